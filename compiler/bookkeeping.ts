@@ -1,0 +1,86 @@
+// The tables in which runs leave their record. Loaders only insert into them, so they never wait for each other.
+import { BOOLEAN, INTEGER, TIMESTAMP_NTZ, VARCHAR, VARIANT, type DataType } from "../syntax/data-types";
+import { inUtilities } from "./names";
+import type { TablePlan } from "./plan";
+import type { Settings } from "./settings";
+
+/** The root's `CONFIG`. `EXECUTE TASK … USING CONFIG` sets any of these for one run; empty text means not set. */
+export interface RunOptions {
+  /** Loads only this group's sources. In upper case. */
+  readonly group: string;
+  /** Loads only this source, such as `CRM`, and the PITs and bridges. */
+  readonly source: string;
+  /** With `source`: a table of staged rows to read in place of its view or streams, as a quoted three-part name. */
+  readonly input: string;
+  /** With `source`: loads only these tables, as a JSON list of names. */
+  readonly tables: string;
+  /** With `source`: replaces its record source. */
+  readonly recordSource: string;
+  readonly ticket: string;
+  readonly user: string;
+}
+
+export const RUNS = "DV_RUNS";
+export const LOAD_LOG = "DV_LOAD_LOG";
+export const RECONCILIATION = "DV_RECONCILIATION";
+export const QUARANTINE = "DV_QUARANTINE";
+export const ALERTS = "DV_ALERTS";
+/** In Kappa mode, a row inserted here makes the root's condition true although no source has new rows. */
+export const WAKE_CALLS = "DV_WAKE_CALLS";
+export const WAKE_STREAM = "DV_WAKE_STREAM";
+
+export type BadRowReason = "NULL_KEY" | "NULL_APPLIED" | "CONFLICT" | "MISSING_PARENT";
+
+const STAMP = { RUN_ID: VARCHAR, LOAD_TIMESTAMP: TIMESTAMP_NTZ, TASK: VARCHAR, TARGET: VARCHAR, SOURCE: VARCHAR };
+
+const LAYOUTS: Readonly<Record<string, readonly [string, Readonly<Record<string, DataType>>]>> = {
+  [RUNS]: [
+    "A row for each run of a task graph. A run that spans several graphs has the first one's id as RUN_ID",
+    {
+      RUN_ID: VARCHAR,
+      GRAPH_RUN_GROUP_ID: VARCHAR,
+      LOAD_TIMESTAMP: TIMESTAMP_NTZ,
+      OPTIONS: VARIANT,
+      NEW_STREAMS: { kind: "ARRAY" },
+    },
+  ],
+  [LOAD_LOG]: [
+    "A row for each task, run and attempt. STATUS is succeeded, failed, or skipped where the run left the source out",
+    {
+      ...STAMP,
+      STATUS: VARCHAR,
+      INPUT: VARCHAR,
+      STAGED: INTEGER,
+      INSERTED: INTEGER,
+      UPDATED: INTEGER,
+      QUARANTINED: INTEGER,
+      REASON: VARCHAR,
+      ERROR: VARCHAR,
+      STARTED_AT: TIMESTAMP_NTZ,
+      FINISHED_AT: TIMESTAMP_NTZ,
+    },
+  ],
+  [RECONCILIATION]: [
+    "The checks of each load that read rows: ACCOUNTED, DUPLICATES and ORPHANS",
+    { ...STAMP, CHECK_NAME: VARCHAR, ROWS_CHECKED: INTEGER, ROWS_FOUND: INTEGER, PASSED: BOOLEAN },
+  ],
+  [QUARANTINE]: [
+    "Rows that could not load. ROW_DATA has the source's columns, each as text that loses no digit",
+    { ...STAMP, REASON: VARCHAR, APPLIED_TIMESTAMP: TIMESTAMP_NTZ, ROW_HASH: VARCHAR, ROW_DATA: VARIANT },
+  ],
+  [ALERTS]: ["The errors that an alert was sent for", { TASK: VARCHAR, ERROR: VARCHAR, SENT_AT: TIMESTAMP_NTZ }],
+  [WAKE_CALLS]: ["Requests to run although no source has new rows", { REASON: VARCHAR, CALLED_AT: TIMESTAMP_NTZ }],
+};
+
+export function bookkeepingTables(settings: Settings): TablePlan[] {
+  return Object.entries(LAYOUTS).map(([name, [comment, columns]]) => ({
+    name: inUtilities(settings, name),
+    owner: "vault",
+    comment,
+    role: "bookkeeping",
+    columns: Object.entries(columns).map(([column, type]) => ({ name: column, type, required: false })),
+    readOnly: false,
+    changeTracking: name === WAKE_CALLS,
+    seeds: [],
+  }));
+}

@@ -1,0 +1,29 @@
+// Where each kind of object lives, and what it is called.
+import type { Settings } from "./settings";
+import type { ObjectName, Source } from "./vault";
+
+export const ROOT_TASK = "TASK_DV_LOAD_ROOT";
+export const FINALIZER_TASK = "TASK_DV_LOAD_FINALIZER";
+
+type Place = Pick<Settings, "database" | "schemas">;
+
+const within =
+  (schema: keyof Settings["schemas"]) =>
+  ({ database, schemas }: Place, name: string): ObjectName => ({ database, schema: schemas[schema], name });
+
+export const inStaging = within("staging");
+export const inVault = within("vault");
+export const inUtilities = within("utilities");
+
+export const stagingView = (place: Place, source: Source): ObjectName => inStaging(place, `STG_${source.name}`);
+
+export const loaderStream = (place: Place, source: Source, table: string): ObjectName =>
+  inStaging(place, `STR_${source.name}_TO_${table}`);
+
+export const currentView = (place: Place, table: string): ObjectName => inVault(place, `VC_${table}`);
+export const historyView = (place: Place, table: string): ObjectName => inVault(place, `VH_${table}`);
+
+/** The table function `AT_<TABLE>(as_of, known_at)`. */
+export const asOfFunction = (place: Place, table: string): ObjectName => inVault(place, `AT_${table}`);
+
+export const sightingsTable = (place: Place, table: string): ObjectName => inUtilities(place, `TRK_${table}`);

@@ -1,0 +1,133 @@
+// Everything that a vault deploys, as data. The script, the components and the commands all read this.
+import type { Compute, Schedule } from "./settings";
+import type { Column, Hub, HubKey, Feed, Link, LinkFeed, ObjectName, Vault } from "./vault";
+import type { Bridge, Pit, Reference, Satellite, Source, VaultTable } from "./vault";
+
+export interface Plan {
+  readonly vault: Vault;
+  /** Only those that something uses. */
+  readonly warehouses: readonly Extract<Compute, { kind: "managed" }>[];
+  readonly tables: readonly TablePlan[];
+  readonly dynamicTables: readonly DynamicTablePlan[];
+  /** Each comes after the views that it reads. */
+  readonly views: readonly ViewPlan[];
+  readonly functions: readonly FunctionPlan[];
+  readonly streams: readonly StreamPlan[];
+  /** The first graph has the schedule, and starts the others. Empty where nothing loads. */
+  readonly graphs: readonly GraphPlan[];
+  /** In Kappa mode, a statement to run after a deployment, since rows that were already there may not fire the root. */
+  readonly wake?: string;
+}
+
+/** The part of the model that an object belongs to. */
+export type Owner = Source | VaultTable | "vault";
+
+export interface PlannedObject {
+  readonly name: ObjectName;
+  readonly owner: Owner;
+  readonly comment?: string;
+}
+
+export interface TablePlan extends PlannedObject {
+  /**
+   * `vault` is a hub, link, satellite or reference table; `sightings` holds what a satellite saw and did not store.
+   * Only `snapshot` tables are disposable.
+   */
+  readonly role: "landing" | "vault" | "sightings" | "snapshot" | "bookkeeping";
+  readonly columns: readonly ColumnPlan[];
+  /** Somebody else's table: it is checked, and never changed. */
+  readonly readOnly: boolean;
+  readonly changeTracking: boolean;
+  /** Ghosts and sentinels. */
+  readonly seeds: readonly SeedPlan[];
+  /** Of a `snapshot` table: when this text changes, the table is rebuilt. */
+  readonly definition?: string;
+}
+
+export interface ColumnPlan extends Column {
+  readonly required: boolean;
+  readonly renamedFrom?: string;
+  /** The mapping that calls for the column, such as `crm.tier -> satellites.customer_profile.tier`. */
+  readonly cause?: string;
+}
+
+export interface SeedPlan {
+  readonly name: "GHOST" | "UNKNOWN" | "INVALID";
+  /** A condition on the table's columns that holds for this row alone. */
+  readonly where: string;
+  /** Inserts the row unless it is there. */
+  readonly insert: string;
+}
+
+export interface ViewPlan extends PlannedObject {
+  readonly role: "staging" | "current" | "history" | "snapshot";
+  readonly query: string;
+  /** The tables and views that the query reads. */
+  readonly reads: readonly ObjectName[];
+  readonly changeTracking: boolean;
+}
+
+export interface DynamicTablePlan extends PlannedObject {
+  readonly query: string;
+  readonly reads: readonly ObjectName[];
+  readonly targetLag: string;
+  readonly warehouse: string;
+}
+
+/** A SQL table function. */
+export interface FunctionPlan extends PlannedObject {
+  readonly parameters: readonly Column[];
+  readonly returns: readonly Column[];
+  readonly query: string;
+  readonly reads: readonly ObjectName[];
+}
+
+/** Always append-only, and with initial rows if it is on a view. */
+export interface StreamPlan extends PlannedObject {
+  readonly on: { readonly kind: "view" | "table"; readonly name: ObjectName };
+  /** The source whose staging view it is on. `owner` is the table that it feeds. */
+  readonly source?: Source;
+}
+
+export interface GraphPlan {
+  readonly root: string;
+  /** The root first, and each task after its predecessors. */
+  readonly tasks: readonly TaskPlan[];
+}
+
+export interface TaskPlan extends PlannedObject {
+  readonly role: "root" | "loader" | "relay" | "finalizer";
+  /** What a loader loads. */
+  readonly step?: LoadStep;
+  /** Names of tasks in the same graph. */
+  readonly after: readonly string[];
+  readonly finalize?: string;
+  readonly compute: Compute;
+  readonly timeoutMs: number;
+  /** One statement. It is compiled when first read, since drawing a graph needs no SQL. */
+  readonly body: string;
+  readonly schedule?: Schedule;
+  readonly when?: string;
+  /** JSON. */
+  readonly config?: string;
+  readonly suspendAfterFailures?: number;
+  readonly errorIntegration?: string;
+}
+
+/** What one task writes, and from where. */
+export type LoadWork =
+  | { readonly type: "hub"; readonly target: Hub; readonly source: Source; readonly feed: Feed<HubKey> }
+  | { readonly type: "link"; readonly target: Link; readonly source: Source; readonly feed: LinkFeed }
+  | { readonly type: "satellite"; readonly target: Satellite; readonly source: Source }
+  | { readonly type: "reference"; readonly target: Reference; readonly source: Source }
+  | { readonly type: "pit"; readonly target: Pit; readonly source?: undefined }
+  | { readonly type: "bridge"; readonly target: Bridge; readonly source?: undefined };
+
+export type LoadStep = LoadWork & {
+  /** Such as `TASK_LOAD_HUB_CUSTOMER__CRM`. */
+  readonly task: string;
+  /** The tasks that the load order puts directly before this one. Empty for a child of the root. */
+  readonly after: readonly string[];
+  /** Under `waitFor: any`, the task's place in its chain, from 1. */
+  readonly place?: number;
+};

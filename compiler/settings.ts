@@ -1,0 +1,51 @@
+// The model's `vault` section, with its defaults filled in.
+
+export interface Settings {
+  readonly name: string;
+  readonly database: string;
+  readonly description?: string;
+  readonly schemas: Readonly<Record<"landing" | "staging" | "vault" | "utilities", string>>;
+  readonly mode: "standard" | "kappa";
+  /** Left out only in Kappa mode, where the streams trigger the root. */
+  readonly schedule?: Schedule;
+  readonly paused: boolean;
+  readonly tenant: string;
+  readonly ticket?: string;
+  readonly user?: string;
+  readonly hash: HashSettings;
+  readonly ghosts: boolean;
+  readonly sentinels: boolean;
+  readonly ddl: "apply" | "fail" | "external";
+  readonly readOnly: boolean;
+  readonly warehouses: Readonly<Record<Workload, Compute>>;
+  readonly timeoutMs: number;
+  /** 0 means never. */
+  readonly suspendAfterFailures: number;
+  readonly errorIntegration?: string;
+  readonly alerts: readonly Alert[];
+}
+
+/** `cron` has five fields and a time zone. */
+export type Schedule = { readonly cron: string } | { readonly minutes: number };
+
+export interface HashSettings {
+  readonly algorithm: "md5" | "sha1" | "sha256";
+  readonly recipe: "safe" | "automatedv" | "datavault4dbt" | "dvos";
+  /** The major version of datavault4dbt whose digests to give. */
+  readonly version: 1 | 2;
+  readonly format: "binary" | "hex";
+  /** Whether the tenant is part of each hub key. */
+  readonly tenant: boolean;
+}
+
+/** `keys` loads hubs, links and reference tables and runs the root; `snapshots` fills PITs and bridges. */
+export type Workload = "keys" | "satellites" | "snapshots";
+
+export type Compute =
+  | { readonly kind: "managed"; readonly name: string; readonly size: string; readonly concurrency?: number }
+  | { readonly kind: "existing"; readonly name: string }
+  | { readonly kind: "serverless"; readonly size: string };
+
+export type Alert =
+  | { readonly kind: "email"; readonly integration: string; readonly to: readonly string[] }
+  | { readonly kind: "webhook"; readonly integration: string };

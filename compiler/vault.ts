@@ -1,0 +1,255 @@
+// A model after its checks: defaults filled in, references resolved, and every name as Snowflake stores it.
+import type { DataType } from "../syntax/data-types";
+import type { Settings } from "./settings";
+
+export interface Vault {
+  readonly settings: Settings;
+  readonly sources: readonly Source[];
+  readonly hubs: readonly Hub[];
+  readonly links: readonly Link[];
+  readonly satellites: readonly Satellite[];
+  readonly references: readonly Reference[];
+  readonly pits: readonly Pit[];
+  readonly bridges: readonly Bridge[];
+}
+
+export interface ObjectName {
+  readonly database: string;
+  readonly schema: string;
+  readonly name: string;
+}
+
+export interface Column {
+  readonly name: string;
+  readonly type: DataType;
+  readonly description?: string;
+}
+
+export type OrphanPolicy = "infer" | "pass" | "sentinel" | "quarantine" | "fail";
+
+export interface Source {
+  /** Such as `CRM`. */
+  readonly name: string;
+  /** As the model spells it, such as `crm`. */
+  readonly label: string;
+  readonly description?: string;
+  readonly origin: TableOrigin | QueryOrigin;
+  readonly columns: readonly Column[];
+  readonly derived: readonly DerivedColumn[];
+  readonly where?: string;
+  readonly deletedWhen?: string;
+  readonly appliedAt?: Column;
+  readonly orderBy?: Column;
+  readonly extract: "full" | "delta";
+  readonly badRows: "fail" | "quarantine";
+  readonly group?: string;
+  /** Such as `CRM`, or `EXPOSURE:v2` for a derived source. */
+  readonly recordSource: string;
+  /** Whether loaders read it through streams: an append-only table in a Kappa vault. */
+  readonly streamed: boolean;
+}
+
+export interface DerivedColumn extends Column {
+  readonly sql: string;
+}
+
+export interface TableOrigin {
+  readonly kind: "table";
+  readonly table: ObjectName;
+  /** True for a landing table that the vault creates, false for somebody else's table. */
+  readonly owned: boolean;
+}
+
+export interface QueryOrigin {
+  readonly kind: "query";
+  /** Without a closing semicolon. */
+  readonly query: string;
+  /** The stored tables that the query reads, directly or through their views, such as `SAT_HOLDING`. */
+  readonly reads: readonly string[];
+  /** Where the query names a table or view without its schema: the offset of each such name's first character. */
+  readonly unqualifiedAt: readonly number[];
+  readonly waitFor: "all" | "any";
+}
+
+/** What hubs, links, satellites and reference tables have in common. */
+export interface LoadedTableBase {
+  /** Such as `CUSTOMER`. */
+  readonly name: string;
+  /** As the model spells it, such as `customer`. */
+  readonly label: string;
+  /** Such as `HUB_CUSTOMER`. */
+  readonly table: string;
+  readonly description?: string;
+  readonly audit: AuditColumns;
+  /** False where the table gets no task. */
+  readonly load: boolean;
+  /** True where somebody else owns the table: it gets no DDL, no row and no task. */
+  readonly readOnly: boolean;
+  /** More tables to wait for, such as `HUB_ACCOUNT`. */
+  readonly after: readonly string[];
+}
+
+/** The names of the audit columns. An adopted table may lack the optional ones. */
+export interface AuditColumns {
+  readonly tenant?: string;
+  readonly task?: string;
+  readonly ticket?: string;
+  readonly user?: string;
+  readonly recordSource: string;
+  /** Without it, the load time serves as the applied time. A satellite may lack it only if its source has none. */
+  readonly applied?: string;
+  readonly loaded: string;
+  /** Hubs and links only. */
+  readonly lastSeen?: string;
+  /** Hubs only. */
+  readonly collisionCode?: string;
+}
+
+/** Where a source holds one hub's business key. */
+export interface HubKey {
+  readonly columns: readonly Column[];
+  readonly collisionCode: string;
+}
+
+/** Where a source holds one link's key. */
+export interface LinkKey {
+  /** One for each of the link's roles, in their order. */
+  readonly roles: readonly HubKey[];
+  /** One for each of the link's child keys, in their order. */
+  readonly childKeys: readonly Column[];
+}
+
+/** All that one loader brings from one source. A source may hold a key in several places, such as two roles. */
+export interface Feed<Key> {
+  readonly source: Source;
+  /** No two are alike. Declared ones come first. */
+  readonly keys: readonly Key[];
+  /** True where only `orphans: infer` makes this source feed the table. */
+  readonly inferred: boolean;
+}
+
+export interface Hub extends LoadedTableBase {
+  readonly type: "hub";
+  /** Such as `DV_HASHKEY_HUB_CUSTOMER`. */
+  readonly hashKey: string;
+  readonly keys: readonly string[];
+  /** In chain order: declared ones, then inferred ones. At most one for each source. */
+  readonly feeds: readonly Feed<HubKey>[];
+}
+
+export interface Link extends LoadedTableBase {
+  readonly type: "link";
+  readonly hashKey: string;
+  readonly roles: readonly Role[];
+  readonly childKeys: readonly string[];
+  /** In chain order: declared ones, then inferred ones. At most one for each source. */
+  readonly feeds: readonly LinkFeed[];
+}
+
+export interface LinkFeed extends Feed<LinkKey> {
+  /** The policy in force for this source. Under `infer`, each role's hub has a feed from this source too. */
+  readonly orphans: OrphanPolicy;
+}
+
+export interface Role {
+  readonly name: string;
+  readonly hub: Hub;
+  /** The link's column, such as `DV_HASHKEY_HUB_BOSS`. */
+  readonly hashKey: string;
+}
+
+export type SatelliteKind =
+  "standard" | "nonHistorized" | "multiActive" | "dependentChild" | "status" | "recordTracking" | "effectivity";
+
+/** A stored column, with its stored type, and the source column that fills it. */
+export interface Attribute extends Column {
+  readonly from: Column;
+  readonly renamedFrom?: string;
+}
+
+export type Parent =
+  | { readonly type: "hub"; readonly table: Hub; readonly key: HubKey }
+  | { readonly type: "link"; readonly table: Link; readonly key: LinkKey };
+
+export interface Satellite extends LoadedTableBase {
+  readonly type: "satellite";
+  readonly kind: SatelliteKind;
+  readonly parent: Parent;
+  readonly source: Source;
+  /** The column that holds the parent's hash key. */
+  readonly hashKey: string;
+  /** Such as `DV_HASHDIFF`. */
+  readonly hashdiff: string;
+  readonly attributes: readonly Attribute[];
+  /** Of a dependent child; otherwise empty. They are not among `attributes`. */
+  readonly childKeys: readonly Attribute[];
+  /** Of an effectivity satellite, in the link's order; otherwise empty. */
+  readonly drivingKey: readonly Role[];
+  readonly lateRows: "keep" | "repair";
+  readonly orphans: OrphanPolicy;
+  /** The share of present keys, from 0 to 1, that one full extract may delete or close. */
+  readonly maxDeletedShare?: number;
+}
+
+/** A code list, keyed by its code without a hash. */
+export interface Reference extends LoadedTableBase {
+  readonly type: "reference";
+  readonly source: Source;
+  readonly keys: readonly Attribute[];
+  readonly hashdiff: string;
+  readonly attributes: readonly Attribute[];
+  /** True: insert-only, with `VC_` and `VH_` views. False: one row per code, which a newer row replaces. */
+  readonly history: boolean;
+}
+
+export type Cadence = "day" | "week" | "month";
+
+export interface SnapshotTable {
+  readonly cadence: Cadence;
+  /** Such as `PIT_CUSTOMER_DAILY`. */
+  readonly table: string;
+  /** How many of the newest snapshots to keep. Left out: all. */
+  readonly keep?: number;
+}
+
+export interface SnapshotsBase {
+  readonly name: string;
+  readonly label: string;
+  /** The name without a cadence, such as `PIT_CUSTOMER`. */
+  readonly table: string;
+  readonly description?: string;
+  readonly hub: Hub;
+  readonly tables: readonly SnapshotTable[];
+  /** `YYYY-MM-DD`. */
+  readonly from: string;
+  readonly to?: string;
+  readonly targetLag?: string;
+  readonly load: boolean;
+  readonly after: readonly string[];
+}
+
+export interface Pit extends SnapshotsBase {
+  readonly type: "pit";
+  readonly satellites: readonly Satellite[];
+}
+
+export interface Bridge extends SnapshotsBase {
+  readonly type: "bridge";
+  readonly links: readonly Link[];
+}
+
+export type LoadedTable = Hub | Link | Satellite | Reference;
+export type VaultTable = LoadedTable | Pit | Bridge;
+
+/** How a table's attributes have changed since it first held rows. The manifest knows; a model alone does not. */
+export interface AttributeHistory {
+  /** Attributes in force that some stored rows predate. */
+  readonly added: readonly string[];
+  /** Columns that stay, with their history, although the model has dropped them. */
+  readonly retired: readonly Column[];
+  /** True once any attribute was removed or renamed: stored hashdiffs then say nothing about incoming rows. */
+  readonly rehash: boolean;
+}
+
+/** By table name. It changes the text of views and loaders, and never which objects there are. */
+export type History = Readonly<Record<string, AttributeHistory>>;
