@@ -1,0 +1,33 @@
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { ConfigFile } from "./config-file";
+import type { Project } from "./stack";
+
+/** The `Pulumi.yaml` in a folder, or in the nearest one above it. */
+export function findProjectFile(directory: string): string | undefined {
+  const found = ["Pulumi.yaml", "Pulumi.yml"].map((name) => join(directory, name)).find(existsSync);
+  return found ?? (dirname(directory) === directory ? undefined : findProjectFile(dirname(directory)));
+}
+
+export function readProject(file: ConfigFile): Project {
+  const directory = dirname(file.path);
+  const name = file.text(["name"]);
+  if (name === undefined) file.report([], "The project has no name.", "Add a line such as `name: my-vault`.");
+  return { name: name ?? "", directory, configDirectory: resolve(directory, file.text(["stackConfigDir"]) ?? ".") };
+}
+
+export function stackFilePath(project: Project, stack: string): string {
+  const base = join(project.configDirectory, `Pulumi.${stack}`);
+  return existsSync(`${base}.yml`) ? `${base}.yml` : `${base}.yaml`;
+}
+
+export function readStackFile(project: Project, stack: string): ConfigFile | undefined {
+  const path = stackFilePath(project, stack);
+  return existsSync(path) ? new ConfigFile(path) : undefined;
+}
+
+/** The stacks that have a config file. */
+export function configuredStacks({ configDirectory }: Project): string[] {
+  if (!existsSync(configDirectory)) return [];
+  return readdirSync(configDirectory).flatMap((file) => /^Pulumi\.(.+)\.ya?ml$/.exec(file)?.[1] ?? []);
+}
