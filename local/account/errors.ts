@@ -1,0 +1,49 @@
+/** Refusals, in Snowflake's words and with its codes. */
+import { SqlError } from "../../syntax/connection";
+import { quoteName } from "../../syntax/quoting";
+import type { Path } from "./catalog";
+
+/** A name as Snowflake prints it: quoted only where it must be. */
+export function displayName(path: Path): string {
+  return path.map((part) => (/^[A-Z_][A-Z0-9_$]*$/.test(part) ? part : quoteName(part))).join(".");
+}
+
+export function compilationError(detail: string, code = "001003", sqlState = "42000"): SqlError {
+  return new SqlError(`SQL compilation error:\n${detail}`, code, sqlState);
+}
+
+export function capitalized(kind: string): string {
+  return kind.charAt(0) + kind.slice(1).toLowerCase();
+}
+
+export function doesNotExist(kind: string, path: Path): SqlError {
+  const state = kind === "OBJECT" || kind === "TABLE" ? "42S02" : "02000";
+  return compilationError(
+    `${capitalized(kind)} '${displayName(path)}' does not exist or not authorized.`,
+    "002003",
+    state,
+  );
+}
+
+export function alreadyExists(path: Path, asKind?: string): SqlError {
+  return compilationError(
+    `Object '${displayName(path)}' already exists${asKind ? ` as ${asKind}` : "."}`,
+    "002002",
+    "42710",
+  );
+}
+
+export function invalidIdentifier(name: string): SqlError {
+  return compilationError(`invalid identifier '${displayName([name])}'`, "000904");
+}
+
+export function insufficientPrivileges(kind: string, path: Path, privilege: string, role: string): SqlError {
+  const object = `${kind.toLowerCase()} '${displayName(path)}'`;
+  const message = `SQL access control error:\nInsufficient privileges to operate on ${object}. The role ${role} needs ${privilege} on it.`;
+  return new SqlError(message, "003001", "42501");
+}
+
+/** For what Snowflake takes and the local target does not. */
+export function notSupported(what: string): SqlError {
+  return new SqlError(`The local target does not support ${what}.`, "000002", "0A000");
+}

@@ -1,0 +1,116 @@
+/** What the rest of the local target plugs into: sessions, statement handlers, functions and stored objects. */
+import type { Cell, Result, ResultColumn } from "../../syntax/connection";
+import type { TokenCursor } from "../../syntax/cursor";
+import type { DataType } from "../../syntax/data-types";
+import type { Catalog, CatalogChange, CatalogObject, ObjectKind, Path } from "./catalog";
+import type { History } from "./history";
+
+export interface Value {
+  readonly type: DataType;
+  readonly value: Cell;
+}
+
+/** Looks up `:name`, by the name as stored. */
+export type Binds = (name: string) => Value | undefined;
+
+export interface Outcome extends Result {
+  /** Set by DML alone. */
+  readonly rowsAffected?: number;
+}
+
+export interface SessionOptions {
+  /** Names are exact: `VAULT`, not `vault`. */
+  readonly database?: string;
+  readonly schema?: string;
+  /** Reading or writing rows needs one. A new account has `LOCAL_WH`. */
+  readonly warehouse?: string;
+  /** @default "ACCOUNTADMIN" */
+  readonly role?: string;
+  readonly parameters?: Readonly<Record<string, string>>;
+  /** The task that this session runs for. The account only carries it. */
+  readonly task?: { readonly name: string };
+}
+
+export interface Session {
+  readonly account: Account;
+  readonly database: string | undefined;
+  readonly schema: string | undefined;
+  readonly warehouse: string | undefined;
+  readonly role: string;
+  readonly task: SessionOptions["task"];
+  readonly inTransaction: boolean;
+  readonly lastQueryId: string | undefined;
+
+  /** Runs one statement. A handler may call this for the statements inside its own. */
+  run(statement: string, binds?: Binds): Promise<Outcome>;
+  /** Does nothing outside a transaction. */
+  rollback(): Promise<void>;
+  /** Fails the running statement, and those that it would go on to, with this error. */
+  cancel(reason: Error): void;
+  close(): Promise<void>;
+  parameter(name: string): string;
+
+  /** Completes a name from the current database and schema. The parents must exist; the object need not. */
+  qualify(kind: ObjectKind<CatalogObject>, name: Path): Path;
+  /** The object, if it exists and the role may see it. */
+  find<T extends CatalogObject>(kind: ObjectKind<T>, name: Path): T | undefined;
+  /** Like `find`, but fails as Snowflake does. */
+  require<T extends CatalogObject>(kind: ObjectKind<T>, name: Path): T;
+  /** Fails unless the role holds the privilege, such as `OPERATE` or `OWNERSHIP`. Without an object, on the account. */
+  requirePrivilege(privilege: string, on?: CatalogObject): void;
+  /** The fields that every new object has. Fails unless the role may create it there. */
+  newObject(kind: ObjectKind<CatalogObject>, path: Path): CatalogObject;
+  /** Stores the changes at once and together, whatever becomes of the session's transaction. */
+  save(change: CatalogChange): Promise<void>;
+}
+
+export interface Account {
+  /** Valid while a statement runs, and within `hold`. */
+  readonly catalog: Catalog;
+  readonly history: History;
+  /** The account's clock, in milliseconds since 1970. */
+  now(): number;
+  openSession(options: SessionOptions): Session;
+  /** Keeps other processes out of the account until the work is done. */
+  hold<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export type Executable = (session: Session, binds: Binds) => Promise<Outcome>;
+
+export interface StatementHandler {
+  /**
+   * How its statements start, as in `BEGIN`, `EXECUTE TASK` or `SHOW TASKS`. The longest match wins. Modifiers such as
+   * `OR REPLACE`, `OR ALTER`, `TRANSIENT` and `TERSE` are passed over, and `DESC` counts as `DESCRIBE`.
+   */
+  readonly starts: readonly string[];
+  /** DDL commits the open transaction first, and runs alone. It must not wait for another session. */
+  readonly ddl?: boolean;
+  /** Reads the whole statement, from its first word. The result is kept and run again for the same text. */
+  parse(cursor: TokenCursor): Executable;
+}
+
+/** A scalar function of constants, called once before its statement runs. */
+export interface SystemFunction {
+  readonly name: string;
+  readonly returns: DataType;
+  call(session: Session, args: readonly Value[]): Cell | Promise<Cell>;
+}
+
+/** A function of constants in `TABLE(…)`. A name such as `INFORMATION_SCHEMA.TASK_HISTORY` takes any database. */
+export interface TableFunction {
+  readonly name: string;
+  /** In positional order. Any may be left out, or given as `name => value`. */
+  readonly parameters: readonly string[];
+  readonly columns: readonly ResultColumn[];
+  call(session: Session, args: ReadonlyMap<string, Value>): Result["rows"] | Promise<Result["rows"]>;
+}
+
+export interface Extension {
+  /** Kinds of object that it stores, so that they can be granted and commented on. */
+  readonly kinds?: readonly ObjectKind<CatalogObject>[];
+  readonly statements?: readonly StatementHandler[];
+  readonly systemFunctions?: readonly SystemFunction[];
+  readonly tableFunctions?: readonly TableFunction[];
+  /** Called before the account closes, to end background work. */
+  close?(): Promise<void>;
+}
