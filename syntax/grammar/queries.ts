@@ -1,0 +1,143 @@
+import type { CommonTable, Expression, Grouping, Query, QueryBody, Select, SelectItem, Values } from "../ast";
+import type { Cursor } from "../cursor";
+import { wordSet } from "../keywords";
+import { readExpression } from "./expressions";
+import { acceptAlias, acceptColumnList } from "./names";
+import { atStar, readOperand, readOrderBy, readStar } from "./operands";
+import { readSources } from "./sources";
+
+const CONTINUES_A_QUERY = wordSet(") UNION INTERSECT EXCEPT MINUS ORDER LIMIT FETCH OFFSET");
+
+export function atQuery(cursor: Cursor): boolean {
+  let ahead = 0;
+  while (cursor.keyword(ahead) === "(") ahead++;
+  return cursor.keyword(ahead) === "SELECT" || cursor.keyword(ahead) === "WITH";
+}
+
+/** Tells `((SELECT 1) UNION (SELECT 2))`, a query in parentheses, from `((SELECT 1) + 2)`, which only starts with one. */
+export function atEnclosedQuery(cursor: Cursor): boolean {
+  if (!cursor.at("(") || !atQuery(cursor)) return false;
+  let open = 0;
+  while (cursor.keyword(open) === "(") open++;
+  for (let ahead = open, depth = open; open > 1 && cursor.peek(ahead).kind !== "end"; ahead++) {
+    const keyword = cursor.keyword(ahead);
+    if (keyword === "(") depth++;
+    if (keyword !== ")" || --depth >= open) continue;
+    if (!CONTINUES_A_QUERY.has(cursor.keyword(ahead + 1))) return false;
+    open = depth;
+  }
+  return true;
+}
+
+export function readQuery(cursor: Cursor): Query {
+  return cursor.nested(() => {
+    const commonTables = cursor.accept("WITH") ? readCommonTables(cursor) : [];
+    const body = readUnion(cursor);
+    const orderBy = cursor.at("ORDER") ? readOrderBy(cursor) : [];
+    return { kind: "query", with: commonTables, body, orderBy, ...readRowLimit(cursor) };
+  });
+}
+
+function readCommonTables(cursor: Cursor): CommonTable[] {
+  // The keyword changes nothing: a common table is recursive when it names itself.
+  if (cursor.atIdentifier(1)) cursor.accept("RECURSIVE");
+  return cursor.list(() => {
+    const name = cursor.identifier();
+    const columns = acceptColumnList(cursor);
+    cursor.expect("AS");
+    return { name, columns, query: cursor.enclosed(() => readQuery(cursor)) };
+  });
+}
+
+function readRowLimit(cursor: Cursor): Pick<Query, "limit" | "offset"> {
+  if (cursor.accept("LIMIT")) {
+    return { limit: readOperand(cursor), offset: cursor.accept("OFFSET") ? readOperand(cursor) : undefined };
+  }
+  const offset = cursor.accept("OFFSET") ? readOperand(cursor) : undefined;
+  if (offset) cursor.acceptAny("ROW", "ROWS");
+  else if (!cursor.at("FETCH")) return {};
+  cursor.expect("FETCH");
+  cursor.acceptAny("FIRST", "NEXT");
+  const limit = readOperand(cursor);
+  cursor.acceptAny("ROW", "ROWS");
+  cursor.accept("ONLY");
+  return { limit, offset };
+}
+
+function readUnion(cursor: Cursor): QueryBody {
+  let left = readIntersection(cursor);
+  for (let keyword; (keyword = cursor.acceptAny("UNION", "EXCEPT", "MINUS"));) {
+    const isUnion = keyword === "UNION";
+    const all = isUnion && cursor.acceptAny("ALL", "DISTINCT") === "ALL";
+    const byName = isUnion && cursor.accept("BY", "NAME");
+    const operator = all ? "UNION ALL" : isUnion ? "UNION" : "EXCEPT";
+    left = { kind: "set", operator, byName, left, right: readIntersection(cursor) };
+  }
+  return left;
+}
+
+function readIntersection(cursor: Cursor): QueryBody {
+  const readPart = (): QueryBody => (cursor.at("(") ? cursor.enclosed(() => readQuery(cursor)) : readSelect(cursor));
+  let left = readPart();
+  while (cursor.accept("INTERSECT"))
+    left = { kind: "set", operator: "INTERSECT", byName: false, left, right: readPart() };
+  return left;
+}
+
+function readSelect(cursor: Cursor): Select {
+  cursor.expect("SELECT");
+  const clause = (keyword: string): Expression | undefined =>
+    cursor.accept(keyword) ? readExpression(cursor) : undefined;
+  const variable = (): string => {
+    cursor.accept(":");
+    return cursor.identifier();
+  };
+  return {
+    kind: "select",
+    distinct: cursor.acceptAny("DISTINCT", "ALL") === "DISTINCT",
+    top: cursor.peek(1).kind === "number" && cursor.accept("TOP") ? readOperand(cursor) : undefined,
+    items: readSelectList(cursor),
+    into: cursor.accept("INTO") ? cursor.list(variable) : undefined,
+    from: cursor.accept("FROM") ? readSources(cursor) : undefined,
+    where: clause("WHERE"),
+    groupBy: cursor.accept("GROUP", "BY") ? readGroupBy(cursor) : undefined,
+    having: clause("HAVING"),
+    qualify: clause("QUALIFY"),
+  };
+}
+
+function readSelectList(cursor: Cursor): SelectItem[] {
+  const items = [readSelectItem(cursor)];
+  while (cursor.accept(",") && !cursor.at("FROM")) items.push(readSelectItem(cursor));
+  return items;
+}
+
+export function readSelectItem(cursor: Cursor): SelectItem {
+  const { offset } = cursor;
+  if (atStar(cursor)) return { expression: readStar(cursor), text: cursor.sliceFrom(offset) };
+  return { expression: readExpression(cursor), text: cursor.sliceFrom(offset), alias: acceptAlias(cursor, "column") };
+}
+
+function readGroupBy(cursor: Cursor): "ALL" | Grouping[] {
+  if (cursor.accept("ALL")) return "ALL";
+  const readSet = (): readonly Expression[] => {
+    if (cursor.accept("(", ")")) return [];
+    const expression = readExpression(cursor);
+    return expression.kind === "row" ? expression.items : [expression];
+  };
+  return cursor.list((): Grouping => {
+    const simple = cursor.keyword(1) === "(" ? cursor.acceptAny("ROLLUP", "CUBE") : undefined;
+    const form = simple ?? (cursor.accept("GROUPING", "SETS") && "GROUPING SETS");
+    return form ? { kind: "grouping", form, sets: cursor.parenthesized(readSet) } : readExpression(cursor);
+  });
+}
+
+/** A VALUES clause, as a query of its own. */
+export function readValues(cursor: Cursor): Query {
+  cursor.expect("VALUES");
+  const readRow = (): Expression[] => cursor.parenthesized(() => readExpression(cursor));
+  const rows = [readRow()];
+  while (cursor.at(",", "(") && cursor.accept(",")) rows.push(readRow());
+  const body: Values = { kind: "values", rows };
+  return { kind: "query", with: [], body, orderBy: [] };
+}
