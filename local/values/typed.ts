@@ -1,5 +1,7 @@
 import type { Cell } from "../../syntax/connection";
 import type { DataType, TypeKind } from "../../syntax/data-types";
+import { MARK } from "./json/stored";
+import { once, unlessNull } from "./sql";
 
 /** A DuckDB expression, and the Snowflake type of its value. */
 export interface Typed {
@@ -63,16 +65,25 @@ export function storageType(type: DataType): string {
   return type.kind === "NUMBER" ? `DECIMAL(${type.precision},${type.scale})` : STORAGE[type.kind];
 }
 
-/** What to compare, partition or sort by: two zoned times are equal when they are the same instant. */
+/** What to compare or partition by: two zoned times are equal when they are the same instant. */
 export function comparable({ sql, type }: Typed): string {
   return type.kind === "TIMESTAMP_TZ" ? `struct_extract(${sql}, 'utc')` : sql;
+}
+
+/** What to order by. Variants that hold numbers are in numeric order, ahead of all others. */
+export function sortable(value: Typed): string {
+  if (value.type.kind !== "VARIANT") return comparable(value);
+  return once([value.sql], (stored) => {
+    const number = `TRY_CAST(regexp_replace(${stored}, '^"${MARK}[NF]([^"|]*).*', '\\1') AS DOUBLE)`;
+    return unlessNull([stored], `{number: coalesce(${number}, CAST('inf' AS DOUBLE)), text: rtrim(${stored}, '"')}`);
+  });
 }
 
 /** The list that follows `ORDER BY`. */
 export function sortKeys(keys: readonly SortKey[]): string {
   return keys
     .map(({ value, descending, nullsFirst = descending }) => {
-      return `${comparable(value)} ${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
+      return `${sortable(value)} ${descending ? "DESC" : "ASC"} NULLS ${nullsFirst ? "FIRST" : "LAST"}`;
     })
     .join(", ");
 }

@@ -1,0 +1,73 @@
+import { type DataType, FLOAT } from "../../../syntax/data-types";
+import { coerce, numberFor } from "../coercion";
+import { invalidArguments, raise } from "../errors";
+import { once } from "../sql";
+import { storageType, type Typed, type ValueContext } from "../typed";
+
+export type NumberType = Extract<DataType, { kind: "NUMBER" }>;
+export type ArithmeticOperator = "+" | "-" | "*" | "/" | "%";
+
+export function numberType(precision: number, scale = 0): NumberType {
+  return { kind: "NUMBER", precision: Math.max(1, Math.min(38, precision)), scale };
+}
+
+/** The value as a NUMBER or FLOAT. */
+export function numeric(value: Typed, name: string, context: ValueContext): Typed {
+  const { kind } = value.type;
+  if (kind === "NUMBER" || kind === "FLOAT") return value;
+  if (kind !== "VARCHAR" && kind !== "VARIANT") throw invalidArguments(name, [value]);
+  return coerce(value, value.constant === undefined ? FLOAT : numberFor(value), context);
+}
+
+/** A number's digits, without its point. */
+function unscaled(sql: string, scale: number): string {
+  return `CAST(${scale === 0 ? sql : `replace(CAST(${sql} AS VARCHAR), '.', '')`} AS HUGEINT)`;
+}
+
+function rescaled(units: string, type: NumberType): string {
+  const unit = `CAST('1e-${type.scale}' AS DECIMAL(38,${type.scale}))`;
+  return `CAST(CAST(${units} AS DECIMAL(38,0)) * ${unit} AS ${storageType(type)})`;
+}
+
+function nonZero(divisor: string): string {
+  return once([divisor], (sql) => `(CASE WHEN ${sql} = 0 THEN ${raise("Division by zero", "100051")} ELSE ${sql} END)`);
+}
+
+/** Divides exactly, and rounds half away from zero. DuckDB's own division goes through doubles. */
+export function quotient(dividend: string, from: NumberType, divisor: string, by: NumberType, type: NumberType): Typed {
+  const shift = `CAST('${10n ** BigInt(Math.min(38, type.scale - from.scale + by.scale))}' AS HUGEINT)`;
+  const operands = [`(${unscaled(dividend, from.scale)} * ${shift})`, unscaled(divisor, by.scale)];
+  const units = once(operands, (a, b) => {
+    const rounded = `${a} // ${b} + CASE WHEN abs(${a} % ${b}) * 2 >= abs(${b}) THEN sign(${a}) * sign(${b}) ELSE 0 END`;
+    return `(CASE WHEN ${b} = 0 AND ${a} IS NOT NULL THEN ${raise("Division by zero", "100051")} ELSE ${rounded} END)`;
+  });
+  return { sql: rescaled(units, type), type };
+}
+
+/** Result types follow https://docs.snowflake.com/en/sql-reference/operators-arithmetic */
+function exact(operator: ArithmeticOperator, left: string, a: NumberType, right: string, b: NumberType): Typed {
+  const [leftDigits, rightDigits] = [a.precision - a.scale, b.precision - b.scale];
+  if (operator === "/") {
+    const scale = Math.max(a.scale, Math.min(a.scale + 6, 12));
+    return quotient(left, a, right, b, numberType(leftDigits + b.scale + scale, scale));
+  }
+  if (operator === "*") {
+    const scale = Math.min(a.scale + b.scale, Math.max(a.scale, b.scale, 12));
+    const type = numberType(leftDigits + rightDigits + scale, scale);
+    const widened = `CAST(${left} AS ${storageType(numberType(a.precision + b.precision, a.scale))})`;
+    return { sql: `CAST(${widened} * ${right} AS ${storageType(type)})`, type };
+  }
+  const scale = Math.max(a.scale, b.scale);
+  const type = numberType(Math.max(leftDigits, rightDigits) + scale + (operator === "%" ? 0 : 1), scale);
+  const operand = (sql: string): string => `CAST(${sql} AS ${storageType(type)})`;
+  return { sql: operand(`${operand(left)} ${operator} ${operand(operator === "%" ? nonZero(right) : right)}`), type };
+}
+
+export function arithmetic(operator: ArithmeticOperator, left: Typed, right: Typed, context: ValueContext): Typed {
+  const isNumeric = ({ type }: Typed): boolean => ["NUMBER", "FLOAT", "VARCHAR", "VARIANT"].includes(type.kind);
+  if (!isNumeric(left) || !isNumeric(right)) throw invalidArguments(operator, [left, right]);
+  const [a, b] = [numeric(left, operator, context), numeric(right, operator, context)];
+  if (a.type.kind === "NUMBER" && b.type.kind === "NUMBER") return exact(operator, a.sql, a.type, b.sql, b.type);
+  const [x, y] = [coerce(a, FLOAT, context).sql, coerce(b, FLOAT, context).sql];
+  return { sql: `(${x} ${operator} ${operator === "/" || operator === "%" ? nonZero(y) : y})`, type: FLOAT };
+}

@@ -1,0 +1,89 @@
+import type { ResultColumn } from "../../syntax/connection";
+import { INTEGER, isSemiStructured, VARCHAR, VARIANT } from "../../syntax/data-types";
+import { coerce } from "./coercion";
+import { compilationError, invalidArguments } from "./errors";
+import { splitText } from "./functions/text";
+import { atPath } from "./json/paths";
+import { decode, encode, isObject, type Stored, UNDEFINED } from "./json/stored";
+import { routine } from "./routines";
+import { once, text } from "./sql";
+import { storageType, type Typed, type ValueContext } from "./typed";
+
+/** A SELECT to put in a lateral join. Its columns have these names. */
+export interface TableFunction {
+  readonly sql: string;
+  readonly columns: readonly ResultColumn[];
+}
+
+export interface FlattenOptions {
+  readonly path?: string;
+  readonly outer?: boolean;
+  readonly recursive?: boolean;
+  readonly mode?: string;
+}
+
+type Row = Readonly<Record<string, string | number | null>>;
+
+/** One row for each object in a DuckDB list. SEQ tells inputs apart, and like Snowflake's it has gaps. */
+function unnested(list: string, input: string, columns: readonly ResultColumn[]): TableFunction {
+  const fields = columns.map(({ name }) => `struct_extract(_row, '${name}') AS "${name}"`);
+  return {
+    sql: `SELECT _seq AS "SEQ", ${fields.join(", ")} FROM (SELECT hash(${input}) AS _seq, unnest(${list}) AS _row)`,
+    columns: [{ name: "SEQ", type: INTEGER }, ...columns],
+  };
+}
+
+function* children(parent: Stored, path: string, mode: string, isRecursive: boolean): Generator<Row> {
+  const members: [string | number, Stored][] = [];
+  if (Array.isArray(parent) && mode !== "OBJECT") parent.forEach((item, index) => members.push([index, item]));
+  if (isObject(parent) && mode !== "ARRAY") members.push(...Object.entries(parent));
+  const THIS = encode(parent);
+  for (const [step, value] of members.filter(([, member]) => member !== UNDEFINED)) {
+    const isIndex = typeof step === "number";
+    const named = /^[A-Za-z_]\w*$/.test(String(step)) ? `${path && "."}${step}` : `['${step}']`;
+    const PATH = path + (isIndex ? `[${step}]` : named);
+    yield { KEY: isIndex ? null : step, PATH, INDEX: isIndex ? step : null, VALUE: encode(value), THIS };
+    if (isRecursive) yield* children(value, PATH, mode, isRecursive);
+  }
+}
+
+const flattened = routine("flatten", (stored, path, mode, isRecursive, isOuter) => {
+  const rows = stored === "" ? [] : [...children(decode(stored), path, mode, isRecursive === "true")];
+  return JSON.stringify(rows.length === 0 && isOuter === "true" ? [{ PATH: path, THIS: stored || null }] : rows);
+});
+
+const FLATTEN_COLUMNS: readonly ResultColumn[] = [
+  { name: "KEY", type: VARCHAR },
+  { name: "PATH", type: VARCHAR },
+  { name: "INDEX", type: INTEGER },
+  { name: "VALUE", type: VARIANT },
+  { name: "THIS", type: VARIANT },
+];
+
+export function flatten(input: Typed, options: FlattenOptions, context: ValueContext): TableFunction {
+  const { path = "", outer = false, recursive = false } = options;
+  const mode = options.mode?.toUpperCase() ?? "BOTH";
+  if (!input.untyped && !isSemiStructured(input.type)) throw invalidArguments("FLATTEN", [input]);
+  if (!["OBJECT", "ARRAY", "BOTH"].includes(mode))
+    throw compilationError(`Bad flattening mode '${mode}' (not 'BOTH', 'ARRAY', or 'OBJECT')`);
+  const rows = flattened(
+    `coalesce(${atPath(input, path, context).sql}, '')`,
+    text(path),
+    text(mode),
+    String(recursive),
+    String(outer),
+  );
+  const shape = JSON.stringify([
+    Object.fromEntries(FLATTEN_COLUMNS.map(({ name, type }) => [name, storageType(type)])),
+  ]);
+  return unnested(`from_json(${rows}, ${text(shape)})`, input.sql, FLATTEN_COLUMNS);
+}
+
+export function splitToTable(value: Typed, delimiter: Typed, context: ValueContext): TableFunction {
+  const operands = [value, delimiter].map((operand) => coerce(operand, VARCHAR, context).sql);
+  const rows = `list_transform(${once(operands, splitText)}, lambda _part, _index: {"INDEX": _index, "VALUE": _part})`;
+  return unnested(rows, value.sql, [
+    { name: "INDEX", type: INTEGER },
+    { name: "VALUE", type: VARCHAR },
+  ]);
+}
