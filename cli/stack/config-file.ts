@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 import { closest, distance } from "fastest-levenshtein";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
-import { StackError } from "./stack";
+import { CliError } from "../errors";
 
 type Path = readonly string[];
 
@@ -15,12 +15,12 @@ export class ConfigFile {
   constructor(readonly path: string) {
     this.document = parseDocument(readFileSync(path, "utf8"), { lineCounter: this.lines, prettyErrors: false });
     const [error] = this.document.errors;
-    if (error) throw new StackError(`${this.place(error.pos[0])}: ${error.message}`);
+    if (error) throw new CliError(`${this.place(error.pos[0])}: ${error.message}`);
   }
 
   static throwProblems(files: readonly ConfigFile[]): void {
     const problems = files.flatMap((file) => file.problems);
-    if (problems.length > 0) throw new StackError(problems.join("\n"));
+    if (problems.length > 0) throw new CliError(problems.join("\n"));
   }
 
   has(path: Path): boolean {

@@ -1,12 +1,11 @@
 import type { ConfigFile } from "./config-file";
 
-const KEYS = ["model", "target", "vars", "vault"].map((key) => `datavault:${key}`);
-const TARGETS = ["local", "snowflake"];
+const KEYS = ["model", "tenants", "vars", "vault"].map((key) => `datavault:${key}`);
 
 /** What `Pulumi.yaml` and `Pulumi.<stack>.yaml` say about a stack. */
 export interface StackConfig {
   readonly model?: string;
-  readonly target?: string;
+  readonly tenants?: string;
   readonly variables: Readonly<Record<string, string>>;
   readonly settings: Readonly<Record<string, unknown>>;
   /** The `snowflake:` keys that are plain text. */
@@ -44,11 +43,8 @@ function readKey(file: ConfigFile, key: string, earlier: StackConfig): Partial<S
       return { variables: readVariables(file, path) };
     case "datavault:vault":
       return { settings: file.object(path) };
-    case "datavault:target": {
-      const target = file.text(path);
-      if (target !== undefined && !TARGETS.includes(target)) file.reportUnknown(path, target, TARGETS);
-      return { target };
-    }
+    case "datavault:tenants":
+      return { tenants: file.text(path) };
     default:
       if (key.startsWith("datavault:")) file.reportUnknown(path, key, KEYS);
       return {};

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { StackError } from "./stack";
+import { CliError } from "../errors";
 
 const FORMAT_VERSION = 1;
 
@@ -17,10 +17,10 @@ export function checkHome(home: string): void {
   if (!existsSync(file)) return;
   const version = versionIn(readFileSync(file, "utf8"));
   if (version === undefined) {
-    throw new StackError(`${file} is damaged. Delete that file, and dv will write it again.`);
+    throw new CliError(`${file} is damaged. Delete that file, and dv will write it again.`);
   }
   if (version > FORMAT_VERSION) {
-    throw new StackError(
+    throw new CliError(
       `${home} has format ${version}, and this version of dv reads up to ${FORMAT_VERSION}. Upgrade pulumi-data-vault.`,
     );
   }
@@ -37,7 +37,7 @@ export function prepareHome(home: string): void {
     renameSync(draft, formatFile(home));
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    throw new StackError(`Cannot write to ${home} (${code}). Copy the model to a folder that you can write to.`);
+    throw new CliError(`Cannot write to ${home} (${code}). Copy the model to a folder that you can write to.`);
   }
 }
 

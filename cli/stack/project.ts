@@ -13,7 +13,12 @@ export function readProject(file: ConfigFile): Project {
   const directory = dirname(file.path);
   const name = file.text(["name"]);
   if (name === undefined) file.report([], "The project has no name.", "Add a line such as `name: my-vault`.");
-  return { name: name ?? "", directory, configDirectory: resolve(directory, file.text(["stackConfigDir"]) ?? ".") };
+  return {
+    name: name ?? "",
+    file: file.path,
+    directory,
+    configDirectory: resolve(directory, file.text(["stackConfigDir"]) ?? "."),
+  };
 }
 
 export function stackFilePath(project: Project, stack: string): string {

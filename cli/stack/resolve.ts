@@ -1,84 +1,103 @@
 import { dirname, join, resolve } from "node:path";
+import { LOCAL_AUTHENTICATOR } from "../../local/provider/settings";
+import { CliError, UsageError } from "../errors";
 import { readConfig, type StackConfig } from "./config";
 import { ConfigFile } from "./config-file";
 import { accountDirectory, checkHome } from "./home";
 import { configuredStacks, findProjectFile, readProject, readStackFile, stackFilePath } from "./project";
-import { type Project, type Stack, StackError, type Target } from "./stack";
+import type { Project, SignIn, Stack } from "./stack";
+import { readTenants, type Tenant } from "./tenants";
 
 /** The options that every command takes. */
 export interface StackOptions {
   readonly model?: string;
   /** @default "local" */
   readonly stack?: string;
-  /** Each as `NAME=value`. */
-  readonly var?: readonly string[];
+  readonly vars?: Readonly<Record<string, string>>;
 }
 
+type Settings = Stack["settings"];
+
 const STACK_NAME = /^[A-Za-z0-9_][\w.-]{0,99}$/;
+
+const isLocalName = (name: string): boolean => /^local($|[-.])/.test(name);
 
 /** Works out what a command is about. It reads config files, and neither writes nor connects. */
 export function resolveStack(options: StackOptions, cwd = process.cwd(), env = process.env): Stack {
   const name = options.stack ?? "local";
   if (!STACK_NAME.test(name)) {
-    throw new StackError(`"${name}" cannot name a stack. Use up to 100 letters, digits, "-", "_" and ".".`, 2);
+    throw new UsageError(`"${name}" cannot name a stack. Use up to 100 letters, digits, "-", "_" and ".".`);
   }
-  const given = parseVariables(options.var ?? []);
   const model = options.model === undefined ? undefined : resolve(cwd, options.model);
-  const isLocalName = name === "local" || name.startsWith("local-");
 
   // A model outside the project takes none of the project's local settings, but may go to one of its other stacks.
-  const projectPath = findProjectFile(model ? dirname(model) : cwd) ?? (isLocalName ? undefined : findProjectFile(cwd));
+  const projectPath =
+    findProjectFile(model ? dirname(model) : cwd) ?? (isLocalName(name) ? undefined : findProjectFile(cwd));
   const projectFile = projectPath === undefined ? undefined : new ConfigFile(projectPath);
   const project = projectFile && readProject(projectFile);
-  const stackFile = project && readStackFile(project, name);
-  if (!stackFile && !isLocalName) throw unknownStack(name, project);
+
+  // `prod.acme` is the tenant acme of the stack prod, unless it has a config file of its own.
+  const ownFile = project && readStackFile(project, name);
+  const [, base = name, tenantName] = (ownFile ? null : /^(.+)\.([^.]+)$/.exec(name)) ?? [];
+  const stackFile = ownFile ?? (project && readStackFile(project, base));
+  if (!stackFile && !isLocalName(name)) throw unknownStack(base, project);
 
   const files = [projectFile, stackFile].filter((file) => file !== undefined);
   const config = readConfig(files);
   ConfigFile.throwProblems(files);
 
-  const modelFile =
-    model ?? (project && config.model ? resolve(project.directory, config.model) : join(cwd, "vault.yaml"));
+  const inProject = (path?: string): string | undefined => path && resolve(project?.directory ?? cwd, path);
+  const modelFile = model ?? inProject(config.model) ?? join(cwd, "vault.yaml");
+  const tenantsFile = inProject(config.tenants) ?? join(dirname(modelFile), "tenants.yaml");
+  const tenant = tenantName === undefined ? undefined : findTenant(tenantsFile, tenantName);
   const home = join(dirname(modelFile), ".dv");
   checkHome(home);
-  const isLocal = config.target ? config.target === "local" : isLocalName;
-  return {
+
+  const { authenticator, role, warehouse } = config.provider;
+  const stack: Stack = {
     name,
     modelFile,
-    variables: { ...(env as Record<string, string>), ...config.variables, ...given },
-    settings: config.settings,
-    target: isLocal ? localTarget(home, config) : snowflakeTarget(config),
+    variables: { ...(env as Record<string, string>), ...config.variables, ...tenant?.variables, ...options.vars },
+    settings: overlay(config.settings, tenant?.settings ?? {}),
+    target:
+      isLocalName(name) || authenticator === LOCAL_AUTHENTICATOR
+        ? { kind: "local", directory: accountDirectory(home), role, warehouse }
+        : { kind: "snowflake", signIn: () => signIn(stack, config) },
     home,
     project,
+    configFile: stackFile?.path,
+    tenantsFile,
+    tenant: tenant && { name: tenant.name, base },
   };
+  return stack;
 }
 
-function localTarget(home: string, { provider }: StackConfig): Target {
-  return { kind: "local", directory: accountDirectory(home), role: provider.role, warehouse: provider.warehouse };
+async function signIn(stack: Stack, config: StackConfig): Promise<SignIn> {
+  if (!config.hasSecrets) return config.provider;
+  return (await import("../pulumi/secrets")).decryptSignIn(stack);
 }
 
-function snowflakeTarget(config: StackConfig): Target {
-  return { kind: "snowflake", signIn: async () => config.provider };
+function findTenant(file: string, name: string): Tenant {
+  const tenants = readTenants(file);
+  const tenant = tenants.find((each) => each.name === name);
+  if (tenant) return tenant;
+  throw new CliError(`${file} has no tenant "${name}". It lists ${tenants.map((each) => each.name).join(", ")}.`);
 }
 
-function parseVariables(assignments: readonly string[]): Record<string, string> {
-  return Object.fromEntries(
-    assignments.map((assignment) => {
-      const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(assignment) ?? [];
-      if (name === undefined || value === undefined) {
-        throw new StackError(`--var takes NAME=value, and "${assignment}" is not written that way.`, 2);
-      }
-      return [name, value];
-    }),
-  );
+function overlay(under: Settings, over: Settings): Settings {
+  const isSection = (value: unknown): value is Settings => Object.prototype.toString.call(value) === "[object Object]";
+  const merged = Object.entries(over).map(([key, value]) => {
+    const below = under[key];
+    return [key, isSection(below) && isSection(value) ? overlay(below, value) : value];
+  });
+  return { ...under, ...Object.fromEntries(merged) };
 }
 
-function unknownStack(name: string, project: Project | undefined): StackError {
+function unknownStack(name: string, project: Project | undefined): CliError {
   const known = new Set(["local", ...(project ? configuredStacks(project) : [])]);
-  const fix = project
-    ? `describe it in ${stackFilePath(project, name)}`
-    : `describe it in Pulumi.${name}.yaml, beside a Pulumi.yaml`;
-  return new StackError(
-    `No stack is named "${name}". Use ${[...known].join(", ")}, or ${fix}. Another local stack needs no file: name it local-${name}.`,
+  const place = project ? stackFilePath(project, name) : `Pulumi.${name}.yaml, beside a Pulumi.yaml`;
+  return new CliError(
+    `No stack is named "${name}". Use ${[...known].join(", ")}, or describe it in ${place}. ` +
+      `Another local stack needs no file: name it local-${name}.`,
   );
 }

@@ -12,11 +12,18 @@ export interface Stack {
   readonly home: string;
   /** The Pulumi project that the stack belongs to. A model file alone has none. */
   readonly project?: Project;
+  /** Its `Pulumi.<stack>.yaml`, which for a tenant is that of the stack that the fleet is built on. */
+  readonly configFile?: string;
+  /** Where the tenants are listed, if there is a fleet. */
+  readonly tenantsFile: string;
+  /** For a stack such as `prod.acme`: the tenant's name, and the stack whose config it shares. */
+  readonly tenant?: { readonly name: string; readonly base: string };
 }
 
 export interface Project {
   readonly name: string;
-  /** Where `Pulumi.yaml` is. */
+  /** `Pulumi.yaml`. */
+  readonly file: string;
   readonly directory: string;
   /** Where the `Pulumi.<stack>.yaml` files are. */
   readonly configDirectory: string;
@@ -55,15 +62,4 @@ export interface SignIn {
   readonly port?: string;
   readonly protocol?: string;
   readonly profile?: string;
-}
-
-/** A stack that cannot be used as it is. The message names the cause and the fix. */
-export class StackError extends Error {
-  constructor(
-    message: string,
-    /** 2 when the command line is at fault. */
-    readonly exitCode: 1 | 2 = 1,
-  ) {
-    super(message);
-  }
 }

@@ -1,0 +1,127 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  ConcurrentUpdateError,
+  type EngineEvent,
+  type PulumiFn,
+  Stack as PulumiStack,
+} from "@pulumi/pulumi/automation";
+import { CliError } from "../errors";
+import type { Stack } from "../stack";
+import { type Diagnostic, PassRecord, type Step } from "./events";
+import { explainCommandError } from "./failure";
+import { awaitLock } from "./locks";
+import { signInVariables } from "./secrets";
+import { settlePendingOperations, type StoredResource, storedResources } from "./state";
+import { openWorkspace } from "./workspace";
+
+export interface Listener {
+  /** Something that the user should know, such as that the CLI is being installed. */
+  tell(message: string): void;
+  /** Called for each resource that the engine has dealt with, with the step if it was changed. */
+  progress?(record: PassRecord, finished?: Step): void;
+}
+
+/** How one run of the engine went. */
+export interface Pass {
+  readonly steps: readonly Step[];
+  /** Empty if it succeeded. */
+  readonly errors: readonly Diagnostic[];
+  readonly warnings: readonly Diagnostic[];
+  readonly attempted: PassRecord["attempted"];
+}
+
+interface RunOptions {
+  readonly onEvent: (event: EngineEvent) => void;
+  readonly signal: AbortSignal;
+  readonly color: "never";
+}
+
+const LOCK_ATTEMPTS = 5;
+
+/** The real Pulumi engine on one stack, through the Automation API. */
+export class Engine {
+  private constructor(
+    private readonly stack: Stack,
+    private readonly pulumi: PulumiStack,
+    private readonly listener: Listener,
+  ) {}
+
+  static async open(stack: Stack, listener: Listener): Promise<Engine> {
+    const { target, tenant } = stack;
+    const signIn = tenant && target.kind === "snowflake" ? signInVariables(await target.signIn()) : {};
+    const workspace = await openWorkspace(stack, listener.tell, signIn);
+    const select = (): Promise<PulumiStack> => PulumiStack.createOrSelect(stack.name, workspace);
+    // The first attempt fails if another command creates the stack at the same moment.
+    const pulumi = await select()
+      .catch(() => sleep(1000).then(select))
+      .catch((error: unknown) => {
+        throw new CliError(`Cannot open the Pulumi stack ${stack.name}: ${explainCommandError(error)}`);
+      });
+    // After each update the Automation API starts the CLI three more times, for outputs and history that we never read.
+    pulumi.outputs = async () => ({});
+    pulumi.info = async () => undefined;
+    return new Engine(stack, pulumi, listener);
+  }
+
+  preview(program: PulumiFn, { refresh = true } = {}): Promise<Pass> {
+    return this.pass((options) => this.pulumi.preview({ ...options, program, refresh }));
+  }
+
+  up(program: PulumiFn, { refresh = true } = {}): Promise<Pass> {
+    return this.change((options) => this.pulumi.up({ ...options, program, refresh }));
+  }
+
+  destroy(): Promise<Pass> {
+    return this.change((options) => this.pulumi.destroy({ ...options, refresh: true }));
+  }
+
+  resources(): Promise<StoredResource[]> {
+    return storedResources(this.pulumi);
+  }
+
+  /** A pass that writes the state, and so must first deal with whoever wrote it last. */
+  private async change(run: (options: RunOptions) => Promise<unknown>): Promise<Pass> {
+    const isLocal = this.stack.target.kind === "local";
+    const guarded = async (options: RunOptions, attempt = 1): Promise<unknown> => {
+      if (isLocal && (await awaitLock(this.stack, this.listener.tell)).interrupted) await this.recover();
+      try {
+        return await run(options);
+      } catch (error) {
+        const lostRace = isLocal && error instanceof ConcurrentUpdateError && attempt < LOCK_ATTEMPTS;
+        if (!lostRace) throw error;
+        await sleep(Math.random() * 500);
+        return guarded(options, attempt + 1);
+      }
+    };
+    const first = await this.pass(guarded);
+    if (!first.warnings.some(({ message }) => /pending operations/.test(message))) return first;
+    await this.recover();
+    const second = await this.pass(guarded);
+    return { ...second, steps: [...first.steps, ...second.steps] };
+  }
+
+  private async recover(): Promise<void> {
+    this.listener.tell("The last deployment was interrupted. Going on from where it stopped.");
+    await settlePendingOperations(this.pulumi);
+  }
+
+  private async pass(run: (options: RunOptions) => Promise<unknown>): Promise<Pass> {
+    const record = new PassRecord(this.listener.progress);
+    const interruption = new AbortController();
+    // The program runs in this process, which must outlive the engine. A terminal signals the engine by itself.
+    const interrupt = (signal: NodeJS.Signals): void => {
+      this.listener.tell("Stopping once the running steps have finished. The next `dv up` goes on from there.");
+      if (signal !== "SIGINT" || !process.stdin.isTTY) interruption.abort();
+    };
+    process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+    try {
+      await run({ onEvent: record.add, signal: interruption.signal, color: "never" });
+    } catch (error) {
+      if (error instanceof CliError) throw error;
+      if (record.errors.length === 0) record.errors.push({ message: explainCommandError(error) });
+    } finally {
+      process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    }
+    return record;
+  }
+}

@@ -1,0 +1,62 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, delimiter, dirname, join } from "node:path";
+import { ACCOUNT_VARIABLE } from "../../local/provider/settings";
+import { stateDirectory } from "../stack/home";
+import type { LocalTarget, Stack } from "../stack";
+import { writeWhole } from "./files";
+
+export type Environment = Record<string, string | undefined>;
+
+export const quoteForShell = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+function packageRoot(directory = __dirname): string {
+  return existsSync(join(directory, "package.json")) ? directory : packageRoot(dirname(directory));
+}
+
+/** Makes one of our built files a program that the engine can start by name. */
+function writeLauncher(directory: string, name: string, script: string): void {
+  const command = [process.execPath, join(packageRoot(), "dist", script)];
+  if (process.platform === "win32") {
+    writeWhole(join(directory, `${name}.cmd`), `@${command.map((part) => `"${part}"`).join(" ")} %*\r\n`);
+  } else {
+    writeWhole(join(directory, name), `#!/bin/sh\nexec ${command.map(quoteForShell).join(" ")} "$@"\n`, 0o755);
+  }
+}
+
+/** `PATH` without what an earlier `dv env` put on it. */
+function cleanPath(): string[] {
+  return (process.env.PATH ?? "").split(delimiter).filter((entry) => basename(dirname(entry)) !== ".dv");
+}
+
+/** What Pulumi needs for a local stack: the stand-in provider, state in `.dv`, and no login or passphrase. */
+export function localEnvironment({ home }: Stack, target: LocalTarget, pulumi: string): Environment {
+  const launchers = join(home, "bin");
+  writeLauncher(launchers, "pulumi-resource-snowflake", "local/provider/plugin.js");
+  mkdirSync(stateDirectory(home), { recursive: true });
+  return {
+    PATH: [...new Set([launchers, dirname(pulumi), ...cleanPath()])].join(delimiter),
+    [ACCOUNT_VARIABLE]: target.directory,
+    PULUMI_BACKEND_URL: fileUrl(stateDirectory(home)),
+    PULUMI_CONFIG_PASSPHRASE: "",
+    PULUMI_HOME: join(home, "pulumi"),
+    PULUMI_SKIP_UPDATE_CHECK: "true",
+    PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+    PULUMI_IGNORE_AMBIENT_PLUGINS: "false",
+  };
+}
+
+/** For a Snowflake stack, takes back what `dv env` may have set in this shell. */
+export function snowflakeEnvironment(): Environment {
+  const local = ["PULUMI_BACKEND_URL", "PULUMI_HOME", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", ACCOUNT_VARIABLE];
+  const undone = process.env[ACCOUNT_VARIABLE] ? local.map((name) => [name, undefined]) : [];
+  return { PATH: cleanPath().join(delimiter), PULUMI_SKIP_UPDATE_CHECK: "true", ...Object.fromEntries(undone) };
+}
+
+/** Some builds of the Pulumi CLI come without the host that runs Node.js programs. Plain `pulumi up` needs one. */
+export function provideLanguageHost({ home }: Stack, hasOwn: boolean): void {
+  if (!hasOwn) writeLauncher(join(home, "bin"), "pulumi-language-nodejs", "cli/pulumi/language-host.js");
+}
+
+export function fileUrl(directory: string): string {
+  return `file://${directory.replaceAll("\\", "/")}`;
+}

@@ -1,0 +1,72 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { CliError } from "../errors";
+import type { Stack } from "../stack";
+import { stateDirectory } from "../stack/home";
+import { projectName } from "./workspace";
+
+const POLL_MS = 200;
+
+interface Lock {
+  readonly file: string;
+  readonly pid?: number;
+  readonly hostname?: string;
+}
+
+/**
+ * Waits until no Pulumi process holds the lock of a local stack. A lock that its process has left behind is removed,
+ * and the result says so: that deployment was interrupted.
+ */
+export async function awaitLock(stack: Stack, tell: (message: string) => void): Promise<{ interrupted: boolean }> {
+  const directory = join(
+    stateDirectory(stack.home),
+    ".pulumi",
+    "locks",
+    "organization",
+    projectName(stack),
+    stack.name,
+  );
+  const seconds = Number(process.env.DV_LOCK_TIMEOUT) || 120;
+  for (let waited = 0; ; waited += POLL_MS) {
+    const locks = readLocks(directory);
+    const held = locks.find(isHeld);
+    if (!held) {
+      for (const { file } of locks) for (const path of [file, `${file}.attrs`]) rmSync(path, { force: true });
+      return { interrupted: locks.length > 0 };
+    }
+    if (waited === 0) tell(`Waiting for process ${held.pid}, which is deploying the stack ${stack.name}.`);
+    if (waited > seconds * 1000) {
+      throw new CliError(
+        `The stack ${stack.name} is still being deployed by process ${held.pid} after ${seconds} s. ` +
+          `Let it finish, then try again. If there is no such deployment, delete ${held.file}.`,
+      );
+    }
+    await sleep(POLL_MS);
+  }
+}
+
+function readLocks(directory: string): Lock[] {
+  const names = existsSync(directory) ? readdirSync(directory).filter((name) => name.endsWith(".json")) : [];
+  return names.flatMap((name) => {
+    const file = join(directory, name);
+    try {
+      return [{ ...(JSON.parse(readFileSync(file, "utf8")) as object), file }];
+    } catch (error) {
+      return (error as NodeJS.ErrnoException).code === "ENOENT" ? [] : [{ file }];
+    }
+  });
+}
+
+/** A local account is one file on one machine, so a lock from another host came along with a copied folder. */
+function isHeld(lock: Lock): boolean {
+  if (lock.pid === undefined || lock.hostname !== hostname()) return false;
+  try {
+    // Linux can tell a Pulumi process from one that has ended but is not reaped, or that has inherited its number.
+    if (process.platform === "linux") return /\(pulumi\) [^Z]/.test(readFileSync(`/proc/${lock.pid}/stat`, "utf8"));
+    return process.kill(lock.pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}

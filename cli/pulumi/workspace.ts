@@ -1,0 +1,78 @@
+import { readFileSync, realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { LocalWorkspace, PulumiCommand } from "@pulumi/pulumi/automation";
+import { Document, parse, parseDocument, stringify } from "yaml";
+import { LOCAL_AUTHENTICATOR } from "../../local/provider/settings";
+import { prepareHome, type Stack } from "../stack";
+import { type Environment, fileUrl, localEnvironment, snowflakeEnvironment } from "./environment";
+import { writeWhole } from "./files";
+import { requirePulumi } from "./install";
+
+/** The project of a model file that has no `Pulumi.yaml`. */
+const DEFAULT_PROJECT = "datavault";
+const DYNAMIC_TABLES = "snowflake_dynamic_table_resource";
+/** Pulumi's check value for the empty passphrase. A local stack holds no secret. */
+const LOCAL_SALT = "v1:Qiq3POyBEiU=:v1:JO3MSsMt+sUDriR4:SUzcm0GVuZIUcNeib4X7OuqPjMWpRA==";
+
+export const projectName = (stack: Stack): string => stack.project?.name ?? DEFAULT_PROJECT;
+
+/** A workspace on a copy of the stack's settings in `.dv`, so that Pulumi never rewrites the user's own files. */
+export async function openWorkspace(
+  stack: Stack,
+  tell: (message: string) => void,
+  extra: Environment = {},
+): Promise<LocalWorkspace> {
+  const pulumi = await requirePulumi(tell);
+  prepareHome(stack.home);
+  const workDir = join(stack.home, "work", stack.name);
+  writeWhole(join(workDir, "Pulumi.yaml"), stringify(projectSettings(stack)));
+  writeWhole(join(workDir, `Pulumi.${stack.name}.yaml`), stackSettings(stack));
+  const environment =
+    stack.target.kind === "local" ? localEnvironment(stack, stack.target, pulumi) : snowflakeEnvironment();
+  return LocalWorkspace.create({
+    workDir,
+    pulumiCommand: await commandAt(pulumi),
+    envVars: { ...environment, ...extra } as Record<string, string>,
+  });
+}
+
+/** The Automation API takes either the CLI on `PATH` or the folder above a `bin`. */
+export function commandAt(pulumi: string): Promise<PulumiCommand> {
+  const inBin = [pulumi, realpathSync(pulumi)].find((path) => /[\\/]bin$/.test(dirname(path)));
+  return PulumiCommand.get({ root: inBin && dirname(dirname(inBin)) });
+}
+
+function projectSettings(stack: Stack): Record<string, unknown> {
+  const { project, target } = stack;
+  const { backend, config } = (project ? parse(readFileSync(project.file, "utf8")) : {}) as {
+    backend?: { url?: string };
+    config?: unknown;
+  };
+  const relativeState = /^file:\/\/([^~/].*)$/.exec(backend?.url ?? "")?.[1];
+  const url = project && relativeState ? fileUrl(resolve(project.directory, relativeState)) : backend?.url;
+  return {
+    name: projectName(stack),
+    runtime: "nodejs",
+    config,
+    backend: url && target.kind !== "local" ? { url } : undefined,
+  };
+}
+
+function stackSettings({ configFile, target, tenant }: Stack): string {
+  const settings: Document = configFile ? parseDocument(readFileSync(configFile, "utf8")) : new Document({});
+  const { config } = (settings.toJS() ?? {}) as { config?: Record<string, { secure?: string } | null> };
+  if (!config) settings.set("config", settings.createNode({}));
+
+  // Secrets are encrypted for one stack. A local stack needs none, and a tenant gets them through the environment.
+  if (target.kind === "local" || tenant) {
+    for (const [key, value] of Object.entries(config ?? {})) if (value?.secure) settings.deleteIn(["config", key]);
+  }
+  if (target.kind === "local") {
+    for (const key of ["secretsprovider", "encryptedkey", "environment"]) settings.delete(key);
+    settings.set("encryptionsalt", LOCAL_SALT);
+    settings.setIn(["config", "snowflake:authenticator"], LOCAL_AUTHENTICATOR);
+  }
+  const features = "snowflake:previewFeaturesEnabled";
+  settings.setIn(["config", features], [...new Set([...((config?.[features] ?? []) as string[]), DYNAMIC_TABLES])]);
+  return String(settings);
+}

@@ -1,0 +1,51 @@
+// The program behind the stand-in `pulumi-resource-snowflake`. The engine starts it, and reads its port from stdout.
+import { Server, ServerCredentials } from "@grpc/grpc-js";
+import { ResourceProviderService } from "@pulumi/pulumi/proto/provider_grpc_pb";
+import { DEFAULT_WAREHOUSE, LocalAccount } from "../index";
+import { Provider } from "./provider";
+import type { Properties } from "./resource";
+import { providerService } from "./service";
+import { ACCOUNT_VARIABLE, LOCAL_AUTHENTICATOR } from "./settings";
+
+const ORPHAN_CHECK_MS = 500;
+
+let account: Promise<LocalAccount> | undefined;
+
+function configure(config: Properties): Provider {
+  const directory = process.env[ACCOUNT_VARIABLE];
+  if (config.authenticator !== LOCAL_AUTHENTICATOR || !directory) {
+    throw new Error(
+      "The local stand-in for the Snowflake provider is on PATH, and it serves only local stacks. " +
+        "For a Snowflake stack, use a shell in which `dv env` has not been run. " +
+        `For a local one, run \`dv env\` and set snowflake:authenticator to ${LOCAL_AUTHENTICATOR}.`,
+    );
+  }
+  const { role, warehouse, previewFeaturesEnabled = [] } = config as Record<string, string | undefined>;
+  // The engine hands over a list as JSON text.
+  const features: unknown =
+    typeof previewFeaturesEnabled === "string" ? JSON.parse(previewFeaturesEnabled) : previewFeaturesEnabled;
+  const connect = async () =>
+    (await (account ??= LocalAccount.open(directory))).connect({ role, warehouse: warehouse ?? DEFAULT_WAREHOUSE });
+  return new Provider(connect, features as string[]);
+}
+
+async function stop(): Promise<void> {
+  try {
+    await (await account)?.close();
+  } finally {
+    process.exit();
+  }
+}
+
+// Ctrl-C is for the engine, which lets running operations finish. An engine that was killed cannot stop us.
+const engine = process.ppid;
+process.on("SIGINT", () => undefined);
+process.on("SIGTERM", stop);
+setInterval(() => process.ppid !== engine && void stop(), ORPHAN_CHECK_MS);
+
+const server = new Server({ "grpc.max_receive_message_length": -1 });
+server.addService(ResourceProviderService, providerService(configure));
+server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (error, port) => {
+  if (error) throw error;
+  console.log(port);
+});

@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { quoteName } from "../../../syntax/quoting";
+import type { Client } from "../client";
+import { identifier, stringBoolean } from "../names";
+import { alterProperties, assignments, asText, asWord, readFlag } from "../properties";
+import { readBack, type ResourceType } from "../resource";
+
+const SIZES = ["XSMALL", "SMALL", "MEDIUM", "LARGE", "XLARGE", "XXLARGE", "XXXLARGE", "X4LARGE", "X5LARGE", "X6LARGE"];
+const DEFAULT_AUTO_SUSPEND = 600;
+
+/** One spelling for each size: `2X-Large` and `X2LARGE` are `XXLARGE`. */
+export const comparableSize = (size: string): string =>
+  size
+    .toUpperCase()
+    .replace("-", "")
+    .replace(/^(\d)X/, "X$1")
+    .replace(/^X([23])/, (_, times: string) => "X".repeat(Number(times)));
+
+const amount = z.number().int().nonnegative().optional();
+
+const inputs = z.strictObject({
+  name: identifier,
+  warehouseSize: z
+    .string()
+    .refine((size) => SIZES.includes(comparableSize(size)), "invalid warehouse size")
+    .optional(),
+  autoSuspend: amount,
+  autoResume: stringBoolean.optional(),
+  initiallySuspended: z.boolean().optional(),
+  maxConcurrencyLevel: amount,
+  statementTimeoutInSeconds: amount,
+  comment: z.string().optional(),
+});
+
+type Inputs = z.infer<typeof inputs>;
+
+const PROPERTIES = {
+  warehouseSize: (size: string) => asText(comparableSize(size)),
+  autoSuspend: asWord,
+  autoResume: asWord,
+  comment: asText,
+  maxConcurrencyLevel: asWord,
+  statementTimeoutInSeconds: asWord,
+};
+
+async function read(client: Client, state: Inputs): Promise<Inputs | undefined> {
+  const row = await client.show("WAREHOUSES", state);
+  if (!row) return undefined;
+  const own = await client.ownParameters("WAREHOUSE", quoteName(state.name));
+  const parameter = (key: string): number | undefined => (own.has(key) ? Number(own.get(key)) : undefined);
+  const size = comparableSize(row.size ?? "");
+  const autoSuspend = Number(row.auto_suspend);
+  return {
+    ...state,
+    warehouseSize: size === comparableSize(state.warehouseSize ?? "XSMALL") ? state.warehouseSize : size,
+    autoSuspend: autoSuspend === (state.autoSuspend ?? DEFAULT_AUTO_SUSPEND) ? state.autoSuspend : autoSuspend,
+    autoResume: readFlag(state.autoResume, row.auto_resume === "true", true),
+    maxConcurrencyLevel: parameter("MAX_CONCURRENCY_LEVEL"),
+    statementTimeoutInSeconds: parameter("STATEMENT_TIMEOUT_IN_SECONDS"),
+    comment: row.comment || undefined,
+  };
+}
+
+export const warehouse: ResourceType<Inputs> = {
+  inputs,
+  autoNamed: true,
+  replacedBy: [],
+  comparedAs: { warehouseSize: comparableSize },
+  id: ({ name }) => name,
+  read,
+
+  async create(client, news) {
+    const settings = assignments({ ...PROPERTIES, initiallySuspended: asWord }, news);
+    await client.run("CREATE WAREHOUSE", quoteName(news.name), ...settings);
+    return readBack(read(client, news));
+  },
+
+  async update(client, change) {
+    const name = quoteName(change.news.name);
+    if (change.changed.has("name")) await client.run("ALTER WAREHOUSE", quoteName(change.olds.name), "RENAME TO", name);
+    await alterProperties(client, `WAREHOUSE ${name}`, PROPERTIES, change);
+    return readBack(read(client, change.news));
+  },
+
+  async delete(client, { name }) {
+    await client.run("DROP WAREHOUSE IF EXISTS", quoteName(name));
+  },
+};
