@@ -1,0 +1,87 @@
+import type { Expression, ObjectName } from "../../syntax/ast";
+import { parseName } from "../../syntax/parse";
+import type { Typed, ValueContext } from "../values";
+import { Columns, type Field } from "./columns";
+import type { Environment, Relation } from "./environment";
+import { compilationError } from "./errors";
+import type { Feature } from "./features";
+import type { Groups } from "./groups";
+
+/** What a query sees of the statement around it. */
+export interface Context {
+  readonly environment: Environment;
+  readonly values: ValueContext;
+  readonly features: Set<Feature>;
+  readonly commonTables: ReadonlyMap<string, Relation>;
+  readonly outer?: Correlation;
+}
+
+/** The scope around a subquery, and how the subquery has used it so far. */
+export interface Correlation {
+  readonly scope: Scope;
+  references: number;
+  /** The conditions that hold such a reference. */
+  readonly conditions: ("equality" | "other")[];
+}
+
+/** A query in DuckDB's dialect. */
+export interface BoundQuery extends Pick<Relation, "columns"> {
+  readonly sql: string;
+  /** It gives at most one row, whatever the data. */
+  readonly singleRow?: boolean;
+}
+
+/** An expression, or a column that `*` stood for. */
+export type Bindable = Expression | { readonly kind: "field"; readonly field: Field };
+
+export interface Item {
+  readonly name: string;
+  readonly expression: Bindable;
+  readonly index: number;
+}
+
+/** Where an expression stands, which decides what it may use. */
+export interface Scope {
+  readonly context: Context;
+  readonly columns: Columns;
+  /** For messages. */
+  readonly clause: string;
+  readonly aliases?: Aliases;
+  /** Set where the expression is evaluated once per group. */
+  readonly groups?: Groups;
+  readonly allowsWindows?: boolean;
+}
+
+export interface Aliases {
+  readonly items: ReadonlyMap<string, readonly Item[]>;
+  /** Only the items before this one can be named. */
+  readonly before: number;
+  /** In ORDER BY an alias hides a column. Everywhere else the column wins. */
+  readonly preferred?: boolean;
+}
+
+export function newContext(environment: Environment): Context {
+  return { environment, values: environment.values, features: new Set(), commonTables: new Map() };
+}
+
+export function scopeOf(context: Context, clause: string, columns = Columns.NONE): Scope {
+  return { context, columns, clause };
+}
+
+/** The context of a query that may refer to this scope. */
+export function inside(scope: Scope): Context & { readonly outer: Correlation } {
+  return { ...scope.context, outer: { scope, references: 0, conditions: [] } };
+}
+
+/** The parts of a name, which `IDENTIFIER(…)` may hold as text or in a variable. */
+export function resolveObjectName(name: ObjectName, environment: Pick<Environment, "variable">): readonly string[] {
+  if (!("kind" in name)) return name;
+  const text = name.kind === "literal" ? name.value : environment.variable(name).constant;
+  if (typeof text !== "string") throw compilationError("IDENTIFIER needs a name, and its variable holds none.");
+  return parseName(text);
+}
+
+export function wholeConstant({ constant, type }: Typed, what: string): string {
+  if (type.kind === "NUMBER" && typeof constant === "string" && /^\d+$/.test(constant)) return constant;
+  throw compilationError(`${what} must be a constant whole number that is not negative.`);
+}

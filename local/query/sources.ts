@@ -1,0 +1,64 @@
+import type { Alias, DerivedSource, Sample, Source, TableSource } from "../../syntax/ast";
+import { Columns, fieldsOf, freshName, renamed } from "./columns";
+import type { Relation } from "./environment";
+import { bindJoin } from "./joins";
+import { bindPivot, bindUnpivot } from "./pivots";
+import { bindQuery } from "./queries";
+import { type Context, resolveObjectName, scopeOf } from "./scope";
+import { bindCorrelated } from "./subqueries";
+import { bindTableFunction } from "./table-functions";
+
+export interface BoundSource {
+  /** What follows FROM. */
+  readonly sql: string;
+  readonly columns: Columns;
+}
+
+/** `left` holds the columns that a lateral source may name. */
+export function bindSource(source: Source, context: Context, left = Columns.NONE): BoundSource {
+  switch (source.kind) {
+    case "table":
+      return aliased(sampled(bindTable(source, context), source.sample, context), source.alias);
+    case "derived":
+      return aliased(sampled(bindDerived(source, context, left), source.sample, context), source.alias);
+    case "function":
+      return bindTableFunction(source, scopeOf(context, "a table function", left));
+    case "pivot":
+      return aliased(bindPivot(source, context), source.alias);
+    case "unpivot":
+      return aliased(bindUnpivot(source, context), source.alias);
+    case "join":
+      return bindJoin(source, context);
+  }
+}
+
+export function aliased(relation: Relation, alias: Alias | undefined, physical = freshName("r")): BoundSource {
+  const fields = fieldsOf(physical, alias?.columns ? renamed(relation.columns, alias.columns) : relation.columns);
+  return {
+    sql: `${relation.sql} AS ${physical}`,
+    columns: Columns.of(fields, alias ? [alias.name] : (relation.path ?? [])),
+  };
+}
+
+function bindTable(source: TableSource, context: Context): Relation {
+  const name = resolveObjectName(source.name, context.environment);
+  const common = name.length === 1 ? context.commonTables.get(name[0] ?? "") : undefined;
+  const relation = common ?? context.environment.relation(name);
+  for (const feature of relation.features ?? []) context.features.add(feature);
+  return { ...relation, path: relation.path ?? name };
+}
+
+function bindDerived({ query, lateral }: DerivedSource, context: Context, left: Columns): Relation {
+  if (lateral) context.features.add("lateral joins");
+  const { sql, columns } = lateral
+    ? bindCorrelated(query, scopeOf(context, "LATERAL", left))
+    : bindQuery(query, context);
+  return { sql: `(${sql})`, columns };
+}
+
+function sampled(relation: Relation, sample: Sample | undefined, context: Context): Relation {
+  if (!sample) return relation;
+  context.features.add("SAMPLE");
+  const size = sample.unit === "ROWS" ? `${sample.size} ROWS` : `${sample.size} PERCENT (bernoulli)`;
+  return { ...relation, sql: `(SELECT * FROM ${relation.sql} USING SAMPLE ${size})` };
+}
