@@ -1,0 +1,118 @@
+import { setTimeout } from "node:timers/promises";
+import { SqlError } from "../../syntax/connection";
+import type { Cursor } from "../../syntax/cursor";
+import { VARCHAR } from "../../syntax/data-types";
+import { readExpression } from "../../syntax/parse";
+import type { ScriptExpression } from "../../syntax/scripting/ast";
+import { atBlock, readBlock } from "../../syntax/scripting/parse";
+import { locate } from "../../syntax/tokens";
+import { compilationError, displayName } from "../account/errors";
+import type { Executable, Extension, StatementHandler, SystemFunction, Value } from "../account/extension";
+import { evaluate, queryValue } from "./evaluate";
+import { Raised } from "./frame";
+import { Interpreter, runImmediate } from "./interpreter";
+
+export interface Procedure extends SystemFunction {
+  /** It takes only literals and variables. */
+  readonly constantsOnly?: true;
+}
+
+const MILLISECONDS: Readonly<Record<string, number>> = {
+  DAYS: 86_400_000,
+  HOURS: 3_600_000,
+  MINUTES: 60_000,
+  SECONDS: 1000,
+  MILLISECONDS: 1,
+  MICROSECONDS: 1e-3,
+  NANOSECONDS: 1e-6,
+};
+
+const wait: SystemFunction = {
+  name: "SYSTEM$WAIT",
+  returns: VARCHAR,
+  async call({ signal }, [amount, given]) {
+    const unit = given?.value?.toUpperCase() ?? "SECONDS";
+    const milliseconds = Number(amount?.value ?? NaN) * (MILLISECONDS[unit] ?? NaN);
+    if (!(milliseconds >= 0)) throw compilationError("SYSTEM$WAIT takes an amount, and a unit such as 'SECONDS'.");
+    await setTimeout(Math.min(milliseconds, 2 ** 31 - 1), undefined, { signal }).catch(() => signal.throwIfAborted());
+    return `waited ${amount?.value} ${unit.toLowerCase()}`;
+  },
+};
+
+/** Blocks, EXECUTE IMMEDIATE, and CALL of SYSTEM$WAIT and of the given procedures. */
+export function scripting(procedures: readonly Procedure[]): Extension {
+  return {
+    statements: [
+      { starts: ["BEGIN", "DECLARE"], parse: block },
+      { starts: ["EXECUTE IMMEDIATE"], parse: executeImmediate },
+      callStatement([wait, ...procedures]),
+    ],
+    systemFunctions: [wait],
+  };
+}
+
+function block(cursor: Cursor): Executable {
+  if (!atBlock(cursor)) throw cursor.unexpected();
+  const { text } = cursor;
+  const parsed = readBlock(cursor);
+  return async (session) => {
+    const wasInTransaction = session.inTransaction;
+    try {
+      const result = await new Interpreter(session).run(parsed);
+      if (wasInTransaction || !session.inTransaction) return result;
+      const message = "Scoped transaction started in stored procedure is incomplete and it was rolled back.";
+      throw new SqlError(`Stored procedure execution error: ${message}`, "090229", "25000");
+    } catch (error) {
+      if (!wasInTransaction) await session.rollback();
+      throw error instanceof Raised ? uncaught(error, text) : error;
+    }
+  };
+}
+
+function uncaught({ exception, error, offset }: Raised, text: string): SqlError {
+  const { line, position } = locate(text, offset);
+  const type = typeof exception === "string" ? exception : exception.name;
+  const message = `Uncaught exception of type '${type}' on line ${line} at position ${position} : ${error.message}`;
+  return new SqlError(message, error.code, error.sqlState);
+}
+
+function argument(cursor: Cursor): ScriptExpression {
+  const { offset } = cursor;
+  const tree = readExpression(cursor);
+  return { tree, sql: cursor.sliceFrom(offset) };
+}
+
+function executeImmediate(cursor: Cursor): Executable {
+  cursor.expect("EXECUTE", "IMMEDIATE");
+  if (!["string", "dollar"].includes(cursor.peek().kind)) throw cursor.unexpected("a string");
+  const text = argument(cursor);
+  if (text.tree.kind !== "literal" && text.tree.kind !== "variable") {
+    throw compilationError("Outside a block, EXECUTE IMMEDIATE takes a string literal or a session variable.");
+  }
+  return async (session) => runImmediate(session, await evaluate(session, text, () => undefined), []);
+}
+
+function callStatement(procedures: readonly Procedure[]): StatementHandler {
+  return {
+    starts: ["CALL"],
+    parse(cursor) {
+      cursor.expect("CALL");
+      const name = displayName(cursor.name());
+      const args = cursor.enclosed(() => (cursor.at(")") ? [] : cursor.list(() => argument(cursor))));
+      const procedure = procedures.find((known) => known.name === name);
+      if (!procedure) throw compilationError(`Unknown function ${name}`, "002140", "42601");
+      if (procedure.constantsOnly && args.some(({ tree }) => tree.kind !== "literal" && tree.kind !== "variable")) {
+        throw compilationError(`argument 0 to function ${name} needs to be constant`, "001015", "22023");
+      }
+      return async (session, binds) => {
+        const values: Value[] = [];
+        for (const given of args) {
+          // In an SQL statement a bare name is never a variable, and the query says so.
+          const isPlain = given.tree.kind === "literal" || given.tree.kind === "variable";
+          values.push(await (isPlain ? evaluate(session, given, binds) : queryValue(session, given.sql, binds)));
+        }
+        return { columns: [{ name, type: procedure.returns }], rows: [[await procedure.call(session, values)]] };
+      };
+    },
+  };
+}
