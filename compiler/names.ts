@@ -27,3 +27,6 @@ export const historyView = (place: Place, table: string): ObjectName => inVault(
 export const asOfFunction = (place: Place, table: string): ObjectName => inVault(place, `AT_${table}`);
 
 export const sightingsTable = (place: Place, table: string): ObjectName => inUtilities(place, `TRK_${table}`);
+
+/** The view that joins a PIT table to its hub's keys and its satellites' attributes. */
+export const pitView = (place: Place, table: string): ObjectName => inVault(place, `VP_${table}`);

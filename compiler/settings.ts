@@ -23,6 +23,10 @@ export interface Settings {
   readonly suspendAfterFailures: number;
   readonly errorIntegration?: string;
   readonly alerts: readonly Alert[];
+  /** Roles to grant to. */
+  readonly roles: { readonly reader?: string; readonly loader?: string };
+  /** The levels that the model gives to checks, by rule name. */
+  readonly rules: Readonly<Partial<Record<string, "off" | "warning" | "error">>>;
 }
 
 /** `cron` has five fields and a time zone. */

@@ -236,6 +236,16 @@ export interface Pit extends SnapshotsBase {
 export interface Bridge extends SnapshotsBase {
   readonly type: "bridge";
   readonly links: readonly Link[];
+  /** One for each link, in their order. */
+  readonly path: readonly BridgeStep[];
+}
+
+export interface BridgeStep {
+  readonly link: Link;
+  /** The roles that must equal a role of an earlier link. Empty for the first link. */
+  readonly joins: readonly { readonly role: Role; readonly step: number; readonly equals: Role }[];
+  /** The link's effectivity satellites. If it has any, only a relationship that is open in one of them counts. */
+  readonly effectivity: readonly Satellite[];
 }
 
 export type LoadedTable = Hub | Link | Satellite | Reference;

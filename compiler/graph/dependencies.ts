@@ -1,0 +1,45 @@
+// Which table waits for which. The order of tasks and the check for cycles both follow from this.
+import type { Satellite, Source, Vault, VaultTable } from "../vault";
+
+export function allTables({ hubs, links, satellites, references, pits, bridges }: Vault): VaultTable[] {
+  return [...hubs, ...links, ...satellites, ...references, ...pits, ...bridges];
+}
+
+/** Each table by its stored name. A PIT or bridge is also found by the names of its daily, weekly and monthly tables. */
+export function tablesByName(vault: Vault): Map<string, VaultTable> {
+  return new Map(
+    allTables(vault).flatMap((table) =>
+      [table, ...("tables" in table ? table.tables : [])].map((stored) => [stored.table, table] as const),
+    ),
+  );
+}
+
+export function sourcesOf(table: VaultTable): Source[] {
+  if ("feeds" in table) return table.feeds.map(({ source }) => source);
+  return "source" in table ? [table.source] : [];
+}
+
+/** The stored tables that a derived source reads. */
+export function readsOf({ origin }: Source): readonly string[] {
+  return origin.kind === "query" ? origin.reads : [];
+}
+
+export function waitsForAny({ source: { origin } }: Satellite): boolean {
+  return origin.kind === "query" && origin.waitFor === "any";
+}
+
+/** The tables that a table is built on, whatever its source. */
+export function parentsOf(table: VaultTable): VaultTable[] {
+  switch (table.type) {
+    case "link":
+      return table.roles.map(({ hub }) => hub);
+    case "satellite":
+      return [table.parent.table];
+    case "pit":
+      return [table.hub, ...table.satellites];
+    case "bridge":
+      return table.path.flatMap(({ link, effectivity }) => [link, ...effectivity]);
+    default:
+      return [];
+  }
+}

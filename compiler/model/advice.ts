@@ -1,0 +1,116 @@
+// Warnings: the model can be deployed, but probably does not do what its author wants.
+import { allTables, sourcesOf } from "../graph/dependencies";
+import { loadersOf } from "../graph/order";
+import type { HashSettings } from "../settings";
+import type { Hub, Source, Vault } from "../vault";
+import { storedName } from "./identifiers";
+import { tablePath, type Scope } from "./scope";
+import type { ModelDraft } from "./shape";
+
+const MOST_ATTRIBUTES = 30;
+const MOST_ROLES = 5;
+
+export function advise(vault: Vault, draft: ModelDraft, scope: Scope): void {
+  const { problems } = scope;
+  adviseOnSources(vault, draft, scope);
+  adviseOnRecipe(vault.settings.hash, scope);
+  checkTrigger(vault, scope);
+
+  for (const table of [...vault.hubs, ...vault.links]) {
+    const path = tablePath(table);
+    if (table.feeds.length === 0 && table.load && !table.readOnly && !problems.hasErrors) {
+      const fix = "Map a source under `sources`, or set `load: false` if something else fills it.";
+      problems.add("unfed-table", path, `No source feeds ${table.type} "${table.label}".`, fix);
+    }
+    if (table.type === "link" && table.roles.length > MOST_ROLES) {
+      const cause = `Link "${table.label}" is very wide: it has ${table.roles.length} hubs, more than ${MOST_ROLES}.`;
+      problems.add("wide-link", path, cause, "Check that they are one unit of work, or split the link.");
+    }
+  }
+  for (const satellite of vault.satellites) {
+    const { label, attributes, kind, source } = satellite;
+    if (attributes.length > MOST_ATTRIBUTES) {
+      const cause = `Satellite "${label}" is very wide: a change in one of its ${attributes.length} attributes stores them all again.`;
+      problems.add("wide-satellite", tablePath(satellite), cause, "Split it by how often the attributes change.");
+    }
+    if (kind === "status" && source.extract !== "full" && source.deletedWhen === undefined) {
+      const cause = `Satellite "${label}" can never record a delete, since source "${source.label}" shows none.`;
+      problems.add("never-deleted", tablePath(satellite), cause, "Give the source `extract: full` or `deletedWhen`.");
+    }
+  }
+}
+
+function adviseOnSources(vault: Vault, draft: ModelDraft, { sources, hubs, problems }: Scope): void {
+  const mapped = [...draft.hubs, ...draft.links].flatMap(({ given }) => Object.keys(given.sources ?? {}));
+  const named = [...draft.satellites, ...draft.references].flatMap(({ given }) => given.source ?? []);
+  const used = new Set([...mapped, ...named].map(storedName));
+  const keyed = keyedHubs(vault);
+  const { recipe } = vault.settings.hash;
+
+  for (const { source, label, path, given } of sources.things) {
+    if (!used.has(source.name)) {
+      const fix = "Map it in a hub, link or satellite, or remove it.";
+      problems.add("unused-source", path, `Source "${label}" is unused: it feeds no table.`, fix);
+    }
+    const seen = new Set<Hub>();
+    for (const written of Object.keys(given.collisionCodes ?? {})) {
+      const at = [...path, "collisionCodes", written];
+      const hub = hubs.find(written, at)?.hub;
+      if (!hub) continue;
+      if (seen.has(hub)) problems.add("duplicate", at, `Hub "${hub.label}" has two codes.`, "Remove one of them.");
+      seen.add(hub);
+      if (recipe === "automatedv" || recipe === "datavault4dbt") {
+        const cause = `The recipe ${recipe} hashes no collision code, so this one keeps no keys apart.`;
+        problems.add("collision-code", at, cause, "Make the code a part of the hub's keys, with `derive`.");
+      } else if (!keyed.get(source)?.has(hub) && !problems.hasErrors) {
+        problems.add("collision-code", at, `Source "${label}" holds no key of hub "${hub.label}".`, "Remove the code.");
+      }
+    }
+  }
+}
+
+/** For each source, the hubs whose keys it holds. */
+function keyedHubs(vault: Vault): Map<Source, Set<Hub>> {
+  const keyed = new Map<Source, Set<Hub>>(vault.sources.map((source) => [source, new Set()]));
+  for (const table of [...vault.hubs, ...vault.links, ...vault.satellites]) {
+    const parent = table.type === "satellite" ? table.parent.table : table;
+    const hubs = parent.type === "hub" ? [parent] : parent.roles.map(({ hub }) => hub);
+    for (const source of sourcesOf(table)) for (const hub of hubs) keyed.get(source)?.add(hub);
+  }
+  return keyed;
+}
+
+const DELIMITER = 'values that hold "||" from several values: ("a||b", "c") hashes like ("a", "b||c")';
+const OUTER_SPACES = "attributes that differ in outer spaces";
+const LETTER_CASE = "attributes that differ in letter case";
+const LINE_BREAKS = "values that differ in tabs or line breaks";
+
+/** What each recipe of another tool cannot tell apart. */
+const AMBIGUITIES = {
+  automatedv: [DELIMITER, 'null from empty text or from the text "^^"', LETTER_CASE, OUTER_SPACES],
+  dvos: [DELIMITER, "a null attribute from an empty one", "a null or blank key part from the key -1", OUTER_SPACES],
+  datavault4dbt1: [
+    '"^^" from "--"',
+    'values that hold "||" between quotes from several values',
+    LETTER_CASE,
+    OUTER_SPACES,
+    LINE_BREAKS,
+  ],
+  datavault4dbt2: [OUTER_SPACES, LINE_BREAKS, "a quote or delimiter from the words that replace it"],
+};
+
+function adviseOnRecipe({ recipe, version }: HashSettings, { problems }: Scope): void {
+  if (recipe === "safe") return;
+  const ambiguities = AMBIGUITIES[recipe === "datavault4dbt" ? (`${recipe}${version}` as const) : recipe];
+  const cause = `The recipe ${recipe} cannot tell apart: ${ambiguities.join("; ")}. Such keys merge, and such changes are not stored.`;
+  const fix = "Keep it for a vault that you adopt, and use the recipe safe for a new one.";
+  problems.add("recipe-ambiguity", ["vault", "hash", "recipe"], cause, fix);
+}
+
+function checkTrigger(vault: Vault, { problems }: Scope): void {
+  if (vault.settings.schedule || problems.hasErrors) return;
+  const loaders = allTables(vault).flatMap(loadersOf);
+  if (loaders.length === 0 || loaders.some(({ work }) => work.source?.streamed)) return;
+  const cause = "No loader of this Kappa vault reads a stream, so nothing would start it.";
+  problems.add("schedule", ["vault", "mode"], cause, 'Give the vault a `schedule`, such as "15 minutes".');
+}

@@ -1,0 +1,64 @@
+// Names that differ in the model can still meet once they are put together, as in STR_A_TO_B or TASK_LOAD_A__B.
+import { bookkeepingTables } from "../bookkeeping";
+import { allTables } from "../graph/dependencies";
+import { loadersOf } from "../graph/order";
+import { currentView, historyView, inVault, loaderStream, pitView, sightingsTable, stagingView } from "../names";
+import type { ObjectName, Vault, VaultTable } from "../vault";
+import { Namespace } from "./identifiers";
+import type { Path, Problems } from "./problems";
+import { tablePath } from "./scope";
+
+export function checkObjectNames(vault: Vault, problems: Problems): void {
+  const { settings } = vault;
+  const schemas = new Map<string, Namespace>();
+  const tasks = new Namespace(problems, "the task graph");
+  const storedTables = new Set<string>();
+
+  function claim({ schema, name }: ObjectName, owner: string, path: Path): void {
+    const namespace = schemas.get(schema) ?? new Namespace(problems, `the schema ${schema}`);
+    schemas.set(schema, namespace);
+    namespace.claim(name, owner, path);
+  }
+
+  for (const { name } of bookkeepingTables(settings)) claim(name, "a bookkeeping table", ["vault"]);
+  for (const source of vault.sources) {
+    const path = ["sources", source.label];
+    claim(stagingView(settings, source), `the staging view of ${path.join(".")}`, path);
+    if (source.origin.kind === "table" && source.origin.owned) claim(source.origin.table, path.join("."), path);
+  }
+  for (const table of allTables(vault)) {
+    const path = tablePath(table);
+    const owner = path.join(".");
+    claim(inVault(settings, table.table), owner, path);
+    // Once two tables collide, so does everything that is named after them.
+    if (storedTables.has(table.table)) continue;
+    storedTables.add(table.table);
+    for (const name of companionsOf(table, vault)) claim(name, `a table or view of ${owner}`, path);
+    for (const { task, work } of loadersOf(table)) {
+      const loader = work.source ? `${owner} from "${work.source.label}"` : owner;
+      tasks.claim(task, `the loader of ${loader}`, path);
+      if (work.source?.streamed)
+        claim(loaderStream(settings, work.source, table.table), `the stream of ${loader}`, path);
+    }
+  }
+
+  for (const { label, origin } of vault.sources) {
+    if (origin.kind !== "table" || origin.owned) continue;
+    const { database, schema, name } = origin.table;
+    if (database === settings.database && schema === settings.schemas.vault && storedTables.has(name)) {
+      const fix = "Read it with a `query`, so that the source waits for its loaders.";
+      problems.add("query", ["sources", label, "table"], `${name} is a table of this vault.`, fix);
+    }
+  }
+}
+
+function companionsOf(table: VaultTable, { settings }: Vault): ObjectName[] {
+  if ("tables" in table) {
+    return table.tables.flatMap(({ table: name }) => [
+      inVault(settings, name),
+      ...(table.type === "pit" ? [pitView(settings, name)] : []),
+    ]);
+  }
+  if (table.type !== "satellite" && !(table.type === "reference" && table.history)) return [];
+  return [currentView, historyView, sightingsTable].map((name) => name(settings, table.table));
+}

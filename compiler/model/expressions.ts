@@ -1,0 +1,90 @@
+import type { ColumnReference } from "../../syntax/ast";
+import { wordSet } from "../../syntax/keywords";
+import { parseExpression } from "../../syntax/parse";
+import { columnsUsed, walk, type Node } from "../../syntax/references";
+import type { Path, Problems } from "./problems";
+import type { SourceEntry } from "./sources";
+import { isToken, readUserSql } from "./user-sql";
+
+const AGGREGATES = wordSet(`
+  ANY_VALUE APPROX_COUNT_DISTINCT ARRAY_AGG AVG BOOLAND_AGG BOOLOR_AGG COUNT COUNT_IF HASH_AGG LISTAGG MAX MAX_BY MEDIAN
+  MIN MIN_BY MODE OBJECT_AGG PERCENTILE_CONT PERCENTILE_DISC STDDEV SUM VARIANCE`);
+
+const VOLATILE = wordSet(`
+  CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER GETDATE LOCALTIME LOCALTIMESTAMP RANDOM SEQ1 SEQ2 SEQ4 SEQ8
+  SYSDATE SYSTIMESTAMP UUID_STRING`);
+
+/** Checks `derive`, `where` and `deletedWhen`, which become part of the source's staging view. */
+export function checkExpressions(entry: SourceEntry, problems: Problems): void {
+  const { path, given } = entry;
+  for (const [name, { sql }] of Object.entries(given.derive ?? {})) {
+    checkExpression(sql, [...path, "derive", name, "sql"], entry, problems);
+  }
+  for (const key of ["where", "deletedWhen"] as const) {
+    if (given[key] !== undefined) checkExpression(given[key], [...path, key], entry, problems);
+  }
+}
+
+function checkExpression(text: string, path: Path, entry: SourceEntry, problems: Problems): void {
+  const { tokens = [], tree } = readUserSql(text, "expression", parseExpression, path, problems) ?? {};
+  const key = path[2];
+  const unstreamable = (what: string): void => {
+    if (!entry.source.streamed) return;
+    const fix = "Leave it to a derived source, or set `capture: scan`.";
+    problems.add("stream", path, `A stream cannot read a view that has ${what}.`, fix);
+  };
+  if (!tree) {
+    if (tokens.some((token) => isToken(token, "SELECT", "OVER"))) unstreamable("a subquery or window function");
+    return;
+  }
+
+  for (const column of columnsUsed(tree)) checkColumn(column, path, entry, problems);
+  if (tree.kind === "star" || tree.kind === "row") {
+    problems.add("expression", path, "This stands for several values.", "Write an expression that gives one.");
+  }
+  walk(tree, (node: Node) => {
+    if (node.kind === "query") unstreamable("a subquery");
+    if (node.kind === "variable" || node.kind === "position") {
+      problems.add(
+        "expression",
+        path,
+        "A view cannot hold a session variable or a column's position.",
+        "Name a column, or use ${NAME}.",
+      );
+    }
+    if (node.kind !== "call") return node.kind !== "query";
+    const name = node.name.join(".");
+    if (node.over ? key === "where" : AGGREGATES.has(name)) {
+      const fix = "Compute what spans several rows in a derived source, which has a `query`.";
+      problems.add("expression", path, `${name} works on several rows, and \`${key}\` sees one at a time.`, fix);
+    } else if (node.over) unstreamable(`the window function ${name}`);
+    else if (node.name.length > 1) unstreamable(`the user-defined function ${name}`);
+    else if (VOLATILE.has(name) && key !== "where") {
+      const cause = `${name} gives another value on each read, so loading the same rows again stores new ones.`;
+      problems.add("volatile-expression", path, cause, "Compute it from the row's own columns.");
+    }
+    return true;
+  });
+}
+
+function checkColumn(
+  { table, name }: ColumnReference,
+  path: Path,
+  { columns, source }: SourceEntry,
+  problems: Problems,
+): void {
+  if (table.length > 0) {
+    problems.add(
+      "expression",
+      path,
+      `The column ${name} is qualified with ${table.join(".")}.`,
+      "Write its name alone.",
+    );
+    return;
+  }
+  const column = columns.find(name === name.toUpperCase() ? name : `"${name}"`, path);
+  if (column && "sql" in column && path[2] === "derive") {
+    const cause = `${name} is derived itself, and \`derive\` sees only the \`columns\` of source "${source.label}".`;
+    problems.add("expression", path, cause, "Repeat its expression here.");
+  }
+}

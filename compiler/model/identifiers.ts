@@ -1,0 +1,102 @@
+import type { Path, Problems } from "./problems";
+
+const LONGEST_NAME = 255;
+
+/** A name as Snowflake stores it: in upper case, unless it is written inside double quotes. */
+export function storedName(written: string): string {
+  return /^".*"$/s.test(written) ? written.slice(1, -1).replaceAll('""', '"') : written.toUpperCase();
+}
+
+/** The parts of a name such as `RAW."crm.eu".CUSTOMERS`, as stored. Empty if the text is no such name. */
+export function storedParts(written: string): string[] {
+  const parts = written.match(/"(?:[^"]|"")+"|[^."]+/g) ?? [];
+  return parts.join(".") === written ? parts.map(storedName) : [];
+}
+
+/** The stored form of a name that the model introduces. */
+export function readName(written: string, path: Path, problems: Problems): string {
+  const name = storedName(written);
+  if (name.trim() === "") problems.add("invalid-name", path, "The name is empty.", "Give it a name.");
+  else if (/\p{Cc}/u.test(name)) {
+    problems.add("invalid-name", path, `The name ${JSON.stringify(written)} holds a control character.`, "Remove it.");
+  } else checkLength(name, path, problems);
+  return name;
+}
+
+export function checkLength(name: string, path: Path, problems: Problems): void {
+  if (name.length <= LONGEST_NAME) return;
+  const cause = `The name ${name.slice(0, 40)}… has ${name.length} characters, and Snowflake allows ${LONGEST_NAME}.`;
+  problems.add("invalid-name", path, cause, "Shorten the names that it is made of.");
+}
+
+/** Things that the model refers to by name, in any letter case. */
+export class Registry<Thing> {
+  private readonly entries = new Map<string, { readonly label: string; readonly thing: Thing }>();
+
+  /**
+   * @param noun What the things are, such as `column of source "crm"`.
+   * @param home Where they are declared. If that could not be read, no name is reported as unknown.
+   */
+  constructor(
+    private readonly problems: Problems,
+    private readonly noun: string,
+    private readonly home: Path,
+  ) {}
+
+  get things(): Thing[] {
+    return [...this.entries.values()].map(({ thing }) => thing);
+  }
+
+  declare(label: string, path: Path, thing: Thing): void {
+    const name = readName(label, path, this.problems);
+    const other = this.entries.get(name);
+    if (!other) this.entries.set(name, { label, thing });
+    else {
+      const cause =
+        other.label === label
+          ? `"${label}" is given twice.`
+          : `"${label}" and "${other.label}" collide: both are stored as ${name}.`;
+      this.problems.add("name-collision", path, cause, "Rename or remove one of them.");
+    }
+  }
+
+  get(written: string): Thing | undefined {
+    return this.entries.get(storedName(written))?.thing;
+  }
+
+  /** Like `get`, but a name that is not there is a problem. */
+  find(written: string | undefined, path: Path): Thing | undefined {
+    if (written === undefined) return undefined;
+    const thing = this.get(written);
+    if (thing === undefined && !this.problems.isUnreadable(this.home)) {
+      const fix = this.problems.suggest(written, this.labels(), `Declare it under ${this.home.join(".")}.`);
+      this.problems.add("unknown-name", path, `No ${this.noun} is named "${written}".`, fix);
+    }
+    return thing;
+  }
+
+  private *labels(): Iterable<string> {
+    for (const { label } of this.entries.values()) yield label;
+  }
+}
+
+/** Stored names of which no two may be alike, such as the columns of one table. */
+export class Namespace {
+  private readonly owners = new Map<string, string>();
+
+  constructor(
+    private readonly problems: Problems,
+    private readonly where: string,
+  ) {}
+
+  claim(name: string | undefined, owner: string, path: Path): void {
+    if (name === undefined) return;
+    checkLength(name, path, this.problems);
+    const other = this.owners.get(name);
+    if (other === undefined) this.owners.set(name, owner);
+    else {
+      const cause = `In ${this.where}, ${owner} and ${other} collide: both are stored as ${name}.`;
+      this.problems.add("name-collision", path, cause, "Rename one of them.");
+    }
+  }
+}

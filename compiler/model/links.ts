@@ -1,0 +1,108 @@
+import type { Link, LinkKey, Source } from "../vault";
+import { declaredSources, inferHub, mayFeed } from "./hubs";
+import { Registry, readName, storedName } from "./identifiers";
+import { linkKey, sameLinkKey } from "./keys";
+import type { Path } from "./problems";
+import { columnsOf, loadedTable, orphanPolicy, type LinkEntry, type RoleEntry, type Scope } from "./scope";
+import type { Draft } from "./shape";
+
+export function resolveLink(draft: Draft<"links">, scope: Scope): LinkEntry {
+  const { path, given } = draft;
+  const { problems, naming } = scope;
+  const mappings = declaredSources(given.sources, path, scope);
+  const base = loadedTable(
+    "link",
+    draft,
+    mappings.map(({ from }) => from.source),
+    scope,
+  );
+  const hashKey = naming.column("linkKey", base.name, given.columnNames?.hashKey, path);
+  const { roles, sound } = resolveRoles(draft, scope);
+
+  const columns = columnsOf(base, path, problems);
+  columns.claim(hashKey, "the hash key", path);
+  for (const { label, role } of roles) columns.claim(role.hashKey, `the role "${label}"`, [...path, "hubs"]);
+  const childKeys = (given.childKeys ?? []).map((key, index) => {
+    const at = [...path, "childKeys", index];
+    const name = readName(key, at, problems);
+    columns.claim(name, `the child key "${key}"`, at);
+    if (roles.some(({ role }) => role.name === name)) {
+      problems.add("name-collision", at, `"${key}" is both a role and a child key.`, "Rename one of them.");
+    }
+    return name;
+  });
+
+  const link: Link = { ...base, type: "link", hashKey, roles: roles.map(({ role }) => role), childKeys, feeds: [] };
+  const entry: LinkEntry = { ...draft, link, feeds: new Map(), roles, sound };
+  for (const { from, mapping, at } of mappings) {
+    feedLink(entry, from.source, linkKey(entry, from, mapping, at, scope), { inferred: false, path: at }, scope);
+  }
+  return entry;
+}
+
+function resolveRoles({ label, path, given }: Draft<"links">, scope: Scope): Pick<LinkEntry, "roles" | "sound"> {
+  const { problems, naming } = scope;
+  const at = [...path, "hubs"];
+  const hubs = given.hubs ?? [];
+  const written = isList(hubs)
+    ? hubs.map((hub, index) => ({ role: hub, hub, at: [...at, index] }))
+    : Object.entries(hubs).map(([role, hub]) => ({ role, hub, at: [...at, role] }));
+  if (given.hubs && written.length < 2) {
+    const cause = `Link "${label}" has ${written.length === 0 ? "no hub" : "only one hub"}, and a link relates at least two hubs.`;
+    problems.add("link-hubs", at, cause, "Add a hub, or describe the one hub with a satellite.");
+  }
+
+  const ownNames = new Map(
+    Object.entries(given.columnNames?.roles ?? {}).map(([role, name]) => [storedName(role), name]),
+  );
+  const roles = new Registry<RoleEntry>(problems, `role of link "${label}"`, at);
+  for (const { role: roleLabel, hub: hubLabel, at } of written) {
+    const hub = scope.hubs.find(hubLabel, at);
+    if (!hub) continue;
+    if (isList(hubs) && roles.get(roleLabel)) {
+      const fix = `Give each a role, as in {first: ${hubLabel}, second: ${hubLabel}}.`;
+      problems.add("link-hubs", at, `Hub "${hubLabel}" is listed twice.`, fix);
+      continue;
+    }
+    const name = storedName(roleLabel);
+    const own = ownNames.get(name);
+    const hashKey =
+      own === undefined && name === hub.hub.name ? hub.hub.hashKey : naming.column("hubKey", name, own, path);
+    roles.declare(roleLabel, at, { label: roleLabel, hub, role: { name, hub: hub.hub, hashKey } });
+  }
+
+  const sound =
+    written.length >= 2 && roles.things.length === written.length && !problems.isUnreadable([...path, "childKeys"]);
+  for (const role of sound ? Object.keys(given.columnNames?.roles ?? {}) : []) {
+    roles.find(role, [...path, "columnNames", "roles", role]);
+  }
+  return { roles: roles.things, sound };
+}
+
+export function isList<Item>(value: readonly Item[] | object): value is readonly Item[] {
+  return Array.isArray(value);
+}
+
+/** Has the source feed the link and, under `orphans: infer`, its hubs. */
+export function feedLink(
+  entry: LinkEntry,
+  source: Source,
+  key: LinkKey,
+  { inferred, path }: { readonly inferred: boolean; readonly path: Path },
+  scope: Scope,
+): void {
+  if (!mayFeed(entry.link, source, path, scope)) return;
+  const feed = entry.feeds.get(source) ?? {
+    source,
+    keys: [] as LinkKey[],
+    inferred,
+    orphans: orphanPolicy(entry, source, scope),
+  };
+  if (!feed.keys.some((known) => sameLinkKey(known, key))) feed.keys.push(key);
+  entry.feeds.set(source, feed);
+  if (feed.orphans !== "infer" || !entry.link.load) return;
+  entry.roles.forEach(({ hub }, index) => {
+    const roleKey = key.roles[index];
+    if (roleKey) inferHub(hub, source, roleKey, path, scope);
+  });
+}

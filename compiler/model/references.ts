@@ -1,0 +1,32 @@
+import type { Reference } from "../vault";
+import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "./attributes";
+import { columnsOf, loadedTable, type Scope } from "./scope";
+import type { Draft } from "./shape";
+
+/** Null if the source is unknown. */
+export function resolveReference(draft: Draft<"references">, scope: Scope): Reference | null {
+  const { path, given } = draft;
+  const from = scope.sources.find(given.source, [...path, "source"]);
+  const base = loadedTable("reference", draft, from ? [from.source] : [], scope);
+  const hashdiff = scope.naming.column("hashdiff", base.name, given.columnNames?.hashdiff, path);
+  const columns = columnsOf(base, path, scope.problems);
+  columns.claim(hashdiff, "the hashdiff", path);
+  for (const name of ["DV_SEQUENCE", "DV_APPLIED_TIMESTAMP_END"])
+    columns.claim(name, "a column of the vault's own", path);
+  if (given.keys && Object.keys(given.keys).length === 0) {
+    scope.problems.add("invalid-value", [...path, "keys"], "The code has no column.", "Name at least one.");
+  }
+  const keys = resolveKeyAttributes(given.keys ?? [], [...path, "keys"], from, columns, scope);
+  const attributes = resolveAttributes(draft, from, columns, scope);
+  if (!from) return null;
+  checkAppliedColumn(base, path, from, scope);
+  return {
+    ...base,
+    type: "reference",
+    source: from.source,
+    keys,
+    hashdiff,
+    attributes,
+    history: given.history ?? false,
+  };
+}

@@ -1,0 +1,82 @@
+import type { Bridge, Link, Pit, Reference, Satellite, Vault } from "../vault";
+import { advise } from "./advice";
+import { checkObjectNames } from "./collisions";
+import { checkCycles, resolveAfter } from "./dependencies";
+import { resolveQueries } from "./derived";
+import { checkExpressions } from "./expressions";
+import { resolveHub } from "./hubs";
+import { Registry } from "./identifiers";
+import { resolveLink } from "./links";
+import { Naming } from "./naming";
+import type { Path, Problems } from "./problems";
+import { resolveReference } from "./references";
+import { resolveSatellite } from "./satellites";
+import type { Scope } from "./scope";
+import { resolveSettings } from "./settings";
+import type { ModelDraft } from "./shape";
+import { resolveBridge, resolvePit } from "./snapshots";
+import { resolveSource, type HarvestedColumns } from "./sources";
+import { StoredTypes } from "./types";
+
+/** Resolves as much as it can. The result is a sound vault only if no error was added to `problems`. */
+export function resolveVault(draft: ModelDraft, problems: Problems, harvest?: HarvestedColumns): Vault {
+  const settings = resolveSettings(draft.vault, problems);
+  const scope: Scope = {
+    problems,
+    settings,
+    defaults: draft.vault,
+    naming: new Naming(draft.vault.naming ?? {}, problems),
+    types: new StoredTypes(draft.vault.types ?? {}, problems),
+    sources: new Registry(problems, "source", ["sources"]),
+    hubs: new Registry(problems, "hub", ["hubs"]),
+    links: new Registry(problems, "link", ["links"]),
+    satellites: new Registry(problems, "satellite", ["satellites"]),
+  };
+
+  const sources = declareAll(draft.sources, scope.sources, (source) => resolveSource(source, { ...scope, harvest }));
+  const hubs = declareAll(draft.hubs, scope.hubs, (hub) => resolveHub(hub, scope));
+  const links = declareAll(draft.links, scope.links, (link) => resolveLink(link, scope));
+  const satellites = declareAll(draft.satellites, scope.satellites, (satellite) => resolveSatellite(satellite, scope));
+  const effectivity = effectivityByLink(satellites);
+  const vault: Vault = {
+    settings,
+    sources: sources.map(({ source }) => source),
+    hubs: hubs.map(({ hub, feeds }) => Object.assign(hub, { feeds: [...feeds.values()] })),
+    links: links.map(({ link, feeds }) => Object.assign(link, { feeds: [...feeds.values()] })),
+    satellites,
+    references: declareAll(draft.references, new Registry<Reference | null>(problems, "reference", []), (reference) =>
+      resolveReference(reference, scope),
+    ),
+    pits: declareAll(draft.pits, new Registry<Pit | null>(problems, "PIT", []), (pit) => resolvePit(pit, scope)),
+    bridges: declareAll(draft.bridges, new Registry<Bridge | null>(problems, "bridge", []), (bridge) =>
+      resolveBridge(bridge, effectivity, scope),
+    ),
+  };
+
+  for (const source of sources) checkExpressions(source, problems);
+  resolveQueries(vault, draft, scope);
+  resolveAfter(vault, draft, problems);
+  checkCycles(vault, problems);
+  checkObjectNames(vault, problems);
+  advise(vault, draft, scope);
+  return vault;
+}
+
+function declareAll<Written extends { readonly label: string; readonly path: Path }, Thing>(
+  drafts: readonly Written[],
+  registry: Registry<Thing>,
+  resolve: (draft: Written) => Thing,
+): NonNullable<Thing>[] {
+  for (const draft of drafts) registry.declare(draft.label, draft.path, resolve(draft));
+  return registry.things.filter((thing) => thing !== null && thing !== undefined);
+}
+
+function effectivityByLink(satellites: readonly Satellite[]): Map<Link, Satellite[]> {
+  const byLink = new Map<Link, Satellite[]>();
+  for (const satellite of satellites) {
+    const { kind, parent } = satellite;
+    if (kind === "effectivity" && parent.type === "link")
+      byLink.set(parent.table, [...(byLink.get(parent.table) ?? []), satellite]);
+  }
+  return byLink;
+}

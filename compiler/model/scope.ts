@@ -1,0 +1,95 @@
+import type { Settings } from "../settings";
+import type { Feed, Hub, HubKey, Link, LinkFeed, LinkKey, LoadedTableBase, OrphanPolicy } from "../vault";
+import type { Role, Satellite, Source, VaultTable } from "../vault";
+import { Namespace, storedName, type Registry } from "./identifiers";
+import type { Naming } from "./naming";
+import type { Path, Problems } from "./problems";
+import type { Draft, VaultDraft } from "./shape";
+import type { SourceEntry } from "./sources";
+import type { StoredTypes } from "./types";
+
+/** What the parts of a model can see of each other while it is resolved. */
+export interface Scope {
+  readonly problems: Problems;
+  readonly settings: Settings;
+  readonly defaults: VaultDraft;
+  readonly naming: Naming;
+  readonly types: StoredTypes;
+  readonly sources: Registry<SourceEntry>;
+  readonly hubs: Registry<HubEntry>;
+  readonly links: Registry<LinkEntry>;
+  /** Null stands for a satellite whose faults are already reported. */
+  readonly satellites: Registry<Satellite | null>;
+}
+
+/** A table's feeds by source, in chain order. They grow as links and satellites infer their parents. */
+export type Feeds<Key, Whole extends Feed<Key>> = Map<Source, Whole & { readonly keys: Key[] }>;
+
+export interface HubEntry extends Draft<"hubs"> {
+  readonly hub: Hub;
+  readonly feeds: Feeds<HubKey, Feed<HubKey>>;
+}
+
+export interface LinkEntry extends Draft<"links"> {
+  readonly link: Link;
+  readonly feeds: Feeds<LinkKey, LinkFeed>;
+  readonly roles: readonly RoleEntry[];
+  /** False if a hub is unknown, so that no mapping can be checked against the roles. */
+  readonly sound: boolean;
+}
+
+export interface RoleEntry {
+  readonly label: string;
+  readonly role: Role;
+  readonly hub: HubEntry;
+}
+
+export type LoadedSection = "hubs" | "links" | "satellites" | "references";
+
+export function tablePath({ type, label }: VaultTable): Path {
+  return [`${type}s`, label];
+}
+
+export function isDerived(source: Source): boolean {
+  return source.origin.kind === "query";
+}
+
+/** `after` is filled in once all tables are known. */
+export function loadedTable(
+  type: "hub" | "link" | "satellite" | "reference",
+  draft: Draft<LoadedSection>,
+  sources: readonly Source[],
+  { naming, settings }: Scope,
+  placeholders = {},
+): LoadedTableBase {
+  return {
+    name: storedName(draft.label),
+    label: draft.label,
+    table: naming.table(type, draft, placeholders),
+    description: draft.given.description,
+    audit: naming.audit(type, draft),
+    load: draft.given.load ?? true,
+    readOnly: settings.readOnly && !(sources.length > 0 && sources.every(isDerived)),
+    after: [],
+  };
+}
+
+/** The names of a table's columns, with the audit columns already taken. */
+export function columnsOf({ table, audit }: LoadedTableBase, path: Path, problems: Problems): Namespace {
+  const columns = new Namespace(problems, table);
+  for (const [key, name] of Object.entries(audit)) columns.claim(name, `the audit column "${key}"`, path);
+  return columns;
+}
+
+export function orphanPolicy(
+  { path, given }: Draft<"links" | "satellites">,
+  source: Source,
+  { defaults, settings, problems }: Scope,
+): OrphanPolicy {
+  const policy = given.orphans ?? (isDerived(source) ? "fail" : (defaults.orphans ?? "infer"));
+  if (policy === "sentinel" && !settings.sentinels && path[0] === "links") {
+    const cause = `${path.join(".")} has \`orphans: sentinel\`, which points at the INVALID sentinel.`;
+    problems.add("needs-sentinels", ["vault", "sentinels"], cause, "Turn sentinels on, or choose another policy.");
+  }
+  return policy;
+}
