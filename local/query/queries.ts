@@ -28,12 +28,12 @@ export function bindQuery(query: Query, around: Context): BoundQuery {
       throw compilationError(`duplicate alias '${table.name}'`, "002027", "42601");
     }
     const name = freshName("w");
-    const { sql, columns } = bindCommonTable(table, name, context);
+    const { sql, columns } = bindCommonTable(table, context);
     context = withCommonTable(context, table.name, { sql: name, columns });
     return `${name} AS (${sql})`;
   });
   const body = bindOrdered(query, context);
-  const head = definitions.length > 0 ? `WITH RECURSIVE ${definitions.join(", ")} ` : "";
+  const head = definitions.length > 0 ? `WITH ${definitions.join(", ")} ` : "";
   return { ...body, sql: `${head}${body.sql}${bindRowLimit(query, context)}` };
 }
 
@@ -69,7 +69,7 @@ function withCommonTable(context: Context, name: string, relation: Relation): Co
   return { ...context, commonTables: new Map(context.commonTables).set(name, relation) };
 }
 
-function bindCommonTable(table: CommonTable, physical: string, context: Context): BoundQuery {
+function bindCommonTable(table: CommonTable, context: Context): BoundQuery {
   const { body } = table.query;
   const named = (bound: BoundQuery): BoundQuery => {
     if (table.columns) requireWidth(bound, table.columns.length, `the column list of ${table.name}`);
@@ -88,7 +88,8 @@ function bindCommonTable(table: CommonTable, physical: string, context: Context)
   context.features.add("recursion");
   const anchor = named(bindBody(body.left, context));
   const columns = anchor.columns.map(({ name, physical, type }) => ({ name, physical, type: widest(type) }));
-  const step = bindBody(body.right, withCommonTable(context, table.name, { sql: physical, columns }));
+  const self = freshName("w");
+  const step = bindBody(body.right, withCommonTable(context, table.name, { sql: self, columns }));
   requireWidth(step, columns.length, `the recursive part of ${table.name}`);
   const converted = (part: BoundQuery): string => {
     const alias = freshName("r");
@@ -97,7 +98,10 @@ function bindCommonTable(table: CommonTable, physical: string, context: Context)
     });
     return `SELECT ${selectList(list)} FROM (${part.sql}) AS ${alias}`;
   };
-  return { sql: `${converted(anchor)} UNION ALL ${converted(step)}`, columns };
+  return {
+    sql: `WITH RECURSIVE ${self} AS (${converted(anchor)} UNION ALL ${converted(step)}) SELECT * FROM ${self}`,
+    columns,
+  };
 }
 
 /** A recursion's values outgrow the sizes of its first row. */
