@@ -1,10 +1,19 @@
 import type { CommandSpec } from "./command";
+import { FILE_FLAGS } from "./files/flags";
 
 const MODEL: readonly CommandSpec[] = [];
 
 const DEPLOY: readonly CommandSpec[] = [];
 
-const LOAD: readonly CommandSpec[] = [];
+const LOAD: readonly CommandSpec[] = [
+  {
+    usage: "land <source> <file>",
+    help: "append a CSV, TSV, JSON lines or Parquet file to a landing table",
+    flags: [{ usage: "--replace", help: "delete the table's rows first, in the same transaction" }, ...FILE_FLAGS],
+    examples: ["dv land crm customers.csv --set extracted_at=2026-01-31"],
+    load: () => import("./commands/land"),
+  },
+];
 
 const INSPECT: readonly CommandSpec[] = [];
 

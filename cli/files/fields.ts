@@ -1,0 +1,83 @@
+import { once, text } from "../../local/values/sql";
+import { UsageError } from "../errors";
+import { matchHeaders } from "./headers";
+import { readerFor } from "./readers";
+import { DECIMAL_MARKS } from "./readers/numbers";
+import { type Choice, type Reader, type Style, trimmed } from "./readers/reader";
+import { DATE_ORDERS } from "./readers/times";
+import type { FileColumn, FileOptions } from "./table";
+
+/** A column, and how its text is read. */
+export interface Field {
+  readonly column: FileColumn;
+  /** Its text in the file's query. */
+  readonly sql: string;
+  readonly reader: Reader;
+  /** The column's style, once the user or its values have decided it. */
+  readonly style?: Style;
+  /** The style to take if its values leave the choice open. */
+  readonly preferred?: Style;
+}
+
+/** The column that a flag names. */
+export function namedColumn(name: string, columns: readonly FileColumn[], flag: string): FileColumn {
+  const matches = matchHeaders([name.replace(/^"(.*)"$/, "$1")], columns);
+  const column = columns.find((_, index) => matches[index]?.length);
+  if (column) return column;
+  throw new UsageError(
+    `${flag}: there is no column ${name}. The columns are ${columns.map((known) => known.name).join(", ")}.`,
+  );
+}
+
+/** What a flag says, for single columns and, under `undefined`, for the rest. */
+function stylesGiven(
+  { flag, styles }: Choice,
+  options: FileOptions,
+  columns: readonly FileColumn[],
+): Map<FileColumn | undefined, Style> {
+  const entries = (options[flag] ?? []).map((setting): [FileColumn | undefined, Style] => {
+    const [, name, style = ""] = /^(?:(.*)=)?(.*)$/s.exec(setting) ?? [];
+    if (!styles.includes(style))
+      throw new UsageError(`--${flag} takes ${styles.join(" or ")}, or COLUMN=${styles[0]}, not ${setting}.`);
+    return [name === undefined ? undefined : namedColumn(name, columns, `--${flag}`), style === styles[0] ? 0 : 1];
+  });
+  return new Map(entries);
+}
+
+/** Gives a function that makes the field of any of these columns from its text. */
+export function fieldMaker(
+  columns: readonly FileColumn[],
+  options: FileOptions,
+): (column: FileColumn, sql: string) => Field {
+  const given = new Map([DATE_ORDERS, DECIMAL_MARKS].map((choice) => [choice, stylesGiven(choice, options, columns)]));
+  return (column, written) => {
+    const reader = readerFor(column.type);
+    const styles = reader.choice && given.get(reader.choice);
+    const sql = options.null?.length
+      ? `(CASE WHEN ${written} NOT IN (${options.null.map(text).join(", ")}) THEN ${written} END)`
+      : written;
+    return { column, sql, reader, style: styles?.get(column), preferred: styles?.get(undefined) };
+  };
+}
+
+export function isFilled({ column, sql }: Field): string {
+  return column.type.kind === "VARCHAR" ? `${sql} IS NOT NULL` : `${trimmed(sql)} <> ''`;
+}
+
+/** The field's value, or null if it does not fit. Without a style, only what both styles read alike fits. */
+export function valueOf({ sql, reader, style }: Field): string {
+  const standard =
+    style === undefined && reader.choice
+      ? once(
+          [reader.standardize(sql, 0), reader.standardize(sql, 1)],
+          (a, b) => `(CASE WHEN ${a} = ${b} THEN ${a} END)`,
+        )
+      : reader.standardize(sql, style ?? 0);
+  return once([standard], reader.convert);
+}
+
+/** The field's value, or else `misfit` where the field is filled. */
+export function valueOr(field: Field, misfit: string): string {
+  const shortcut = field.reader.shortcut?.(field.sql, field.style) ?? "NULL";
+  return `coalesce(${shortcut}, CASE WHEN ${isFilled(field)} THEN coalesce(${valueOf(field)}, ${misfit}) END)`;
+}

@@ -1,0 +1,77 @@
+import { randomUUID } from "node:crypto";
+import { type Connection, records } from "../../syntax/connection";
+import { formatDataType, isSemiStructured, isTimestamp } from "../../syntax/data-types";
+import { quoteName, quoteText } from "../../syntax/quoting";
+import { CliError } from "../errors";
+import { type Converted, convertFile, finerThanMicroseconds } from "./convert";
+import { naming } from "./open";
+import type { FileColumn, FileOptions } from "./table";
+import { withScratch, Workspace } from "./workspace";
+
+export interface Landing {
+  readonly file: string;
+  /** The table's name as SQL. */
+  readonly table: string;
+  readonly columns: readonly FileColumn[];
+  readonly options: FileOptions;
+  /** Deletes the table's rows in the same transaction. */
+  readonly replace?: boolean;
+  /** Whether the target is the local one, which keeps no nanoseconds. */
+  readonly isLocal: boolean;
+  readonly warn: (message: string) => void;
+}
+
+/** Lands all of a file's rows or none, and gives their number. */
+export function landFile(connection: Connection, landing: Landing): Promise<number> {
+  const { file, columns, options, warn } = landing;
+  return withScratch(async (folder) => {
+    const converted = await Workspace.use(folder, async (workspace) => {
+      const result = await naming(file, convertFile(file, columns, options, workspace));
+      result.warnings.forEach((warning) => warn(warning));
+      for (const { name } of landing.isLocal ? await finerThanMicroseconds(result, columns, workspace) : []) {
+        warn(`${name} has nanoseconds, which lose their last digits: the local target stores microseconds.`);
+      }
+      return result;
+    });
+    await upload(connection, landing, converted);
+    return converted.rows;
+  });
+}
+
+/** The formats are spelled out, so that no session parameter changes what lands. */
+function stagedValue({ type }: FileColumn, index: number): string {
+  const field = `$1:C${index}`;
+  if (isSemiStructured(type)) return `PARSE_JSON(${field}::VARCHAR)::${type.kind}`;
+  if (type.kind === "BINARY") return `TO_BINARY(${field}::VARCHAR, 'HEX')`;
+  if (isTimestamp(type) || type.kind === "TIME") return `TO_${type.kind}(${field}::VARCHAR, 'AUTO')`;
+  return `${field}::${type.kind === "VARCHAR" ? type.kind : formatDataType(type)}`;
+}
+
+/** Goes through the user's own stage, which needs no privilege and no DDL. */
+async function upload(
+  connection: Connection,
+  { table, columns, replace }: Landing,
+  { path, rows }: Converted,
+): Promise<void> {
+  const stage = `@~/dv-land/${randomUUID()}/`;
+  // When the connection is lost, the first error says why, and the server rolls back by itself.
+  const tidy = (statement: string): Promise<unknown> => connection.execute(statement).catch(() => undefined);
+  try {
+    await connection.execute(`PUT ${quoteText(`file://${path.replaceAll("\\", "/")}`)} ${stage} AUTO_COMPRESS = FALSE`);
+    await connection.execute("BEGIN TRANSACTION");
+    if (replace) await connection.execute(`DELETE FROM ${table}`);
+    const copied =
+      await connection.execute(`COPY INTO ${table} (${columns.map(({ name }) => quoteName(name)).join(", ")})
+FROM (SELECT ${columns.map(stagedValue).join(", ")} FROM ${stage})
+FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE) ON_ERROR = ABORT_STATEMENT FORCE = TRUE`);
+    const loaded = records(copied).reduce((sum, file) => sum + Number(file.rows_loaded ?? 0), 0);
+    if (loaded !== rows)
+      throw new CliError(`COPY loaded ${loaded} of ${rows} rows into ${table}, so it was rolled back.`);
+    await connection.execute("COMMIT");
+  } catch (error) {
+    await tidy("ROLLBACK");
+    throw error;
+  } finally {
+    await tidy(`REMOVE ${stage}`);
+  }
+}

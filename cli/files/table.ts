@@ -1,0 +1,54 @@
+import type { DataType } from "../../syntax/data-types";
+import { CliError } from "../errors";
+
+export const LONGEST_ROW = 16 * 1024 * 1024;
+
+export interface FileColumn {
+  /** As Snowflake stores it. */
+  readonly name: string;
+  readonly type: DataType;
+}
+
+/** What a user can say about a file. All of it is worked out when left out. */
+export interface FileOptions {
+  readonly format?: "csv" | "jsonl" | "parquet";
+  readonly delimiter?: string;
+  readonly encoding?: string;
+  /** `day-first` or `month-first` for the columns that leave it open, or `column=day-first` for one. */
+  readonly dates?: readonly string[];
+  /** `point` or `comma`, in the same way. */
+  readonly decimal?: readonly string[];
+  /** Texts that stand for null, besides the empty one. */
+  readonly null?: readonly string[];
+  /** Values for the columns that the file lacks. */
+  readonly set?: Readonly<Record<string, string>>;
+}
+
+/** A file as DuckDB reads it. */
+export interface FileTable {
+  /** A query with a text column for each wanted column, in order: `c0`, `c1` and so on. It has no empty rows. */
+  readonly query: string;
+  /** The names that the file gives its columns, wanted or not. */
+  readonly headers: readonly string[];
+  /** Whether `1.234` can be taken to have a decimal point, because whatever writes this format writes one. */
+  readonly impliesPoint: boolean;
+  /** Where the query's row of this number, counted from 1, is in the file: `line 7`. */
+  locate(row: number): Promise<string>;
+  /** The same rows by a slower way, for a file that DuckDB's own reader refuses. */
+  readonly tidied?: () => Promise<FileTable>;
+}
+
+/** Something in a file keeps it from being read. The file's name is put in front of the message later. */
+export class FileError extends CliError {}
+
+export function rowTooLong(line: number): FileError {
+  return new FileError(
+    `line ${line} starts a row of more than ${LONGEST_ROW / 1024 ** 2} MB, which is the limit. ` +
+      "Look for a quote that is never closed, or split the value.",
+  );
+}
+
+/** A user's text in a message: quoted, and cut short. */
+export function shown(value: string): string {
+  return JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}…` : value);
+}

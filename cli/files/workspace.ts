@@ -1,0 +1,93 @@
+import { createWriteStream, mkdtempSync, rmSync } from "node:fs";
+import { availableParallelism, tmpdir } from "node:os";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { type DuckDBConnection, DuckDBInstance, type Json } from "@duckdb/node-api";
+import { text } from "../../local/values/sql";
+import { type FileTable, LONGEST_ROW } from "./table";
+
+/** A row of a file, and the line on which it starts. */
+export interface Row {
+  readonly line: number;
+  readonly fields: readonly (string | null)[];
+}
+
+/** Gives the work a folder that only this user can read, and that is gone afterwards, even after Ctrl-C. */
+export async function withScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), "dv-land-"));
+  const remove = (): void => rmSync(folder, { recursive: true, force: true });
+  const interrupt = (signal: NodeJS.Signals): void => {
+    remove();
+    if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+  };
+  process.once("exit", remove).once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  try {
+    return await work(folder);
+  } finally {
+    process.off("exit", remove).off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    remove();
+  }
+}
+
+/** A private DuckDB, which reads files in bounded memory whichever target they are for. */
+export class Workspace {
+  private constructor(
+    readonly folder: string,
+    private readonly connection: DuckDBConnection,
+  ) {}
+
+  static async use<T>(folder: string, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+    const instance = await DuckDBInstance.create(":memory:", {
+      memory_limit: "600MB",
+      threads: String(Math.min(4, availableParallelism())),
+      temp_directory: join(folder, "spill"),
+      autoinstall_known_extensions: "false",
+    });
+    const connection = await instance.connect();
+    try {
+      return await work(new Workspace(folder, connection));
+    } finally {
+      connection.closeSync();
+      instance.closeSync();
+    }
+  }
+
+  async query(sql: string): Promise<Json[][]> {
+    return (await this.connection.runAndReadAll(sql)).getRowsJson();
+  }
+
+  /** Writes rows as a file that DuckDB is sure to read, and gives the query that reads it. */
+  async store(rows: AsyncIterable<Row>, width: number): Promise<Pick<FileTable, "query" | "locate">> {
+    const path = join(this.folder, "rows.csv");
+    await pipeline(async function* () {
+      let batch = "";
+      for await (const { line, fields } of rows) {
+        batch += `${[line, ...fields.map((field) => (field === null ? "" : `"${field.replaceAll('"', '""')}"`))].join()}\n`;
+        if (batch.length < 65_536) continue;
+        yield batch;
+        batch = "";
+      }
+      yield batch;
+    }, createWriteStream(path));
+    const query = `FROM ${readCsv(path, ["line", ...columnNames(width)], ",", "header = false, allow_quoted_nulls = false")}`;
+    return {
+      query,
+      locate: async (row) => `line ${await this.query(`SELECT line ${query} LIMIT 1 OFFSET ${row - 1}`)}`,
+    };
+  }
+}
+
+export function columnNames(count: number): string[] {
+  return Array.from({ length: count }, (_, index) => `c${index}`);
+}
+
+/** A path as a literal in which DuckDB sees no wildcard. */
+export function pathLiteral(path: string): string {
+  return text(path.replace(/[*?[]/g, "[$&]"));
+}
+
+export function readCsv(path: string, names: readonly string[], delimiter: string, options: string): string {
+  return `read_csv(${pathLiteral(path)}, columns = {${names.map((name) => `${name}: 'VARCHAR'`).join(", ")}},
+    delim = ${text(delimiter)}, quote = '"', escape = '"', auto_detect = false, strict_mode = true, compression = 'none',
+    hive_partitioning = false, max_line_size = ${LONGEST_ROW}, buffer_size = ${LONGEST_ROW + 1024}, ${options})`;
+}
