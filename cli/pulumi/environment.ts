@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
-import { ACCOUNT_VARIABLE } from "../../local/provider/settings";
+import { ACCOUNT_VARIABLE } from "../../syntax/local-stack";
 import { stateDirectory } from "../stack/home";
 import type { LocalTarget, Stack } from "../stack";
 import { writeWhole } from "./files";
+import { findProgram } from "./install";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -13,9 +14,11 @@ function packageRoot(directory = __dirname): string {
   return existsSync(join(directory, "package.json")) ? directory : packageRoot(dirname(directory));
 }
 
+export const builtFile = (path: string): string => join(packageRoot(), "dist", path);
+
 /** Makes one of our built files a program that the engine can start by name. */
 function writeLauncher(directory: string, name: string, script: string): void {
-  const command = [process.execPath, join(packageRoot(), "dist", script)];
+  const command = [process.execPath, builtFile(script)];
   if (process.platform === "win32") {
     writeWhole(join(directory, `${name}.cmd`), `@${command.map((part) => `"${part}"`).join(" ")} %*\r\n`);
   } else {
@@ -53,8 +56,11 @@ export function snowflakeEnvironment(): Environment {
 }
 
 /** Some builds of the Pulumi CLI come without the host that runs Node.js programs. Plain `pulumi up` needs one. */
-export function provideLanguageHost({ home }: Stack, hasOwn: boolean): void {
-  if (!hasOwn) writeLauncher(join(home, "bin"), "pulumi-language-nodejs", "cli/pulumi/language-host.js");
+export function provideLanguageHost({ home }: Stack, pulumi: string): void {
+  const host = "pulumi-language-nodejs";
+  if (findProgram(host, [dirname(realpathSync(pulumi)), ...cleanPath()]))
+    rmSync(join(home, "bin", host), { force: true });
+  else writeLauncher(join(home, "bin"), host, "cli/pulumi/language-host.js");
 }
 
 export function fileUrl(directory: string): string {

@@ -12,7 +12,7 @@ function cacheDirectory(env: NodeJS.ProcessEnv): string {
   return env.DV_CACHE_DIR || join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pulumi-data-vault");
 }
 
-function findProgram(name: string, directories: readonly string[]): string | undefined {
+export function findProgram(name: string, directories: readonly string[]): string | undefined {
   return directories
     .filter(Boolean)
     .map((directory) => join(directory, name + EXTENSION))

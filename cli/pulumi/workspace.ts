@@ -2,7 +2,7 @@ import { readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { LocalWorkspace, PulumiCommand } from "@pulumi/pulumi/automation";
 import { Document, parse, parseDocument, stringify } from "yaml";
-import { LOCAL_AUTHENTICATOR } from "../../local/provider/settings";
+import { LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
 import { prepareHome, type Stack } from "../stack";
 import { type Environment, fileUrl, localEnvironment, snowflakeEnvironment } from "./environment";
 import { writeWhole } from "./files";

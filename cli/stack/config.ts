@@ -1,6 +1,9 @@
+import { distance } from "fastest-levenshtein";
 import type { ConfigFile } from "./config-file";
 
 const KEYS = ["model", "tenants", "vars", "vault"].map((key) => `datavault:${key}`);
+const SIGN_IN = ["organizationName", "accountName", "user", "authenticator", "role", "warehouse"];
+const SECRETS = ["privateKey", "privateKeyPassphrase", "password", "token"];
 
 /** What `Pulumi.yaml` and `Pulumi.<stack>.yaml` say about a stack. */
 export interface StackConfig {
@@ -28,25 +31,44 @@ export function readVariables(file: ConfigFile, path: readonly string[]): Record
 
 function readKey(file: ConfigFile, key: string, earlier: StackConfig): Partial<StackConfig> {
   // A project file wraps each value in `value`.
-  const path = file.has(["config", key, "value"]) ? ["config", key, "value"] : ["config", key];
-  if (key.startsWith("snowflake:")) {
-    if (file.has([...path, "secure"])) return { hasSecrets: true };
-    const name = key.slice("snowflake:".length);
-    const value = file.object(["config"])[key];
-    if (typeof value === "object" && path.length === 2) return {};
-    return { provider: { ...earlier.provider, [name]: file.text(path) ?? "" } };
-  }
+  const path = file.value(["config", key, "value"]) === undefined ? ["config", key] : ["config", key, "value"];
+  if (key.startsWith("snowflake:")) return readProviderKey(file, path, key.slice("snowflake:".length), earlier);
   switch (key) {
     case "datavault:model":
       return { model: file.text(path) };
     case "datavault:vars":
       return { variables: readVariables(file, path) };
     case "datavault:vault":
-      return { settings: file.object(path) };
+      return { settings: file.mapping(path) };
     case "datavault:tenants":
       return { tenants: file.text(path) };
     default:
-      if (key.startsWith("datavault:")) file.reportUnknown(path, key, KEYS);
+      if (key.startsWith("datavault:")) file.reportUnknownKey(path, KEYS);
       return {};
   }
+}
+
+function readProviderKey(file: ConfigFile, path: string[], name: string, earlier: StackConfig): Partial<StackConfig> {
+  if (file.value([...path, "secure"]) !== undefined) return { hasSecrets: true };
+  const value = file.value(path);
+  if (SECRETS.includes(name)) {
+    file.report(
+      path,
+      "A secret stands here in plain text.",
+      `Set it with: pulumi config set --secret snowflake:${name}`,
+    );
+  } else if (!SIGN_IN.includes(name) && isMisspelling(name)) {
+    file.reportUnknownKey(
+      path,
+      [...SIGN_IN, ...SECRETS].map((known) => `snowflake:${known}`),
+    );
+  }
+  return typeof value === "string" ? { provider: { ...earlier.provider, [name]: value } } : {};
+}
+
+/** The provider has many more keys, and judges those itself. */
+function isMisspelling(name: string): boolean {
+  return [...SIGN_IN, ...SECRETS].some(
+    (known) => distance(known.toLowerCase(), name.toLowerCase()) <= (known.length > 5 ? 2 : 1),
+  );
 }

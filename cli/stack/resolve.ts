@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from "node:path";
-import { LOCAL_AUTHENTICATOR } from "../../local/provider/settings";
+import { overlay } from "../../compiler/model/includes";
+import { isLocalStackName, LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
 import { CliError, UsageError } from "../errors";
 import { readConfig, type StackConfig } from "./config";
 import { ConfigFile } from "./config-file";
@@ -16,11 +17,7 @@ export interface StackOptions {
   readonly vars?: Readonly<Record<string, string>>;
 }
 
-type Settings = Stack["settings"];
-
 const STACK_NAME = /^[A-Za-z0-9_][\w.-]{0,99}$/;
-
-const isLocalName = (name: string): boolean => /^local($|[-.])/.test(name);
 
 /** Works out what a command is about. It reads config files, and neither writes nor connects. */
 export function resolveStack(options: StackOptions, cwd = process.cwd(), env = process.env): Stack {
@@ -32,7 +29,7 @@ export function resolveStack(options: StackOptions, cwd = process.cwd(), env = p
 
   // A model outside the project takes none of the project's local settings, but may go to one of its other stacks.
   const projectPath =
-    findProjectFile(model ? dirname(model) : cwd) ?? (isLocalName(name) ? undefined : findProjectFile(cwd));
+    findProjectFile(model ? dirname(model) : cwd) ?? (isLocalStackName(name) ? undefined : findProjectFile(cwd));
   const projectFile = projectPath === undefined ? undefined : new ConfigFile(projectPath);
   const project = projectFile && readProject(projectFile);
 
@@ -40,7 +37,7 @@ export function resolveStack(options: StackOptions, cwd = process.cwd(), env = p
   const ownFile = project && readStackFile(project, name);
   const [, base = name, tenantName] = (ownFile ? null : /^(.+)\.([^.]+)$/.exec(name)) ?? [];
   const stackFile = ownFile ?? (project && readStackFile(project, base));
-  if (!stackFile && !isLocalName(name)) throw unknownStack(base, project);
+  if (!stackFile && !isLocalStackName(name)) throw unknownStack(base, project);
 
   const files = [projectFile, stackFile].filter((file) => file !== undefined);
   const config = readConfig(files);
@@ -58,9 +55,9 @@ export function resolveStack(options: StackOptions, cwd = process.cwd(), env = p
     name,
     modelFile,
     variables: { ...(env as Record<string, string>), ...config.variables, ...tenant?.variables, ...options.vars },
-    settings: overlay(config.settings, tenant?.settings ?? {}),
+    settings: overlay(config.settings, tenant?.settings ?? {}, {}) as Stack["settings"],
     target:
-      isLocalName(name) || authenticator === LOCAL_AUTHENTICATOR
+      isLocalStackName(name) || authenticator === LOCAL_AUTHENTICATOR
         ? { kind: "local", directory: accountDirectory(home), role, warehouse }
         : { kind: "snowflake", signIn: () => signIn(stack, config) },
     home,
@@ -82,15 +79,6 @@ function findTenant(file: string, name: string): Tenant {
   const tenant = tenants.find((each) => each.name === name);
   if (tenant) return tenant;
   throw new CliError(`${file} has no tenant "${name}". It lists ${tenants.map((each) => each.name).join(", ")}.`);
-}
-
-function overlay(under: Settings, over: Settings): Settings {
-  const isSection = (value: unknown): value is Settings => Object.prototype.toString.call(value) === "[object Object]";
-  const merged = Object.entries(over).map(([key, value]) => {
-    const below = under[key];
-    return [key, isSection(below) && isSection(value) ? overlay(below, value) : value];
-  });
-  return { ...under, ...Object.fromEntries(merged) };
 }
 
 function unknownStack(name: string, project: Project | undefined): CliError {

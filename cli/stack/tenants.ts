@@ -20,7 +20,7 @@ export function readTenants(path: string): Tenant[] {
     throw new CliError(`There is no ${path}. List the tenants there, as in \`tenants: {acme: {}, globex: {}}\`.`);
   }
   const file = new ConfigFile(path);
-  for (const key of file.keys([])) if (key !== "tenants") file.reportUnknown([key], key, ["tenants"]);
+  for (const key of file.keys([])) if (key !== "tenants") file.reportUnknownKey([key], ["tenants"]);
   const names = file.keys(["tenants"]);
   if (names.length === 0) file.report(["tenants"], "No tenant is listed.", "Add one, as in `acme: {}`.");
   const tenants = names.map((name) => readTenant(file, name));
@@ -33,13 +33,14 @@ function readTenant(file: ConfigFile, name: string): Tenant {
   if (!TENANT_NAME.test(name)) {
     file.report(path, "This cannot name a tenant.", 'Use up to 40 letters, digits, "-" and "_".');
   }
-  for (const key of file.keys(path)) if (!KEYS.includes(key)) file.reportUnknown([...path, key], key, KEYS);
+  for (const key of file.keys(path)) if (!KEYS.includes(key)) file.reportUnknownKey([...path, key], KEYS);
   const canary = file.text([...path, "canary"]) ?? "false";
-  if (canary !== "true" && canary !== "false") file.reportUnknown([...path, "canary"], canary, ["true", "false"]);
+  if (canary !== "true" && canary !== "false")
+    file.report([...path, "canary"], `"${canary}" is not a flag.`, "Write true or false.");
   return {
     name,
     canary: canary === "true",
     variables: { TENANT: name, ...readVariables(file, [...path, "vars"]) },
-    settings: file.object([...path, "vault"]),
+    settings: file.mapping([...path, "vault"]),
   };
 }

@@ -5,7 +5,7 @@ import { DEFAULT_WAREHOUSE, LocalAccount } from "../index";
 import { Provider } from "./provider";
 import type { Properties } from "./resource";
 import { providerService } from "./service";
-import { ACCOUNT_VARIABLE, LOCAL_AUTHENTICATOR } from "./settings";
+import { ACCOUNT_VARIABLE, LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
 
 const ORPHAN_CHECK_MS = 500;
 

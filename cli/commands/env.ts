@@ -1,0 +1,20 @@
+import type { Context } from "../context";
+import { CliError } from "../errors";
+import { Engine } from "../pulumi/engine";
+import { localEnvironment, provideLanguageHost, quoteForShell } from "../pulumi/environment";
+import { requirePulumi } from "../pulumi/install";
+
+export async function run(context: Context): Promise<void> {
+  const { out } = context;
+  const stack = await context.stack();
+  if (stack.target.kind !== "local") {
+    throw new CliError(`The stack ${stack.name} is on Snowflake. Pulumi needs nothing from dv to deploy it.`);
+  }
+  const tell = (message: string): void => out.progress(message);
+  const pulumi = await requirePulumi(tell);
+  await Engine.open(stack, { tell });
+  provideLanguageHost(stack, pulumi);
+  const variables = { ...localEnvironment(stack, stack.target, pulumi), PULUMI_STACK: stack.name };
+  if (out.json) return out.result(variables, "");
+  for (const [name, value = ""] of Object.entries(variables)) out.verbatim(`export ${name}=${quoteForShell(value)}\n`);
+}

@@ -1,0 +1,26 @@
+import type { Context } from "../context";
+import { drawGraphs } from "../drawing";
+import { Deployment, formatReport } from "../pulumi/deployment";
+import { refuseIfNothingLoads } from "../runs/deployed-graph";
+
+export async function run(context: Context, _args: string[], { yes }: { yes?: boolean }): Promise<void> {
+  const { out } = context;
+  const plan = await context.plan();
+  if (plan.vault.settings.readOnly && plan.dynamicTables.length === 0) refuseIfNothingLoads(plan);
+  const { name } = await context.stack();
+  const order = `Tables load in this order:\n${drawGraphs(plan)}\n`;
+  const deployment = await Deployment.open(context);
+
+  // A preview is a whole pass of the engine, so it is made only for somebody who will read it.
+  if (!yes) {
+    const preview = await deployment.preview();
+    if (preview.changes.length === 0) return out.result(preview, formatReport(preview, "Preview", false));
+    out.print(`${order}\n${formatReport(preview, "Preview", false)}`);
+    await out.confirm(`Deploy these changes to the stack ${name}?`, yes);
+  }
+
+  out.progress(`Deploying ${plan.vault.settings.database} to the stack ${name}.`);
+  const report = await deployment.up();
+  const showsOrder = yes && report.changes.length > 0;
+  out.result(report, `${showsOrder ? `${order}\n` : ""}${formatReport(report, "Deployed", true)}`);
+}

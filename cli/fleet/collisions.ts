@@ -1,0 +1,43 @@
+import { ModelError } from "../../compiler/model/problems";
+import type { Settings } from "../../compiler/settings";
+import { Context } from "../context";
+import { CliError } from "../errors";
+import { Output } from "../output";
+import type { Tenant } from "../stack/tenants";
+
+const MOST_SHOWN = 10;
+const SILENT = { write: () => undefined };
+
+/** Everything that a vault makes is in one of these, or is one of these. */
+function ownedNames({ database, schemas, warehouses, roles }: Settings): Set<string> {
+  return new Set([
+    ...Object.values(schemas).map((schema) => `schema ${database}.${schema}`),
+    ...Object.values(warehouses).flatMap((compute) => (compute.kind === "managed" ? `warehouse ${compute.name}` : [])),
+    ...Object.values(roles).flatMap((role) => (role ? `role ${role}` : [])),
+  ]);
+}
+
+export async function refuseSharedNames({ flags }: Context, tenants: readonly Tenant[]): Promise<void> {
+  const owners = new Map<string, string>();
+  const clashes = new Map<string, string>();
+  for (const { name } of tenants) {
+    const context = new Context({ ...flags, stack: `${flags.stack}.${name}` }, new Output(false, SILENT, SILENT));
+    // A tenant whose model has errors deploys nothing, and reports them in its turn.
+    const vault = await context.vault().catch((error: unknown) => {
+      if (!(error instanceof ModelError)) throw error;
+    });
+    for (const object of vault ? ownedNames(vault.settings) : []) {
+      const owner = owners.get(object);
+      if (owner === undefined) owners.set(object, name);
+      else if (!clashes.has(name)) clashes.set(name, `  ${owner} and ${name} would share the ${object}.`);
+    }
+  }
+  if (clashes.size === 0) return;
+  throw new CliError(
+    [
+      "No two tenants may share an object:",
+      ...[...clashes.values()].slice(0, MOST_SHOWN),
+      'Put ${TENANT} into those names, as in `database: "SHOP_${TENANT}"`.',
+    ].join("\n"),
+  );
+}

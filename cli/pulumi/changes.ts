@@ -1,0 +1,85 @@
+import type { Finding } from "../../compiler/deployment/findings";
+import { count, formatTable } from "../output";
+import type { Step } from "./events";
+
+/** One line of a preview or of a deployment's report. */
+export interface Change {
+  readonly action: "create" | "update" | "replace" | "delete" | "drift";
+  readonly object: string;
+  readonly reason: string;
+}
+
+const NOUNS: Readonly<Record<string, string>> = {
+  Task: "task",
+  View: "view",
+  StreamOnView: "stream",
+  StreamOnTable: "stream",
+  Warehouse: "warehouse",
+  DynamicTable: "dynamic table",
+  AccountRole: "role",
+  GrantPrivilegesToAccountRole: "grant",
+};
+
+const INPUTS: Readonly<Record<string, string>> = {
+  sqlStatement: "SQL",
+  statement: "query",
+  afters: "predecessors",
+  when: "condition",
+  started: "state",
+  warehouseSize: "size",
+  userTaskTimeoutMs: "timeout",
+};
+
+/** The engine's steps and the program's findings as one list. `removing` says why an object is deleted. */
+export function describeChanges(steps: readonly Step[], findings: readonly Finding[], removing: string): Change[] {
+  const found = findings.flatMap(({ action, object, reason, severity }) =>
+    action === "keep" || severity === "refusal" ? [] : [{ action, object, reason }],
+  );
+  const changes = [...found, ...steps.flatMap((step) => describeStep(step, removing) ?? []).sort(byObject)];
+  // Only the vault's own statements differ, as when it is paused. That is still a change.
+  if (changes.length === 0 && steps.length > 0) {
+    return [{ action: "update", object: "deployment", reason: "the vault's settings or its manifest change" }];
+  }
+  return changes;
+}
+
+const byObject = (a: Change, b: Change): number => a.object.localeCompare(b.object, "en");
+
+/** Nothing for an `Execute`: the program says what those do to tables. */
+export function describeStep({ action, kind, inputs, changedInputs }: Step, removing: string): Change | undefined {
+  const noun = NOUNS[kind];
+  if (!noun) return undefined;
+  const object = typeof inputs.name === "string" ? inputs.name : describeGrant(inputs);
+  if (action === "create") return { action, object, reason: `new ${noun}` };
+  if (action === "delete") return { action, object, reason: `${noun} ${removing}` };
+  const changed = changedInputs.map((key) => INPUTS[key] ?? key.replace(/[A-Z]/g, " $&").toLowerCase());
+  // A comment carries the digest that makes the provider notice another change.
+  const causes = changed.filter((name) => name !== "comment");
+  return { action, object, reason: `${noun} with a new ${causes.join(", ") || "definition"}` };
+}
+
+function describeGrant({ privileges, accountRoleName, ...target }: Step["inputs"]): string {
+  const words = (value: unknown): unknown[] =>
+    typeof value === "object" && value !== null ? Object.values(value).flatMap(words) : [value];
+  const on = words(target).filter((word) => typeof word === "string");
+  return `${String(privileges)} ON ${on.join(" ") || "ACCOUNT"} TO ${String(accountRoleName)}`.replaceAll('"', "");
+}
+
+export function formatChanges(changes: readonly Change[]): string {
+  return formatTable(
+    ["Action", "Object", "Reason"],
+    changes.map(({ action, object, reason }) => [action, object, reason]),
+  );
+}
+
+const PARTICIPLES = { create: "created", update: "updated", replace: "replaced", delete: "deleted" };
+
+/** Such as `3 to create, 1 drifted`, or `3 created` once it is done. */
+export function summarize(changes: readonly Change[], done: boolean): string {
+  const tally = (action: string): number => changes.filter((change) => change.action === action).length;
+  const parts = Object.entries(PARTICIPLES)
+    .filter(([action]) => tally(action) > 0)
+    .map(([action, participle]) => `${tally(action)} ${done ? participle : `to ${action}`}`);
+  if (tally("drift") > 0) parts.push(`${count(tally("drift"), "case")} of drift`);
+  return parts.join(", ") || "no changes";
+}

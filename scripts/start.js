@@ -1,0 +1,29 @@
+// `npm start`: deploys the example to its local stack, loads two days of data, and shows what the vault then holds.
+const { spawnSync } = require("node:child_process");
+const { readdirSync } = require("node:fs");
+const { join, parse } = require("node:path");
+
+const root = join(__dirname, "..");
+const data = "stacks/example/data";
+
+function dv(...args) {
+  const shown = args.map((arg) => (/\s/.test(arg) ? `"${arg}"` : arg));
+  console.log(`\n$ dv ${shown.join(" ")}`);
+  const { status } = spawnSync(process.execPath, ["dist/cli/main.js", ...args], { cwd: root, stdio: "inherit" });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+dv("up", "--yes");
+for (const day of readdirSync(join(root, data)).sort()) {
+  for (const file of readdirSync(join(root, data, day)).sort()) {
+    dv("land", parse(file).name, `${data}/${day}/${file}`, "--replace");
+  }
+  dv("run");
+}
+dv("plan");
+dv(
+  "sql",
+  "SELECT table_name, row_count FROM INFORMATION_SCHEMA.TABLES WHERE table_schema = 'VAULT' AND table_type = 'BASE TABLE' ORDER BY 1",
+);
+dv("history", "rider", "R1");
+console.log("\nThe model is stacks/example/vault.yaml. Change it, then run: npm run dv -- up");

@@ -1,0 +1,17 @@
+# Put in your own organization, account and user. Then add the key, which Pulumi encrypts:
+#   pulumi config set --stack dev --secret snowflake:privateKey < rsa_key.p8
+config:
+  datavault:model: stacks/example/vault.yaml
+  datavault:vars:
+    ENV: DEV
+  datavault:vault:
+    schedule: 0 6 * * 1-5 UTC
+    warehouses:
+      all: {size: x-small}
+  snowflake:organizationName: MY_ORGANIZATION
+  snowflake:accountName: MY_DEV_ACCOUNT
+  snowflake:user: VAULT_DEPLOYER
+  snowflake:authenticator: SNOWFLAKE_JWT
+  snowflake:role: VAULT_DEPLOYER
+  snowflake:warehouse: DEPLOY_WH
+  snowflake:previewFeaturesEnabled: [snowflake_dynamic_table_resource]

@@ -1,0 +1,3 @@
+import { vaultFromConfig } from "../components";
+
+vaultFromConfig();
