@@ -10,7 +10,7 @@ import { floatText, minimalNumberText, numberText, parseNumber } from "./numbers
 import { parameter } from "./parameters";
 import { once, text } from "./sql";
 import { formatTemporal } from "./time/format";
-import { parseTemporal } from "./time/parse";
+import { parseIso, parseTemporal } from "./time/parse";
 import { adjust, fromInstant, fromWallClock, instant, isZoned, sessionZone, wallClock } from "./time/zones";
 import { storageType, type Typed, type ValueContext } from "./typed";
 
@@ -102,8 +102,6 @@ function formattedNumber(value: Typed, format: string): string {
   return formatNumber(/TM/i.test(format) ? floatText(value.sql) : `printf('%.25e', ${value.sql})`, text(format));
 }
 
-const ISO_DATE = String.raw`\d{4}-\d\d-\d\d(?:[ T](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,9})?)?`;
-
 function fromText(value: Typed, type: DataType, context: ValueContext, options: CastOptions): string {
   const { sql } = value;
   const { lenient = false, format } = options;
@@ -117,11 +115,11 @@ function fromText(value: Typed, type: DataType, context: ValueContext, options: 
   const parse = lenient ? parseTemporal.attempt : parseTemporal;
   const anyForm = (written: string): string =>
     `CAST(${parse(written, text(model), text(type.kind), sessionZone(context))} AS ${storageType(type)})`;
-  if (model.toUpperCase() !== "AUTO" || type.kind === "TIME" || isZoned(type)) return anyForm(sql);
-  return once([sql], (written) => {
-    const iso = `CASE WHEN regexp_full_match(${written}, '${ISO_DATE}') THEN TRY_CAST(${written} AS ${storageType(type)}) END`;
-    return `coalesce(${iso}, CASE WHEN ${written} IS NOT NULL THEN ${anyForm(written)} END)`;
-  });
+  if (model.toUpperCase() !== "AUTO") return anyForm(sql);
+  return once(
+    [sql],
+    (written) => `coalesce(${parseIso(written, type)}, CASE WHEN ${written} IS NOT NULL THEN ${anyForm(written)} END)`,
+  );
 }
 
 function parseBoolean(sql: string, lenient: boolean): string {

@@ -59,7 +59,7 @@ const TRANSLATIONS: readonly (readonly [RegExp, string, string])[] = [
 export function toSqlError(error: unknown): SqlError {
   if (error instanceof SqlError) return error;
   // The excerpt shows translated SQL, which the user never wrote.
-  const message = (error instanceof Error ? error.message : String(error)).replace(/\n+LINE \d+:.*/s, "");
+  const message = String((error as Partial<Error> | undefined)?.message ?? error).replace(/\n+LINE \d+:.*/s, "");
   const coded = CODED.exec(message);
   if (coded) return new SqlError(coded[3] ?? "", coded[1], coded[2]);
   for (const [pattern, template, code] of TRANSLATIONS) {

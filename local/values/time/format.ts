@@ -1,7 +1,7 @@
 import { isTimestamp } from "../../../syntax/data-types";
 import { unsupported } from "../errors";
 import { parameter } from "../parameters";
-import { once, text } from "../sql";
+import { once, text, unlessNull } from "../sql";
 import type { Typed, ValueContext } from "../typed";
 import { isZoned, offsetMinutes, wallClock } from "./zones";
 
@@ -65,10 +65,10 @@ export function formatTemporal(value: Typed, context: ValueContext, format = ses
   const write = (sql: string): string => {
     const pieces = patterns.flatMap((pattern, index) => {
       const [named, element] = [{ sql, type: value.type }, between[index]];
-      const plain = `strftime(${wallClock(named, context)}, ${text(pattern)})`;
+      const plain = pattern === "" ? "''" : `strftime(${wallClock(named, context)}, ${text(pattern)})`;
       return element === undefined ? [plain] : [plain, computed(element, named, context)];
     });
-    return `(${pieces.join(" || ")})`;
+    return between.length === 0 && patterns[0] ? pieces.join("") : unlessNull([sql], pieces.join(" || "));
   };
   return between.length === 0 ? write(value.sql) : once([value.sql], write);
 }

@@ -1,7 +1,11 @@
+import type { DataType } from "../../../syntax/data-types";
 import { dataError } from "../errors";
 import { routine } from "../routines";
+import { once } from "../sql";
+import { storageType } from "../typed";
 import { offsetAtInstant, offsetAtWallClock, readOffset, shift, writeIso } from "./clock";
 import { formatElements } from "./format";
+import { isZoned, withOffset } from "./zones";
 
 const MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
 
@@ -109,3 +113,23 @@ export function readTemporal(value: string, format: string, kind: string, zone: 
 }
 
 export const parseTemporal = routine("parse temporal", readTemporal);
+
+const ISO_DATE = String.raw`\d{4}-\d\d-\d\d`;
+const ISO_TIME = String.raw`(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,9})?`;
+
+/** The commonest spelling, which DuckDB reads as Snowflake does, or else null. It repeats `sql`. */
+export function parseIso(sql: string, type: DataType): string {
+  const when = (pattern: string, value: string): string =>
+    `CASE WHEN regexp_full_match(${sql}, '${pattern}') THEN ${value} END`;
+  if (!isZoned(type)) {
+    return when(
+      type.kind === "TIME" ? ISO_TIME : `${ISO_DATE}(?:[ T]${ISO_TIME})?`,
+      `TRY_CAST(${sql} AS ${storageType(type)})`,
+    );
+  }
+  const offset = String.raw`(?:Z|[+-]\d\d:\d\d)`;
+  const utc = `timezone('UTC', TRY_CAST(${sql} AS TIMESTAMPTZ))`;
+  const local = `TRY_CAST(regexp_replace(${sql}, '${offset}$', '') AS TIMESTAMP)`;
+  const zoned = once([utc, local], (instant, clock) => withOffset(instant, `date_sub('minute', ${instant}, ${clock})`));
+  return when(`${ISO_DATE}[ T]${ISO_TIME}${offset}`, type.kind === "TIMESTAMP_LTZ" ? utc : zoned);
+}
