@@ -99,6 +99,10 @@ export interface TaskPlan extends PlannedObject {
   readonly role: "root" | "loader" | "relay" | "finalizer";
   /** What a loader loads. */
   readonly step?: LoadStep;
+  /** Of a relay in a split vault: loaders of earlier graphs. It fails unless they all succeeded in this run. */
+  readonly awaits?: readonly string[];
+  /** Of the relay that runs a split vault: the roots of the further graphs, in order. They are never resumed. */
+  readonly starts?: readonly string[];
   /** Names of tasks in the same graph. */
   readonly after: readonly string[];
   readonly finalize?: string;

@@ -37,10 +37,12 @@ export function loadSteps(vault: Vault): LoadStep[] {
   return inOrder([...steps.values()]);
 }
 
-/** By depth, and within one depth as the model declares them. */
-function inOrder(steps: readonly LoadStep[]): LoadStep[] {
+/** Tasks by depth, and within one depth as they are given. Predecessors that are not among them do not count. */
+export function inOrder<Step extends Pick<LoadStep, "task" | "after">>(steps: readonly Step[]): Step[] {
   const byTask = new Map(steps.map((step) => [step.task, step]));
-  const edges = steps.flatMap(({ task, after }) => after.map((before): [string, string] => [before, task]));
+  const edges = steps.flatMap(({ task, after }) =>
+    after.filter((before) => byTask.has(before)).map((before): [string, string] => [before, task]),
+  );
   const depths = new Map<string, number>();
   const depthOf = (task: string): number => depths.get(task) ?? 0;
   for (const task of toposort.array([...byTask.keys()], edges)) {

@@ -1,6 +1,6 @@
 // Snowflake gives a task at most 100 predecessors and 100 children. Past that, tasks that do nothing pass the wait on.
 // https://docs.snowflake.com/en/sql-reference/sql/create-task
-import { createHash } from "node:crypto";
+import { digest } from "./digest";
 
 export const MOST_NEIGHBOURS = 100;
 
@@ -58,8 +58,4 @@ function* split(members: string[], prefix: string): Iterable<[string, string[]]>
   }
   yield* split(halves[0], `${prefix}0`);
   yield* split(halves[1], `${prefix}1`);
-}
-
-function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").toUpperCase();
 }

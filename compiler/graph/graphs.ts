@@ -1,0 +1,128 @@
+import { FINALIZER_TASK, ROOT_TASK, inUtilities } from "../names";
+import type { GraphPlan, LoadStep, StreamPlan, TaskPlan } from "../plan";
+import type { Settings, Workload } from "../settings";
+import type { Vault } from "../vault";
+import { rootCondition } from "./condition";
+import { PASS_ON, awaitLoaders, runGraphs } from "./relay-bodies";
+import { inOrder } from "./order";
+import { MOST_TASKS, shapeGraph, splitGraphs, type GraphShape } from "./split";
+
+/** The SQL of the tasks that do the work. */
+export interface TaskBodies {
+  /** The root's CONFIG, as JSON. */
+  readonly config: string;
+  root(): string;
+  /** The root of a further graph, which joins the run that the first root has begun. */
+  subRoot(): string;
+  finalizer(): string;
+  loader(step: LoadStep): string;
+}
+
+const RUNNER_TASK = "TASK_DV_RUN_GRAPHS";
+
+const WORKLOADS: Readonly<Record<LoadStep["type"], Workload>> = {
+  hub: "keys",
+  link: "keys",
+  reference: "keys",
+  satellite: "satellites",
+  pit: "snapshots",
+  bridge: "snapshots",
+};
+
+/** One graph if all tasks fit into it. Otherwise the first graph holds no loader, and runs the others in turn. */
+export function planGraphs(
+  vault: Vault,
+  steps: readonly LoadStep[],
+  streams: readonly StreamPlan[],
+  bodies: TaskBodies,
+): GraphPlan[] {
+  if (steps.length === 0) return [];
+  const { settings } = vault;
+  const { schedule, suspendAfterFailures, errorIntegration, alerts } = settings;
+  const when = rootCondition(steps, streams);
+  const root = task(settings, ROOT_TASK, () => bodies.root(), {
+    role: "root",
+    comment: "Starts a run, and gives it its load time",
+    schedule,
+    when,
+    config: bodies.config,
+    suspendAfterFailures,
+    errorIntegration,
+  });
+  const finalizer = { role: "finalizer", comment: "Sends an alert for each new error", finalize: ROOT_TASK } as const;
+  const finalizers = alerts.length > 0 ? [task(settings, FINALIZER_TASK, () => bodies.finalizer(), finalizer)] : [];
+
+  const byTask = new Map(steps.map((step) => [step.task, step]));
+  const members = ({ edges, awaits }: GraphShape): TaskPlan[] =>
+    inOrder([...edges].map(([name, after]) => ({ task: name, after }))).map(({ task: name, after }) => {
+      const step = byTask.get(name);
+      if (!step) return relay(settings, name, after, awaits.get(name));
+      const compute = settings.warehouses[WORKLOADS[step.type]];
+      return task(settings, name, () => bodies.loader(step), {
+        role: "loader",
+        owner: step.target,
+        step,
+        after,
+        compute,
+      });
+    });
+
+  const whole = steps.length < MOST_TASKS ? shapeGraph(ROOT_TASK, steps) : undefined;
+  if (whole && 1 + whole.edges.size + finalizers.length <= MOST_TASKS) {
+    return [{ root: ROOT_TASK, tasks: [root, ...members(whole), ...finalizers] }];
+  }
+
+  const parts = splitGraphs(ROOT_TASK, steps);
+  const starts = parts.map((part) => part.root);
+  const runner = task(settings, RUNNER_TASK, () => runGraphs(settings, starts), {
+    role: "relay",
+    comment: "Runs the graphs that hold the loaders, one after another",
+    after: [ROOT_TASK],
+    starts,
+  });
+  const subRoot = {
+    role: "root",
+    comment: `Run by ${RUNNER_TASK}`,
+    suspendAfterFailures: 0,
+    errorIntegration,
+  } as const;
+  return [
+    { root: ROOT_TASK, tasks: [root, runner, ...finalizers] },
+    ...parts.map((part) => ({
+      root: part.root,
+      tasks: [task(settings, part.root, () => bodies.subRoot(), subRoot), ...members(part)],
+    })),
+  ];
+}
+
+function relay(settings: Settings, name: string, after: readonly string[], awaits?: readonly string[]): TaskPlan {
+  const comment = awaits
+    ? "Stands for loaders of earlier graphs, and fails unless they succeeded"
+    : "Passes a wait on, since a task has at most 100 predecessors and 100 children";
+  return task(settings, name, () => (awaits ? awaitLoaders(settings, awaits) : PASS_ON), {
+    role: "relay",
+    comment,
+    after,
+    awaits,
+  });
+}
+
+function task(
+  settings: Settings,
+  name: string,
+  compileBody: () => string,
+  details: Pick<TaskPlan, "role"> & Partial<Omit<TaskPlan, "body">>,
+): TaskPlan {
+  let body: string | undefined;
+  return {
+    name: inUtilities(settings, name),
+    owner: "vault",
+    after: [],
+    compute: settings.warehouses.keys,
+    timeoutMs: settings.timeoutMs,
+    ...details,
+    get body(): string {
+      return (body ??= compileBody());
+    },
+  };
+}
