@@ -1,9 +1,10 @@
 import type { CommandSpec } from "./command";
 import { FILE_FLAGS } from "./files/flags";
+import { DEPLOYMENT_COMMANDS } from "./pulumi/command-table";
 
 const MODEL: readonly CommandSpec[] = [];
 
-const DEPLOY: readonly CommandSpec[] = [];
+const DEPLOY: readonly CommandSpec[] = [...DEPLOYMENT_COMMANDS];
 
 const LOAD: readonly CommandSpec[] = [
   {
