@@ -9,7 +9,7 @@ const EXTENSION = process.platform === "win32" ? ".exe" : "";
 
 /** The per-user folder for what dv installs. */
 function cacheDirectory(env: NodeJS.ProcessEnv): string {
-  return env.DV_CACHE_DIR || join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pulumi-data-vault");
+  return env.DV_CACHE_DIR || join(env.XDG_CACHE_HOME || join(env.HOME ?? homedir(), ".cache"), "pulumi-data-vault");
 }
 
 export function findProgram(name: string, directories: readonly string[]): string | undefined {
@@ -30,7 +30,7 @@ const searchPath = (env: NodeJS.ProcessEnv): string[] => (env.PATH ?? "").split(
 
 /** The Pulumi CLI that is already there: on `PATH`, where Pulumi's installer puts it, or in our cache. */
 export function findPulumi(env = process.env): string | undefined {
-  const installed = [join(homedir(), ".pulumi", "bin"), join(cacheDirectory(env), "pulumi", "bin")];
+  const installed = [join(env.HOME ?? homedir(), ".pulumi", "bin"), join(cacheDirectory(env), "pulumi", "bin")];
   return findProgram("pulumi", [...searchPath(env), ...installed]);
 }
 
