@@ -1,0 +1,242 @@
+// A plan and an account's live state in; findings and the exact deployment out.
+//
+// The texts that come out depend on the live state, yet a preview right after a deployment must show no change.
+// So whatever a text depends on goes into the manifest, and is taken from there for as long as nothing is pending.
+import { compile } from "../compile";
+import type { Plan, TablePlan } from "../plan";
+import type { History } from "../vault";
+import { findDrift } from "./drift";
+import { Notes, objectLabel, type Finding } from "./findings";
+import { guardNames, guardOwner, guardReadOnly, guardSchemas } from "./guards";
+import type { Live } from "./live";
+import { DEPLOYMENT, FOUNDATION, MANIFEST, objectKey } from "./manifest";
+import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey } from "./manifest";
+import { keyOf, objectsOf, recordsOf, taskComment, type Objects } from "./objects";
+import { cannotRewire } from "./rewiring";
+import { contentDigest } from "./steps";
+import { assessTable, checkForeignTable, type TableState } from "./tables";
+
+/** All that a deployment consists of. */
+export interface Content {
+  /** Compiled with the history of its tables. */
+  readonly plan: Plan;
+  readonly foundation: Entry<FoundationFacts>;
+  /** Without those that somebody else owns. */
+  readonly tables: readonly TableState[];
+  readonly objects: Objects;
+  readonly records: readonly DeployedObject[];
+}
+
+export interface Deployment extends Content {
+  readonly entry: Entry<DeploymentFacts>;
+  /** The vault's objects that exist. A stack whose state does not know them drops them and creates them again. */
+  readonly leftovers: readonly ObjectKey[];
+  readonly findings: readonly Finding[];
+}
+
+export interface AssessOptions {
+  /** The URN of the vault's component. */
+  readonly owner?: string;
+  /** Whether that component has aliases, so that Pulumi follows a change of its URN. */
+  readonly aliased?: boolean;
+  /** Take over loaded tables that the manifest does not know. Their hashes must have been checked. */
+  readonly adopt?: boolean;
+  /** Seconds since 1970. It numbers the revisions after a manifest was lost, so that they repeat no earlier one. */
+  readonly clock?: number;
+}
+
+export function assess(modelled: Plan, live: Live, options: AssessOptions = {}): Deployment {
+  const { settings } = modelled.vault;
+  const previous = live.manifest.deployment;
+  const manifestLost = !live.manifest.foundation && [...live.objects.values()].some(({ ours }) => ours);
+  const firstRevision = manifestLost ? (options.clock ?? 1) : 1;
+  const nextRevision = Math.max(live.gate?.revision ?? 0, previous?.revision ?? 0, firstRevision - 1) + 1;
+  const settled = live.gate?.state === "open" && live.gate.revision === previous?.revision;
+
+  const context = { settings, live, firstRevision, adopt: options.adopt ?? false };
+  const tables = withLandingRenames(modelled, live)
+    .filter(({ readOnly }) => !readOnly)
+    .map((table) => assessTable(table, context));
+  const history = historyOf(tables);
+  const plan = Object.keys(history).length > 0 ? compile(modelled.vault, history) : modelled;
+
+  const repairs = new Map(
+    live.manifest.objects.flatMap((object) => (object.repair ? [[objectKey(object), object.repair]] : [])),
+  );
+  const oldGeneration = previous?.facts.generation ?? 0;
+  const unrepaired = objectsOf(plan, repairs, oldGeneration);
+  const planned = new Set(recordsOf(plan, unrepaired).map(objectKey));
+  const drift = findDrift(live, planned, taskComment(oldGeneration));
+  const damaged = [...drift.damaged, ...brokenStreams(unrepaired, tables, live, drift.damaged)];
+  for (const key of damaged) repairs.set(key, nextRevision);
+
+  // A changed comment replaces a task, which would cut off its children unless they are replaced too.
+  const recommented = [...live.objects].some(
+    ([key, { kind, comment }]) => kind === "task" && planned.has(key) && comment !== taskComment(oldGeneration),
+  );
+  const generation = recommented || cannotRewire(plan, live) ? nextRevision : oldGeneration;
+  const objects =
+    damaged.length > 0 || generation !== oldGeneration ? objectsOf(plan, repairs, generation) : unrepaired;
+  const foundation = foundationOf(plan, live, firstRevision);
+  const content = { plan, foundation, tables, objects, records: recordsOf(plan, objects) };
+
+  const findings = [
+    ...guardReadOnly(plan),
+    ...guardSchemas(plan, live),
+    ...guardOwner(plan, live, options.aliased ? undefined : options.owner),
+    ...guardNames(content.records, live),
+    ...progressFindings(plan, live, settled, manifestLost),
+    ...plan.tables.filter(({ readOnly }) => readOnly).flatMap((table) => checkForeignTable(table, live)),
+    ...tables.flatMap((table) => table.findings),
+    // After an unfinished deployment or a destroy, a difference from the manifest is nobody's edit.
+    ...(settled ? drift.findings : []),
+    ...keptTables(live, planned),
+  ];
+
+  const facts: DeploymentFacts = {
+    digest: contentDigest(content),
+    mode: settings.mode,
+    paused: settings.paused,
+    sources: plan.vault.sources.map(({ name, label, group, streamed }) => ({ name, label, group, streamed })),
+    owner: options.owner ?? previous?.facts.owner,
+    generation,
+    drops: disposablesToDrop(live, planned),
+  };
+  const unchanged = JSON.stringify({ ...facts, drops: [] }) === JSON.stringify({ ...previous?.facts, drops: [] });
+  const pending = !settled || !unchanged || facts.drops.length > 0 || findings.some(({ mended }) => mended);
+  const entry = pending || !previous ? { entry: DEPLOYMENT, revision: nextRevision, facts } : previous;
+  return { ...content, entry, leftovers: leftoversOf(live, planned), findings };
+}
+
+/** Where an attribute is renamed together with its source column, the rows that have landed must follow. */
+function withLandingRenames({ tables, vault }: Plan, live: Live): TablePlan[] {
+  const renames = new Map<string, string>();
+  for (const { source, attributes } of [...vault.satellites, ...vault.references]) {
+    for (const { from, renamedFrom } of attributes)
+      if (renamedFrom) renames.set(`${source.name}.${from.name}`, renamedFrom);
+  }
+  return tables.map((table) => {
+    const { role, owner, columns } = table;
+    if (role !== "landing" || owner === "vault" || renames.size === 0) return table;
+    const present = new Set(live.tables.get(objectKey(keyOf("table", table)))?.columns.map(({ name }) => name));
+    const declared = new Set(columns.map(({ name }) => name));
+    const renamed = columns.map((column) => {
+      const from = renames.get(`${owner.name}.${column.name}`);
+      const follows = from !== undefined && present.has(from) && !declared.has(from) && !present.has(column.name);
+      return follows ? { ...column, renamedFrom: from } : column;
+    });
+    return { ...table, columns: renamed };
+  });
+}
+
+function historyOf(tables: readonly TableState[]): History {
+  const entries = tables.flatMap(({ plan, entry: { facts } }) => {
+    const { added, rehash } = facts;
+    const retired = facts.retired.filter(({ attribute }) => attribute).map(({ name, type }) => ({ name, type }));
+    const evolved = plan.role === "vault" && (added.length > 0 || retired.length > 0 || rehash);
+    return evolved ? [[plan.name.name, { added, retired, rehash }] as const] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
+/**
+ * A stream does not survive its view or table. It is also made anew when the table that it feeds is,
+ * so that the rows still in the source load again.
+ */
+function brokenStreams(
+  objects: Objects,
+  tables: readonly TableState[],
+  live: Live,
+  damaged: ReadonlySet<string>,
+): string[] {
+  const remade = tables.filter(({ needed }) => needed.some(({ kind }) => kind === "create" || kind === "rebuild"));
+  const owners = new Set(remade.filter(({ plan }) => plan.role !== "sightings").map(({ plan }) => plan.owner));
+  const ownerNames = new Set(
+    [...owners].map((owner) => (owner === "vault" ? "" : "table" in owner ? owner.table : owner.name)),
+  );
+  const remadeKeys = new Set(remade.map(({ plan }) => objectKey(keyOf("table", plan))));
+  const queries = new Map(objects.views.map(({ record }) => [objectKey(record), record.traits?.query]));
+
+  return objects.streams.flatMap(({ plan, record }) => {
+    const found = live.objects.get(objectKey(record));
+    const on = objectKey(keyOf(plan.on.kind, plan.on));
+    const viewChanges = plan.on.kind === "view" && live.objects.get(on)?.traits.query !== queries.get(on);
+    const tableRemade = [record.table, record.source].some((name) => name !== undefined && ownerNames.has(name));
+    const broken = found?.stale || viewChanges || damaged.has(on) || remadeKeys.has(on) || tableRemade;
+    return found && broken ? [objectKey(record)] : [];
+  });
+}
+
+function foundationOf({ vault, tables, views }: Plan, live: Live, firstRevision: number): Entry<FoundationFacts> {
+  const { name, schemas, readOnly } = vault.settings;
+  const previous = live.manifest.foundation;
+  const used = new Set([...tables, ...views].map((object) => object.name.schema));
+  // The vault's own schema comes last, since creating a schema also makes it the session's current one.
+  const wanted = new Set([schemas.landing, schemas.staging, schemas.utilities, schemas.vault]);
+  const missing = [...wanted].filter((schema) => !live.schemas.has(schema) && (!readOnly || used.has(schema)));
+  const facts = { vault: name, schemas, creates: { database: !live.databaseExists, schemas: missing } };
+  const same = JSON.stringify([name, schemas]) === JSON.stringify([previous?.facts.vault, previous?.facts.schemas]);
+  if (previous && same && missing.length === 0 && live.gate) return previous;
+  return { entry: FOUNDATION, revision: previous ? previous.revision + 1 : firstRevision, facts };
+}
+
+function progressFindings(
+  { vault: { settings } }: Plan,
+  live: Live,
+  settled: boolean,
+  manifestLost: boolean,
+): Finding[] {
+  const notes = new Notes(manifestLost ? `${settings.schemas.utilities}.${MANIFEST}` : settings.name);
+  const wasPaused = live.manifest.deployment?.facts.paused;
+  if (manifestLost && !live.databaseExists) {
+    notes.loss(
+      `The database is missing. It is created again, empty. UNDROP DATABASE ${settings.database} may restore it.`,
+    );
+  } else if (manifestLost) notes.drift("The manifest is missing. It is written again.");
+  else if (live.manifest.foundation && !settled && live.gate?.state !== "destroyed") {
+    notes.drift("The last deployment did not finish, so the graph is stopped. This one finishes it.");
+  } else if (settled && wasPaused !== settings.paused) {
+    notes.change("update", settings.paused ? "The graph is paused." : "The graph is resumed.");
+  }
+  return notes.findings;
+}
+
+function keptTables(live: Live, planned: ReadonlySet<string>): Finding[] {
+  return live.manifest.objects.flatMap((object) => {
+    const key = objectKey(object);
+    if (!live.tables.has(key) || planned.has(key)) return [];
+    const notes = new Notes(objectLabel(object));
+    if (planned.has(objectKey({ ...object, kind: "dynamic table" })))
+      notes.change("replace", "It becomes a dynamic table.");
+    else
+      notes.change(
+        "keep",
+        "The table has left the model. It stays, with its rows, and is no longer loaded.",
+        "warning",
+      );
+    return notes.findings;
+  });
+}
+
+/** A PIT or bridge keeps its name when it turns dynamic or back, so the old one has to go first. */
+function disposablesToDrop(live: Live, planned: ReadonlySet<string>): ObjectKey[] {
+  const dynamic = [...live.objects].filter(
+    ([key, { kind, ours }]) => kind === "dynamic table" && ours && !planned.has(key),
+  );
+  const turnedDynamic = live.manifest.objects.filter(
+    (object) => live.tables.has(objectKey(object)) && planned.has(objectKey({ ...object, kind: "dynamic table" })),
+  );
+  return [...dynamic.map(([, object]) => object), ...turnedDynamic].map(({ kind, schema, name }) => ({
+    kind,
+    schema,
+    name,
+  }));
+}
+
+/** A view in the vault's schemas may belong to another vault, so a seal alone does not make it a leftover. */
+function leftoversOf(live: Live, planned: ReadonlySet<string>): ObjectKey[] {
+  const deployed = new Set(live.manifest.objects.map(objectKey));
+  return [...live.objects]
+    .filter(([key, { kind, ours }]) => deployed.has(key) || (ours && (planned.has(key) || kind === "task")))
+    .map(([, { kind, schema, name }]) => ({ kind, schema, name }));
+}

@@ -1,0 +1,46 @@
+// Small shapes of Snowflake Scripting that deployments are built from.
+import { lines, sql, type Sql } from "../sql";
+
+/** Snowflake's code for "does not exist or not authorized". */
+const NO_SUCH_OBJECT = 2003;
+
+/** The revert of a resource whose object must outlive it. */
+export const KEEP = "SELECT 'Nothing to revert'";
+
+export function statements(parts: readonly (Sql | false | undefined)[]): Sql {
+  return lines(parts.map((part) => part && part.layout !== "" && sql`${part};`));
+}
+
+export function block(parts: readonly (Sql | false | undefined)[]): Sql {
+  const body = statements(parts);
+  return sql`
+    BEGIN
+      ${body.layout === "" ? sql`RETURN 'Nothing to do';` : body}
+    END`;
+}
+
+/** For taking things down: a database that is already gone must not block `destroy`. */
+export function unlessGone(parts: readonly Sql[]): Sql {
+  return sql`
+    BEGIN
+      ${statements(parts)}
+    EXCEPTION
+      WHEN STATEMENT_ERROR THEN
+        IF (SQLCODE <> ${NO_SUCH_OBJECT}) THEN
+          RAISE;
+        END IF;
+    END`;
+}
+
+export function when(condition: Sql, parts: readonly Sql[]): Sql | undefined {
+  if (parts.length === 0) return undefined;
+  return sql`
+    IF (${condition}) THEN
+      ${statements(parts)}
+    END IF`;
+}
+
+export function chunks<Item>(items: readonly Item[], size: number): Item[][] {
+  const count = Math.ceil(items.length / size);
+  return Array.from({ length: count }, (_, index) => items.slice(index * size, (index + 1) * size));
+}

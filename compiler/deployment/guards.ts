@@ -1,0 +1,65 @@
+// Reasons to refuse a deployment that concern the vault as a whole.
+import type { Plan } from "../plan";
+import { Notes, objectLabel, type Finding } from "./findings";
+import type { Live } from "./live";
+import { objectKey, type DeployedObject } from "./manifest";
+
+export function guardReadOnly({ vault, graphs, dynamicTables }: Plan): Finding[] {
+  const notes = new Notes(vault.settings.name);
+  if (vault.settings.readOnly && graphs.length === 0 && dynamicTables.length === 0) {
+    notes.refuse(
+      "The vault is readOnly: somebody else loads it, and there is nothing to deploy. " +
+        "Add a derived source, a PIT or a bridge on top of it, or remove vault.readOnly.",
+    );
+  }
+  return notes.findings;
+}
+
+/** Under a new name a schema would start empty, and the rows would stay behind in the old one. */
+export function guardSchemas({ vault: { settings } }: Plan, live: Live): Finding[] {
+  const before = (live.strayManifest ?? live.manifest).foundation?.facts.schemas;
+  return (["landing", "vault", "utilities"] as const).flatMap((purpose) => {
+    const [from, to] = [before?.[purpose], settings.schemas[purpose]];
+    if (from === undefined || from === to || !live.schemas.has(from)) return [];
+    const notes = new Notes(from);
+    notes.refuse(
+      `The vault's ${purpose} tables are in this schema, and the model names ${to}. Change it back, or run destroy, ` +
+        `which keeps the data, then ALTER SCHEMA ${from} RENAME TO ${to}, and deploy again.`,
+    );
+    return notes.findings;
+  });
+}
+
+/** Under a new URN Pulumi would create every object again, and then drop it as the old resource's. */
+export function guardOwner({ vault: { settings } }: Plan, live: Live, owner: string | undefined): Finding[] {
+  const before = live.manifest.deployment?.facts.owner;
+  const notes = new Notes(settings.name);
+  if (owner === undefined || before === undefined || before === owner || live.gate?.state === "destroyed") return [];
+  const stackOf = (urn: string): string => urn.split("::", 2).join("::");
+  if (stackOf(before) === stackOf(owner)) {
+    notes.refuse(
+      `This stack deployed the vault as ${before}. To rename or move its component, ` +
+        "give it an alias, or run destroy first, which keeps the data.",
+    );
+  } else {
+    const warning = `Another stack deployed this vault (${before}). This one takes it over: never deploy or destroy that one again.`;
+    notes.change("update", warning, "warning");
+  }
+  return notes.findings;
+}
+
+/** Creating it would fail halfway through the deployment, with the graph stopped. */
+export function guardNames(planned: readonly DeployedObject[], live: Live): Finding[] {
+  const deployed = new Set(live.manifest.objects.map(objectKey));
+  return planned.flatMap((object) => {
+    const key = objectKey(object);
+    if (live.objects.get(key)?.ours !== false || deployed.has(key)) return [];
+    const notes = new Notes(objectLabel(object));
+    const otherwise = object.kind === "warehouse" ? "name it under vault.warehouses to use it as it is" : "rename it";
+    notes.refuse(
+      `A ${object.kind} of this name exists, and the vault did not create it. Drop it, or ${otherwise}.`,
+      "create",
+    );
+    return notes.findings;
+  });
+}

@@ -1,0 +1,7 @@
+export { assess, type Deployment } from "./assess";
+export { readDeployed, type DeployedVault } from "./deployed";
+export { DeploymentRefused, formatFinding, refusalOf, type Finding } from "./findings";
+export { inspect } from "./inspect";
+export type { Live } from "./live";
+export { ask } from "./probes";
+export { adoptionStatements, deploymentStatements, pendingStatements } from "./script";

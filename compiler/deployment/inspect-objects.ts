@@ -1,0 +1,123 @@
+// Reads tasks, views, streams, dynamic tables and warehouses from the account.
+import type { Plan } from "../plan";
+import { id, list, sql, text, type Sql } from "../sql";
+import type { LiveObject } from "./live";
+import { canonicalSize, taskTraits, warehouseComment } from "./objects";
+import { question, together, type Fields, type Inquiry, type Question } from "./probes";
+import { MANAGED, SEAL, sealedDigestSql } from "./seal";
+
+interface Named {
+  schema: string;
+  name: string;
+}
+
+interface Sealed extends Named {
+  digest: string;
+  sealed: boolean;
+}
+
+interface TaskRow extends Sealed {
+  state: string;
+  after?: string | string[];
+  when?: string;
+  schedule?: string;
+  warehouse?: string;
+  config?: string;
+  comment?: string;
+}
+
+interface StreamRow extends Named {
+  stale?: string | boolean;
+  on?: string;
+  comment?: string;
+}
+
+export interface WarehouseRow {
+  name: string;
+  size: string;
+  comment?: string;
+}
+
+const NAMED = { schema: sql`"schema_name"`, name: sql`"name"` };
+
+const sealedIn = (column: Sql): Fields<Sealed> => ({
+  ...NAMED,
+  digest: sealedDigestSql(column),
+  sealed: sql`CONTAINS(${column}, ${text(SEAL)})`,
+});
+
+export function warehousesQuestion({ warehouses, vault }: Plan): Question<WarehouseRow> {
+  const planned = list([text(""), ...warehouses.map(({ name }) => text(name))]);
+  const from = sql`$1 WHERE "comment" = ${text(warehouseComment(vault.settings))} OR "name" IN (${planned})`;
+  const fields = { name: sql`"name"`, size: sql`"size"`, comment: sql`"comment"` };
+  return question<WarehouseRow>("warehouses", [[fields, from]], sql`SHOW WAREHOUSES`);
+}
+
+export function liveWarehouse(plan: Plan, { name, size, comment }: WarehouseRow): LiveObject {
+  const ours = comment === warehouseComment(plan.vault.settings);
+  return { kind: "warehouse", name, ours, traits: { size: canonicalSize(size) } };
+}
+
+export function* inspectObjects(plan: Plan): Inquiry<LiveObject[]> {
+  const { database, schemas } = plan.vault.settings;
+  const from = sql`$1 WHERE "schema_name" IN (${list(Object.values(schemas).map(text))})`;
+  const shown = <Row>(name: string, kind: Sql, fields: Fields<Row>): Question<Row> =>
+    question<Row>(name, [[fields, from]], sql`SHOW ${kind} IN DATABASE ${id(database)}`);
+
+  const { tasks, views, dynamicTables, streams } = yield* together({
+    tasks: shown<TaskRow>("tasks", sql`TASKS`, {
+      ...sealedIn(sql`"definition"`),
+      state: sql`"state"`,
+      after: sql`"predecessors"`,
+      when: sql`"condition"`,
+      schedule: sql`"schedule"`,
+      warehouse: sql`"warehouse"`,
+      config: sql`"config"`,
+      comment: sql`"comment"`,
+    }),
+    views: shown<Sealed>("views", sql`VIEWS`, sealedIn(sql`"text"`)),
+    dynamicTables: shown<Sealed>("dynamic-tables", sql`DYNAMIC TABLES`, sealedIn(sql`"text"`)),
+    streams: shown<StreamRow>("streams", sql`STREAMS`, {
+      ...NAMED,
+      stale: sql`"stale"`,
+      on: sql`"table_name"`,
+      comment: sql`"comment"`,
+    }),
+  });
+
+  const withQuery =
+    (kind: LiveObject["kind"]) =>
+    ({ schema, name, digest, sealed }: Sealed): LiveObject => ({
+      kind,
+      schema,
+      name,
+      ours: sealed,
+      traits: { query: digest },
+    });
+  return [
+    ...tasks.filter(({ schema }) => schema === schemas.utilities).map(liveTask),
+    ...streams.map(liveStream),
+    ...dynamicTables.map(withQuery("dynamic table")),
+    ...views.map(withQuery("view")),
+  ];
+}
+
+function liveTask(row: TaskRow): LiveObject {
+  const { schema, name, comment, state } = row;
+  const listed = typeof row.after === "string" ? (JSON.parse(row.after || "[]") as string[]) : (row.after ?? []);
+  const after = listed.map(lastName);
+  const traits = taskTraits({ ...row, body: row.digest, after });
+  const ours = comment?.startsWith(MANAGED) ?? false;
+  return { kind: "task", schema, name, ours, traits, comment, after, started: state.toLowerCase() === "started" };
+}
+
+function liveStream({ schema, name, stale, on = "", comment }: StreamRow): LiveObject {
+  const ours = comment?.startsWith(MANAGED) ?? false;
+  return { kind: "stream", schema, name, ours, traits: { source: lastName(on) }, stale: String(stale) === "true" };
+}
+
+/** Snowflake quotes only those parts of a name that need it. */
+function lastName(qualified: string): string {
+  const name = qualified.replace(/^(?:(?:"(?:[^"]|"")*"|[^."]+)\.){0,2}/, "");
+  return name.startsWith('"') ? name.slice(1, -1).replaceAll('""', '"') : name;
+}

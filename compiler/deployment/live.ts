@@ -1,0 +1,53 @@
+// What an account holds of a vault at one moment. Everything that compares it with a plan is pure.
+import type { DataType } from "../../syntax/data-types";
+import type { Gate } from "./gate";
+import { NO_MANIFEST, type Manifest, type ObjectKey, type Traits } from "./manifest";
+
+export interface LiveColumn {
+  readonly name: string;
+  /** Left out for a type that a vault cannot store, such as GEOGRAPHY. */
+  readonly type?: DataType;
+  readonly nullable: boolean;
+}
+
+export interface LiveTable {
+  readonly columns: readonly LiveColumn[];
+  /** Whether it holds more than ghosts and sentinels. */
+  readonly loaded: boolean;
+  /** The column by whose time they are told from the other rows. */
+  readonly dated?: string;
+  readonly missingSeeds: readonly string[];
+}
+
+export interface LiveObject extends ObjectKey {
+  /** Whether it bears our seal or comment. */
+  readonly ours: boolean;
+  readonly traits: Traits;
+  readonly comment?: string;
+  readonly started?: boolean;
+  readonly stale?: boolean;
+  readonly after?: readonly string[];
+}
+
+export interface Live {
+  readonly databaseExists: boolean;
+  readonly schemas: ReadonlySet<string>;
+  /** By `objectKey`. */
+  readonly tables: ReadonlyMap<string, LiveTable>;
+  readonly objects: ReadonlyMap<string, LiveObject>;
+  readonly manifest: Manifest;
+  /** This vault's manifest, where it was found in another schema than the model's. */
+  readonly strayManifest?: Manifest;
+  readonly gate?: Gate;
+  /** For each table that the load log shows rows for, the sources that brought them. */
+  readonly feeders: ReadonlyMap<string, ReadonlySet<string>>;
+}
+
+export const NOTHING_DEPLOYED: Live = {
+  databaseExists: false,
+  schemas: new Set(),
+  tables: new Map(),
+  objects: new Map(),
+  manifest: NO_MANIFEST,
+  feeders: new Map(),
+};

@@ -1,0 +1,85 @@
+// Questions to the account, in a form that both a connection and the Pulumi provider can ask.
+import { records, type Connection } from "../../syntax/connection";
+import { list, sql, text, type Sql } from "../sql";
+
+export interface Probe {
+  /** Unique within one look at a vault. */
+  readonly name: string;
+  readonly query: string;
+}
+
+export type Answer = readonly Readonly<Record<string, string | null | undefined>>[];
+
+/** Yields the probes that it needs next, and is given their answers. It does no I/O itself. */
+export type Inquiry<Result> = Generator<readonly Probe[], Result, readonly Answer[]>;
+
+export async function ask<Result>(connection: Connection, inquiry: Inquiry<Result>): Promise<Result> {
+  let step = inquiry.next();
+  while (!step.done) {
+    const answers: Answer[] = [];
+    for (const { query } of step.value) answers.push(records(await connection.execute(query)));
+    step = inquiry.next(answers);
+  }
+  return step.value;
+}
+
+/** A probe, and the way to read its answer. */
+export interface Question<Row> extends Probe {
+  read(answer: Answer | undefined): Row[];
+}
+
+export type Fields<Row> = { readonly [Field in keyof Row]-?: Sql };
+
+export function jsonRow<Row>(fields: Fields<Row>): Sql {
+  const pairs = Object.entries<Sql>(fields).map(([name, value]) => sql`${text(name)}, ${value}`);
+  return sql`OBJECT_CONSTRUCT(${list(pairs)})`;
+}
+
+/**
+ * The provider turns a failed query into an empty result, and takes only text. So each row is JSON, and a last
+ * row proves that the query ran: a manifest that cannot be read must not pass for a missing one.
+ */
+export function question<Row>(
+  name: string,
+  selects: readonly (readonly [Fields<Row>, Sql])[],
+  show?: Sql,
+): Question<Row> {
+  const parts = selects.map(([fields, from]) => `SELECT TO_JSON(${jsonRow(fields)}) AS "row" FROM ${from}`);
+  const query = `${show ? `${show} ->> ` : ""}${[...parts, "SELECT 'end'"].join("\nUNION ALL\n")}`;
+  return {
+    name,
+    query,
+    read(answer = []) {
+      const rows = answer.map(({ row }) => row ?? "");
+      if (!rows.includes("end")) throw new UnreadableAccount(name, query);
+      return rows.filter((row) => row !== "end").map((row) => JSON.parse(row) as Row);
+    },
+  };
+}
+
+export class UnreadableAccount extends Error {
+  constructor(subject: string, query: string) {
+    super(
+      `The vault's ${subject} could not be read, so nothing was changed. Check that snowflake:warehouse names a ` +
+        `warehouse that the role may use, and that the role may read the database. The query was:\n${query.slice(0, 600)}`,
+    );
+    this.name = "UnreadableAccount";
+  }
+}
+
+type Rows<Questions> = {
+  [Name in keyof Questions]: NonNullable<Questions[Name]> extends Question<infer Row> ? Row[] : never;
+};
+
+/** Asks several questions at once. One that is left out has no rows. */
+export function* together<Questions extends Record<string, Question<unknown> | undefined>>(
+  questions: Questions,
+): Inquiry<Rows<Questions>> {
+  const asked = Object.values(questions).filter((entry) => entry !== undefined);
+  const answers = asked.length > 0 ? yield asked : [];
+  const rows = Object.entries(questions).map(([name, entry]) => [
+    name,
+    entry?.read(answers[asked.indexOf(entry)]) ?? [],
+  ]);
+  return Object.fromEntries(rows) as Rows<Questions>;
+}

@@ -1,0 +1,130 @@
+// A deployment as plain SQL, for those who apply it without Pulumi.
+import type { Plan } from "../plan";
+import { id, list, objectId, sql, text, type Sql } from "../sql";
+import { assess, type Deployment } from "./assess";
+import { chunks } from "./blocks";
+import { refusalOf } from "./findings";
+import { closeGate, openGate } from "./gate";
+import { guardReadOnly } from "./guards";
+import { NOTHING_DEPLOYED, type Live } from "./live";
+import { manifestTable, record, rewrite, type TableFacts } from "./manifest";
+import {
+  createDynamicTable,
+  createFunction,
+  createStream,
+  createTask,
+  createView,
+  createWarehouse,
+} from "./object-ddl";
+import { dropObject } from "./object-ddl";
+import { immediate } from "./seal";
+import { completion, inventory } from "./steps";
+import { altersShape, changeDdl, createFoundation, createSchemas, tableDdl } from "./table-ddl";
+import type { TableState } from "./tables";
+
+const ENTRIES_PER_STATEMENT = 100;
+
+/** The whole deployment, in order. It needs no connection, and is safe to run twice. */
+export function deploymentStatements(modelled: Plan): string[] {
+  const refusal = refusalOf(guardReadOnly(modelled));
+  if (refusal) throw refusal;
+  const deployment = assess(withDdlApplied(modelled), NOTHING_DEPLOYED);
+  const { plan, foundation, tables, objects, entry } = deployment;
+  const { settings } = plan.vault;
+  const ours = tables.filter(
+    (table) => modelled.vault.settings.ddl !== "external" || table.plan.role === "bookkeeping",
+  );
+  const warehouse = settings.warehouses.keys.kind === "existing" ? settings.warehouses.keys : plan.warehouses[0];
+  const children = objects.tasks.filter((task) => task.plan.role !== "root");
+
+  return [
+    ...objects.warehouses.map(createWarehouse),
+    ...(warehouse ? [sql`USE WAREHOUSE ${id(warehouse.name)}`] : []),
+    ...createFoundation(settings, foundation.facts.creates),
+    immediate(refuseOtherVersions(deployment)),
+    immediate(closeGate(settings, entry.revision)),
+    ...ours.map((table) => changeDdl(table.plan, { kind: "create" })),
+    ...tables.flatMap((table) => table.plan.seeds.map(({ insert }) => insert)),
+    ...recordTables(deployment, tables),
+    ...objects.dynamicTables.map(createDynamicTable),
+    ...objects.views.map(createView),
+    ...plan.functions.map(createFunction),
+    ...objects.streams.map(createStream),
+    ...objects.tasks.map(createTask),
+    ...children.map((task) => sql`ALTER TASK ${objectId(task.plan.name)} RESUME`),
+    ...inventory(deployment).flatMap((part) => rewrite(settings, part)),
+    ...completion(deployment),
+    immediate(openGate(settings)),
+    ...(plan.wake === undefined ? [] : [plan.wake]),
+  ].map(String);
+}
+
+/** Whoever runs a script is the one who may change tables. */
+function withDdlApplied(plan: Plan): Plan {
+  return { ...plan, vault: { ...plan.vault, settings: { ...plan.vault.settings, ddl: "apply" } } };
+}
+
+/** A script cannot compare tables with the model, so it must not run over those of another model. */
+function refuseOtherVersions({ plan, tables }: Deployment): Sql {
+  return sql`
+    DECLARE
+      other_version EXCEPTION (-20104, 'This database holds tables of another version of the model. Deploy with dv up, which checks each change.');
+    BEGIN
+      IF (EXISTS (
+        SELECT 1 FROM ${manifestTable(plan.vault.settings)}
+        WHERE "ENTRY" IN (${list(tables.map(({ entry }) => text(entry.entry)))})
+          AND PARSE_JSON("FACTS"):shape::VARCHAR NOT IN (${list(tables.map(({ entry }) => text(entry.facts.shape)))})
+      )) THEN
+        RAISE other_version;
+      END IF;
+    END`;
+}
+
+function recordTables({ plan, foundation }: Deployment, tables: readonly TableState[]): Sql[] {
+  const entries = [foundation, ...tables.map(({ entry }) => entry)];
+  return chunks(entries, ENTRIES_PER_STATEMENT).map((part) => record(plan.vault.settings, part));
+}
+
+/** Only the DDL that the tables need, whatever `vault.ddl` says. A change that no DDL can make is refused. */
+export function pendingStatements(modelled: Plan, live: Live): string[] {
+  const { plan, foundation, tables, findings, entry } = assess(withDdlApplied(modelled), live, { adopt: true });
+  const refusal = refusalOf(findings);
+  if (refusal) throw refusal;
+  const needed = tables.filter((table) => table.needed.some(altersShape));
+  const { settings } = plan.vault;
+  return [
+    ...(foundation === live.manifest.foundation ? [] : createSchemas(settings, foundation.facts.creates)),
+    ...(needed.length > 0 ? entry.facts.drops.map((object) => dropObject(settings.database, object)) : []),
+    ...needed.flatMap((table) =>
+      tableDdl(
+        table.plan,
+        table.needed.filter(({ kind }) => kind !== "empty"),
+      ),
+    ),
+  ].map(String);
+}
+
+/** Enters existing tables in the manifest, so that a deployment accepts their rows. Check their hashes first. */
+export function adoptionStatements(modelled: Plan, live: Live): string[] {
+  const deployment = assess(withDdlApplied(modelled), live, { adopt: true });
+  const refusal = refusalOf(deployment.findings);
+  if (refusal) throw refusal;
+  const { plan, foundation, tables } = deployment;
+  const existing = tables.filter(({ plan: table, needed, entry }) => {
+    return (
+      table.role === "vault" && !live.manifest.tables.has(entry.entry) && !needed.some(({ kind }) => kind === "create")
+    );
+  });
+  const asFound = existing.map((table) => ({ ...table, entry: { ...table.entry, facts: asItStands(table) } }));
+  return [...createFoundation(plan.vault.settings, foundation.facts.creates), ...recordTables(deployment, asFound)].map(
+    String,
+  );
+}
+
+/** Adopting changes no table: the columns that it lacks are left for the next deployment to add. */
+function asItStands({ entry: { facts }, needed }: TableState): TableFacts {
+  const lacking = new Set(needed.flatMap((change) => (change.kind === "add" ? change.column.name : [])));
+  const widened = new Set(needed.flatMap((change) => (change.kind === "widen" ? change.column.name : [])));
+  const columns = facts.columns.filter(({ name }) => !lacking.has(name) && !widened.has(name));
+  return { ...facts, columns, added: [], seeds: [], comments: {}, tracked: false, changes: [] };
+}

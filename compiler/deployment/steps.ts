@@ -1,0 +1,140 @@
+// The SQL that a deployment runs itself, as opposed to the objects that the provider manages.
+import type { FunctionPlan } from "../plan";
+import { raw, sql, text, type Sql } from "../sql";
+import type { Content, Deployment } from "./assess";
+import { block, chunks, unlessGone, when } from "./blocks";
+import { closeGate, markReady, openGate, openGateIfWhole, shutDown, stopGraph, suspendRoot } from "./gate";
+import { createRole, grantsTo, revocationsFrom, rolesOf, type Role } from "./grants";
+import { OBJECTS, record, rewrite, unrecorded, manifestTable, type DeployedObject, type Entry } from "./manifest";
+import { createFunction, createTask, createWarehouse, dropFunction, dropObject } from "./object-ddl";
+import { digest, immediate } from "./seal";
+import { createFoundation, tableDdl } from "./table-ddl";
+import type { TableState } from "./tables";
+
+/** Keeps each statement that writes the list of objects well under Snowflake's 1 MB. */
+const OBJECTS_PER_ENTRY = 1500;
+
+export function foundationStep({ plan, foundation }: Content): string {
+  const { settings } = plan.vault;
+  return immediate(block([...createFoundation(settings, foundation.facts.creates), record(settings, [foundation])]));
+}
+
+/** A vault that moves to another database must first stop the graph that it leaves behind. */
+export function foundationRevert({ plan }: Content): string {
+  return immediate(unlessGone([suspendRoot(plan.vault.settings)]));
+}
+
+/** A stack that has lost its state runs every step again, so a revision's changes are guarded by its entry. */
+export function tableStep({ plan: { vault } }: Content, { plan, entry }: TableState): string {
+  const changes = tableDdl(plan, entry.facts.changes);
+  const seeds = plan.seeds.map(({ insert }) => raw(insert));
+  const creates = entry.facts.changes.every(({ kind }) => kind === "create");
+  const guarded = creates ? changes : [when(unrecorded(vault.settings, entry), changes)];
+  return immediate(block([...guarded, ...seeds, record(vault.settings, [entry])]));
+}
+
+/** The revision is in the text so that the function is made again in a database that was. */
+export function functionStep({ foundation }: Content, planned: FunctionPlan): string {
+  return `-- Revision ${foundation.revision}\n${createFunction(planned)}`;
+}
+
+export function functionRevert(planned: FunctionPlan): string {
+  return immediate(unlessGone([dropFunction(planned)]));
+}
+
+export function roleRevert(role: Role): string {
+  return immediate(block(revocationsFrom(role).map((revocation) => unlessGone([revocation]))));
+}
+
+/** Any change to the deployment changes this, and so replaces the gates. */
+export function contentDigest(content: Content): string {
+  const { plan, objects, tables, records } = content;
+  const { settings } = plan.vault;
+  const parts = [
+    foundationStep(content),
+    ...tables.map((table) => tableStep(content, table)),
+    ...plan.functions.map((planned) => functionStep(content, planned)),
+    ...[...objects.warehouses.map(createWarehouse), ...objects.tasks.map(createTask)],
+    ...objects.views.map(({ plan: view }) => [view.comment, view.changeTracking]),
+    ...objects.dynamicTables.map(({ plan: table }) => [table.comment, table.targetLag, table.warehouse]),
+    ...objects.streams.map(({ comment }) => comment),
+    ...rolesOf(plan).flatMap(grantsTo),
+    JSON.stringify(records),
+    [closeGate(settings, 0), openGateIfWhole(settings, 0), plan.wake],
+  ];
+  return digest(parts.map((part) => digest(String(part))).join());
+}
+
+function stamped({ entry }: Deployment, body: Sql): string {
+  return immediate(sql`
+    -- Revision ${entry.revision}, deployment ${raw(entry.facts.digest)}
+    ${body}`);
+}
+
+export function gateStep(deployment: Deployment): string {
+  const { plan, entry } = deployment;
+  const { settings } = plan.vault;
+  const drops = entry.facts.drops.map((object) => dropObject(settings.database, object));
+  return stamped(deployment, block([closeGate(settings, entry.revision), when(unrecorded(settings, entry), drops)]));
+}
+
+export function gateRevert({ plan }: Content): string {
+  return immediate(openGate(plan.vault.settings));
+}
+
+/** The provider resumes a root that it has updated. */
+export function secondGateStep(deployment: Deployment): string {
+  return stamped(deployment, stopGraph(deployment.plan.vault.settings));
+}
+
+/** The provider's CREATE fails on an object that exists. None of these holds a row of the vault. */
+export function adoptionStep({ plan, leftovers }: Deployment): string {
+  return immediate(block(leftovers.map((object) => dropObject(plan.vault.settings.database, object))));
+}
+
+export function inventoryParts(objectCount: number): number {
+  return Math.ceil(objectCount / OBJECTS_PER_ENTRY);
+}
+
+export function inventory({ records, entry: { revision } }: Deployment): Entry<readonly DeployedObject[]>[] {
+  return chunks(records, OBJECTS_PER_ENTRY).map((facts, index) => ({
+    entry: `${OBJECTS}${index + 1}`,
+    revision,
+    facts,
+  }));
+}
+
+export function inventoryStep(deployment: Deployment, part: number): string {
+  const entries = inventory(deployment).slice(part, part + 1);
+  return immediate(block(entries.flatMap((entry) => rewrite(deployment.plan.vault.settings, entry))));
+}
+
+/** Grants, then the manifest's word that this revision is whole. */
+export function completion(deployment: Deployment): Sql[] {
+  const { plan, entry } = deployment;
+  const { settings } = plan.vault;
+  return [
+    ...rolesOf(plan).flatMap((role) => [createRole(role), ...grantsTo(role)]),
+    sql`DELETE FROM ${manifestTable(settings)} WHERE STARTSWITH("ENTRY", ${text(OBJECTS)}) AND "REVISION" <> ${entry.revision}`,
+    ...rewrite(settings, entry),
+    markReady(settings, settings.paused),
+  ];
+}
+
+export function activationStep(deployment: Deployment): string {
+  const { plan, objects } = deployment;
+  const wake = plan.wake !== undefined && raw(plan.wake);
+  return stamped(
+    deployment,
+    block([...completion(deployment), wake, openGateIfWhole(plan.vault.settings, objects.tasks.length)]),
+  );
+}
+
+/** Runs first in a destroy. */
+export function teardownStep({ plan }: Content): string {
+  const { settings } = plan.vault;
+  const dynamicTables = plan.dynamicTables.map(({ name }) =>
+    dropObject(name.database, { kind: "dynamic table", ...name }),
+  );
+  return immediate(block([shutDown(settings), dynamicTables.length > 0 && unlessGone(dynamicTables)]));
+}

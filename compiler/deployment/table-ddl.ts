@@ -1,0 +1,93 @@
+// The DDL of tables. None of it can lose a row of the vault: only empty and disposable tables are ever replaced.
+import { quoteName } from "../../syntax/quoting";
+import type { ColumnPlan, TablePlan } from "../plan";
+import { id, join, objectId, raw, sql, text, typeName, type Sql } from "../sql";
+import { createGate } from "./gate";
+import { createManifest, type FoundationFacts, type Place, type StoredColumn, type TableChange } from "./manifest";
+import { immediate } from "./seal";
+
+export function createSchemas(place: Place, creates: FoundationFacts["creates"]): Sql[] {
+  return [
+    ...(creates.database ? [sql`CREATE DATABASE IF NOT EXISTS ${id(place.database)}`] : []),
+    ...creates.schemas.map((schema) => sql`CREATE SCHEMA IF NOT EXISTS ${raw(quoteName(place.database, schema))}`),
+  ];
+}
+
+export function createFoundation(place: Place, creates: FoundationFacts["creates"]): Sql[] {
+  return [...createSchemas(place, creates), createManifest(place), ...createGate(place)];
+}
+
+function columnDefinition({ name, type, required, description }: ColumnPlan): Sql {
+  const comment = description !== undefined && sql`COMMENT ${text(description)}`;
+  return join([id(name), typeName(type), required && sql`NOT NULL`, comment], " ");
+}
+
+function tableDefinition(table: TablePlan, extra: readonly StoredColumn[] = []): Sql {
+  const columns = [...table.columns, ...extra.map((column) => ({ ...column, required: false }))];
+  const options = [
+    table.changeTracking && sql`CHANGE_TRACKING = TRUE`,
+    table.comment !== undefined && sql`COMMENT = ${text(table.comment)}`,
+  ];
+  return sql`
+    ${objectId(table.name)} (
+      ${join(columns.map(columnDefinition), ",\n")}
+    ${join([sql`)`, ...options], " ")}`;
+}
+
+export function changeDdl(table: TablePlan, change: TableChange): Sql {
+  const name = objectId(table.name);
+  switch (change.kind) {
+    case "create":
+      return sql`CREATE TABLE IF NOT EXISTS ${tableDefinition(table)}`;
+    case "rebuild":
+      return sql`CREATE OR REPLACE TABLE ${tableDefinition(table, change.keep)} COPY GRANTS`;
+    case "empty":
+      return sql`DELETE FROM ${name}`;
+    case "add":
+      return sql`ALTER TABLE ${name} ADD COLUMN IF NOT EXISTS ${id(change.column.name)} ${typeName(change.column.type)}`;
+    case "widen":
+      return sql`ALTER TABLE ${name} ALTER COLUMN ${id(change.column.name)} SET DATA TYPE ${typeName(change.column.type)}`;
+    case "rename":
+      return sql`ALTER TABLE ${name} RENAME COLUMN ${id(change.from)} TO ${id(change.to)}`;
+    case "relax":
+      return sql`ALTER TABLE ${name} ALTER COLUMN ${id(change.column)} DROP NOT NULL`;
+    case "track":
+      return sql`ALTER TABLE ${name} SET CHANGE_TRACKING = TRUE`;
+    case "describe": {
+      if (change.column === undefined) return sql`COMMENT ON TABLE ${name} IS ${text(table.comment ?? "")}`;
+      const description = table.columns.find((column) => column.name === change.column)?.description;
+      return sql`COMMENT ON COLUMN ${name}.${id(change.column)} IS ${text(description ?? "")}`;
+    }
+  }
+}
+
+export function tableDdl(table: TablePlan, changes: readonly TableChange[]): Sql[] {
+  return changes.flatMap((change) => {
+    const mustBeEmpty = change.kind === "rebuild" && table.role !== "snapshot";
+    return [...(mustBeEmpty ? [failIfLoaded(table, change.dated)] : []), changeDdl(table, change)];
+  });
+}
+
+/** True of every row but ghosts and sentinels, whatever recipe made their keys. `dated` is the load time's column. */
+export function holdsData(dated: string | undefined): Sql {
+  return dated === undefined ? sql`TRUE` : sql`YEAR(${id(dated)}) > 1900 OR ${id(dated)} IS NULL`;
+}
+
+/** Rows may arrive between the look at a table and its rebuild, so the rebuild looks again. */
+function failIfLoaded(table: TablePlan, dated: string | undefined): Sql {
+  return raw(
+    immediate(sql`
+      DECLARE
+        loaded EXCEPTION (-20103, 'Rows have reached a table that was empty and was to be rebuilt. Deploy again.');
+      BEGIN
+        IF (EXISTS (SELECT 1 FROM ${objectId(table.name)} WHERE ${holdsData(dated)})) THEN
+          RAISE loaded;
+        END IF;
+      END`),
+  );
+}
+
+/** Comments and change tracking are no reason to refuse a deployment, and emptying a table is no DDL. */
+export function altersShape({ kind }: TableChange): boolean {
+  return kind !== "describe" && kind !== "track" && kind !== "empty";
+}

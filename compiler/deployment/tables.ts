@@ -1,0 +1,227 @@
+// What one table needs, and whether it may have it.
+import { formatDataType } from "../../syntax/data-types";
+import type { TablePlan } from "../plan";
+import type { Settings } from "../settings";
+import { compareColumns, freshColumns, holds, storedColumns, type ColumnFacts, type Explained } from "./columns";
+import { Notes, objectLabel, type Finding } from "./findings";
+import { explainIdentityChange, identityChanges, identityOf, mergedIdentity } from "./identity";
+import type { Live, LiveTable } from "./live";
+import { objectKey, tableEntry, type Entry, type TableChange, type TableFacts, type Traits } from "./manifest";
+import { keyOf } from "./objects";
+import { digest } from "./seal";
+import { altersShape } from "./table-ddl";
+
+export interface TableState {
+  readonly plan: TablePlan;
+  /** What the manifest says once the table is deployed. */
+  readonly entry: Entry<TableFacts>;
+  /** What the table needs, whoever is to do it. */
+  readonly needed: readonly TableChange[];
+  /** Whether its resource has to run. */
+  readonly pending: boolean;
+  readonly findings: readonly Finding[];
+}
+
+export interface TableContext {
+  readonly settings: Settings;
+  readonly live: Live;
+  /** The revision of an entry that the manifest lacks. */
+  readonly firstRevision: number;
+  /** Take over loaded tables that the manifest does not know. */
+  readonly adopt: boolean;
+}
+
+interface Needs {
+  readonly columns: ColumnFacts;
+  readonly changes: readonly Explained[];
+}
+
+export function assessTable(table: TablePlan, context: TableContext): TableState {
+  const { settings, live } = context;
+  const notes = new Notes(objectLabel(table.name));
+  const recorded = live.manifest.tables.get(tableEntry(table));
+  const before = recorded?.facts;
+  const found = live.tables.get(objectKey(keyOf("table", table)));
+
+  const needs = !found
+    ? missingTable(table, before, live, notes)
+    : table.role === "snapshot"
+      ? disposableTable(table, before, found, notes)
+      : existingTable(table, before, found, context, notes);
+  const ownsDdl = settings.ddl === "apply" || table.role === "bookkeeping";
+  const refused = notes.findings.some(({ severity }) => severity === "refusal");
+  for (const { change, reason, modelled } of needs.changes) {
+    const action = change.kind === "create" ? "create" : change.kind === "rebuild" ? "replace" : "update";
+    if (!ownsDdl && altersShape(change)) notes.refuse(`${reason} ${FORBIDDEN[settings.ddl]}`, action);
+    else if (modelled && !refused) notes.change(action, reason);
+  }
+  if (found) reportSeeds(table, before, found, live, notes);
+
+  const comments = commentsOf(table);
+  const remade = needs.changes.some(({ change }) => change.kind === "create" || change.kind === "rebuild");
+  const touchUps = ownsDdl && !remade ? touchUp(table, before, comments, notes) : [];
+  const needed = [...needs.changes.map(({ change }) => change), ...touchUps];
+  const identity = identityOf(table, settings);
+  const facts: TableFacts = {
+    shape: digest(JSON.stringify([table.name.name, storedColumns(table), identity, table.definition])),
+    identity: mergedIdentity(before?.identity, identity),
+    ...needs.columns,
+    adopted: before?.adopted ?? found?.loaded ?? false,
+    seeds: table.seeds.map(({ name }) => name),
+    definition: table.definition && digest(table.definition),
+    comments: ownsDdl ? comments : (before?.comments ?? {}),
+    tracked: (ownsDdl && table.changeTracking) || (!remade && (before?.tracked ?? false)),
+    changes: needed,
+  };
+
+  const unchanged = JSON.stringify({ ...facts, changes: [] }) === JSON.stringify({ ...before, changes: [] });
+  const pending = !recorded || !unchanged || needed.length > 0 || (found?.missingSeeds.length ?? 0) > 0;
+  const revision = recorded ? recorded.revision + 1 : context.firstRevision;
+  const entry = pending || !recorded ? { entry: tableEntry(table), revision, facts } : recorded;
+  return { plan: table, entry, needed, pending, findings: notes.findings };
+}
+
+const FORBIDDEN: Readonly<Record<Settings["ddl"], string>> = {
+  apply: "",
+  fail: "vault.ddl is fail, so no table may change: apply what dv script --pending prints, or set ddl to apply.",
+  external: "vault.ddl is external, so that is for the table's owner to do: dv script --pending prints the DDL.",
+};
+
+function onceHeldRows({ role, name, owner }: TablePlan, { feeders }: Live): boolean {
+  if (role === "snapshot") return false;
+  if (owner === "vault") return true;
+  if ("table" in owner) return feeders.has(role === "vault" ? name.name : owner.table);
+  return [...feeders.values()].some((sources) => sources.has(owner.name));
+}
+
+function missingTable(table: TablePlan, before: TableFacts | undefined, live: Live, notes: Notes): Needs {
+  const wasDynamic = live.objects.has(objectKey(keyOf("dynamic table", table)));
+  const wasDeployed = before !== undefined && !wasDynamic;
+  if (wasDeployed && onceHeldRows(table, live)) {
+    notes.loss(
+      "The table is missing, and it has held rows. It is created again, empty. To get the rows back, run " +
+        `UNDROP TABLE ${objectLabel(table.name)} before you deploy, while Time Travel still has it.`,
+    );
+  } else if (wasDeployed) notes.drift("The table is missing. It is created again.");
+
+  const causes = table.columns.flatMap(({ cause }) => cause ?? []);
+  const cause = causes.length === 0 ? "" : ` (${causes.slice(0, 3).join(", ")}${causes.length > 3 ? ", …" : ""})`;
+  const reason = `The table is created${cause}.`;
+  return { columns: freshColumns(table), changes: [{ change: { kind: "create" }, reason, modelled: !wasDeployed }] };
+}
+
+function disposableTable(table: TablePlan, before: TableFacts | undefined, found: LiveTable, notes: Notes): Needs {
+  const columns = freshColumns(table);
+  const redefined = before !== undefined && before.definition !== (table.definition && digest(table.definition));
+  const planned = new Set([...table.columns, ...(before?.columns ?? [])].map(({ name }) => name));
+  const extra = found.columns.filter(({ name }) => !planned.has(name));
+  for (const { name } of extra) notes.drift(`Column ${name} is extra. It stays until you drop it yourself.`, false);
+
+  const types = new Map(found.columns.map(({ name, type }) => [name, type]));
+  const unfit = table.columns.filter(({ name, type }) => !holds(types.get(name), type));
+  const outdated = unfit.length > 0 || found.columns.length - extra.length !== table.columns.length;
+  if (!outdated && !redefined) return { columns, changes: [] };
+
+  const refill = "The next run fills it again.";
+  if (!redefined)
+    notes.drift(`Missing or retyped: ${unfit.map(({ name }) => name).join(", ")}. It is rebuilt. ${refill}`);
+  const change: TableChange = outdated ? { kind: "rebuild", keep: keptColumns(extra) } : { kind: "empty" };
+  const reason = redefined ? `Its definition has changed, so it is rebuilt. ${refill}` : "The table is rebuilt.";
+  return { columns, changes: [{ change, reason, modelled: redefined }] };
+}
+
+function keptColumns(columns: LiveTable["columns"]): TableFacts["columns"] {
+  return columns.flatMap(({ name, type }) => (type ? [{ name, type }] : []));
+}
+
+function existingTable(
+  table: TablePlan,
+  before: TableFacts | undefined,
+  found: LiveTable,
+  { settings, live, adopt }: TableContext,
+  notes: Notes,
+): Needs {
+  const feeders = live.feeders.get(table.name.name);
+  const broken = (before ? identityChanges(before.identity, identityOf(table, settings)) : [])
+    // A source that has brought no row is still free to change. Adopted rows have no log, and may be from any source.
+    .filter(({ source }) => source === undefined || !feeders || feeders.has(source) || before?.adopted);
+  if (found.loaded && broken.length > 0) {
+    for (const change of broken) notes.refuse(explainIdentityChange(change));
+    return { columns: freshColumns(table), changes: [] };
+  }
+  if (found.loaded && !before && table.role === "vault" && !adopt) {
+    notes.refuse(
+      "It holds rows that the manifest does not know, so nothing says how they were hashed. " +
+        "Run dv adopt, which compares them with the model and takes them over.",
+    );
+  }
+
+  const columnNotes = new Notes(objectLabel(table.name));
+  const { facts, changes, impossible, extra } = compareColumns(table, before, found, columnNotes);
+  const reshaped = impossible.length > 0 || (broken.some(({ source }) => !source) && changes.length > 0);
+  if (reshaped && !found.loaded) {
+    const what = impossible.length > 0 ? impossible : broken.map(({ trait }) => trait);
+    const reason = `It holds no rows yet, so it is made anew, to change ${what.join(" and ")}.`;
+    const change = { kind: "rebuild", keep: keptColumns(extra), dated: found.dated } as const;
+    return {
+      columns: { ...freshColumns(table), foreign: facts.foreign },
+      changes: [{ change, reason, modelled: true }],
+    };
+  }
+
+  notes.findings.push(...columnNotes.findings);
+  const wayForward =
+    table.role === "landing"
+      ? "Add a column under a new name, or convert the values with derive, or load its rows and then empty the table."
+      : "Keep the type, or store the new type in an attribute with a new name.";
+  for (const change of impossible) notes.refuse(`It holds rows, and Snowflake cannot change ${change}. ${wayForward}`);
+  return { columns: facts, changes };
+}
+
+function reportSeeds(
+  table: TablePlan,
+  before: TableFacts | undefined,
+  found: LiveTable,
+  live: Live,
+  notes: Notes,
+): void {
+  const vanished = found.missingSeeds.filter((seed) => before?.seeds.includes(seed));
+  if (vanished.length > 0 && !found.loaded && onceHeldRows(table, live)) {
+    notes.loss("The table is empty, and it has held rows. Time Travel may still have them.");
+  }
+  for (const seed of found.missingSeeds) {
+    const row = seed === "GHOST" ? "ghost row" : `sentinel ${seed}`;
+    if (vanished.includes(seed)) notes.drift(`Its ${row} is missing. It is inserted again.`);
+    else notes.change("update", `Its ${row} is inserted.`);
+  }
+}
+
+function commentsOf({ comment, columns }: TablePlan): Traits {
+  const described = [{ name: "", description: comment }, ...columns];
+  return Object.fromEntries(
+    described.flatMap(({ name, description }) => (description ? [[name, digest(description)]] : [])),
+  );
+}
+
+function touchUp(table: TablePlan, before: TableFacts | undefined, comments: Traits, notes: Notes): TableChange[] {
+  const names = ["", ...table.columns.map(({ name }) => name)];
+  const changes: TableChange[] = names
+    .filter((name) => comments[name] !== before?.comments[name])
+    .map((name) => ({ kind: "describe", column: name || undefined }));
+  if (before && changes.length > 0) notes.change("update", "Its comments follow the model's descriptions.");
+  return table.changeTracking && !before?.tracked ? [...changes, { kind: "track" }] : changes;
+}
+
+/** Somebody else's table gets no DDL and no row, but what reads it must find its columns. */
+export function checkForeignTable(table: TablePlan, live: Live): Finding[] {
+  const notes = new Notes(objectLabel(table.name));
+  const found = live.tables.get(objectKey(keyOf("table", table)));
+  const fix = "Somebody else owns this table, so correct the model, or ask them.";
+  if (!found) notes.refuse(`The table does not exist, or this role cannot see it. ${fix}`);
+  for (const { name, type } of found ? table.columns : []) {
+    const column = found?.columns.find((candidate) => candidate.name === name);
+    if (!column) notes.refuse(`It has no column ${name}. ${fix}`);
+    else if (column.type?.kind !== type.kind) notes.refuse(`Its column ${name} is no ${formatDataType(type)}. ${fix}`);
+  }
+  return notes.findings;
+}
