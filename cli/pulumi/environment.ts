@@ -17,7 +17,7 @@ function packageRoot(directory = __dirname): string {
 export const builtFile = (path: string): string => join(packageRoot(), "dist", path);
 
 /** Makes one of our built files a program that the engine can start by name. */
-function writeLauncher(directory: string, name: string, script: string): void {
+export function writeLauncher(directory: string, name: string, script: string): void {
   const command = [process.execPath, builtFile(script)];
   if (process.platform === "win32") {
     writeWhole(join(directory, `${name}.cmd`), `@${command.map((part) => `"${part}"`).join(" ")} %*\r\n`);
