@@ -1,6 +1,6 @@
 /** What the rest of the local target plugs into: sessions, statement handlers, functions and stored objects. */
 import type { Cell, Result, ResultColumn } from "../../syntax/connection";
-import type { TokenCursor } from "../../syntax/cursor";
+import type { Cursor } from "../../syntax/cursor";
 import type { DataType } from "../../syntax/data-types";
 import type { Catalog, CatalogChange, CatalogObject, ObjectKind, Path } from "./catalog";
 import type { History } from "./history";
@@ -27,7 +27,7 @@ export interface SessionOptions {
   /** @default "ACCOUNTADMIN" */
   readonly role?: string;
   readonly parameters?: Readonly<Record<string, string>>;
-  /** The task that this session runs for. The account only carries it. */
+  /** The task that this session runs for. Without a warehouse it is serverless, and needs none. */
   readonly task?: { readonly name: string };
 }
 
@@ -40,6 +40,8 @@ export interface Session {
   readonly task: SessionOptions["task"];
   readonly inTransaction: boolean;
   readonly lastQueryId: string | undefined;
+  /** Aborted when the running statement is cancelled. */
+  readonly signal: AbortSignal;
 
   /** Runs one statement. A handler may call this for the statements inside its own. */
   run(statement: string, binds?: Binds): Promise<Outcome>;
@@ -75,9 +77,9 @@ export interface Account {
   hold<T>(work: () => Promise<T>): Promise<T>;
 }
 
-export type Executable = (session: Session, binds: Binds) => Promise<Outcome>;
+export type Executable<S = Session> = (session: S, binds: Binds) => Promise<Outcome>;
 
-export interface StatementHandler {
+export interface StatementHandler<S = Session> {
   /**
    * How its statements start, as in `BEGIN`, `EXECUTE TASK` or `SHOW TASKS`. The longest match wins. Modifiers such as
    * `OR REPLACE`, `OR ALTER`, `TRANSIENT` and `TERSE` are passed over, and `DESC` counts as `DESCRIBE`.
@@ -86,14 +88,14 @@ export interface StatementHandler {
   /** DDL commits the open transaction first, and runs alone. It must not wait for another session. */
   readonly ddl?: boolean;
   /** Reads the whole statement, from its first word. The result is kept and run again for the same text. */
-  parse(cursor: TokenCursor): Executable;
+  parse(cursor: Cursor): Executable<S>;
 }
 
 /** A scalar function of constants, called once before its statement runs. */
-export interface SystemFunction {
+export interface SystemFunction<S = Session> {
   readonly name: string;
   readonly returns: DataType;
-  call(session: Session, args: readonly Value[]): Cell | Promise<Cell>;
+  call(session: S, args: readonly Value[]): Cell | Promise<Cell>;
 }
 
 /** A function of constants in `TABLE(…)`. A name such as `INFORMATION_SCHEMA.TASK_HISTORY` takes any database. */

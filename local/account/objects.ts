@@ -49,10 +49,8 @@ export interface Table extends Configurable {
   readonly columns: readonly TableColumn[];
   readonly keys: readonly Key[];
   readonly clusterBy: string | null;
-  /** When change tracking began, or null while it is off. */
+  /** An id drawn when change tracking began, or null while it is off. */
   readonly trackedSince: number | null;
-  /** Whether its rows carry the stamps that streams read. They stay when tracking is turned off. */
-  readonly stamped: boolean;
 }
 
 export interface View extends Configurable {
@@ -94,6 +92,8 @@ export interface Offset extends CatalogObject {
   readonly movedOn: number;
   /** The rows at the position are still to be shown. */
   readonly initial: boolean;
+  /** It went stale, which a longer retention does not undo. */
+  readonly expired?: boolean;
 }
 
 export interface SqlFunction extends CatalogObject {
@@ -123,6 +123,10 @@ export const SYSTEM_ROLES = [ADMIN, "SECURITYADMIN", "USERADMIN", "SYSADMIN", "P
 
 export function isKind<T extends CatalogObject>(kind: ObjectKind<T>, object: CatalogObject): object is T {
   return object.kind === kind.name;
+}
+
+export function isTemporary(object: CatalogObject): boolean {
+  return isKind(TABLE, object) && object.durability === "TEMPORARY";
 }
 
 /** What a new account holds. */

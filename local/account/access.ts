@@ -1,0 +1,52 @@
+import { nameOf, type Catalog, type CatalogObject, type Path } from "./catalog";
+import { doesNotExist, insufficientPrivileges } from "./errors";
+import { ACCOUNT, ACCOUNT_PATH, ADMIN, DATABASE, ROLE, SCHEMA, type Configurable, type Container } from "./objects";
+
+export function accountObject(catalog: Catalog): Configurable {
+  const account = catalog.get(ACCOUNT, ACCOUNT_PATH);
+  if (!account) throw doesNotExist(ACCOUNT.name, ACCOUNT_PATH);
+  return account;
+}
+
+/** What one role may do, with the roles that were granted to it. The account's administrator may do everything. */
+export class Access {
+  readonly roles: ReadonlySet<string>;
+
+  constructor(
+    private readonly catalog: Catalog,
+    readonly role: string,
+  ) {
+    const roles = new Set([role, "PUBLIC"]);
+    const all = role === ADMIN ? [] : catalog.list(ROLE);
+    for (const holder of roles) {
+      for (const granted of all) if (granted.grants?.[holder]?.includes("USAGE")) roles.add(nameOf(granted));
+    }
+    this.roles = roles;
+  }
+
+  has(privilege: string, object: CatalogObject): boolean {
+    return this.owns(object) || [...this.roles].some((role) => object.grants?.[role]?.includes(privilege));
+  }
+
+  require(privilege: string, object: CatalogObject = accountObject(this.catalog)): void {
+    if (!this.has(privilege, object)) throw insufficientPrivileges(object.kind, object.path, privilege, this.role);
+  }
+
+  /** Any privilege on an object shows it, within a database and schema that the role may use. */
+  sees(object: CatalogObject): boolean {
+    if (this.roles.has(ADMIN) || object.kind === ROLE.name) return true;
+    const known = this.owns(object) || [...this.roles].some((role) => object.grants?.[role]?.length);
+    return known && containersOf(this.catalog, object.path).every((container) => this.has("USAGE", container));
+  }
+
+  private owns(object: CatalogObject): boolean {
+    return this.roles.has(ADMIN) || this.roles.has(object.owner);
+  }
+}
+
+/** The schema and database around a name, nearest first. */
+export function containersOf(catalog: Catalog, path: Path): Container[] {
+  const schema = path.length > 2 ? catalog.get(SCHEMA, path.slice(0, 2)) : undefined;
+  const database = path.length > 1 ? catalog.get(DATABASE, path.slice(0, 1)) : undefined;
+  return [schema, database].filter((container) => container !== undefined);
+}

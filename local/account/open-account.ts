@@ -1,0 +1,148 @@
+import { mkdirSync, realpathSync } from "node:fs";
+import pLimit from "p-limit";
+import type { Catalog } from "./catalog";
+import { doesNotExist } from "./errors";
+import type { Account, Extension, Session, SessionOptions } from "./extension";
+import { History } from "./history";
+import { Lease, type Patience } from "./lease";
+import { Locks } from "./locks";
+import { OFFSET, type Offset, type Stream } from "./objects";
+import { Registry } from "./registry";
+import { LocalSession } from "./session";
+import { Store } from "./store";
+
+export interface StatementEvent {
+  readonly sql: string;
+  readonly session: Session;
+}
+
+export interface Observer {
+  /** The statement waits for this, and fails with whatever it throws. */
+  beforeStatement?(event: StatementEvent): void | Promise<void>;
+  /** Each statement that a session sends to DuckDB. */
+  translated?(sql: string): void;
+}
+
+type Extensions = readonly ((account: Account) => Extension)[];
+
+/** File locks belong to a process and would not keep two engines in it apart, so they share one. */
+const openDirectories = new Map<string, { account: Promise<OpenAccount>; users: number; closing?: Promise<void> }>();
+
+/** What the sessions of one account share within a process. */
+export class OpenAccount implements Account {
+  readonly history: History;
+  readonly registry: Registry;
+  readonly locks = new Locks();
+  /** By table, an id drawn when a write to it last committed. */
+  readonly lastWrites = new Map<number, number>();
+  readonly sessions = new Set<LocalSession>();
+  /** Runs DDL one statement at a time. */
+  readonly alone = pLimit(1);
+  private readonly lease: Lease | undefined;
+  private readonly observers = new Set<Observer>();
+  private clockShift = 0;
+  private closed = false;
+
+  private constructor(
+    readonly store: Store,
+    private readonly directory: string | undefined,
+    patience: Patience,
+    extensions: Extensions,
+  ) {
+    this.lease = directory === undefined ? undefined : new Lease(directory, store, patience);
+    this.history = new History({
+      query: (sql, values) => this.hold(() => store.query(sql, values)),
+      nextId: () => store.nextId(),
+    });
+    this.registry = new Registry(extensions.map((extend) => extend(this)));
+  }
+
+  static async at(given: string | undefined, patience: Patience, extensions: Extensions): Promise<OpenAccount> {
+    if (given === undefined) return new OpenAccount(await Store.open(undefined), undefined, patience, extensions);
+    mkdirSync(given, { recursive: true });
+    const directory = realpathSync(given);
+    await openDirectories.get(directory)?.closing;
+    const entry = openDirectories.get(directory) ?? {
+      account: Store.open(directory).then((store) => new OpenAccount(store, directory, patience, extensions)),
+      users: 0,
+    };
+    entry.users++;
+    openDirectories.set(directory, entry);
+    return entry.account;
+  }
+
+  get catalog(): Catalog {
+    return this.store.catalog;
+  }
+
+  now(): number {
+    return Date.now() + this.clockShift;
+  }
+
+  advanceClock(milliseconds: number): void {
+    this.clockShift += milliseconds;
+  }
+
+  openSession(options: SessionOptions): LocalSession {
+    const session = new LocalSession(this, options);
+    this.sessions.add(session);
+    return session;
+  }
+
+  async acquire(): Promise<void> {
+    if (this.closed) throw new Error("The local account is closed.");
+    await this.lease?.acquire();
+  }
+
+  release(): void {
+    this.lease?.release();
+  }
+
+  async hold<T>(work: () => Promise<T>): Promise<T> {
+    await this.acquire();
+    try {
+      return await work();
+    } finally {
+      this.release();
+    }
+  }
+
+  offsetOf(stream: Stream): Offset {
+    const offset = this.catalog.get(OFFSET, [String(stream.id)]);
+    if (!offset) throw doesNotExist("STREAM", stream.path);
+    return offset;
+  }
+
+  observe(observer: Observer): () => void {
+    this.observers.add(observer);
+    return () => void this.observers.delete(observer);
+  }
+
+  async beforeStatement(event: StatementEvent): Promise<void> {
+    for (const observer of this.observers) await observer.beforeStatement?.(event);
+  }
+
+  announce(sql: string): void {
+    for (const observer of this.observers) observer.translated?.(sql);
+  }
+
+  async close(): Promise<void> {
+    const { directory } = this;
+    const entry = directory === undefined ? undefined : openDirectories.get(directory);
+    if (!entry || directory === undefined) return this.shutDown();
+    if (--entry.users > 0) return;
+    entry.closing = this.shutDown().finally(() => openDirectories.delete(directory));
+    return entry.closing;
+  }
+
+  private async shutDown(): Promise<void> {
+    try {
+      for (const extension of this.registry.extensions) await extension.close?.();
+      await Promise.all([...this.sessions].map((session) => session.close()));
+      this.closed = true;
+      await this.lease?.letGo();
+    } finally {
+      this.store.close();
+    }
+  }
+}

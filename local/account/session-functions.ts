@@ -1,0 +1,93 @@
+/** The functions whose answer comes from the session or the account, not from their arguments alone. */
+import { VARCHAR } from "../../syntax/data-types";
+import type { Argument, Relation } from "../query";
+import { fromCell, type Typed } from "../values";
+import type { Path } from "./catalog";
+import type { Resolver } from "./environment";
+import { compilationError, displayName, notSupported } from "./errors";
+import { ACCOUNT_PATH, DATABASE, FUNCTION, USER } from "./objects";
+import { SqlError } from "../../syntax/connection";
+
+type Context = (resolver: Resolver) => string | undefined;
+
+const CONTEXT: ReadonlyMap<string, Context> = new Map<string, Context>([
+  ["CURRENT_DATABASE", ({ names }) => names.place.database],
+  ["CURRENT_SCHEMA", ({ names }) => names.place.schema],
+  ["CURRENT_WAREHOUSE", ({ translation }) => translation.session.warehouse],
+  ["CURRENT_ROLE", ({ translation }) => translation.session.role],
+  ["CURRENT_USER", ({ translation }) => (translation.session.task ? "SYSTEM" : USER)],
+  ["CURRENT_ACCOUNT", () => ACCOUNT_PATH[0]],
+  ["CURRENT_ACCOUNT_NAME", () => ACCOUNT_PATH[0]],
+  ["CURRENT_ORGANIZATION_NAME", () => ACCOUNT_PATH[0]],
+  ["CURRENT_REGION", () => ACCOUNT_PATH[0]],
+  ["CURRENT_VERSION", () => "local"],
+]);
+
+function lastQueryId({ translation }: Resolver, back: number): string | undefined {
+  if (!(back < 0)) throw notSupported("LAST_QUERY_ID with anything but a negative constant");
+  return [...translation.session.results.keys()].at(back);
+}
+
+export function sessionFunction(resolver: Resolver, name: string, args: readonly Typed[]): Typed | undefined {
+  const { translation } = resolver;
+  const { session } = translation;
+  if (name === "LAST_QUERY_ID")
+    return fromCell(lastQueryId(resolver, args[0] ? Number(args[0].constant) : -1) ?? null, VARCHAR);
+  const context = CONTEXT.get(name);
+  if (context && args.length > 0)
+    throw compilationError(`too many arguments for function [${name}]`, "000939", "22023");
+  if (context) return fromCell(context(resolver) ?? null, VARCHAR);
+  const system = session.account.registry.systemFunctions.get(name);
+  return system && translation.laterCall(system.returns, args, async (values) => system.call(session, values));
+}
+
+function byParameter(name: string, parameters: readonly string[], args: readonly Argument[]): Map<string, Typed> {
+  const given = new Map<string, Typed>();
+  args.forEach((argument, index) => {
+    const parameter = argument.name ?? parameters[index] ?? String(index + 1);
+    if (!parameters.includes(parameter) || given.has(parameter)) {
+      throw compilationError(`invalid argument for function [${name}] unexpected argument [${parameter}]`);
+    }
+    given.set(parameter, argument.value);
+  });
+  return given;
+}
+
+function resultScan(resolver: Resolver, given: Typed | undefined): Relation {
+  const { translation } = resolver;
+  const id =
+    given?.type.kind === "NUMBER"
+      ? lastQueryId(resolver, Number(given.constant))
+      : given
+        ? given.constant
+        : lastQueryId(resolver, -1);
+  const result = translation.session.results.get(id ?? "");
+  if (!result) throw new SqlError(`Statement ${id ?? "NULL"} not found`, "000709", "02000");
+  return translation.listed(result.columns, async () => result.rows);
+}
+
+export function tableFunction(resolver: Resolver, name: Path, args: readonly Argument[]): Relation {
+  const { translation, names } = resolver;
+  const shown = displayName(name);
+  if (shown === "RESULT_SCAN") return resultScan(resolver, byParameter(shown, ["QUERY_ID"], args).get("QUERY_ID"));
+  const builtIn = translation.session.account.registry.tableFunctions.get(name.slice(-2).join("."));
+  if (builtIn) {
+    if (name.length > 1) names.require(DATABASE, names.complete(FUNCTION, name).slice(0, 1));
+    const given = byParameter(shown, builtIn.parameters, args);
+    return translation.listed(builtIn.columns, async () => {
+      const values = await translation.constants([...given.values()]);
+      const parameters = [...given.keys()];
+      return builtIn.call(translation.session, new Map(values.map((value, index) => [parameters[index] ?? "", value])));
+    });
+  }
+  const made = names.find(FUNCTION, name);
+  if (!made) throw compilationError(`Unknown table function ${shown}`, "002141", "42601");
+  return resolver.call(
+    made,
+    byParameter(
+      shown,
+      made.parameters.map((parameter) => parameter.name),
+      args,
+    ),
+  );
+}

@@ -1,0 +1,244 @@
+import { randomUUID } from "node:crypto";
+import pLimit from "p-limit";
+import type { Variable } from "../../syntax/ast";
+import { SqlError, type Connection, type Result } from "../../syntax/connection";
+import { accountObject, containersOf } from "./access";
+import { Catalog, type CatalogChange, type CatalogObject, type ObjectKind, type Path } from "./catalog";
+import { Channel } from "./channel";
+import { compilationError } from "./errors";
+import type { Binds, Outcome, Session, SessionOptions, Value } from "./extension";
+import { Names, type Place } from "./names";
+import { ADMIN, ROLE, type Settings } from "./objects";
+import type { OpenAccount } from "./open-account";
+import { checkedSetting, ruleFor, SESSION_PARAMETERS } from "./settings";
+import { Transaction } from "./transaction";
+
+const NO_BINDS: Binds = () => undefined;
+const RESULTS_KEPT = 20;
+
+export class LocalSession implements Session, Connection {
+  database: string | undefined;
+  schema: string | undefined;
+  warehouse: string | undefined;
+  role: string;
+  readonly task: SessionOptions["task"];
+  /** The parameters that this session has set. */
+  settings: Settings;
+  readonly variables = new Map<string, Value>();
+  readonly temporary = new Catalog();
+  readonly channel: Channel;
+  /** The latest results by query id, oldest first. */
+  readonly results = new Map<string, Result>();
+
+  private open: Transaction | undefined;
+  private cancellation = new AbortController();
+  private readonly inOrder = pLimit(1);
+  private readonly running = new Set<Promise<unknown>>();
+  private runsDdl = false;
+  private closed = false;
+
+  constructor(
+    readonly account: OpenAccount,
+    { database, schema, warehouse, role = ADMIN, parameters = {}, task }: SessionOptions,
+  ) {
+    [this.database, this.schema, this.warehouse, this.role, this.task] = [database, schema, warehouse, role, task];
+    this.settings = Object.fromEntries(
+      Object.entries(parameters).map(([name, value]) => [name, checkedSetting(SESSION_PARAMETERS, name, value)]),
+    );
+    this.channel = new Channel(account, () => this.signal);
+  }
+
+  get signal(): AbortSignal {
+    return this.cancellation.signal;
+  }
+
+  get inTransaction(): boolean {
+    return this.open !== undefined;
+  }
+
+  get lastQueryId(): string | undefined {
+    return [...this.results.keys()].at(-1);
+  }
+
+  get names(): Names {
+    return new Names(this.account.catalog, this.temporary, this);
+  }
+
+  /** There always is one within `atomically`. */
+  get transaction(): Transaction {
+    if (!this.open) throw new Error("No transaction is open.");
+    return this.open;
+  }
+
+  execute(statement: string): Promise<Result> {
+    return this.inOrder(async () => {
+      const { columns, rows } = await this.run(statement);
+      return { columns, rows };
+    });
+  }
+
+  async run(statement: string, binds = NO_BINDS): Promise<Outcome> {
+    if (this.closed) throw new SqlError("The session is closed.", "390111", "08003");
+    const outermost = this.running.size === 0;
+    if (outermost && this.signal.aborted) this.cancellation = new AbortController();
+    const work = this.account.hold(() =>
+      outermost ? this.runInTime(statement, binds) : this.runNow(statement, binds),
+    );
+    this.running.add(work);
+    try {
+      return await work;
+    } finally {
+      this.running.delete(work);
+    }
+  }
+
+  /** Runs a statement's work in the open transaction, or in one of its own. If it fails, none of it stays. */
+  async atomically<T>(work: () => Promise<T>): Promise<T> {
+    const own = !this.open;
+    await this.begin();
+    try {
+      const result = await work();
+      this.transaction.settleStatement();
+      if (own) await this.commit();
+      return result;
+    } catch (error) {
+      await (own ? this.rollback() : this.open?.undoStatement());
+      throw error;
+    }
+  }
+
+  async begin(): Promise<void> {
+    if (this.open) return;
+    await this.account.acquire();
+    this.open = new Transaction(this.account, this.channel, this.temporary);
+  }
+
+  commit(): Promise<void> {
+    return this.finish((transaction) => transaction.commit());
+  }
+
+  rollback(): Promise<void> {
+    return this.finish((transaction) => transaction.rollback());
+  }
+
+  cancel(reason: Error): void {
+    if (this.running.size === 0) return;
+    this.cancellation.abort(reason);
+    this.channel.interrupt();
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    this.cancel(new SqlError("SQL execution canceled: the session was closed.", "000604", "57014"));
+    await Promise.allSettled(this.running);
+    await this.rollback();
+    await this.channel.close();
+    this.account.sessions.delete(this);
+  }
+
+  use(place: Partial<Place> & { readonly warehouse?: string }): void {
+    Object.assign(this, place);
+  }
+
+  /** Those that the account or the session sets. */
+  parameters(): Map<string, string> {
+    return new Map(Object.entries({ ...accountObject(this.account.catalog).settings, ...this.settings }));
+  }
+
+  parameter(name: string): string {
+    return this.parameters().get(name) ?? ruleFor(SESSION_PARAMETERS, name).default;
+  }
+
+  variable({ sigil, name }: Variable, binds: Binds): Value {
+    const value = sigil === "$" ? this.variables.get(name) : binds(name);
+    if (value) return value;
+    if (sigil === "$") throw compilationError(`Session variable '$${name}' does not exist`, "002211", "02000");
+    throw compilationError(`Bind variable :${name} not set.`, "002049", "42601");
+  }
+
+  qualify(kind: ObjectKind<CatalogObject>, name: Path): Path {
+    return this.names.qualify(kind, name);
+  }
+
+  find<T extends CatalogObject>(kind: ObjectKind<T>, name: Path): T | undefined {
+    return this.names.find(kind, name);
+  }
+
+  require<T extends CatalogObject>(kind: ObjectKind<T>, name: Path): T {
+    return this.names.require(kind, name);
+  }
+
+  requirePrivilege(privilege: string, on?: CatalogObject): void {
+    this.names.access.require(privilege, on);
+  }
+
+  newObject({ name: kind }: ObjectKind<CatalogObject>, path: Path, temporary = false): CatalogObject {
+    const { account } = this;
+    if (!temporary) this.requirePrivilege(`CREATE ${kind}`, containersOf(account.catalog, path)[0]);
+    const grants = this.names.futureGrants(kind, path);
+    return {
+      kind,
+      path,
+      id: account.store.nextId(),
+      owner: this.role,
+      createdOn: account.now(),
+      comment: null,
+      grants,
+    };
+  }
+
+  save(change: CatalogChange): Promise<void> {
+    return this.account.hold(() => this.account.store.save(change));
+  }
+
+  private async runInTime(statement: string, binds: Binds): Promise<Outcome> {
+    this.require(ROLE, [this.role]);
+    const seconds = Number(this.parameter("STATEMENT_TIMEOUT_IN_SECONDS")) || 604_800;
+    const timer = setTimeout(() => {
+      const message = `Statement reached its statement or warehouse timeout of ${seconds} second(s) and was canceled.`;
+      this.cancel(new SqlError(message, "000630", "57014"));
+    }, seconds * 1000).unref();
+    try {
+      return await this.runNow(statement, binds);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private async runNow(statement: string, binds: Binds): Promise<Outcome> {
+    await this.account.beforeStatement({ sql: statement, session: this });
+    this.signal.throwIfAborted();
+    const outcome = await this.account.registry.prepare(statement)(this, binds);
+    this.remember(outcome);
+    return outcome;
+  }
+
+  remember(result: Result): void {
+    this.results.set(randomUUID(), result);
+    const [oldest = ""] = this.results.keys();
+    if (this.results.size > RESULTS_KEPT) this.results.delete(oldest);
+  }
+
+  /** Commits, and then does the work while no other session runs DDL. */
+  async asDdl<T>(work: () => Promise<T>): Promise<T> {
+    await this.commit();
+    if (this.runsDdl) return work();
+    this.runsDdl = true;
+    try {
+      return await this.account.alone(work);
+    } finally {
+      this.runsDdl = false;
+    }
+  }
+
+  private async finish(end: (transaction: Transaction) => Promise<void>): Promise<void> {
+    const transaction = this.open;
+    if (!transaction) return;
+    this.open = undefined;
+    try {
+      await end(transaction);
+    } finally {
+      this.account.release();
+    }
+  }
+}

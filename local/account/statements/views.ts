@@ -1,0 +1,121 @@
+import type { Cursor } from "../../../syntax/cursor";
+import { readQuery } from "../../../syntax/parse";
+import type { Feature } from "../../query";
+import type { CatalogObject } from "../catalog";
+import { compilationError } from "../errors";
+import { isKind, TABLE, VIEW, type Column, type View } from "../objects";
+import type { LocalSession } from "../session";
+import { flag, readSettings, type SettingRules } from "../settings";
+import { Translation } from "../translation";
+import { tracking } from "./alter-table";
+import { readCreateHead, requireDistinct, textOf, type Handler } from "./grammar";
+import { alterStatement, COMMENT, create, define, type Definition } from "./lifecycle";
+
+export type DeclaredColumn = Pick<Column, "name" | "comment">;
+
+export function readDeclaredColumns(cursor: Cursor): DeclaredColumn[] | undefined {
+  if (!cursor.at("(")) return undefined;
+  return cursor.parenthesized(() => ({
+    name: cursor.columnName(),
+    comment: cursor.accept("COMMENT") ? cursor.string() : null,
+  }));
+}
+
+/** Compiles the query of a new view or dynamic table, as it will be read later. */
+export function compileDefinition(
+  session: LocalSession,
+  base: CatalogObject,
+  query: string,
+  declared: readonly DeclaredColumn[] | undefined,
+): { columns: Column[]; features: ReadonlySet<Feature>; objects: CatalogObject[] } {
+  const translation = new Translation(session);
+  const { columns: produced, features } = translation.storedQuery(base, query);
+  if (declared && declared.length !== produced.length) {
+    throw compilationError("Invalid column definition list", "002026", "42601");
+  }
+  const columns = produced.map(({ name, type }, index) => ({
+    name,
+    type,
+    nullable: true,
+    comment: null,
+    ...declared?.[index],
+  }));
+  requireDistinct(columns.map(({ name }) => name));
+  return { columns, features, objects: [...translation.objects.values()] };
+}
+
+/** Turns change tracking on for these views and tables, which only their owner may do. */
+export function trackAll(
+  session: LocalSession,
+  objects: readonly CatalogObject[],
+): Required<Omit<Definition, "remove">> {
+  const changes = objects.map((object) => {
+    const tracked = isKind(TABLE, object)
+      ? object.trackedSince !== null
+      : !isKind(VIEW, object) || object.changeTracking;
+    if (tracked) return { put: [], sql: [] };
+    if (!session.names.access.has("OWNERSHIP", object)) {
+      const name = object.path.join(".");
+      throw compilationError(
+        `Insufficient privileges to operate on stream source without CHANGE_TRACKING enabled '${name}'.`,
+        "003001",
+        "42501",
+      );
+    }
+    return isKind(TABLE, object)
+      ? tracking(object, true, session)
+      : { put: [{ ...object, changeTracking: true }], sql: [] };
+  });
+  return { put: changes.flatMap(({ put }) => put), sql: changes.flatMap(({ sql }) => sql) };
+}
+
+const VIEW_SETTINGS: SettingRules = { CHANGE_TRACKING: flag(false) };
+
+function withTracking(session: LocalSession, view: View): Definition {
+  if (!view.changeTracking) return { put: [view] };
+  const { objects } = compileDefinition(session, view, view.query, undefined);
+  const { put, sql } = trackAll(session, objects);
+  return { put: [...put, view], sql };
+}
+
+const createView: Handler = {
+  starts: ["CREATE VIEW"],
+  ddl: true,
+  parse(cursor) {
+    const start = cursor.offset;
+    const head = readCreateHead(cursor, VIEW, "SECURE");
+    let copyGrants = cursor.accept("COPY", "GRANTS");
+    const declared = readDeclaredColumns(cursor);
+    const rules = { ...COMMENT, ...VIEW_SETTINGS };
+    const settings = readSettings(cursor, rules);
+    copyGrants ||= cursor.accept("COPY", "GRANTS");
+    Object.assign(settings, readSettings(cursor, rules));
+    cursor.expect("AS");
+    const query = textOf(cursor, readQuery);
+    const text = cursor.text.slice(start).trimEnd();
+    const flags = { secure: head.modifier === "SECURE", changeTracking: settings.CHANGE_TRACKING === "true" };
+    return (session, binds) =>
+      create(session, binds, VIEW, { ...head, copyGrants, comment: settings.COMMENT }, (base, remove) => {
+        const { columns } = compileDefinition(session, base, query, declared);
+        return define(session, {
+          remove,
+          ...withTracking(session, { ...base, ...flags, text, query, columns, settings: {} }),
+        });
+      });
+  },
+};
+
+const alterView = alterStatement(VIEW, {
+  settings: VIEW_SETTINGS,
+  configure(view, { CHANGE_TRACKING: tracked }, session) {
+    return tracked === undefined
+      ? { put: [view] }
+      : withTracking(session, { ...view, changeTracking: tracked === "true" });
+  },
+  readAction(cursor) {
+    const secure = cursor.accept("SET", "SECURE");
+    return secure || cursor.accept("UNSET", "SECURE") ? (view) => ({ put: [{ ...view, secure }] }) : undefined;
+  },
+});
+
+export const VIEW_STATEMENTS: readonly Handler[] = [createView, alterView];

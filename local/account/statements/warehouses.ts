@@ -1,0 +1,86 @@
+import { WAREHOUSE, type Configurable } from "../objects";
+import {
+  flag,
+  oneOf,
+  readSettings,
+  ruleFor,
+  text,
+  TIMEOUTS,
+  whole,
+  type Setting,
+  type SettingRules,
+} from "../settings";
+import { readCreateHead, type Handler } from "./grammar";
+import { alterStatement, COMMENT, configured, create, define } from "./lifecycle";
+
+/** As SHOW WAREHOUSES prints them, with their other spellings. */
+const SIZES: Readonly<Record<string, readonly string[]>> = {
+  "X-Small": ["XSMALL"],
+  Small: [],
+  Medium: [],
+  Large: [],
+  "X-Large": ["XLARGE"],
+  "2X-Large": ["XXLARGE", "X2LARGE"],
+  "3X-Large": ["XXXLARGE", "X3LARGE"],
+  "4X-Large": ["X4LARGE"],
+  "5X-Large": ["X5LARGE"],
+  "6X-Large": ["X6LARGE"],
+};
+
+const size: Setting = {
+  ...text("X-Small"),
+  read: (value) =>
+    Object.keys(SIZES).find((shown) => [shown.toUpperCase(), ...(SIZES[shown] ?? [])].includes(value.toUpperCase())),
+};
+
+export const WAREHOUSE_PARAMETERS: SettingRules = { MAX_CONCURRENCY_LEVEL: whole(8, 1), ...TIMEOUTS };
+
+const PROPERTIES: SettingRules = {
+  ...WAREHOUSE_PARAMETERS,
+  WAREHOUSE_SIZE: size,
+  WAREHOUSE_TYPE: oneOf("STANDARD", "SNOWPARK-OPTIMIZED"),
+  AUTO_SUSPEND: { ...whole(600, 0), read: (value) => (value === "NULL" ? "0" : whole(600, 0).read(value)) },
+  AUTO_RESUME: flag(true),
+  MIN_CLUSTER_COUNT: whole(1, 1, 300),
+  MAX_CLUSTER_COUNT: whole(1, 1, 300),
+  SCALING_POLICY: oneOf("STANDARD", "ECONOMY"),
+  ENABLE_QUERY_ACCELERATION: flag(false),
+  QUERY_ACCELERATION_MAX_SCALE_FACTOR: whole(8, 0, 100),
+};
+
+/** A property or parameter, such as `MAX_CONCURRENCY_LEVEL`. */
+export function warehouseSetting(warehouse: Configurable, name: string): string {
+  return warehouse.settings[name] ?? ruleFor(PROPERTIES, name).default;
+}
+
+export function isSuspended(warehouse: Configurable): boolean {
+  return warehouse.settings.SUSPENDED === "true";
+}
+
+const createWarehouse: Handler = {
+  starts: ["CREATE WAREHOUSE"],
+  ddl: true,
+  parse(cursor) {
+    const head = readCreateHead(cursor, WAREHOUSE);
+    cursor.accept("WITH");
+    const rules = { ...COMMENT, ...PROPERTIES, INITIALLY_SUSPENDED: flag(false) };
+    const { COMMENT: comment, INITIALLY_SUSPENDED: SUSPENDED = "false", ...settings } = readSettings(cursor, rules);
+    return (session, binds) =>
+      create(session, binds, WAREHOUSE, { ...head, comment }, async (base, remove) => {
+        const warehouse: Configurable = { ...base, settings: { ...settings, SUSPENDED } };
+        await define(session, { remove, put: [warehouse] });
+        session.use({ warehouse: base.path[0] });
+      });
+  },
+};
+
+const alterWarehouse = alterStatement(WAREHOUSE, {
+  settings: { ...PROPERTIES, WAIT_FOR_COMPLETION: flag(false) },
+  readAction(cursor) {
+    const action = cursor.acceptAny("SUSPEND", "RESUME");
+    if (action === "RESUME") cursor.accept("IF", "SUSPENDED");
+    return action && ((warehouse) => ({ put: [configured(warehouse, { SUSPENDED: String(action === "SUSPEND") })] }));
+  },
+});
+
+export const WAREHOUSE_STATEMENTS: readonly Handler[] = [createWarehouse, alterWarehouse];

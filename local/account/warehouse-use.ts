@@ -1,0 +1,15 @@
+import { SqlError } from "../../syntax/connection";
+import { WAREHOUSE } from "./objects";
+import type { LocalSession } from "./session";
+
+/** Reading or writing rows takes a warehouse that runs, or that starts by itself. */
+export function requireWarehouse(session: LocalSession): void {
+  if (session.task && session.warehouse === undefined) return;
+  const warehouse = session.warehouse === undefined ? undefined : session.find(WAREHOUSE, [session.warehouse]);
+  const usable = warehouse && session.names.access.has("USAGE", warehouse);
+  if (usable && (warehouse.settings.SUSPENDED !== "true" || warehouse.settings.AUTO_RESUME !== "false")) return;
+  const message = usable
+    ? `Warehouse '${session.warehouse}' is suspended, and does not resume by itself.`
+    : "No active warehouse selected in the current session.  Select an active warehouse with the 'use warehouse' command.";
+  throw new SqlError(message, "000606", "57P03");
+}
