@@ -1,8 +1,9 @@
-import { createWriteStream, mkdtempSync, rmSync } from "node:fs";
-import { availableParallelism, tmpdir } from "node:os";
+import { createWriteStream } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type DuckDBConnection, DuckDBInstance, type Json } from "@duckdb/node-api";
+import { makeScratch } from "../../local/stages/scratch";
 import { text } from "../../local/values/sql";
 import { type FileTable, LONGEST_ROW } from "./table";
 
@@ -12,20 +13,12 @@ export interface Row {
   readonly fields: readonly (string | null)[];
 }
 
-/** Gives the work a folder that only this user can read, and that is gone afterwards, even after Ctrl-C. */
 export async function withScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), "dv-land-"));
-  const remove = (): void => rmSync(folder, { recursive: true, force: true });
-  const interrupt = (signal: NodeJS.Signals): void => {
-    remove();
-    if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
-  };
-  process.once("exit", remove).once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  const scratch = makeScratch("dv-land-");
   try {
-    return await work(folder);
+    return await work(scratch.folder);
   } finally {
-    process.off("exit", remove).off("SIGINT", interrupt).off("SIGTERM", interrupt);
-    remove();
+    scratch.remove();
   }
 }
 

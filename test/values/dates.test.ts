@@ -1,0 +1,94 @@
+// Expected values follow https://docs.snowflake.com/en/sql-reference-functions
+import { testExpressions } from "./expressions";
+
+describe("dates and times", () => {
+  testExpressions([
+    [
+      "'2026-01-31 10:00:00.123456789'::TIMESTAMP_NTZ, '9999-12-31'::TIMESTAMP, '1900-01-01T00:00'::TIMESTAMP",
+      "2026-01-31T10:00:00.123456|9999-12-31T00:00:00|1900-01-01T00:00:00",
+    ],
+    [
+      "'01/31/2026'::DATE, '31-Jan-2026'::DATE, TO_DATE('31.01.26', 'DD.MM.YY'), '1:02:03 PM'::TIME, TRY_TO_DATE('2026-02-30')",
+      "2026-01-31|2026-01-31|2026-01-31|13:02:03|NULL",
+    ],
+    ["'31.01.2026'::DATE", /Date '31.01.2026' is not recognized/],
+    [
+      "'2026-01-31 10:00:00 +0530'::TIMESTAMP_TZ, '2026-07-01 10:00'::TIMESTAMP_TZ, '2026-01-31T10:00:00Z'::TIMESTAMP_LTZ",
+      "2026-01-31T10:00:00+05:30|2026-07-01T10:00:00-07:00|2026-01-31T02:00:00-08:00",
+    ],
+    [
+      "'2026-01-31 10:00:00+02:00'::TIMESTAMP_NTZ, '2026-01-31 10:00:00+02:00'::TIMESTAMP_TZ = '2026-01-31 08:00:00Z'::TIMESTAMP_TZ",
+      "2026-01-31T10:00:00|true",
+    ],
+    [
+      "TO_TIMESTAMP(86400), TO_TIMESTAMP(1500, 3), TO_TIMESTAMP('1700000000000'), '2026-01-01 10:00:00.999'::TIMESTAMP(1)",
+      "1970-01-02T00:00:00|1970-01-01T00:00:01.5|2023-11-14T22:13:20|2026-01-01T10:00:00.9",
+    ],
+    [
+      "'2026-01-31 10:00:00.5'::TIMESTAMP::VARCHAR, '2026-01-31 10:00:00-03:30'::TIMESTAMP_TZ::VARCHAR, '10:00:00.5'::TIME::VARCHAR",
+      "2026-01-31 10:00:00.500|2026-01-31 10:00:00.000 -0330|10:00:00",
+    ],
+    [
+      "TO_VARCHAR('2026-01-31 15:04:05.123456'::TIMESTAMP, 'DY DD MON YYYY \"at\" HH12:MI AM FF9 FF2 %')",
+      "Sat 31 Jan 2026 at 03:04 PM 123456000 12 %",
+    ],
+    [
+      "CONVERT_TIMEZONE('UTC', '2026-01-31 10:00:00+02:00'::TIMESTAMP_TZ), CONVERT_TIMEZONE('UTC', NULL::TIMESTAMP_TZ) IS NULL",
+      "2026-01-31T08:00:00+00:00|true",
+    ],
+    [
+      "CONVERT_TIMEZONE('UTC', 'Europe/Berlin', '2026-07-01 10:00'), CONVERT_TIMEZONE('Asia/Tokyo', '2026-01-01'::TIMESTAMP)",
+      "2026-07-01T12:00:00|2026-01-01T17:00:00+09:00",
+    ],
+    ["CONVERT_TIMEZONE('Mars/Base', CURRENT_TIMESTAMP())", /Unknown timezone: 'Mars.Base'/],
+    [
+      "DATEADD(month, 1, '2026-01-31'::DATE), DATEADD(hour, 1, '2026-01-31'::DATE), DATEADD(ms, -1, '2026-01-01'::TIMESTAMP)",
+      "2026-02-28|2026-01-31T01:00:00|2025-12-31T23:59:59.999",
+    ],
+    [
+      "DATEADD(day, 1, '2026-03-07 12:00'::TIMESTAMP_LTZ), DATEADD(hour, 24, '2026-03-07 12:00'::TIMESTAMP_LTZ), DATEADD(day, 1, '2026-03-07 12:00'::TIMESTAMP_TZ)",
+      "2026-03-08T12:00:00-07:00|2026-03-08T13:00:00-07:00|2026-03-08T12:00:00-08:00",
+    ],
+    [
+      "DATEDIFF(year, '2025-12-31', '2026-01-01'), DATEDIFF(week, '2026-01-04', '2026-01-05'), DATEDIFF(hour, '2026-01-01 10:59', '2026-01-01 09:00'), DATEDIFF(quarter, '2026-03-31', '2026-04-01')",
+      "1|1|-1|1",
+    ],
+    [
+      "'2026-01-31'::DATE + 1, '2026-01-31'::DATE - '2026-01-01'::DATE, '2026-01-31'::DATE - INTERVAL '1 month, 2 hours'",
+      "2026-02-01|30|2025-12-30T22:00:00",
+    ],
+    ["CURRENT_TIMESTAMP() + 1", /Invalid argument types/],
+    [
+      "DATE_TRUNC(week, '2026-01-04'::DATE), LAST_DAY('2024-02-10'::DATE), LAST_DAY('2026-01-01'::DATE, week), ADD_MONTHS('2026-02-28'::DATE, 1)",
+      "2025-12-29|2024-02-29|2026-01-04|2026-03-31",
+    ],
+    [
+      "DAYOFWEEKISO('2026-01-04'::DATE), DAYOFWEEK('2026-01-04'::DATE), EXTRACT(year FROM '2026-01-04'::DATE), DATE_PART(epoch_second, '1970-01-02'::TIMESTAMP), HOUR('10:00'::TIME)",
+      "7|0|2026|86400|10",
+    ],
+    [
+      "NEXT_DAY('2026-01-04'::DATE, 'Sunday'), PREVIOUS_DAY('2026-01-04'::DATE, 'fr'), MONTHS_BETWEEN('2019-03-01'::DATE, '2019-02-15'::DATE)",
+      "2026-01-11|2026-01-02|0.548387",
+    ],
+    [
+      "DATE_FROM_PARTS(2026, 14, 0), TIME_FROM_PARTS(0, 100, 0), TIMESTAMP_FROM_PARTS(2026, 1, 2, 3, 4, 5), DAYNAME('2026-01-04')",
+      "2027-01-31|01:40:00|2026-01-02T03:04:05|Sun",
+    ],
+    [
+      "SYSDATE() = CONVERT_TIMEZONE('UTC', CURRENT_TIMESTAMP())::TIMESTAMP_NTZ, CURRENT_DATE() = CURRENT_TIMESTAMP()::DATE",
+      "true|true",
+    ],
+  ]);
+});
+
+describe("session parameters", () => {
+  testExpressions(
+    [
+      [
+        "'2026-01-31'::DATE::VARCHAR, '2026-01-31T00:00:00Z'::TIMESTAMP_LTZ, X'FF'::VARCHAR, TO_VARCHAR(X'FF', 'HEX')",
+        "31/01/2026|2026-01-31T09:00:00+09:00|/w==|FF",
+      ],
+    ],
+    ["ALTER SESSION SET TIMEZONE = 'Asia/Tokyo', DATE_OUTPUT_FORMAT = 'DD/MM/YYYY', BINARY_OUTPUT_FORMAT = 'BASE64'"],
+  );
+});
