@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
@@ -6,7 +7,7 @@ import { decode } from "iconv-lite";
 import { LINE_BREAK, markedEncoding, readText, unmarkedEncoding } from "./encoding";
 import { nameCounter, placeColumns } from "./headers";
 import { type FileColumn, FileError, type FileOptions, type FileTable, LONGEST_ROW, rowTooLong, shown } from "./table";
-import { columnNames, readCsv, type Row, type Workspace } from "./workspace";
+import { columnNames, LONGEST_PARALLEL_ROW, readCsv, type Row, type Workspace } from "./workspace";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const ROWS_ABOVE_HEADER = 100;
@@ -49,6 +50,20 @@ const looksLikeHeader: Likeness = (fields, following) => {
   return isAligned ? fields.filter((field) => !isBlank(field)).length : 0;
 };
 
+/** Looks for a line break at regular steps, between which no line that is too long could hide. */
+async function mayHaveLongLine(path: string): Promise<boolean> {
+  const [file, probe] = [await open(path), Buffer.alloc(LONGEST_PARALLEL_ROW / 16)];
+  try {
+    for (let position = 0; ; position += LONGEST_PARALLEL_ROW / 2) {
+      const { bytesRead } = await file.read(probe, 0, probe.length, position);
+      if (bytesRead < probe.length) return false;
+      if (!probe.includes("\n") && !probe.includes("\r")) return true;
+    }
+  } finally {
+    await file.close();
+  }
+}
+
 export class CsvFile {
   private constructor(
     private readonly path: string,
@@ -88,8 +103,8 @@ export class CsvFile {
       ...common,
       ...(await workspace.store(this.rows(places), places.length)),
     });
-    if (above > 0 || (this.encoding ?? "utf-8") !== "utf-8" || headers.some((header) => /[\r\n]/.test(header)))
-      return tidied();
+    const isPlain = above === 0 && (this.encoding ?? "utf-8") === "utf-8" && !/[\r\n]/.test(headers.join());
+    if (!isPlain || (await mayHaveLongLine(this.path))) return tidied();
     const fields = columnNames(headers.length).map((name) => `file_${name}`);
     const selected = places.map((place, index) => `${fields[place]} AS c${index}`);
     const isFilled = fields.map((field) => `${field} > '!' OR regexp_matches(${field}, '[^ \\t]')`);

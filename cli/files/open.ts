@@ -87,10 +87,6 @@ export async function withRows<T>(table: FileTable, work: (table: FileTable) => 
   } catch (error) {
     if (error instanceof CliError) throw error;
     if (table.tidied) return withRows(await table.tidied(), work);
-    const [problem = ""] = messageOf(error).split("\n");
-    const isTooLong = /Maximum line size|maximum_line_size/.test(messageOf(error));
-    throw new FileError(
-      isTooLong ? "a row is longer than 16 MB, which is the limit." : `it cannot be read: ${problem}`,
-    );
+    throw new FileError(`it cannot be read: ${messageOf(error).split("\n")[0]}`);
   }
 }

@@ -5,7 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { type DuckDBConnection, DuckDBInstance, type Json } from "@duckdb/node-api";
 import { makeScratch } from "../../local/stages/scratch";
 import { text } from "../../local/values/sql";
-import { type FileTable, LONGEST_ROW } from "./table";
+import type { FileTable } from "./table";
 
 /** A row of a file, and the line on which it starts. */
 export interface Row {
@@ -52,17 +52,21 @@ export class Workspace {
   /** Writes rows as a file that DuckDB is sure to read, and gives the query that reads it. */
   async store(rows: AsyncIterable<Row>, width: number): Promise<Pick<FileTable, "query" | "locate">> {
     const path = join(this.folder, "rows.csv");
+    let longest = 0;
     await pipeline(async function* () {
       let batch = "";
       for await (const { line, fields } of rows) {
-        batch += `${[line, ...fields.map((field) => (field === null ? "" : `"${field.replaceAll('"', '""')}"`))].join()}\n`;
+        const row = [line, ...fields.map((field) => (field === null ? "" : `"${field.replaceAll('"', '""')}"`))].join();
+        longest = Math.max(longest, Buffer.byteLength(row));
+        batch += `${row}\n`;
         if (batch.length < 65_536) continue;
         yield batch;
         batch = "";
       }
       yield batch;
     }, createWriteStream(path));
-    const query = `FROM ${readCsv(path, ["line", ...columnNames(width)], ",", "header = false, allow_quoted_nulls = false")}`;
+    const options = "header = false, allow_quoted_nulls = false";
+    const query = `FROM ${readCsv(path, ["line", ...columnNames(width)], ",", options, longest + 2)}`;
     return {
       query,
       locate: async (row) => `line ${await this.query(`SELECT line ${query} LIMIT 1 OFFSET ${row - 1}`)}`,
@@ -79,8 +83,19 @@ export function pathLiteral(path: string): string {
   return text(path.replace(/[*?[]/g, "[$&]"));
 }
 
-export function readCsv(path: string, names: readonly string[], delimiter: string, options: string): string {
+/** DuckDB's parallel reader can drop a longer last row without a word. */
+export const LONGEST_PARALLEL_ROW = 2 * 1024 * 1024;
+
+export function readCsv(
+  path: string,
+  names: readonly string[],
+  delimiter: string,
+  options: string,
+  longestRow = 0,
+): string {
+  const limit = Math.max(longestRow, LONGEST_PARALLEL_ROW);
   return `read_csv(${pathLiteral(path)}, columns = {${names.map((name) => `${name}: 'VARCHAR'`).join(", ")}},
     delim = ${text(delimiter)}, quote = '"', escape = '"', auto_detect = false, strict_mode = true, compression = 'none',
-    hive_partitioning = false, max_line_size = ${LONGEST_ROW}, buffer_size = ${LONGEST_ROW + 1024}, ${options})`;
+    hive_partitioning = false, max_line_size = ${limit}, buffer_size = ${4 * limit},
+    parallel = ${limit === LONGEST_PARALLEL_ROW}, ${options})`;
 }

@@ -41,6 +41,12 @@ test("text stays text", async () => {
   expect(await sandbox.land(LAYOUT, `id,full_name\n5" disk,"${value}"\n`)).toEqual([['5" disk', value]]);
 });
 
+test.each(["x", '"x\n"'])("a long last row of %j lands whole", async (unit) => {
+  const value = unit.replace(/x\n?/, (text) => text.repeat(9_000_000 / text.length));
+  const rows = await sandbox.land(LAYOUT, `${CLEAN}9,${value}\n`);
+  expect(rows.map(([, name]) => name?.length)).toEqual([13, undefined, 9_000_000]);
+});
+
 test("a wildcard in the name means that one file", async () => {
   sandbox.write("id,full_name\nother,x\n", "a1.csv");
   expect(await sandbox.landFile(LAYOUT, sandbox.write(CLEAN, "a[1]*'.csv"))).toEqual(ROWS);
