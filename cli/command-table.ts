@@ -1,10 +1,52 @@
-import type { CommandSpec } from "./command";
+import { type CommandSpec, YES } from "./command";
 import { FILE_FLAGS } from "./files/flags";
+import { QUARANTINE_COMMAND } from "./quarantine/command-table";
 import { DEPLOYMENT_COMMANDS } from "./pulumi/command-table";
 
-const MODEL: readonly CommandSpec[] = [];
+const AUDIT_FLAGS = [
+  { usage: "--ticket <text>", help: "this run's dv_jira_id" },
+  { usage: "--user <text>", help: "this run's dv_user_id" },
+];
 
-const DEPLOY: readonly CommandSpec[] = [...DEPLOYMENT_COMMANDS];
+const MODEL: readonly CommandSpec[] = [
+  {
+    usage: "check",
+    help: "validate the model",
+    flags: [{ usage: "--strict", help: "fail on warnings too" }],
+    load: () => import("./commands/check"),
+  },
+  {
+    usage: "plan",
+    help: "show the task graph",
+    flags: [{ usage: "--mermaid", help: "print it as a Mermaid flowchart" }],
+    load: () => import("./commands/plan"),
+  },
+  {
+    usage: "test <file...>",
+    help: "run scenarios in memory; a folder stands for its files",
+    flags: [
+      { usage: "--mode <mode>", help: "keep to one mode", choices: ["standard", "kappa"] },
+      { usage: "--case <text>", help: "keep to the cases with this text in their name" },
+    ],
+    load: () => import("./commands/test"),
+  },
+];
+
+const DEPLOY: readonly CommandSpec[] = [
+  ...DEPLOYMENT_COMMANDS,
+  {
+    usage: "script",
+    help: "print the whole deployment as Snowflake SQL",
+    flags: [
+      { usage: "--pending", help: "connect, and give only the DDL that the tables need" },
+      { usage: "--out <file>", help: "write it to a file" },
+      { usage: "--apply", help: "with --pending and --out: then deploy, as dv up does" },
+      YES,
+    ],
+    examples: ["dv script | dv sql -", "dv script --pending --out changes.sql"],
+    load: () => import("./commands/script"),
+  },
+];
 
 const LOAD: readonly CommandSpec[] = [
   {
@@ -14,9 +56,70 @@ const LOAD: readonly CommandSpec[] = [
     examples: ["dv land crm customers.csv --set extracted_at=2026-01-31"],
     load: () => import("./commands/land"),
   },
+  {
+    usage: "run",
+    help: "run the deployed graph, and wait for it",
+    flags: [
+      { usage: "--group <name>", help: "load only this group's sources" },
+      { usage: "--retry", help: "go on from the tasks that failed in the last run" },
+      { usage: "--rebuild <source>", help: "apply a derived source's rule again" },
+      ...AUDIT_FLAGS,
+    ],
+    load: () => import("./commands/run"),
+  },
+  {
+    usage: "watch",
+    help: "run a local stack's tasks whenever they are due, until Ctrl-C",
+    load: () => import("./commands/watch"),
+  },
+  {
+    usage: "backload <source> [file]",
+    help: "load old history from a file or a table, under the newer rows",
+    flags: [
+      { usage: "--table <name>", help: "read this table or view, which has the source's columns" },
+      { usage: "--record-source <text>", help: "what the rows store as their record source", default: "MIGRATION:v1" },
+      { usage: "--applied-at <column>", help: "when each row was true, for a source without appliedAt" },
+      ...AUDIT_FLAGS,
+      ...FILE_FLAGS,
+    ],
+    examples: ["dv backload crm customers-2019.csv", "dv backload crm --table OLD_DWH.PSA.CUSTOMERS"],
+    load: () => import("./commands/backload"),
+  },
+  QUARANTINE_COMMAND,
 ];
 
-const INSPECT: readonly CommandSpec[] = [];
+const INSPECT: readonly CommandSpec[] = [
+  {
+    usage: "sql <text>",
+    help: "run statements, with the vault as the current schema; - reads standard input",
+    takesFreeText: true,
+    examples: ['dv sql "SELECT * FROM VC_SAT_CUSTOMER"', "dv sql - < report.sql"],
+    load: () => import("./commands/sql"),
+  },
+  {
+    usage: "status",
+    help: "show the last runs, failures and unread streams",
+    flags: [{ usage: "--runs <count>", help: "how many runs", kind: "count", default: "5" }],
+    load: () => import("./commands/status"),
+  },
+  {
+    usage: "history <hub> <key...>",
+    help: "show a business key's timeline across its satellites",
+    flags: [
+      { usage: "--as-of <time>", help: "show what was true at this time (UTC unless it has an offset)" },
+      { usage: "--known-at <time>", help: "use only what was loaded by this time" },
+      { usage: "--collision-code <code>", help: "look under this code only (default: each one in the model)" },
+    ],
+    examples: ["dv history customer C1", "dv history customer C1 --as-of 2026-01-31 --known-at 2026-02-01"],
+    load: () => import("./commands/history"),
+  },
+  {
+    usage: "audit",
+    help: "check the stored vault: duplicates, orphans, ghosts, effectivity and hashes",
+    flags: [{ usage: "--table <name>", help: "check only this table; may be repeated", kind: "list" }],
+    load: () => import("./commands/audit"),
+  },
+];
 
 const SET_UP: readonly CommandSpec[] = [];
 

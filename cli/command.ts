@@ -21,6 +21,10 @@ export interface CommandSpec {
   readonly usage: string;
   readonly help: string;
   readonly flags?: readonly Flag[];
+  /** Its argument may start with a dash, as SQL does that starts with a comment. */
+  readonly takesFreeText?: boolean;
+  /** Runs when its parent is given no subcommand. */
+  readonly isDefault?: boolean;
   readonly examples?: readonly string[];
   /** Loads the body only when it is needed, so that every other command starts quickly. */
   readonly load?: () => Promise<CommandBody>;

@@ -1,5 +1,7 @@
+import type { CheckedModel } from "../compiler/model";
 import type { Plan } from "../compiler/plan";
 import type { Vault } from "../compiler/vault";
+import type { LocalAccount } from "../local";
 import type { Connection } from "../syntax/connection";
 import type { Output } from "./output";
 import type { Stack } from "./stack";
@@ -11,6 +13,10 @@ export interface CommonFlags {
   readonly json: boolean;
 }
 
+interface Closable {
+  close(): Promise<void>;
+}
+
 function once<T>(make: () => Promise<T>): () => Promise<T> {
   let made: Promise<T> | undefined;
   return () => (made ??= make());
@@ -18,7 +24,7 @@ function once<T>(make: () => Promise<T>): () => Promise<T> {
 
 /** What a command works with. Each part is loaded when it is first asked for. */
 export class Context {
-  private readonly connections: Connection[] = [];
+  private readonly opened: Closable[] = [];
 
   constructor(
     readonly flags: CommonFlags,
@@ -27,19 +33,46 @@ export class Context {
 
   readonly stack = once(async (): Promise<Stack> => (await import("./stack")).resolveStack(this.flags));
 
+  /** The model with all its problems. */
+  readonly checked = once(async (): Promise<CheckedModel> =>
+    (await import("./model")).checkStackModel(await this.stack()),
+  );
+
   /** The model. If it has errors, this rejects with all of them. */
-  readonly vault = once(async (): Promise<Vault> => (await import("./model")).readVault(await this.stack()));
+  readonly vault = once(async (): Promise<Vault> =>
+    (await import("../compiler/model")).requireVault(await this.checked()),
+  );
 
   readonly plan = once(async (): Promise<Plan> => (await import("../compiler/compile")).compile(await this.vault()));
 
+  /** The account of a local stack. */
+  readonly localAccount = once(async (): Promise<LocalAccount> => {
+    const [{ home }, { LocalAccount }, { accountDirectory, prepareHome }] = await Promise.all([
+      this.stack(),
+      import("../local"),
+      import("./stack/home"),
+    ]);
+    prepareHome(home);
+    return this.closeLater(
+      await LocalAccount.open(accountDirectory(home), { onWait: (text) => this.out.progress(text) }),
+    );
+  });
+
   /** A new session on the stack's account. It is closed when the command ends. */
   async connect(): Promise<Connection> {
-    const connection = await (await import("./connect")).connect(await this.stack());
-    this.connections.push(connection);
-    return connection;
+    const { target } = await this.stack();
+    if (target.kind === "snowflake")
+      return this.closeLater(await (await import("./snowflake")).connect(await target.signIn()));
+    const { role, warehouse = (await import("../local")).DEFAULT_WAREHOUSE } = target;
+    return this.closeLater((await this.localAccount()).connect({ role, warehouse }));
   }
 
   async close(): Promise<void> {
-    for (const connection of this.connections.splice(0)) await connection.close();
+    for (const resource of this.opened.splice(0).reverse()) await resource.close();
+  }
+
+  private closeLater<T extends Closable>(resource: T): T {
+    this.opened.push(resource);
+    return resource;
   }
 }

@@ -14,6 +14,9 @@ export class CliError extends Error {
 /** The command was typed wrongly. It exits with 2. */
 export class UsageError extends CliError {}
 
+/** The user pressed Ctrl-C. */
+export class Interruption extends CliError {}
+
 export const EXIT = { done: 0, failed: 1, usage: 2, interrupted: 130 } as const;
 
 export function messageOf(error: unknown): string {
@@ -28,7 +31,7 @@ export interface Failure {
 
 /** What to tell the user. Only `DV_DEBUG` brings a stack trace. */
 export function describeFailure(error: unknown): Failure {
-  const exitCode = error instanceof UsageError ? EXIT.usage : EXIT.failed;
+  const exitCode = exitCodeOf(error);
   if (process.env.DV_DEBUG && error instanceof Error) return { exitCode, message: String(error.stack), details: {} };
   if (error instanceof CliError) return { exitCode, message: error.message, details: error.details };
   if (error instanceof SqlError) return { exitCode, message: error.message, details: { code: error.code } };
@@ -38,4 +41,9 @@ export function describeFailure(error: unknown): Failure {
   }
   const problems = error instanceof Error && "problems" in error ? { problems: error.problems } : {};
   return { exitCode, message: messageOf(error), details: problems };
+}
+
+function exitCodeOf(error: unknown): number {
+  if (error instanceof Interruption) return EXIT.interrupted;
+  return error instanceof UsageError ? EXIT.usage : EXIT.failed;
 }

@@ -38,7 +38,8 @@ export async function dv(argv: readonly string[], { stdout, stderr }: Terminal =
   for (const flag of COMMON_FLAGS) program.addOption(toOption(flag));
 
   const register = (parent: Command, spec: CommandSpec): Command => {
-    const command = parent.command(spec.usage).description(spec.help);
+    const command = parent.command(spec.usage, { isDefault: spec.isDefault }).description(spec.help);
+    command.allowUnknownOption(spec.takesFreeText ?? false);
     command.showHelpAfterError(`See dv ${parent === program ? "" : `${parent.name()} `}${command.name()} --help.`);
     for (const flag of spec.flags ?? []) command.addOption(toOption(flag));
     for (const child of spec.commands ?? []) register(command, child);

@@ -91,7 +91,7 @@ function displayName(file: string): string {
 /** The characters that Windows-1252 has in place of Latin-1's controls, from 0x80 on. Node's decoder lacks them. */
 const WINDOWS_1252 = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
 
-function decode(bytes: Buffer, file: string): string {
+export function decode(bytes: Buffer, file: string): string {
   const [first, second] = bytes;
   const bigEndian = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
   const littleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);

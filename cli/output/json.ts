@@ -47,7 +47,7 @@ function fitsDouble(decimal: string): boolean {
 }
 
 /** Snowflake writes `undefined` and `NaN` inside a variant, which JSON does not have. */
-function isJson(text: string): boolean {
+export function isJson(text: string): boolean {
   try {
     JSON.parse(text);
     return true;

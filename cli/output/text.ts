@@ -11,6 +11,11 @@ export function oneLine(text: string): string {
   return escapeControls(text.replaceAll("\r", "\\r").replaceAll("\n", "\\n").replaceAll("\t", "\\t"));
 }
 
+/** Quotes the text that would otherwise look like some other value. */
+export function unmistakable(value: string | null): string {
+  return value !== null && /^$|^\s|\s$|^null$/i.test(value) ? JSON.stringify(value) : (value ?? "NULL");
+}
+
 /** `1 row`, `2,000 rows`. */
 export function count(amount: number, singular: string, plural = `${singular}s`): string {
   return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ",")} ${amount === 1 ? singular : plural}`;

@@ -49,7 +49,7 @@ export function readShape(model: Mapping, problems: Problems): ModelDraft {
   };
 }
 
-function readObject<Schema extends z.ZodObject>(
+export function readObject<Schema extends z.ZodObject>(
   value: unknown,
   schema: Schema,
   path: Path,

@@ -1,0 +1,27 @@
+import { audit, type Finding } from "../audit";
+import type { Context } from "../context";
+import { EXIT } from "../errors";
+import { lookUp } from "../lookup";
+import { count } from "../output";
+import { loadedTables } from "../quarantine/rows";
+import { connectToVault } from "../runs/attend";
+
+export async function run(context: Context, _args: string[], options: { table?: string[] }): Promise<number> {
+  const { out } = context;
+  const plan = await context.plan();
+  const all = loadedTables(plan.vault);
+  const tables = options.table?.map((name) => lookUp("table", name, all, ({ table }) => [table])) ?? all;
+  const findings = await audit(await connectToVault(context), plan, tables, (table) =>
+    out.activity(`[${tables.indexOf(table) + 1}/${tables.length}] ${table.table}`),
+  );
+  const errors = findings.filter(({ severity }) => severity === "error").length;
+  const warnings = findings.length > errors ? `, ${count(findings.length - errors, "warning")}` : "";
+  const verdict = `Checked ${count(tables.length, "table")}: ${errors > 0 ? count(errors, "fault") : "no fault"}${warnings}.`;
+  out.result({ tables: tables.length, findings }, [...findings.map(formatFinding), verdict].join("\n"));
+  return errors > 0 ? EXIT.failed : EXIT.done;
+}
+
+function formatFinding({ severity, check, table, message, count: amount, examples }: Finding): string {
+  const which = check === "ghost" || examples.length === 0 ? "" : ` (${count(amount, "case")}, such as ${examples[0]})`;
+  return `${severity}: ${table}: ${message}${which} [${check}]`;
+}

@@ -1,0 +1,97 @@
+import { storedName, storedParts } from "../../compiler/model/identifiers";
+import { stagedFrom } from "../../compiler/replay";
+import { id, list, objectId, sql, typeName } from "../../compiler/sql";
+import type { Column, ObjectName, Source, Vault } from "../../compiler/vault";
+import { type Connection, SqlError } from "../../syntax/connection";
+import { TIMESTAMP_NTZ } from "../../syntax/data-types";
+import type { Context } from "../context";
+import { CliError, UsageError } from "../errors";
+import type { FileOptions } from "../files";
+import { lookUpPart } from "../lookup";
+import { count } from "../output";
+import { conclude, openForRuns } from "../runs/attend";
+import { refuseIfNothingLoads } from "../runs/deployed-graph";
+import { requireDeployedStaging, runOver, scratchTable } from "../runs/input";
+
+interface Options extends FileOptions {
+  readonly table?: string;
+  readonly recordSource: string;
+  readonly appliedAt?: string;
+  readonly ticket?: string;
+  readonly user?: string;
+}
+
+export async function run(context: Context, [name = "", file]: string[], options: Options): Promise<number> {
+  const { recordSource, ticket, user } = options;
+  if ((file === undefined) === (options.table === undefined)) throw new UsageError("Give either a file or --table.");
+  if (recordSource.trim() === "") throw new UsageError("--record-source must not be empty.");
+  const plan = await context.plan();
+  refuseIfNothingLoads(plan);
+  const { vault } = plan;
+  const source = lookUpPart("source", name, vault.sources);
+  const applied = appliedColumn(source, options.appliedAt);
+  const columns = applied && !source.columns.includes(applied) ? [...source.columns, applied] : source.columns;
+
+  const open = await openForRuns(context);
+  if (!open.graph.tasks.some((task) => task.source === source.name)) {
+    throw new CliError(`No deployed task loads from "${source.label}", so its rows would go nowhere.`);
+  }
+  await requireDeployedStaging(open.connection, plan, source);
+  const rows =
+    file === undefined
+      ? await existingTable(open.connection, vault, options.table ?? "", columns)
+      : await tableFromFile(context, open.connection, file, columns, options);
+  const staged = stagedFrom(vault, source, rows, applied?.name);
+  return conclude(context, await runOver(context, open, staged, { source: source.name, recordSource, ticket, user }));
+}
+
+/** Under the load time, old rows would go over the newer ones. */
+function appliedColumn({ appliedAt, columns, label }: Source, given: string | undefined): Column | undefined {
+  if (appliedAt && given !== undefined) throw new UsageError(`"${label}" has appliedAt, so leave out --applied-at.`);
+  if (appliedAt) return undefined;
+  if (given === undefined) {
+    throw new CliError(
+      `"${label}" has no appliedAt, so its old rows would count as the newest. Name the column that says when each ` +
+        "was true with --applied-at, or give all one time: --applied-at as_of --set as_of=2020-01-31.",
+    );
+  }
+  return columns.find(({ name }) => name === storedName(given)) ?? { name: storedName(given), type: TIMESTAMP_NTZ };
+}
+
+async function existingTable(
+  connection: Connection,
+  { settings }: Vault,
+  written: string,
+  columns: readonly Column[],
+): Promise<ObjectName> {
+  const [name, schema = settings.schemas.vault, database = settings.database, tooMany] = storedParts(written).reverse();
+  if (name === undefined || tooMany) throw new UsageError(`--table takes DATABASE.SCHEMA.TABLE, not "${written}".`);
+  const table = { database, schema, name };
+  const found = await connection.execute(`SELECT * FROM ${objectId(table)} LIMIT 0`).catch((error: unknown) => {
+    throw error instanceof SqlError ? new CliError(`Cannot read ${objectId(table)}: ${error.message}`) : error;
+  });
+  const missing = columns.map((column) => column.name).filter((each) => !found.columns.some((c) => c.name === each));
+  if (missing.length === 0) return table;
+  throw new CliError(`${objectId(table)} lacks ${missing.join(", ")}. Backload a view that has every column.`);
+}
+
+/** The table is temporary, so it goes with the session. */
+async function tableFromFile(
+  context: Context,
+  connection: Connection,
+  file: string,
+  columns: readonly Column[],
+  options: FileOptions,
+): Promise<ObjectName> {
+  const scratch = scratchTable((await context.vault()).settings);
+  const table = String(objectId(scratch));
+  const definitions = list(columns.map(({ name, type }) => sql`${id(name)} ${typeName(type)}`));
+  await connection.execute(`CREATE TEMPORARY TABLE ${table} (${definitions})`);
+  const { landFile } = await import("../files");
+  const isLocal = (await context.stack()).target.kind === "local";
+  const warn = (message: string): void => context.out.warn(message);
+  context.out.activity(`Reading ${file}`);
+  const rows = await landFile(connection, { file, table, columns, options, isLocal, warn });
+  context.out.progress(`Read ${count(rows, "row")} from ${file}.`);
+  return scratch;
+}

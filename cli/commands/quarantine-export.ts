@@ -1,0 +1,52 @@
+import { writeFileSync } from "node:fs";
+import type { Vault } from "../../compiler/vault";
+import type { Context } from "../context";
+import { CliError, messageOf } from "../errors";
+import { count } from "../output";
+import { formatCsv } from "../output/csv";
+import { type Filter, Quarantine, type QuarantinedRow } from "../quarantine/rows";
+import { connectToVault } from "../runs/attend";
+
+interface Options extends Filter {
+  readonly out?: string;
+  readonly format?: "csv" | "jsonl";
+}
+
+const ABOUT = ["DV_TARGET", "DV_SOURCE", "DV_REASON", "DV_APPLIED_TIMESTAMP", "DV_LOAD_TIMESTAMP"];
+
+export async function run(context: Context, args: string[], options: Options): Promise<void> {
+  const file = args[0] ?? options.out;
+  const vault = await context.vault();
+  const quarantine = new Quarantine(vault, options);
+  const rows = await quarantine.rows(await connectToVault(context));
+  if (file === undefined && context.flags.json) return context.out.result({ total: rows.length, rows }, "");
+
+  const format = options.format ?? (/\.(jsonl?|ndjson)$/i.test(file ?? "") ? "jsonl" : "csv");
+  const content = format === "csv" ? asCsv(vault, rows) : rows.map(asJsonLine).join("");
+  if (file === undefined) return context.out.verbatim(content);
+  try {
+    writeFileSync(file, content);
+  } catch (error) {
+    throw new CliError(`Cannot write ${file}: ${messageOf(error)}`);
+  }
+  context.out.result({ total: rows.length, file }, `Wrote ${count(rows.length, "row")} to ${file}.`);
+}
+
+function about({ target, source, reason, appliedAt, quarantinedAt }: QuarantinedRow): (string | null)[] {
+  return [target, source, reason, appliedAt, quarantinedAt];
+}
+
+function asCsv({ sources }: Vault, rows: readonly QuarantinedRow[]): string {
+  const kept = new Set(rows.flatMap(({ row }) => Object.keys(row)));
+  const declared = sources.flatMap(({ columns }) => columns.map(({ name }) => name)).filter((name) => kept.has(name));
+  const columns = [...new Set([...declared, ...kept])];
+  return formatCsv([
+    [...ABOUT, ...columns],
+    ...rows.map((entry) => [...about(entry), ...columns.map((name) => entry.row[name] ?? null)]),
+  ]);
+}
+
+function asJsonLine(entry: QuarantinedRow): string {
+  const described = Object.fromEntries(about(entry).map((value, index) => [ABOUT[index], value]));
+  return `${JSON.stringify({ ...described, ...entry.row })}\n`;
+}

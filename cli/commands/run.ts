@@ -1,0 +1,39 @@
+import type { Source, Vault } from "../../compiler/vault";
+import type { Context } from "../context";
+import { CliError, UsageError } from "../errors";
+import { lookUp, lookUpPart } from "../lookup";
+import { attend, conclude, openForRuns } from "../runs/attend";
+import { requireDeployedStaging } from "../runs/input";
+
+interface Options {
+  readonly group?: string;
+  readonly rebuild?: string;
+  readonly retry?: boolean;
+  readonly ticket?: string;
+  readonly user?: string;
+}
+
+export async function run(context: Context, _args: string[], options: Options): Promise<number> {
+  const { group, rebuild, retry, ticket, user } = options;
+  if (retry && [group, rebuild, ticket, user].some((option) => option !== undefined)) {
+    throw new UsageError("--retry keeps the options of the run that failed, so it takes no others.");
+  }
+  if (group !== undefined && rebuild !== undefined) throw new UsageError("Pass --group or --rebuild, not both.");
+  const vault = await context.vault();
+  const source = rebuild === undefined ? undefined : derivedSource(vault, rebuild);
+  const open = await openForRuns(context);
+  if (source) await requireDeployedStaging(open.connection, await context.plan(), source);
+  const known = group === undefined ? undefined : lookUp("deployed group", group, open.graph.groups, (name) => [name]);
+  const report = await attend(context, open, (runner) =>
+    retry ? runner.retry() : runner.run({ group: known, source: source?.name, ticket, user }),
+  );
+  return conclude(context, report);
+}
+
+function derivedSource({ sources }: Vault, rebuild: string): Source {
+  const source = lookUpPart("source", rebuild, sources);
+  if (source.origin.kind === "query") return source;
+  throw new CliError(
+    `"${source.label}" has no query, so there is no rule to apply again. For old rows, use dv backload.`,
+  );
+}

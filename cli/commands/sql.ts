@@ -1,0 +1,54 @@
+import { buffer } from "node:stream/consumers";
+import { existsSync } from "node:fs";
+import { decode } from "../../components/model-file";
+import { type Connection, type Result, SqlError } from "../../syntax/connection";
+import { splitStatements } from "../../syntax/statements";
+import type { Context } from "../context";
+import { CliError, UsageError } from "../errors";
+import { count, formatResult, jsonRows } from "../output";
+import { useVaultSchema } from "../runs/deployed-graph";
+
+export async function run(context: Context, [given = ""]: string[]): Promise<void> {
+  const { out } = context;
+  const statements = splitStatements(given === "-" ? decode(await buffer(process.stdin), "Standard input") : given);
+  if (statements.length === 0) throw new UsageError('There is no statement. Try: dv sql "SELECT 1"');
+  const { connection, hint } = await openSession(context);
+
+  for (const [index, statement] of statements.entries()) {
+    const which = `Statement ${index + 1} of ${statements.length}`;
+    out.activity(which);
+    const result = await connection.execute(statement).catch((error: unknown) => {
+      if (!(error instanceof SqlError)) throw error;
+      const where = statements.length > 1 && `${which} failed, and no later one was run: ${excerpt(statement)}`;
+      throw new CliError([error.message, where, hint].filter(Boolean).join("\n"), { code: error.code });
+    });
+    if (index === statements.length - 1) out.result(jsonRows(result), () => formatResult(result));
+    else if (!out.json && !isAcknowledgement(result)) out.print(`${formatResult(result)}\n`);
+    if (index === statements.length - 1 && !out.json && result.rows.length !== 1)
+      out.progress(count(result.rows.length, "row"));
+  }
+  if (statements.some((statement) => /\b(BEGIN|START|AUTOCOMMIT)\b/i.test(statement))) {
+    const { rows } = await connection.execute("SELECT CURRENT_TRANSACTION()");
+    if (rows[0]?.[0]) out.warn("A transaction was left open, so it is rolled back. End it with COMMIT.");
+  }
+}
+
+/** A model with errors does not bar the way to the data, which may be needed to mend it. */
+async function openSession(context: Context): Promise<{ connection: Connection; hint?: string }> {
+  const hasModel = existsSync((await context.stack()).modelFile);
+  const vault = hasModel ? (await context.checked()).vault : await context.vault();
+  const connection = await context.connect();
+  if (!vault)
+    context.out.warn("The model has errors (see dv check), so there is no current schema. Write names in full.");
+  if (!vault || (await useVaultSchema(connection, vault.settings))) return { connection };
+  return { connection, hint: `No vault was deployed in ${vault.settings.database} when this began. dv up deploys it.` };
+}
+
+function isAcknowledgement({ columns }: Result): boolean {
+  return /^(status$|number of rows|anonymous block$)/.test(columns[0]?.name ?? "status");
+}
+
+function excerpt(statement: string): string {
+  const start = statement.replace(/\s+/g, " ");
+  return start.length > 100 ? `${start.slice(0, 100)}…` : start;
+}

@@ -1,0 +1,51 @@
+import type { Context } from "../context";
+import { count, formatTable } from "../output";
+import { readStatus, type RunSummary, type VaultStatus } from "../runs/status";
+import type { StreamStatus } from "../runs/streams";
+import { describeIdle, formatFailure, UNFINISHED_DEPLOYMENT } from "../runs/summary";
+
+export async function run(context: Context, _args: string[], options: { runs: number }): Promise<void> {
+  const plan = await context.plan();
+  const status = await readStatus(await context.connect(), plan, options.runs);
+  const { runs, failures, idle, streams, quarantined } = status;
+  const paragraphs = [
+    status.deployment === "finished" ? describeRoot(status) : UNFINISHED_DEPLOYMENT,
+    runs.length > 0 ? formatRuns(runs) : "It has not run yet.",
+    ...failures.map(formatFailure),
+    failures.length > 0 && "Mend the cause, then go on with dv run --retry or dv run.",
+    idle.length > 0 && describeIdle(idle),
+    streams.length > 0 && formatStreams(streams),
+    quarantined > 0 && `${count(quarantined, "row")} in quarantine. See dv quarantine.`,
+  ];
+  context.out.result(status, paragraphs.filter(Boolean).join("\n\n"));
+}
+
+function describeRoot({ root: { name, state, schedule } }: VaultStatus): string {
+  if (state === "stopped") return `${name} has STOPPED: it was suspended after repeated failures. dv up resumes it.`;
+  if (state === "suspended") return `${name} is suspended: nothing loads, except by dv run.`;
+  return `${name} is started, and runs ${schedule === null ? "when rows land" : `on the schedule ${schedule}`}.`;
+}
+
+function formatRuns(runs: readonly RunSummary[]): string {
+  const scope = ({ options: { group, source, input, partial } }: RunSummary): string => {
+    if (source) return `${partial ? "replay" : input ? "backload" : "rebuild"} of ${source}`;
+    return group ? `group ${group}` : "all";
+  };
+  return formatTable(
+    ["Load time", "Status", "Sources", "Inserted", "Updated", "Quarantined"],
+    runs.map((run) => [run.loadTimestamp, run.status, scope(run), run.inserted, run.updated, run.quarantined]),
+  );
+}
+
+function formatStreams(streams: readonly StreamStatus[]): string {
+  const notable = streams.filter(({ state, goesStaleSoon }) => state !== "read" || goesStaleSoon);
+  if (notable.length === 0) return `Every stream is read to its end.`;
+  const advice = ({ state, goesStaleSoon, staleAfter }: StreamStatus): string => {
+    if (state === "stale" || state === "broken") return "dv up recreates it";
+    return goesStaleSoon ? `goes stale at ${staleAfter}: run the graph before then` : "";
+  };
+  return formatTable(
+    ["Stream", "State", "Rows", "Note"],
+    notable.map((stream) => [stream.name, stream.state, stream.unreadRows || undefined, advice(stream)]),
+  );
+}

@@ -1,0 +1,41 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Context } from "../context";
+import { CliError, EXIT } from "../errors";
+import { modelOptions } from "../model";
+import { indent, oneLine } from "../output";
+import { type Mode, readScenarios } from "../scenarios/file";
+import { inMemory } from "../scenarios/in-memory";
+import { type CaseResult, runCase } from "../scenarios/run-case";
+
+export async function run(context: Context, paths: string[], options: { mode?: Mode; case?: string }): Promise<number> {
+  const { out } = context;
+  const stack = await context.stack();
+  const cases = readScenarios(paths.flatMap(filesAt), existsSync(stack.modelFile) ? stack.modelFile : undefined);
+  const chosen = cases.filter(({ name }) => name.toLowerCase().includes(options.case?.toLowerCase() ?? ""));
+  if (chosen.length === 0) throw new CliError(`No case has "${options.case}" in its name.`);
+
+  const results: CaseResult[] = [];
+  for (const testCase of chosen) {
+    for (const mode of testCase.modes.filter((each) => each === (options.mode ?? each))) {
+      out.activity(`${testCase.name} (${mode})`);
+      const result = await runCase(testCase, mode, inMemory, modelOptions(stack));
+      const repeats = results.at(-1)?.message === result.message;
+      results.push(result);
+      out.print(`${result.status === "passed" ? "passed" : "FAILED"}  ${oneLine(result.name)} (${mode})`);
+      if (result.message !== null) out.print(indent(repeats ? "The same as above." : result.message, "        "));
+    }
+  }
+  if (results.length === 0) out.warn(`No case runs in ${options.mode} mode.`);
+  const failed = results.filter(({ status }) => status === "failed").length;
+  const passed = results.length - failed;
+  out.result({ passed, failed, cases: results }, `\n${passed} passed, ${failed} failed.`);
+  return failed > 0 ? EXIT.failed : EXIT.done;
+}
+
+function filesAt(path: string): string[] {
+  if (!existsSync(path) || !statSync(path).isDirectory()) return [path];
+  const files = readdirSync(path).filter((name) => /\.(ya?ml|json)$/i.test(name));
+  if (files.length === 0) throw new CliError(`The folder ${path} holds no YAML or JSON file.`);
+  return files.sort().map((name) => join(path, name));
+}

@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { inUtilities } from "../../compiler/names";
+import { type FinishedRun, Scheduler } from "../../local/tasks/scheduler";
+import type { Connection } from "../../syntax/connection";
+import type { Context } from "../context";
+import { CliError } from "../errors";
+import { openForRuns } from "../runs/attend";
+import { readDeployedGraph } from "../runs/deployed-graph";
+import { Runner } from "../runs/runner";
+import { formatRun } from "../runs/summary";
+
+const PAUSE_MS = 500;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+export async function run(context: Context): Promise<void> {
+  const { out } = context;
+  if ((await context.stack()).target.kind !== "local") {
+    throw new CliError("Snowflake runs its own scheduler, so dv watch is for local stacks. See dv status.");
+  }
+  const { connection, graph } = await openForRuns(context);
+  const { database, schema, name } = inUtilities((await context.vault()).settings, graph.root.name);
+  const isOurs = (root: readonly string[]): boolean => root[0] === database && root[1] === schema && root[2] === name;
+  const scheduler = new Scheduler((await context.localAccount()).core);
+
+  const stop = new AbortController();
+  const onSignal = (): void => stop.abort();
+  for (const signal of STOP_SIGNALS) process.once(signal, onSignal);
+  try {
+    for (let told = ""; !stop.signal.aborted;) {
+      const outlook = describeOutlook((await scheduler.upcoming()).find(({ root }) => isOurs(root)));
+      if (outlook !== told) out.progress((told = outlook));
+      for (const finished of await scheduler.runDue()) {
+        if (isOurs(finished.root)) await report(context, connection, finished);
+        else out.progress(`${finished.root.join(".")}: ${finished.error ?? finished.state.toLowerCase()}`);
+      }
+      await sleep(PAUSE_MS, undefined, { signal: stop.signal }).catch(() => undefined);
+    }
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+  }
+}
+
+function describeOutlook(root: { next?: Date } | undefined): string {
+  if (!root) return "Watching, but the graph is suspended. dv status says why. Ctrl-C stops.";
+  if (root.next) return `Watching. The next run is at ${root.next.toISOString()}; dv run loads at once. Ctrl-C stops.`;
+  return "Watching for new rows. Land a file in another terminal. Ctrl-C stops.";
+}
+
+/** The graph is read afresh, since it may have been deployed again while we watched. */
+async function report(context: Context, connection: Connection, { groupId }: FinishedRun): Promise<void> {
+  const plan = await context.plan();
+  const runner = new Runner(connection, plan.vault.settings, await readDeployedGraph(connection, plan));
+  const run = await runner.look(groupId);
+  if (context.flags.json) context.out.verbatim(`${JSON.stringify(run)}\n`);
+  else context.out.print(`${formatRun(run)}\n`);
+}

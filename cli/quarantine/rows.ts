@@ -1,0 +1,78 @@
+import { type BadRowReason, QUARANTINE } from "../../compiler/bookkeeping";
+import { inUtilities } from "../../compiler/names";
+import { and, objectId, sql, type Sql, text } from "../../compiler/sql";
+import type { LoadedTable, Vault } from "../../compiler/vault";
+import { type Cell, type Connection, records } from "../../syntax/connection";
+import { lookUp, lookUpPart } from "../lookup";
+
+export interface Filter {
+  readonly source?: string;
+  readonly target?: string;
+  readonly reason?: BadRowReason;
+}
+
+export interface QuarantinedRow {
+  readonly target: string;
+  readonly source: string;
+  readonly reason: string;
+  readonly appliedAt: Cell;
+  readonly quarantinedAt: Cell;
+  readonly row: Readonly<Record<string, Cell>>;
+}
+
+export interface Tally {
+  readonly target: string;
+  readonly source: string;
+  readonly reason: string;
+  readonly rows: number;
+}
+
+/** Parents come before what hangs on them. */
+export function loadedTables({ hubs, links, references, satellites }: Vault): LoadedTable[] {
+  return [...hubs, ...links, ...references, ...satellites];
+}
+
+/** The part of `DV_QUARANTINE` that a command's flags select. */
+export class Quarantine {
+  readonly table: Sql;
+  readonly selected: Sql;
+
+  constructor(vault: Vault, { source, target, reason }: Filter) {
+    const targets = loadedTables(vault).map(({ table }) => table);
+    this.table = objectId(inUtilities(vault.settings, QUARANTINE));
+    this.selected = and([
+      sql`TRUE`,
+      source !== undefined && sql`SOURCE = ${text(lookUpPart("source", source, vault.sources).name)}`,
+      target !== undefined && sql`TARGET = ${text(lookUp("table", target, targets, (name) => [name]))}`,
+      reason !== undefined && sql`REASON = ${text(reason)}`,
+    ]);
+  }
+
+  async tally(connection: Connection): Promise<Tally[]> {
+    const query = sql`
+      SELECT TARGET, SOURCE, REASON, COUNT(*) FROM ${this.table} WHERE ${this.selected}
+      GROUP BY TARGET, SOURCE, REASON ORDER BY TARGET, SOURCE, REASON`;
+    const { rows } = await connection.execute(String(query));
+    return rows.map(([target, source, reason, amount]) => ({
+      target: target ?? "",
+      source: source ?? "",
+      reason: reason ?? "",
+      rows: Number(amount),
+    }));
+  }
+
+  async rows(connection: Connection, limit?: number): Promise<QuarantinedRow[]> {
+    const query = sql`
+      SELECT TARGET, SOURCE, REASON, APPLIED_TIMESTAMP, LOAD_TIMESTAMP, ROW_DATA FROM ${this.table}
+      WHERE ${this.selected} ORDER BY TARGET, SOURCE, LOAD_TIMESTAMP, APPLIED_TIMESTAMP, ROW_HASH
+      ${limit !== undefined && sql`LIMIT ${limit}`}`;
+    return records(await connection.execute(String(query))).map((row) => ({
+      target: row.TARGET ?? "",
+      source: row.SOURCE ?? "",
+      reason: row.REASON ?? "",
+      appliedAt: row.APPLIED_TIMESTAMP ?? null,
+      quarantinedAt: row.LOAD_TIMESTAMP ?? null,
+      row: JSON.parse(row.ROW_DATA ?? "{}") as Record<string, Cell>,
+    }));
+  }
+}

@@ -1,0 +1,44 @@
+import type { Settings } from "../../compiler/settings";
+import { type Connection, records, SqlError } from "../../syntax/connection";
+import { quoteName, quoteText } from "../../syntax/quoting";
+
+export interface StreamStatus {
+  readonly name: string;
+  /** `stale` has lost its place, and `broken` cannot be read for another reason. dv up recreates both. */
+  readonly state: "read" | "unread" | "stale" | "broken";
+  /** A new stream counts only its initial rows until its first load. */
+  readonly unreadRows: number | null;
+  readonly staleAfter: string | null;
+  readonly goesStaleSoon: boolean;
+}
+
+/** Long enough to span a weekend. */
+const WARNING_MS = 4 * 24 * 60 * 60 * 1000;
+
+export async function readStreams(connection: Connection, settings: Settings, now: number): Promise<StreamStatus[]> {
+  const schema = quoteName(settings.database, settings.schemas.staging);
+  const streams: StreamStatus[] = [];
+  for (const shown of records(await connection.execute(`SHOW STREAMS IN SCHEMA ${schema}`))) {
+    const name = shown.name ?? "";
+    const staleAfter = shown.stale_after ?? null;
+    const stale = shown.stale === "true";
+    streams.push({
+      name,
+      ...(stale ? { state: "stale", unreadRows: null } : await unread(connection, `${schema}.${quoteName(name)}`)),
+      staleAfter,
+      goesStaleSoon: !stale && staleAfter !== null && Date.parse(staleAfter) - now < WARNING_MS,
+    });
+  }
+  return streams;
+}
+
+async function unread(connection: Connection, stream: string): Promise<Pick<StreamStatus, "state" | "unreadRows">> {
+  try {
+    const query = `SELECT COUNT(*), SYSTEM$STREAM_HAS_DATA(${quoteText(stream)}) FROM ${stream}`;
+    const [amount, hasData] = (await connection.execute(query)).rows[0] ?? [];
+    return { state: Number(amount) > 0 || hasData === "true" ? "unread" : "read", unreadRows: Number(amount) };
+  } catch (error) {
+    if (!(error instanceof SqlError)) throw error;
+    return { state: "broken", unreadRows: null };
+  }
+}

@@ -1,0 +1,91 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { dv } from "../../cli/program";
+
+const BUILT_COMMAND = join(__dirname, "../../dist/cli/main.js");
+
+export interface Outcome {
+  readonly status: number | null;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** A scratch folder with a user's files, in which `dv` runs. Its model is `vault.yaml`. */
+export class Folder {
+  readonly directory = mkdtempSync(join(tmpdir(), "dv test "));
+
+  constructor(files: Record<string, string | Buffer> = {}) {
+    for (const [name, content] of Object.entries(files)) this.write(name, content);
+  }
+
+  path(name: string): string {
+    return join(this.directory, name);
+  }
+
+  /** Gives the file's path. */
+  write(name: string, content: string | Buffer): string {
+    mkdirSync(dirname(this.path(name)), { recursive: true });
+    writeFileSync(this.path(name), content);
+    return this.path(name);
+  }
+
+  /** Runs `dv` in this process, which is quick. Files must be named by their `path`. */
+  async dv(...args: string[]): Promise<Outcome> {
+    const printed = { stdout: "", stderr: "" };
+    const status = await dv(["--model", this.path("vault.yaml"), ...args], {
+      stdout: { write: (text) => (printed.stdout += text) },
+      stderr: { write: (text) => (printed.stderr += text) },
+    });
+    return { status, ...printed };
+  }
+
+  /** What `dv … --json` prints. Rejects unless it exits with 0. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each test knows the shape that it asks for
+  async json(...args: string[]): Promise<any> {
+    const { status, stdout, stderr } = await this.dv(...args, "--json");
+    if (status !== 0) throw new Error(`dv ${args[0]} exited with ${status}:\n${stderr}`);
+    return JSON.parse(stdout);
+  }
+
+  /** The values of the last statement's rows. */
+  async rows(statements: string): Promise<unknown[][]> {
+    return (await this.json("sql", statements)).map(Object.values);
+  }
+
+  /** Deploys by `dv script` and `dv sql`, which needs no Pulumi. */
+  async deploy(...flags: string[]): Promise<this> {
+    const { status, stdout, stderr } = await this.dv("script", ...flags);
+    if (status !== 0) throw new Error(stderr);
+    await this.json("sql", stdout, ...flags);
+    return this;
+  }
+
+  /** Starts the built command in the folder, as a process of its own. */
+  start(...args: string[]): { child: ChildProcessWithoutNullStreams; ended: Promise<Outcome> } {
+    const child = spawn(process.execPath, [BUILT_COMMAND, ...args], { cwd: this.directory });
+    const printed = { stdout: "", stderr: "" };
+    child.stdout.setEncoding("utf8").on("data", (text) => (printed.stdout += text));
+    child.stderr.setEncoding("utf8").on("data", (text) => (printed.stderr += text));
+    return { child, ended: new Promise((resolve) => child.on("close", (status) => resolve({ status, ...printed }))) };
+  }
+
+  /** Runs the built command to its end. */
+  spawn(args: string[], input: string | Buffer = ""): Promise<Outcome> {
+    const { child, ended } = this.start(...args);
+    child.stdin.end(input);
+    return ended;
+  }
+
+  remove(): void {
+    rmSync(this.directory, { recursive: true, force: true });
+  }
+}
+
+/** Makes folders that are removed after the file's tests. Call it outside any test. */
+export function scratchFolders(): (files?: Record<string, string | Buffer>) => Folder {
+  const folders: Folder[] = [];
+  afterAll(() => folders.forEach((folder) => folder.remove()));
+  return (files) => folders[folders.push(new Folder(files)) - 1]!;
+}
