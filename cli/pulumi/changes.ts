@@ -1,4 +1,4 @@
-import type { Finding } from "../../compiler/deployment/findings";
+import { type Finding, objectLabel } from "../../compiler/deployment/findings";
 import { count, formatTable } from "../output";
 import type { Step } from "./events";
 
@@ -16,8 +16,6 @@ const NOUNS: Readonly<Record<string, string>> = {
   StreamOnTable: "stream",
   Warehouse: "warehouse",
   DynamicTable: "dynamic table",
-  AccountRole: "role",
-  GrantPrivilegesToAccountRole: "grant",
 };
 
 const INPUTS: Readonly<Record<string, string>> = {
@@ -32,8 +30,8 @@ const INPUTS: Readonly<Record<string, string>> = {
 
 /** The engine's steps and the program's findings as one list. `removing` says why an object is deleted. */
 export function describeChanges(steps: readonly Step[], findings: readonly Finding[], removing: string): Change[] {
-  const found = findings.flatMap(({ action, object, reason, severity }) =>
-    action === "keep" || severity === "refusal" ? [] : [{ action, object, reason }],
+  const found = findings.flatMap(({ action, object, reason }) =>
+    action === "keep" ? [] : [{ action, object, reason }],
   );
   const changes = [...found, ...steps.flatMap((step) => describeStep(step, removing) ?? []).sort(byObject)];
   // Only the vault's own statements differ, as when it is paused. That is still a change.
@@ -49,20 +47,13 @@ const byObject = (a: Change, b: Change): number => a.object.localeCompare(b.obje
 export function describeStep({ action, kind, inputs, changedInputs }: Step, removing: string): Change | undefined {
   const noun = NOUNS[kind];
   if (!noun) return undefined;
-  const object = typeof inputs.name === "string" ? inputs.name : describeGrant(inputs);
+  const object = objectLabel(inputs as { schema?: string; name: string });
   if (action === "create") return { action, object, reason: `new ${noun}` };
   if (action === "delete") return { action, object, reason: `${noun} ${removing}` };
   const changed = changedInputs.map((key) => INPUTS[key] ?? key.replace(/[A-Z]/g, " $&").toLowerCase());
   // A comment carries the digest that makes the provider notice another change.
   const causes = changed.filter((name) => name !== "comment");
   return { action, object, reason: `${noun} with a new ${causes.join(", ") || "definition"}` };
-}
-
-function describeGrant({ privileges, accountRoleName, ...target }: Step["inputs"]): string {
-  const words = (value: unknown): unknown[] =>
-    typeof value === "object" && value !== null ? Object.values(value).flatMap(words) : [value];
-  const on = words(target).filter((word) => typeof word === "string");
-  return `${String(privileges)} ON ${on.join(" ") || "ACCOUNT"} TO ${String(accountRoleName)}`.replaceAll('"', "");
 }
 
 export function formatChanges(changes: readonly Change[]): string {

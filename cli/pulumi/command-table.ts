@@ -36,6 +36,12 @@ export const DEPLOYMENT_COMMANDS: readonly CommandSpec[] = [
     load: () => import("../commands/destroy"),
   },
   {
+    usage: "purge",
+    help: "delete a destroyed vault's tables, with all their rows",
+    flags: [{ usage: "--confirm <database>", help: "the vault's database; without it, only list the tables" }],
+    load: () => import("../commands/purge"),
+  },
+  {
     usage: "fleet",
     help: "drive a stack for each tenant in tenants.yaml",
     commands: [

@@ -1,5 +1,5 @@
 import type { PulumiFn } from "@pulumi/pulumi/automation";
-import type { Finding } from "../../compiler/deployment/findings";
+import { type Finding, formatFinding, refusalOf } from "../../compiler/deployment/findings";
 import { DataVault } from "../../components/data-vault";
 import { VAULT_RESOURCE } from "../../components/from-config";
 import { quoteName } from "../../syntax/quoting";
@@ -89,20 +89,15 @@ export class Deployment {
 
   private report(pass: Pass, removing: string): Report {
     const { findings } = this;
-    const lines = (severity: Finding["severity"], prefix = ""): string[] =>
-      findings
-        .filter((found) => found.severity === severity)
-        .map(({ object, reason }) => `${prefix}${object}: ${reason}`);
-    const changes = describeChanges(pass.steps, findings, removing);
-    const refusals = lines("refusal", "  ");
-    if (refusals.length > 0) {
-      throw new CliError(["The deployment is refused, and nothing was changed:", ...refusals].join("\n"));
-    }
+    const refusal = refusalOf(findings);
+    if (refusal) throw new CliError(refusal.message, { refusals: refusal.findings });
     if (pass.errors.length > 0) throw new CliError(explainErrors(pass));
+    const isNotable = ({ severity, action, mended }: Finding): boolean =>
+      severity === "loss" || (severity === "warning" && (action !== "drift" || !mended));
     return {
-      changes,
+      changes: describeChanges(pass.steps, findings, removing),
       kept: findings.filter(({ action }) => action === "keep").map(({ object, reason }) => ({ object, reason })),
-      warnings: lines("loss", "DATA LOSS in "),
+      warnings: findings.filter((found) => found.action !== "keep" && isNotable(found)).map(formatFinding),
     };
   }
 }
@@ -111,7 +106,7 @@ export function formatReport({ changes, kept, warnings }: Report, heading: strin
   return [
     changes.length > 0 ? formatChanges(changes) : "",
     kept.map(({ object, reason }) => `${object}: ${reason}`).join("\n"),
-    warnings.join("\n"),
+    warnings.map((warning) => `Warning: ${warning}`).join("\n"),
     `${heading}: ${summarize(changes, done)}.`,
   ]
     .filter(Boolean)

@@ -12,7 +12,7 @@ import { explainCommandError } from "./failure";
 import { awaitLock } from "./locks";
 import { signInVariables } from "./secrets";
 import { settlePendingOperations, type StoredResource, storedResources } from "./state";
-import { openWorkspace } from "./workspace";
+import { hasLocalState, openWorkspace } from "./workspace";
 
 export interface Listener {
   /** Something that the user should know, such as that the CLI is being installed. */
@@ -50,6 +50,8 @@ export class Engine {
     const { target, tenant } = stack;
     const signIn = tenant && target.kind === "snowflake" ? signInVariables(await target.signIn()) : {};
     const workspace = await openWorkspace(stack, listener.tell, signIn);
+    // Each start of the CLI takes a quarter of a second, and this one would only find what a look at the disk does.
+    if (target.kind === "local" && hasLocalState(stack)) workspace.selectStack = async () => undefined;
     const select = (): Promise<PulumiStack> => PulumiStack.createOrSelect(stack.name, workspace);
     // The first attempt fails if another command creates the stack at the same moment.
     const pulumi = await select()
