@@ -12,12 +12,14 @@ export interface RunOptions {
   readonly source: string;
   /** With `source`: a table of staged rows to read in place of its view or streams, as a quoted three-part name. */
   readonly input: string;
-  /** With `source`: loads only these tables, as a JSON list of names. */
+  /** With `input`: loads only these tables, as a JSON list of names. The rows are then never a full extract. */
   readonly tables: string;
   /** With `source`: replaces its record source. */
   readonly recordSource: string;
   readonly ticket: string;
   readonly user: string;
+  /** Tells this run from any other in the task history. */
+  readonly request: string;
 }
 
 export const RUNS = "DV_RUNS";

@@ -106,3 +106,13 @@ export function paragraphs(parts: readonly Part[]): Sql {
 export function unionAll(queries: readonly Part[]): Sql {
   return join(queries, "\nUNION ALL\n");
 }
+
+/** A one-line comment. A name in it may hold a line break, which would end the comment. */
+export function comment(words: string): Sql {
+  return new Sql(`-- ${words.replace(/[\p{Cc}\u2028\u2029]/gu, " ")}`);
+}
+
+/** A column of the table with this alias. */
+export function columnOf(alias: string, name: string): Sql {
+  return raw(`${alias}.${quoteName(name)}`);
+}

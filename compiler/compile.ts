@@ -1,0 +1,104 @@
+// From a checked model to everything that it deploys. The same model always gives the same plan.
+import { WAKE_CALLS, WAKE_STREAM, bookkeepingTables } from "./bookkeeping";
+import { Context } from "./context";
+import { planGraphs } from "./graph/graphs";
+import { loadSteps } from "./graph/order";
+import { inUtilities, loaderStream, stagingView } from "./names";
+import type { GraphPlan, LoadStep, Plan, PlannedObject, StreamPlan, ViewPlan } from "./plan";
+import { taskBodies } from "./run/bodies";
+import { wakeStatement } from "./run/root";
+import type { Settings } from "./settings";
+import { objectId } from "./sql";
+import { stagingQuery } from "./staging";
+import { landingTables, vaultTables } from "./tables";
+import type { History, ObjectName, Source, Vault } from "./vault";
+import { asOf, versionViews } from "./views";
+
+export function compile(vault: Vault, history: History = {}): Plan {
+  const context = new Context(vault, history);
+  const { settings, hubs, links, satellites, references } = vault;
+  const steps = loadSteps(vault);
+  const streams = planStreams(settings, steps);
+  const graphs = planGraphs(vault, steps, streams, taskBodies(context, streams.length > 0));
+
+  // A read-only vault's raw sources only describe its tables. Nothing reads them.
+  const sources = vault.sources.filter(({ origin }) => !settings.readOnly || origin.kind === "query");
+  const versioned = [...satellites, ...references.filter((reference) => reference.history)];
+  const vaultViews = versioned.flatMap((table) => versionViews(context, table));
+  const functions = versioned.map((table) => asOf(context, table));
+  const overTable = byTableRead([...vaultViews, ...functions]);
+  const loaderStreams = streams.filter(({ source }) => source).map(({ name }) => objectId(name));
+
+  return {
+    vault,
+    warehouses: usedWarehouses(settings, graphs, []),
+    tables: [
+      ...bookkeepingTables(settings),
+      ...sources.flatMap(landingTables),
+      ...[...hubs, ...links, ...satellites, ...references].flatMap((table) => vaultTables(context, table)),
+    ],
+    dynamicTables: [],
+    views: [...vaultViews, ...sources.map((source) => planStagingView(context, source, overTable))],
+    functions,
+    streams,
+    graphs,
+    wake: streams.length > 0 ? wakeStatement(settings, loaderStreams) : undefined,
+  };
+}
+
+type ObjectsOverTable = ReadonlyMap<string, readonly ObjectName[]>;
+
+function byTableRead(objects: readonly (PlannedObject & Pick<ViewPlan, "reads">)[]): ObjectsOverTable {
+  const over = new Map<string, ObjectName[]>();
+  for (const { name, reads } of objects) {
+    for (const table of reads) over.set(table.name, [...(over.get(table.name) ?? []), name]);
+  }
+  return over;
+}
+
+function planStagingView(context: Context, source: Source, overTable: ObjectsOverTable): ViewPlan {
+  const { query, reads } = stagingQuery(context.settings, context.staging(source));
+  const throughViews = source.origin.kind === "query" ? reads.flatMap(({ name }) => overTable.get(name) ?? []) : [];
+  return {
+    name: stagingView(context.settings, source),
+    owner: source,
+    comment: source.description,
+    role: "staging",
+    query: String(query),
+    reads: [...reads, ...throughViews],
+    changeTracking: source.streamed,
+  };
+}
+
+function planStreams(settings: Settings, steps: readonly LoadStep[]): StreamPlan[] {
+  const streams = steps.flatMap(({ source, target }): StreamPlan[] =>
+    source?.streamed
+      ? [
+          {
+            name: loaderStream(settings, source, target.table),
+            owner: target,
+            source,
+            on: { kind: "view", name: stagingView(settings, source) },
+          },
+        ]
+      : [],
+  );
+  if (streams.length === 0) return [];
+  const on = { kind: "table", name: inUtilities(settings, WAKE_CALLS) } as const;
+  return [...streams, { name: inUtilities(settings, WAKE_STREAM), owner: "vault", on }];
+}
+
+function usedWarehouses(
+  settings: Settings,
+  graphs: readonly GraphPlan[],
+  dynamicTables: Plan["dynamicTables"],
+): Plan["warehouses"] {
+  const computes = graphs.flatMap(({ tasks }) => tasks.map(({ compute }) => compute));
+  const used = new Set([
+    ...computes.flatMap((compute) => (compute.kind === "managed" ? compute.name : [])),
+    ...dynamicTables.map(({ warehouse }) => warehouse),
+  ]);
+  return Object.values(settings.warehouses).flatMap((compute) =>
+    compute.kind === "managed" && used.delete(compute.name) ? compute : [],
+  );
+}

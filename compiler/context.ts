@@ -1,0 +1,32 @@
+import { Hashing } from "./hashing";
+import type { Settings } from "./settings";
+import { planStaging, type Staging } from "./staging";
+import type { AttributeHistory, History, LoadedTable, Source, Vault } from "./vault";
+
+const UNCHANGED: AttributeHistory = { added: [], retired: [], rehash: false };
+
+/** What every part of the compiler needs to know of the vault as a whole. */
+export class Context {
+  readonly settings: Settings;
+  readonly hashing: Hashing;
+  private readonly stagings: ReadonlyMap<string, Staging>;
+
+  constructor(
+    readonly vault: Vault,
+    private readonly history: History = {},
+  ) {
+    this.settings = vault.settings;
+    this.hashing = new Hashing(vault.settings);
+    this.stagings = planStaging(vault, this.hashing);
+  }
+
+  staging(source: Source): Staging {
+    const staging = this.stagings.get(source.name);
+    if (!staging) throw new Error(`The vault has no source ${source.name}.`);
+    return staging;
+  }
+
+  historyOf({ table }: LoadedTable): AttributeHistory {
+    return (Object.hasOwn(this.history, table) && this.history[table]) || UNCHANGED;
+  }
+}

@@ -1,0 +1,180 @@
+// An effectivity satellite is a timeline per driving key, whose state is the one open link. So two are never open.
+import { DRIVING_KEY, END_DATE, END_OF_TIME, START_DATE } from "../layout";
+import { and, columnOf, list, sql, type Sql } from "../sql";
+import type { Satellite } from "../vault";
+import type { Load } from "./load";
+import { limitDeletes, observePresence, type Presence } from "./presence";
+import { isLive, satelliteRows, sequenceAssignment } from "./satellite-rows";
+import { recordSightings, withSightings } from "./sightings";
+import { decide, ifChanged, reconcile, type StagedVersion } from "./timeline";
+import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
+import { observedVersions, storedVersions, timelineColumns, versionIdentity } from "./versions";
+
+export function effectivityLoader(load: Load, satellite: Satellite): string {
+  const { drivingKey, keyIsUnknown, namesNoPartner } = roles(load, satellite);
+  const rows = satelliteRows(load, satellite, { keyIsUnknown, needsParent: isLive(load) });
+  const columns = timelineColumns(load, satellite);
+  const gone = load.hashing.unknown;
+  const observations = load.scratch("OBSERVED", columns.definitions);
+  const timeline = withSightings(load, satellite, {
+    columns,
+    verdicts: verdictsTable(load, columns),
+    observed: sql`SELECT * FROM ${observations}`,
+    stored: storedPartners(load, satellite),
+    initialState: gone,
+  });
+
+  const key = [drivingKey ?? rows.parentKey];
+  const present = { key, state: rows.parentKey, usable: and([rows.usable, isLive(load)]) };
+  const { deleted } = load.staging;
+  const closed = namesNoPartner ? sql`IFF(${namesNoPartner}, ${gone}, ${rows.parentKey})` : rows.parentKey;
+  const deletes =
+    deleted &&
+    closings(load, satellite, timeline, { key, state: closed, usable: and([rows.usable, load.staged(deleted)]) });
+  const presence: Presence = { satellite, timeline, observations, gone, wellFormed: rows.wellFormed, present, deletes };
+  return load.body([
+    rows.screen,
+    observePresence(load, presence),
+    decide(load, timeline, present),
+    ifChanged([
+      storePeriods(load, satellite, timeline),
+      limitDeletes(presence),
+      reconcile(load, timeline, versionIdentity(satellite)),
+    ]),
+    recordSightings(load, satellite, timeline),
+    rows.countOrphans,
+  ]);
+}
+
+/** Where every role drives, the link's own key is the driving key, and there is no partner. */
+function roles(
+  load: Load,
+  { parent, drivingKey }: Satellite,
+): Partial<Record<"drivingKey" | "keyIsUnknown" | "namesNoPartner", Sql>> {
+  if (parent.type !== "link" || drivingKey.length === parent.table.roles.length) return {};
+  const roleKeys = load.staging.roleKeys(parent.table, parent.key).map((column) => load.staged(column));
+  const drives = parent.table.roles.map((role) => drivingKey.some(({ name }) => name === role.name));
+  const driving = roleKeys.filter((_, index) => drives[index]);
+  const allUnknown = (keys: readonly Sql[]): Sql => and(keys.map((key) => sql`${key} = ${load.hashing.unknown}`));
+  return {
+    drivingKey: driving.length === 1 ? driving[0] : load.hashing.combined(driving),
+    keyIsUnknown: allUnknown(driving),
+    namesNoPartner: allUnknown(roleKeys.filter((_, index) => !drives[index])),
+  };
+}
+
+/** The satellite's rows, with the link as their state. */
+function storedRows(load: Load, satellite: Satellite): Timeline["stored"] {
+  return storedVersions(load, satellite, columnOf("t", satellite.hashKey), [
+    sql`${columnOf("t", START_DATE.name)} AS start_date`,
+    sql`${columnOf("t", END_DATE.name)} AS end_date`,
+  ]);
+}
+
+function storedPartners(load: Load, satellite: Satellite): Timeline["stored"] {
+  const columns = timelineColumns(load, satellite);
+  const partner = sql`COALESCE(MAX(IFF(e.end_date = ${END_OF_TIME}, e.state, NULL)), ${load.hashing.unknown})`;
+  return (filter) => sql`
+    SELECT ${list([...columns.named([sql`e.key_1`], sql`e.applied`, partner, sql`MAX(e.sequence_no)`), sql`e.loaded`])}
+    FROM (
+      SELECT * FROM (
+        ${storedRows(load, satellite)(filter)}
+      )
+      -- A row that only puts the dates of a closed link right says nothing of who the partner is.
+      QUALIFY end_date = ${END_OF_TIME}
+        OR loaded = MIN(loaded) OVER (PARTITION BY key_1, applied)
+        OR LAG(end_date) OVER (PARTITION BY key_1, applied, state ORDER BY loaded) = ${END_OF_TIME}
+    ) e
+    GROUP BY e.key_1, e.applied, e.loaded`;
+}
+
+/** A delete closes its own link if that is the open one, and any link if it names no partner. */
+function closings(load: Load, satellite: Satellite, { columns, stored }: Timeline, deletes: StagedVersion): Sql {
+  const gone = load.hashing.unknown;
+  const order = list([sql`applied`, sql`turn`, columns.isOrdered && sql`sequence_no NULLS FIRST`, sql`loaded`]);
+  return sql`
+    SELECT ${list(columns.named([sql`d.key_1`], sql`d.applied`, gone, sql`d.sequence_no`))}
+    FROM (
+      SELECT ${columns.all()}, 1 AS turn, loaded FROM (
+        ${stored((key) => sql`${key} IN (SELECT ${deletes.key[0]} FROM ${load.batch} b WHERE ${deletes.usable})`)}
+      )
+      WHERE state <> ${gone}
+      UNION ALL
+      SELECT *, 2, NULL FROM present
+      UNION ALL
+      SELECT *, 3, NULL FROM (
+        ${observedVersions(load, satellite, deletes)}
+      )
+    ) d
+    QUALIFY d.turn = 3 AND (d.state = ${gone} OR d.state = LAST_VALUE(IFF(d.turn < 3, d.state, NULL)) IGNORE NULLS OVER (
+      PARTITION BY d.key_1 ORDER BY ${order} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW))`;
+}
+
+function storePeriods(load: Load, satellite: Satellite, { columns, verdicts, stored }: Timeline): Sql {
+  const gone = load.hashing.unknown;
+  const hasChanged = keysIn(verdicts, sql`verdict = 'NEW'`);
+  const byKey = sql`PARTITION BY key_1 ORDER BY applied`;
+  const sequence = columns.isOrdered && sql`sequence_no`;
+  const dates = [
+    { ...START_DATE, sql: sql`r.start_date` },
+    { ...END_DATE, sql: sql`r.end_date` },
+  ];
+  const insert = load.insert(
+    [
+      [satellite.hashKey, sql`r.link`],
+      [satellite.hashdiff, load.hashing.hashdiff(dates)],
+      ...dates.map(({ name, sql: value }) => [name, value] as const),
+      [DRIVING_KEY, sql`r.key_1`],
+      ...sequenceAssignment(satellite.source.orderBy && sql`r.sequence_no`),
+      ...load.audit(sql`r.applied`),
+    ],
+    sql`
+      FROM (
+        WITH partners AS (
+          SELECT * FROM (
+            SELECT ${columns.all()}, loaded FROM (
+              ${stored(hasChanged)}
+            )
+            UNION ALL
+            SELECT ${columns.all()}, :load_timestamp FROM ${verdicts} WHERE verdict = 'NEW'
+          )
+          QUALIFY ROW_NUMBER() OVER (PARTITION BY key_1, applied ORDER BY loaded DESC) = 1
+        ),
+        periods AS (
+          SELECT *, MAX(IFF(state IS DISTINCT FROM state_before, applied, NULL)) OVER (${byKey}) AS since
+          FROM (SELECT *, LAG(state) OVER (${byKey}) AS state_before FROM partners)
+        ),
+        wanted AS (
+          SELECT key_1, state AS link, applied, since AS start_date, ${END_OF_TIME} AS end_date
+          FROM periods WHERE state <> ${gone}
+          UNION ALL
+          SELECT key_1, state_before, applied, LAG(since) OVER (${byKey}), applied
+          FROM periods QUALIFY state_before <> ${gone} AND state_before <> state
+        ),
+        in_force AS (
+          SELECT key_1, state AS link, applied, start_date, end_date FROM (
+            ${storedRows(load, satellite)(hasChanged)}
+          )
+          QUALIFY ROW_NUMBER() OVER (PARTITION BY state, applied ORDER BY loaded DESC) = 1
+        ),
+        -- A late row or a correction can leave a stored row with nothing to open or close. That row then repeats
+        -- the link's last period, or shows an empty one if the link was never open.
+        restated AS (
+          SELECT f.key_1, f.link, f.applied, COALESCE(w.start_date, f.start_date), COALESCE(w.end_date, f.start_date)
+          FROM in_force f
+          ASOF JOIN wanted w MATCH_CONDITION (f.applied >= w.applied) ON f.link = w.link
+          WHERE w.applied IS DISTINCT FROM f.applied
+        )
+        SELECT ${list([sql`c.*`, sequence && sql`p.${sequence}`])}
+        FROM (
+          SELECT * FROM (SELECT * FROM wanted UNION ALL SELECT * FROM restated)
+          EXCEPT
+          SELECT * FROM in_force
+        ) c
+        ${sequence && sql`JOIN partners p ON p.key_1 = c.key_1 AND p.applied = c.applied`}
+      ) r`,
+  );
+  return sql`
+    -- Work out the periods of each changed driving key, and store the rows that differ from those in force.
+    ${insert}`;
+}

@@ -1,0 +1,76 @@
+// A reference table without history has one row per code. Its sightings are its timeline, so a replay undoes nothing.
+import { versionKey } from "../layout";
+import { columnOf, id, list, sql } from "../sql";
+import type { Reference } from "../vault";
+import type { Load } from "./load";
+import { Payload } from "./payload";
+import { countDuplicates } from "./reconciliation";
+import { readSightings, recordSightings } from "./sightings";
+import { decide, ifChanged, isVerdictOn } from "./timeline";
+import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
+import { observedVersions, referenceRows, timelineColumns, versionRow } from "./versions";
+
+export function lookupLoader(load: Load, reference: Reference): string {
+  const { key, step, usable } = referenceRows(load, reference);
+  const payload = new Payload(load, reference);
+  const columns = timelineColumns(load, reference);
+  const staged = { key, state: payload.staged, usable };
+  const timeline: Timeline = {
+    columns,
+    verdicts: verdictsTable(load, columns),
+    observed: observedVersions(load, reference, staged),
+    stored: (filter) => readSightings(load, reference, columns, filter),
+  };
+
+  const attributes = payload.assignments.map(([name, value], index) => ({
+    name,
+    value,
+    alias: sql`value_${index + 1}`,
+  }));
+  const newest = sql`
+    (
+      SELECT ${list([columns.all("v"), ...attributes.map(({ value, alias }) => sql`${value} AS ${alias}`)])}
+      FROM (
+        SELECT * FROM (
+          ${timeline.stored(keysIn(timeline.verdicts))}
+        )
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.key()} ORDER BY applied DESC, loaded DESC) = 1
+      ) v
+      JOIN ${load.batch} b ON ${isVerdictOn(load, timeline, staged)}
+      QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.key("v")} ORDER BY v.applied) = 1
+    ) v`;
+  const storedKey = versionKey(reference).map((name) => columnOf("t", name));
+  const hashdiff = columnOf("t", reference.hashdiff);
+  const row = versionRow(
+    load,
+    reference,
+    attributes.map(({ name, alias }) => [name, sql`v.${alias}`]),
+  );
+
+  const merge = sql`
+    -- Each code takes its newest version.
+    SELECT COUNT(*) INTO :inserted FROM ${load.target};
+    MERGE INTO ${load.target} t
+    USING ${newest} ON ${columns.sameKey("v", storedKey)}
+    WHEN MATCHED AND ${hashdiff} <> v.state THEN UPDATE SET
+      ${list(row.slice(storedKey.length).map(([name, value]) => sql`${id(name)} = ${value}`))}
+    WHEN NOT MATCHED THEN INSERT (${list(row.map(([name]) => id(name)))})
+      VALUES (${list(row.map(([, value]) => value))});
+    updated := SQLROWCOUNT;
+    SELECT COUNT(*) - :inserted INTO :inserted FROM ${load.target};
+    updated := updated - inserted;`;
+  const reconcile = sql`
+    -- Reconcile: each code whose newest version was staged has that version, once.
+    SELECT COUNT(*), MIN(v.applied), ${countDuplicates(load, storedKey)}
+    INTO :unaccounted, :first_applied, :duplicates
+    FROM ${newest}
+    LEFT JOIN ${load.target} t ON ${columns.sameKey("v", storedKey)} AND ${hashdiff} = v.state
+    WHERE ${hashdiff} IS NULL;`;
+
+  return load.body([
+    step,
+    decide(load, timeline, staged),
+    recordSightings(load, reference, timeline),
+    ifChanged([merge, reconcile]),
+  ]);
+}

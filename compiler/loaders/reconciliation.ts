@@ -1,0 +1,67 @@
+// Each loader counts `unaccounted`, `duplicates` and `orphans` in its own way. This judges and records the counts.
+import { RECONCILIATION } from "../bookkeeping";
+import { inUtilities } from "../names";
+import type { LoadStep } from "../plan";
+import type { Settings } from "../settings";
+import { join, list, objectId, raw, sql, text, type Sql } from "../sql";
+import { STAMP_COLUMNS, stamp } from "./frame";
+import type { Load } from "./load";
+
+interface Check {
+  readonly name: string;
+  readonly variable: string;
+  readonly finding: string;
+  readonly isAllowed?: boolean;
+}
+
+/** An applied time as errors show it: a date alone where the time is midnight. */
+export function appliedText(applied: Sql): Sql {
+  return sql`REPLACE(TO_VARCHAR(${applied}, 'YYYY-MM-DD HH24:MI:SS'), ' 00:00:00', '')`;
+}
+
+/** A subquery: how many of the rows just written to the target `t` repeat another of them in these columns. */
+export function countDuplicates(load: Load, identity: readonly Sql[]): Sql {
+  return sql`
+    (
+      SELECT COALESCE(SUM(copies - 1), 0) FROM (
+        SELECT COUNT(*) AS copies FROM ${load.target} t
+        WHERE ${load.isOwnRow("t")}
+        GROUP BY ${list(identity)}
+      )
+    )`;
+}
+
+export function requireReconciled(settings: Settings, step: LoadStep): Sql {
+  const binding = checks(step).filter(({ isAllowed }) => !isAllowed);
+  const findings = binding.map(({ variable, finding }) => sql`${raw(variable)} || ${text(` ${finding}`)}`);
+  return sql`
+    IF (${raw(binding.map(({ variable }) => variable).join(" + "))} > 0) THEN
+      reason := 'RECONCILIATION';
+      problem := 'RECONCILIATION failed for ' || staged || ' staged row(s)'
+        || COALESCE(', applied ' || ${appliedText(sql`first_applied`)}, '') || ': '
+        || ${join(findings, " || ', '\n|| ")} || '.';
+      RAISE refused;
+    END IF;
+    ${reconciliationRows(settings, step)}`;
+}
+
+export function reconciliationRows(settings: Settings, step: LoadStep): Sql {
+  const rows = checks(step).map(({ name, variable, isAllowed }) => {
+    const found = raw(`:${variable}`);
+    return sql`SELECT ${stamp(step)}, ${text(name)}, :staged, ${found}, ${isAllowed ? sql`TRUE` : sql`${found} = 0`}`;
+  });
+  return sql`
+    INSERT INTO ${objectId(inUtilities(settings, RECONCILIATION))} (${STAMP_COLUMNS},
+      CHECK_NAME, ROWS_CHECKED, ROWS_FOUND, PASSED)
+    ${join(rows, "\nUNION ALL ")};`;
+}
+
+function checks(step: LoadStep): Check[] {
+  const policy = step.type === "link" ? step.feed.orphans : step.type === "satellite" ? step.target.orphans : undefined;
+  const orphans = { name: "ORPHANS", variable: "orphans", finding: "without a parent", isAllowed: policy === "pass" };
+  return [
+    { name: "ACCOUNTED", variable: "unaccounted", finding: "not accounted for" },
+    { name: "DUPLICATES", variable: "duplicates", finding: "stored twice" },
+    ...(policy ? [orphans] : []),
+  ];
+}

@@ -1,0 +1,61 @@
+// The first steps of every satellite's loader: which rows of the batch it may take.
+import { isChained, SEQUENCE, type Versioned } from "../layout";
+import { and, columnOf, paragraphs, sql, type Sql } from "../sql";
+import type { Satellite } from "../vault";
+import { screenRows } from "./bad-rows";
+import type { Assignment, Load } from "./load";
+import { countOrphans, screenOrphans } from "./orphans";
+
+export interface SatelliteRows {
+  readonly screen: Sql;
+  /** The parent's hash key in the batch `b`. */
+  readonly parentKey: Sql;
+  /** Holds for the rows that have a key and an applied time. */
+  readonly wellFormed: Sql;
+  /** Holds for those of them that go on to load. */
+  readonly usable: Sql;
+  readonly countOrphans: Sql;
+}
+
+interface Options {
+  /** Other rows are none of this satellite's business. */
+  readonly relevant?: Sql;
+  readonly keyIsUnknown?: Sql;
+  /** Other rows need no parent. */
+  readonly needsParent?: Sql;
+}
+
+export function satelliteRows(load: Load, satellite: Satellite, options: Options = {}): SatelliteRows {
+  const { parent, orphans } = satellite;
+  const { staging } = load;
+  const parentKey = load.staged(
+    parent.type === "hub" ? staging.hubKey(parent.table, parent.key) : staging.linkKey(parent.table, parent.key),
+  );
+  const { relevant, needsParent, keyIsUnknown = sql`${parentKey} = ${load.hashing.unknown}` } = options;
+  const { step, usable: wellFormed } = screenRows(load, { relevant, keyIsUnknown });
+
+  const key = { parent: parent.table, key: parentKey };
+  const effect = orphans === "sentinel" ? "quarantine" : orphans;
+  const { step: orphanStep, isOrphan } = screenOrphans(load, [key], and([wellFormed, needsParent]), effect);
+  return {
+    screen: paragraphs([step, orphanStep]),
+    parentKey,
+    wellFormed,
+    usable: and([wellFormed, isOrphan && sql`NOT (${and([needsParent, isOrphan(key)])})`]),
+    countOrphans: countOrphans(load, [{ parent: parent.table, key: columnOf("t", satellite.hashKey) }]),
+  };
+}
+
+/** Holds for the rows of the batch that `deletedWhen` does not mark, where the source has it. */
+export function isLive(load: Load): Sql | undefined {
+  return load.staging.deleted && sql`NOT ${load.staged(load.staging.deleted)}`;
+}
+
+/** The source's `orderBy` in the batch, where the table stores it. */
+export function stagedSequence(load: Load, table: Versioned): Sql | undefined {
+  return table.source.orderBy && !isChained(table) ? load.staged(table.source.orderBy) : undefined;
+}
+
+export function sequenceAssignment(value: Sql | undefined): Assignment[] {
+  return value ? [[SEQUENCE, value]] : [];
+}

@@ -1,0 +1,60 @@
+// Rows that do not come from a source's table take the same way in: its staging query, then its loaders.
+import { isSemiStructured } from "../syntax/data-types";
+import { QUARANTINE } from "./bookkeeping";
+import { Context } from "./context";
+import type { Value } from "./hashing";
+import { isZoned, valueText } from "./hashing/value-text";
+import { inUtilities } from "./names";
+import type { Settings } from "./settings";
+import { columnOf, id, join, list, objectId, raw, sql, text, typeName, type Sql } from "./sql";
+import type { Column, ObjectName, Source, Vault } from "./vault";
+
+/** The column in which `quarantinedRows` gives the applied time that each row had. */
+const QUARANTINED_APPLIED = "DV_QUARANTINED_APPLIED_TIMESTAMP";
+const ZONED_FORMAT = sql`'YYYY-MM-DD HH24:MI:SS.FF9 TZH:TZM'`;
+
+/** The staging query over a table that has the source's columns. `applied` names a column that has the applied time. */
+export function stagedFrom(vault: Vault, source: Source, table: ObjectName, applied?: string): string {
+  return String(new Context(vault).staging(source).query(objectId(table), { cast: true, applied }));
+}
+
+/** The staging query over the source's quarantined rows that meet a condition on `DV_QUARANTINE`. */
+export function stagedFromQuarantine(vault: Vault, source: Source, where: string): string {
+  const rows = quarantinedRows(vault.settings, source, where);
+  const applied = source.appliedAt ? undefined : QUARANTINED_APPLIED;
+  return String(new Context(vault).staging(source).query(rows, { cast: false, applied }));
+}
+
+/** A row of the table with this alias, as the quarantine keeps it. */
+export function rowData(alias: string, source: Source): Sql {
+  const pairs = source.columns.map(
+    ({ name, type }) => sql`${text(name)}, ${keptText({ sql: columnOf(alias, name), type })}`,
+  );
+  return sql`
+    OBJECT_CONSTRUCT_KEEP_NULL(
+      ${join(pairs, ",\n")})`;
+}
+
+function keptText(value: Value): Sql {
+  if (value.type.kind === "VARCHAR") return value.sql;
+  if (value.type.kind === "TIMESTAMP_TZ") return sql`TO_VARCHAR(${value.sql}, ${ZONED_FORMAT})`;
+  return isZoned(value.type) ? sql`${valueText(value)} || ' +00:00'` : valueText(value);
+}
+
+function quarantinedRows(settings: Settings, source: Source, where: string): Sql {
+  const columns = source.columns.map((column) => sql`${restored(column)} AS ${id(column.name)}`);
+  return sql`
+    (
+      SELECT ${list([...columns, sql`q.APPLIED_TIMESTAMP AS ${id(QUARANTINED_APPLIED)}`])}
+      FROM (
+        SELECT ROW_DATA, APPLIED_TIMESTAMP FROM ${objectId(inUtilities(settings, QUARANTINE))}
+        WHERE SOURCE = ${text(source.name)} AND (${raw(where)})
+      ) q
+    )`;
+}
+
+function restored({ name, type }: Column): Sql {
+  const kept = sql`GET(q.ROW_DATA, ${text(name)})::VARCHAR`;
+  if (type.kind === "BINARY") return sql`TO_BINARY(${kept}, 'HEX')`;
+  return sql`CAST(${isSemiStructured(type) ? sql`PARSE_JSON(${kept})` : kept} AS ${typeName(type)})`;
+}

@@ -1,0 +1,90 @@
+// The root opens a run: it fixes the one load time and the options that all loaders then read.
+import { LOAD_LOG, RUNS, WAKE_CALLS, WAKE_STREAM } from "../bookkeeping";
+import { BEGINNING_OF_TIME } from "../layout";
+import { GRAPH_RUN_ID, asStatement, option } from "../loaders/frame";
+import { ROOT_TASK, inUtilities } from "../names";
+import type { Settings } from "../settings";
+import { objectId, raw, sql, text, type Sql } from "../sql";
+import { quoteName } from "../../syntax/quoting";
+
+export function rootBody(settings: Settings, hasStreams: boolean): string {
+  const table = (name: string): Sql => objectId(inUtilities(settings, name));
+  return asStatement(sql`
+    -- Opens a run.
+    DECLARE
+      new_streams ARRAY;
+    BEGIN
+      ${hasStreams && findNewStreams(settings)}
+      BEGIN TRANSACTION;
+      -- The load time is now, or a millisecond after the last run's if that is later.
+      INSERT INTO ${table(RUNS)} (RUN_ID, GRAPH_RUN_GROUP_ID, LOAD_TIMESTAMP, OPTIONS, NEW_STREAMS)
+      SELECT ${GRAPH_RUN_ID},
+        ${GRAPH_RUN_ID},
+        GREATEST(DATE_TRUNC('MILLISECOND', SYSDATE()), DATEADD('MILLISECOND', 1, last_load)),
+        PARSE_JSON(SYSTEM$GET_TASK_GRAPH_CONFIG()),
+        :new_streams
+      FROM (SELECT COALESCE(MAX(LOAD_TIMESTAMP), ${BEGINNING_OF_TIME}) AS last_load FROM ${table(RUNS)})
+      WHERE NOT EXISTS (SELECT 1 FROM ${table(RUNS)} WHERE GRAPH_RUN_GROUP_ID = ${GRAPH_RUN_ID});
+
+      INSERT INTO ${table(LOAD_LOG)} (RUN_ID, LOAD_TIMESTAMP, TASK, STATUS, STAGED, INSERTED, UPDATED, QUARANTINED,
+        STARTED_AT, FINISHED_AT)
+      SELECT RUN_ID, LOAD_TIMESTAMP, ${text(ROOT_TASK)}, 'succeeded', 0, 0, 0, 0, LOAD_TIMESTAMP, GREATEST(LOAD_TIMESTAMP, SYSDATE())
+      FROM ${table(RUNS)} WHERE GRAPH_RUN_GROUP_ID = ${GRAPH_RUN_ID};
+      ${hasStreams && answerWakeCalls(settings)}
+      COMMIT;
+    END;`);
+}
+
+/** The root of a further graph joins the run that started it, which is the newest since runs never overlap. */
+export function subRootBody(settings: Settings): string {
+  const runs = objectId(inUtilities(settings, RUNS));
+  return String(sql`
+    INSERT INTO ${runs} (RUN_ID, GRAPH_RUN_GROUP_ID, LOAD_TIMESTAMP, OPTIONS, NEW_STREAMS)
+    SELECT RUN_ID, ${GRAPH_RUN_ID}, LOAD_TIMESTAMP, OPTIONS, NEW_STREAMS
+    FROM ${runs}
+    WHERE RUN_ID = GRAPH_RUN_GROUP_ID
+    QUALIFY ROW_NUMBER() OVER (ORDER BY LOAD_TIMESTAMP DESC) = 1`);
+}
+
+function findNewStreams(settings: Settings): Sql {
+  const schema = quoteName(settings.database, settings.schemas.staging);
+  return sql`
+    -- A stream is new until a load has read it. Its loader must then read more than its initial rows.
+    SHOW STREAMS IN SCHEMA ${raw(schema)};
+    SELECT ARRAY_AGG(s."name") INTO :new_streams
+    FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) s
+    LEFT JOIN (
+      SELECT INPUT, MAX(FINISHED_AT) AS last_read FROM ${objectId(inUtilities(settings, LOAD_LOG))}
+      WHERE STATUS = 'succeeded' GROUP BY INPUT
+    ) l ON l.INPUT = ${text(`${schema}."`)} || REPLACE(s."name", '"', '""') || '"'
+    WHERE COALESCE(l.last_read < CONVERT_TIMEZONE('UTC', s."created_on")::TIMESTAMP_NTZ, TRUE);
+    `;
+}
+
+function answerWakeCalls(settings: Settings): Sql {
+  const table = (name: string): Sql => objectId(inUtilities(settings, name));
+  return sql`
+    -- Only DML moves a stream's offset. This writes no row, and stops the wake calls from firing the root again.
+    INSERT INTO ${table(RUNS)} (RUN_ID) SELECT REASON FROM ${table(WAKE_STREAM)} WHERE FALSE;
+    IF (EXISTS (
+      SELECT 1 FROM ${table(RUNS)} r
+      WHERE r.GRAPH_RUN_GROUP_ID = ${GRAPH_RUN_ID}
+        AND ARRAY_SIZE(r.NEW_STREAMS) > 0 AND COALESCE(${option("group")}, ${option("source")}) IS NOT NULL
+    )) THEN
+      -- This run may leave a new stream unread, whose initial rows may not fire the root.
+      INSERT INTO ${table(WAKE_CALLS)} SELECT ${text(ROOT_TASK)}, SYSDATE();
+    END IF;`;
+}
+
+/** Fires the root after a deployment, if any stream has rows. */
+export function wakeStatement(settings: Settings, streams: readonly Sql[]): string {
+  const probes = streams.map((stream) => `(SELECT 1 FROM ${String(stream)} LIMIT 1)`);
+  return asStatement(sql`
+    BEGIN
+      IF (EXISTS (
+        ${raw(probes.join("\n    UNION ALL "))}
+      )) THEN
+        INSERT INTO ${objectId(inUtilities(settings, WAKE_CALLS))} SELECT 'deployment', SYSDATE();
+      END IF;
+    END;`);
+}

@@ -1,0 +1,96 @@
+// Three ways to read a satellite: now, through time, and at a chosen moment.
+import { TIMESTAMP_NTZ } from "../syntax/data-types";
+import type { Context } from "./context";
+import { APPLIED_END, END_OF_TIME, SEQUENCE, appliedColumn, sequenceType, tableColumns, versionKey } from "./layout";
+import type { Versioned } from "./layout";
+import { asOfFunction, currentView, historyView, inVault } from "./names";
+import type { FunctionPlan, ViewPlan } from "./plan";
+import { and, id, list, objectId, sql, type Sql } from "./sql";
+import type { Column } from "./vault";
+
+const AS_OF = { name: "DV_AS_OF", type: TIMESTAMP_NTZ };
+const KNOWN_AT = { name: "DV_KNOWN_AT", type: TIMESTAMP_NTZ };
+
+export function versionViews(context: Context, table: Versioned): ViewPlan[] {
+  const { settings } = context;
+  const shared = {
+    owner: table,
+    comment: table.description,
+    reads: [inVault(settings, table.table)],
+    changeTracking: false,
+  };
+  return [
+    { ...shared, role: "current", name: currentView(settings, table.table), query: String(latest(context, table, [])) },
+    { ...shared, role: "history", name: historyView(settings, table.table), query: String(history(context, table)) },
+  ];
+}
+
+/** The current view as it was at one applied time, from what had been loaded by another. Null means no limit. */
+export function asOf(context: Context, table: Versioned): FunctionPlan {
+  const limits = [
+    sql`${id(appliedColumn(table))} <= COALESCE(${id(AS_OF.name)}, ${END_OF_TIME})`,
+    sql`${id(table.audit.loaded)} <= COALESCE(${id(KNOWN_AT.name)}, ${END_OF_TIME})`,
+  ];
+  return {
+    name: asOfFunction(context.settings, table.table),
+    owner: table,
+    parameters: [AS_OF, KNOWN_AT],
+    returns: shownColumns(context, table).map(({ name, type }) => ({ name, type })),
+    query: String(latest(context, table, limits)),
+    reads: [inVault(context.settings, table.table)],
+  };
+}
+
+function shownColumns(context: Context, table: Versioned): Column[] {
+  return [...tableColumns(table, context.hashing.type), ...context.historyOf(table).retired];
+}
+
+function kindOf(table: Versioned): string {
+  return table.type === "satellite" ? table.kind : "standard";
+}
+
+function realRows(context: Context, table: Versioned, limits: readonly Sql[]): Sql {
+  const isReal = table.type === "satellite" ? [sql`${id(table.hashKey)} <> ${context.hashing.unknown}`] : [];
+  const conditions = [...isReal, ...limits];
+  return sql`
+    SELECT ${list(shownColumns(context, table).map(({ name }) => id(name)))}
+    FROM ${objectId(inVault(context.settings, table.table))}
+    ${conditions.length > 0 && sql`WHERE ${and(conditions)}`}`;
+}
+
+function latest(context: Context, table: Versioned, limits: readonly Sql[]): Sql {
+  const tieBreaks = kindOf(table) === "nonHistorized" ? [sequenceType(table) && SEQUENCE, table.hashdiff] : [];
+  const order = [...new Set([appliedColumn(table), table.audit.loaded, ...tieBreaks])].flatMap((name) =>
+    name ? sql`${id(name)} DESC NULLS LAST` : [],
+  );
+  return sql`
+    ${realRows(context, table, limits)}
+    QUALIFY ${kindOf(table) === "multiActive" ? sql`RANK()` : sql`ROW_NUMBER()`} OVER (
+      PARTITION BY ${list(versionKey(table).map(id))}
+      ORDER BY ${list(order)}) = 1`;
+}
+
+function history(context: Context, table: Versioned): Sql {
+  const kind = kindOf(table);
+  const key = list(versionKey(table).map(id));
+  const applied = id(appliedColumn(table));
+  const loaded = id(table.audit.loaded);
+  const columns = shownColumns(context, table).map(({ name }) => id(name));
+  const next = sql`COALESCE(LEAD(${applied}) OVER (PARTITION BY ${key} ORDER BY ${applied}), ${END_OF_TIME})`;
+  const hidesCorrected = kind !== "nonHistorized";
+  const versions = sql`
+    SELECT ${list([...columns, sql`${next} AS ${id(APPLIED_END)}`])}
+    FROM (
+      ${realRows(context, table, [])}
+      ${hidesCorrected && sql`QUALIFY ${loaded} = MAX(${loaded}) OVER (PARTITION BY ${key}, ${applied})`}
+    )`;
+  if (kind !== "nonHistorized" && kind !== "multiActive") return versions;
+
+  // Of several rows at one instant, only the last has seen the next instant.
+  const end = sql`MAX(${id(APPLIED_END)}) OVER (PARTITION BY ${key}, ${applied}) AS ${id(APPLIED_END)}`;
+  return sql`
+    SELECT ${list([...columns, end])}
+    FROM (
+      ${versions}
+    )`;
+}
