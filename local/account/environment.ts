@@ -47,6 +47,8 @@ export class Resolver implements Environment {
   }
 
   relation(name: Path): Relation {
+    const piped = /^\$\d+$/.test(name.join()) && this.translation.session.piped[Number(name.join().slice(1)) - 1];
+    if (piped) return this.translation.listed(piped.columns, async () => piped.rows);
     const path = this.names.complete(TABLE, name);
     if (path[1] === "INFORMATION_SCHEMA") return this.metadataView(path);
     const object = this.names.relation(name);

@@ -63,11 +63,15 @@ export class Registry {
     cursor.expectEnd();
     return async (session, binds) => {
       let outcome: Outcome = await first(session, binds);
-      for (const next of piped) {
-        session.remember(outcome);
-        outcome = await next(session, binds);
+      try {
+        for (const next of piped) {
+          session.piped.unshift(outcome);
+          outcome = await next(session, binds);
+        }
+        return outcome;
+      } finally {
+        session.piped.length = 0;
       }
-      return outcome;
     };
   }
 

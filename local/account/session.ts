@@ -29,6 +29,8 @@ export class LocalSession implements Session, Connection {
   readonly channel: Channel;
   /** The latest results by query id, oldest first. */
   readonly results = new Map<string, Result>();
+  /** The results so far in a chain of `->>`, latest first. */
+  readonly piped: Result[] = [];
 
   private open: Transaction | undefined;
   private cancellation = new AbortController();
@@ -213,7 +215,7 @@ export class LocalSession implements Session, Connection {
     return outcome;
   }
 
-  remember(result: Result): void {
+  private remember(result: Result): void {
     this.results.set(randomUUID(), result);
     const [oldest = ""] = this.results.keys();
     if (this.results.size > RESULTS_KEPT) this.results.delete(oldest);

@@ -66,7 +66,8 @@ function readPlainSource(cursor: Cursor): Source {
 
 export function readTable(cursor: Cursor): TableSource {
   if (NOT_A_TABLE.has(cursor.keyword())) throw cursor.unexpected("a name");
-  const name = readObjectName(cursor);
+  // After `->>`, `$1` is the result of the statement before.
+  const name = cursor.peek().kind === "dollar" ? [`$${cursor.next().value}`] : readObjectName(cursor);
   if (cursor.at("AT", "(") || cursor.at("BEFORE", "(") || cursor.at("CHANGES", "(")) {
     throw cursor.error(`${cursor.keyword()}(…) reads a table's past, which is not supported.`);
   }
