@@ -127,7 +127,8 @@ export class Runner implements RunServices {
     const failures = hasFailed(outcome) ? before + 1 : 0;
     if (failures === before) return;
     const next = isLastStraw && failures > 0 ? suspended(root, this.account.now(), "SUSPENDED_DUE_TO_ERRORS") : root;
-    await inTaskSession(this.account, root, undefined, (session) => session.save({ put: [{ ...next, failures }] }));
+    const counted: Task = { ...next, failures };
+    await inTaskSession(this.account, root, undefined, (session) => session.save({ put: [counted] }));
   }
 }
 

@@ -1,0 +1,133 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
+import pLimit from "p-limit";
+import type * as Sdk from "snowflake-sdk";
+import type { Cell, Connection, Result } from "../../syntax/connection";
+import { quoteName } from "../../syntax/quoting";
+import { fromWireColumn, fromWireValue } from "../../syntax/wire";
+import { CliError } from "../errors";
+import { loadDriver } from "./driver";
+import { type DriverError, isUnanswered, lostConnection, signInFailure, statementFailure } from "./failures";
+import type { Credentials } from "./sign-in";
+
+export { type Credentials, providerVariables, resolveCredentials } from "./sign-in";
+
+/** Milliseconds before each attempt to learn what became of a statement. */
+const RECOVERY_PAUSES = [0, 500, 2000];
+
+/** A row before the driver turns its values into doubles and millisecond dates. */
+interface RawRow {
+  readonly values: readonly (string | null)[];
+  getColumnValue(index: number): { getTimezone(): string };
+}
+
+interface RawRows {
+  fetchRows(handlers: { each(row: RawRow): void; end(error?: DriverError): void }): void;
+}
+
+export function isLoopback(host: string | undefined): boolean {
+  return /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(host ?? "");
+}
+
+/** A session through Snowflake's own driver. `current` holds exact names, which need not exist yet. */
+export async function connectToSnowflake(
+  credentials: Credentials,
+  current: { readonly database?: string; readonly schema?: string } = {},
+): Promise<Connection> {
+  const { account, user: username, authenticator, privateKey, password, token, role, warehouse, host, port } = credentials;
+  const protocol = credentials.protocol?.toLowerCase() ?? "https";
+  if (protocol !== "https" && !isLoopback(host)) {
+    throw new CliError(`The protocol ${protocol} would send your sign-in unencrypted. It is only for \`dv serve\` on 127.0.0.1.`);
+  }
+  const sdk = await loadDriver();
+  sdk.configure({ useEnvProxy: !isLoopback(host) } as Sdk.ConfigureOptions);
+  const options = {
+    ...{ account, username, authenticator, privateKey, password, token, role, warehouse, host, port, protocol },
+    database: current.database && quoteName(current.database),
+    schema: current.schema && quoteName(current.schema),
+    application: "pulumi_data_vault",
+    sfRetryMaxLoginRetries: isLoopback(host) ? 0 : 2,
+  };
+  try {
+    const session = sdk.createConnection(options);
+    await new Promise<void>((resolve, reject) => session.connect((error) => (error ? reject(error) : resolve())));
+    return new SnowflakeConnection(session);
+  } catch (error) {
+    throw signInFailure(error as DriverError, credentials);
+  }
+}
+
+class SnowflakeConnection implements Connection {
+  private readonly inOrder = pLimit(1);
+
+  constructor(private readonly session: Sdk.Connection) {}
+
+  execute(statement: string): Promise<Result> {
+    return this.inOrder(async () => {
+      const requestId = randomUUID();
+      try {
+        const finished = await this.send({ sqlText: statement, requestId }).catch((error: DriverError) => {
+          if (!isUnanswered(error)) throw error;
+          return this.recover(requestId, error);
+        });
+        return await readResult(finished);
+      } catch (error) {
+        throw error instanceof CliError ? error : statementFailure(error as DriverError);
+      }
+    });
+  }
+
+  /** A session that cannot be reached ends by itself, so a failure here is not one for the user. */
+  close(): Promise<void> {
+    return new Promise((resolve) => this.session.destroy(() => resolve()));
+  }
+
+  private send(request: { sqlText?: string; requestId: string }): Promise<Sdk.RowStatement> {
+    return new Promise((resolve, reject) => {
+      const complete: Sdk.StatementCallback = (error, statement) => (error ? reject(error) : resolve(statement));
+      this.session.execute({ ...(request as Sdk.StatementOption), streamResult: true, complete });
+    });
+  }
+
+  /** Asks for the result of a request by its id alone. The statement itself is never sent again. */
+  private async recover(requestId: string, cause: DriverError): Promise<Sdk.RowStatement> {
+    for (const pause of RECOVERY_PAUSES) {
+      await setTimeout(pause);
+      const finished = await this.send({ requestId }).catch((error: DriverError) => {
+        if (!isUnanswered(error)) throw error;
+      });
+      // For an id that Snowflake does not know, the driver's stand-in query runs instead.
+      const isStandIn = finished?.getColumns()?.[0]?.getName() === "ERRORMESSAGE";
+      if (isStandIn) throw lostConnection(cause, "Snowflake has no record of the statement. Run the command again.");
+      if (finished) return finished;
+    }
+    throw lostConnection(cause, "The statement was not sent again, and may or may not have run: check before you repeat it.");
+  }
+}
+
+function readResult(statement: Sdk.RowStatement): Promise<Result> {
+  const columns = (statement.getColumns() ?? []).map((column) => ({
+    name: column.getName(),
+    type: fromWireColumn({ type: column.getType(), precision: column.getPrecision(), scale: column.getScale() }),
+  }));
+  const rows: Cell[][] = [];
+  let timeZone: string | undefined;
+  const each = (row: RawRow): void => {
+    const cells = columns.map(({ type }, index) => {
+      const raw = row.values[index] ?? null;
+      if (raw !== null && type.kind === "TIMESTAMP_LTZ") timeZone ??= row.getColumnValue(index).getTimezone();
+      return fromWireValue(raw === null ? null : String(raw), type, timeZone ?? "UTC");
+    });
+    rows.push(cells);
+  };
+  return new Promise((resolve, reject) => {
+    const end = (error?: DriverError): void => (error ? reject(error) : resolve({ columns, rows }));
+    // The result of PUT is made by the driver, and can only be streamed.
+    if ("fetchRows" in statement) (statement as unknown as RawRows).fetchRows({ each, end });
+    else {
+      const stream = (statement as Sdk.RowStatement).streamRows();
+      stream.on("data", (row: Record<string, unknown>) => rows.push(columns.map(({ name }) => row[name]?.toString() ?? null)));
+      stream.on("error", end).on("end", () => end());
+    }
+  });
+}

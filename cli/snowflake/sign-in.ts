@@ -1,0 +1,158 @@
+/** Where the settings to sign in with come from: the stack, then `SNOWFLAKE_*`, then connections.toml. */
+import { createPrivateKey } from "node:crypto";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { parse } from "toml";
+import { CliError } from "../errors";
+import type { SignIn } from "../stack";
+
+export interface Credentials extends Omit<SignIn, "organizationName" | "accountName" | "profile"> {
+  readonly account: string;
+  /** Where they came from, for messages. */
+  readonly origin: string;
+}
+
+type Field = keyof SignIn | "account" | "privateKeyPath";
+type Settings = Partial<Record<Field, string>>;
+
+/** Each setting's names in connections.toml. With `SNOWFLAKE_` in front and in upper case, they are its variables. */
+const NAMES: Readonly<Record<Field, readonly string[]>> = {
+  account: ["account"],
+  organizationName: ["organization_name"],
+  accountName: ["account_name"],
+  user: ["user", "username"],
+  authenticator: ["authenticator"],
+  privateKey: ["private_key", "private_key_raw"],
+  privateKeyPath: ["private_key_path", "private_key_file"],
+  privateKeyPassphrase: ["private_key_passphrase", "private_key_file_pwd", "private_key_pass"],
+  password: ["password"],
+  token: ["token"],
+  role: ["role"],
+  warehouse: ["warehouse"],
+  host: ["host"],
+  port: ["port"],
+  protocol: ["protocol"],
+  profile: ["profile", "default_connection_name"],
+};
+
+const PROOFS = ["privateKey", "privateKeyPath", "password", "token"] as const;
+
+export function resolveCredentials(stack: SignIn, env: NodeJS.ProcessEnv = process.env): Credentials {
+  const fromStack = settingsOf((_names, field) => stack[field as keyof SignIn]);
+  const fromEnvironment = settingsOf((names) => names.map((name) => env[`SNOWFLAKE_${name.toUpperCase()}`]).find(Boolean));
+  const given = layered(fromStack, fromEnvironment);
+  const file = join(env.SNOWFLAKE_HOME || join(homedir(), ".snowflake"), "connections.toml");
+  const fromFile = accountOf(given) && hasProof(given) ? {} : connectionFor(given, file);
+  const settings = layered(given, fromFile);
+
+  const account = accountOf(settings);
+  const where = `Set it in the stack's config, as a SNOWFLAKE_* variable, or in ${file}.`;
+  if (!account) {
+    throw new CliError(`No Snowflake account is named: snowflake:organizationName and snowflake:accountName. ${where}`);
+  }
+  const authenticator = authenticatorOf(settings);
+  if (!settings.user && (authenticator === "SNOWFLAKE" || authenticator === "SNOWFLAKE_JWT")) {
+    throw new CliError(`No user is named for the account ${account}: snowflake:user. ${where}`);
+  }
+  const privateKey = authenticator === "SNOWFLAKE_JWT" ? readPrivateKey(settings) : undefined;
+  if (authenticator === "SNOWFLAKE_JWT" ? !privateKey : authenticator === "SNOWFLAKE" && !settings.password) {
+    throw new CliError(`The user ${settings.user} has no key to sign in with: snowflake:privateKey. ${where}`);
+  }
+  const sources = { "the stack's config": fromStack, "SNOWFLAKE_* variables": fromEnvironment, [file]: fromFile };
+  const origin = Object.entries(sources).flatMap(([name, source]) => (Object.keys(source).length > 0 ? [name] : []));
+  const { user, token, role, warehouse, host, port, protocol } = settings;
+  const password = privateKey ? undefined : settings.password;
+  return { account, user, authenticator, privateKey, password, token, role, warehouse, host, port, protocol, origin: origin.join(" and ") };
+}
+
+function settingsOf(read: (names: readonly string[], field: Field) => unknown): Settings {
+  const entries = Object.entries(NAMES).map(([field, names]) => [field, read(names, field as Field)] as const);
+  return Object.fromEntries(entries.flatMap(([field, value]) => (value ? [[field, String(value)]] : [])));
+}
+
+/** An account and a proof each come whole from one place, so that a stray variable cannot replace half of one. */
+function layered(over: Settings, under: Settings): Settings {
+  const hidden: readonly string[] = [
+    ...(hasProof(over) ? [...PROOFS, "authenticator"] : []),
+    ...(over.account ? ["organizationName", "accountName"] : over.accountName ? ["account"] : []),
+  ];
+  return { ...Object.fromEntries(Object.entries(under).filter(([field]) => !hidden.includes(field))), ...over };
+}
+
+function hasProof(settings: Settings): boolean {
+  return PROOFS.some((field) => settings[field]);
+}
+
+function accountOf({ account, organizationName, accountName }: Settings): string | undefined {
+  return organizationName && accountName ? `${organizationName}-${accountName}` : account;
+}
+
+function authenticatorOf({ authenticator, privateKey, privateKeyPath, token }: Settings): string {
+  if (authenticator) return authenticator.startsWith("https:") ? authenticator : authenticator.toUpperCase();
+  return privateKey || privateKeyPath ? "SNOWFLAKE_JWT" : token ? "PROGRAMMATIC_ACCESS_TOKEN" : "SNOWFLAKE";
+}
+
+function connectionFor(given: Settings, file: string): Settings {
+  const name = given.profile ?? "default";
+  const connections = existsSync(file) ? readConnections(file) : {};
+  const connection = connections[name];
+  if (!connection && given.profile) {
+    const known = Object.keys(connections).join(", ");
+    throw new CliError(`${file} has no connection "${name}".${known && ` It has ${known}.`}`);
+  }
+  const settings = settingsOf((names) => names.map((key) => connection?.[key]).find(Boolean));
+  const [wanted, found] = [given, settings].map((each) => accountOf(each)?.toUpperCase());
+  if (!wanted || !found || wanted === found) return settings;
+  // Another account's secrets are never sent to this one.
+  if (given.profile) throw new CliError(`The connection "${name}" in ${file} is for ${found}, not for ${wanted}.`);
+  return {};
+}
+
+function readConnections(file: string): Record<string, Record<string, unknown> | undefined> {
+  if (process.platform !== "win32" && statSync(file).mode & 0o022) {
+    throw new CliError(`Others can write to ${file}. Run: chmod 600 ${file}`);
+  }
+  try {
+    return parse(readText(file));
+  } catch (error) {
+    // The parser's own message may quote a secret.
+    const { line, location } = error as { line?: number; location?: { start: { line: number } } };
+    throw new CliError(`${file} is not valid TOML, at line ${line ?? location?.start.line ?? 1}.`);
+  }
+}
+
+function readText(file: string): string {
+  const bytes = readFileSync(file);
+  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
+  return new TextDecoder(encoding).decode(bytes);
+}
+
+/** As the driver wants it: PKCS #8, not encrypted. */
+function readPrivateKey({ privateKey, privateKeyPath, privateKeyPassphrase }: Settings): string | undefined {
+  const path = privateKeyPath?.replace(/^~(?=[/\\])/, homedir());
+  if (!privateKey && path && !existsSync(path)) throw new CliError(`The private key file ${path} does not exist.`);
+  const text = privateKey ?? (path && readText(path));
+  if (!text) return undefined;
+  try {
+    const key = createPrivateKey({ key: text.replaceAll("\\n", "\n").trim(), passphrase: privateKeyPassphrase ?? "" });
+    return key.export({ type: "pkcs8", format: "pem" }).toString();
+  } catch {
+    const fix = text.includes("ENCRYPTED")
+      ? "It is encrypted, and snowflake:privateKeyPassphrase is missing or wrong."
+      : "It must be PEM text, from -----BEGIN to the last dashes.";
+    throw new CliError(`The private key cannot be read. ${fix}`);
+  }
+}
+
+/** The same sign-in as the Pulumi provider's variables, since it reads neither connections.toml nor a key file. */
+export function providerVariables({ account, ...credentials }: Credentials): Record<string, string> {
+  const [, organizationName, accountName] = /^([^-.]+)-([^.]+)$/.exec(account) ?? [];
+  const settings: Settings = { ...credentials, organizationName, accountName };
+  return Object.fromEntries(
+    Object.entries(NAMES).flatMap(([field, [name = ""]]) => {
+      const value = settings[field as Field];
+      return value ? [[`SNOWFLAKE_${name.toUpperCase()}`, value]] : [];
+    }),
+  );
+}

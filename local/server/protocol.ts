@@ -1,0 +1,137 @@
+/** Snowflake's HTTP protocol, as far as its Node driver speaks it. */
+import { randomUUID } from "node:crypto";
+import { parseName } from "../../syntax/parse";
+import type { Account } from "../account/extension";
+import { DEFAULT_WAREHOUSE, ROLE } from "../account/objects";
+import { Client, type Query, type QueryRequest } from "./client";
+import { chunkOf, inProgress, parametersOf, refusal, type Reply, success } from "./replies";
+
+const TOKEN_SECONDS = 3600;
+const SESSION_SECONDS = 4 * 3600;
+/** An open transaction keeps every other command out of the local account, so a silent one is not kept for long. */
+const TRANSACTION_SECONDS = 300;
+
+export interface ProtocolOptions {
+  /** Without one, any sign-in is accepted. */
+  readonly password?: string;
+  /** How long a request waits for its statement before it is told to ask again, in milliseconds. @default 45000 */
+  readonly patience?: number;
+}
+
+export interface Request {
+  readonly url: URL;
+  readonly token: string | undefined;
+  readonly body: Readonly<Record<string, unknown>>;
+}
+
+export class Protocol {
+  private readonly clients = new Set<Client>();
+  private lastSessionId = 0;
+
+  constructor(
+    private readonly account: Account,
+    private readonly options: ProtocolOptions,
+  ) {}
+
+  /** A JSON reply, the text of a chunk, or nothing for an unknown address. */
+  async answer(request: Request): Promise<Reply | string | undefined> {
+    const { url, token } = request;
+    if (url.pathname === "/session/v1/login-request") return this.signIn(request);
+    // Like a cloud's signed address, that of a chunk needs no token.
+    if (url.pathname.startsWith("/chunks/")) return this.chunk(url.pathname);
+
+    const renews = url.pathname === "/session/token-request";
+    const client = [...this.clients].find((each) => (renews ? each.masterToken : each.token) === token);
+    if (!client) return refusal("390111", "Session no longer exists. New login required to access the service.");
+    client.lastSeen = this.account.now();
+    if (renews) {
+      client.renewToken();
+      const { token: sessionToken, masterToken } = client;
+      return success({ sessionToken, masterToken, validityInSecondsST: TOKEN_SECONDS, validityInSecondsMT: SESSION_SECONDS });
+    }
+    if (url.pathname === "/session" && url.searchParams.has("delete")) return this.end(client);
+    if (client.lastSeen >= client.tokenIssued + TOKEN_SECONDS * 1000) return refusal("390112", "Your session has expired.");
+    return this.answerClient(client, request);
+  }
+
+  async endIdleSessions(): Promise<void> {
+    const isIdle = ({ isBusy, lastSeen, session }: Client): boolean =>
+      !isBusy && this.account.now() - lastSeen > (session.inTransaction ? TRANSACTION_SECONDS : SESSION_SECONDS) * 1000;
+    await Promise.all([...this.clients].filter(isIdle).map((client) => this.end(client)));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.clients].map((client) => this.end(client)));
+  }
+
+  private async answerClient(client: Client, { url, body }: Request): Promise<Reply | undefined> {
+    const path = url.pathname;
+    if (path === "/session/heartbeat" || path === "/telemetry/send") return success();
+    if (path === "/queries/v1/query-request") {
+      const request = body as QueryRequest;
+      const query = client.submit(url.searchParams.get("requestId") ?? randomUUID(), request);
+      return request.asyncExec ? inProgress(query.id, true) : this.waitFor(query);
+    }
+
+    const [, monitors, id, action] = /^(\/monitoring)?\/queries\/([^/]+)(?:\/(result|abort-request))?$/.exec(path) ?? [];
+    if (!id) return undefined;
+    const query = client.queries.find((each) => each.id === id || each.requestId === body.requestId);
+    if (monitors) return success({ queries: query ? [{ id, status: query.state }] : [] });
+    if (!query) return refusal("000709", `Statement ${id} not found`, { sqlState: "02000" });
+    if (action !== "abort-request") return this.waitFor(query);
+    client.cancel(query);
+    return success();
+  }
+
+  private async signIn({ url, body }: Request): Promise<Reply> {
+    const { password } = this.options;
+    if (password !== undefined && (body.data as { PASSWORD?: unknown } | undefined)?.PASSWORD !== password) {
+      return refusal("390100", "Incorrect username or password was specified.");
+    }
+    const [role, warehouse = DEFAULT_WAREHOUSE, database, schema] = ["roleName", "warehouse", "databaseName", "schemaName"]
+      .map((name) => url.searchParams.get(name))
+      .map((given) => (given ? nameIn(given) : undefined));
+    if (role !== undefined && !(await this.account.hold(async () => this.account.catalog.get(ROLE, [role])))) {
+      return refusal("390189", `Role '${role}' specified in the connect string does not exist or not authorized.`);
+    }
+    const client = new Client(this.account.openSession({ role, warehouse, database, schema }), url.origin);
+    this.clients.add(client);
+    return success({
+      token: client.token,
+      masterToken: client.masterToken,
+      validityInSeconds: TOKEN_SECONDS,
+      masterValidityInSeconds: SESSION_SECONDS,
+      sessionId: ++this.lastSessionId,
+      parameters: await this.account.hold(async () => parametersOf(client.session)),
+    });
+  }
+
+  private async end(client: Client): Promise<Reply> {
+    this.clients.delete(client);
+    await client.close();
+    return success();
+  }
+
+  private chunk(path: string): string | undefined {
+    const [, , id, index] = path.split("/");
+    const result = [...this.clients].flatMap(({ queries }) => queries).find((query) => query.id === id)?.result;
+    // A chunk is rows with commas between them, without the brackets around them all.
+    return result && JSON.stringify(chunkOf(result, Number(index))).slice(1, -1);
+  }
+
+  private waitFor({ id, reply }: Query): Promise<Reply> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => resolve(inProgress(id, false)), this.options.patience ?? 45_000);
+      void reply.then(resolve).finally(() => clearTimeout(timer));
+    });
+  }
+}
+
+/** Snowflake takes a name that would need quotes as it stands. */
+function nameIn(text: string): string {
+  try {
+    return parseName(text).join(".");
+  } catch {
+    return text;
+  }
+}

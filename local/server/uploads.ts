@@ -1,0 +1,64 @@
+import { mkdtemp, readdir, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Cursor } from "../../syntax/cursor";
+import { quoteText } from "../../syntax/quoting";
+import type { Session } from "../account/extension";
+import { flag, oneOf, readSettings, whole } from "../account/settings";
+import { type Reply, success } from "./replies";
+
+const OPTIONS = {
+  AUTO_COMPRESS: flag(true),
+  OVERWRITE: flag(false),
+  PARALLEL: whole(4, 1, 99),
+  SOURCE_COMPRESSION: oneOf("AUTO_DETECT", "GZIP", "NONE"),
+};
+
+/**
+ * In the protocol, the driver carries out a PUT itself: it is told where the files go, and never says when they have
+ * arrived. So they go to a directory of ours, and from there into the stage before the session's next statement.
+ */
+export class Uploads {
+  private pending?: { readonly directory: string; readonly stage: string; readonly overwrite: boolean };
+
+  constructor(private readonly session: Session) {}
+
+  /** The reply to a PUT, and nothing for any other statement. */
+  async offer(statement: string, queryId: string): Promise<Reply | undefined> {
+    if (!/^\s*PUT\s/i.test(statement)) return undefined;
+    const cursor = new Cursor(statement);
+    cursor.expect("PUT");
+    const location = (): string => (cursor.peek().kind === "string" ? cursor.string() : cursor.take("location"));
+    const [source, stage] = [location(), quoteText(location())];
+    const options = readSettings(cursor, OPTIONS);
+    cursor.expectEnd();
+    await this.session.run(`LIST ${stage}`);
+
+    const overwrite = options.OVERWRITE === "true";
+    this.pending = { directory: await mkdtemp(join(tmpdir(), "dv-upload-")), stage, overwrite };
+    return success({
+      queryId,
+      command: "UPLOAD",
+      src_locations: [source.replace(/^file:\/\//i, "")],
+      autoCompress: options.AUTO_COMPRESS !== "false",
+      sourceCompression: (options.SOURCE_COMPRESSION ?? "AUTO_DETECT").toLowerCase(),
+      parallel: Number(options.PARALLEL ?? 4),
+      overwrite,
+      stageInfo: { locationType: "LOCAL_FS", location: this.pending.directory },
+    });
+  }
+
+  async settle(): Promise<void> {
+    if (!this.pending) return;
+    const { directory, stage, overwrite } = this.pending;
+    this.pending = undefined;
+    try {
+      for (const name of await readdir(directory)) {
+        const file = quoteText(`file://${join(directory, name)}`);
+        await this.session.run(`PUT ${file} ${stage} AUTO_COMPRESS = FALSE OVERWRITE = ${overwrite}`);
+      }
+    } finally {
+      await rm(directory, { recursive: true, force: true });
+    }
+  }
+}
