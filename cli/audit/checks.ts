@@ -1,0 +1,134 @@
+// Each check is a query for the rows at fault, with one column KEY that says which they are.
+import type { TableFacts } from "../../compiler/deployment/manifest";
+import { Hashing } from "../../compiler/hashing";
+import { appliedColumn, BEGINNING_OF_TIME, DRIVING_KEY, END_DATE, END_OF_TIME } from "../../compiler/layout";
+import { names, SEQUENCE, sequenceType, versionKey } from "../../compiler/layout";
+import { inVault } from "../../compiler/names";
+import type { Plan, SeedPlan } from "../../compiler/plan";
+import { columnOf, id, join, list, objectId, raw, sql, type Sql, text } from "../../compiler/sql";
+import type { Hub, Link, LoadedTable, Satellite, Vault } from "../../compiler/vault";
+
+export type CheckName = "duplicate" | "orphan" | "ghost" | "overlap" | "hash";
+
+export interface Check {
+  readonly name: CheckName;
+  /** What it says of the rows that it finds. */
+  readonly fault: string;
+  readonly query: Sql;
+  /** The model allows what it finds. */
+  readonly isAllowed?: boolean;
+}
+
+/** What all checks of one vault share. */
+export class Scope {
+  readonly vault: Vault;
+  readonly hashing: Hashing;
+
+  constructor(
+    readonly plan: Plan,
+    readonly factsOf: (table: LoadedTable) => TableFacts | undefined,
+  ) {
+    this.vault = plan.vault;
+    this.hashing = new Hashing(plan.vault.settings);
+  }
+
+  table({ table }: LoadedTable): Sql {
+    return objectId(inVault(this.vault.settings, table));
+  }
+
+  /** Neither the ghost's key nor a sentinel's. */
+  isReal(hash: Sql): Sql {
+    return sql`${hash} NOT IN (${this.hashing.unknown}, ${this.hashing.invalid})`;
+  }
+
+  /** The key of a row of the table with the alias `t`, for people. */
+  key(table: LoadedTable): Sql {
+    if (table.type !== "reference") return this.hashing.hex(columnOf("t", table.hashKey));
+    const parts = table.keys.map(({ name }) => sql`TO_VARCHAR(${columnOf("t", name)})`);
+    return join(parts, " || ', ' || ");
+  }
+}
+
+export function structureChecks(scope: Scope, table: LoadedTable): Check[] {
+  const seeds = scope.plan.tables.find(({ role, owner }) => role === "vault" && owner === table)?.seeds ?? [];
+  return [
+    duplicates(scope, table),
+    ...orphans(scope, table),
+    ...seeds.map((seed) => seeded(scope, table, seed)),
+    ...(table.type === "satellite" && table.parent.type === "link" && table.kind === "effectivity"
+      ? [overlaps(scope, table, table.parent.table)]
+      : []),
+  ];
+}
+
+function duplicates(scope: Scope, table: LoadedTable): Check {
+  const columns = identifyingColumns(scope, table).map((name) => columnOf("t", name));
+  const query = sql`
+    SELECT MIN(${scope.key(table)}) AS KEY FROM ${scope.table(table)} t GROUP BY ${list(columns)} HAVING COUNT(*) > 1`;
+  return { name: "duplicate", fault: "a key or version is stored more than once", query };
+}
+
+function identifyingColumns(scope: Scope, table: LoadedTable): string[] {
+  if (table.type === "hub" || table.type === "link") return [table.hashKey];
+  if (table.type === "reference" && !table.history) return versionKey(table);
+  const version = [...versionKey(table), appliedColumn(table), table.audit.loaded];
+  if (table.type === "reference") return version;
+  if (table.kind === "multiActive")
+    return [...version, ...names([...table.attributes, ...(scope.factsOf(table)?.retired ?? [])])];
+  if (table.kind !== "nonHistorized") return version;
+  return [table.hashKey, appliedColumn(table), table.hashdiff, ...(sequenceType(table) ? [SEQUENCE] : [])];
+}
+
+function orphans(scope: Scope, table: LoadedTable): Check[] {
+  const lacking = (column: string, parent: Hub | Link, isAllowed: boolean): Check => ({
+    name: "orphan",
+    fault: `${column} is not in ${parent.table}${isAllowed ? ", which orphans: pass allows" : ""}`,
+    isAllowed,
+    query: sql`
+      SELECT ${scope.hashing.hex(columnOf("t", column))} AS KEY FROM ${scope.table(table)} t
+      WHERE ${scope.isReal(columnOf("t", column))}
+        AND NOT EXISTS (SELECT 1 FROM ${scope.table(parent)} p WHERE ${columnOf("p", parent.hashKey)} = ${columnOf("t", column)})`,
+  });
+  if (table.type === "satellite") return [lacking(table.hashKey, table.parent.table, table.orphans === "pass")];
+  if (table.type !== "link") return [];
+  const passes = table.feeds.some((feed) => feed.orphans === "pass");
+  return table.roles.map((role) => lacking(role.hashKey, role.hub, passes));
+}
+
+function seeded(scope: Scope, table: LoadedTable, { name, where }: SeedPlan): Check {
+  const isIntact = sql`${id(table.audit.recordSource)} = ${text(name)} AND ${id(appliedColumn(table))} = ${BEGINNING_OF_TIME}`;
+  // An adopted table has the ghosts and sentinels of the tool that made it.
+  const counted = scope.factsOf(table)?.adopted ? sql`COUNT(*)` : sql`SUM(IFF(${isIntact}, 1, 0))`;
+  return {
+    name: "ghost",
+    fault: `the ${name === "GHOST" ? "ghost" : `sentinel ${name}`} is missing, changed or not alone`,
+    query: sql`
+      SELECT ${text(name)} AS KEY
+      FROM (SELECT COUNT(*) AS FOUND, ${counted} AS INTACT FROM ${scope.table(table)} WHERE ${raw(where)})
+      WHERE FOUND <> 1 OR INTACT <> 1`,
+  };
+}
+
+/** A link is open from a row without an end date until its next row. No two of one driving key may be open at once. */
+function overlaps(scope: Scope, table: Satellite, link: Link): Check {
+  const { hashing } = scope;
+  const [key, applied, loaded] = [id(table.hashKey), id(appliedColumn(table)), id(table.audit.loaded)];
+  const roles = table.drivingKey.map((role) => columnOf("l", role.hashKey));
+  const parts = roles.map((role) => hashing.hex(sql`NULLIF(${role}, ${hashing.invalid})`));
+  const driving = sql`COALESCE(${join(parts, " || ")}, ${hashing.hex(columnOf("v", DRIVING_KEY))})`;
+  const query = sql`
+    WITH VERSIONS AS (
+      SELECT ${key}, ${id(DRIVING_KEY)}, ${id(END_DATE.name)} AS ENDS, ${applied} AS SINCE,
+        COALESCE(LEAD(${applied}) OVER (PARTITION BY ${key} ORDER BY ${applied}), ${END_OF_TIME}) AS TILL
+      FROM (
+        SELECT * FROM ${scope.table(table)} WHERE ${scope.isReal(key)}
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key}, ${applied} ORDER BY ${loaded} DESC) = 1)
+    ), OPENED AS (
+      SELECT DISTINCT ${driving} AS KEY, v.${key} AS LINK, v.SINCE, v.TILL
+      FROM VERSIONS v LEFT JOIN ${scope.table(link)} l ON ${columnOf("l", link.hashKey)} = v.${key}
+      WHERE COALESCE(v.ENDS, ${END_OF_TIME}) >= ${END_OF_TIME}
+    )
+    SELECT KEY FROM OPENED WHERE KEY IS NOT NULL
+    QUALIFY SINCE < LAG(TILL) OVER (PARTITION BY KEY ORDER BY SINCE, TILL, LINK)`;
+  return { name: "overlap", fault: "effectivity overlaps: a driving key has two open partners at once", query };
+}

@@ -1,0 +1,16 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { readScenarios } from "../../cli/scenarios/file";
+import { inMemory } from "../../cli/scenarios/in-memory";
+import { runCase } from "../../cli/scenarios/run-case";
+
+const FOLDER = join(__dirname, "../scenarios");
+
+describe.each(readdirSync(FOLDER).filter((name) => name.endsWith(".yaml")))("%s", (file) => {
+  const runs = readScenarios([join(FOLDER, file)]).flatMap((each) => each.modes.map((mode) => ({ ...each, mode })));
+
+  test.each(runs)("$name ($mode)", async (testCase) => {
+    const { status, message } = await runCase(testCase, testCase.mode, inMemory);
+    expect(message ?? status).toBe("passed");
+  });
+});
