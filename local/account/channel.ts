@@ -105,7 +105,7 @@ export class Channel {
       return { rows: reader.getRows(), rowsChanged: reader.rowsChanged };
     } catch (error) {
       this.signal().throwIfAborted();
-      throw toSqlError(error);
+      throw toSqlError((error as Error).message);
     }
   }
 }

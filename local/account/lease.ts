@@ -106,7 +106,7 @@ export class Lease {
       await this.file.lock();
       return undefined;
     } catch (error) {
-      const message = error instanceof Error ? error.message : "";
+      const message = String(error);
       if (!LOCKED.test(message)) throw error;
       const pid = /PID (\d+)/.exec(message)?.[1];
       return pid ? `process ${pid}` : "another process";

@@ -12,6 +12,7 @@ import { Ledger } from "./ledger";
 import { firstObjects } from "./objects";
 
 const FORMAT_VERSION = 1;
+const IN_MEMORY = ":memory:";
 
 export function duckText(text: string): string {
   return `'${text.replaceAll("'", "''").replaceAll("\0", "' || chr(0) || '")}'`;
@@ -35,14 +36,14 @@ export class Store implements Lockable {
   ) {}
 
   static async open(directory: string | undefined): Promise<Store> {
-    const engine = await DuckDBInstance.create(":memory:", {
+    const engine = await DuckDBInstance.create(IN_MEMORY, {
       autoinstall_known_extensions: "false",
       temp_directory: join(tmpdir(), `dv-spill-${randomUUID()}`),
     });
     const connection = await engine.connect();
     await prepareDatabase(connection);
     const store = new Store(engine, connection, directory && join(directory, "account.duckdb"));
-    if (store.file === undefined) await store.create(":memory:").then(() => store.load());
+    if (store.file === undefined) await store.create(IN_MEMORY).then(() => store.load());
     return store;
   }
 
@@ -101,10 +102,9 @@ export class Store implements Lockable {
     return rows.length === 0 ? [] : [`INSERT INTO account.catalog VALUES ${rows.join(", ")}`];
   }
 
-  private async attach(file: string): Promise<void> {
+  private async attach(file: string, options = ""): Promise<void> {
     try {
-      // Most tables of a sandbox are tiny, and each takes whole blocks.
-      await this.query(`ATTACH ${duckText(file)} AS account (BLOCK_SIZE 16384)`);
+      await this.query(`ATTACH ${duckText(file)} AS account ${options}`);
     } catch (error) {
       if (!/not a valid DuckDB|Corrupt|Could not read/i.test(String(error))) throw error;
       throw new Error(`${file} is damaged, or is not a local account. Restore it, or delete it to start afresh.`);
@@ -126,7 +126,8 @@ export class Store implements Lockable {
   }
 
   private async create(file: string): Promise<void> {
-    await this.attach(file);
+    // Most tables of a sandbox are tiny, and each takes whole blocks.
+    await this.attach(file, file === IN_MEMORY ? "" : "(BLOCK_SIZE 16384)");
     const statements = [
       `CREATE TABLE account.format AS SELECT ${FORMAT_VERSION} AS version`,
       "CREATE TABLE account.catalog (seq BIGINT, key VARCHAR, body VARCHAR)",
