@@ -57,6 +57,16 @@ async function shortYearWarnings(fields: readonly Field[], sample: FileTable, wo
     .map(({ column }) => `${column.name} has two-digit years, read as 1970 to 2069.`);
 }
 
+/** A spreadsheet's last row of sums may fit every column, and only the user knows that it is no record. */
+async function totalWarnings(path: string, rows: number, workspace: Workspace): Promise<string[]> {
+  const [last = []] = await workspace.query(`SELECT * EXCLUDE (file_row_number)
+    FROM read_parquet(${pathLiteral(path)}, file_row_number = true) WHERE file_row_number = ${rows - 1}`);
+  const label = last.find((value) => /^\s*((grand )?totals?|sum|summe|gesamt(summe)?):?\s*$/i.test(String(value)));
+  return label && last.includes(null)
+    ? [`The last row says ${shown(String(label))}. If it is a row of sums, it does not belong in the file.`]
+    : [];
+}
+
 export async function convertFile(
   file: string,
   columns: readonly FileColumn[],
@@ -107,7 +117,8 @@ export async function convertFile(
     if (rows === undefined) throw new Error("the file changed while it was read");
     const ignored =
       spare.length > 0 ? [`Not landed, since the table has no such column: ${spare.map(shown).join(", ")}.`] : [];
-    return { path, rows, warnings: [...ignored, ...(await shortYearWarnings(fields, sample, workspace))] };
+    const doubts = [await shortYearWarnings(fields, sample, workspace), await totalWarnings(path, rows, workspace)];
+    return { path, rows, warnings: [...ignored, ...doubts.flat()] };
   });
 }
 

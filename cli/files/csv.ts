@@ -43,6 +43,23 @@ function findHeader(head: string, delimiters: readonly string[], likeness: Liken
   return best;
 }
 
+/** In a file typed as `a, b, c` throughout, the space is part of the separator and of no value. */
+function withTypedSpaces(layout: Layout, head: string): Layout {
+  const { delimiter, above, headers } = layout;
+  const lines = head
+    .replace(/"[^"]*"/g, "_")
+    .split(LINE_BREAK)
+    .slice(above, -1);
+  const isSpaced = (line: string): boolean =>
+    line
+      .split(delimiter)
+      .slice(1)
+      .every((field) => field.startsWith(" "));
+  const isTyped =
+    headers.length > 2 && lines.length > 1 && lines.every(isSpaced) && !headers.some((name) => name.endsWith(" "));
+  return isTyped ? findHeader(head, [`${delimiter} `], (fields) => Number(fields.length === headers.length)) : layout;
+}
+
 /** Without names to look for, the header is the first of the fullest rows that are as wide as the next. */
 const looksLikeHeader: Likeness = (fields, following) => {
   const next = following.find((row) => !row.every(isBlank));
@@ -81,14 +98,14 @@ export class CsvFile {
     // The head may end in the middle of a character.
     const whole = head.subarray(0, head.lastIndexOf("\n") + 1 || head.length);
     const start = decode(head, encoding ?? (await unmarkedEncoding([whole])));
-    if (start.slice(0, 200).includes("\0")) throw new FileError("it is neither text nor Parquet. Save it as CSV.");
+    if (/^[^\r\n]*\0/.test(start)) throw new FileError("it is neither text nor Parquet. Save it as CSV.");
     const delimiter = options.delimiter?.replace(/^(\\t|tab)$/, "\t") ?? /^"?sep=(.)/i.exec(start)?.[1];
     const layout = findHeader(
       start,
       delimiter ? [delimiter] : DELIMITERS,
       wanted ? nameCounter(wanted) : looksLikeHeader,
     );
-    return new CsvFile(path, layout, encoding);
+    return new CsvFile(path, delimiter ? layout : withTypedSpaces(layout, start), encoding);
   }
 
   get headers(): readonly string[] {
@@ -98,12 +115,13 @@ export class CsvFile {
   async read(columns: readonly FileColumn[], workspace: Workspace): Promise<FileTable> {
     const { delimiter, above, headers } = this.layout;
     const places = placeColumns(headers, columns, `the header on line ${above + 1}`);
-    const common = { headers, impliesPoint: delimiter === "," };
+    const common = { headers, impliesPoint: delimiter.startsWith(",") };
     const tidied = async (): Promise<FileTable> => ({
       ...common,
       ...(await workspace.store(this.rows(places), places.length)),
     });
-    const isPlain = above === 0 && (this.encoding ?? "utf-8") === "utf-8" && !/[\r\n]/.test(headers.join());
+    const isPlain =
+      above === 0 && delimiter.length === 1 && (this.encoding ?? "utf-8") === "utf-8" && !/[\r\n]/.test(headers.join());
     if (!isPlain || (await mayHaveLongLine(this.path))) return tidied();
     const fields = columnNames(headers.length).map((name) => `file_${name}`);
     const selected = places.map((place, index) => `${fields[place]} AS c${index}`);

@@ -72,6 +72,17 @@ test("--set fills a column, and is checked like a file's value", async () => {
   await expect(sandbox.land(LAYOUT, CLEAN, { set: { id: "1" } })).rejects.toThrow(/has its own column ID/);
 });
 
+test("a space after every separator belongs to the separator", async () => {
+  const layout = { A: "varchar", B: "varchar", C: "varchar" };
+  expect(await sandbox.land(layout, 'a, b, c\n1, "x, y", \n')).toEqual([["1", "x, y", null]]);
+  expect(await sandbox.land(layout, "a, b, c\n1, x,y\n")).toEqual([["1", " x", "y"]]);
+});
+
+test("a last row of sums lands with a warning", async () => {
+  expect(await sandbox.land(LAYOUT, `${CLEAN}Total,\n`)).toHaveLength(3);
+  expect(sandbox.warnings).toEqual([expect.stringContaining('"Total"')]);
+});
+
 test("a header alone lands no row", async () => {
   expect(await sandbox.land(LAYOUT, "id,full_name")).toEqual([]);
 });
