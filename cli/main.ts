@@ -13,4 +13,8 @@ for (const stream of [process.stdout, process.stderr]) {
 
 // Should the work ever be dropped without an answer, that must not look like success.
 process.exitCode = EXIT.failed;
-void dv(process.argv.slice(2)).then((status) => (process.exitCode = status));
+void dv(process.argv.slice(2)).then((status) => {
+  process.exitCode = status;
+  // Dying of the signal ends whatever is still at work, and tells a calling shell to stop too.
+  if (status === EXIT.interrupted) process.stdout.write("", () => process.kill(process.pid, "SIGINT"));
+});

@@ -4,7 +4,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import type { CommandSpec, Flag } from "./command";
 import { COMMANDS } from "./command-table";
 import { type CommonFlags, Context } from "./context";
-import { describeFailure, EXIT } from "./errors";
+import { describeFailure, EXIT, Interruption } from "./errors";
 import { Output, type Sink } from "./output";
 
 const COMMON_FLAGS: readonly Flag[] = [
@@ -53,9 +53,12 @@ export async function dv(argv: readonly string[], { stdout, stderr }: Terminal =
       try {
         const status = await (await load()).run(context, command.args, options as never);
         if (typeof status === "number") exitCode = status;
-      } finally {
-        await context.close();
+      } catch (error) {
+        // Closing a local account waits for its runs, which is what the user has just declined to do.
+        if (!(error instanceof Interruption)) await context.close().catch(() => undefined);
+        throw error;
       }
+      await context.close();
     });
   };
   for (const [heading, specs] of Object.entries(COMMANDS)) {

@@ -27,8 +27,8 @@ function describeRoot({ root: { name, state, schedule } }: VaultStatus): string 
 }
 
 function formatRuns(runs: readonly RunSummary[]): string {
-  const scope = ({ options: { group, source, input, partial } }: RunSummary): string => {
-    if (source) return `${partial ? "replay" : input ? "backload" : "rebuild"} of ${source}`;
+  const scope = ({ options: { group, source, input, tables } }: RunSummary): string => {
+    if (source) return `${tables ? "replay" : input ? "backload" : "rebuild"} of ${source}`;
     return group ? `group ${group}` : "all";
   };
   return formatTable(

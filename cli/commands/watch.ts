@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inUtilities } from "../../compiler/names";
-import { type FinishedRun, Scheduler } from "../../local/tasks/scheduler";
+import { type FinishedRun, Scheduler } from "../../local/tasks";
 import type { Connection } from "../../syntax/connection";
 import type { Context } from "../context";
 import { CliError } from "../errors";

@@ -37,7 +37,7 @@ export interface DeployedGraph {
 
 const DOES_NOT_EXIST = ["002003", "002043"];
 
-function isMissing(error: unknown): boolean {
+export function isMissing(error: unknown): boolean {
   return error instanceof SqlError && DOES_NOT_EXIST.includes(error.code);
 }
 

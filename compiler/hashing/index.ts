@@ -81,7 +81,7 @@ export class Hashing {
     );
   }
 
-  private hex(hash: Sql): Sql {
+  hex(hash: Sql): Sql {
     return this.isBinary ? sql`HEX_ENCODE(${hash})` : sql`UPPER(${hash})`;
   }
 
