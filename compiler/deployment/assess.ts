@@ -3,7 +3,7 @@
 // The texts that come out depend on the live state, yet a preview right after a deployment must show no change.
 // So whatever a text depends on goes into the manifest, and is taken from there for as long as nothing is pending.
 import { compile } from "../compile";
-import type { Plan, TablePlan } from "../plan";
+import type { FunctionPlan, Plan, TablePlan } from "../plan";
 import type { History } from "../vault";
 import { findDrift } from "./drift";
 import { Notes, objectLabel, type Finding } from "./findings";
@@ -23,6 +23,8 @@ export interface Content {
   readonly foundation: Entry<FoundationFacts>;
   /** Without those that somebody else owns. */
   readonly tables: readonly TableState[];
+  /** By the name of the vault table that they read. */
+  readonly functions: ReadonlyMap<string, readonly FunctionPlan[]>;
   readonly objects: Objects;
   readonly records: readonly DeployedObject[];
 }
@@ -78,7 +80,14 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
   const objects =
     damaged.length > 0 || generation !== oldGeneration ? objectsOf(plan, repairs, generation) : unrepaired;
   const foundation = foundationOf(plan, live, firstRevision);
-  const content = { plan, foundation, tables, objects, records: recordsOf(plan, objects) };
+  const content = {
+    plan,
+    foundation,
+    tables,
+    functions: functionsByTable(plan),
+    objects,
+    records: recordsOf(plan, objects),
+  };
 
   const findings = [
     ...guardReadOnly(plan),
@@ -127,6 +136,14 @@ function withLandingRenames({ tables, vault }: Plan, live: Live): TablePlan[] {
     });
     return { ...table, columns: renamed };
   });
+}
+
+function functionsByTable({ functions }: Plan): Content["functions"] {
+  const byTable = new Map<string, FunctionPlan[]>();
+  for (const planned of functions) {
+    for (const { name } of planned.reads) byTable.set(name, [...(byTable.get(name) ?? []), planned]);
+  }
+  return byTable;
 }
 
 function historyOf(tables: readonly TableState[]): History {

@@ -1,10 +1,9 @@
 // The DDL of everything but tables. Each statement is safe to run twice.
-import { quoteBlock } from "../../syntax/quoting";
 import type { FunctionPlan } from "../plan";
 import { id, join, lines, list, objectId, raw, sql, text, typeName, type Sql } from "../sql";
 import type { Column } from "../vault";
 import type { ObjectKey } from "./manifest";
-import { AUTO_SUSPEND_SECONDS, canonicalSize, scheduleText, type Objects } from "./objects";
+import { AUTO_SUSPEND_SECONDS, scheduleOf, scheduleText, type Objects } from "./objects";
 
 const commentClause = (comment: string | undefined): Sql | false =>
   comment !== undefined && sql`COMMENT = ${text(comment)}`;
@@ -12,7 +11,7 @@ const commentClause = (comment: string | undefined): Sql | false =>
 export function createWarehouse({ plan, comment }: Objects["warehouses"][number]): Sql {
   return sql`
     CREATE WAREHOUSE IF NOT EXISTS ${id(plan.name)}
-      WAREHOUSE_SIZE = ${text(canonicalSize(plan.size))}
+      WAREHOUSE_SIZE = ${text(plan.size)}
       AUTO_SUSPEND = ${AUTO_SUSPEND_SECONDS} AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE
       ${plan.concurrency !== undefined && sql`MAX_CONCURRENCY_LEVEL = ${plan.concurrency}`}
       ${commentClause(comment)}`;
@@ -38,13 +37,14 @@ export function createDynamicTable({ plan, statement }: Objects["dynamicTables"]
 const typed = (columns: readonly Column[]): Sql =>
   list(columns.map(({ name, type }) => sql`${id(name)} ${typeName(type)}`));
 
+/** The body stands in single quotes, which leaves `$$` to the block around it. */
 export function createFunction({ name, parameters, returns, query, comment }: FunctionPlan): Sql {
   return sql`
     CREATE OR REPLACE FUNCTION ${objectId(name)}(${typed(parameters)})
     COPY GRANTS
     RETURNS TABLE (${typed(returns)})
     ${commentClause(comment)}
-    AS ${raw(quoteBlock(`\n${query}\n`))}`;
+    AS ${raw(`'\n${query.replace(/['\\]/g, "$&$&")}\n'`)}`;
 }
 
 export function dropFunction({ name, parameters }: FunctionPlan): Sql {
@@ -59,18 +59,14 @@ export function createStream({ plan: { name, on }, comment }: Objects["streams"]
       ${commentClause(comment)}`;
 }
 
-/** Snowflake requires one of a serverless task that streams trigger. */
-export const COMPLETION_MINUTES = 15;
-
 export function createTask({ plan, statement, comment }: Objects["tasks"][number]): Sql {
-  const { compute, schedule, config, suspendAfterFailures, errorIntegration, finalize, after, when } = plan;
+  const { compute, config, suspendAfterFailures, errorIntegration, finalize, after, when } = plan;
   const sibling = (name: string): Sql => objectId({ ...plan.name, name });
-  const triggered = when !== undefined && schedule === undefined;
+  const schedule = scheduleOf(plan);
   const options = [
     compute.kind === "serverless"
-      ? sql`USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE = ${text(canonicalSize(compute.size))}`
+      ? sql`USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE = ${text(compute.size)}`
       : sql`WAREHOUSE = ${id(compute.name)}`,
-    compute.kind === "serverless" && triggered && sql`TARGET_COMPLETION_INTERVAL = '${COMPLETION_MINUTES} MINUTES'`,
     schedule && sql`SCHEDULE = ${text(scheduleText(schedule))}`,
     config !== undefined && sql`CONFIG = ${text(config)}`,
     sql`USER_TASK_TIMEOUT_MS = ${plan.timeoutMs}`,

@@ -46,6 +46,11 @@ export function taskComment(generation: number): string {
   return generation === 0 ? MANAGED : `${MANAGED}, rebuilt in revision ${generation}`;
 }
 
+/** Streams can trigger a serverless root only with a setting that provider 1.x lacks, so it asks them every minute. */
+export function scheduleOf({ schedule, when, compute }: TaskPlan): Schedule | undefined {
+  return schedule ?? (when !== undefined && compute.kind === "serverless" ? { minutes: 1 } : undefined);
+}
+
 export function scheduleText(schedule: Schedule): string {
   return "cron" in schedule ? `USING CRON ${schedule.cron}` : `${schedule.minutes} MINUTE`;
 }
@@ -134,11 +139,12 @@ function deployedTask(settings: Settings, task: TaskPlan, record: DeployedObject
   const own = unwrapped(task.body);
   const body = task.name.name === ROOT_TASK ? behindGate(settings, own).toString() : own;
   const statement = immediate(seal(body, record.repair));
+  const schedule = scheduleOf(task);
   const traits = taskTraits({
     body: sealedDigest(statement),
     after: task.after,
     when: task.when,
-    schedule: task.schedule && scheduleText(task.schedule),
+    schedule: schedule && scheduleText(schedule),
     warehouse: task.compute.kind === "serverless" ? undefined : task.compute.name,
     config: task.config,
   });

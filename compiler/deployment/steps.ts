@@ -25,12 +25,19 @@ export function foundationRevert({ plan }: Content): string {
 }
 
 /** A stack that has lost its state runs every step again, so a revision's changes are guarded by its entry. */
-export function tableStep({ plan: { vault } }: Content, { plan, entry }: TableState): string {
+export function tableStep({ plan: { vault }, functions }: Content, { plan, entry }: TableState): string {
   const changes = tableDdl(plan, entry.facts.changes);
   const seeds = plan.seeds.map(({ insert }) => raw(insert));
   const creates = entry.facts.changes.every(({ kind }) => kind === "create");
   const guarded = creates ? changes : [when(unrecorded(vault.settings, entry), changes)];
-  return immediate(block([...guarded, ...seeds, record(vault.settings, [entry])]));
+  return immediate(
+    block([
+      ...guarded,
+      ...seeds,
+      ...(functions.get(plan.role === "vault" ? plan.name.name : "") ?? []).map(createFunction),
+      record(vault.settings, [entry]),
+    ]),
+  );
 }
 
 /** The revision is in the text so that the function is made again in a database that was. */

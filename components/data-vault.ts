@@ -1,0 +1,108 @@
+import { resolve } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import type { Finding } from "../compiler/deployment";
+import type { CheckedModel, Model, Section } from "../compiler/model";
+import type { SettingsArgs } from "./args";
+import { belongsTo, Declaration, draftOf, type Draft } from "./declaration";
+import { LoadDag } from "./load-dag";
+import type { VaultMember } from "./member";
+import { checkInlineModel, readModelFile } from "./model-file";
+import { isPlainObject } from "./outputs";
+import { VaultBridge, VaultPit } from "./snapshots";
+import { VaultHub } from "./vault-hub";
+import { VaultLink } from "./vault-link";
+import { VaultReference } from "./vault-reference";
+import { VaultSatellite } from "./vault-satellite";
+import { VaultSource } from "./vault-source";
+
+export interface DataVaultArgs extends Omit<Model, "vault"> {
+  /** The path of a model file, YAML or JSON. It takes the place of `vault`, `sources`, `hubs` and the rest. */
+  readonly model?: string;
+  /** The model's settings. Given without tables, the vault waits for its components and its `LoadDag`. */
+  readonly vault?: SettingsArgs;
+  /** Settings to lay over the model's, key by key, such as an environment's database and warehouse sizes. */
+  readonly settings?: Partial<SettingsArgs>;
+  /** Values for `${NAME}` in the model. A model file falls back on the environment. */
+  readonly variables?: Readonly<Record<string, string | undefined>>;
+}
+
+const MEMBERS = {
+  sources: VaultSource,
+  hubs: VaultHub,
+  links: VaultLink,
+  satellites: VaultSatellite,
+  references: VaultReference,
+  pits: VaultPit,
+  bridges: VaultBridge,
+} satisfies Record<Section, new (name: string, args: never) => VaultMember>;
+
+/**
+ * A Data Vault in one database. It is the parent of the schemas, the warehouses, the bookkeeping tables and the
+ * manifest, and by default of every other component. Given a whole model, it builds those components itself.
+ */
+export class DataVault extends pulumi.ComponentResource {
+  /** Table changes with their causes, drift and refusals: what a preview or a deployment also logs. */
+  readonly report: pulumi.Output<readonly Finding[]>;
+  /** The Snowflake resources directly under this component. */
+  readonly resources: pulumi.CustomResource[] = [];
+
+  constructor(name: string, args: DataVaultArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { model: file, variables, settings, ...given } = args;
+    if (file !== undefined && Object.keys(given).length > 0) {
+      const keys = Object.keys(given).join(", ");
+      throw new pulumi.RunError(
+        `DataVault "${name}" has a model file, and also ${keys}. Use \`settings\`, or \`include\`.`,
+      );
+    }
+    const base = { ...given, vault: { name, ...given.vault } };
+    const check = (model: unknown): CheckedModel => checkInlineModel(model, resolve(name), { variables });
+    const whole = file !== undefined || Object.keys(given).some((key) => key !== "vault");
+    const draft = !whole
+      ? undefined
+      : file === undefined
+        ? draftOf(laidOver(base, settings), check)
+        : fileDraft(file, args);
+
+    // The arguments stay out of the state: `variables` may hold the whole environment.
+    super("datavault:index:DataVault", name, {}, opts);
+    let report: (findings: Promise<readonly Finding[]>) => void = () => undefined;
+    this.report = pulumi.output(new Promise<readonly Finding[]>((settle) => (report = settle)));
+    const options = { draft, check, report, aliased: (opts?.aliases?.length ?? 0) > 0 };
+    const declaration = new Declaration(name, this, laidOver(base, settings), options);
+    belongsTo(this, declaration);
+
+    if (draft) this.build(name, draft.model);
+    else setImmediate(() => declaration.hasDag || pulumi.log.error(noDag(name), this));
+    this.registerOutputs({});
+  }
+
+  private build(name: string, model: Model): void {
+    for (const [section, Member] of Object.entries(MEMBERS)) {
+      for (const [label, entry] of Object.entries(model[section as Section] ?? {})) {
+        new Member(`${name}-${label}`, { ...(entry as object), vault: this, name: label } as never);
+      }
+    }
+    new LoadDag(name, { vault: this });
+  }
+}
+
+function fileDraft(file: string, { variables, settings }: DataVaultArgs): Draft {
+  const all = { ...process.env, ...variables };
+  return draftOf({ vault: settings }, ({ vault }) => readModelFile(file, { variables: all, settings: vault }));
+}
+
+function laidOver(base: Record<string, unknown>, settings: unknown): Record<string, unknown> {
+  const merge = (below: unknown, above: unknown): unknown => {
+    if (!isPlainObject(below) || !isPlainObject(above)) return above === undefined ? below : above;
+    const keys = Object.keys({ ...below, ...above });
+    return Object.fromEntries(keys.map((key) => [key, merge(below[key], above[key])]));
+  };
+  return { ...base, vault: merge(base.vault, settings) };
+}
+
+function noDag(name: string): string {
+  return (
+    `The vault "${name}" has no LoadDag, so nothing of it is deployed. ` +
+    "End its declaration with new LoadDag(name, { vault }), with no await in between."
+  );
+}

@@ -1,0 +1,29 @@
+import * as pulumi from "@pulumi/pulumi";
+import { declarationOf } from "./declaration";
+import type { VaultSource } from "./vault-source";
+
+export interface KappaStreamArgs {
+  /** The source to stream. Its rows must only ever be added, and it needs `appliedAt`. */
+  readonly source: VaultSource;
+}
+
+/**
+ * Loads a source's rows as they land. It is the parent of an append-only stream on the source's staging view for each
+ * table that the source feeds. Declaring one puts the vault in Kappa mode, where each landing table gets one anyway.
+ */
+export class KappaStream extends pulumi.ComponentResource {
+  /** The streams. They exist once the vault's `LoadDag` does. */
+  readonly resources: pulumi.CustomResource[] = [];
+
+  constructor(name: string, args: KappaStreamArgs, opts?: pulumi.ComponentResourceOptions) {
+    const declaration = declarationOf(`KappaStream "${name}"`, [args.source]);
+    if (declaration.streams.has(args.source.name)) {
+      throw new pulumi.RunError(
+        `The source "${args.source.name}" has a KappaStream already. One serves all its tables.`,
+      );
+    }
+    super("datavault:index:KappaStream", name, {}, { parent: declaration.component, ...opts });
+    declaration.streams.set(args.source.name, this);
+    this.registerOutputs({});
+  }
+}

@@ -1,0 +1,73 @@
+import * as pulumi from "@pulumi/pulumi";
+import { compile } from "../compiler/compile";
+import type { Section } from "../compiler/model";
+import type { VaultTable } from "./args";
+import type { DataVault } from "./data-vault";
+import { declarationOf, draftOf, type Declaration, type Draft } from "./declaration";
+import { KappaStream } from "./kappa-stream";
+import { createResources } from "./resources";
+import type { VaultSource } from "./vault-source";
+
+export interface LoadDagArgs {
+  /** The vault to load. It can be left out when `tables` is given. */
+  readonly vault?: DataVault;
+  /**
+   * The tables to load. The vault's other tables are deployed without a task.
+   * @default Every table
+   */
+  readonly tables?: readonly VaultTable[];
+}
+
+/**
+ * The task graph that loads a vault, and the gates that keep it stopped while it changes. A vault has exactly one, so
+ * that no two graphs write one table at once. Declare it last: it checks the whole model, and deploys it.
+ */
+export class LoadDag extends pulumi.ComponentResource {
+  /** The tasks, and the gates around them. */
+  readonly resources: pulumi.CustomResource[] = [];
+  /** Each task's name, after those that it waits for. */
+  readonly order: readonly string[];
+
+  constructor(name: string, args: LoadDagArgs, opts?: pulumi.ComponentResourceOptions) {
+    const declaration = declarationOf(`LoadDag "${name}"`, [args.vault, ...(args.tables ?? [])]);
+    declaration.hasDag = true;
+    const draft = declaration.options.draft ?? draftOf(modelOf(declaration, args.tables), declaration.options.check);
+    const plan = compile(draft.vault);
+    declareStreams(declaration, draft);
+    declaration.complete = true;
+
+    super("datavault:index:LoadDag", name, {}, { parent: declaration.component, ...opts });
+    this.order = plan.graphs.flatMap(({ tasks }) => tasks.map((task) => task.name.name));
+    createResources(declaration, draft, plan, this);
+    this.registerOutputs({});
+  }
+}
+
+function modelOf({ base, sections, streams }: Declaration, tables: readonly VaultTable[] | undefined): unknown {
+  for (const label of streams.keys()) {
+    const source = sections.sources?.[label];
+    if (source?.table !== undefined) source.capture ??= "append";
+  }
+  const loaded = new Set(tables?.map(({ section, name }) => `${section}.${name}`));
+  for (const [section, entries] of tables ? Object.entries(sections) : []) {
+    for (const [name, entry] of Object.entries(entries)) {
+      const hasTask = (section as Section) !== "sources" && entry.targetLag === undefined;
+      if (hasTask && !loaded.has(`${section}.${name}`)) entry.load = false;
+    }
+  }
+  return { ...base, vault: { ...(streams.size > 0 && { mode: "kappa" }), ...(base.vault as object) }, ...sections };
+}
+
+function declareStreams({ name, members, streams }: Declaration, { vault }: Draft): void {
+  const unfit = vault.sources.find(({ label, streamed }) => streams.has(label) && !streamed);
+  if (unfit) {
+    throw new pulumi.RunError(
+      `The source "${unfit.label}" cannot have a KappaStream: that takes a table with \`capture: append\`, ` +
+        "in a vault whose mode is not standard.",
+    );
+  }
+  for (const { label, streamed } of vault.sources) {
+    if (!streamed || streams.has(label)) continue;
+    new KappaStream(`${name}-${label}`, { source: members.get(`sources.${label}`) as VaultSource });
+  }
+}

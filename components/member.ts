@@ -1,0 +1,48 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Section } from "../compiler/model";
+import type { MemberArgs } from "./args";
+import { belongsTo, declarationOf } from "./declaration";
+import { mapLeaves } from "./outputs";
+
+/** What sources and tables have in common. */
+export abstract class VaultMember extends pulumi.ComponentResource {
+  /** The name in the model, such as `customer`. */
+  readonly name: string;
+  /** The Snowflake resources under this component. They exist once the vault's `LoadDag` does. */
+  readonly resources: pulumi.CustomResource[] = [];
+
+  protected constructor(
+    type: string,
+    /** @internal */
+    readonly section: Section,
+    resourceName: string,
+    args: MemberArgs,
+    opts: pulumi.ComponentResourceOptions | undefined,
+  ) {
+    const { vault, name = resourceName, ...rest } = args;
+    const components: unknown[] = [vault];
+    const entry = mapLeaves(rest, (leaf, [key]) => {
+      if (!(leaf instanceof VaultMember)) return leaf;
+      components.push(leaf);
+      // Tables of different kinds may share a name.
+      return key === "after" ? `${leaf.section}.${leaf.name}` : leaf.name;
+    });
+    const declaration = declarationOf(`${type} "${resourceName}"`, components);
+    declaration.add(section, name, withSourcesByName(entry as Record<string, unknown>));
+
+    super(`datavault:index:${type}`, resourceName, {}, { parent: declaration.component, ...opts });
+    this.name = name;
+    belongsTo(this, declaration);
+    declaration.members.set(`${section}.${name}`, this);
+    this.registerOutputs({});
+  }
+}
+
+/** `sources: [{source, keys}]` as the model has it, `{source: keys}`. */
+function withSourcesByName(entry: Record<string, unknown>): Record<string, unknown> {
+  if (!Array.isArray(entry.sources)) return { ...entry };
+  const feeds = entry.sources as readonly { source: string; keys: unknown }[];
+  const sources = Object.fromEntries(feeds.map(({ source, keys }) => [source, keys]));
+  if (Object.keys(sources).length < feeds.length) throw new pulumi.RunError("`sources` lists a source twice.");
+  return { ...entry, sources };
+}

@@ -1,0 +1,50 @@
+import type { ComponentResourceOptions, Input } from "@pulumi/pulumi";
+import type { SourceModel } from "../compiler/model";
+import type { MemberArgs } from "./args";
+import type { DataVault } from "./data-vault";
+import { VaultMember } from "./member";
+
+export interface VaultSourceArgs extends MemberArgs, Omit<SourceModel, "table" | "description"> {
+  /** The vault that this source feeds. */
+  readonly vault: DataVault;
+  /**
+   * Each column with its Snowflake type. Columns can be added, and text and numbers widened, at any time.
+   * @example { customer_no: "varchar(20)", extracted_at: "timestamp_ntz" }
+   */
+  readonly columns: SourceModel["columns"];
+  /** Somebody else's table, as `DATABASE.SCHEMA.TABLE`. Left out, a landing table is created. */
+  readonly table?: Input<string>;
+  /** `append` if rows are only ever added, `scan` to read the table whole. Kappa mode needs it with `table`. */
+  readonly capture?: SourceModel["capture"];
+  /** A `SELECT` over vault tables and views. It makes this a derived source, for a business vault. */
+  readonly query?: string;
+  /**
+   * The timestamp or date column that says when a row was true. A stream requires it.
+   * @default The load time
+   */
+  readonly appliedAt?: string;
+  /** A column. Among rows of one key and one instant, the greatest wins. */
+  readonly orderBy?: string;
+  /** A condition. Other rows are not read. */
+  readonly where?: string;
+  /** A condition that marks a row as a delete. */
+  readonly deletedWhen?: string;
+  /** Columns computed by hard rules. One that is part of a key is fixed once rows are stored. */
+  readonly derive?: SourceModel["derive"];
+  /**
+   * `full` if the rows of one applied time are the whole source.
+   * @default "delta"
+   */
+  readonly extract?: SourceModel["extract"];
+  /** For each hub, the code that keeps this source's keys apart from others'. Fixed once rows are stored. */
+  readonly collisionCodes?: SourceModel["collisionCodes"];
+  /** A name under which `dv run --group` loads this source. */
+  readonly group?: string;
+}
+
+/** Where rows come from. It is the parent of the landing table and of the staging view, which computes all hashes. */
+export class VaultSource extends VaultMember {
+  constructor(name: string, args: VaultSourceArgs, opts?: ComponentResourceOptions) {
+    super("VaultSource", "sources", name, args, opts);
+  }
+}
