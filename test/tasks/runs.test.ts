@@ -74,7 +74,7 @@ describe("a graph run", () => {
       },
     });
     await db().run(RUN);
-    expect([most, await db().value("SELECT N FROM COUNTER"), (await db().log()).length]).toEqual([level, "6", 6]);
+    expect([most, await db().value("SELECT N FROM COUNTER"), (await db().log()).length]).toEqual([level, "6", 7]);
   });
 
   test("has up to 1,000 tasks", async () => {
