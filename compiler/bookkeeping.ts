@@ -1,5 +1,5 @@
 // The tables in which runs leave their record. Loaders only insert into them, so they never wait for each other.
-import { BOOLEAN, INTEGER, TIMESTAMP_NTZ, VARCHAR, VARIANT, type DataType } from "../syntax/data-types";
+import { BOOLEAN, DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR, VARIANT, type DataType } from "../syntax/data-types";
 import { inUtilities } from "./names";
 import type { TablePlan } from "./plan";
 import type { Settings } from "./settings";
@@ -26,6 +26,7 @@ export const RUNS = "DV_RUNS";
 export const LOAD_LOG = "DV_LOAD_LOG";
 export const RECONCILIATION = "DV_RECONCILIATION";
 export const QUARANTINE = "DV_QUARANTINE";
+export const SNAPSHOTS = "DV_SNAPSHOTS";
 export const ALERTS = "DV_ALERTS";
 /** In Kappa mode, a row inserted here makes the root's condition true although no source has new rows. */
 export const WAKE_CALLS = "DV_WAKE_CALLS";
@@ -69,6 +70,19 @@ const LAYOUTS: Readonly<Record<string, readonly [string, Readonly<Record<string,
   [QUARANTINE]: [
     "Rows that could not load. ROW_DATA has the source's columns, each as text that loses no digit",
     { ...STAMP, REASON: VARCHAR, APPLIED_TIMESTAMP: TIMESTAMP_NTZ, ROW_HASH: VARCHAR, ROW_DATA: VARIANT },
+  ],
+  [SNAPSHOTS]: [
+    "A row for each build of a PIT or bridge: how far it got, so that the next one can go on from there",
+    {
+      TARGET: VARCHAR,
+      BUILD_NUMBER: INTEGER,
+      LOAD_TIMESTAMP: TIMESTAMP_NTZ,
+      DEFINITION: VARCHAR,
+      NEWEST_SNAPSHOT: DATE,
+      INPUT_LOADED_BY: TIMESTAMP_NTZ,
+      INPUT_ROWS: INTEGER,
+      SNAPSHOT_ROWS: INTEGER,
+    },
   ],
   [ALERTS]: ["The errors that an alert was sent for", { TASK: VARCHAR, ERROR: VARCHAR, SENT_AT: TIMESTAMP_NTZ }],
   [WAKE_CALLS]: ["Requests to run although no source has new rows", { REASON: VARCHAR, CALLED_AT: TIMESTAMP_NTZ }],

@@ -8,6 +8,7 @@ import type { GraphPlan, LoadStep, Plan, PlannedObject, StreamPlan, ViewPlan } f
 import { taskBodies } from "./run/bodies";
 import { wakeStatement } from "./run/root";
 import type { Settings } from "./settings";
+import { planSnapshots } from "./snapshots/plan";
 import { objectId } from "./sql";
 import { stagingQuery } from "./staging";
 import { landingTables, vaultTables } from "./tables";
@@ -24,20 +25,22 @@ export function compile(vault: Vault, history: History = {}): Plan {
   // A read-only vault's raw sources only describe its tables. Nothing reads them.
   const sources = vault.sources.filter(({ origin }) => !settings.readOnly || origin.kind === "query");
   const versioned = [...satellites, ...references.filter((reference) => reference.history)];
-  const vaultViews = versioned.flatMap((table) => versionViews(context, table));
+  const snapshots = planSnapshots(context);
+  const vaultViews = [...versioned.flatMap((table) => versionViews(context, table)), ...snapshots.views];
   const functions = versioned.map((table) => asOf(context, table));
   const overTable = byTableRead([...vaultViews, ...functions]);
   const loaderStreams = streams.filter(({ source }) => source).map(({ name }) => objectId(name));
 
   return {
     vault,
-    warehouses: usedWarehouses(settings, graphs, []),
+    warehouses: usedWarehouses(settings, graphs, snapshots.dynamicTables),
     tables: [
       ...bookkeepingTables(settings),
       ...sources.flatMap(landingTables),
       ...[...hubs, ...links, ...satellites, ...references].flatMap((table) => vaultTables(context, table)),
+      ...snapshots.tables,
     ],
-    dynamicTables: [],
+    dynamicTables: snapshots.dynamicTables,
     views: [...vaultViews, ...sources.map((source) => planStagingView(context, source, overTable))],
     functions,
     streams,

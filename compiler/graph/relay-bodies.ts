@@ -1,19 +1,17 @@
 // What the tasks do that only pass the order on.
-import { quoteBlock } from "../../syntax/quoting";
 import { LOAD_LOG, RUNS } from "../bookkeeping";
+import { GRAPH_RUN_ID, asStatement } from "../loaders/frame";
 import { inUtilities } from "../names";
 import type { Settings } from "../settings";
 import { lines, list, objectId, sql, text, type Sql } from "../sql";
 
 export const PASS_ON = "SELECT 1";
 
-const block = (body: Sql): string => `EXECUTE IMMEDIATE ${quoteBlock(`\n${body}\n`)}`;
-
 /** Fails, and so stops what comes after it, unless some loaders of earlier graphs have succeeded in this run. */
 export function awaitLoaders(settings: Settings, loaders: readonly string[]): string {
   const named = loaders.slice(0, 3).join(", ").replaceAll('"', "") + (loaders.length > 3 ? " and others" : "");
   const message = `BLOCKED: the tasks after this one need ${named}, of which one did not succeed in this run.`;
-  return block(sql`
+  return asStatement(sql`
     DECLARE
       finished INTEGER;
       blocked EXCEPTION (-20002, ${text(message)});
@@ -21,7 +19,7 @@ export function awaitLoaders(settings: Settings, loaders: readonly string[]): st
       SELECT COUNT(DISTINCT l.TASK) INTO :finished
       FROM ${objectId(inUtilities(settings, LOAD_LOG))} l
       JOIN ${objectId(inUtilities(settings, RUNS))} r ON r.RUN_ID = l.RUN_ID
-      WHERE r.GRAPH_RUN_GROUP_ID = SYSTEM$TASK_RUNTIME_INFO('CURRENT_TASK_GRAPH_RUN_GROUP_ID')
+      WHERE r.GRAPH_RUN_GROUP_ID = ${GRAPH_RUN_ID}
         AND l.STATUS <> 'failed'
         AND l.TASK IN (${list(loaders.map(text))});
       IF (finished < ${loaders.length}) THEN
@@ -39,7 +37,7 @@ export function runGraphs(settings: Settings, roots: readonly string[]): string 
       WHEN OTHER THEN
         failures := failures + 1;
     END;`;
-  return block(sql`
+  return asStatement(sql`
     DECLARE
       failures INTEGER DEFAULT 0;
       failed EXCEPTION (-20002, ${text(`A task failed in one of the graphs. ${LOAD_LOG} and the task history have its error.`)});

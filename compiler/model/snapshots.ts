@@ -1,3 +1,4 @@
+import { FIRST_POSSIBLE_DAY as EARLIEST, LAST_POSSIBLE_DAY as LATEST } from "../snapshots/calendar";
 import type { Bridge, BridgeStep, Cadence, Hub, Link, Pit, Role, Satellite, SnapshotsBase } from "../vault";
 import { Namespace, storedName } from "./identifiers";
 import type { Path } from "./problems";
@@ -7,7 +8,6 @@ import { isDate, readDuration } from "./time";
 
 const SUFFIXES: Readonly<Record<Cadence, string>> = { day: "DAILY", week: "WEEKLY", month: "MONTHLY" };
 const CADENCES = Object.keys(SUFFIXES) as Cadence[];
-const [EARLIEST, LATEST] = ["1900-01-02", "2199-12-31"];
 
 function resolveSnapshots(
   type: "pit" | "bridge",

@@ -25,9 +25,7 @@ interface Surroundings {
   readonly harvest?: HarvestedColumns;
 }
 
-/** Columns that a staging view or a stream adds to the source's own. */
-const STAGING_COLUMN =
-  /^(DV_(HASHKEY_|KEY_|HASHDIFF_|(APPLIED_TIMESTAMP|SEQUENCE|DELETED|RECORDSOURCE)$)|METADATA\$(ACTION|ISUPDATE|ROW_ID)$)/;
+const STREAM_COLUMN = /^METADATA\$(ACTION|ISUPDATE|ROW_ID)$/;
 
 export function resolveSource(draft: Draft<"sources">, surroundings: Surroundings): SourceEntry {
   const { label, path, given } = draft;
@@ -39,8 +37,8 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
 
   function declare(written: string, at: Path, typeText: string, description?: string): Column {
     const column = { name: storedName(written), type: readType(typeText, at, problems), description };
-    if (STAGING_COLUMN.test(column.name) && !(origin.kind === "query" && at[2] === "columns")) {
-      const cause = `The column "${written}" collides with a name that staging uses for its own columns.`;
+    if (STREAM_COLUMN.test(column.name)) {
+      const cause = `The column "${written}" collides with one that Snowflake adds to every stream.`;
       problems.add("name-collision", at, cause, "Rename it, or leave it out.");
     }
     return column;

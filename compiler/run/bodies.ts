@@ -2,6 +2,7 @@ import type { RunOptions } from "../bookkeeping";
 import type { Context } from "../context";
 import type { TaskBodies } from "../graph/graphs";
 import { sourceLoader } from "../loaders";
+import { snapshotLoader } from "../snapshots/loader";
 import { finalizerBody } from "./finalizer";
 import { rootBody, subRootBody } from "./root";
 
@@ -24,9 +25,6 @@ export function taskBodies(context: Context, hasStreams: boolean): TaskBodies {
     root: () => rootBody(settings, hasStreams),
     subRoot: () => subRootBody(settings),
     finalizer: () => finalizerBody(settings),
-    loader: (step) => {
-      if (!step.source) throw new Error("PITs and bridges are not built.");
-      return sourceLoader(context, step);
-    },
+    loader: (step) => (step.source ? sourceLoader(context, step) : snapshotLoader(context, step)),
   };
 }

@@ -1,0 +1,62 @@
+// Snapshot dates. None of these expressions depends on a session's time zone or on the day that its weeks start.
+import { id, or, sql, text, type Sql } from "../sql";
+import type { Cadence, SnapshotTable, SnapshotsBase } from "../vault";
+
+export const SNAPSHOT_DATE = "SNAPSHOT_DATE";
+
+export const FIRST_POSSIBLE_DAY = "1900-01-02";
+export const LAST_POSSIBLE_DAY = "2199-12-31";
+
+export const date = (day: string): Sql => sql`${text(day)}::DATE`;
+
+export const dayAfter = (day: Sql): Sql => sql`DATEADD(day, 1, ${day})`;
+
+/** The last day that has snapshots, given the time in UTC. */
+export function lastDay({ to }: SnapshotsBase, now: Sql): Sql {
+  return to === undefined ? sql`DATEADD(day, -1, ${now}::DATE)` : date(to);
+}
+
+export function isSnapshotDate(cadence: Cadence, day: Sql): Sql {
+  return { day: sql`TRUE`, week: sql`DAYOFWEEKISO(${day}) = 7`, month: sql`${day} = LAST_DAY(${day})` }[cadence];
+}
+
+/** The latest snapshot date on or before a day. */
+export function latestDate(cadence: Cadence, day: Sql): Sql {
+  return {
+    day,
+    week: sql`DATEADD(day, -MOD(DAYOFWEEKISO(${day}), 7), ${day})`,
+    month: sql`DATEADD(day, -1, DATE_TRUNC(month, ${dayAfter(day)}))`,
+  }[cadence];
+}
+
+/** The first day of the span that holds the `keep` latest snapshots. */
+export function keptFrom(cadence: Cadence, keep: number, last: Sql): Sql {
+  return cadence === "month"
+    ? sql`DATEADD(month, ${-keep}, DATE_TRUNC(month, ${dayAfter(last)}))`
+    : sql`DATEADD(day, ${1 - keep * (cadence === "week" ? 7 : 1)}, ${last})`;
+}
+
+/** Whether a table holds a snapshot for a day. */
+export function holds({ cadence, keep }: SnapshotTable, day: Sql, last: Sql): Sql {
+  if (keep === undefined) return isSnapshotDate(cadence, day);
+  const isKept = sql`${day} >= ${keptFrom(cadence, keep, last)}`;
+  return cadence === "day" ? isKept : sql`(${isSnapshotDate(cadence, day)} AND ${isKept})`;
+}
+
+/**
+ * The dates from `from` to `last` that any of the tables holds. `bound` is a day that `last` never passes: a dynamic
+ * table may look at the clock only in a filter.
+ */
+export function calendar(from: string, tables: readonly SnapshotTable[], last: Sql, bound = last): Sql {
+  const day = id(SNAPSHOT_DATE);
+  const isEveryDay = tables.some(({ cadence, keep }) => cadence === "day" && keep === undefined);
+  return sql`
+    SELECT ${day}
+    FROM (
+      SELECT DATEADD(day, days.INDEX, ${date(from)}) AS ${day}
+      FROM (VALUES (0)) AS once,
+        LATERAL FLATTEN(INPUT => ARRAY_GENERATE_RANGE(0, DATEDIFF(day, ${date(from)}, ${bound}) + 1)) AS days
+    )
+    WHERE ${day} <= ${last}
+      ${!isEveryDay && sql`AND (${or(tables.map((table) => holds(table, day, last)))})`}`;
+}

@@ -1,0 +1,40 @@
+import type { Hashing } from "../hashing";
+import { list, sql, type Sql } from "../sql";
+import type { Column, Hub, Link, Satellite } from "../vault";
+
+/** In the table of touched subjects: the first snapshot date that their changes concern. */
+export const SINCE = "DV_SINCE";
+
+export type Input = Hub | Link | Satellite;
+
+/** What a PIT or a bridge holds. Its table, its dynamic table and its loader are all made from this. */
+export interface Content {
+  readonly columns: readonly Column[];
+  /** The columns that say what a row is about: a hub's key, or the link keys of a path. */
+  readonly subject: readonly string[];
+  readonly inputs: readonly Input[];
+  /**
+   * A query for the subjects whose snapshots must be computed, each with `SINCE`.
+   * @param changes A query for the changed rows of an input: `hash_key` and `since`.
+   */
+  touched(changes: (input: Input) => Sql): Sql;
+  /** A query for `columns`, on each date of `calendar`. */
+  rows(calendar: Sql, only?: Selection): Sql;
+}
+
+/** The part of the rows that one run of a loader computes. */
+export interface Selection {
+  /** The table that `touched` has filled. */
+  readonly touched: Sql;
+  /** Rows with a later load time are left to the next run. */
+  readonly loadedBy: Sql;
+}
+
+export function isNoSentinel(hashKey: Sql, { unknown, invalid }: Hashing): Sql {
+  return sql`${hashKey} NOT IN (${unknown}, ${invalid})`;
+}
+
+/** `LEAST` or `GREATEST`, of however few values. */
+export function extreme(name: Sql, values: readonly Sql[]): Sql {
+  return values.length === 1 ? list(values) : sql`${name}(${list(values)})`;
+}

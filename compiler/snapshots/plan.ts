@@ -1,0 +1,52 @@
+import type { Context } from "../context";
+import { inVault } from "../names";
+import type { DynamicTablePlan, Plan, TablePlan } from "../plan";
+import { sql } from "../sql";
+import type { Bridge, Pit, SnapshotTable } from "../vault";
+import { bridgeContent } from "./bridge";
+import { LAST_POSSIBLE_DAY, calendar, date, lastDay } from "./calendar";
+import type { Content } from "./content";
+import { pitContent } from "./pit";
+import { planPitView } from "./pit-view";
+
+export function contentOf(context: Context, target: Pit | Bridge): Content {
+  return target.type === "pit" ? pitContent(context, target) : bridgeContent(context, target);
+}
+
+/** The query that gives all the rows of one table at this moment. */
+export function wholeQuery(target: Pit | Bridge, content: Content, table: SnapshotTable): string {
+  const last = lastDay(target, sql`CONVERT_TIMEZONE('UTC', CURRENT_TIMESTAMP())`);
+  return String(content.rows(calendar(target.from, [table], last, date(target.to ?? LAST_POSSIBLE_DAY))));
+}
+
+export function planSnapshots(context: Context): Pick<Plan, "tables" | "dynamicTables" | "views"> {
+  const { vault, settings } = context;
+  const compute = settings.warehouses.snapshots;
+  const tables: TablePlan[] = [];
+  const dynamicTables: DynamicTablePlan[] = [];
+  for (const target of [...vault.pits, ...vault.bridges]) {
+    const content = contentOf(context, target);
+    const { targetLag } = target;
+    for (const table of target.tables) {
+      const planned = { name: inVault(settings, table.table), owner: target, comment: target.description };
+      const query = wholeQuery(target, content, table);
+      if (targetLag !== undefined && compute.kind !== "serverless") {
+        const reads = content.inputs.map((input) => inVault(settings, input.table));
+        dynamicTables.push({ ...planned, query, reads, targetLag, warehouse: compute.name });
+      } else {
+        const columns = content.columns.map((column) => ({ ...column, required: true }));
+        tables.push({
+          ...planned,
+          role: "snapshot",
+          columns,
+          readOnly: false,
+          changeTracking: false,
+          seeds: [],
+          definition: query,
+        });
+      }
+    }
+  }
+  const views = vault.pits.flatMap((pit) => pit.tables.map(({ table }) => planPitView(context, pit, table)));
+  return { tables, dynamicTables, views };
+}
