@@ -5,6 +5,7 @@ import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../context";
 import { CliError } from "../errors";
 import { type FileOptions, landFile } from "../files";
+import { lookUpPart } from "../lookup";
 import { count } from "../output";
 
 interface Options extends FileOptions {
@@ -13,24 +14,12 @@ interface Options extends FileOptions {
 
 const DOES_NOT_EXIST = "002003";
 
-function findSource({ sources }: Vault, name: string): Source {
-  const source =
-    sources.find((candidate) => candidate.label === name) ??
-    sources.find((candidate) => candidate.name === name.toUpperCase());
-  if (source) return source;
-  throw new CliError(
-    `The model has no source ${name}. Its sources are ${sources.map(({ label }) => label).join(", ")}.`,
-  );
-}
-
 function landingTable({ label, origin }: Source, replace: boolean, isLocal: boolean): TableOrigin["table"] {
   if (origin.kind === "query") throw new CliError(`${label} is derived from a query, so it has no table to land in.`);
   // A sandbox has nobody else to fill such a table.
   if (origin.owned || (isLocal && !replace)) return origin.table;
   const action = isLocal ? "--replace would delete its rows" : "dv writes to it only on a local stack";
-  throw new CliError(
-    `${label} reads ${Object.values(origin.table).join(".")}, which is somebody else's table: ${action}.`,
-  );
+  throw new CliError(`${label} reads ${origin.table.name}, which is somebody else's table: ${action}.`);
 }
 
 /** The deployment may be in Kappa mode although the model, as it was read here, is not. */
@@ -57,7 +46,7 @@ async function checkDeployed(connection: Connection, table: string, source: Sour
 export async function run(context: Context, [name = "", file = ""]: string[], options: Options): Promise<void> {
   const { replace = false } = options;
   const vault = await context.vault();
-  const source = findSource(vault, name);
+  const source = lookUpPart("source", name, vault.sources);
   const isLocal = (await context.stack()).target.kind === "local";
   const stored = landingTable(source, replace, isLocal);
   const table = quoteName(stored.database, stored.schema, stored.name);

@@ -6,7 +6,7 @@ import { jsonText } from "./json/stored";
 import { toVariant, variantText } from "./json/variant";
 import { fromCell } from "./literals";
 import { formatNumber, parseFormatted } from "./numbers/format-models";
-import { floatText, minimalNumberText, numberText, parseNumber } from "./numbers/text";
+import { floatText, minimalNumberText, numberText, parseNumber, scientificText } from "./numbers/text";
 import { parameter } from "./parameters";
 import { once, text } from "./sql";
 import { formatTemporal } from "./time/format";
@@ -99,6 +99,8 @@ function toText(value: Typed, context: ValueContext, format?: string): string | 
 function formattedNumber(value: Typed, format: string): string {
   const isMinimal = /^TM9?$/i.test(format);
   if (value.type.kind === "NUMBER") return isMinimal ? minimalNumberText(value) : formatNumber(value.sql, text(format));
+  const decimals = /^S9\.(0+)EEEEE$/.exec(format)?.[1]?.length;
+  if (decimals !== undefined) return scientificText(value.sql, decimals);
   return formatNumber(/TM/i.test(format) ? floatText(value.sql) : `printf('%.25e', ${value.sql})`, text(format));
 }
 

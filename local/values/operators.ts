@@ -5,7 +5,7 @@ import { invalidArguments } from "./errors";
 import { fromCell, NULL } from "./literals";
 import { arithmetic, numeric } from "./numbers/arithmetic";
 import { matchesWhole } from "./regex";
-import { balanced, once } from "./sql";
+import { balanced } from "./sql";
 import { dateArithmetic } from "./time/arithmetic";
 import { comparable, sortable, type Typed, type ValueContext } from "./typed";
 
@@ -99,20 +99,9 @@ export function caseWhen(
   const type = commonType(results);
   const outcomes = results.map((result) => coerce(result, type, context).sql);
   const whens = branches.map(({ when }) => when);
-  const tests = operand ? [] : operandsAs(BOOLEAN, "CASE", whens, context);
-  const arms = branches.map((_, index) => `WHEN ${tests[index] ?? index} THEN ${outcomes[index]}`);
-  const subject = operand ? `${firstMatch(operand, whens, "=", context)} ` : "";
-  return { sql: `(CASE ${subject}${arms.join(" ")} ELSE ${outcomes.at(-1)} END)`, type };
-}
-
-/** The index of the first candidate that the value equals. */
-export function firstMatch(
-  value: Typed,
-  candidates: readonly Typed[],
-  equals: Equality,
-  context: ValueContext,
-): string {
-  return once(unify([value, ...candidates], context).map(comparable), (tested, ...others) => {
-    return `(CASE ${others.map((other, index) => `WHEN ${tested} ${equals} ${other} THEN ${index}`).join(" ")} END)`;
-  });
+  const [subject = "", ...tests] = operand
+    ? unify([operand, ...whens], context).map(comparable)
+    : ["", ...operandsAs(BOOLEAN, "CASE", whens, context)];
+  const arms = tests.map((test, index) => `WHEN ${test} THEN ${outcomes[index]}`);
+  return { sql: `(CASE ${subject} ${arms.join(" ")} ELSE ${outcomes.at(-1)} END)`, type };
 }

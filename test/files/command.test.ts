@@ -42,7 +42,7 @@ test.each(["kappa", "standard"])(
 test("an unknown source, a table that is not deployed and a missing file are each named", async () => {
   const folder = newFolder(FILES);
   const refusal = async (source: string, file: string) => (await folder.dv("land", source, folder.path(file))).stderr;
-  expect(await refusal("erp", "crm.csv")).toMatch(/no source erp. Its sources are crm/);
+  expect(await refusal("erp", "crm.csv")).toMatch(/No source is named "erp"/);
   expect(await refusal("crm", "crm.csv")).toMatch(/dv up/);
   await folder.deploy();
   expect(await refusal("crm", "gone.csv")).toMatch(/gone.csv: there is no such file/);

@@ -2,10 +2,10 @@ import { BOOLEAN } from "../../../syntax/data-types";
 import { commonType, unify } from "../coercion";
 import { NULL, numberLiteral } from "../literals";
 import { numeric } from "../numbers/arithmetic";
-import { binary, caseWhen, firstMatch, isNull } from "../operators";
+import { binary, caseWhen, isNull } from "../operators";
 import { once, unlessNull } from "../sql";
 import { comparable, type Typed } from "../typed";
-import { type Call, define, type Definition, type Definitions, pairs, plain } from "./definition";
+import { type Call, COUNT, define, type Definition, type Definitions, pairs, plain } from "./definition";
 
 const ZERO = numberLiteral("0");
 
@@ -57,9 +57,12 @@ export const CONDITIONAL_FUNCTIONS: Definitions = {
   DECODE: define(3, Infinity, (call, value, ...rest) => {
     const cases = pairs(rest);
     const searched = cases.map(([search]) => search);
-    const index = { sql: firstMatch(value, searched, "IS NOT DISTINCT FROM", call), type: numberLiteral("999").type };
+    const sql = once(unify([value, ...searched], call).map(comparable), (tested, ...others) => {
+      const arms = others.map((other, position) => `WHEN ${tested} IS NOT DISTINCT FROM ${other} THEN ${position}`);
+      return `(CASE ${arms.join(" ")} END)`;
+    });
     const branches = cases.map(([, then], position) => ({ when: numberLiteral(String(position)), then }));
-    return caseWhen(branches, rest.length % 2 === 1 ? rest.at(-1) : NULL, call, index);
+    return caseWhen(branches, rest.length % 2 === 1 ? rest.at(-1) : NULL, call, { sql, type: COUNT });
   }),
   ...extremes("GREATEST"),
   ...extremes("LEAST"),

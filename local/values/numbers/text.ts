@@ -24,6 +24,14 @@ export function floatText(sql: string): string {
   });
 }
 
+/** A FLOAT as `+1.50E-001`. Of all format models, this is the one that loses no digit, so it has to be fast. */
+export function scientificText(sql: string, decimals: number): string {
+  return once([sql], (float) => {
+    const written = String.raw`regexp_replace(printf('%+.${decimals}E', ${float}), '(E.)(\d\d)$', '\10\2')`;
+    return `(CASE WHEN isnan(${float}) THEN 'NaN' WHEN isinf(${float}) THEN CAST(${float} AS VARCHAR) ELSE ${written} END)`;
+  });
+}
+
 const DECIMAL = String.raw`[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`;
 
 /** Text as a NUMBER or FLOAT. DuckDB alone would also read `1_000` and `0x10`. */
