@@ -119,6 +119,25 @@ const INSPECT: readonly CommandSpec[] = [
     flags: [{ usage: "--table <name>", help: "check only this table; may be repeated", kind: "list" }],
     load: () => import("./commands/audit"),
   },
+  {
+    usage: "lineage [name]",
+    help: "trace a column back to its sources, and on to all that it feeds",
+    flags: [
+      { usage: "--format <format>", help: "what to print", choices: ["text", "json", "openlineage"] },
+      { usage: "--namespace <uri>", help: "of OpenLineage datasets (default: the stack's account)" },
+    ],
+    examples: ["dv lineage SAT_CUSTOMER_PROFILE.TIER", "dv lineage crm.tier", "dv lineage --format openlineage"],
+    load: () => import("./commands/lineage"),
+  },
+  {
+    usage: "docs",
+    help: "write a static site about the model, its lineage and its last run",
+    flags: [
+      { usage: "--out <directory>", help: "where to write it (default: vault-docs beside the model)" },
+      { usage: "--offline", help: "do not connect; the site then shows no run" },
+    ],
+    load: () => import("./commands/docs"),
+  },
 ];
 
 const SET_UP: readonly CommandSpec[] = [];

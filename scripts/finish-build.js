@@ -1,5 +1,6 @@
 // What the TypeScript compiler leaves undone.
-const { chmodSync } = require("node:fs");
+const { chmodSync, cpSync } = require("node:fs");
 const { join } = require("node:path");
 
 chmodSync(join(__dirname, "../dist/cli/main.js"), 0o755);
+cpSync(join(__dirname, "../cli/site/assets"), join(__dirname, "../dist/cli/site/assets"), { recursive: true });

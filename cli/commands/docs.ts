@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { ask, assess, type Deployment, inspect } from "../../compiler/deployment";
+import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
+import type { Plan } from "../../compiler/plan";
+import type { Context } from "../context";
+import { messageOf } from "../errors";
+import { count } from "../output";
+import { buildSite } from "../site";
+import { type LastRun, readLastRun } from "../site/last-run";
+import { saveSite } from "../site/save";
+
+interface Options {
+  readonly out?: string;
+  readonly offline?: boolean;
+}
+
+interface Subject {
+  readonly deployment: Deployment;
+  readonly lastRun?: LastRun;
+}
+
+export async function run(context: Context, _: string[], { out, offline }: Options): Promise<void> {
+  const plan = await context.plan();
+  const directory = resolve(out ?? join(dirname((await context.stack()).modelFile), "vault-docs"));
+  const live = offline ? undefined : await readAccount(context, plan);
+  const { deployment, lastRun } = live ?? { deployment: assess(plan, NOTHING_DEPLOYED) };
+  const files = buildSite(deployment, lastRun);
+  saveSite(directory, files);
+  const pages = [...files.keys()].filter((file) => file.endsWith(".html")).length;
+  const index = join(directory, "index.html");
+  context.out.result({ directory, index, pages }, `Wrote ${count(pages, "page")}. Open ${index}`);
+}
+
+/** The SQL of a vault depends on how its attributes have changed, which only the account knows. */
+async function readAccount(context: Context, plan: Plan): Promise<Subject | undefined> {
+  const { target } = await context.stack();
+  if (target.kind === "local" && !existsSync(target.directory)) return undefined;
+  try {
+    const connection = await context.connect();
+    return {
+      deployment: assess(plan, await ask(connection, inspect(plan))),
+      lastRun: await readLastRun(connection, plan),
+    };
+  } catch (error) {
+    context.out.warn(
+      `The site shows the model alone, without a run, since the account cannot be read: ${messageOf(error)}`,
+    );
+    return undefined;
+  }
+}

@@ -1,0 +1,121 @@
+// Places boxes with dagre: each connected group by itself, and then the groups in rows.
+import { graphlib, layout } from "@dagrejs/dagre";
+
+export interface Size {
+  readonly width: number;
+  readonly height: number;
+}
+
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+export interface Connection<Box> {
+  readonly from: Box;
+  readonly to: Box;
+}
+
+export interface Placement<Box, Line> extends Size {
+  /** Top left corners. */
+  readonly corners: ReadonlyMap<Box, Point>;
+  readonly routes: ReadonlyMap<Line, readonly Point[]>;
+}
+
+const GAP = 36;
+const SCREEN = { width: 1400, height: 800 };
+/** Beyond this many boxes, a group is laid out once and not in several ways. */
+const MOST_TO_COMPARE = 80;
+
+/** Directed lines run from left to right. Others run whichever way fills a screen best. */
+export function place<Box extends Size, Line extends Connection<Box>>(
+  boxes: readonly Box[],
+  lines: readonly Line[],
+  directed: boolean,
+): Placement<Box, Line> {
+  const touching = new Map(boxes.map((box) => [box, [] as Line[]]));
+  for (const line of lines) for (const end of [line.from, line.to]) touching.get(end)?.push(line);
+  const degree = (box: Box): number => touching.get(box)?.length ?? 0;
+  const distancesFrom = (start: Box): Map<Box, number> => {
+    const distances = new Map([[start, 0]]);
+    for (const [box, distance] of distances) {
+      for (const { from, to } of touching.get(box) ?? []) {
+        for (const end of [from, to]) if (!distances.has(end)) distances.set(end, distance + 1);
+      }
+    }
+    return distances;
+  };
+
+  const placed = new Set<Box>();
+  const groups = boxes
+    .toSorted((a, b) => degree(b) - degree(a))
+    .flatMap((centre) => {
+      if (placed.has(centre)) return [];
+      const group = [...distancesFrom(centre).keys()];
+      for (const box of group) placed.add(box);
+      const own = [...new Set(group.flatMap((box) => touching.get(box) ?? []))];
+      if (directed) return placeGroup(group, own, "LR");
+      if (group.length > MOST_TO_COMPARE) return placeGroup(group, own, "LR", distancesFrom(centre));
+      const tries = [centre, group.at(-1) ?? centre]
+        .map(distancesFrom)
+        .flatMap((depths) => [placeGroup(group, own, "LR", depths), placeGroup(group, own, "TB", depths)]);
+      return tries.reduce((best, next) => (screensOf(next) < screensOf(best) ? next : best));
+    });
+  return inRows(groups);
+}
+
+function screensOf({ width, height }: Size): number {
+  return Math.max(width / SCREEN.width, height / SCREEN.height);
+}
+
+/** With `depths`, each line points away from the shallower box, which spreads hubs and links over many ranks. */
+function placeGroup<Box extends Size, Line extends Connection<Box>>(
+  boxes: readonly Box[],
+  lines: readonly Line[],
+  rankdir: "LR" | "TB",
+  depths?: ReadonlyMap<Box, number>,
+): Placement<Box, Line> {
+  const graph = new graphlib.Graph({ multigraph: true });
+  graph.setGraph({ rankdir, nodesep: 22, edgesep: 12, ranksep: 56, ranker: "tight-tree" });
+  const ids = new Map(boxes.map((box, index) => [box, `box${index}`]));
+  const id = (box: Box): string => ids.get(box) ?? "";
+  for (const box of boxes) graph.setNode(id(box), { width: box.width, height: box.height });
+  const edges = lines.map((line, index) => {
+    const reversed = (depths?.get(line.from) ?? 0) > (depths?.get(line.to) ?? 0);
+    const edge = { v: id(reversed ? line.to : line.from), w: id(reversed ? line.from : line.to), name: String(index) };
+    graph.setEdge(edge, {});
+    return { line, edge };
+  });
+  layout(graph);
+  const corner = (box: Box): Point => {
+    const { x, y } = graph.node(id(box)) as Point;
+    return { x: x - box.width / 2, y: y - box.height / 2 };
+  };
+  return {
+    ...(graph.graph() as Size),
+    corners: new Map(boxes.map((box) => [box, corner(box)])),
+    routes: new Map(edges.map(({ line, edge }) => [line, (graph.edge(edge) as { points: Point[] }).points])),
+  };
+}
+
+function inRows<Box, Line>(groups: readonly Placement<Box, Line>[]): Placement<Box, Line> {
+  const area = groups.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0);
+  const limit = Math.max(
+    SCREEN.width,
+    Math.sqrt((area * SCREEN.width) / SCREEN.height),
+    ...groups.map(({ width }) => width),
+  );
+  const corners = new Map<Box, Point>();
+  const routes = new Map<Line, Point[]>();
+  let [left, top, width, height] = [0, 0, 0, 0];
+  for (const group of groups.toSorted((a, b) => b.height - a.height)) {
+    if (left > 0 && left + group.width > limit) [left, top] = [0, height + GAP];
+    const moved = ({ x, y }: Point): Point => ({ x: Math.round(x + left), y: Math.round(y + top) });
+    for (const [box, corner] of group.corners) corners.set(box, moved(corner));
+    for (const [line, points] of group.routes) routes.set(line, points.map(moved));
+    width = Math.max(width, left + group.width);
+    height = Math.max(height, top + group.height);
+    left += group.width + GAP;
+  }
+  return { width: Math.ceil(width), height: Math.ceil(height), corners, routes };
+}

@@ -1,0 +1,119 @@
+import { parseExpression, parseQuery } from "../../syntax/parse";
+import { columnsUsed } from "../../syntax/references";
+import { stagingView } from "../names";
+import type { Plan, PlannedObject } from "../plan";
+import type { DerivedColumn, Source, VaultTable } from "../vault";
+import { connect, type Dataset, type LineageColumn } from "./graph";
+import { mappingsOf } from "./mappings";
+import { type TracedQuery, traceQuery } from "./queries";
+
+type Described = Pick<LineageColumn, "name" | "type" | "description" | "expression">;
+
+/** The sources, tables and views of a vault, with every column tied to those that it is made of. */
+export function lineageOf(plan: Plan): Dataset[] {
+  return new LineageBuilder(plan).build();
+}
+
+const namesIn = (expression: string | undefined): { name: string }[] => {
+  return expression === undefined ? [] : columnsUsed(parseExpression(expression));
+};
+
+class LineageBuilder {
+  private readonly inVault = new Map<string, Dataset>();
+  private readonly sources = new Map<Source, Dataset>();
+  private readonly columns = new Map<Dataset, Map<string, LineageColumn>>();
+
+  constructor(private readonly plan: Plan) {}
+
+  /** Every dataset exists before any is tied to a query, since rules may be declared in any order. */
+  build(): Dataset[] {
+    const { tables, dynamicTables, views, functions, vault } = this.plan;
+    for (const table of tables)
+      if (table.role === "vault" || table.role === "snapshot") this.addTable(table, table.columns);
+    for (const table of dynamicTables) this.addTable(table, this.traced(table.query).columns);
+    const stored = [...this.inVault.values()];
+    for (const view of views) if (view.role !== "staging") this.addView(view, "view");
+    for (const each of functions) this.addView(each, "function");
+    for (const source of vault.sources) this.addSource(source);
+    for (const dataset of stored) this.mapTable(dataset, dataset.owner as VaultTable);
+    return [...this.sources.values(), ...this.inVault.values()];
+  }
+
+  private add(identity: Omit<Dataset, "columns" | "influences">, described: readonly Described[]): Dataset {
+    const dataset: Dataset = { ...identity, columns: [], influences: [] };
+    for (const { name, type, description, expression } of described) {
+      dataset.columns.push({ dataset, name, type, description, expression, inputs: [], outputs: [] });
+    }
+    this.columns.set(dataset, new Map(dataset.columns.map((column) => [column.name, column])));
+    return dataset;
+  }
+
+  private column(dataset: Dataset | undefined, name: string): LineageColumn[] {
+    const column = dataset && this.columns.get(dataset)?.get(name);
+    return column ? [column] : [];
+  }
+
+  private addTable({ name: object, owner }: PlannedObject, columns: readonly Described[]): void {
+    if (owner === "vault" || !("type" in owner)) return;
+    this.inVault.set(object.name, this.add({ name: object.name, kind: owner.type, owner, object }, columns));
+  }
+
+  private addView({ name: object, owner, query }: PlannedObject & { query: string }, kind: "view" | "function"): void {
+    if (owner === "vault") return;
+    const { columns } = this.traced(query);
+    const described = columns.map(({ name, inputs: [first] }) =>
+      first?.via === "copy" ? { ...first.column, name } : { name },
+    );
+    const dataset = this.add({ name: object.name, kind, owner, object }, described);
+    dataset.columns.forEach((column, index) => connect(column, columns[index]?.inputs ?? []));
+    this.inVault.set(object.name, dataset);
+  }
+
+  private addSource(source: Source): void {
+    const { origin } = source;
+    const withSql = (column: DerivedColumn): Described => ({ ...column, expression: column.sql });
+    const dataset = this.add(
+      {
+        name: this.inVault.has(source.name) ? `SOURCES.${source.name}` : source.name,
+        kind: origin.kind === "table" ? "source" : "derived source",
+        owner: source,
+        object: origin.kind === "table" ? origin.table : stagingView(this.plan.vault.settings, source),
+      },
+      [...source.columns, ...source.derived.map(withSql)],
+    );
+    this.sources.set(source, dataset);
+    const used = (expression: string | undefined): LineageColumn[] =>
+      namesIn(expression).flatMap(({ name }) => this.column(dataset, name));
+    for (const target of dataset.columns)
+      connect(
+        target,
+        used(target.expression).map((column) => ({ column, via: "expression" })),
+      );
+    for (const column of new Set([...used(source.where), ...used(source.deletedWhen)]))
+      dataset.influences.push({ column, via: "filter" });
+    if (origin.kind === "table") return;
+    const { columns, influences } = this.traced(origin.query);
+    for (const { name, inputs } of columns) for (const column of this.column(dataset, name)) connect(column, inputs);
+    dataset.influences.push(...influences);
+  }
+
+  private mapTable(dataset: Dataset, table: VaultTable): void {
+    for (const { column: name, from, inputs, via } of mappingsOf(table, ({ deletedWhen }) => namesIn(deletedWhen))) {
+      const origin = "origin" in from ? this.sources.get(from) : this.inVault.get(from.table);
+      const columns = inputs.flatMap((input) => this.column(origin, input));
+      for (const target of this.column(dataset, name ?? ""))
+        connect(
+          target,
+          columns.map((column) => ({ column, via })),
+        );
+    }
+  }
+
+  private traced(query: string): TracedQuery {
+    const { database, schemas } = this.plan.vault.settings;
+    return traceQuery(parseQuery(query), (path) => {
+      const isOurs = (path.at(-2) ?? schemas.vault) === schemas.vault && (path.at(-3) ?? database) === database;
+      return isOurs ? this.inVault.get(path.at(-1) ?? "") : undefined;
+    });
+  }
+}

@@ -1,0 +1,14 @@
+export { lineageOf } from "./build";
+export { findColumns } from "./find";
+export {
+  columnId,
+  type Dataset,
+  type Direction,
+  type Input,
+  type LineageColumn,
+  origins,
+  qualified,
+  trace,
+} from "./graph";
+export { lineageJson, traceJson, type TraceJson } from "./json";
+export { openLineageEvents } from "./open-lineage";

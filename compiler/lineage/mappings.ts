@@ -1,0 +1,136 @@
+// Which columns fill each column of a vault table, as the model maps them.
+import { END_DATE, DRIVING_KEY, SEQUENCE, START_DATE, STATUS, hashedAttributes, type Versioned } from "../layout";
+import type { Bridge, Column, Hub, Link, LinkKey, LoadedTable, Pit, Satellite, Source, VaultTable } from "../vault";
+import type { Derivation } from "./graph";
+
+export interface Mapping {
+  /** Nothing, where the table lacks that audit column. */
+  readonly column: string | undefined;
+  readonly from: Source | LoadedTable;
+  readonly inputs: readonly string[];
+  readonly via: Derivation;
+}
+
+type Mapper = (
+  column: string | undefined,
+  inputs: readonly (Pick<Column, "name"> | undefined)[],
+  via: Derivation,
+) => Mapping;
+
+const mapperOf =
+  (from: Mapping["from"]): Mapper =>
+  (column, inputs, via) => ({ column, from, via, inputs: inputs.flatMap((input) => input?.name ?? []) });
+
+const linkKeyColumns = ({ roles, childKeys }: LinkKey): Column[] => [
+  ...roles.flatMap(({ columns }) => columns),
+  ...childKeys,
+];
+
+/** `deletedBy` gives the columns that a source's `deletedWhen` reads. */
+export function mappingsOf(
+  table: VaultTable,
+  deletedBy: (source: Source) => readonly Pick<Column, "name">[],
+): Mapping[] {
+  switch (table.type) {
+    case "hub":
+      return hubMappings(table);
+    case "link":
+      return linkMappings(table);
+    case "satellite":
+      return [...versionMappings(table), ...satelliteMappings(table, deletedBy(table.source))];
+    case "reference":
+      return [
+        ...versionMappings(table),
+        ...table.keys.map(({ name, from }) => mapperOf(table.source)(name, [from], "copy")),
+      ];
+    case "pit":
+      return pitMappings(table);
+    case "bridge":
+      return bridgeMappings(table);
+  }
+}
+
+function timeMappings({ audit }: LoadedTable, source: Source): Mapping[] {
+  const map = mapperOf(source);
+  return [map(audit.applied, [source.appliedAt], "copy"), map(audit.lastSeen, [source.appliedAt], "aggregate")];
+}
+
+function hubMappings(hub: Hub): Mapping[] {
+  return hub.feeds.flatMap(({ source, keys }) => {
+    const map = mapperOf(source);
+    const ofKeys = keys.flatMap(({ columns }) => [
+      map(hub.hashKey, columns, "hash"),
+      ...hub.keys.map((name, index) => map(name, [columns[index]], "copy")),
+    ]);
+    return [...ofKeys, ...timeMappings(hub, source)];
+  });
+}
+
+function linkMappings(link: Link): Mapping[] {
+  return link.feeds.flatMap(({ source, keys }) => {
+    const map = mapperOf(source);
+    const ofKeys = keys.flatMap((key) => [
+      map(link.hashKey, linkKeyColumns(key), "hash"),
+      ...link.roles.map(({ hashKey }, index) => map(hashKey, key.roles[index]?.columns ?? [], "hash")),
+      ...link.childKeys.map((name, index) => map(name, [key.childKeys[index]], "copy")),
+    ]);
+    return [...ofKeys, ...timeMappings(link, source)];
+  });
+}
+
+function versionMappings(table: Versioned): Mapping[] {
+  const map = mapperOf(table.source);
+  const attributes = hashedAttributes(table);
+  return [
+    ...attributes.map(({ name, from }) => map(name, [from], "copy")),
+    map(
+      table.hashdiff,
+      attributes.map(({ from }) => from),
+      "hash",
+    ),
+    map(SEQUENCE, [table.source.orderBy], "copy"),
+    ...timeMappings(table, table.source),
+  ];
+}
+
+function satelliteMappings(satellite: Satellite, deletion: readonly Pick<Column, "name">[]): Mapping[] {
+  const { parent, source, kind, hashdiff, drivingKey } = satellite;
+  const map = mapperOf(source);
+  const keyColumns = parent.type === "hub" ? parent.key.columns : linkKeyColumns(parent.key);
+  const key = map(satellite.hashKey, keyColumns, "hash");
+  if (kind === "recordTracking") return [key, map(hashdiff, [source.appliedAt], "hash")];
+  if (kind === "status") {
+    const inputs = [...keyColumns, ...deletion];
+    return [key, map(STATUS.name, inputs, "expression"), map(hashdiff, inputs, "hash")];
+  }
+  if (kind !== "effectivity" || parent.type !== "link") return [key];
+  const driving = drivingKey.flatMap((role) => parent.key.roles[parent.table.roles.indexOf(role)]?.columns ?? []);
+  return [
+    key,
+    map(DRIVING_KEY, driving, "hash"),
+    map(START_DATE.name, [source.appliedAt], "expression"),
+    map(END_DATE.name, [source.appliedAt, ...deletion], "expression"),
+    map(hashdiff, [source.appliedAt, ...deletion], "hash"),
+  ];
+}
+
+function pitMappings({ hub, satellites }: Pit): Mapping[] {
+  return [copied(hub, hub.hashKey), ...satellites.flatMap(pointerMappings)];
+}
+
+function pointerMappings(satellite: Satellite): Mapping[] {
+  const { table, hashKey, audit } = satellite;
+  return [
+    copied(satellite, hashKey, `${table}_DV_HASHKEY`),
+    copied(satellite, audit.applied ?? audit.loaded, `${table}_DV_APPLIED_TIMESTAMP`),
+    copied(satellite, audit.loaded, `${table}_DV_LOAD_TIMESTAMP`),
+  ];
+}
+
+function bridgeMappings({ links }: Bridge): Mapping[] {
+  return links.flatMap((link) => [link, ...link.roles].map(({ hashKey }) => copied(link, hashKey)));
+}
+
+function copied(from: LoadedTable, name: string, column = name): Mapping {
+  return { column, from, inputs: [name], via: "copy" };
+}
