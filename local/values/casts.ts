@@ -84,11 +84,14 @@ function fitted(converted: Typed, source: Typed, context: ValueContext, { lenien
   );
 }
 
-function toText(value: Typed, context: ValueContext, format?: string): string | undefined {
+function toText(value: Typed, context: ValueContext, format?: string): string {
   const { sql, type } = value;
   if (isTemporal(type)) return formatTemporal(value, context, format);
   if (type.kind === "BINARY") return binaryText(sql, format ?? parameter(context, "BINARY_OUTPUT_FORMAT"));
-  if (format !== undefined) return isNumeric(type) ? formattedNumber(value, format) : undefined;
+  if (format !== undefined) {
+    if (isNumeric(type)) return formattedNumber(value, format);
+    throw compilationError(`A value of type ${formatDataType(type)} takes no format. Cast it first.`, "000939");
+  }
   if (type.kind === "NUMBER") return numberText(value);
   if (type.kind === "FLOAT") return floatText(sql);
   if (type.kind === "VARIANT") return variantText(sql, "shown");

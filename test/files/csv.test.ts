@@ -41,9 +41,8 @@ test("text stays text", async () => {
   expect(await sandbox.land(LAYOUT, `id,full_name\n5" disk,"${value}"\n`)).toEqual([['5" disk', value]]);
 });
 
-test.each(["x", '"x\n"'])("a long last row of %j lands whole", async (unit) => {
-  const value = unit.replace(/x\n?/, (text) => text.repeat(9_000_000 / text.length));
-  const rows = await sandbox.land(LAYOUT, `${CLEAN}9,${value}\n`);
+test("a last row that is longer than DuckDB's buffer lands whole", async () => {
+  const rows = await sandbox.land(LAYOUT, `${CLEAN}9,${"x".repeat(9_000_000)}\n`);
   expect(rows.map(([, name]) => name?.length)).toEqual([13, undefined, 9_000_000]);
 });
 

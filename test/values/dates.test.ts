@@ -57,6 +57,14 @@ describe("dates and times", () => {
       "'2026-01-31'::DATE + 1, '2026-01-31'::DATE - '2026-01-01'::DATE, '2026-01-31'::DATE - INTERVAL '1 month, 2 hours'",
       "2026-02-01|30|2025-12-30T22:00:00",
     ],
+    [
+      "TIME_SLICE('2026-01-01 10:17'::TIMESTAMP, 15, 'minute'), TIME_SLICE('2019-02-28'::DATE, 4, 'MONTH', 'END')",
+      "2026-01-01T10:15:00|2019-05-01",
+    ],
+    [
+      "TO_TIMESTAMP_TZ('2026-01-05 10Z', 'YYYY-MM-DD HH24TZH:TZM'), TO_TIMESTAMP_TZ('2026-01-05 10-03:30', 'YYYY-MM-DD HH24TZH:TZM')",
+      "2026-01-05T10:00:00+00:00|2026-01-05T10:00:00-03:30",
+    ],
     ["CURRENT_TIMESTAMP() + 1", /Invalid argument types/],
     [
       "DATE_TRUNC(week, '2026-01-04'::DATE), LAST_DAY('2024-02-10'::DATE), LAST_DAY('2026-01-01'::DATE, week), ADD_MONTHS('2026-02-28'::DATE, 1)",

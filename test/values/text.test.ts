@@ -46,6 +46,7 @@ describe("text functions", () => {
     ["COLLATE('a', 'en-ci') = 'A', COLLATE('a', '') = 'A'", "true|false"],
     ["'abc'::VARCHAR(2)", /String 'abc' is too long and would be truncated/],
     ["TRY_CAST('abc' AS VARCHAR(2)), 'éé'::VARCHAR(2)", "NULL|éé"],
+    ["SOUNDEX('Robert'), SOUNDEX('Ashcraft'), SOUNDEX('Tymczak')", "R163|A261|T522"],
     ["NO_SUCH_FUNCTION(1)", /Unknown function NO_SUCH_FUNCTION/],
     ["UPPER('a', 'b')", /too many arguments/],
   ]);

@@ -150,6 +150,9 @@ export const AGGREGATES: Definitions = {
   ANY_VALUE: keepingType("first"),
   MODE: keepingType("mode"),
   MEDIAN: define(1, 1, (call, value) => interpolated(call, value, 0.5)),
+  APPROX_PERCENTILE: define(2, 2, (call, value, fraction) =>
+    interpolated(call, { sql: argument(call, value, "float"), type: FLOAT }, Number(constant(call, fraction))),
+  ),
   BOOLOR_AGG: over("boolean", "bool_or"),
   BOOLAND_AGG: over("boolean", "bool_and"),
   BOOLXOR_AGG: define(1, 1, (call, test) => ({

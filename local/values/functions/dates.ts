@@ -145,6 +145,18 @@ export const DATE_FUNCTIONS: Definitions = {
   DATE_TRUNC: define(2, 2, (call, unit, value) =>
     dateTrunc(dateUnit(constant(call, unit)), temporal(value, call.name, call), call),
   ),
+  TIME_SLICE: define(3, 4, (call, value, length, unitName, edge?: Typed) => {
+    const [unit, size] = [dateUnit(constant(call, unitName)), argument(call, length, "integer")];
+    const time = temporal(value, call.name, call);
+    const origin = dateTrunc(unit, fromCell("1970-01-01", time.type.kind === "DATE" ? DATE : TIMESTAMP_NTZ), call);
+    const isEnd = edge !== undefined && constant(call, edge).toUpperCase() === "END";
+    return dateAdd(
+      unit,
+      `((floor(${dateDiff(unit, origin, time, call)} / ${size}) + ${Number(isEnd)}) * ${size})`,
+      origin,
+      call,
+    );
+  }),
   LAST_DAY: define(1, 2, (call, value, unitName?: Typed) => {
     const unit = unitName ? dateUnit(constant(call, unitName)) : "month";
     if (!["year", "quarter", "month", "week"].includes(unit))

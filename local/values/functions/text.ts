@@ -47,6 +47,16 @@ const tokenize = routine("tokenize", (value, delimiters) => {
   return JSON.stringify(value.split(separator).filter(Boolean));
 });
 
+const SOUNDS = ["AEIOUY", "BFPV", "CGJKQSXZ", "DT", "L", "MN", "R"];
+
+const soundex = routine("soundex", (value) => {
+  const [first = "0", ...rest] = value.toUpperCase().replace(/[^A-Z]/g, "");
+  const codeOf = (letter: string): number => SOUNDS.findIndex((letters) => letters.includes(letter));
+  const codes = [first, ...rest.filter((letter) => codeOf(letter) >= 0)].map(codeOf);
+  const digits = codes.filter((code, index) => index > 0 && code > 0 && code !== codes[index - 1]);
+  return `${first}${digits.join("")}000`.slice(0, 4);
+});
+
 /** Keeps the length of the first argument's type, for a function that cannot make text longer. */
 function noLonger(definition: Definition): Definition {
   return define(definition.least, definition.most, (call, subject, ...rest) => {
@@ -228,5 +238,6 @@ export const TEXT_FUNCTIONS: Definitions = {
     COUNT,
     (a, b) => `CAST(floor(100 * jaro_winkler_similarity(lower(${a}), lower(${b}))) AS INTEGER)`,
   ),
+  SOUNDEX: plain(["text"], VARCHAR, soundex),
   COLLATE: collate,
 };

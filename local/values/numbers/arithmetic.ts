@@ -1,11 +1,14 @@
 import { type DataType, FLOAT } from "../../../syntax/data-types";
 import { coerce, numberFor } from "../coercion";
-import { invalidArguments, raise } from "../errors";
+import { dataError, invalidArguments, raise } from "../errors";
+import { routine } from "../routines";
 import { once } from "../sql";
 import { storageType, type Typed, type ValueContext } from "../typed";
 
 export type NumberType = Extract<DataType, { kind: "NUMBER" }>;
 export type ArithmeticOperator = "+" | "-" | "*" | "/" | "%";
+
+const DIVISION_BY_ZERO = ["Division by zero", "100051"] as const;
 
 export function numberType(precision: number, scale = 0): NumberType {
   return { kind: "NUMBER", precision: Math.max(1, Math.min(38, precision)), scale };
@@ -30,16 +33,33 @@ function rescaled(units: string, type: NumberType): string {
 }
 
 function nonZero(divisor: string): string {
-  return once([divisor], (sql) => `(CASE WHEN ${sql} = 0 THEN ${raise("Division by zero", "100051")} ELSE ${sql} END)`);
+  return once([divisor], (sql) => `(CASE WHEN ${sql} = 0 THEN ${raise(...DIVISION_BY_ZERO)} ELSE ${sql} END)`);
 }
+
+/** Past this many decimals, an intermediate result may outgrow DuckDB's 38 digits although the result does not. */
+const MOST_WORKING_DECIMALS = 20;
+
+/** Gives the digits of `a * b / c`, rounded half away from zero. */
+const ratio = routine("ratio", (a, b, c) => {
+  const [dividend, divisor] = [BigInt(a) * BigInt(b), BigInt(c)];
+  if (divisor === 0n) throw dataError(...DIVISION_BY_ZERO);
+  return String((2n * dividend + (dividend < 0n === divisor < 0n ? divisor : -divisor)) / (2n * divisor));
+});
+
+const powerOfTen = (exponent: number): string => `'${10n ** BigInt(exponent)}'`;
 
 /** Divides exactly, and rounds half away from zero. DuckDB's own division goes through doubles. */
 export function quotient(dividend: string, from: NumberType, divisor: string, by: NumberType, type: NumberType): Typed {
-  const shift = `CAST('${10n ** BigInt(Math.min(38, type.scale - from.scale + by.scale))}' AS HUGEINT)`;
+  const decimals = type.scale + by.scale;
+  const factor = powerOfTen(decimals - from.scale);
+  if (decimals > MOST_WORKING_DECIMALS) {
+    return { sql: rescaled(ratio(unscaled(dividend, from.scale), factor, unscaled(divisor, by.scale)), type), type };
+  }
+  const shift = `CAST(${factor} AS HUGEINT)`;
   const operands = [`(${unscaled(dividend, from.scale)} * ${shift})`, unscaled(divisor, by.scale)];
   const units = once(operands, (a, b) => {
     const rounded = `${a} // ${b} + CASE WHEN abs(${a} % ${b}) * 2 >= abs(${b}) THEN sign(${a}) * sign(${b}) ELSE 0 END`;
-    return `(CASE WHEN ${b} = 0 AND ${a} IS NOT NULL THEN ${raise("Division by zero", "100051")} ELSE ${rounded} END)`;
+    return `(CASE WHEN ${b} = 0 AND ${a} IS NOT NULL THEN ${raise(...DIVISION_BY_ZERO)} ELSE ${rounded} END)`;
   });
   return { sql: rescaled(units, type), type };
 }
@@ -54,6 +74,10 @@ function exact(operator: ArithmeticOperator, left: string, a: NumberType, right:
   if (operator === "*") {
     const scale = Math.min(a.scale + b.scale, Math.max(a.scale, b.scale, 12));
     const type = numberType(leftDigits + rightDigits + scale, scale);
+    if (a.scale + b.scale > MOST_WORKING_DECIMALS) {
+      const units = ratio(unscaled(left, a.scale), unscaled(right, b.scale), powerOfTen(a.scale + b.scale - scale));
+      return { sql: rescaled(units, type), type };
+    }
     const widened = `CAST(${left} AS ${storageType(numberType(a.precision + b.precision, a.scale))})`;
     return { sql: `CAST(${widened} * ${right} AS ${storageType(type)})`, type };
   }

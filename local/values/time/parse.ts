@@ -36,12 +36,13 @@ const ELEMENT_PATTERNS: Readonly<Record<string, string>> = {
   AM: "(?<half>[AP]M)",
   PM: "(?<half>[AP]M)",
   TZH: String.raw`(?<offset>Z|[+-]?\d\d?)`,
-  TZM: String.raw`(?<offsetMinutes>\d\d)`,
+  TZM: String.raw`(?::?(?<offsetMinutes>\d\d)|(?<=Z))`,
 };
 
 function patternsOf(format: string, kind: string): RegExp[] {
   if (format.toUpperCase() === "AUTO") return kind === "TIME" ? [AUTO_TIME, ...AUTO_DATES] : AUTO_DATES;
-  const pieces = formatElements(format).map(
+  // `Z` stands for a whole offset, so its minutes and their colon may be missing.
+  const pieces = formatElements(format.replace(/TZH:TZM/i, "TZHTZM")).map(
     ({ element, literal }) =>
       ELEMENT_PATTERNS[element?.replace(/\d+$/, "") ?? ""] ?? literal.replace(/[^\w ]/g, "\\$&").replace(" ", " *"),
   );
