@@ -20,6 +20,10 @@ const CONTEXT: ReadonlyMap<string, Context> = new Map<string, Context>([
   ["CURRENT_ACCOUNT_NAME", () => ACCOUNT_PATH[0]],
   ["CURRENT_ORGANIZATION_NAME", () => ACCOUNT_PATH[0]],
   ["CURRENT_REGION", () => ACCOUNT_PATH[0]],
+  [
+    "CURRENT_TRANSACTION",
+    ({ translation: { session } }) => (session.inTransaction ? String(session.transaction.id) : undefined),
+  ],
   ["CURRENT_VERSION", () => "local"],
 ]);
 
