@@ -83,12 +83,39 @@ function fitted(parts: readonly Part[], inline: string, broken: string): Sql {
   return line.layout.length <= SHORT_LINE && !line.layout.includes("\n") ? line : join(parts, broken);
 }
 
+/** Separated by commas, with as many to a line as fit. */
 export function list(parts: readonly Part[]): Sql {
-  return fitted(parts, ", ", ",\n  ");
+  const rows: string[] = [];
+  for (const part of parts) {
+    const { layout } = join([part], "");
+    const last = rows.at(-1);
+    const fits = last !== undefined && last.length + layout.length < SHORT_LINE && !`${last}${layout}`.includes("\n");
+    if (layout === "") continue;
+    if (fits) rows[rows.length - 1] = `${last}, ${layout}`;
+    else rows.push(last === undefined ? layout : layout.replaceAll("\n", "\n  "));
+  }
+  return new Sql(rows.join(",\n  "));
 }
 
+/** The condition that keeps every row. `and` and `where` leave it out. */
+export const ALWAYS = new Sql("TRUE");
+
 export function and(parts: readonly Part[]): Sql {
-  return fitted(parts, " AND ", "\n  AND ");
+  const all = fitted(
+    parts.filter((part) => part !== ALWAYS),
+    " AND ",
+    "\n  AND ",
+  );
+  return all.layout === "" ? ALWAYS : all;
+}
+
+export function where(condition: Sql | undefined): Sql | undefined {
+  return condition === undefined || condition === ALWAYS ? undefined : sql`WHERE ${condition}`;
+}
+
+/** Unlike `COUNT_IF`, which Snowflake lets give null, this is 0 where no row counts. */
+export function countWhere(condition: Sql): Sql {
+  return sql`COUNT(IFF(${condition}, 1, NULL))`;
 }
 
 export function or(parts: readonly Part[]): Sql {

@@ -5,7 +5,7 @@ import { APPLIED_END, END_OF_TIME, SEQUENCE, appliedColumn, sequenceType, tableC
 import type { Versioned } from "./layout";
 import { asOfFunction, currentView, historyView, inVault } from "./names";
 import type { FunctionPlan, ViewPlan } from "./plan";
-import { and, id, list, objectId, sql, type Sql } from "./sql";
+import { and, id, list, objectId, sql, where, type Sql } from "./sql";
 import type { Column } from "./vault";
 
 const AS_OF = { name: "DV_AS_OF", type: TIMESTAMP_NTZ };
@@ -51,11 +51,10 @@ function kindOf(table: Versioned): string {
 
 function realRows(context: Context, table: Versioned, limits: readonly Sql[]): Sql {
   const isReal = table.type === "satellite" ? [sql`${id(table.hashKey)} <> ${context.hashing.unknown}`] : [];
-  const conditions = [...isReal, ...limits];
   return sql`
     SELECT ${list(shownColumns(context, table).map(({ name }) => id(name)))}
     FROM ${objectId(inVault(context.settings, table.table))}
-    ${conditions.length > 0 && sql`WHERE ${and(conditions)}`}`;
+    ${where(and([...isReal, ...limits]))}`;
 }
 
 function latest(context: Context, table: Versioned, limits: readonly Sql[]): Sql {

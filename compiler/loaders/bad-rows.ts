@@ -2,7 +2,7 @@
 import { QUARANTINE, type BadRowReason } from "../bookkeeping";
 import { inUtilities } from "../names";
 import { rowData } from "../replay";
-import { and, join, objectId, or, sql, text, type Part, type Sql } from "../sql";
+import { and, comment, join, objectId, or, sql, text, type Part, type Sql } from "../sql";
 import { STAMP_COLUMNS, stamp } from "./frame";
 import type { Load } from "./load";
 import { appliedText } from "./reconciliation";
@@ -16,7 +16,7 @@ export interface Screening {
   readonly usable: Sql;
 }
 
-/** Among the rows that meet `relevant`, finds those without an applied time or, given `key`, without a key. */
+/** Among the rows that meet `relevant`, finds those without an applied time or, given `keyIsUnknown`, without a key. */
 export function screenRows(load: Load, { relevant, keyIsUnknown }: { relevant?: Sql; keyIsUnknown?: Sql }): Screening {
   const faults: Fault[] = [];
   if (keyIsUnknown) faults.push(["NULL_KEY", keyIsUnknown]);
@@ -24,30 +24,26 @@ export function screenRows(load: Load, { relevant, keyIsUnknown }: { relevant?: 
 
   const { badRows } = load.source;
   const passed = badRows === "quarantine" ? faults.map(([, condition]) => sql`NOT (${condition})`) : [];
-  const conditions = [...(relevant ? [relevant] : []), ...passed];
   return {
     step: faults.length > 0 && reject(load, badRows, faults, relevant),
-    usable: conditions.length > 0 ? and(conditions) : sql`TRUE`,
+    usable: and([relevant, ...passed]),
   };
 }
 
 export function reject(load: Load, policy: "fail" | "quarantine", faults: readonly Fault[], among?: Sql): Sql {
   const [only, second] = faults;
   const cases = faults.map(([name, condition]) => sql`WHEN ${condition} THEN ${text(name)}`);
-  const reason = only && !second ? text(only[0]) : sql`CASE ${join(cases, " ")} END`;
+  const reason = only && !second ? text(only[0]) : sql`CASE ${join(cases, "\n  ")} END`;
   const isFaulty = or(faults.map(([, condition]) => condition));
-  const where = among ? and([sql`(${isFaulty})`, among]) : isFaulty;
-  if (policy === "quarantine") return quarantine(load, reason, where);
+  const isBad = and([sql`(${isFaulty})`, among]);
+  if (policy === "quarantine") return quarantine(load, reason, isBad);
 
   const advice =
     only?.[0] === "MISSING_PARENT"
       ? "Load the parent first, or choose another orphans policy."
       : "Mend the rows, or set badRows: quarantine to load the others.";
   return sql`
-    -- Fail on ${join(
-      faults.map(([name]) => text(name)),
-      " and ",
-    )}.
+    ${comment(`Fail on ${faults.map(([name]) => name).join(" and ")}.`)}
     SELECT MIN(fault), LISTAGG(fault || ' in ' || row_count || ${text(` row(s) of ${load.source.name}, applied `)}
       || COALESCE(earliest, 'null') || IFF(latest > earliest, ' to ' || latest, ''), '; ') WITHIN GROUP (ORDER BY fault)
     INTO :reason, :problem
@@ -56,7 +52,7 @@ export function reject(load: Load, policy: "fail" | "quarantine", faults: readon
         ${appliedText(sql`MIN(${load.applied})`)} AS earliest,
         ${appliedText(sql`MAX(${load.applied})`)} AS latest
       FROM ${load.batch} b
-      WHERE ${where}
+      WHERE ${isBad}
       GROUP BY 1
     );
     problem := IFF(reason IS NULL, NULL, problem || ${text(`. ${advice}`)});
@@ -65,7 +61,7 @@ export function reject(load: Load, policy: "fail" | "quarantine", faults: readon
     END IF;`;
 }
 
-function quarantine(load: Load, reason: Sql, where: Sql): Sql {
+function quarantine(load: Load, reason: Sql, isBad: Sql): Sql {
   const { settings, source, step } = load;
   const table = objectId(inUtilities(settings, QUARANTINE));
   for (const column of source.columns) load.staged(column);
@@ -80,7 +76,7 @@ function quarantine(load: Load, reason: Sql, where: Sql): Sql {
         SELECT ${reason} AS fault, ${load.applied} AS applied,
           ${rowData("b", source)} AS row_data
         FROM ${load.batch} b
-        WHERE ${where}
+        WHERE ${isBad}
       )
     ) bad
     LEFT JOIN ${table} held

@@ -1,7 +1,7 @@
 // Non-historized and record-tracking satellites have no timeline: each distinct row is stored once.
 import { TIMESTAMP_NTZ } from "../../syntax/data-types";
 import { SEQUENCE, appliedColumn } from "../layout";
-import { and, columnOf, list, sql, type Sql } from "../sql";
+import { and, columnOf, list, sql, where, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";
@@ -34,7 +34,7 @@ export function eventsLoader(load: Load, satellite: Satellite): string {
     FROM (
       SELECT ${described(rows.parentKey, load.applied, payload?.staged, sequence, payload?.stagedTraits)}
       FROM ${load.batch} b
-      WHERE ${rows.usable}
+      ${where(rows.usable)}
     ) o
     LEFT JOIN (
       SELECT ${described(storedKey, storedApplied, payload?.stored, columnOf("t", SEQUENCE), payload?.storedTraits)}

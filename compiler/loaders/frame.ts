@@ -5,7 +5,22 @@ import { LOAD_LOG, RUNS } from "../bookkeeping";
 import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
-import { and, comment, id, lines, list, objectId, paragraphs, raw, sql, text, typeName, type Sql } from "../sql";
+import {
+  and,
+  comment,
+  id,
+  join,
+  lines,
+  list,
+  objectId,
+  paragraphs,
+  raw,
+  sql,
+  text,
+  typeName,
+  where,
+  type Sql,
+} from "../sql";
 import type { Column, ObjectName } from "../vault";
 
 export interface ScratchTable {
@@ -96,7 +111,7 @@ export function loaderBlock(parts: LoaderParts): string {
 
 function runVariables({ source, target }: LoadStep): NonNullable<LoaderParts["fromRun"]> {
   const allows = (name: string, value: string | undefined): Sql =>
-    sql`COALESCE(${option(name)} = ${text(value ?? "")}, TRUE)`;
+    value === undefined ? sql`${option(name)} IS NULL` : sql`COALESCE(${option(name)} = ${text(value)}, TRUE)`;
   const wanted = source && [
     allows("group", source.group?.toUpperCase()),
     allows("source", source.name),
@@ -112,9 +127,11 @@ function runVariables({ source, target }: LoadStep): NonNullable<LoaderParts["fr
 }
 
 function readRun(settings: Settings, { task }: LoadStep, fromRun: NonNullable<LoaderParts["fromRun"]>): Sql {
+  const values = Object.values(fromRun).map(([, value]) => value);
   return sql`
     -- The root has stored this run's load time and options.
-    SELECT ${list(Object.values(fromRun).map(([, value]) => value))}
+    SELECT
+      ${join(values, ",\n")}
     INTO ${list(Object.keys(fromRun).map((name) => raw(`:${name}`)))}
     FROM ${objectId(inUtilities(settings, RUNS))} r
     LEFT JOIN ${objectId(inUtilities(settings, LOAD_LOG))} done
@@ -136,9 +153,10 @@ function declarations(variables: Readonly<Record<string, DataType>>): Sql {
 }
 
 function createScratch({ name, columns }: ScratchTable): Sql {
+  const definitions = columns.map((column) => sql`${id(column.name)} ${typeName(column.type)}`);
   return sql`
     CREATE OR REPLACE TEMPORARY TABLE ${objectId(name)} (
-      ${list(columns.map((column) => sql`${id(column.name)} ${typeName(column.type)}`))});`;
+      ${join(definitions, ",\n")});`;
 }
 
 function logEntry(settings: Settings, step: LoadStep, status: Sql): Sql {

@@ -1,5 +1,5 @@
 // Hubs and links are lists of keys. They are merged, and only `last_seen_date` ever changes.
-import { and, columnOf, id, list, or, raw, sql, text, unionAll, type Sql } from "../sql";
+import { and, columnOf, countWhere, id, list, or, raw, sql, text, unionAll, where, type Sql } from "../sql";
 import type { Feed, Hub, HubKey, Link, LinkFeed } from "../vault";
 import { screenRows } from "./bad-rows";
 import type { Assignment, Load } from "./load";
@@ -120,7 +120,7 @@ function mergeKeys(
   const isUnaccounted = or([sql`${key} IS NULL`, isBehind(sql`s.applied`)]);
   const reconcile = sql`
     -- Reconcile: each staged key is stored once${lastSeen !== undefined && sql`, and was last seen no earlier than its row`}.
-    SELECT COUNT_IF(${isUnaccounted}),
+    SELECT ${countWhere(isUnaccounted)},
       COUNT(*) - (SELECT COUNT(*) FROM (
         ${staged(false)}
       )),

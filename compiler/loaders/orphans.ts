@@ -2,7 +2,7 @@
 import { VARCHAR } from "../../syntax/data-types";
 import { appliedColumn } from "../layout";
 import { inVault, stagingView } from "../names";
-import { and, columnOf, id, join, objectId, or, sql, text, unionAll, type Part, type Sql } from "../sql";
+import { and, columnOf, id, join, objectId, or, sql, text, unionAll, where, type Part, type Sql } from "../sql";
 import type { Column, Hub, Link, OrphanPolicy, Source } from "../vault";
 import { reject } from "./bad-rows";
 import type { Load } from "./load";
@@ -100,9 +100,8 @@ function comingKeys(load: Load, parent: Hub | Link): Sql[] {
     source.origin.kind === "table" && (load.settings.mode === "kappa" || source.name === load.source.name);
   const shown = (source: Source, key: Column, conditions: readonly Sql[]): Sql => {
     const hasApplied = source.appliedAt && sql`${id(load.context.staging(source).applied.name)} IS NOT NULL`;
-    const where = and([hasApplied, ...conditions]);
     const view = objectId(stagingView(load.settings, source));
-    return sql`SELECT ${id(key.name)} AS hash_key FROM ${view}${where.layout !== "" && sql` WHERE ${where}`}`;
+    return sql`SELECT ${id(key.name)} AS hash_key FROM ${view} ${where(and([hasApplied, ...conditions]))}`;
   };
 
   if (parent.type === "hub") {

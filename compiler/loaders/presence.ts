@@ -1,5 +1,5 @@
 // What status and effectivity satellites share: a key is gone when a row deletes it, or a full extract lacks it.
-import { and, join, list, sql, text, type Part, type Sql } from "../sql";
+import { and, countWhere, join, list, sql, text, where, type Part, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { appliedText } from "./reconciliation";
@@ -38,7 +38,7 @@ export function observePresence(load: Load, presence: Presence): Sql {
   const outranks = sql`COALESCE(sequence_no > MAX(IFF(state <> ${gone}, sequence_no, NULL)) ${instant}, FALSE)`;
   const presentWins = sql`
     -- Gone and present at one instant is present${columns.isOrdered && sql`, unless the delete has the greater sequence`}.
-    QUALIFY state <> ${gone} OR COUNT_IF(state <> ${gone}) ${instant} = 0${columns.isOrdered && sql` OR ${outranks}`}`;
+    QUALIFY state <> ${gone} OR ${countWhere(sql`state <> ${gone}`)} ${instant} = 0${columns.isOrdered && sql` OR ${outranks}`}`;
   return sql`
     -- Which keys are present at each instant, and which are gone.
     INSERT INTO ${presence.observations}
@@ -56,11 +56,11 @@ function absent(load: Load, { timeline, present, wellFormed, gone }: Presence): 
     delivered AS (
       SELECT ${present.key[0]} AS key_1, ${load.applied} AS applied
       FROM ${load.batch} b
-      WHERE ${and([wellFormed, isLive(load)])}
+      ${where(and([wellFormed, isLive(load)]))}
     ),
     -- An extract is known by its rows, so an empty one deletes nothing.
     extracts AS (
-      SELECT DISTINCT ${load.applied} AS applied FROM ${load.batch} b WHERE ${wellFormed} AND NOT :is_partial
+      SELECT DISTINCT ${load.applied} AS applied FROM ${load.batch} b WHERE ${and([wellFormed, sql`NOT :is_partial`])}
     ),
     seen AS (
       SELECT key_1, applied FROM present
@@ -95,7 +95,7 @@ export function limitDeletes({ satellite, timeline, gone }: Presence): Part {
     INTO :problem
     FROM (
       SELECT l.applied, l.lost,
-        COALESCE(NULLIF(COUNT(IFF(p.applied < l.applied, 1, NULL)), 0), COUNT(p.applied) + l.lost) AS keys_before
+        COALESCE(NULLIF(${countWhere(sql`p.applied < l.applied`)}, 0), COUNT(p.applied) + l.lost) AS keys_before
       FROM (SELECT applied, COUNT(*) AS lost FROM ${timeline.verdicts} WHERE verdict = 'NEW' AND state = ${gone} GROUP BY applied) l
       LEFT JOIN (
         SELECT s.applied, MAX_BY(s.state, s.loaded) AS state,

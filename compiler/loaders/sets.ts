@@ -1,5 +1,5 @@
 // A multi-active satellite: all rows of a key and instant are one version, and the hash of their hashdiffs the state.
-import { list, sql, type Sql } from "../sql";
+import { and, countWhere, list, sql, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";
@@ -88,5 +88,5 @@ function findMembers(load: Load, satellite: Satellite, payload: Payload, staged:
     FROM observed o
     FULL JOIN corrected c ON ${columns.sameInstant("c", "o")} AND ${payload.resembles("o", "c")}
     QUALIFY o.key_1 IS NOT NULL
-      AND (c.is_in_force OR COUNT_IF(o.key_1 IS NULL OR c.key_1 IS NULL) ${instant} > 0${isAbove});`;
+      AND (c.is_in_force OR ${countWhere(sql`o.key_1 IS NULL OR c.key_1 IS NULL`)} ${instant} > 0${isAbove});`;
 }

@@ -3,7 +3,7 @@ import { TIMESTAMP_NTZ, type DataType } from "../../syntax/data-types";
 import { DRIVING_KEY, SEQUENCE, type Versioned } from "../layout";
 import { sightingsTable } from "../names";
 import type { ColumnPlan } from "../plan";
-import { and, columnOf, id, list, objectId, raw, sql, type Sql } from "../sql";
+import { and, columnOf, id, list, objectId, raw, sql, where, type Sql } from "../sql";
 import type { Column } from "../vault";
 import type { Load } from "./load";
 import { keysIn, type KeyFilter, type Timeline, type TimelineColumns } from "./timeline/timeline";
@@ -46,7 +46,7 @@ export function readSightings(load: Load, table: Versioned, columns: TimelineCol
   return sql`
     SELECT ${list([...values, sql`${columnOf("t", LOADED)} AS loaded`])}
     FROM ${objectId(sightingsTable(load.settings, table.table))} t
-    ${filter && key[0] && sql`WHERE ${filter(key[0])}`}`;
+    ${where(key[0] && filter?.(key[0]))}`;
 }
 
 /** Adds the table's sightings to its timeline, if it keeps any. */

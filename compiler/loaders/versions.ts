@@ -1,7 +1,7 @@
 // Standard and dependent-child satellites, and reference tables: one row is one version, and its hashdiff the state.
 import { convert } from "../hashing/value-text";
 import { SEQUENCE, appliedColumn, hashedAttributes, versionKey, type Versioned } from "../layout";
-import { columnOf, list, or, sql, type Part, type Sql } from "../sql";
+import { and, columnOf, list, or, sql, where, type Part, type Sql } from "../sql";
 import type { Attribute, Reference, Satellite } from "../vault";
 import { screenRows } from "./bad-rows";
 import type { Assignment, Load } from "./load";
@@ -44,7 +44,7 @@ export function observedVersions(
   return sql`
     SELECT ${list([...values, ...more])}
     FROM ${load.batch} b
-    WHERE ${usable}`;
+    ${where(usable)}`;
 }
 
 /** The target's rows, as a timeline's `stored`. */
@@ -60,7 +60,7 @@ export function storedVersions(
   return (filter?: KeyFilter) => sql`
     SELECT ${list([...values, sql`${columnOf("t", table.audit.loaded)} AS loaded`, ...more])}
     FROM ${load.target} t
-    ${filter && key[0] && sql`WHERE ${filter(key[0])}`}`;
+    ${where(key[0] && filter?.(key[0]))}`;
 }
 
 /** The row to store for a verdict `v`. */

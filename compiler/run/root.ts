@@ -12,7 +12,7 @@ export function rootBody(settings: Settings, hasStreams: boolean): string {
   return asStatement(sql`
     -- Opens a run.
     DECLARE
-      new_streams ARRAY;
+      new_streams VARCHAR;
     BEGIN
       ${hasStreams && findNewStreams(settings)}
       BEGIN TRANSACTION;
@@ -22,7 +22,7 @@ export function rootBody(settings: Settings, hasStreams: boolean): string {
         ${GRAPH_RUN_ID},
         GREATEST(DATE_TRUNC('MILLISECOND', SYSDATE()), DATEADD('MILLISECOND', 1, last_load)),
         PARSE_JSON(SYSTEM$GET_TASK_GRAPH_CONFIG()),
-        :new_streams
+        PARSE_JSON(:new_streams)::ARRAY
       FROM (SELECT COALESCE(MAX(LOAD_TIMESTAMP), ${BEGINNING_OF_TIME}) AS last_load FROM ${table(RUNS)})
       WHERE NOT EXISTS (SELECT 1 FROM ${table(RUNS)} WHERE GRAPH_RUN_GROUP_ID = ${GRAPH_RUN_ID});
 
@@ -51,7 +51,7 @@ function findNewStreams(settings: Settings): Sql {
   return sql`
     -- A stream is new until a load has read it. Its loader must then read more than its initial rows.
     SHOW STREAMS IN SCHEMA ${raw(schema)};
-    SELECT ARRAY_AGG(s."name") INTO :new_streams
+    SELECT TO_JSON(ARRAY_AGG(s."name")) INTO :new_streams
     FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) s
     LEFT JOIN (
       SELECT INPUT, MAX(FINISHED_AT) AS last_read FROM ${objectId(inUtilities(settings, LOAD_LOG))}

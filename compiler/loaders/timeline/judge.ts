@@ -1,5 +1,5 @@
 // The load rules in full, for keys with several versions, a late row or a correction. Each step below is one rule.
-import { and, join, list, raw, sql, type Part, type Sql } from "../../sql";
+import { and, countWhere, join, list, raw, sql, type Part, type Sql } from "../../sql";
 import { keysIn, type Timeline } from "./timeline";
 
 export function judge(timeline: Timeline): Sql {
@@ -68,7 +68,7 @@ function compared(timeline: Timeline): Sql {
   const isAlike = resembles(timeline, "o", "k");
   const facts: Part[] = [
     sql`MIN(k.loaded) AS first_loaded`,
-    sql`COUNT(IFF(k.state = o.state, 1, NULL)) > 0 AS is_known`,
+    sql`${countWhere(sql`k.state = o.state`)} > 0 AS is_known`,
     sql`MAX(IFF(${isAlike}, k.loaded, NULL)) AS alike_loaded`,
     sql`MAX(k.loaded) AS last_loaded`,
     columns.isOrdered && sql`MAX(k.sequence_no) AS known_sequence`,
