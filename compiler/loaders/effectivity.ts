@@ -38,7 +38,7 @@ export function effectivityLoader(load: Load, satellite: Satellite): string {
     decide(load, timeline, present),
     ifChanged([
       storePeriods(load, satellite, timeline),
-      limitDeletes(presence),
+      limitDeletes(load, presence),
       reconcile(load, timeline, versionIdentity(satellite)),
     ]),
     recordSightings(load, satellite, timeline),

@@ -5,7 +5,7 @@ import type { Load } from "./load";
 import { appliedText } from "./reconciliation";
 import { isLive } from "./satellite-rows";
 import type { StagedVersion } from "./timeline";
-import type { Timeline } from "./timeline/timeline";
+import type { KeyFilter, Timeline } from "./timeline/timeline";
 import { observedVersions } from "./versions";
 
 export interface Presence {
@@ -66,7 +66,7 @@ function absent(load: Load, { timeline, present, wellFormed, gone }: Presence): 
       SELECT key_1, applied FROM present
       UNION
       SELECT key_1, applied FROM (
-        ${timeline.stored()}
+        ${timeline.stored(withoutGhost(load))}
       )
       WHERE state <> ${gone}
     ),
@@ -83,8 +83,12 @@ function absent(load: Load, { timeline, present, wellFormed, gone }: Presence): 
     )`;
 }
 
+function withoutGhost({ hashing }: Load): KeyFilter {
+  return (key) => sql`${key} <> ${hashing.unknown}`;
+}
+
 /** Runs after the write, which the failure then rolls back. */
-export function limitDeletes({ satellite, timeline, gone }: Presence): Part {
+export function limitDeletes(load: Load, { satellite, timeline, gone }: Presence): Part {
   const share = satellite.maxDeletedShare;
   if (share === undefined) return false;
   const percent = Number((share * 100).toPrecision(12));
@@ -101,7 +105,7 @@ export function limitDeletes({ satellite, timeline, gone }: Presence): Part {
         SELECT s.applied, MAX_BY(s.state, s.loaded) AS state,
           LEAD(s.applied) OVER (PARTITION BY s.key_1 ORDER BY s.applied) AS next_applied
         FROM (
-          ${timeline.stored()}
+          ${timeline.stored(withoutGhost(load))}
         ) s
         GROUP BY s.key_1, s.applied
       ) p ON p.state <> ${gone} AND p.applied <= l.applied AND COALESCE(p.next_applied, l.applied) >= l.applied

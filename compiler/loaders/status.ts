@@ -48,7 +48,7 @@ export function statusLoader(load: Load, satellite: Satellite): string {
       sql`
         -- Store each change of status.
         ${store}`,
-      limitDeletes(presence),
+      limitDeletes(load, presence),
       reconcile(load, timeline, versionIdentity(satellite)),
     ]),
     recordSightings(load, satellite, timeline),
