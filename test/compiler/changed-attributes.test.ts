@@ -50,7 +50,13 @@ describe.each([{}, { lateRows: "repair" }])("a standard satellite with %j", (opt
   test("back-fills a new attribute, and undoes no correction", () =>
     TestVault.use(modelOf(["colour"], options), {}, async (vault) => {
       await append(vault, ["rde", "X", 1], ["green", "Y", 3], ["green", "Z", 5]);
-      await append(vault, ["red", "W", 1], ["blue", "V", 5]);
+      await vault.load({
+        vans: [
+          ["V1", "red", "W", "2026-01-01"],
+          ["V1", "blue", "V", "2026-01-05"],
+        ],
+      });
+      expect(await append(vault, ["rde", "X", 1], ["green", "Y", 3], ["green", "Z", 5])).toBe(0);
       await change(vault, modelOf(["colour", "make"], options), ADDED);
       expect(await append(vault)).toBe(3);
       expect(await timeline(vault)).toEqual(["1 red W", "3 green Y", "5 blue V"]);
