@@ -3,6 +3,8 @@ module.exports = {
   testMatch: ["**/*.test.ts"],
   transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022" } }] },
   transformIgnorePatterns: ["/node_modules/", "/dist/"],
+  // Pulumi keeps its protocol classes in a global, which later test files go on using.
+  testEnvironmentOptions: { globalsCleanup: "off" },
   // Tests start the real Pulumi engine, and none of them measures time.
   testTimeout: 900_000,
 };

@@ -7,6 +7,7 @@ import {
 } from "@pulumi/pulumi/automation";
 import { CliError } from "../errors";
 import type { Stack } from "../stack";
+import { readEventsWhole } from "./event-log";
 import { type Diagnostic, PassRecord, type Step } from "./events";
 import { explainCommandError } from "./failure";
 import { awaitLock } from "./locks";
@@ -62,6 +63,7 @@ export class Engine {
     // After each update the Automation API starts the CLI three more times, for outputs and history that we never read.
     pulumi.outputs = async () => ({});
     pulumi.info = async () => undefined;
+    readEventsWhole(pulumi);
     return new Engine(stack, pulumi, listener);
   }
 

@@ -3,6 +3,7 @@ import { PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
 import * as rpc from "@pulumi/pulumi/proto/provider_pb";
 import { Empty } from "google-protobuf/google/protobuf/empty_pb";
 import { type JavaScriptValue, Struct } from "google-protobuf/google/protobuf/struct_pb";
+import { SqlError } from "../../syntax/connection";
 import type { Provider, Update } from "./provider";
 import type { Properties } from "./resource";
 
@@ -12,6 +13,10 @@ const VERSION = "2.999.0";
 const plain = (struct: Struct | undefined): Properties => struct?.toJavaScript() ?? {};
 const struct = (properties: Properties): Struct => Struct.fromJavaScript(properties as Record<string, JavaScriptValue>);
 
+/** As Snowflake's Go driver words it. */
+const describe = (error: Error): string =>
+  error instanceof SqlError ? `${error.code} (${error.sqlState}): ${error.message}` : error.message;
+
 function unary<Request, Response>(
   handle: (request: Request) => Response | Promise<Response>,
 ): handleUnaryCall<Request, Response> {
@@ -20,7 +25,7 @@ function unary<Request, Response>(
       .then(handle)
       .then(
         (response) => respond(null, response),
-        (error: Error) => respond({ code: status.UNKNOWN, details: error.message }),
+        (error: Error) => respond({ code: status.UNKNOWN, details: describe(error) }),
       );
   };
 }
