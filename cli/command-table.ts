@@ -1,4 +1,4 @@
-import { type CommandSpec, YES } from "./command";
+import { CHECK_FLAGS, type CommandSpec, YES } from "./command";
 import { FILE_FLAGS } from "./files/flags";
 import { QUARANTINE_COMMAND } from "./quarantine/command-table";
 import { DEPLOYMENT_COMMANDS } from "./pulumi/command-table";
@@ -12,8 +12,17 @@ const MODEL: readonly CommandSpec[] = [
   {
     usage: "check",
     help: "validate the model",
-    flags: [{ usage: "--strict", help: "fail on warnings too" }],
+    flags: [{ usage: "--live", help: "connect, and compare the sources with their tables" }, ...CHECK_FLAGS],
     load: () => import("./commands/check"),
+  },
+  {
+    usage: "harvest",
+    help: "save the layouts of the source tables, and show what changed",
+    flags: [
+      { usage: "--id <id>", help: "what to call it (default: the time)" },
+      { usage: "--list", help: "list the saved harvests instead" },
+    ],
+    load: () => import("./commands/harvest"),
   },
   {
     usage: "plan",
@@ -140,7 +149,34 @@ const INSPECT: readonly CommandSpec[] = [
   },
 ];
 
-const SET_UP: readonly CommandSpec[] = [];
+const SET_UP: readonly CommandSpec[] = [
+  {
+    usage: "init [folder]",
+    help: "write a new project, with a model, sample data, a scenario and stacks",
+    flags: [
+      {
+        usage: "--from <input...>",
+        help: "draft the model from CSV files, a folder of them, or DATABASE.SCHEMA",
+        kind: "list",
+      },
+    ],
+    examples: [
+      "dv init shop",
+      "dv init shop --from exports/*.csv",
+      "dv init --from RAW.CRM --stack dev --model draft.yaml",
+    ],
+    load: () => import("./commands/init"),
+  },
+  {
+    usage: "adopt",
+    help: "take over an existing vault's tables, if their columns and hashes agree with the model",
+    flags: [
+      { usage: "--sample <count>", help: "how many keys of each table to hash again", kind: "count", default: "1000" },
+      { usage: "--dry-run", help: "only compare" },
+    ],
+    load: () => import("./commands/adopt"),
+  },
+];
 
 /** Every command, under the heading that `dv --help` gives it. */
 export const COMMANDS: Readonly<Record<string, readonly CommandSpec[]>> = {

@@ -5,6 +5,7 @@ import { FileError, Problems, checkModel, readModel } from "../compiler/model";
 import type { CheckedModel, ModelFiles, ModelOptions, Path, Place, Problem } from "../compiler/model";
 import { locate } from "../compiler/model/places";
 import { parseYaml } from "../compiler/model/yaml";
+import { harvestedColumns } from "./harvest-file";
 
 export const LARGEST_FILE_BYTES = 8 * 1024 * 1024;
 
@@ -12,12 +13,16 @@ export type ModelFileOptions = Omit<ModelOptions, "files">;
 
 /** Reads and checks a model file with all that it includes. It never throws for a fault of the model. */
 export function readModelFile(file: string, options: ModelFileOptions = {}): CheckedModel {
-  return readModel(displayName(file), { ...options, files: diskFiles });
+  return readModel(displayName(file), { harvest: harvestedColumns(file), ...options, files: diskFiles });
 }
 
 /** Checks a model that stands inside another file. If it is a part of what `readYamlFile` gave, problems have lines. */
 export function checkInlineModel(model: unknown, file: string, options: ModelFileOptions = {}): CheckedModel {
-  return checkModel(model, { variables: {}, ...options, files: diskFiles }, displayName(file));
+  return checkModel(
+    model,
+    { variables: {}, harvest: harvestedColumns(file), ...options, files: diskFiles },
+    displayName(file),
+  );
 }
 
 export interface YamlFile {

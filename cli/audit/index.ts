@@ -52,7 +52,7 @@ export async function audit(
   return findings;
 }
 
-async function codesOf(connection: Connection, scope: Scope, hub: Hub): Promise<string[]> {
+export async function codesOf(connection: Connection, scope: Scope, hub: Hub): Promise<string[]> {
   const column = hub.audit.collisionCode;
   const query = column && sql`SELECT DISTINCT ${id(column)} FROM ${scope.table(hub)} ORDER BY 1 LIMIT ${MOST_CODES}`;
   const stored = query ? (await orElse(connection.execute(String(query)), undefined))?.rows.flat() : [];
@@ -63,7 +63,11 @@ function orElse<T, Otherwise>(answer: Promise<T>, otherwise: Otherwise): Promise
   return answer.catch((error: unknown) => (error instanceof SqlError ? otherwise : Promise.reject(error)));
 }
 
-async function runCheck(connection: Connection, { table }: LoadedTable, check: Check): Promise<Finding | undefined> {
+export async function runCheck(
+  connection: Connection,
+  { table }: LoadedTable,
+  check: Check,
+): Promise<Finding | undefined> {
   const query = sql`SELECT KEY, COUNT(*) OVER () FROM (${check.query}) ORDER BY KEY LIMIT ${MOST_EXAMPLES}`;
   try {
     const { rows } = await connection.execute(String(query));

@@ -3,9 +3,11 @@ import type { Vault } from "../../compiler/vault";
 import type { Context } from "../context";
 import { EXIT } from "../errors";
 import { count } from "../output";
+import { type CheckOptions, checkWithSources } from "../sources/check";
 
-export async function run(context: Context, _args: string[], options: { strict?: boolean }): Promise<number> {
-  const { vault, problems } = await context.checked();
+export async function run(context: Context, _args: string[], options: CheckOptions): Promise<number> {
+  const { vault } = await context.checked();
+  const problems = await checkWithSources(context, options);
   const fails = problems.some((problem) => options.strict || isError(problem));
   context.out.result({ problems }, () => [...problems.map(formatProblem), verdict(vault, problems, fails)].join("\n"));
   return fails ? EXIT.failed : EXIT.done;

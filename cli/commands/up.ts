@@ -2,11 +2,17 @@ import type { Context } from "../context";
 import { drawGraphs } from "../drawing";
 import { Deployment, formatReport } from "../pulumi/deployment";
 import { refuseIfNothingLoads } from "../runs/deployed-graph";
+import { type CheckOptions, requireSoundModel } from "../sources/check";
 
-export async function run(context: Context, _args: string[], { yes }: { yes?: boolean }): Promise<void> {
+export async function run(
+  context: Context,
+  _args: string[],
+  { yes, ...checks }: CheckOptions & { yes?: boolean },
+): Promise<void> {
   const { out } = context;
   const plan = await context.plan();
   if (plan.vault.settings.readOnly && plan.dynamicTables.length === 0) refuseIfNothingLoads(plan);
+  await requireSoundModel(context, checks);
   const { name } = await context.stack();
   const order = `Tables load in this order:\n${drawGraphs(plan)}\n`;
   const deployment = await Deployment.open(context);

@@ -1,4 +1,4 @@
-import { type CommandSpec, type Flag, YES } from "../command";
+import { type CommandSpec, type Flag, YES, CHECK_FLAGS } from "../command";
 import type { FleetAction } from "../fleet/rollout";
 
 const EXPECT_NO_CHANGES: Flag = { usage: "--expect-no-changes", help: "exit 1 on any change or drift" };
@@ -25,7 +25,7 @@ export const DEPLOYMENT_COMMANDS: readonly CommandSpec[] = [
   {
     usage: "up",
     help: "deploy the model, and mend drift",
-    flags: [YES],
+    flags: [YES, ...CHECK_FLAGS],
     examples: ["dv up", "dv up --stack prod --yes"],
     load: () => import("../commands/up"),
   },

@@ -1,6 +1,7 @@
 // How a table's columns have to change: the model's columns against the manifest's and the live ones.
 import { formatDataType, type DataType } from "../../syntax/data-types";
 import type { ColumnPlan, TablePlan } from "../plan";
+import { servesAsItIs } from "./adopted-types";
 import type { Notes } from "./findings";
 import { loadedTableOf } from "./identity";
 import type { LiveColumn, LiveTable } from "./live";
@@ -126,6 +127,7 @@ class Comparison {
       return;
     }
     if (same(live.type, type)) return;
+    if ((this.before?.adopted ?? this.liveTable.loaded) && servesAsItIs(this.table, column, live.type)) return;
 
     const modelled = !known || !same(known.type, type);
     const wider = widens(live.type, type);

@@ -7,6 +7,12 @@ export function storedName(written: string): string {
   return /^".*"$/s.test(written) ? written.slice(1, -1).replaceAll('""', '"') : written.toUpperCase();
 }
 
+/** How a model spells a stored name. */
+export function writtenName(stored: string): string {
+  const lower = stored.toLowerCase();
+  return storedName(lower) === stored ? lower : `"${stored.replaceAll('"', '""')}"`;
+}
+
 /** The parts of a name such as `RAW."crm.eu".CUSTOMERS`, as stored. Empty if the text is no such name. */
 export function storedParts(written: string): string[] {
   const parts = written.match(/"(?:[^"]|"")+"|[^."]+/g) ?? [];

@@ -33,6 +33,8 @@ export interface CheckedModel {
   readonly vault?: Vault;
   /** With `vault`: the model as one piece of data, with its includes, variables and settings worked in. */
   readonly model?: Model;
+  /** The sources as far as they could be read, even where the model has errors. */
+  readonly sources?: Vault["sources"];
   readonly problems: readonly Problem[];
   /** The file and line of a value of the model. */
   locate(path: Path): Place;
@@ -87,6 +89,6 @@ function check(
   const vault = resolveVault(readShape(model, problems), problems, options.harvest);
   const found = problems.list(find, vault.settings.rules);
   return found.some(isError)
-    ? { problems: found, locate: find }
-    : { vault, model: model as Model, problems: found, locate: find };
+    ? { sources: vault.sources, problems: found, locate: find }
+    : { vault, sources: vault.sources, model: model as Model, problems: found, locate: find };
 }

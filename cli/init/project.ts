@@ -1,0 +1,119 @@
+// The files of a new project, by their paths in it.
+import { LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
+
+export type Files = Readonly<Record<string, string>>;
+
+const PREVIEW_FEATURES = "snowflake:previewFeaturesEnabled: [snowflake_dynamic_table_resource]";
+
+function snowflakeStack(stack: string, model: string, schedule: string): string {
+  return `# Put in your own organization, account and user. Then add the key, which Pulumi encrypts:
+#   pulumi config set --stack ${stack} --secret snowflake:privateKey < rsa_key.p8
+config:
+  datavault:model: ${model}
+  datavault:vars:
+    ENV: ${stack.toUpperCase()}
+  datavault:vault:
+    schedule: ${schedule}
+  snowflake:organizationName: MY_ORGANIZATION
+  snowflake:accountName: MY_ACCOUNT
+  snowflake:user: VAULT_DEPLOYER
+  snowflake:authenticator: SNOWFLAKE_JWT
+  snowflake:role: VAULT_DEPLOYER
+  snowflake:warehouse: DEPLOY_WH
+  ${PREVIEW_FEATURES}
+`;
+}
+
+/** What makes a model a Pulumi project with three stacks. */
+export function pulumiProject(name: string, modelPath: string): Files {
+  const model = /^[\w./-]+$/.test(modelPath) ? modelPath : JSON.stringify(modelPath);
+  return {
+    "Pulumi.yaml": `name: ${name}
+runtime:
+  name: nodejs
+  options:
+    typescript: false
+main: stacks/index.cjs
+stackConfigDir: stacks
+options:
+  refresh: always # or a preview would see no drift
+`,
+    "stacks/index.cjs": `const { vaultFromConfig } = require("pulumi-data-vault");
+
+vaultFromConfig();
+`,
+    "stacks/Pulumi.local.yaml": `# The sandbox on this machine. For plain \`pulumi up\`, run this first: eval "$(npx dv env)"
+config:
+  datavault:model: ${model}
+  snowflake:authenticator: ${LOCAL_AUTHENTICATOR}
+  ${PREVIEW_FEATURES}
+`,
+    "stacks/Pulumi.dev.yaml": snowflakeStack("dev", model, "0 6 * * 1-5 UTC"),
+    "stacks/Pulumi.prod.yaml": snowflakeStack("prod", model, "0 2 * * * UTC"),
+  };
+}
+
+/** Files that a folder may have of its own, which then stay. */
+export function housekeeping(name: string, packageFolder: string): Files {
+  const manifest = { name, private: true, dependencies: { "pulumi-data-vault": `file:${packageFolder}` } };
+  return { "package.json": `${JSON.stringify(manifest, null, 2)}\n`, ".gitignore": "node_modules/\n.dv/\n*.p8\n" };
+}
+
+export function vaultSection(name: string): string {
+  return `vault:
+  name: ${name}
+  database: "${name.toUpperCase()}_\${ENV:-LOCAL}"
+`;
+}
+
+export const SAMPLE_MODEL = `# Each source gets a landing table. With \`table: DATABASE.SCHEMA.TABLE\` it reads one of yours instead.
+sources:
+  customers:
+    appliedAt: changed_at # when the row was true
+    columns: {customer_no: varchar, name: varchar, tier: varchar, changed_at: date}
+  orders:
+    appliedAt: ordered_at
+    columns: {order_no: varchar, customer_no: varchar, total: "number(12,2)", ordered_at: timestamp_ntz}
+
+# A hub lists the business keys of one kind of thing.
+hubs:
+  customer: {keys: [customer_no], sources: {customers: [customer_no]}}
+  order: {keys: [order_no], sources: {orders: [order_no]}}
+
+# A link lists which of them belong together.
+links:
+  customer_order:
+    hubs: [customer, order]
+    sources: {orders: {customer: [customer_no], order: [order_no]}}
+
+# A satellite keeps every version of what one source says about them.
+satellites:
+  customer_profile: {hub: customer, source: customers, attributes: [name, tier]}
+  order_total: {hub: order, source: orders, attributes: [total]}
+`;
+
+export function sampleFiles(modelPath: string): Files {
+  return {
+    "data/customers.csv": `customer_no,name,tier,changed_at
+C1,Ann Weber,silver,2026-01-05
+C2,Bo Lindqvist,silver,2026-01-05
+C1,Ann Weber,gold,2026-02-01
+`,
+    "data/orders.csv": `order_no,customer_no,total,ordered_at
+O-100,C1,129.90,2026-01-12 09:30:00
+O-101,C2,18.50,2026-01-20 17:05:00
+O-102,C1,640.00,2026-01-31 11:45:00
+`,
+    "scenarios/customers.yaml": `# dv test scenarios
+model: ${JSON.stringify(`../${modelPath}`)}
+cases:
+  - name: only a change is a new version
+    steps:
+      - load: {customers: [{customer_no: C1, tier: silver, changed_at: 2026-01-01}]}
+      - load: {customers: [{customer_no: C1, tier: silver, changed_at: 2026-01-02}]}
+      - load: {customers: [{customer_no: C1, tier: gold, changed_at: 2026-01-03}]}
+      - query: SELECT tier, dv_applied_timestamp FROM VH_SAT_CUSTOMER_PROFILE
+        rows: [[silver, 2026-01-01], [gold, 2026-01-03]]
+`,
+  };
+}
