@@ -1,0 +1,82 @@
+import { audit } from "../../cli/audit";
+import { loadedTables } from "../../cli/quarantine/rows";
+import { scratchFolders } from "../support/dv";
+import { TestVault } from "../support/vault";
+import { insert, ORDERS, shop } from "./shop";
+
+const folder = scratchFolders();
+const ofCustomer = (kind: string, rest = {}) => ({ kind, hub: "customer", source: "crm", ...rest });
+const EVERY_KIND = {
+  sources: { orders: { collisionCodes: { order: "WEB" } } },
+  satellites: {
+    placed: { kind: "effectivity", link: "placed", source: "orders", drivingKey: ["order"] },
+    tiers: ofCustomer("multiActive", { attributes: ["tier"] }),
+    events: ofCustomer("nonHistorized", { attributes: ["tier"] }),
+    status: ofCustomer("status"),
+    seen: ofCustomer("recordTracking"),
+  },
+};
+
+describe("in a loaded vault", () => {
+  let vault: TestVault;
+  beforeAll(async () => {
+    vault = await TestVault.deploy(shop(ORDERS, EVERY_KIND)["vault.yaml"]);
+    await vault.load({
+      crm: [
+        ["C1", "tin", "2026-01-01"],
+        ["C1", "gold", "2026-01-02"],
+        ["C2", null, "2026-01-01"],
+      ],
+      orders: [
+        ["O1", "C1", "2026-01-01"],
+        ["O1", "C2", "2026-01-02"],
+        ["O2", null, "2026-01-01"],
+      ],
+    });
+  });
+  afterAll(() => vault.close());
+
+  const copy = (table: string) =>
+    `INSERT INTO ${table} SELECT * FROM ${table} WHERE YEAR(DV_APPLIED_TIMESTAMP) = 2026 LIMIT 1`;
+
+  test.each([
+    ["SELECT 1", []],
+    ...["HUB_ORDER", "LNK_PLACED", "SAT_PROFILE", "SAT_TIERS", "SAT_EVENTS"].map((t): [string, string[]] => [
+      copy(t),
+      [`${t} duplicate`],
+    ]),
+    ["DELETE FROM HUB_ORDER WHERE NO = 'O1'", ["LNK_PLACED orphan"]],
+    ["DELETE FROM LNK_PLACED WHERE DV_RECORDSOURCE = 'ORDERS'", ["SAT_PLACED orphan"]],
+    ["DELETE FROM SAT_PROFILE WHERE DV_RECORDSOURCE = 'GHOST'", ["SAT_PROFILE ghost"]],
+    ["UPDATE HUB_ORDER SET DV_RECORDSOURCE = 'X' WHERE DV_RECORDSOURCE = 'INVALID'", ["HUB_ORDER ghost"]],
+    ["DELETE FROM SAT_PLACED WHERE YEAR(DV_END_DATE) = 2026", ["SAT_PLACED overlap"]],
+    ["UPDATE HUB_ORDER SET NO = 'O3' WHERE NO = 'O2'", ["HUB_ORDER hash", "LNK_PLACED hash"]],
+    ["UPDATE HUB_CUSTOMER SET DV_COLLISIONCODE = 'EU' WHERE ID = 'C2'", ["HUB_CUSTOMER hash"]],
+    ["UPDATE SAT_PROFILE SET TIER = '' WHERE TIER IS NULL", ["SAT_PROFILE hash"]],
+    ["UPDATE SAT_TIERS SET TIER = 'x' WHERE TIER = 'tin'", ["SAT_TIERS hash"]],
+    ["UPDATE SAT_STATUS SET DV_STATUS = 'D'", ["SAT_STATUS hash"]],
+    ["UPDATE SAT_SEEN SET DV_APPLIED_TIMESTAMP = '2026-01-09' WHERE DAY(DV_APPLIED_TIMESTAMP) = 2", ["SAT_SEEN hash"]],
+  ])("%s is found as %j", async (fault, expected) => {
+    const tables = loadedTables(vault.plan.vault).filter(
+      ({ table }) => expected.length === 0 || expected.join().includes(table),
+    );
+    await vault.query("BEGIN TRANSACTION");
+    await vault.query(fault);
+    const findings = await audit(vault.connection, vault.plan, tables);
+    await vault.query("ROLLBACK");
+    expect(findings.map(({ table, check }) => `${table} ${check}`)).toEqual(expected);
+  });
+});
+
+test("dv audit warns of an orphan that the model allows, and fails on a fault or a missing table", async () => {
+  const project = await folder(shop(ORDERS, { links: { placed: { orphans: "pass" } } })).deploy();
+  await project.json("sql", insert("ORDERS", ["O1", "C1", 1]));
+  await project.json("run");
+  expect((await project.json("audit")).findings).toMatchObject([{ severity: "warning", check: "orphan", count: 1 }]);
+  await project.json("sql", "UPDATE HUB_ORDER SET NO = 'O2' WHERE NO = 'O1'; DROP TABLE SAT_PROFILE");
+  const { status, stdout } = await project.dv("audit", "--table", "hub_order", "--table", "sat_profile");
+  expect([status, stdout]).toEqual([
+    1,
+    expect.stringMatching(/HUB_ORDER: the hash key[^]*SAT_PROFILE: it cannot be checked/),
+  ]);
+});
