@@ -60,6 +60,8 @@ export const SESSION_PARAMETERS: SettingRules = {
   ERROR_ON_NONDETERMINISTIC_MERGE: flag(true),
   LOCK_TIMEOUT: whole(43_200, 0),
   QUERY_TAG: text(),
+  // No result is ever cached here, which either value allows.
+  USE_CACHED_RESULT: flag(true),
 };
 
 export function checkedSetting(rules: SettingRules, name: string, value: string): string {

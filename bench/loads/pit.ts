@@ -1,0 +1,87 @@
+// One more day of a PIT over seven satellites, each of which has changed for 2% of the keys that day.
+import { deepStrictEqual } from "node:assert";
+import { Arena, audit, median, numbers, type Contest } from "./arena";
+
+const SATELLITES = ["a", "b", "c", "d", "e", "f", "g"];
+/** Every third, fourth… key has a second version from before the first snapshot. */
+const FIRST_PERIOD = 3;
+const DAYS = 3;
+const KEY = "dv_hashkey_hub_customer";
+
+const day = (offset: number): string => new Date(Date.now() + offset * 86_400_000).toISOString().slice(0, 10);
+
+export function benchPit(contest: Contest): Promise<void> {
+  const model = {
+    sources: { crm: { appliedAt: "at", columns: { id: "number", value: "number", at: "timestamp_ntz" } } },
+    hubs: { customer: { keys: ["id"], sources: { crm: ["id"] } } },
+    satellites: Object.fromEntries(
+      SATELLITES.map((name) => [name, { hub: "customer", source: "crm", attributes: ["value"] }]),
+    ),
+    pits: { customer: { hub: "customer", satellites: SATELLITES, snapshots: { from: day(-1), every: ["day"] } } },
+  };
+  return Arena.use(contest, model, async (arena) => {
+    await arena.run(`INSERT INTO LANDING.CRM SELECT n, 0, '${day(-9)}'::TIMESTAMP_NTZ FROM ${numbers(contest.keys)}`);
+    await arena.load("HUB_CUSTOMER");
+    await arena.run(
+      `CREATE TABLE KEYS AS SELECT id, ${KEY} FROM STAGING.STG_CRM`,
+      ...versions(day(-9), () => "TRUE"),
+      ...versions(day(-5), (index) => `MOD(id, ${FIRST_PERIOD + index}) = 0`),
+    );
+    await arena.load("PIT_CUSTOMER");
+
+    const times: Record<"ours" | "textbook", number[]> = { ours: [], textbook: [] };
+    for (let offset = 0; offset < DAYS; offset++) {
+      await arena.run(
+        ...versions(day(offset), (index) => `MOD(id, 50) = ${offset * SATELLITES.length + index}`),
+        // A run is later than the one before, so this makes the next one fall on the following day.
+        `INSERT INTO UTILITIES.DV_RUNS (LOAD_TIMESTAMP) SELECT '${day(offset + 1)}'::TIMESTAMP_NTZ`,
+      );
+      await arena.load("PIT_CUSTOMER");
+      times.ours.push(await arena.secondsOf("TASK_LOAD_PIT_CUSTOMER"));
+      times.textbook.push(await arena.run(textbook(day(offset))));
+      const fingerprint = (table: string): Promise<unknown> =>
+        arena.row(
+          `SELECT COUNT(*), HASH_AGG(${KEY}, ${POINTERS.join(", ")}) FROM ${table} WHERE snapshot_date = '${day(offset)}'`,
+        );
+      deepStrictEqual(await fingerprint("PIT_CUSTOMER_DAILY"), await fingerprint("TEXTBOOK"));
+    }
+    contest.report({
+      work: `One more day of a PIT over ${SATELLITES.length} satellites and ${contest.keys} keys`,
+      seconds: median(times.ours),
+      baseline: "the textbook",
+      baselineSeconds: median(times.textbook),
+      target: 0.1,
+    });
+  });
+}
+
+const POINTERS = SATELLITES.flatMap((name) =>
+  ["hashkey", "applied_timestamp", "load_timestamp"].map((part) => `${name}_dv_${part}`),
+);
+
+function versions(date: string, where: (index: number) => string): string[] {
+  const { columns, values } = audit(`'${date}'::TIMESTAMP_NTZ`, "SYSDATE()");
+  return SATELLITES.map(
+    (name, index) => `
+      INSERT INTO SAT_${name} (${KEY}, dv_hashdiff, value, ${columns})
+      SELECT ${KEY}, SHA1_BINARY('${date}'), 1, ${values} FROM KEYS WHERE ${where(index)}`,
+  );
+}
+
+/** Joins each satellite with `<=`, and takes the MAX. */
+function textbook(date: string): string {
+  const pointers = SATELLITES.flatMap((name) => [
+    `MAX(${name}.${KEY}) AS ${name}_dv_hashkey`,
+    `MAX(${name}.dv_applied_timestamp) AS ${name}_dv_applied_timestamp`,
+    `MAX(${name}.dv_load_timestamp) AS ${name}_dv_load_timestamp`,
+  ]);
+  const joins = SATELLITES.map(
+    (name) =>
+      `LEFT JOIN SAT_${name} ${name} ON ${name}.${KEY} = h.${KEY} AND ${name}.dv_applied_timestamp::DATE <= '${date}'`,
+  );
+  return `
+    CREATE OR REPLACE TABLE TEXTBOOK AS
+    SELECT h.${KEY}, '${date}'::DATE AS snapshot_date, ${pointers.join(", ")}
+    FROM HUB_CUSTOMER h ${joins.join(" ")}
+    WHERE h.dv_recordsource = 'CRM' GROUP BY h.${KEY}`;
+}
