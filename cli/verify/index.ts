@@ -1,0 +1,103 @@
+import { randomBytes } from "node:crypto";
+import { requireVault } from "../../compiler/model";
+import type { ModelFileOptions } from "../../components/model-file";
+import type { Connection } from "../../syntax/connection";
+import { quoteName } from "../../syntax/quoting";
+import { CliError, describeFailure } from "../errors";
+import { builtFile } from "../pulumi/environment";
+import { type Case, type Mode, readScenarios } from "../scenarios/file";
+import { runCase } from "../scenarios/run-case";
+import { type Probe, runStep } from "./probe";
+import { BLOCK_PROBES } from "./probes-blocks";
+import { SQL_PROBES } from "./probes-sql";
+import { TASK_PROBES } from "./probes-tasks";
+
+export const PROBES: readonly Probe[] = [...SQL_PROBES, ...BLOCK_PROBES, ...TASK_PROBES];
+
+export interface Finding {
+  readonly kind: "probe" | "scenario";
+  readonly name: string;
+  readonly mode: Mode | null;
+  /** Snowflake's page on a probe's rule, if it has one. */
+  readonly source: string | null;
+  readonly status: "passed" | "failed";
+  readonly message: string | null;
+}
+
+/** Our own cases, and those of the user's files. */
+export function readCases(files: readonly string[], defaultModel: string | undefined, options: ModelFileOptions): Case[] {
+  const cases = readScenarios(files, defaultModel);
+  for (const { name, readModel } of cases) {
+    const { sources } = requireVault(readModel(options));
+    const foreign = sources.find(({ origin }) => origin.kind === "table" && !origin.owned);
+    if (!foreign) continue;
+    throw new CliError(`The case "${name}" would fill the table of ${foreign.label}, which lies outside the scratch database. Run it with dv test.`);
+  }
+  return [...readScenarios([builtFile("../cli/verify/scenarios.yaml")]), ...cases];
+}
+
+/** A database with a name of its own, which is made anew for each piece of work and never outlives it. */
+export class ScratchDatabase {
+  readonly name = `DV_VERIFY_${randomBytes(4).toString("hex").toUpperCase()}`;
+  private isAbandoned = false;
+
+  constructor(
+    private readonly connect: () => Promise<Connection>,
+    readonly warehouse: string,
+  ) {}
+
+  /** Making it needs a privilege, and failing to make it ends the verification. */
+  async use<T>(work: () => Promise<T>): Promise<T> {
+    if (this.isAbandoned) throw new CliError("The verification was interrupted.");
+    await this.alone(`CREATE DATABASE ${this.name} COMMENT = 'Made by dv verify. Safe to drop.'`);
+    try {
+      return await work();
+    } finally {
+      await this.drop();
+    }
+  }
+
+  /** Drops it from under the work, and keeps later work from making it again. */
+  abandon(): Promise<void> {
+    this.isAbandoned = true;
+    return this.drop();
+  }
+
+  private async drop(): Promise<void> {
+    await this.alone(`DROP DATABASE IF EXISTS ${this.name}`).catch((error: unknown) => {
+      throw new CliError(`${describeFailure(error).message}\nThe scratch database is left. Run: DROP DATABASE ${this.name}`);
+    });
+  }
+
+  /** Each probe has a schema and sessions of its own, so that one that fails cannot fail the next. */
+  async probe({ rule, source, steps }: Probe, schema: string): Promise<Finding> {
+    const finding = { kind: "probe", name: rule, mode: null, source: source ? `https://docs.snowflake.com/en/${source}` : null } as const;
+    const [connection, other] = [await this.connect(), await this.connect()];
+    try {
+      await connection.execute(`CREATE SCHEMA ${this.name}.${schema}`);
+      for (const session of [connection, other]) await session.execute(`USE SCHEMA ${this.name}.${schema}`);
+      for (const step of steps) await runStep({ connection, other, warehouse: quoteName(this.warehouse) }, step);
+      return { ...finding, status: "passed", message: null };
+    } catch (error) {
+      return { ...finding, status: "failed", message: describeFailure(error).message };
+    } finally {
+      await Promise.all([connection.close(), other.close()]);
+    }
+  }
+
+  scenario(testCase: Case, mode: Mode, options: ModelFileOptions): Promise<Finding> {
+    // Roles belong to the account, and would outlive the database.
+    const own = { ...options, settings: { roles: { reader: null, loader: null } } };
+    return this.use(async () => {
+      const connection = await this.connect();
+      const ground = { connection, warehouse: this.warehouse, database: this.name, close: () => connection.close() };
+      const { name, status, message } = await runCase(testCase, mode, async () => ground, own);
+      return { kind: "scenario", name, mode, source: null, status, message };
+    });
+  }
+
+  private async alone(statement: string): Promise<void> {
+    const connection = await this.connect();
+    await connection.execute(statement).finally(() => connection.close());
+  }
+}

@@ -1,0 +1,125 @@
+/** What loaders assume of scripting, transactions and streams. */
+import { block, elsewhere, type Probe } from "./probe";
+
+const SCRIPTING = "developer-guide/snowflake-scripting";
+const STREAMS = "user-guide/streams-intro";
+
+const TABLE = "CREATE TABLE T (K INT) CHANGE_TRACKING = TRUE";
+const VIEW = "CREATE OR REPLACE VIEW V AS SELECT K, SHA1_BINARY(K::VARCHAR) AS H FROM T WHERE K > 0";
+const STREAM = "CREATE STREAM S ON VIEW V APPEND_ONLY = TRUE SHOW_INITIAL_ROWS = TRUE";
+const CONSUME = "INSERT INTO T SELECT K FROM S WHERE FALSE";
+const READ = "SELECT K FROM S ORDER BY K";
+const HAS_DATA = "SELECT SYSTEM$STREAM_HAS_DATA('S')";
+const CONSUMED_STREAM = [TABLE, VIEW, STREAM, CONSUME];
+const insert = (value: number): string => `INSERT INTO T VALUES (${value})`;
+
+export const BLOCK_PROBES: readonly Probe[] = [
+  {
+    rule: "SELECT INTO without a row leaves nulls",
+    steps: [[block("DECLARE n INT DEFAULT 1; BEGIN SELECT 2 INTO :n WHERE FALSE; RETURN n IS NULL; END"), "true"]],
+  },
+  {
+    rule: "SQLROWCOUNT counts what a MERGE inserts and updates, and outlives an assignment and an IF",
+    source: `${SCRIPTING}/dml-status`,
+    steps: [
+      TABLE,
+      insert(1),
+      [
+        block(`DECLARE n INT; BEGIN
+          IF (TRUE) THEN
+            MERGE INTO T USING (SELECT column1 K FROM VALUES (1), (2)) s ON T.K = s.K
+            WHEN MATCHED THEN UPDATE SET K = 3 WHEN NOT MATCHED THEN INSERT VALUES (s.K);
+          END IF;
+          n := 10;
+          RETURN n + SQLROWCOUNT; END`),
+        "12",
+      ],
+    ],
+  },
+  {
+    rule: "Variables bind as names, arrays and exact times",
+    steps: [
+      "CREATE TABLE T (A ARRAY, AT TIMESTAMP_NTZ, B BOOLEAN)",
+      block(`DECLARE name VARCHAR DEFAULT '"T"'; a ARRAY; at TIMESTAMP_NTZ DEFAULT '2026-01-31 01:02:03.456'::TIMESTAMP_NTZ; b BOOLEAN;
+        BEGIN SELECT ARRAY_AGG(column1) INTO :a FROM VALUES ('x'); INSERT INTO IDENTIFIER(:name) SELECT :a, :at, :b; END`),
+      ["SELECT * FROM T", '["x"]|2026-01-31T01:02:03.456|NULL'],
+    ],
+  },
+  {
+    rule: "A block reads the result of SHOW, and so does the pipe operator",
+    source: "sql-reference/operators-flow",
+    steps: [
+      TABLE,
+      [block(`DECLARE n VARCHAR; BEGIN SHOW TABLES; SELECT "name" INTO :n FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())); RETURN n; END`), "T"],
+      [`SHOW TABLES ->> SELECT "name", "change_tracking" FROM $1`, "T|ON"],
+    ],
+  },
+  {
+    rule: "A handler can roll back, and keeps its variables",
+    steps: [
+      TABLE,
+      block(`DECLARE n INT; BEGIN BEGIN TRANSACTION; ${insert(1)}; n := 7; SELECT 1 / 0; COMMIT;
+        EXCEPTION WHEN OTHER THEN ROLLBACK; INSERT INTO T VALUES (:n); END`),
+      ["SELECT K FROM T", "7"],
+    ],
+  },
+  {
+    rule: "An exception that is built as text carries its message out",
+    source: `${SCRIPTING}/exceptions`,
+    steps: [
+      [
+        block(`BEGIN LET text := 'DECLARE e EXCEPTION (-20001, ''it''''s ' || 3 || '''); BEGIN RAISE e; END;'; EXECUTE IMMEDIATE :text; END`),
+        /it's 3/,
+      ],
+    ],
+  },
+  {
+    rule: "A missing object is a STATEMENT_ERROR with the code 2003",
+    steps: [[block("BEGIN SELECT 1 FROM NOTHING; EXCEPTION WHEN STATEMENT_ERROR THEN RETURN SQLCODE; END"), "2003"]],
+  },
+  {
+    rule: "Others see only what is committed, inserts do not wait, and DDL commits",
+    source: "sql-reference/transactions",
+    steps: [
+      TABLE,
+      "BEGIN TRANSACTION",
+      insert(1),
+      elsewhere(insert(2)),
+      elsewhere(["SELECT K FROM T", "2"]),
+      "CREATE TEMPORARY TABLE MINE (K INT)",
+      "ROLLBACK",
+      elsewhere(["SELECT K FROM T ORDER BY K", "1;2"]),
+      elsewhere(["SELECT K FROM MINE", /does not exist/]),
+    ],
+  },
+  {
+    rule: "A new stream on a view shows only its initial rows, and then what came since",
+    source: "sql-reference/sql/create-stream",
+    steps: [TABLE, insert(1), VIEW, STREAM, insert(2), [READ, "1"], CONSUME, [READ, "2"], CONSUME, [READ, ""]],
+  },
+  {
+    rule: "An append-only stream ignores updates and deletes",
+    source: STREAMS,
+    steps: [...CONSUMED_STREAM, insert(1), "UPDATE T SET K = 2", "DELETE FROM T", [READ, "1"]],
+  },
+  {
+    rule: "Only committed DML moves a stream, even if it selects no row",
+    source: STREAMS,
+    steps: [...CONSUMED_STREAM, insert(1), READ, "BEGIN TRANSACTION", CONSUME, "ROLLBACK", [READ, "1"], CONSUME, [READ, ""]],
+  },
+  {
+    rule: "A row that lands during a stream's transaction is left for the next",
+    source: STREAMS,
+    steps: [...CONSUMED_STREAM, insert(1), "BEGIN TRANSACTION", CONSUME, elsewhere(insert(2)), [READ, "1"], "COMMIT", [READ, "2"]],
+  },
+  {
+    rule: "A stream has data whenever it has rows, and none once it is consumed",
+    source: "sql-reference/functions/system_stream_has_data",
+    steps: [...CONSUMED_STREAM, insert(1), [HAS_DATA, "true"], insert(-1), CONSUME, [HAS_DATA, "false"]],
+  },
+  {
+    rule: "Replacing a view makes its stream stale",
+    source: "sql-reference/sql/create-stream",
+    steps: [...CONSUMED_STREAM, VIEW, [`SHOW STREAMS ->> SELECT "stale" FROM $1`, "true"]],
+  },
+];
