@@ -2,6 +2,7 @@ import { CHECK_FLAGS, type CommandSpec, YES } from "./command";
 import { FILE_FLAGS } from "./files/flags";
 import { QUARANTINE_COMMAND } from "./quarantine/command-table";
 import { DEPLOYMENT_COMMANDS } from "./pulumi/command-table";
+import { ACCOUNT_COMMANDS } from "./snowflake/command-table";
 
 const AUDIT_FLAGS = [
   { usage: "--ticket <text>", help: "this run's dv_jira_id" },
@@ -176,6 +177,7 @@ const SET_UP: readonly CommandSpec[] = [
     ],
     load: () => import("./commands/adopt"),
   },
+  ...ACCOUNT_COMMANDS,
 ];
 
 /** Every command, under the heading that `dv --help` gives it. */

@@ -4,6 +4,7 @@ import type { Vault } from "../compiler/vault";
 import type { LocalAccount } from "../local";
 import type { Connection } from "../syntax/connection";
 import type { Output } from "./output";
+import { isServed } from "./snowflake/served";
 import type { Stack } from "./stack";
 
 export interface CommonFlags {
@@ -61,8 +62,9 @@ export class Context {
   /** A new session on the stack's account. It is closed when the command ends. */
   async connect(): Promise<Connection> {
     const { target } = await this.stack();
-    if (target.kind === "snowflake")
-      return this.closeLater(await (await import("./snowflake")).connect(await target.signIn()));
+    if (target.kind === "snowflake" || isServed()) {
+      return this.closeLater(await (await import("./snowflake")).connect(target));
+    }
     const { role, warehouse = (await import("../local")).DEFAULT_WAREHOUSE } = target;
     return this.closeLater((await this.localAccount()).connect({ role, warehouse }));
   }

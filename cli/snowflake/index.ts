@@ -3,14 +3,13 @@ import { setTimeout } from "node:timers/promises";
 import pLimit from "p-limit";
 import type * as Sdk from "snowflake-sdk";
 import type { Cell, Connection, Result } from "../../syntax/connection";
-import { quoteName } from "../../syntax/quoting";
 import { fromWireColumn, fromWireValue } from "../../syntax/wire";
 import { CliError } from "../errors";
+import type { Target } from "../stack";
 import { loadDriver } from "./driver";
 import { type DriverError, isUnanswered, lostConnection, signInFailure, statementFailure } from "./failures";
-import type { Credentials } from "./sign-in";
-
-export { type Credentials, providerVariables, resolveCredentials } from "./sign-in";
+import { servedCredentials } from "./served";
+import { type Credentials, resolveCredentials } from "./sign-in";
 
 /** Milliseconds before each attempt to learn what became of a statement. */
 const RECOVERY_PAUSES = [0, 500, 2000];
@@ -25,15 +24,16 @@ interface RawRows {
   fetchRows(handlers: { each(row: RawRow): void; end(error?: DriverError): void }): void;
 }
 
-export function isLoopback(host: string | undefined): boolean {
+function isLoopback(host: string | undefined): boolean {
   return /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(host ?? "");
 }
 
-/** A session through Snowflake's own driver. `current` holds exact names, which need not exist yet. */
-export async function connectToSnowflake(
-  credentials: Credentials,
-  current: { readonly database?: string; readonly schema?: string } = {},
-): Promise<Connection> {
+export async function connect(target: Target): Promise<Connection> {
+  return signIn(target.kind === "local" ? servedCredentials(target) : resolveCredentials(await target.signIn()));
+}
+
+/** A session through Snowflake's own driver. */
+export async function signIn(credentials: Credentials): Promise<Connection> {
   const { account, user: username, authenticator, privateKey, password, token, role, warehouse, host, port } = credentials;
   const protocol = credentials.protocol?.toLowerCase() ?? "https";
   if (protocol !== "https" && !isLoopback(host)) {
@@ -43,8 +43,6 @@ export async function connectToSnowflake(
   sdk.configure({ useEnvProxy: !isLoopback(host) } as Sdk.ConfigureOptions);
   const options = {
     ...{ account, username, authenticator, privateKey, password, token, role, warehouse, host, port, protocol },
-    database: current.database && quoteName(current.database),
-    schema: current.schema && quoteName(current.schema),
     application: "pulumi_data_vault",
     sfRetryMaxLoginRetries: isLoopback(host) ? 0 : 2,
   };

@@ -5,10 +5,13 @@ import type { Credentials } from "./sign-in";
 
 export const SERVE_PORT_VARIABLE = "DV_SERVE_PORT";
 
-/** How a local stack signs in to `dv serve`, if the environment asks for that. Pulumi still deploys it directly. */
-export function servedCredentials({ role, warehouse }: LocalTarget, env = process.env): Credentials | undefined {
-  const port = env[SERVE_PORT_VARIABLE];
-  if (!port) return undefined;
+/** Whether a local stack's statements go through the driver to `dv serve`. Pulumi still deploys it directly. */
+export function isServed(): boolean {
+  return Boolean(process.env[SERVE_PORT_VARIABLE]);
+}
+
+export function servedCredentials({ role, warehouse }: LocalTarget, env = process.env): Credentials {
+  const port = env[SERVE_PORT_VARIABLE] ?? "";
   if (!/^\d+$/.test(port)) throw new CliError(`${SERVE_PORT_VARIABLE} must be the port that dv serve printed, not "${port}".`);
   return {
     ...{ account: "local", user: "local", password: env.DV_SERVE_PASSWORD || "local" },

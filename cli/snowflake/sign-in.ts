@@ -113,8 +113,9 @@ function readConnections(file: string): Record<string, Record<string, unknown> |
   if (process.platform !== "win32" && statSync(file).mode & 0o022) {
     throw new CliError(`Others can write to ${file}. Run: chmod 600 ${file}`);
   }
+  const text = readText(file);
   try {
-    return parse(readText(file));
+    return parse(text);
   } catch (error) {
     // The parser's own message may quote a secret.
     const { line, location } = error as { line?: number; location?: { start: { line: number } } };
@@ -125,7 +126,11 @@ function readConnections(file: string): Record<string, Record<string, unknown> |
 function readText(file: string): string {
   const bytes = readFileSync(file);
   const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  return new TextDecoder(encoding).decode(bytes);
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new CliError(`${file} has bytes that are no text. Save it as UTF-8.`);
+  }
 }
 
 /** As the driver wants it: PKCS #8, not encrypted. */

@@ -86,7 +86,7 @@ export const SQL_PROBES: readonly Probe[] = [
   },
   {
     rule: "LISTAGG holds the hashes of a set of 20,000 rows",
-    steps: [["SELECT LENGTH(LISTAGG(SHA1(value::VARCHAR))) FROM TABLE(FLATTEN(ARRAY_GENERATE_RANGE(0, 20000)))", "800000"]],
+    steps: [["SELECT LENGTH(LISTAGG(SHA1(SEQ4()::VARCHAR))) FROM TABLE(GENERATOR(ROWCOUNT => 20000))", "800000"]],
   },
   {
     rule: "A window with ORDER BY takes in the row's peers, and IGNORE NULLS looks back",

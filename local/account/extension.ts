@@ -4,6 +4,7 @@ import type { Cursor } from "../../syntax/cursor";
 import type { DataType } from "../../syntax/data-types";
 import type { Catalog, CatalogChange, CatalogObject, ObjectKind, Path } from "./catalog";
 import type { History } from "./history";
+import type { LocalSession } from "./session";
 
 export interface Value {
   readonly type: DataType;
@@ -110,7 +111,7 @@ export interface TableFunction {
 export interface Extension {
   /** Kinds of object that it stores, so that they can be granted and commented on. */
   readonly kinds?: readonly ObjectKind<CatalogObject>[];
-  readonly statements?: readonly StatementHandler[];
+  readonly statements?: readonly StatementHandler<LocalSession>[];
   readonly systemFunctions?: readonly SystemFunction[];
   readonly tableFunctions?: readonly TableFunction[];
   /** Called before the account closes, to end background work. */
