@@ -1,5 +1,5 @@
 import { type Content, type Html, html } from "./html";
-import { type Connection, place, type Point, type Size } from "./layout";
+import { type Anchored, type Connection, place, type Point, type Size } from "./layout";
 
 export interface Shape {
   readonly label: string;
@@ -28,7 +28,7 @@ const LONGEST_LABEL = 44;
 /** Of the monospaced fonts that site.css sets, in pixels. */
 const LETTER = { head: 7.9, member: 7.3, note: 6.7 };
 
-interface Box extends Size {
+interface Box extends Anchored {
   readonly stack: Stack;
   readonly headHeight: number;
   readonly memberHeight: number;
@@ -51,12 +51,11 @@ export function diagram(
   });
   const { corners, routes, ...inner } = place([...boxes.values()], joined, directed);
   const [width, height] = [inner.width + 2 * MARGIN, inner.height + 2 * MARGIN];
-  const paths = [...routes].map(([{ line, from, to }, points]) => {
-    const ends = [from, to].map((box) => ({ box, corner: corners.get(box) ?? { x: 0, y: 0 } }));
+  const paths = [...routes].map(([{ line }, points]) => {
     return html`<path
       class="line ${line.style}"
       data-ends="${numbers.get(line.from)} ${numbers.get(line.to)}"
-      d="${curve(attached(points, ends))}"
+      d="${curve(points)}"
       ><title>${line.tooltip}</title></path
     >`;
   });
@@ -112,6 +111,7 @@ function measure(stack: Stack): Box {
   return {
     stack,
     headHeight,
+    anchor: headHeight / 2,
     memberHeight,
     columnWidth,
     rows,
@@ -144,32 +144,13 @@ function drawShape(
   </a>`;
 }
 
-/** Dagre ends a line anywhere on a stack's outline. Where it comes from the side, it is led to the stack's head. */
-function attached(points: readonly Point[], ends: readonly { box: Box; corner: Point }[]): Point[] {
-  const attach = (end: Point, next: Point): Point[] => {
-    const isOn = ({ box, corner }: (typeof ends)[number]): boolean =>
-      Math.abs(end.x - corner.x - box.width / 2) <= box.width / 2 + 2 &&
-      Math.abs(end.y - corner.y - box.height / 2) <= box.height / 2 + 2;
-    const { box, corner } = ends.find(isOn) ?? {};
-    if (!box || !corner) return [end];
-    const side = next.x < corner.x ? -1 : next.x > corner.x + box.width ? 1 : 0;
-    const isLevel = next.y >= corner.y - 40 && next.y <= corner.y + box.height + 40;
-    if (side === 0 || !isLevel) return [end];
-    const at = { x: side < 0 ? corner.x : corner.x + box.width, y: corner.y + box.headHeight / 2 };
-    return [at, { ...at, x: at.x + side * 20 }];
-  };
-  const [first, second] = points;
-  const [last, beforeLast] = points.toReversed();
-  if (!first || !second || !last || !beforeLast) return [...points];
-  return [...attach(first, second), ...points.slice(1, -1), ...attach(last, beforeLast).reverse()];
-}
-
+/** Level stretches, joined by curves. */
 function curve(points: readonly Point[]): string {
-  return points
-    .map((point, index) => {
-      const next = points[index + 1];
-      if (index === 0 || !next) return `${index === 0 ? "M" : "L"}${point.x} ${point.y}`;
-      return `Q${point.x} ${point.y} ${(point.x + next.x) / 2} ${(point.y + next.y) / 2}`;
-    })
-    .join("");
+  const steps = points.map(({ x, y }, index) => {
+    const previous = points[index - 1];
+    if (!previous) return `M${x} ${y}`;
+    const middle = (previous.x + x) / 2;
+    return previous.y === y ? `H${x}` : `C${middle} ${previous.y} ${middle} ${y} ${x} ${y}`;
+  });
+  return steps.join("");
 }

@@ -6,6 +6,11 @@ export interface Size {
   readonly height: number;
 }
 
+export interface Anchored extends Size {
+  /** How far below its top the lines meet it. */
+  readonly anchor: number;
+}
+
 export interface Point {
   readonly x: number;
   readonly y: number;
@@ -19,6 +24,7 @@ export interface Connection<Box> {
 export interface Placement<Box, Line> extends Size {
   /** Top left corners. */
   readonly corners: ReadonlyMap<Box, Point>;
+  /** From left to right, two points for each level stretch. Between the stretches, nothing is in a line's way. */
   readonly routes: ReadonlyMap<Line, readonly Point[]>;
 }
 
@@ -27,8 +33,8 @@ const SCREEN = { width: 1400, height: 800 };
 /** Beyond this many boxes, a group is laid out once and not in several ways. */
 const MOST_TO_COMPARE = 80;
 
-/** Directed lines run from left to right. Others run whichever way fills a screen best. */
-export function place<Box extends Size, Line extends Connection<Box>>(
+/** Directed lines run from left to right. Other groups grow from their middle or their edge, whichever fits a screen best. */
+export function place<Box extends Anchored, Line extends Connection<Box>>(
   boxes: readonly Box[],
   lines: readonly Line[],
   directed: boolean,
@@ -54,11 +60,9 @@ export function place<Box extends Size, Line extends Connection<Box>>(
       const group = [...distancesFrom(centre).keys()];
       for (const box of group) placed.add(box);
       const own = [...new Set(group.flatMap((box) => touching.get(box) ?? []))];
-      if (directed) return placeGroup(group, own, "LR");
-      if (group.length > MOST_TO_COMPARE) return placeGroup(group, own, "LR", distancesFrom(centre));
-      const tries = [centre, group.at(-1) ?? centre]
-        .map(distancesFrom)
-        .flatMap((depths) => [placeGroup(group, own, "LR", depths), placeGroup(group, own, "TB", depths)]);
+      if (directed) return placeGroup(group, own);
+      const starts = group.length > MOST_TO_COMPARE ? [centre] : [centre, group.at(-1) ?? centre];
+      const tries = starts.map((start) => placeGroup(group, own, distancesFrom(start)));
       return tries.reduce((best, next) => (screensOf(next) < screensOf(best) ? next : best));
     });
   return inRows(groups);
@@ -69,14 +73,19 @@ function screensOf({ width, height }: Size): number {
 }
 
 /** With `depths`, each line points away from the shallower box, which spreads hubs and links over many ranks. */
-function placeGroup<Box extends Size, Line extends Connection<Box>>(
+function placeGroup<Box extends Anchored, Line extends Connection<Box>>(
   boxes: readonly Box[],
   lines: readonly Line[],
-  rankdir: "LR" | "TB",
   depths?: ReadonlyMap<Box, number>,
 ): Placement<Box, Line> {
   const graph = new graphlib.Graph({ multigraph: true });
-  graph.setGraph({ rankdir, nodesep: 22, edgesep: 12, ranksep: 56, ranker: "tight-tree" });
+  graph.setGraph({
+    rankdir: "LR",
+    nodesep: 20,
+    edgesep: 10,
+    ranksep: boxes.length > MOST_TO_COMPARE ? 110 : 48,
+    ranker: "tight-tree",
+  });
   const ids = new Map(boxes.map((box, index) => [box, `box${index}`]));
   const id = (box: Box): string => ids.get(box) ?? "";
   for (const box of boxes) graph.setNode(id(box), { width: box.width, height: box.height });
@@ -84,17 +93,35 @@ function placeGroup<Box extends Size, Line extends Connection<Box>>(
     const reversed = (depths?.get(line.from) ?? 0) > (depths?.get(line.to) ?? 0);
     const edge = { v: id(reversed ? line.to : line.from), w: id(reversed ? line.from : line.to), name: String(index) };
     graph.setEdge(edge, {});
-    return { line, edge };
+    return { line, edge, reversed };
   });
   layout(graph);
-  const corner = (box: Box): Point => {
-    const { x, y } = graph.node(id(box)) as Point;
-    return { x: x - box.width / 2, y: y - box.height / 2 };
+  const centre = (box: Box): Point => graph.node(id(box)) as Point;
+  const corner = (box: Box): Point => ({ x: centre(box).x - box.width / 2, y: centre(box).y - box.height / 2 });
+  const rankWidths = new Map<number, number>();
+  for (const box of boxes) rankWidths.set(centre(box).x, Math.max(box.width, rankWidths.get(centre(box).x) ?? 0));
+  const across = ({ x, y }: Point): [Point, Point] => {
+    const half = (rankWidths.get(x) ?? 0) / 2;
+    return [
+      { x: x - half, y },
+      { x: x + half, y },
+    ];
+  };
+  // Dagre's own ends cut across the neighbouring boxes, so only its crossings of whole ranks are kept.
+  const route = ({ line, edge, reversed }: (typeof edges)[number]): [Line, Point[]] => {
+    const [left, right] = reversed ? [line.to, line.from] : [line.from, line.to];
+    const start = { x: corner(left).x + left.width, y: corner(left).y + left.anchor };
+    const end = { x: corner(right).x, y: corner(right).y + right.anchor };
+    const crossings = (graph.edge(edge) as { points: Point[] }).points
+      .slice(1, -1)
+      .filter(({ x }) => rankWidths.has(x));
+    const [[, out], [into]] = [across({ ...start, x: centre(left).x }), across({ ...end, x: centre(right).x })];
+    return [line, [start, out, ...crossings.flatMap(across), into, end]];
   };
   return {
     ...(graph.graph() as Size),
     corners: new Map(boxes.map((box) => [box, corner(box)])),
-    routes: new Map(edges.map(({ line, edge }) => [line, (graph.edge(edge) as { points: Point[] }).points])),
+    routes: new Map(edges.map(route)),
   };
 }
 

@@ -8,9 +8,9 @@ import type { LastRun, TaskOutcome } from "./last-run";
 
 /** In a graph with more tasks, one that waits for a single loader and holds up nothing hangs under that loader. */
 const MOST_LOOSE_TASKS = 16;
+/** With more children, the root's lines would hide all others. */
+const MOST_ROOT_LINES = 12;
 const STATUSES = ["succeeded", "failed", "running", "skipped"] as const;
-
-export const taskAnchor = (name: string): string => slug(name);
 
 export function tasksPage({ graphs }: Plan, run: LastRun | undefined): Page {
   const tasks = graphs.flatMap((graph) => graph.tasks);
@@ -48,7 +48,7 @@ function graphDiagram({ root, tasks }: GraphPlan, run: LastRun | undefined): Htm
       label: task.step ? name.replace(/^TASK_LOAD_/, "") : name,
       note: status && [status, outcome && timeOf(outcome), inserted].filter(Boolean).join(" · "),
       style: status ?? task.step?.type ?? "source",
-      href: `#${taskAnchor(name)}`,
+      href: `#${slug(name)}`,
       tooltip: [name, outcome?.error ?? ""].join("\n").trim(),
     };
   };
@@ -60,13 +60,17 @@ function graphDiagram({ root, tasks }: GraphPlan, run: LastRun | undefined): Htm
     heads.map((task) => [task.name.name, { ...shape(task), members: [] }]),
   );
   for (const task of tasks.filter(hangs)) stacks.get(task.after[0] ?? "")?.members.push(shape(task));
+  const showsRootLines = tasks.filter(({ after }) => after.includes(root)).length <= MOST_ROOT_LINES;
   const lines = heads.flatMap(({ name, after, finalize }) =>
-    (finalize ? [finalize] : after).flatMap((predecessor): Line[] => {
+    (finalize ? [finalize] : after.filter((task) => showsRootLines || task !== root)).flatMap((predecessor): Line[] => {
       const [from, to] = [stacks.get(predecessor), stacks.get(name.name)];
       return from && to ? [{ from, to, style: finalize && "dashed" }] : [];
     }),
   );
-  const legend = heads.length < tasks.length && "A task that hangs under another runs after it.";
+  const legend = [
+    heads.length < tasks.length && "A task that hangs under another runs after it. ",
+    !showsRootLines && "A task that no arrow leads to runs after the root.",
+  ];
   return diagram(`The graph of ${root}`, [...stacks.values()], lines, true, legend);
 }
 
@@ -87,7 +91,7 @@ export function taskTable(tasks: readonly TaskPlan[], run: LastRun | undefined, 
           style="left: ${percent(outcome.startedAt - start)}; width: ${percent(outcome.milliseconds ?? 0)}"
         ></i>
       </div>`;
-    return html`<tr id="${taskAnchor(name)}">
+    return html`<tr id="${slug(name)}">
       ${cells(
         [html`<code>${name}</code>`, outcome?.error && html`<p class="error">${outcome.error}</p>`],
         task.step && partLink(task.step.target, root),

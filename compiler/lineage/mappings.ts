@@ -1,5 +1,15 @@
 // Which columns fill each column of a vault table, as the model maps them.
-import { END_DATE, DRIVING_KEY, SEQUENCE, START_DATE, STATUS, hashedAttributes, type Versioned } from "../layout";
+import {
+  END_DATE,
+  DRIVING_KEY,
+  SEQUENCE,
+  START_DATE,
+  STATUS,
+  appliedColumn,
+  hashedAttributes,
+  type Versioned,
+} from "../layout";
+import { pointer } from "../snapshots/pit";
 import type { Bridge, Column, Hub, Link, LinkKey, LoadedTable, Pit, Satellite, Source, VaultTable } from "../vault";
 import type { Derivation } from "./graph";
 
@@ -119,11 +129,11 @@ function pitMappings({ hub, satellites }: Pit): Mapping[] {
 }
 
 function pointerMappings(satellite: Satellite): Mapping[] {
-  const { table, hashKey, audit } = satellite;
+  const { hashKey, applied, loaded } = pointer(satellite);
   return [
-    copied(satellite, hashKey, `${table}_DV_HASHKEY`),
-    copied(satellite, audit.applied ?? audit.loaded, `${table}_DV_APPLIED_TIMESTAMP`),
-    copied(satellite, audit.loaded, `${table}_DV_LOAD_TIMESTAMP`),
+    copied(satellite, satellite.hashKey, hashKey),
+    copied(satellite, appliedColumn(satellite), applied),
+    copied(satellite, satellite.audit.loaded, loaded),
   ];
 }
 

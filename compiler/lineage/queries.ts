@@ -136,6 +136,10 @@ class Tracer {
     if (node.kind === "position") return under(node.table, scope)[node.position - 1]?.inputs ?? [];
     if (node.kind === "star") return inputsOf(this.star(node, scope));
     if (node.kind === "query") return inputsOf(this.query(node, scope));
+    if (node.kind === "call" && node.over?.partitionBy.length) {
+      for (const key of node.over.partitionBy) this.influence("group", this.inputs(key, scope));
+      return this.inputs({ ...node, over: { ...node.over, partitionBy: [] } }, scope);
+    }
     const isAggregate = node.kind === "call" && AGGREGATES.has(node.name.join("."));
     // A count of rows is a count of each table's first column, which in a vault is its key.
     if (node.kind === "call" && countsRows(node)) {

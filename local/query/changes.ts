@@ -6,7 +6,7 @@ import { invalidIdentifier } from "./errors";
 import { bindCondition } from "./expressions";
 import { type Context, resolveObjectName, type Scope, scopeOf } from "./scope";
 import { aliased, bindSource, type BoundSource } from "./sources";
-import { bindStoredValue, type StoredRow, storedRow, targetColumns, withStaged } from "./storing";
+import { bindStoredValue, type StoredRow, storedRow, targetColumns, withNullChecks, withStaged } from "./storing";
 
 export const UPDATED = "number of rows updated";
 export const DELETED = "number of rows deleted";
@@ -36,10 +36,17 @@ export function bindAssignments(set: readonly Assignment[], { target, columns }:
   );
 }
 
+export function assignments(row: StoredRow): string {
+  return [...row].map(([{ physical }, value]) => `${physical} = ${value}`).join(", ");
+}
+
 /** `rest` is what follows the assignments. */
 export function updateStep({ target, sql }: BoundTarget, row: StoredRow, rest: string, count: number): Step {
-  const set = [...row].map(([{ physical }, value]) => `${physical} = ${value}`).join(", ");
-  return { sql: `UPDATE ${sql} SET ${set}${rest}`, effect: { target, action: "UPDATE" }, count };
+  return {
+    sql: `UPDATE ${sql} SET ${assignments(withNullChecks(row))}${rest}`,
+    effect: { target, action: "UPDATE" },
+    count,
+  };
 }
 
 export function deleteStep({ target, sql }: BoundTarget, rest: string, count: number): Step {

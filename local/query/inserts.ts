@@ -1,9 +1,10 @@
 import type { Insert, InsertedRows, InsertTarget, MultiInsert, Query } from "../../syntax/ast";
+import { fromCell } from "../values";
 import { Columns, fieldsOf, freshName, physicalName } from "./columns";
 import type { Environment, Relation, Step, Target, TargetColumn, TranslatedDml } from "./environment";
 import { bindCondition } from "./expressions";
 import { bindListedValue, bindQuery } from "./queries";
-import { type Context, newContext, resolveObjectName, scopeOf } from "./scope";
+import { type BoundQuery, type Context, newContext, resolveObjectName, scopeOf } from "./scope";
 import { bindStoredValue, insertedRow, insertStep, type StoredRow, targetColumns, withStaged } from "./storing";
 
 export const INSERTED = "number of rows inserted";
@@ -38,9 +39,14 @@ interface Rows {
   insert(from: string): Step;
 }
 
-function insertFrom(target: Target, columns: readonly TargetColumn[], rows: Relation, context: Context): Step {
+function insertFrom(target: Target, columns: readonly TargetColumn[], rows: BoundQuery, context: Context): Step {
   const alias = freshName("r");
-  const row = insertedRow(target, columns, fieldsOf(alias, rows.columns), context);
+  // A constant is converted and checked once, and not for each row.
+  const values = fieldsOf(alias, rows.columns).map((field, index) => {
+    const constant = rows.constants?.[index];
+    return typeof constant === "string" ? fromCell(constant, field.type) : field;
+  });
+  const row = insertedRow(target, columns, values, context);
   return insertStep(target, row, `FROM ${rows.sql} AS ${alias}`, 0);
 }
 

@@ -1,6 +1,7 @@
 // https://docs.snowflake.com/en/sql-reference/sql/merge
 import type { Merge, MergeClause } from "../../syntax/ast";
 import {
+  assignments,
   bindAssignments,
   bindTarget,
   type BoundTarget,
@@ -11,58 +12,104 @@ import {
   UPDATED,
   updateStep,
 } from "./changes";
-import type { Step, TranslatedDml } from "./environment";
+import type { Action, Step, TranslatedDml } from "./environment";
 import { compilationError } from "./errors";
 import { bindCondition } from "./expressions";
 import { INSERTED } from "./inserts";
 import { type Context, type Scope, scopeOf } from "./scope";
 import { bindSource } from "./sources";
-import { bindStoredValue, insertedRow, insertStep, type StoredRow, targetColumns, withStaged } from "./storing";
+import {
+  bindStoredValue,
+  insertedRow,
+  insertLists,
+  insertStep,
+  requireValue,
+  type StoredRow,
+  targetColumns,
+  withStaged,
+} from "./storing";
+import { meetsEachRowOnce } from "./unique-keys";
 
+const ACTIONS: readonly Action[] = ["INSERT", "UPDATE", "DELETE"];
 const COUNTS = { INSERT: INSERTED, UPDATE: UPDATED, DELETE: DELETED };
 
 interface BoundClause {
   readonly number: number;
-  readonly action: MergeClause["action"];
-  /** Holds for the joined rows that the clause takes, unless an earlier one does. */
-  readonly test: string;
+  readonly action: Action;
+  readonly condition: string;
   readonly row: StoredRow;
 }
 
-/**
- * DuckDB's own MERGE neither counts by action nor refuses duplicates. So one join decides what becomes of each source
- * row, only the rows that change something are kept, and each clause is applied from those.
- */
+interface BoundMerge {
+  readonly table: BoundTarget;
+  readonly source: string;
+  readonly on: string;
+  readonly clauses: readonly BoundClause[];
+  /** In the order of the statement's counts. */
+  readonly actions: readonly Action[];
+}
+
 export function bindMerge(merge: Merge, context: Context): TranslatedDml {
   requireReachable(merge.clauses);
-  const actions = (["INSERT", "UPDATE", "DELETE"] as const).filter((action) =>
-    merge.clauses.some((clause) => clause.action === action),
-  );
+  const actions = ACTIONS.filter((action) => merge.clauses.some((clause) => clause.action === action));
   const table = bindTarget(merge.target, actions, context);
-  const source = bindSource(merge.source, context);
-  const both = scopeOf(context, "MERGE", table.columns.join(source.columns));
+  const { sql, columns } = bindSource(merge.source, context);
+  const both = scopeOf(context, "MERGE", table.columns.join(columns));
   const clauses = merge.clauses.map((clause, number) => {
-    return bindClause(clause, number, table, clause.action === "INSERT" ? { ...both, columns: source.columns } : both);
+    return bindClause(clause, number, table, clause.action === "INSERT" ? { ...both, columns } : both);
   });
-  const from = merge.source.kind === "join" ? `(${source.sql})` : source.sql;
-  const join = `FROM ${from} ${actions.includes("INSERT") ? "LEFT" : "INNER"} JOIN ${table.sql} ON ${bindCondition(merge.on, both)}`;
-  const counts = actions.map((action) => COUNTS[action]);
-  const [only] = clauses;
-  if (clauses.length === 1 && only?.action === "INSERT") {
-    return { counts, steps: [insertStep(table.target, only.row, `${join} WHERE ${only.test}`, 0)] };
-  }
+  const source = merge.source.kind === "join" ? `(${sql})` : sql;
+  const bound = { table, source, clauses, actions, on: bindCondition(merge.on, both) };
+  const isPlain =
+    clauses.every(isPlainWrite) && (!actions.includes("UPDATE") || meetsEachRowOnce(merge, columns, table.columns));
+  const strict = parameterIsOn("ERROR_ON_NONDETERMINISTIC_MERGE", true, context);
+  const steps = isPlain ? inOneStatement(bound) : clauseByClause(bound, strict);
+  return { counts: actions.map((action) => COUNTS[action]), steps };
+}
 
-  const choice = `CASE ${clauses.map(({ test, number }) => `WHEN ${test} THEN ${number}`).join(" ")} END`;
+/** DuckDB's MERGE computes values for rows that their clause does not take, so none may be able to fail on a row. */
+function isPlainWrite({ action, row }: BoundClause): boolean {
+  const isColumnOrConstant = (sql: string): boolean => /^r\d+\.\w+$/.test(sql) || !/\br\d+\.|\berror\(/.test(sql);
+  return action !== "DELETE" && [...row.values()].every(isColumnOrConstant);
+}
+
+/** DuckDB's own MERGE is the fastest way, but it lets duplicates pass, and counts all actions together. */
+function inOneStatement({ table, source, on, clauses, actions }: BoundMerge): Step[] {
+  const { target } = table;
+  const written = clauses.map(({ action, condition: taken, row }) => {
+    const checks = [...row].flatMap(([column, sql]) =>
+      column.nullable ? [] : `${requireValue(column, sql)} IS NOT NULL`,
+    );
+    const condition = `CASE WHEN ${taken} THEN ${checks.join(" AND ") || "TRUE"} END`;
+    if (action === "UPDATE") return `WHEN MATCHED AND ${condition} THEN UPDATE SET ${assignments(row)}`;
+    const { names, values } = insertLists(target, row);
+    return `WHEN NOT MATCHED AND ${condition} THEN INSERT (${names}) VALUES (${values})`;
+  });
+  const merge: Step = {
+    sql: `MERGE INTO ${table.sql} USING ${source} ON ${on} ${written.join(" ")}`,
+    effect: { target, action: actions.includes("UPDATE") ? "UPDATE" : "INSERT" },
+    count: actions.length - 1,
+  };
+  if (actions.length === 1) return [merge];
+  // What the table grows by moves from the count of updates to that of inserts.
+  const size = (sign: 1 | -1, count: number): Step => ({ sql: `SELECT ${sign} * count(*) FROM ${target.sql}`, count });
+  return [size(-1, 0), size(1, 1), merge, size(1, 0), size(-1, 1)];
+}
+
+/** One join decides what becomes of each source row, and each clause is applied from the rows that it took. */
+function clauseByClause({ table, source, on, clauses, actions }: BoundMerge, strict: boolean): Step[] {
+  const choices = clauses.map(({ action, condition, number }) => {
+    return `WHEN ${table.rowId} IS ${action === "INSERT" ? "NULL" : "NOT NULL"} AND ${condition} THEN ${number}`;
+  });
   const newValues = clauses.flatMap(({ row, number }) =>
     [...row].map(([{ physical }, sql]) => `, CASE WHEN clause = ${number} THEN ${sql} END AS ${physical}_${number}`),
   );
-  const decided = `SELECT ${table.rowId} AS row_id, ${choice} AS clause${newValues.join("")} ${join} WHERE clause IS NOT NULL`;
-  const strict = parameterIsOn("ERROR_ON_NONDETERMINISTIC_MERGE", true, context);
-  const steps = withStaged(decided, (staged) => [
+  const list = `${table.rowId} AS row_id, CASE ${choices.join(" ")} END AS clause${newValues.join("")}`;
+  const join = `${source} ${actions.includes("INSERT") ? "LEFT" : "INNER"} JOIN ${table.sql} ON ${on}`;
+  return withStaged(`SELECT ${list} FROM ${join} WHERE clause IS NOT NULL`, (staged) => [
     ...(actions.includes("UPDATE") ? [settleDuplicates(staged, clauses, strict)] : []),
     ...clauses.map((clause) => applyClause(clause, table, staged, actions.indexOf(clause.action))),
   ]);
-  return { counts, steps };
 }
 
 function requireReachable(clauses: readonly MergeClause[]): void {
@@ -75,22 +122,19 @@ function requireReachable(clauses: readonly MergeClause[]): void {
 }
 
 function bindClause(clause: MergeClause, number: number, table: BoundTarget, scope: Scope): BoundClause {
-  const { action, condition } = clause;
-  const matched = `${table.rowId} IS ${action === "INSERT" ? "NULL" : "NOT NULL"}`;
-  const test = condition ? `${matched} AND ${bindCondition(condition, scope)}` : matched;
-  if (clause.action === "DELETE") return { number, action, test, row: new Map() };
-  if (clause.action === "UPDATE") return { number, action, test, row: bindAssignments(clause.set, table, scope) };
+  const { action } = clause;
+  const condition = clause.condition ? bindCondition(clause.condition, scope) : "TRUE";
+  if (clause.action === "DELETE") return { number, action, condition, row: new Map() };
+  if (clause.action === "UPDATE") return { number, action, condition, row: bindAssignments(clause.set, table, scope) };
   const values = clause.values.map((value) => bindStoredValue(value, scope));
   const row = insertedRow(table.target, targetColumns(table.target, clause.columns), values, scope.context);
-  return { number, action, test, row };
+  return { number, action, condition, row };
 }
 
 /** Several source rows may delete one target row. If one of them would update it, the outcome is not determined. */
 function settleDuplicates(staged: string, clauses: readonly BoundClause[], strict: boolean): Step {
-  const updates = `clause IN (${clauses
-    .filter(({ action }) => action === "UPDATE")
-    .map(({ number }) => number)
-    .join(", ")})`;
+  const numbers = clauses.filter(({ action }) => action === "UPDATE").map(({ number }) => number);
+  const updates = `clause IN (${numbers.join(", ")})`;
   const matched = `FROM ${staged} WHERE row_id IS NOT NULL`;
   if (strict)
     return { sql: `SELECT ${duplicateRow()} ${matched} GROUP BY row_id HAVING count(*) > 1 AND bool_or(${updates})` };

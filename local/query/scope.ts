@@ -29,6 +29,8 @@ export interface BoundQuery extends Pick<Relation, "columns"> {
   readonly sql: string;
   /** It gives at most one row, whatever the data. */
   readonly singleRow?: boolean;
+  /** By column: the value that every row has, where that is known. */
+  readonly constants?: readonly Typed["constant"][];
 }
 
 /** An expression, or a column that `*` stood for. */

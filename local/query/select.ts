@@ -35,6 +35,7 @@ export function bindSelect(select: Select, orderBy: readonly Ordering[], context
   return {
     sql: `${head}${groups ? ` FROM ${groups.source(input)}${having}` : input}${qualify}${order}`,
     columns: outputColumns(fields),
+    constants: fields.map(({ constant }) => constant),
     singleRow: groups ? groups.isSingle : !source,
   };
 }

@@ -61,17 +61,28 @@ export function insertedRow(
 
 function stored(column: TargetColumn, given: Typed | undefined, context: Context): string {
   const value = given ?? (column.default ? bind(parseExpression(column.default), scopeOf(context, "DEFAULT")) : NULL);
-  const { sql } = assign(value, column.type, context.values, column.name);
-  if (column.nullable || typeof value.constant === "string") return sql;
-  return `coalesce(${sql}, ${raise(`NULL result in a non-nullable column: ${displayName([column.name])}`, "100072")})`;
+  return assign(value, column.type, context.values, column.name).sql;
+}
+
+export function requireValue({ name }: TargetColumn, sql: string): string {
+  return `coalesce(${sql}, ${raise(`NULL result in a non-nullable column: ${displayName([name])}`, "100072")})`;
+}
+
+export function withNullChecks(row: StoredRow): StoredRow {
+  return new Map([...row].map(([column, sql]) => [column, column.nullable ? sql : requireValue(column, sql)]));
+}
+
+export function insertLists({ stamps = [] }: Target, row: StoredRow): { names: string; values: string } {
+  return {
+    names: [...row.keys(), ...stamps].map(({ physical }) => physical).join(", "),
+    values: [...row.values(), ...stamps.map(({ sql }) => sql)].join(", "),
+  };
 }
 
 /** `rest` is what follows the select list. */
 export function insertStep(target: Target, row: StoredRow, rest: string, count: number): Step {
-  const stamps = target.stamps ?? [];
-  const names = [...row.keys(), ...stamps].map(({ physical }) => physical);
-  const list = [...row.values(), ...stamps.map(({ sql }) => sql)];
-  const sql = `INSERT INTO ${target.sql} (${names.join(", ")}) SELECT ${list.join(", ")} ${rest}`;
+  const { names, values } = insertLists(target, withNullChecks(row));
+  const sql = `INSERT INTO ${target.sql} (${names}) SELECT ${values} ${rest}`;
   return { sql, effect: { target, action: "INSERT" }, count };
 }
 

@@ -53,8 +53,8 @@ test.each([
   ["hub_customer.customer_no", ["CORE.OWNER", "CRM.NUMBER"]],
   ["LNK_HOLDS.DV_HASHKEY_LNK_HOLDS", ["CORE.ACCOUNT_NO", "CORE.OWNER"]],
   ["risk.total", ["CORE.BALANCE"]],
-  ["PIT_STORED_DAILY.SAT_PROFILE_DV_APPLIED_TIMESTAMP", ["CRM.AT"]],
-  ["PIT_DYNAMIC_DAILY.SAT_PROFILE_DV_APPLIED_TIMESTAMP", ["CRM.AT"]],
+  ["PIT_STORED_DAILY.PROFILE_DV_APPLIED_TIMESTAMP", ["CRM.AT"]],
+  ["PIT_DYNAMIC_DAILY.PROFILE_DV_APPLIED_TIMESTAMP", ["CRM.AT"]],
   ["BDG_OWNED_DAILY.DV_HASHKEY_HUB_ACCOUNT", ["CORE.ACCOUNT_NO"]],
   ["SAT_PROFILE.DV_LOAD_TIMESTAMP", []],
 ])("%s comes from %j", async (name, sources) => expect(await sourcesOf(name)).toEqual(sources));

@@ -9,7 +9,7 @@ const counts = async (sql: string): Promise<unknown> => records(await session.ru
 beforeEach(() =>
   session.run(`
     CREATE OR REPLACE TABLE t (k INT NOT NULL, v VARCHAR(3) DEFAULT 'new');
-    CREATE OR REPLACE TABLE u (k INT, v VARCHAR);
+    CREATE OR REPLACE TABLE u (k INT, v VARCHAR(3));
     INSERT INTO t VALUES (1, 'a'), (2, 'b')`),
 );
 
@@ -104,6 +104,42 @@ describe("sql/merge", () => {
   test.each(["(1, 'x'), (1, 'x')", "(1, 'x'), (1, 'gone')"])("refuses %s for one target row", async (rows) => {
     await expect(session.run(merge(rows, `${DELETE} ${UPDATE}`))).rejects.toMatchObject({ code: "100090" });
     expect(await stored()).toBe("1,a | 2,b");
+  });
+
+  describe("from a subquery", () => {
+    const upsert = (query: string): string => `MERGE INTO t USING (${query}) s ON t.k = s.k ${UPDATE} ${INSERT}`;
+    const firstOf = (keys: string): string => `QUALIFY ROW_NUMBER() OVER (PARTITION BY ${keys} ORDER BY v) = 1`;
+    beforeEach(() => session.run("INSERT INTO u VALUES (1, 'x'), (1, 'y'), (3, 'z'), (4, 'z')"));
+
+    test.each(["SELECT k, MIN(v) v FROM u GROUP BY 1", `SELECT k, v FROM u ${firstOf("k")}`])(
+      "%s is merged",
+      async (query) => {
+        expect(await session.show(upsert(query))).toBe("2,1");
+        expect(await stored()).toBe("1,x | 2,b | 3,z | 4,z");
+      },
+    );
+
+    test.each([
+      "SELECT k, v FROM u GROUP BY k, v",
+      "SELECT DISTINCT k, v FROM u",
+      "SELECT k, MIN(v) v FROM u GROUP BY k, u.v",
+      "SELECT 1 k, MIN(v) v FROM u GROUP BY k",
+      `SELECT k, v FROM u ${firstOf("v")}`,
+      "SELECT k, 'x' v FROM (VALUES ('1'), ('01')) w (k) GROUP BY k",
+    ])("%s has duplicates", (query) => expect(session.run(upsert(query))).rejects.toMatchObject({ code: "100090" }));
+
+    test("only the values that are stored must not be null", async () => {
+      const from = "MERGE INTO t USING (SELECT k, NULLIF(k, 1) n FROM u GROUP BY k) s ON t.k = s.k";
+      await expect(session.run(`${from} WHEN MATCHED THEN UPDATE SET k = n`)).rejects.toThrow("non-nullable");
+      const clauses = "WHEN MATCHED AND n > 0 THEN UPDATE SET k = n WHEN NOT MATCHED THEN INSERT (k) VALUES (n)";
+      expect(await session.show(`${from} ${clauses}`)).toBe("2,0");
+    });
+
+    test("only the values that are stored must fit", async () => {
+      const sql = upsert("SELECT k, IFF(k = 1, 'too long', 'ok') v FROM u GROUP BY k");
+      await expect(session.run(sql)).rejects.toThrow("is too long");
+      expect(await session.show(sql.replace("WHEN MATCHED", "WHEN MATCHED AND s.k > 1"))).toBe("2,0");
+    });
   });
 
   test("lets duplicates delete, or pass without a clause", async () => {

@@ -2,7 +2,7 @@
 
 const MOST_RESULTS = 40;
 /** Below this scale, names in a diagram cannot be read. */
-const LEGIBLE = 0.68;
+const LEGIBLE = 0.75;
 
 function element(tag, className, text) {
   return Object.assign(document.createElement(tag), { className, textContent: text });
@@ -76,7 +76,8 @@ function setUpZoom(figure, canvas, svg) {
     zoom(scale * Math.exp(-event.deltaY / 400), event.clientX - left, event.clientY - top);
   });
 
-  zoom(LEGIBLE);
+  // Seeing all of it is worth slightly smaller names.
+  zoom(fit() > 0.85 * LEGIBLE ? 0 : LEGIBLE);
   const start = svg.querySelector(".current") ?? svg.querySelector(".failed") ?? svg.querySelector(".stack");
   if (!start) return;
   const [shape, view] = [start.getBoundingClientRect(), canvas.getBoundingClientRect()];
