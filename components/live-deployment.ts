@@ -2,9 +2,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { Execute } from "@pulumi/snowflake";
 import { compile } from "../compiler/compile";
-import { assess, DeploymentRefused, formatFinding, inspect, refusalOf } from "../compiler/deployment";
-import type { Deployment, Finding, Live } from "../compiler/deployment";
-import { UnreadableAccount, type Answer } from "../compiler/deployment/probes";
+import { DeploymentRefused, formatFinding, prepare, refusalOf } from "../compiler/deployment";
+import type { Deployment, Finding } from "../compiler/deployment";
+import { UnreadableAccount, type Answer, type Inquiry } from "../compiler/deployment/probes";
 import type { Plan } from "../compiler/plan";
 import { withoutTrace, type Declaration, type Draft } from "./declaration";
 import { valueOf } from "./outputs";
@@ -21,11 +21,9 @@ export function lookAhead(declaration: Declaration, draft: Draft, sketch: Plan):
     const values = await valueOf<string[]>(names);
     if (!values) return undefined;
     const plan = values.length === 0 ? sketch : sameObjects(compile(draft.resolve(values)), sketch);
-    const live = await look(declaration, plan, await conceal);
     const owner = await valueOf<string>(component.urn);
-    return (
-      live && assess(plan, live, { owner, aliased: declaration.options.aliased, clock: Math.floor(Date.now() / 1000) })
-    );
+    const options = { owner, aliased: declaration.options.aliased, clock: Math.floor(Date.now() / 1000) };
+    return throughProvider(prepare(plan, options), declaration, await conceal);
   })();
 
   declaration.options.report(
@@ -56,12 +54,11 @@ export function lookAhead(declaration: Declaration, draft: Draft, sketch: Plan):
  * `Execute.get` only reads. Unlike a resource's own query it runs on every preview and deployment, before anything is
  * created, with or without a refresh, and whatever has happened to the state.
  */
-async function look(
+async function throughProvider<Result>(
+  inquiry: Inquiry<Result>,
   { name: vault, component }: Declaration,
-  plan: Plan,
   conceal: (query: string) => pulumi.Input<string>,
-): Promise<Live | undefined> {
-  const inquiry = inspect(plan);
+): Promise<Result | undefined> {
   let step = inquiry.next();
   while (!step.done) {
     const answers = await Promise.all(

@@ -8,7 +8,7 @@ import type { History } from "../vault";
 import { findDrift } from "./drift";
 import { Notes, objectLabel, type Finding } from "./findings";
 import { guardNames, guardOwner, guardReadOnly, guardSchemas } from "./guards";
-import type { Live } from "./live";
+import { isManifestLost, type Live } from "./live";
 import { DEPLOYMENT, FOUNDATION, MANIFEST, objectKey } from "./manifest";
 import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey } from "./manifest";
 import { keyOf, objectsOf, recordsOf, taskComment, type Objects } from "./objects";
@@ -50,7 +50,7 @@ export interface AssessOptions {
 export function assess(modelled: Plan, live: Live, options: AssessOptions = {}): Deployment {
   const { settings } = modelled.vault;
   const previous = live.manifest.deployment;
-  const manifestLost = !live.manifest.foundation && [...live.objects.values()].some(({ ours }) => ours);
+  const manifestLost = isManifestLost(live);
   const firstRevision = manifestLost ? (options.clock ?? 1) : 1;
   const nextRevision = Math.max(live.gate?.revision ?? 0, previous?.revision ?? 0, firstRevision - 1) + 1;
   const settled = live.gate?.state === "open" && live.gate.revision === previous?.revision;
@@ -93,13 +93,13 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
     ...guardReadOnly(plan),
     ...guardSchemas(plan, live),
     ...guardOwner(plan, live, options.aliased ? undefined : options.owner),
-    ...guardNames(content.records, live),
+    ...guardNames(plan, content.records, live),
     ...progressFindings(plan, live, settled, manifestLost),
     ...plan.tables.filter(({ readOnly }) => readOnly).flatMap((table) => checkForeignTable(table, live)),
     ...tables.flatMap((table) => table.findings),
     // After an unfinished deployment or a destroy, a difference from the manifest is nobody's edit.
     ...(settled ? drift.findings : []),
-    ...keptTables(live, planned),
+    ...keptTables(plan, live, planned),
   ];
 
   const facts: DeploymentFacts = {
@@ -218,10 +218,11 @@ function progressFindings(
   return notes.findings;
 }
 
-function keptTables(live: Live, planned: ReadonlySet<string>): Finding[] {
+function keptTables({ tables }: Plan, live: Live, planned: ReadonlySet<string>): Finding[] {
+  const modelled = new Set(tables.map((table) => objectKey(keyOf("table", table))));
   return live.manifest.objects.flatMap((object) => {
     const key = objectKey(object);
-    if (!live.tables.has(key) || planned.has(key)) return [];
+    if (!live.tables.has(key) || modelled.has(key)) return [];
     const notes = new Notes(objectLabel(object));
     if (planned.has(objectKey({ ...object, kind: "dynamic table" })))
       notes.change("replace", "It becomes a dynamic table.");

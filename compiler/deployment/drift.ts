@@ -21,12 +21,14 @@ const TASK_EDITS: Readonly<Record<string, string>> = {
 
 const UNREAD_ROWS =
   "It is recreated, and reads again all that its source table holds. " +
-  "Unread rows that have since been deleted from that table are gone.";
+  "If unread rows have since been deleted from that table, that is data loss.";
 
 /** Only objects that stay in the model count: the others are about to go anyway. */
 export function findDrift(live: Live, planned: ReadonlySet<string>, taskComment: string): Drift {
   const findings: Finding[] = [];
   const damaged = new Set<string>();
+  // The manifest lists views before streams.
+  const editedViews = new Set<string | undefined>();
   for (const deployed of live.manifest.objects) {
     const key = objectKey(deployed);
     if (deployed.kind === "table" || !planned.has(key)) continue;
@@ -46,8 +48,13 @@ export function findDrift(live: Live, planned: ReadonlySet<string>, taskComment:
     } else if (found.kind === "warehouse") {
       const sizes = `from ${deployed.traits?.size} to ${found.traits.size}`;
       if (differing.length > 0) notes.drift(`${subject} was resized ${sizes}. It gets the model's size again.`);
+    } else if (found.stale && editedViews.has(deployed.view)) {
+      notes.drift(`${subject} is stale, since its view was replaced or dropped. ${UNREAD_ROWS}`);
     } else if (found.stale) {
-      notes.loss(`${subject} is stale, and has lost its place. ${UNREAD_ROWS}`);
+      notes.loss(
+        `${subject} is stale: it went unread for too long, or its source table was replaced. Unread rows that are ` +
+          "no longer in that table are gone, so land them again. It is recreated, and reads all that the table holds.",
+      );
     } else if (differing.length > 0 || !found.ours) {
       notes.drift(`${subject} was edited. ${found.kind === "stream" ? UNREAD_ROWS : "It is restored."}`);
     }
@@ -55,6 +62,7 @@ export function findDrift(live: Live, planned: ReadonlySet<string>, taskComment:
     if (found && (found.stale || !found.ours || differing.some((trait) => trait === "body" || found.kind !== "task"))) {
       damaged.add(key);
     }
+    if (deployed.kind === "view" && notes.findings.length > 0) editedViews.add(deployed.name);
     findings.push(...notes.findings);
   }
   return { findings, damaged };

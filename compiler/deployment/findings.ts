@@ -43,10 +43,22 @@ export function formatFinding({ action, object, reason }: Finding): string {
   return `${action === "drift" ? "Drift in " : ""}${object}: ${reason}`;
 }
 
+const MOST_OBJECTS_NAMED = 4;
+
+/** A new hash algorithm gives every table the same reason, which is said once. */
+function byReason(findings: readonly Finding[]): string[] {
+  const objects = new Map<string, string[]>();
+  for (const { object, reason } of findings) objects.set(reason, [...(objects.get(reason) ?? []), object]);
+  return [...objects].map(([reason, names]) => {
+    const more = names.length > MOST_OBJECTS_NAMED ? ` and ${names.length - MOST_OBJECTS_NAMED} more` : "";
+    return `${names.slice(0, MOST_OBJECTS_NAMED).join(", ")}${more}: ${reason}`;
+  });
+}
+
 /** The vault cannot be deployed as it stands. Nothing has been changed. */
 export class DeploymentRefused extends Error {
   constructor(readonly findings: readonly Finding[]) {
-    super(["The deployment is refused, and nothing was changed:", ...findings.map(formatFinding)].join("\n  "));
+    super(["The deployment is refused, and nothing was changed:", ...byReason(findings)].join("\n  "));
     this.name = "DeploymentRefused";
   }
 }

@@ -1,8 +1,9 @@
 // Reasons to refuse a deployment that concern the vault as a whole.
 import type { Plan } from "../plan";
 import { Notes, objectLabel, type Finding } from "./findings";
-import type { Live } from "./live";
+import { isManifestLost, type Live } from "./live";
 import { objectKey, type DeployedObject } from "./manifest";
+import { keyOf } from "./objects";
 
 export function guardReadOnly({ vault, graphs, dynamicTables }: Plan): Finding[] {
   const notes = new Notes(vault.settings.name);
@@ -48,16 +49,21 @@ export function guardOwner({ vault: { settings } }: Plan, live: Live, owner: str
   return notes.findings;
 }
 
-/** Creating it would fail halfway through the deployment, with the graph stopped. */
-export function guardNames(planned: readonly DeployedObject[], live: Live): Finding[] {
+/** Creating it would fail halfway through the deployment, or take it from another vault. */
+export function guardNames({ views }: Plan, planned: readonly DeployedObject[], live: Live): Finding[] {
   const deployed = new Set(live.manifest.objects.map(objectKey));
+  const listIsWhole = !isManifestLost(live) && (live.gate?.state ?? "open") === "open";
+  // The vault that loads a read-only table has the same views of it.
+  const overReadOnly = views.filter(({ owner }) => owner !== "vault" && "readOnly" in owner && owner.readOnly);
+  const shared = new Set(overReadOnly.map((view) => objectKey(keyOf("view", view))));
   return planned.flatMap((object) => {
     const key = objectKey(object);
-    if (live.objects.get(key)?.ours !== false || deployed.has(key)) return [];
+    const found = live.objects.get(key);
+    if (!found || deployed.has(key) || (found.ours && (!listIsWhole || shared.has(key)))) return [];
     const notes = new Notes(objectLabel(object));
     const otherwise = object.kind === "warehouse" ? "name it under vault.warehouses to use it as it is" : "rename it";
     notes.refuse(
-      `A ${object.kind} of this name exists, and the vault did not create it. Drop it, or ${otherwise}.`,
+      `A ${object.kind} of this name exists, and this vault did not create it. Drop it, or ${otherwise}.`,
       "create",
     );
     return notes.findings;

@@ -113,7 +113,8 @@ function liveTask(row: TaskRow): LiveObject {
 
 function liveStream({ schema, name, stale, on = "", comment }: StreamRow): LiveObject {
   const ours = comment?.startsWith(MANAGED) ?? false;
-  return { kind: "stream", schema, name, ours, traits: { source: lastName(on) }, stale: String(stale) === "true" };
+  const traits = { source: lastName(on) };
+  return { kind: "stream", schema, name, ours, traits, comment, stale: String(stale) === "true" };
 }
 
 /** Snowflake quotes only those parts of a name that need it. */

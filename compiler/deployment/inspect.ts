@@ -139,7 +139,7 @@ function* findStrayManifest(settings: Settings, tables: readonly TableRow[]): In
     const { rows } = yield* together({ rows: manifestQuestion(place, `manifest-${schema}`) });
     const manifest = parseManifest(place, rows);
     const facts = manifest.foundation?.facts;
-    if (facts?.schemas.vault === settings.schemas.vault || facts?.vault === settings.name) return manifest;
+    if (facts?.vault === settings.name && facts.schemas.vault === settings.schemas.vault) return manifest;
   }
   return undefined;
 }

@@ -51,3 +51,9 @@ export const NOTHING_DEPLOYED: Live = {
   manifest: NO_MANIFEST,
   feeders: new Map(),
 };
+
+/** Vaults may share the schemas of their views and streams, so only tasks and warehouses show an earlier deployment. */
+export function isManifestLost({ manifest, objects }: Live): boolean {
+  const ownMarks = [...objects.values()].filter(({ kind, ours }) => ours && (kind === "task" || kind === "warehouse"));
+  return !manifest.foundation && ownMarks.length > 0;
+}

@@ -104,10 +104,21 @@ function missingTable(table: TablePlan, before: TableFacts | undefined, live: Li
     );
   } else if (wasDeployed) notes.drift("The table is missing. It is created again.");
 
-  const causes = table.columns.flatMap(({ cause }) => cause ?? []);
+  const causes = causesOf(table);
   const cause = causes.length === 0 ? "" : ` (${causes.slice(0, 3).join(", ")}${causes.length > 3 ? ", …" : ""})`;
   const reason = `The table is created${cause}.`;
   return { columns: freshColumns(table), changes: [{ change: { kind: "create" }, reason, modelled: !wasDeployed }] };
+}
+
+/** The parts of the model that call for a table. */
+function causesOf({ owner, role, columns }: TablePlan): string[] {
+  if (owner === "vault") return [];
+  if (!("type" in owner)) return [`sources.${owner.label}`];
+  const path = `${owner.type}s.${owner.label}`;
+  const mapped = role === "vault" ? columns.flatMap(({ cause }) => cause ?? []) : [];
+  const sources = "feeds" in owner ? owner.feeds.map(({ source }) => source) : "source" in owner ? [owner.source] : [];
+  if (mapped.length > 0) return mapped;
+  return sources.length > 0 ? sources.map(({ label }) => `${label} -> ${path}`) : [path];
 }
 
 function disposableTable(table: TablePlan, before: TableFacts | undefined, found: LiveTable, notes: Notes): Needs {
@@ -155,6 +166,11 @@ function existingTable(
         "Run dv adopt, which compares them with the model and takes them over.",
     );
   }
+
+  const types = new Map(found.columns.map(({ name, type }) => [name, type]));
+  const fits =
+    types.size === table.columns.length && table.columns.every(({ name, type }) => holds(types.get(name), type));
+  if (!found.loaded && broken.length > 0 && fits) return { columns: freshColumns(table), changes: [] };
 
   const columnNotes = new Notes(objectLabel(table.name));
   const { facts, changes, impossible, extra } = compareColumns(table, before, found, columnNotes);

@@ -1,0 +1,14 @@
+import type { Plan } from "../plan";
+import { assess, type AssessOptions, type Deployment } from "./assess";
+import { refusalOf } from "./findings";
+import { inspect } from "./inspect";
+import type { Inquiry } from "./probes";
+import { guardUnreadRows } from "./unread-rows";
+
+/** Looks at the account, and works out the deployment with all its findings. It changes nothing. */
+export function* prepare(plan: Plan, options?: AssessOptions): Inquiry<Deployment> {
+  const live = yield* inspect(plan);
+  const deployment = assess(plan, live, options);
+  if (refusalOf(deployment.findings) || live.gate?.state !== "open") return deployment;
+  return { ...deployment, findings: [...deployment.findings, ...(yield* guardUnreadRows(deployment, live))] };
+}

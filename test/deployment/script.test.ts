@@ -1,0 +1,93 @@
+import { ask, assess, deploymentStatements, inspect, readDeployed } from "../../compiler/deployment";
+import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
+import * as steps from "../../compiler/deployment/steps";
+import { sessionOn } from "../support/account";
+import { freshDeployer, kappa, planOf, shop, SHOP_ROWS, type Edit } from "../support/deployer";
+
+const vault = freshDeployer();
+const script = async (model: unknown) => {
+  for (const statement of deploymentStatements(planOf(model))) await vault().sql.connection.execute(statement);
+};
+
+it.each<[string, Edit]>([
+  ["standard mode", (m) => (m.vault.schedule = "15 minutes")],
+  ["Kappa mode", kappa],
+  [
+    "serverless Kappa mode",
+    (m) => Object.assign(m.vault, { mode: "kappa", warehouses: { all: { serverless: true } } }),
+  ],
+])("gives a running vault without drift in %s, and can run twice", async (_what, edit) => {
+  await script(shop(edit));
+  await vault().sql(SHOP_ROWS);
+  await vault().run();
+  await script(shop(edit));
+  await vault().run();
+  expect(await vault().sql("SELECT name FROM SHOP.VAULT.SAT_PROFILE ORDER BY 1")).toEqual([["Ann"], [null]]);
+  expect(await vault().findings(shop(edit))).toEqual([]);
+});
+
+it("adds tables to a vault, and refuses to run over those of another model", async () => {
+  await script(shop());
+  await script(shop((m) => (m.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] })));
+  await expect(script(shop((m) => (m.vault.hash = { recipe: "dvos" })))).rejects.toThrow(
+    "another version of the model",
+  );
+  await vault().run();
+});
+
+it("tells commands what is deployed", async () => {
+  const model = shop(kappa, (m) => (m.sources.crm.group = "nightly"));
+  const read = () => readDeployed(vault().sql.connection, planOf(model).vault.settings);
+  expect(await read()).toBeUndefined();
+  await script(model);
+  const deployed = await read();
+  expect(deployed).toMatchObject({ mode: "kappa", state: "open", paused: false, groups: ["NIGHTLY"] });
+  expect(deployed?.tasks).toContainEqual(
+    expect.objectContaining({ name: "TASK_LOAD_SAT_PROFILE", table: "SAT_PROFILE", source: "CRM" }),
+  );
+  await vault().sql.connection.execute(steps.teardownStep(await vault().prepare(model)));
+  expect(await read()).toBeUndefined();
+});
+
+it("lets the reader only read the vault, and the loader only land and run", async () => {
+  await script(shop((m) => (m.vault.roles = { reader: "analyst", loader: "feeder" })));
+  const as = (role: string) =>
+    sessionOn(vault().account, { role, database: "SHOP", schema: undefined, warehouse: "SHOP_SHOP_HUBS_WH" });
+  const [reader, loader] = [as("ANALYST"), as("FEEDER")];
+  await loader(`${SHOP_ROWS}; EXECUTE TASK SHOP.UTILITIES.TASK_DV_LOAD_ROOT AWAIT`);
+  expect(await reader("SELECT name FROM VAULT.VC_SAT_PROFILE")).toEqual([["Ann"]]);
+  const denied = /not authorized|Insufficient privileges/;
+  await expect(reader("DELETE FROM VAULT.SAT_PROFILE")).rejects.toThrow(denied);
+  await expect(reader("SELECT * FROM LANDING.CRM")).rejects.toThrow(denied);
+  await expect(loader("SELECT * FROM VAULT.SAT_PROFILE")).rejects.toThrow(denied);
+  await expect(loader("DELETE FROM UTILITIES.DV_MANIFEST")).rejects.toThrow(denied);
+});
+
+const withSatellites = (count: number) =>
+  shop((m) => {
+    for (let n = 0; n < count; n++) m.satellites[`s${n}`] = { hub: "account", source: "core", attributes: ["balance"] };
+  });
+
+it("makes every task anew where the old graph and the new one together would pass Snowflake's limits", async () => {
+  await script(withSatellites(0));
+  const live = await ask(vault().sql.connection, inspect(planOf(shop())));
+  const generation = (count: number) => assess(planOf(withSatellites(count)), live).entry.facts.generation;
+  expect(generation(20)).toBe(0);
+  const fewer = (m: { links: unknown; satellites: Record<string, unknown>; hubs: Record<string, object> }) => {
+    delete m.satellites.holding;
+    m.links = {};
+    m.hubs.account = { keys: ["acct"], sources: { core: ["acct"] } };
+  };
+  const crowded = withSatellites(100);
+  fewer(crowded as never);
+  // The hub's loader keeps the link's until that is dropped, and gains 100 children.
+  expect(assess(planOf(crowded), live).entry.facts.generation).toBe(2);
+});
+
+it("keeps each statement of a vault with 1,200 satellites under 1 MB", () => {
+  const deployment = assess(planOf(withSatellites(1200)), NOTHING_DEPLOYED);
+  const parts = steps.inventory(deployment).map((_, part) => steps.inventoryStep(deployment, part));
+  const sizes = [...parts, steps.activationStep(deployment)].map((text) => Buffer.byteLength(text));
+  expect(parts.length).toBeGreaterThan(1);
+  expect(Math.max(...sizes)).toBeLessThan(1_000_000);
+});
