@@ -23,7 +23,7 @@ for (const day of readdirSync(join(root, data)).sort()) {
 dv("plan");
 dv(
   "sql",
-  "SELECT table_name, row_count FROM INFORMATION_SCHEMA.TABLES WHERE table_schema = 'VAULT' AND table_type = 'BASE TABLE' ORDER BY 1",
+  "SELECT table_name, row_count AS rows_with_ghosts FROM INFORMATION_SCHEMA.TABLES WHERE table_schema = 'VAULT' AND table_type = 'BASE TABLE' ORDER BY 1",
 );
 dv("history", "rider", "R1");
 console.log("\nThe model is stacks/example/vault.yaml. Change it, then run: npm run dv -- up");

@@ -1,0 +1,28 @@
+// Writes the argument reference and the report of the public API from the sources. With --check, compares instead.
+const { existsSync, readFileSync, writeFileSync } = require("node:fs");
+const { join } = require("node:path");
+const { readExports } = require("./api/exports");
+const { reference } = require("./api/reference");
+
+const root = join(__dirname, "..");
+const exported = readExports(root);
+
+function report() {
+  const entries = exported.map(({ heading, members }) =>
+    [heading, ...members.map(({ name, optional, type }) => `  ${name}${optional ? "?" : ""}: ${type}`)].join("\n"),
+  );
+  return `// The library's public API. A change here is a change to a promise. Written by: npm run api\n\n${entries.join("\n\n")}\n`;
+}
+
+for (const [file, text] of [
+  ["docs/api-report.txt", report()],
+  ["docs/reference.md", reference(exported)],
+]) {
+  const path = join(root, file);
+  if (!process.argv.includes("--check")) {
+    writeFileSync(path, text);
+  } else if (!existsSync(path) || readFileSync(path, "utf8") !== text) {
+    console.error(`${file} does not match the sources. If the change is meant, run: npm run api`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,93 @@
+// docs/reference.md: the model's keys from its schema, and the components' arguments from their doc comments.
+const { z } = require("zod");
+const { modelSchema, SECTIONS } = require("../../dist/compiler/model/schema");
+
+const LONGEST_TYPE = 70;
+
+const cell = (text) => text.replaceAll("|", "\\|");
+const code = (text) => `\`${text}\``;
+const table = (headers, rows) =>
+  [headers, headers.map(() => "---"), ...rows].map((row) => `| ${row.map(cell).join(" | ")} |`).join("\n");
+
+function valueOf(schema) {
+  if (schema.anyOf) return [...new Set(schema.anyOf.map(valueOf))].join(" or ");
+  if (schema.enum ?? schema.const) return (schema.enum ?? [schema.const]).map(code).join(", ");
+  if (schema.type === "array") return `list of ${valueOf(schema.items)}`;
+  if (schema.additionalProperties) return `map of ${valueOf(schema.additionalProperties)}`;
+  return { string: "text", boolean: "flag", integer: "number", object: "keys" }[schema.type] ?? schema.type;
+}
+
+/** The keys under a value, and under those. Keys that repeat an earlier group's are not listed again. */
+function keysOf(schema, prefix, seen) {
+  if (schema.anyOf) return schema.anyOf.flatMap((option) => keysOf(option, prefix, seen));
+  if (schema.items) return keysOf(schema.items, prefix.replace(/\.$/, "[]."), seen);
+  if (schema.additionalProperties) return keysOf(schema.additionalProperties, `${prefix}<name>.`, seen);
+  return Object.entries(schema.properties ?? {}).flatMap(([key, value]) => {
+    const identity = JSON.stringify([key, value]);
+    if (prefix && key !== "description" && seen.has(identity)) return [];
+    seen.add(identity);
+    const name = code(prefix + key) + (schema.required?.includes(key) ? " (required)" : "");
+    return [[name, valueOf(value), value.description ?? ""], ...keysOf(value, `${prefix}${key}.`, seen)];
+  });
+}
+
+function modelSections() {
+  const { properties } = z.toJSONSchema(modelSchema, { io: "output", unrepresentable: "any" });
+  const seen = new Set();
+  return Object.entries(properties).flatMap(([name, schema]) => {
+    const rows = keysOf(schema.additionalProperties || schema, "", seen);
+    return [
+      `### ${code(name)}`,
+      schema.description,
+      ...(rows.length > 0 ? [table(["Key", "Value", "Meaning"], rows)] : []),
+    ];
+  });
+}
+
+/** An argument without a doc comment is the model's key of that name, unchanged. */
+function argumentsOf({ members }) {
+  const own = members.filter(({ doc }) => doc).sort((a, b) => a.optional - b.optional);
+  const rows = own.map(({ name, optional, type, doc, tags }) => [
+    code(name) + (optional ? "" : " (required)"),
+    type.length > LONGEST_TYPE ? "object" : code(type),
+    [doc, tags.default && `Default: ${tags.default}.`, tags.example && `Example: ${code(tags.example)}`]
+      .filter(Boolean)
+      .join(" "),
+  ]);
+  const shared = members.filter(({ doc }) => !doc).map(({ name }) => code(name));
+  return [
+    table(["Argument", "Type", "Meaning"], rows),
+    ...(shared.length > 0 ? [`As in the model: ${shared.join(", ")}.`] : []),
+  ];
+}
+
+function reference(exported) {
+  const named = (name) => exported.find((entry) => entry.name === name);
+  const components = exported.filter(({ isClass, name }) => isClass && named(`${name}Args`));
+  return `${[
+    "# Reference",
+    "Every key of a model, and every argument of the components. `npm run api` writes this page from the sources.",
+    "## The model",
+    `Each of ${Object.keys(SECTIONS).map(code).join(", ")} is a map from a name to the keys below. Keys that several groups share, such as those under \`columnNames\`, are listed where they first appear.`,
+    ...modelSections(),
+    "## The components",
+    ...components.flatMap(({ name, doc, members }) => [
+      `### ${code(name)}`,
+      doc,
+      ...argumentsOf(named(`${name}Args`)),
+      ...members
+        .filter((property) => property.doc)
+        .map((property) => `The property ${code(property.name)}: ${property.doc}`),
+    ]),
+    ...["SettingsArgs", "WarehouseArgs"].flatMap((name) => [
+      `### ${code(name)}`,
+      named(name).doc,
+      ...argumentsOf(named(name)),
+    ]),
+    ...exported.filter(({ isFunction }) => isFunction).flatMap(({ name, doc }) => [`### ${code(`${name}()`)}`, doc]),
+  ]
+    .filter(Boolean)
+    .join("\n\n")}\n`;
+}
+
+module.exports = { reference };
