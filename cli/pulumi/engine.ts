@@ -6,12 +6,12 @@ import {
   Stack as PulumiStack,
 } from "@pulumi/pulumi/automation";
 import { CliError } from "../errors";
+import { providerVariables, resolveCredentials } from "../snowflake/sign-in";
 import type { Stack } from "../stack";
 import { readEventsWhole } from "./event-log";
 import { type Diagnostic, PassRecord, type Step } from "./events";
 import { explainCommandError } from "./failure";
 import { awaitLock } from "./locks";
-import { signInVariables } from "./secrets";
 import { settlePendingOperations, type StoredResource, storedResources } from "./state";
 import { hasLocalState, openWorkspace } from "./workspace";
 
@@ -48,8 +48,8 @@ export class Engine {
   ) {}
 
   static async open(stack: Stack, listener: Listener): Promise<Engine> {
-    const { target, tenant } = stack;
-    const signIn = tenant && target.kind === "snowflake" ? signInVariables(await target.signIn()) : {};
+    const { target } = stack;
+    const signIn = target.kind === "snowflake" ? providerVariables(resolveCredentials(await target.signIn())) : {};
     const workspace = await openWorkspace(stack, listener.tell, signIn);
     // Each start of the CLI takes a quarter of a second, and this one would only find what a look at the disk does.
     if (target.kind === "local" && hasLocalState(stack)) workspace.selectStack = async () => undefined;
