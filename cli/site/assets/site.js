@@ -78,7 +78,7 @@ function setUpZoom(figure, canvas, svg) {
 
   // Seeing all of it is worth slightly smaller names.
   zoom(fit() > 0.85 * LEGIBLE ? 0 : LEGIBLE);
-  const start = svg.querySelector(".current") ?? svg.querySelector(".failed") ?? svg.querySelector(".stack");
+  const start = figure.querySelector(".current, .failed") ?? figure.querySelector(":scope:not(.directed) .stack");
   if (!start) return;
   const [shape, view] = [start.getBoundingClientRect(), canvas.getBoundingClientRect()];
   canvas.scrollBy(shape.x + shape.width / 2 - view.x - view.width / 2, shape.y - view.y - view.height / 2);
