@@ -21,8 +21,12 @@ function render(content: Content): string {
   return String(content).replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character);
 }
 
+const unindented = new WeakMap<TemplateStringsArray, string[]>();
+
 export function html(parts: TemplateStringsArray, ...contents: readonly Content[]): Html {
-  return new Html(parts.map((part, index) => part.replace(/\n\s*/g, "\n") + render(contents[index])).join(""));
+  const own = unindented.get(parts) ?? parts.map((part) => part.replace(/\n\s*/g, "\n"));
+  unindented.set(parts, own);
+  return new Html(own.map((part, index) => part + render(contents[index])).join(""));
 }
 
 export function table(headings: readonly string[], rows: readonly Html[]): Html {

@@ -1,6 +1,7 @@
 import type { Call, Expression, FrameBound, Ordering, Window } from "../../syntax/ast";
 import { INTEGER } from "../../syntax/data-types";
 import { wordSet } from "../../syntax/keywords";
+import { datePartIndex } from "../../syntax/references";
 import * as values from "../values";
 import type { SortKey, Typed } from "../values";
 import { compilationError, displayName } from "./errors";
@@ -27,6 +28,10 @@ export function isAggregate(node: Expression): boolean {
   return values.functionKind(nameOf(node)) === "aggregate" || GROUPING.has(nameOf(node));
 }
 
+export function isRandom(node: Expression): boolean {
+  return node.kind === "call" && RANDOM.has(nameOf(node)) && node.args.length < 2;
+}
+
 export function bindCall(call: Call, scope: Scope): Typed {
   const name = nameOf(call);
   const { features, environment } = scope.context;
@@ -35,7 +40,7 @@ export function bindCall(call: Call, scope: Scope): Typed {
   if (isAggregate(call)) return bindAggregate(call, scope);
 
   if (CLOCKS.has(name) && !FILTERS.has(scope.clause)) features.add("the current time outside a filter");
-  if (SEQUENCES.has(name) || (RANDOM.has(name) && call.args.length < 2)) features.add("random or sequence functions");
+  if (SEQUENCES.has(name) || isRandom(call)) features.add("random or sequence functions");
   if (SEQUENCES.has(name)) return bindSequence(scope);
   const args = bindArguments(call, scope);
   return environment.sessionFunction(call.name, args) ?? apply(call, args, scope);
@@ -52,9 +57,9 @@ function apply(call: Call, args: readonly Typed[], scope: Scope, over?: values.W
 
 function bindArguments(call: Call, scope: Scope): Typed[] {
   const name = nameOf(call);
-  const datePart = values.datePartArgument(name);
+  const datePart = datePartIndex(call);
   return call.args.flatMap((argument, index) => {
-    if (index === datePart && argument.kind === "column" && argument.table.length === 0) {
+    if (index === datePart && argument.kind === "column") {
       return values.textLiteral(argument.name);
     }
     if (argument.kind !== "star" || !TAKES_A_STAR.has(name)) return bind(argument, scope);

@@ -1,8 +1,9 @@
 import type { ColumnReference, Star } from "../../syntax/ast";
 import type { Typed } from "../values";
+import { isRandom } from "./calls";
 import type { Field } from "./columns";
 import { ambiguousColumn, compilationError, displayName, invalidIdentifier } from "./errors";
-import { bind } from "./expressions";
+import { bind, contains } from "./expressions";
 import type { Aliases, Item, Scope } from "./scope";
 
 type Reference = Pick<ColumnReference, "table" | "name">;
@@ -17,6 +18,12 @@ export function bindColumn(reference: Reference, scope: Scope): Typed {
 
 function lookUp(reference: Reference, scope: Scope): Typed | undefined {
   const item = aliasedItem(reference, scope);
+  // An alias is bound by repeating its expression, which would draw another value.
+  if (item && contains(item.expression, isRandom)) {
+    throw compilationError(
+      `The local target cannot reuse the random value ${item.name} in its own query. Select it in a subquery.`,
+    );
+  }
   if (item) return bindItem(item, scope);
   const field = scope.columns.under(reference.table)?.find(reference.name);
   if (field) return bindField(field, scope);

@@ -1,5 +1,6 @@
 import type { Alias, DerivedSource, Sample, Source, TableSource } from "../../syntax/ast";
-import { Columns, fieldsOf, freshName, renamed } from "./columns";
+import { NULL } from "../values";
+import { Columns, fieldsOf, freshName, outputColumns, renamed } from "./columns";
 import type { Relation } from "./environment";
 import { bindJoin } from "./joins";
 import { bindPivot, bindUnpivot } from "./pivots";
@@ -13,6 +14,8 @@ export interface BoundSource {
   readonly sql: string;
   readonly columns: Columns;
 }
+
+const DUAL: Relation = { sql: "(SELECT NULL AS c1)", columns: outputColumns([{ ...NULL, name: "COLUMN1" }]) };
 
 /** `left` holds the columns that a lateral source may name. */
 export function bindSource(source: Source, context: Context, left = Columns.NONE): BoundSource {
@@ -42,8 +45,9 @@ export function aliased(relation: Relation, alias: Alias | undefined, physical =
 
 function bindTable(source: TableSource, context: Context): Relation {
   const name = resolveObjectName(source.name, context.environment);
+  const isDual = name.length === 1 && name[0] === "DUAL";
   const common = name.length === 1 ? context.commonTables.get(name[0] ?? "") : undefined;
-  const relation = common ?? context.environment.relation(name);
+  const relation = common ?? (isDual ? DUAL : context.environment.relation(name));
   for (const feature of relation.features ?? []) context.features.add(feature);
   return { ...relation, path: relation.path ?? name };
 }

@@ -1,26 +1,30 @@
-import type { FunctionSource } from "../../syntax/ast";
+import type { Call, FunctionSource } from "../../syntax/ast";
 import type { ResultColumn } from "../../syntax/connection";
-import { BOOLEAN } from "../../syntax/data-types";
+import { BOOLEAN, INTEGER } from "../../syntax/data-types";
 import { coerce, flatten, splitToTable, type Typed } from "../values";
 import { Columns, freshName, outputColumns } from "./columns";
 import type { Argument, Relation } from "./environment";
 import { compilationError } from "./errors";
 import { bind } from "./expressions";
-import { type Context, type Scope, wholeConstant } from "./scope";
+import { type Context, type Scope, scopeOf } from "./scope";
 import { aliased, type BoundSource } from "./sources";
 
 export function bindTableFunction({ call, alias }: FunctionSource, scope: Scope): BoundSource {
   const { context } = scope;
-  const args: Argument[] = [
-    ...call.args.map((node) => ({ value: bind(node, scope) })),
-    ...(call.named ?? []).map(({ name, value }) => ({ name, value: bind(value, scope) })),
-  ];
   const name = call.name.join(".");
   context.features.add("table functions");
-  if (name === "GENERATOR") return bindGenerator(args);
+  if (name === "GENERATOR") return bindGenerator(call, context);
+  const args = bindArguments(call, scope);
   const builtIn = name === "FLATTEN" ? bindFlatten : name === "SPLIT_TO_TABLE" ? bindSplit : undefined;
   const relation = builtIn ? asRelation(builtIn(args, context)) : context.environment.tableFunction(call.name, args);
   return aliased({ ...relation, path: call.name.slice(-1) }, alias);
+}
+
+function bindArguments(call: Call, scope: Scope): Argument[] {
+  return [
+    ...call.args.map((node) => ({ value: bind(node, scope) })),
+    ...(call.named ?? []).map(({ name, value }) => ({ name, value: bind(value, scope) })),
+  ];
 }
 
 interface Rows {
@@ -53,11 +57,15 @@ function inOrder(
   return [first, ...rest];
 }
 
-function bindGenerator(args: readonly Argument[]): BoundSource {
-  const [count] = inOrder("GENERATOR", ["ROWCOUNT"], args);
+function bindGenerator(call: Call, context: Context): BoundSource {
+  const [count] = inOrder(
+    "GENERATOR",
+    ["ROWCOUNT"],
+    bindArguments(call, scopeOf({ ...context, outer: undefined }, "GENERATOR")),
+  );
   const alias = freshName("r");
   return {
-    sql: `range(${wholeConstant(count, "ROWCOUNT")}) AS ${alias}(c1)`,
+    sql: `range(CAST(${coerce(count, INTEGER, context.values).sql} AS BIGINT)) AS ${alias}(c1)`,
     columns: Columns.of([], [], `${alias}.c1`),
   };
 }

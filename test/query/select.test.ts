@@ -41,11 +41,13 @@ page(
     ["SELECT v:a.B[1]::INT, v['a']:b FROM (SELECT PARSE_JSON('{\"a\":{\"B\":[5,6]}}') v)", "6,null"],
     ["SELECT (1, 2) IN ((1, 3), (1, 2)), 'ab' LIKE ANY ('x%', 'a%'), 'ab' LIKE ALL ('x%', 'a%')", "true,true,false"],
     ["SELECT DATE '2026-01-31' + INTERVAL '1 month', DATEADD(day, 1, '2026-01-31'::DATE)", "2026-02-28,2026-02-01"],
+    ["SELECT COUNT(*) FROM dual, TABLE(GENERATOR(ROWCOUNT => 2 * 3))", "6"],
     ["SELECT COUNT(*) FROM staff SAMPLE (2 ROWS)", "2"],
   ],
   [
     ["SELECT * EXCLUDE nothing FROM staff", "invalid identifier 'NOTHING'"],
     ["SELECT DISTINCT dept FROM staff ORDER BY id", "not a valid order by expression"],
+    ["SELECT UUID_STRING() u, u", "cannot reuse the random value"],
     ["SELECT *", "SELECT with no columns"],
   ],
 );
@@ -202,7 +204,7 @@ page(
       "Di<Cy<Ann",
     ],
     ["WITH n AS (SELECT 1 i UNION ALL SELECT i + 1 FROM n WHERE i < 100) SELECT SUM(i) FROM n", "5050"],
-    ["WITH u AS (SELECT 1 i UNION SELECT 1 EXCEPT SELECT 2) SELECT * FROM u", "1"],
+    ["WITH u AS (SELECT 1 i UNION SELECT 2 ORDER BY 1 LIMIT 1) SELECT * FROM u", "1"],
   ],
   [["WITH unused AS (SELECT nothing FROM staff) SELECT 1", "invalid identifier 'NOTHING'"]],
 );
