@@ -51,8 +51,11 @@ function kindOf(table: Versioned): string {
 
 function realRows(context: Context, table: Versioned, limits: readonly Sql[]): Sql {
   const isReal = table.type === "satellite" ? [sql`${id(table.hashKey)} <> ${context.hashing.unknown}`] : [];
+  // An adopted table may store its source's dates as dates.
+  const dated = table.source.appliedAt?.type.kind === "DATE" ? table.audit.applied : undefined;
+  const shown = ({ name }: Column): Sql => (name === dated ? sql`${id(name)}::TIMESTAMP_NTZ AS ${id(name)}` : id(name));
   return sql`
-    SELECT ${list(shownColumns(context, table).map(({ name }) => id(name)))}
+    SELECT ${list(shownColumns(context, table).map(shown))}
     FROM ${objectId(inVault(context.settings, table.table))}
     ${where(and([...isReal, ...limits]))}`;
 }

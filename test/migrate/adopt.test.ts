@@ -25,6 +25,8 @@ links:
   customer_order: {hubs: [customer, order], sources: {orders: {customer: [customer_no], order: [order_id]}}, omit: *keys}
 satellites:
   order: {hub: order, source: orders, attributes: [total, status]}
+pits:
+  order: {hub: order, satellites: [order], snapshots: {from: 2026-01-01, to: 2026-01-02, every: [day]}}
 `;
 
 const ORDERS = [
@@ -67,16 +69,17 @@ const csv = (rows: readonly (readonly (string | null)[])[]) =>
 
 test("a vault in AutomateDV's layout is adopted, and loading its source again adds no row", async () => {
   const made = await oldVault();
-  expect((await made.dv("up", "--yes")).stderr).toContain("Run dv adopt");
+  expect((await made.spawn(["up", "--yes"])).stderr).toContain("Run dv adopt");
   expect(await made.json("adopt")).toMatchObject({
     adopted: true,
     tables: [2, 2, 2, 3].map((sampled) => ({ status: "agrees", sampled })),
   });
-  await made.json("up", "--yes");
+  expect(await made.spawn(["up", "--yes"])).toMatchObject({ status: 0 });
   const load = async (rows: Parameters<typeof csv>[0]) => {
     await made.json("land", "orders", made.write("orders.csv", csv(rows)));
     const { status, tasks } = await made.json("run");
-    return [status, tasks.reduce((sum: number, task: { inserted: number | null }) => sum + Number(task.inserted), 0)];
+    const raw = tasks.filter((task: { source: string | null }) => task.source !== null);
+    return [status, raw.reduce((sum: number, task: { inserted: number | null }) => sum + Number(task.inserted), 0)];
   };
   expect(await load(ORDERS)).toEqual(["succeeded", 0]);
   expect(
@@ -93,7 +96,11 @@ test("a vault in AutomateDV's layout is adopted, and loading its source again ad
     [3, "open"],
   ]);
   expect(await made.dv("audit")).toMatchObject({ status: 0 });
-  expect(await made.json("preview")).toMatchObject({ changes: [] });
+  expect(await made.rows("SELECT status FROM vp_pit_order_daily WHERE order_id = 1 ORDER BY snapshot_date")).toEqual([
+    ["open"],
+    ["paid"],
+  ]);
+  expect(await made.spawn(["preview", "--expect-no-changes"])).toMatchObject({ status: 0 });
   expect(await made.json("adopt")).toMatchObject({ adopted: false, tables: Array(4).fill({ status: "managed" }) });
 });
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { parse } from "yaml";
 import { scratchFolders, type Folder } from "../support/dv";
 
@@ -63,7 +63,7 @@ test("a draft from CSV files marks its guesses, and loads those files", async ()
 });
 
 test("a draft from a schema follows the declared keys, which are no guesses", async () => {
-  const made = folder();
+  const made = folder({ "vault.yaml": "vault: {name: x, database: X}" });
   await made.json(
     "sql",
     `CREATE DATABASE raw; CREATE SCHEMA hr;
@@ -73,6 +73,7 @@ test("a draft from a schema follows the declared keys, which are no guesses", as
      CREATE TABLE notes (note_id INT, body TEXT);
      INSERT INTO staff VALUES (1, NULL, 'Ann'), (2, 1, 'Bo'); INSERT INTO sites VALUES ('DE', 4, 'Mill'); INSERT INTO postings VALUES (2, 4, 'DE', 8)`,
   );
+  rmSync(made.path("vault.yaml"));
   expect(await made.json("init", "--from", "raw.hr")).toMatchObject({ guesses: [{ path: "hubs.note" }], problems: [] });
   expect(modelIn(made)).toMatchObject({
     sources: { sites: { table: "RAW.HR.SITES" } },
