@@ -54,10 +54,13 @@ function findNewStreams(settings: Settings): Sql {
     SELECT TO_JSON(ARRAY_AGG(s."name")) INTO :new_streams
     FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) s
     LEFT JOIN (
-      SELECT INPUT, MAX(FINISHED_AT) AS last_read FROM ${objectId(inUtilities(settings, LOAD_LOG))}
-      WHERE STATUS = 'succeeded' GROUP BY INPUT
-    ) l ON l.INPUT = ${text(`${schema}."`)} || REPLACE(s."name", '"', '""') || '"'
-    WHERE COALESCE(l.last_read < CONVERT_TIMEZONE('UTC', s."created_on")::TIMESTAMP_NTZ, TRUE);
+      SELECT LOAD_TIMESTAMP, NEW_STREAMS FROM ${objectId(inUtilities(settings, RUNS))} ORDER BY LOAD_TIMESTAMP DESC LIMIT 1
+    ) last_run ON TRUE
+    LEFT JOIN ${objectId(inUtilities(settings, LOAD_LOG))} done
+      ON done.LOAD_TIMESTAMP = last_run.LOAD_TIMESTAMP AND done.STATUS = 'succeeded'
+        AND done.INPUT = ${text(`${schema}."`)} || REPLACE(s."name", '"', '""') || '"'
+    WHERE COALESCE(last_run.LOAD_TIMESTAMP <= CONVERT_TIMEZONE('UTC', s."created_on")::TIMESTAMP_NTZ, TRUE)
+      OR (ARRAY_CONTAINS(s."name"::VARIANT, last_run.NEW_STREAMS) AND done.INPUT IS NULL);
     `;
 }
 
