@@ -3,25 +3,29 @@ import { isSemiStructured } from "../syntax/data-types";
 import { QUARANTINE } from "./bookkeeping";
 import { Context } from "./context";
 import type { Value } from "./hashing";
-import { isZoned, valueText } from "./hashing/value-text";
+import { inUtc, isZoned, valueText } from "./hashing/value-text";
 import { inUtilities } from "./names";
 import type { Settings } from "./settings";
 import { columnOf, id, join, list, objectId, raw, sql, text, typeName, type Sql } from "./sql";
 import type { Column, ObjectName, Source, Vault } from "./vault";
 
-/** The column in which `quarantinedRows` gives the applied time that each row had. */
-const QUARANTINED_APPLIED = "DV_QUARANTINED_APPLIED_TIMESTAMP";
+/** The column in which rows bring an applied time that their source does not have. */
+const OWN_APPLIED = "DV_OWN_APPLIED_TIMESTAMP";
 const ZONED_FORMAT = sql`'YYYY-MM-DD HH24:MI:SS.FF9 TZH:TZM'`;
 
 /** The staging query over a table that has the source's columns. `applied` names a column that has the applied time. */
-export function stagedFrom(vault: Vault, source: Source, table: ObjectName, applied?: string): string {
-  return String(new Context(vault).staging(source).query(objectId(table), { cast: true, applied }));
+export function stagedFrom(vault: Vault, source: Source, table: ObjectName, applied?: Column): string {
+  const staging = new Context(vault).staging(source);
+  if (!applied) return String(staging.query(objectId(table), { cast: true }));
+  const time = sql`${inUtc({ sql: id(applied.name), type: applied.type })} AS ${id(OWN_APPLIED)}`;
+  const rows = sql`(SELECT ${list([...source.columns.map(({ name }) => id(name)), time])} FROM ${objectId(table)})`;
+  return String(staging.query(rows, { cast: true, applied: OWN_APPLIED }));
 }
 
 /** The staging query over the source's quarantined rows that meet a condition on `DV_QUARANTINE`. */
 export function stagedFromQuarantine(vault: Vault, source: Source, where: string): string {
   const rows = quarantinedRows(vault.settings, source, where);
-  const applied = source.appliedAt ? undefined : QUARANTINED_APPLIED;
+  const applied = source.appliedAt ? undefined : OWN_APPLIED;
   return String(new Context(vault).staging(source).query(rows, { cast: false, applied }));
 }
 
@@ -45,7 +49,7 @@ function quarantinedRows(settings: Settings, source: Source, where: string): Sql
   const columns = source.columns.map((column) => sql`${restored(column)} AS ${id(column.name)}`);
   return sql`
     (
-      SELECT ${list([...columns, sql`q.APPLIED_TIMESTAMP AS ${id(QUARANTINED_APPLIED)}`])}
+      SELECT ${list([...columns, sql`q.APPLIED_TIMESTAMP AS ${id(OWN_APPLIED)}`])}
       FROM (
         SELECT ROW_DATA, APPLIED_TIMESTAMP FROM ${objectId(inUtilities(settings, QUARANTINE))}
         WHERE SOURCE = ${text(source.name)} AND (${raw(where)})

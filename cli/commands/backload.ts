@@ -3,7 +3,7 @@ import { stagedFrom } from "../../compiler/replay";
 import { id, list, objectId, sql, typeName } from "../../compiler/sql";
 import type { Column, ObjectName, Source, Vault } from "../../compiler/vault";
 import { type Connection, SqlError } from "../../syntax/connection";
-import { TIMESTAMP_NTZ } from "../../syntax/data-types";
+import { isTimestamp, TIMESTAMP_NTZ } from "../../syntax/data-types";
 import type { Context } from "../context";
 import { CliError, UsageError } from "../errors";
 import type { FileOptions } from "../files";
@@ -41,7 +41,7 @@ export async function run(context: Context, [name = "", file]: string[], options
     file === undefined
       ? await existingTable(open.connection, vault, options.table ?? "", columns)
       : await tableFromFile(context, open.connection, file, columns, options);
-  const staged = stagedFrom(vault, source, rows, applied?.name);
+  const staged = stagedFrom(vault, source, rows, applied && (await asStored(open.connection, rows, applied)));
   return conclude(context, await runOver(context, open, staged, { source: source.name, recordSource, ticket, user }));
 }
 
@@ -56,6 +56,18 @@ function appliedColumn({ appliedAt, columns, label }: Source, given: string | un
     );
   }
   return columns.find(({ name }) => name === storedName(given)) ?? { name: storedName(given), type: TIMESTAMP_NTZ };
+}
+
+/** The column with the type that it really has. Every row must have a time in it. */
+async function asStored(connection: Connection, table: ObjectName, { name }: Column): Promise<Column> {
+  const query = sql`SELECT ${id(name)} FROM ${objectId(table)} WHERE ${id(name)} IS NULL LIMIT 1`;
+  const { columns, rows } = await connection.execute(String(query));
+  const type = columns[0]?.type ?? TIMESTAMP_NTZ;
+  if (type.kind !== "DATE" && !isTimestamp(type))
+    throw new CliError(`${name} is a ${type.kind}, not a date or a timestamp.`);
+  if (rows.length > 0)
+    throw new CliError(`${name} is null in some rows, so their place in time is unknown. Nothing was loaded.`);
+  return { name, type };
 }
 
 async function existingTable(

@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { names } from "../../compiler/layout";
 import type { Vault } from "../../compiler/vault";
 import type { Context } from "../context";
 import { CliError, messageOf } from "../errors";
@@ -38,7 +39,8 @@ function about({ target, source, reason, appliedAt, quarantinedAt }: Quarantined
 
 function asCsv({ sources }: Vault, rows: readonly QuarantinedRow[]): string {
   const kept = new Set(rows.flatMap(({ row }) => Object.keys(row)));
-  const declared = sources.flatMap(({ columns }) => columns.map(({ name }) => name)).filter((name) => kept.has(name));
+  const present = new Set(rows.map(({ source }) => source));
+  const declared = sources.filter(({ name }) => present.has(name)).flatMap(({ columns }) => names(columns));
   const columns = [...new Set([...declared, ...kept])];
   return formatCsv([
     [...ABOUT, ...columns],

@@ -84,7 +84,7 @@ describe("sql", () => {
     const { stdout } = await project.dv(
       "sql",
       `-- a comment first
-       SELECT 4.50 AS a, 12345678901234567890123 AS a, X'0AFF' AS b, '2026-01-31 01:02:03.123456'::TIMESTAMP_NTZ AS t,
+       SELECT 4.5::NUMBER(9,2) AS a, 12345678901234567890123 AS a, X'0AFF' AS b, '2026-01-31 01:02:03.123456'::TIMESTAMP_NTZ AS t,
          PARSE_JSON('[12345678901234567890]') AS v, TRUE AS "__proto__", NULL AS n`,
       "--json",
     );

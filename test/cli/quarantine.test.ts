@@ -75,7 +75,7 @@ test("a replay that fails keeps every row, and one under orphans: infer brings t
   await project.json("run");
   const redeploy = (orphans: string) => {
     project.write("vault.yaml", shop(ORDERS, { links: { placed: { orphans } } })["vault.yaml"]);
-    return project.deploy();
+    return project.spawn(["up", "--yes"]).then((outcome) => expect(outcome).toMatchObject({ status: 0 }));
   };
   await redeploy("fail");
   expect(await project.dv("quarantine", "replay")).toMatchObject({

@@ -71,6 +71,7 @@ test("--group leaves the other sources' streams unread, and a run without new ro
     status: 1,
     stderr: expect.stringContaining('"NIGHTLY"'),
   });
+  await project.json("sql", insert("ORDERS", ["O0", "C0", 1]));
   await project.json("run");
   await project.json("sql", insert("CRM", ["C1", "gold", 1]) + insert("ORDERS", ["O1", "C1", 1]));
   expect(statuses(await project.json("run", "--group", "Nightly"))).toMatchObject({
