@@ -44,11 +44,14 @@ function adviseOnSources(vault: Vault, draft: ModelDraft, { sources, hubs, probl
   const mapped = [...draft.hubs, ...draft.links].flatMap(({ given }) => Object.keys(given.sources ?? {}));
   const named = [...draft.satellites, ...draft.references].flatMap(({ given }) => given.source ?? []);
   const used = new Set([...mapped, ...named].map(storedName));
+  const mayHideUse = [...draft.hubs, ...draft.links, ...draft.satellites, ...draft.references].some(({ path }) =>
+    ["source", "sources"].some((key) => problems.isUnreadable([...path, key])),
+  );
   const keyed = keyedHubs(vault);
   const { recipe } = vault.settings.hash;
 
   for (const { source, label, path, given } of sources.things) {
-    if (!used.has(source.name)) {
+    if (!used.has(source.name) && !mayHideUse) {
       const fix = "Map it in a hub, link or satellite, or remove it.";
       problems.add("unused-source", path, `Source "${label}" is unused: it feeds no table.`, fix);
     }

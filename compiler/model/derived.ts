@@ -74,10 +74,6 @@ function readQuery(query: string, entry: SourceEntry, catalog: Catalog, problems
   const path = [...entry.path, "query"];
   const { tokens, tree } = readUserSql(query, "query", parseQuery, path, problems) ?? {};
   if (!tokens) return {};
-  if (!isToken(tokens[0], "SELECT", "WITH", "(")) {
-    problems.add("query", path, "A derived source's query must be a SELECT.", "It may only read.");
-    return {};
-  }
 
   const found = tableMentions(tokens);
   const parsed = tree && tablesRead(tree);

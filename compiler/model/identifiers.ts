@@ -74,7 +74,7 @@ export class Registry<Thing> {
   find(written: string | undefined, path: Path): Thing | undefined {
     if (written === undefined) return undefined;
     const thing = this.get(written);
-    if (thing === undefined && !this.problems.isUnreadable(this.home)) {
+    if (thing === undefined && !this.problems.isUnreadable(this.home, storedName(written))) {
       const fix = this.problems.suggest(written, this.labels(), `Declare it under ${this.home.join(".")}.`);
       this.problems.add("unknown-name", path, `No ${this.noun} is named "${written}".`, fix);
     }

@@ -47,7 +47,8 @@ function resolveRoles({ label, path, given }: Draft<"links">, scope: Scope): Pic
   const written = isList(hubs)
     ? hubs.map((hub, index) => ({ role: hub, hub, at: [...at, index] }))
     : Object.entries(hubs).map(([role, hub]) => ({ role, hub, at: [...at, role] }));
-  if (given.hubs && written.length < 2) {
+  const isWhole = !problems.isUnreadable(at);
+  if (given.hubs && isWhole && written.length < 2) {
     const cause = `Link "${label}" has ${written.length === 0 ? "no hub" : "only one hub"}, and a link relates at least two hubs.`;
     problems.add("link-hubs", at, cause, "Add a hub, or describe the one hub with a satellite.");
   }
@@ -72,7 +73,10 @@ function resolveRoles({ label, path, given }: Draft<"links">, scope: Scope): Pic
   }
 
   const sound =
-    written.length >= 2 && roles.things.length === written.length && !problems.isUnreadable([...path, "childKeys"]);
+    isWhole &&
+    written.length >= 2 &&
+    roles.things.length === written.length &&
+    !problems.isUnreadable([...path, "childKeys"]);
   for (const role of sound ? Object.keys(given.columnNames?.roles ?? {}) : []) {
     roles.find(role, [...path, "columnNames", "roles", role]);
   }

@@ -64,7 +64,8 @@ const MOST_NAMES_LISTED = 8;
 /** Gathers what is wrong with a model, so that all of it is reported at once. */
 export class Problems {
   private readonly findings: Finding[] = [];
-  private readonly unreadable = new Set<string>();
+  /** For each value that could not be read: all of it, or the stored names of the entries that could not. */
+  private readonly unreadable = new Map<string, Set<string> | "all">();
   private suggestions = 0;
   /** Once it is true, parts of the vault may be missing, and advice that rests on their absence would mislead. */
   hasErrors = false;
@@ -75,23 +76,23 @@ export class Problems {
   }
 
   /** Notes that a value was given but could not be read, so that its absence causes no second problem. */
-  markUnreadable(path: Path): void {
-    this.unreadable.add(JSON.stringify(path));
+  markUnreadable(path: Path, entries?: readonly string[]): void {
+    const known = this.unreadable.get(JSON.stringify(path)) ?? [];
+    this.unreadable.set(JSON.stringify(path), entries && known !== "all" ? new Set([...known, ...entries]) : "all");
   }
 
-  isUnreadable(path: Path): boolean {
-    return this.unreadable.size > 0 && this.unreadable.has(JSON.stringify(path));
+  /** Whether a part of the value could not be read; with `entry`, whether that part is among them. */
+  isUnreadable(path: Path, entry?: string): boolean {
+    const known = this.unreadable.size > 0 ? this.unreadable.get(JSON.stringify(path)) : undefined;
+    return known !== undefined && (known === "all" || entry === undefined || known.has(entry));
   }
 
   /** A fix for a name that is not among `known`: the nearest one, or else `otherwise` and the choice. */
   suggest(name: string, known: Iterable<string>, otherwise: string): string {
     if (this.suggestions++ >= MOST_SUGGESTIONS) return otherwise;
     const names = [...known];
-    const near = nearest(name, names);
-    if (near !== undefined) return `Did you mean "${near}"?`;
-    return names.length > 0 && names.length <= MOST_NAMES_LISTED
-      ? `${otherwise} Known here: ${names.join(", ")}.`
-      : otherwise;
+    const choice = names.length > 0 && names.length <= MOST_NAMES_LISTED ? ` Known here: ${names.join(", ")}.` : "";
+    return didYouMean(nearest(name, names)) ?? `${otherwise}${choice}`;
   }
 
   /** The problems at the vault's own levels, each once, in the order of their files and lines. */
@@ -110,6 +111,14 @@ export class Problems {
       (a, b) => (a.file ?? "").localeCompare(b.file ?? "", "en") || (a.line ?? 0) - (b.line ?? 0),
     );
   }
+}
+
+export function either(choices: readonly string[]): string {
+  return [choices.slice(0, -1).join(", "), ...choices.slice(-1)].filter((part) => part !== "").join(" or ");
+}
+
+export function didYouMean(name: string | undefined): string | undefined {
+  return name === undefined ? undefined : `Did you mean "${name}"?`;
 }
 
 /** The name that was most likely meant, if any is close. */

@@ -4,6 +4,7 @@ import { inferHub } from "./hubs";
 import { Registry, storedName } from "./identifiers";
 import { hubKey, hubKeyByName, linkKey } from "./keys";
 import { feedLink, isList } from "./links";
+import { either } from "./problems";
 import { columnsOf, loadedTable, orphanPolicy, type HubEntry, type LinkEntry, type Scope } from "./scope";
 import type { Draft } from "./shape";
 import type { SourceEntry } from "./sources";
@@ -85,7 +86,7 @@ function checkKind(kind: SatelliteKind, { label, path, given }: Draft<"satellite
     Object.keys(given[key] ?? {}).length === 0 && !problems.isUnreadable([...path, key]);
   for (const [key, kinds] of Object.entries(KINDS_BY_KEY)) {
     if (kinds.includes(kind) || lacks(key as keyof Given) || !(key in given)) continue;
-    const fix = `Remove it, or set \`kind\` to ${kinds.join(" or ")}.`;
+    const fix = `Remove it, or set \`kind\` to ${either(kinds)}.`;
     problems.add("misplaced-key", [...path, key], `A satellite of kind ${kind} takes no \`${key}\`.`, fix);
   }
   if (kind === "dependentChild" && lacks("childKeys")) {
@@ -141,7 +142,10 @@ function resolveParent(
       fix,
     );
   }
-  const unreadable = misshapen || [at, [...owner.path, "sources"]].some((path) => scope.problems.isUnreadable(path));
+  const unreadable =
+    misshapen ||
+    scope.problems.isUnreadable(at) ||
+    scope.problems.isUnreadable([...owner.path, "sources"], from.source.name);
 
   if (isHub) {
     const feed = owner.feeds.get(from.source);

@@ -1,8 +1,10 @@
 // Checks a model against the schema key by key, and keeps every value that fits, so that the checks of meaning can
 // run on the rest and one report holds both kinds of problem.
 import { z } from "zod";
+import { storedName } from "./identifiers";
+import { QUOTE_TYPE } from "./types";
 import { childOf, isMapping, type Mapping } from "./places";
-import type { Path, Problems } from "./problems";
+import { didYouMean, either, nearest, type Path, type Problems } from "./problems";
 import { SECTIONS, modelSchema, type Section } from "./schema";
 import { vaultSchema } from "./schema-vault";
 
@@ -70,9 +72,18 @@ export function readObject<Schema extends z.ZodObject>(
     const result = field.safeParse(given);
     if (result.success) kept[key] = result.data;
     else if (!problems.isUnreadable([...path, key]) || given !== undefined) {
-      for (const issue of result.error.issues)
-        report(issue, { value: given, schema: field, path: [...path, key] }, problems);
-      problems.markUnreadable([...path, key]);
+      const spot = { value: given, schema: field, path: [...path, key] };
+      const faulty = result.error.issues
+        .flatMap((issue) => report(issue, spot, problems))
+        .map((at) => at[spot.path.length]);
+      const entries = isMapping(given) && !faulty.includes(undefined) ? new Set(faulty.map(String)) : undefined;
+      const rest =
+        entries &&
+        field.safeParse(Object.fromEntries(Object.entries(given as Mapping).filter(([name]) => !entries.has(name))));
+      if (rest?.success) kept[key] = rest.data;
+      const lost = entries && rest?.success ? [...entries].map(storedName) : undefined;
+      // Derived columns are looked up among the source's columns.
+      for (const home of key === "derive" ? [key, "columns"] : [key]) problems.markUnreadable([...path, home], lost);
     }
   }
   return kept as Partial<z.output<Schema>>;
@@ -92,17 +103,19 @@ function withoutNulls(value: unknown, schema: z.ZodType): unknown {
 function reportUnknownKeys(keys: readonly string[], schema: z.ZodObject, path: Path, problems: Problems): void {
   const known = Object.keys(schema.shape);
   for (const key of keys.filter((key) => !Object.hasOwn(schema.shape, key))) {
-    const fix = SPLIT_TYPE.test(key) ? QUOTE_TYPE : problems.suggest(key, known, "Remove it.");
+    const meant = nearest(key, known);
+    const fix = SPLIT_TYPE.test(key)
+      ? QUOTE_TYPE
+      : (didYouMean(meant) ?? `Remove it. The keys here are ${known.join(", ")}.`);
     problems.add("unknown-key", [...path, key], `"${key}" is not a key that the model has here.`, fix);
     // The key that was meant is then missing, which is the same mistake.
-    const meant = /^Did you mean "(.*)"/.exec(fix)?.[1];
+
     if (meant !== undefined && !keys.includes(meant)) problems.markUnreadable([...path, meant]);
   }
 }
 
 /** Between braces, YAML splits `number(18,2)` at its comma, and takes `2)` for a key. */
 const SPLIT_TYPE = /^\d+ ?\)$/;
-const QUOTE_TYPE = 'Between braces, a type with a comma needs quotes, as in "number(18,2)".';
 
 interface Spot {
   readonly value: unknown;
@@ -110,25 +123,25 @@ interface Spot {
   readonly path: Path;
 }
 
-function report(issue: z.core.$ZodIssue, from: Spot, problems: Problems): void {
+/** Gives the paths of the values at fault. */
+function report(issue: z.core.$ZodIssue, from: Spot, problems: Problems): Path[] {
   const spot = issue.path.reduce(descend, from);
   const { value, schema, path } = spot;
   const key = String(path.at(-1));
-  const about = schema?.description ?? "";
+  const about = schema?.description?.replace(/^./, (first) => `: ${first.toLowerCase()}`) ?? ".";
 
   if (issue.code === "unrecognized_keys") {
     const object = schema && fitting(schema, value);
     if (object instanceof z.ZodObject) reportUnknownKeys(Object.keys(value as Mapping), object, path, problems);
-    return;
+    return issue.keys.map((key) => [...path, key]);
   }
   if (value === undefined) {
-    if (!problems.isUnreadable(path))
-      problems.add("missing-key", path, `\`${key}\` is missing.`, `Add it. ${about}`.trim());
-    return;
+    if (!problems.isUnreadable(path)) problems.add("missing-key", path, `\`${key}\` is missing.`, `Add it${about}`);
+    return [path];
   }
   if (issue.code === "invalid_union") {
     const meant = issue.errors.find((issues) => !issues.some(isWrongShape));
-    if (meant) return meant.forEach((inner) => report(inner, spot, problems));
+    if (meant) return meant.flatMap((inner) => report(inner, spot, problems));
   }
   const choices = issue.code === "invalid_value" ? issue.values.map(String) : [];
   const fix =
@@ -137,9 +150,10 @@ function report(issue: z.core.$ZodIssue, from: Spot, problems: Problems): void {
       : issue.code === "invalid_type" && issue.expected === "array" && typeof value === "string"
         ? `Write it in brackets: [${value}].`
         : choices.length > 0 && typeof value === "string"
-          ? problems.suggest(value, choices, "Choose one of them.").replace(/ Known here.*/, "")
-          : `Change it. ${about}`.trim();
+          ? (didYouMean(nearest(value, choices)) ?? "Choose one of them.")
+          : `Correct it${about}`;
   problems.add("invalid-value", path, `Expected ${expectation(issue)}, not ${describe(value)}.`, fix);
+  return [path];
 }
 
 function isWrongShape(issue: z.core.$ZodIssue): boolean {
@@ -161,7 +175,7 @@ function expectation(issue: z.core.$ZodIssue): string {
     case "invalid_type":
       return KINDS[issue.expected] ?? issue.expected;
     case "invalid_value":
-      return new Intl.ListFormat("en", { type: "disjunction" }).format(issue.values.map(String));
+      return either(issue.values.map(String));
     case "invalid_union":
       return issue.errors.flatMap((issues) => issues.slice(0, 1).map(expectation)).join(" or ");
     case "too_small":

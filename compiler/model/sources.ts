@@ -33,7 +33,6 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
   const name = storedName(label);
   const origin = resolveOrigin(draft, surroundings);
   const registry = new Registry<Column>(problems, `column of source "${label}"`, [...path, "columns"]);
-  if (problems.isUnreadable([...path, "derive"])) problems.markUnreadable([...path, "columns"]);
 
   function declare(written: string, at: Path, typeText: string, description?: string): Column {
     const column = { name: storedName(written), type: readType(typeText, at, problems), description };
@@ -122,7 +121,7 @@ function declaredColumns(
     if (given.harvest !== undefined) {
       problems.add("misplaced-key", [...path, "harvest"], "`harvest` is only for `columns: harvest`.", "Remove it.");
     }
-    if (given.columns && Object.keys(given.columns).length === 0) {
+    if (given.columns && Object.keys(given.columns).length === 0 && !problems.isUnreadable(at)) {
       problems.add("invalid-value", at, "The source has no columns.", "List each column with its type.");
     }
     return given.columns ?? {};

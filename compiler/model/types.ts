@@ -9,10 +9,12 @@ import {
   type DataType,
 } from "../../syntax/data-types";
 import type { Column } from "../vault";
-import { nearest, type Path, type Problems } from "./problems";
+import { didYouMean, nearest, type Path, type Problems } from "./problems";
 
 /** Stands in for a type that could not be read, so that the column is still known and causes no further problem. */
 export const UNREADABLE_TYPE: DataType = { ...VARCHAR };
+
+export const QUOTE_TYPE = 'Between braces, a type with a comma needs quotes, as in "number(18,2)".';
 
 const SPELLINGS = TYPE_NAMES.map((name) => name.toLowerCase());
 
@@ -23,7 +25,9 @@ export function readType(written: string, path: Path, problems: Problems): DataT
     if (!(error instanceof DataTypeError)) throw error;
     const name = written.replace(/\s*\(.*/s, "").toLowerCase();
     const near = SPELLINGS.includes(name) ? undefined : nearest(name.slice(0, 40), SPELLINGS);
-    const fix = near ? `Did you mean "${near}"?` : 'Use a type such as varchar(20), "number(18,2)" or timestamp_ntz.';
+    const fix = /\(\d+$/.test(written)
+      ? QUOTE_TYPE
+      : (didYouMean(near) ?? 'Use a type such as varchar(20), "number(18,2)" or timestamp_ntz.');
     problems.add("invalid-type", path, error.message, fix);
     return UNREADABLE_TYPE;
   }

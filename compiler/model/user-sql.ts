@@ -30,6 +30,10 @@ export function readUserSql<Tree>(
     problems.add(noun, path, `This is not one SQL ${noun}: ${fault}`, `Write a single ${noun}.`);
     return undefined;
   }
+  if (noun === "query" && !isToken(tokens[0], "SELECT", "WITH", "(")) {
+    problems.add(noun, path, "A derived source's query may only read.", "Write a SELECT.");
+    return undefined;
+  }
   const tree = attempt(() => parse(text));
   if (!(tree instanceof SqlSyntaxError)) return { tokens, tree };
 

@@ -1,6 +1,6 @@
 import { LineCounter, isAlias, isMap, isScalar, isSeq, parseDocument } from "yaml";
 import type { Alias, Node, YAMLError, YAMLMap } from "yaml";
-import { isMapping, placeIn, setAt, type Mapping } from "./places";
+import { entriesInOrder, isMapping, placeIn, setAt, type Mapping } from "./places";
 import type { Path, Place, Problems } from "./problems";
 
 /** Counted with every alias written out, so that a small file cannot stand for an enormous model. */
@@ -136,7 +136,7 @@ class Converter {
       } else setAt(mapping, key, value, place);
     }
     for (const other of merged.flat().filter(isMapping)) {
-      for (const [key, value] of Object.entries(other)) {
+      for (const [key, value] of entriesInOrder(other)) {
         if (!Object.hasOwn(mapping, key)) setAt(mapping, key, value, placeIn(other, key));
       }
     }

@@ -1,5 +1,5 @@
 // Snapshot dates. None of these expressions depends on a session's time zone or on the day that its weeks start.
-import { id, or, sql, text, type Sql } from "../sql";
+import { id, join, or, sql, text, type Sql } from "../sql";
 import type { Cadence, SnapshotTable, SnapshotsBase } from "../vault";
 
 export const SNAPSHOT_DATE = "SNAPSHOT_DATE";
@@ -43,19 +43,29 @@ export function holds({ cadence, keep }: SnapshotTable, day: Sql, last: Sql): Sq
   return cadence === "day" ? isKept : sql`(${isSnapshotDate(cadence, day)} AND ${isKept})`;
 }
 
+const DAY_MS = 86_400_000;
+
 /**
- * The dates from `from` to `last` that any of the tables holds. `bound` is a day that `last` never passes: a dynamic
- * table may look at the clock only in a filter.
+ * The dates up to `last` that any of the tables holds. They are counted out from digits, since a dynamic table cannot
+ * refresh incrementally from a generator, and may look at the clock only in a filter.
  */
-export function calendar(from: string, tables: readonly SnapshotTable[], last: Sql, bound = last): Sql {
+export function calendar(target: SnapshotsBase, tables: readonly SnapshotTable[], last: Sql): Sql {
   const day = id(SNAPSHOT_DATE);
+  const span = (Date.parse(target.to ?? LAST_POSSIBLE_DAY) - Date.parse(target.from)) / DAY_MS;
+  const places = [...String(span)].map((_, place) => 10 ** place);
+  const digits = places.map(
+    (worth) => sql`(VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)) AS d${worth} (digit)`,
+  );
+  const number = join(
+    places.map((worth) => sql`${worth > 1 && sql`${worth} * `}d${worth}.digit`),
+    " + ",
+  );
   const isEveryDay = tables.some(({ cadence, keep }) => cadence === "day" && keep === undefined);
   return sql`
     SELECT ${day}
     FROM (
-      SELECT DATEADD(day, days.INDEX, ${date(from)}) AS ${day}
-      FROM (VALUES (0)) AS once,
-        LATERAL FLATTEN(INPUT => ARRAY_GENERATE_RANGE(0, DATEDIFF(day, ${date(from)}, ${bound}) + 1)) AS days
+      SELECT DATEADD(day, ${number}, ${date(target.from)}) AS ${day}
+      FROM ${join(digits, ",\n  ")}
     )
     WHERE ${day} <= ${last}
       ${!isEveryDay && sql`AND (${or(tables.map((table) => holds(table, day, last)))})`}`;

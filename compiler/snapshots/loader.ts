@@ -195,7 +195,7 @@ class SnapshotLoader {
     const { target, content } = this;
     const names = content.columns.map(({ name }) => name);
     const columns = list(names.map(id));
-    const dates = calendar(target.from, target.tables, sql`:final_day`);
+    const dates = calendar(target, target.tables, sql`:final_day`);
     const rows = sql`
       SELECT * FROM (
         ${content.rows(dates, { touched: this.touched, loadedBy: sql`:loaded_by` })}

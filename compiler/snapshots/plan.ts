@@ -4,7 +4,7 @@ import type { DynamicTablePlan, Plan, TablePlan } from "../plan";
 import { sql } from "../sql";
 import type { Bridge, Pit, SnapshotTable } from "../vault";
 import { bridgeContent } from "./bridge";
-import { LAST_POSSIBLE_DAY, calendar, date, lastDay } from "./calendar";
+import { calendar, lastDay } from "./calendar";
 import type { Content } from "./content";
 import { pitContent } from "./pit";
 import { planPitView } from "./pit-view";
@@ -16,7 +16,7 @@ export function contentOf(context: Context, target: Pit | Bridge): Content {
 /** The query that gives all the rows of one table at this moment. */
 export function wholeQuery(target: Pit | Bridge, content: Content, table: SnapshotTable): string {
   const last = lastDay(target, sql`CONVERT_TIMEZONE('UTC', CURRENT_TIMESTAMP())`);
-  return String(content.rows(calendar(target.from, [table], last, date(target.to ?? LAST_POSSIBLE_DAY))));
+  return String(content.rows(calendar(target, [table], last)));
 }
 
 export function planSnapshots(context: Context): Pick<Plan, "tables" | "dynamicTables" | "views"> {
