@@ -5,12 +5,13 @@ const SCRIPTING = "developer-guide/snowflake-scripting";
 const STREAMS = "user-guide/streams-intro";
 
 const TABLE = "CREATE TABLE T (K INT) CHANGE_TRACKING = TRUE";
+const SINK = "CREATE TABLE SINK (K INT)";
 const VIEW = "CREATE OR REPLACE VIEW V AS SELECT K, SHA1_BINARY(K::VARCHAR) AS H FROM T WHERE K > 0";
 const STREAM = "CREATE STREAM S ON VIEW V APPEND_ONLY = TRUE SHOW_INITIAL_ROWS = TRUE";
-const CONSUME = "INSERT INTO T SELECT K FROM S WHERE FALSE";
+const CONSUME = "INSERT INTO SINK SELECT K FROM S WHERE FALSE";
 const READ = "SELECT K FROM S ORDER BY K";
 const HAS_DATA = "SELECT SYSTEM$STREAM_HAS_DATA('S')";
-const CONSUMED_STREAM = [TABLE, VIEW, STREAM, CONSUME];
+const CONSUMED_STREAM = [TABLE, SINK, VIEW, STREAM, CONSUME];
 const insert = (value: number): string => `INSERT INTO T VALUES (${value})`;
 
 export const BLOCK_PROBES: readonly Probe[] = [
@@ -95,7 +96,7 @@ export const BLOCK_PROBES: readonly Probe[] = [
   {
     rule: "A new stream on a view shows only its initial rows, and then what came since",
     source: "sql-reference/sql/create-stream",
-    steps: [TABLE, insert(1), VIEW, STREAM, insert(2), [READ, "1"], CONSUME, [READ, "2"], CONSUME, [READ, ""]],
+    steps: [TABLE, SINK, insert(1), VIEW, STREAM, insert(2), [READ, "1"], CONSUME, [READ, "2"], CONSUME, [READ, ""]],
   },
   {
     rule: "An append-only stream ignores updates and deletes",

@@ -66,8 +66,8 @@ cases:
           books: [[B-1, S1, Late, 1, 2025-01-02], [B-2, S1, Gone, null, 2025-01-02]]
       - query: >
           SELECT p.snapshot_date, s.price FROM PIT_BOOK_DAILY p
-          JOIN SAT_BOOK s ON s.dv_hashkey_hub_book = p.sat_book_dv_hashkey
-          AND s.dv_applied_timestamp = p.sat_book_dv_applied_timestamp AND s.dv_load_timestamp = p.sat_book_dv_load_timestamp
+          JOIN SAT_BOOK s ON s.dv_hashkey_hub_book = p.book_dv_hashkey
+          AND s.dv_applied_timestamp = p.book_dv_applied_timestamp AND s.dv_load_timestamp = p.book_dv_load_timestamp
           WHERE s.price IS NOT NULL
         rows: [[2025-01-01, 4.5], [2025-01-02, 1], [2025-01-03, 4.5]]
 
