@@ -1,10 +1,9 @@
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { LocalAccount } from "../../local";
 import { serve } from "../../local/server";
 import { scratchFolders } from "../support/dv";
 import { allowOnlyLoopback, Relay } from "../support/served";
+import { loadWillibald, willibaldFiles, willibaldTest } from "../support/willibald";
 
 allowOnlyLoopback();
 const folder = scratchFolders();
@@ -20,7 +19,10 @@ async function withServer(work: (account: LocalAccount) => Promise<void>): Promi
 describe("dv verify", () => {
   test("passes through the driver, says first what it needs, and leaves nothing behind", () =>
     withServer(async (account) => {
-      const everything = () => Promise.all(["DATABASES", "WAREHOUSES", "ROLES", "TASKS"].map((kinds) => account.connect().execute(`SHOW ${kinds}`)));
+      const everything = () =>
+        Promise.all(
+          ["DATABASES", "WAREHOUSES", "ROLES", "TASKS"].map((kinds) => account.connect().execute(`SHOW ${kinds}`)),
+        );
       const before = await everything();
       const { status, stdout, stderr } = await folder().dv("verify", "--json");
       const { checks } = JSON.parse(stdout);
@@ -40,17 +42,30 @@ describe("dv verify", () => {
 
   test("refuses a scenario that would write outside its database", async () => {
     const project = folder();
-    const model = "{vault: {name: v, database: V}, sources: {s: {table: A.B.C, columns: {k: varchar}}}, hubs: {h: {keys: [k], sources: {s: [k]}}}}";
+    const model =
+      "{vault: {name: v, database: V}, sources: {s: {table: A.B.C, columns: {k: varchar}}}, hubs: {h: {keys: [k], sources: {s: [k]}}}}";
     const file = project.write("case.yaml", `model: ${model}\ncases: [{name: c, steps: [{load: {s: [[a]]}}]}]`);
-    expect(await project.dv("verify", file)).toMatchObject({ status: 1, stderr: expect.stringContaining("outside the scratch database") });
+    expect(await project.dv("verify", file)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("outside the scratch database"),
+    });
   });
 });
 
 test("dv doctor names what a role lacks, and its fixes are enough to deploy and load", () =>
   withServer(async (account) => {
     const admin = account.connect({ warehouse: "LOCAL_WH" });
-    const setUp = ["CREATE ROLE DEPLOYER", "CREATE ROLE READER", "GRANT ROLE READER TO ROLE DEPLOYER", "CREATE DATABASE RAW"];
-    const source = ["CREATE TABLE RAW.PUBLIC.T (K VARCHAR, AT DATE)", "GRANT USAGE ON DATABASE RAW TO ROLE READER", "GRANT USAGE ON SCHEMA RAW.PUBLIC TO ROLE READER"];
+    const setUp = [
+      "CREATE ROLE DEPLOYER",
+      "CREATE ROLE READER",
+      "GRANT ROLE READER TO ROLE DEPLOYER",
+      "CREATE DATABASE RAW",
+    ];
+    const source = [
+      "CREATE TABLE RAW.PUBLIC.T (K VARCHAR, AT DATE)",
+      "GRANT USAGE ON DATABASE RAW TO ROLE READER",
+      "GRANT USAGE ON SCHEMA RAW.PUBLIC TO ROLE READER",
+    ];
     for (const statement of [...setUp, ...source]) await admin.execute(statement);
     const project = folder({
       "Pulumi.yaml": "{name: p, runtime: nodejs}",
@@ -60,14 +75,18 @@ sources: {s: {table: RAW.PUBLIC.T, capture: append, appliedAt: at, columns: {k: 
 hubs: {h: {keys: [k], sources: {s: [k]}}}`,
     });
     const failures = async (): Promise<{ message: string; fix: string }[]> =>
-      JSON.parse((await project.dv("doctor", "--json")).stdout).checks.filter(({ status }: { status: string }) => status === "failed");
+      JSON.parse((await project.dv("doctor", "--json")).stdout).checks.filter(
+        ({ status }: { status: string }) => status === "failed",
+      );
 
     expect((await project.dv("doctor")).status).toBe(1);
     expect((await failures()).at(-1)!.message).toContain("cannot be read");
     await admin.execute("GRANT SELECT ON TABLE RAW.PUBLIC.T TO ROLE READER");
     const fixes = (await failures()).map(({ fix }) => fix.replace("As its owner: ", ""));
     expect(fixes).toEqual([
-      ...["EXECUTE TASK", "CREATE DATABASE", "CREATE WAREHOUSE"].map((privilege) => `GRANT ${privilege} ON ACCOUNT TO ROLE "DEPLOYER";`),
+      ...["EXECUTE TASK", "CREATE DATABASE", "CREATE WAREHOUSE"].map(
+        (privilege) => `GRANT ${privilege} ON ACCOUNT TO ROLE "DEPLOYER";`,
+      ),
       'ALTER TABLE "RAW"."PUBLIC"."T" SET CHANGE_TRACKING = TRUE;',
     ]);
     for (const fix of [...fixes, "INSERT INTO RAW.PUBLIC.T VALUES ('a', '2026-01-01')"]) await admin.execute(fix);
@@ -77,37 +96,15 @@ hubs: {h: {keys: [k], sources: {s: [k]}}}`,
     expect(await failures()).toEqual([]);
   }));
 
-const WILLIBALD = join(__dirname, "../../../shared/willibald");
-const hasData = existsSync(WILLIBALD);
-if (!hasData) process.stderr.write("The Willibald test through dv serve was skipped: its data is not there.\n");
-
-(hasData ? test : test.skip)("Willibald matches with every statement going through the driver and dv serve", async () => {
-  const read = (name: string): string => readFileSync(join(WILLIBALD, name), "utf8");
-  const project = folder({ "vault.yaml": read("full.yaml"), "core.yaml": read("core.yaml") });
-  const model = read("full.yaml") + read("core.yaml");
+willibaldTest("Willibald matches with every statement going through the driver and dv serve", async () => {
+  const project = folder(willibaldFiles("full.yaml"));
   const { child, ended } = project.start("serve", "--port", "0", "--json");
   const [printed] = await once(child.stdout, "data");
   const relay = new Relay(JSON.parse(printed).port);
   process.env.DV_SERVE_PORT = String(await relay.listen());
   try {
     expect(await project.spawn(["up", "--yes"])).toMatchObject({ status: 0 });
-    const expected: Record<string, number[]> = JSON.parse(read("expected.json"))["full.yaml"];
-    let files = 0;
-    for (const [index, day] of ["2022-03-14", "2022-03-21", "2022-03-28"].entries()) {
-      const period = join(WILLIBALD, `period${index + 1}`);
-      for (const name of readdirSync(period).filter((file) => model.includes(`\n  ${file.replace(".csv", ":")}\n`))) {
-        await project.json("land", name.replace(".csv", ""), join(period, name), "--set", `extracted_at=${day}`, "--replace");
-        files++;
-      }
-      await project.json("run");
-      const counts = Object.keys(expected).map((table) => {
-        const real = /^(PIT|BDG)/.test(table) ? "" : "WHERE dv_recordsource NOT IN ('GHOST', 'UNKNOWN', 'INVALID')";
-        return `SELECT '${table}', COUNT(*) FROM ${table} ${real}`;
-      });
-      expect(Object.fromEntries(await project.rows(counts.join(" UNION ALL ")))).toEqual(
-        Object.fromEntries(Object.entries(expected).map(([table, rows]) => [table, rows[index]])),
-      );
-    }
+    const files = await loadWillibald(project, "full.yaml");
     expect([relay.count('"sqlText":"PUT '), relay.count('"sqlText":"EXECUTE TASK')]).toEqual([files, 3]);
   } finally {
     relay.close();
