@@ -28,7 +28,11 @@ const ROUNDS = 3;
 export class Arena {
   private constructor(private readonly sandbox: Sandbox) {}
 
-  static async use<T>({ ground }: Contest, model: object, work: (arena: Arena) => Promise<T>): Promise<T> {
+  static async use<T>(
+    { ground }: Pick<Contest, "ground">,
+    model: object,
+    work: (arena: Arena) => Promise<T>,
+  ): Promise<T> {
     const place = await ground();
     try {
       const vault = requireVault(

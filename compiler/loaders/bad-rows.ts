@@ -1,9 +1,6 @@
 // A row that cannot load either fails its task or goes to the quarantine. It is never dropped.
-import { QUARANTINE, type BadRowReason } from "../bookkeeping";
-import { inUtilities } from "../names";
-import { rowData } from "../replay";
-import { and, comment, join, objectId, or, sql, text, type Part, type Sql } from "../sql";
-import { STAMP_COLUMNS, stamp } from "./frame";
+import type { BadRowReason } from "../bookkeeping";
+import { and, comment, join, or, sql, text, type Part, type Sql } from "../sql";
 import type { Load } from "./load";
 import { appliedText } from "./reconciliation";
 
@@ -30,13 +27,22 @@ export function screenRows(load: Load, { relevant, keyIsUnknown }: { relevant?: 
   };
 }
 
-export function reject(load: Load, policy: "fail" | "quarantine", faults: readonly Fault[], among?: Sql): Sql {
+/** Gives the step that fails, or enters the rows for the quarantine, which is a loader's last step. */
+export function reject(
+  load: Load,
+  policy: "fail" | "quarantine",
+  faults: readonly Fault[],
+  among?: Sql,
+): Sql | undefined {
   const [only, second] = faults;
   const cases = faults.map(([name, condition]) => sql`WHEN ${condition} THEN ${text(name)}`);
   const reason = only && !second ? text(only[0]) : sql`CASE ${join(cases, "\n  ")} END`;
   const isFaulty = or(faults.map(([, condition]) => condition));
   const isBad = and([sql`(${isFaulty})`, among]);
-  if (policy === "quarantine") return quarantine(load, reason, isBad);
+  if (policy === "quarantine") {
+    load.quarantine({ reason, condition: isBad });
+    return undefined;
+  }
 
   const advice =
     only?.[0] === "MISSING_PARENT"
@@ -59,30 +65,4 @@ export function reject(load: Load, policy: "fail" | "quarantine", faults: readon
     IF (problem IS NOT NULL) THEN
       RAISE refused;
     END IF;`;
-}
-
-function quarantine(load: Load, reason: Sql, isBad: Sql): Sql {
-  const { settings, source, step } = load;
-  const table = objectId(inUtilities(settings, QUARANTINE));
-  for (const column of source.columns) load.staged(column);
-  return sql`
-    -- Quarantine each row once. A replay enters it again, which tells it from those that have loaded.
-    INSERT INTO ${table} (${STAMP_COLUMNS},
-      REASON, APPLIED_TIMESTAMP, ROW_HASH, ROW_DATA)
-    SELECT ${stamp(step)}, bad.fault, bad.applied, bad.row_hash, bad.row_data
-    FROM (
-      SELECT fault, applied, SHA1(TO_JSON(row_data)) AS row_hash, row_data
-      FROM (
-        SELECT ${reason} AS fault, ${load.applied} AS applied,
-          ${rowData("b", source)} AS row_data
-        FROM ${load.batch} b
-        WHERE ${isBad}
-      )
-    ) bad
-    LEFT JOIN ${table} held
-      ON held.TARGET = ${text(step.target.table)} AND held.SOURCE = ${text(source.name)}
-        AND held.ROW_HASH = bad.row_hash AND held.REASON = bad.fault AND NOT :is_partial
-    WHERE held.ROW_HASH IS NULL
-    QUALIFY ROW_NUMBER() OVER (PARTITION BY bad.row_hash ORDER BY bad.applied) = 1;
-    quarantined := quarantined + SQLROWCOUNT;`;
 }

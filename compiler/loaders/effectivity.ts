@@ -8,7 +8,7 @@ import { isLive, satelliteRows, sequenceAssignment } from "./satellite-rows";
 import { recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged, reconcile, type StagedVersion } from "./timeline";
 import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
-import { observedVersions, storedVersions, timelineColumns, versionIdentity } from "./versions";
+import { observedVersions, storedVersions, timelineColumns, versionIdentity } from "./timeline/rows";
 
 export function effectivityLoader(load: Load, satellite: Satellite): string {
   const { drivingKey, keyIsUnknown, namesNoPartner } = roles(load, satellite);

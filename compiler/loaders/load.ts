@@ -10,6 +10,7 @@ import { columnOf, id, lines, list, objectId, paragraphs, sql, text, type Part, 
 import type { Staging } from "../staging";
 import type { Column, Source } from "../vault";
 import { loaderBlock, option, type LoaderParts, type ScratchTable } from "./frame";
+import { quarantineStep, type HeldRows } from "./quarantine";
 import { reconciliationRows, requireReconciled } from "./reconciliation";
 
 export type SourceStep = Extract<LoadStep, { source: Source }>;
@@ -28,6 +29,7 @@ export class Load {
   readonly applied: Sql;
   private readonly batchColumns = new Map<string, Column>();
   private readonly scratchTables: ScratchTable[] = [];
+  private readonly held: HeldRows[] = [];
 
   constructor(
     readonly context: Context,
@@ -56,6 +58,11 @@ export class Load {
     const name = inUtilities(this.settings, `${this.step.task}__${purpose}`);
     this.scratchTables.push({ name, columns });
     return objectId(name);
+  }
+
+  quarantine(rows: HeldRows): void {
+    for (const column of this.source.columns) this.staged(column);
+    this.held.push(rows);
   }
 
   audit(applied: Sql): Assignment[] {
@@ -99,7 +106,7 @@ export class Load {
       ${read}
 
       IF (staged > 0) THEN
-        ${paragraphs([...steps, requireReconciled(settings, step)])}
+        ${paragraphs([...steps, this.held.length > 0 && quarantineStep(this, this.held), requireReconciled(settings, step)])}
       END IF;`;
     return loaderBlock({
       ...reading,

@@ -8,7 +8,8 @@ import { countDuplicates } from "./reconciliation";
 import { readSightings, recordSightings } from "./sightings";
 import { decide, ifChanged, isVerdictOn } from "./timeline";
 import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
-import { observedVersions, referenceRows, timelineColumns, versionRow } from "./versions";
+import { observedVersions, timelineColumns, versionRow } from "./timeline/rows";
+import { referenceRows } from "./versions";
 
 export function lookupLoader(load: Load, reference: Reference): string {
   const { key, step, usable } = referenceRows(load, reference);

@@ -1,16 +1,17 @@
 // How a staged payload compares with a stored one, also after the model's attributes have changed.
+import { INTEGER } from "../../syntax/data-types";
 import type { NamedValue } from "../hashing";
 import { convert } from "../hashing/value-text";
 import { hashedAttributes, type Versioned } from "../layout";
-import { and, columnOf, raw, sql, type Sql } from "../sql";
-import type { Attribute } from "../vault";
+import { and, columnOf, list, raw, sql, type Sql } from "../sql";
+import type { Attribute, Column } from "../vault";
 import type { Assignment, Load } from "./load";
 
 export class Payload {
   /** The hashdiff of a row of the batch `b`. */
   readonly staged: Sql;
   /** Whether a stored hashdiff may differ from the one that the same row would get today. */
-  readonly isRehashed: boolean;
+  private readonly isRehashed: boolean;
   private readonly attributes: readonly Attribute[];
   private readonly added: readonly Attribute[];
 
@@ -25,6 +26,11 @@ export class Payload {
     this.isRehashed = rehash || !load.hashing.isStable;
   }
 
+  /** Whether stored rows must be compared by their values. */
+  get hasEvolved(): boolean {
+    return this.isRehashed || this.added.length > 0;
+  }
+
   /** The hashdiff of a row of the target `t`, on the attributes in force. */
   get stored(): Sql {
     return this.isRehashed ? this.recomputed : columnOf("t", this.table.hashdiff);
@@ -36,8 +42,13 @@ export class Payload {
   }
 
   /** The columns that `resembles` compares. There are none until an attribute is added. */
+  get traitColumns(): Column[] {
+    const added = this.added.map(({ type }, index) => ({ name: `ADDED_${index + 1}`, type }));
+    return added.length === 0 ? [] : [{ name: "BASE", type: INTEGER }, ...added];
+  }
+
   get traits(): string[] {
-    return this.added.length === 0 ? [] : ["base", ...this.added.map((_, index) => `added_${index + 1}`)];
+    return this.traitColumns.map(({ name }) => name.toLowerCase());
   }
 
   get stagedTraits(): Sql[] {
@@ -69,10 +80,9 @@ export class Payload {
   private traitValues(valueOf: (attribute: Attribute) => NamedValue): Sql[] {
     if (this.added.length === 0) return [];
     const original = this.attributes.filter((attribute) => !this.added.includes(attribute));
-    const values = [
-      this.load.hashing.hashdiff(original.map(valueOf)),
-      ...this.added.map((added) => valueOf(added).sql),
-    ];
+    // It is never stored, and only tells apart the few rows of one key, so the short HASH will do.
+    const base = original.length > 0 ? sql`HASH(${list(original.map((kept) => valueOf(kept).sql))})` : sql`0`;
+    const values = [base, ...this.added.map((added) => valueOf(added).sql)];
     return this.traits.map((name, index) => sql`${values[index]} AS ${raw(name)}`);
   }
 }

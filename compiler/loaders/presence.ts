@@ -6,7 +6,7 @@ import { appliedText } from "./reconciliation";
 import { isLive } from "./satellite-rows";
 import type { StagedVersion } from "./timeline";
 import type { KeyFilter, Timeline } from "./timeline/timeline";
-import { observedVersions } from "./versions";
+import { observedVersions } from "./timeline/rows";
 
 export interface Presence {
   readonly satellite: Satellite;

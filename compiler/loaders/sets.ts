@@ -1,13 +1,14 @@
 // A multi-active satellite: all rows of a key and instant are one version, and the hash of their hashdiffs the state.
-import { and, countWhere, list, sql, type Sql } from "../sql";
+import { and, columnOf, countWhere, list, sql, unionAll, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";
+import { rehash } from "./rehash";
 import { isLive, satelliteRows } from "./satellite-rows";
 import { recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged, reconcile, type StagedVersion } from "./timeline";
 import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
-import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./versions";
+import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
 
 export function setsLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite, { relevant: isLive(load) });
@@ -17,25 +18,25 @@ export function setsLoader(load: Load, satellite: Satellite): string {
   const members = load.scratch("MEMBERS", columns.definitions);
   const sets = load.scratch("SETS", columns.definitions);
 
-  const asSets = (from: Sql, state: Sql, more?: Sql): Sql => sql`
+  const rehashed = payload.hasEvolved ? rehash(load, satellite, payload, staged) : undefined;
+
+  const asSets = (rows: Sql, state: Sql, more?: Sql): Sql => sql`
     SELECT ${list([...columns.named([sql`m.key_1`], sql`m.applied`, state, sql`MAX(m.sequence_no)`), more])}
-    FROM ${from} m
+    FROM (
+      ${rows}
+    ) m
     GROUP BY ${list([columns.instant("m"), more])}`;
-  const storedRows = storedVersions(load, satellite, payload.stored);
-  const storedState = payload.isRehashed ? load.hashing.setHashdiff(sql`m.state`) : sql`ANY_VALUE(m.state)`;
+  const [ofMembers, asStored] = [load.hashing.setHashdiff(sql`m.state`), sql`ANY_VALUE(m.state)`];
+  const storedRows = rehashed?.written ?? storedVersions(load, satellite, columnOf("t", satellite.hashdiff));
   const timeline: Timeline = withSightings(load, satellite, {
     columns,
     verdicts: verdictsTable(load, columns),
     observed: sql`SELECT * FROM ${sets}`,
     stored: (filter) =>
-      asSets(
-        sql`
-          (
-            ${storedRows(filter)}
-          )`,
-        storedState,
-        sql`m.loaded`,
-      ),
+      unionAll([
+        rehashed && asSets(rehashed.before(filter), ofMembers, sql`m.loaded`),
+        asSets(storedRows(filter), asStored, sql`m.loaded`),
+      ]),
   });
 
   const storeSets = load.insert(
@@ -49,30 +50,40 @@ export function setsLoader(load: Load, satellite: Satellite): string {
   );
   return load.body([
     rows.screen,
-    findMembers(load, satellite, payload, staged, members),
+    rehashed?.step,
+    sql`
+      -- All the sets stored for an instant, read again together, stand for the last of them.
+      INSERT INTO ${members}
+      ${findMembers(load, satellite, payload, staged, rehashed?.before)};`,
     sql`
       INSERT INTO ${sets}
-      ${asSets(members, load.hashing.setHashdiff(sql`m.state`))};`,
+      ${asSets(sql`SELECT * FROM ${members}`, ofMembers)};`,
     decide(load, timeline),
     ifChanged([
       sql`
         -- Store each changed set whole.
         ${storeSets}`,
-      reconcile(load, timeline, [...versionIdentity(satellite), payload.recomputed]),
+      reconcile(load, timeline, [
+        ...versionIdentity(satellite),
+        ...satellite.attributes.map(({ name }) => columnOf("t", name)),
+      ]),
     ]),
     recordSightings(load, satellite, timeline),
     rows.countOrphans,
   ]);
 }
 
-function findMembers(load: Load, satellite: Satellite, payload: Payload, staged: StagedVersion, members: Sql): Sql {
+function findMembers(
+  load: Load,
+  satellite: Satellite,
+  payload: Payload,
+  staged: StagedVersion,
+  stored = storedVersions(load, satellite, payload.recomputed),
+): Sql {
   const columns = timelineColumns(load, satellite);
-  const stored = storedVersions(load, satellite, payload.recomputed, payload.storedTraits);
   const instant = sql`OVER (PARTITION BY COALESCE(o.key_1, c.key_1), COALESCE(o.applied, c.applied))`;
   const isAbove = columns.isOrdered && sql` OR MAX(o.sequence_no) ${instant} > MAX(c.sequence_no) ${instant}`;
   return sql`
-    -- All the sets stored for an instant, read again together, stand for the last of them.
-    INSERT INTO ${members}
     WITH observed AS (
       ${observedVersions(load, satellite, staged, payload.stagedTraits)}
     ),
@@ -88,5 +99,5 @@ function findMembers(load: Load, satellite: Satellite, payload: Payload, staged:
     FROM observed o
     FULL JOIN corrected c ON ${columns.sameInstant("c", "o")} AND ${payload.resembles("o", "c")}
     QUALIFY o.key_1 IS NOT NULL
-      AND (c.is_in_force OR ${countWhere(sql`o.key_1 IS NULL OR c.key_1 IS NULL`)} ${instant} > 0${isAbove});`;
+      AND (c.is_in_force OR ${countWhere(sql`o.key_1 IS NULL OR c.key_1 IS NULL`)} ${instant} > 0${isAbove})`;
 }

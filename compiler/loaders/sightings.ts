@@ -58,7 +58,7 @@ export function withSightings(load: Load, table: Versioned, timeline: Timeline):
   const sequence = columns.isOrdered && sql`s.sequence_no`;
   const sighted = (filter: KeyFilter): Sql => {
     const rows = readSightings(load, table, columns, filter);
-    if (use === "timeline" && !hasEvolved(timeline)) return rows;
+    if (use === "timeline" && !payload?.hasEvolved) return rows;
     const fromStored = ["state", ...traits].map((name) => raw(use === "timeline" ? `p.${name}` : `NULL AS ${name}`));
     return sql`
       SELECT ${list([columns.instant("s"), sequence, ...fromStored, use === "timeline" ? sql`s.loaded` : sql`NULL AS loaded`])}
@@ -71,10 +71,6 @@ export function withSightings(load: Load, table: Versioned, timeline: Timeline):
 }
 
 /** Once attributes have changed, a sighting stands for the stored row whose hashdiff it has. */
-function hasEvolved({ payload }: Timeline): boolean {
-  return payload !== undefined && (payload.isRehashed || payload.traits.length > 0);
-}
-
 function storedPayloads({ columns, stored, payload }: Timeline, filter: KeyFilter): Sql {
   return sql`
     (
@@ -90,7 +86,7 @@ export function recordSightings(load: Load, table: Versioned, timeline: Timeline
   if (!use) return undefined;
   const { columns, verdicts } = timeline;
   const isStaged = keysIn(sql`observed`);
-  const translates = use === "timeline" && hasEvolved(timeline);
+  const translates = use === "timeline" && timeline.payload?.hasEvolved;
   const hashdiff = translates ? sql`COALESCE(p.hashdiff, o.state)` : sql`o.state`;
   const isRecorded = and([
     columns.sameInstant("s", "o"),

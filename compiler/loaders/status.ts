@@ -8,7 +8,7 @@ import { isLive, satelliteRows } from "./satellite-rows";
 import { recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged, reconcile } from "./timeline";
 import { verdictsTable } from "./timeline/timeline";
-import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./versions";
+import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
 
 export function statusLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite);

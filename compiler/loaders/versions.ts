@@ -1,15 +1,17 @@
 // Standard and dependent-child satellites, and reference tables: one row is one version, and its hashdiff the state.
 import { convert } from "../hashing/value-text";
-import { SEQUENCE, appliedColumn, hashedAttributes, versionKey, type Versioned } from "../layout";
-import { and, columnOf, list, or, sql, where, type Part, type Sql } from "../sql";
+import { hashedAttributes, versionKey, type Versioned } from "../layout";
+import { and, columnOf, or, sql, unionAll, type Part, type Sql } from "../sql";
 import type { Attribute, Reference, Satellite } from "../vault";
 import { screenRows } from "./bad-rows";
-import type { Assignment, Load } from "./load";
+import type { Load } from "./load";
 import { Payload } from "./payload";
-import { isLive, satelliteRows, sequenceAssignment, stagedSequence } from "./satellite-rows";
-import { recordSightings, sightingsUse, timelineKey, withSightings } from "./sightings";
-import { decide, ifChanged, isVerdictOn, reconcile, type StagedVersion } from "./timeline";
-import { TimelineColumns, verdictsTable, type KeyFilter, type Timeline } from "./timeline/timeline";
+import { rehash } from "./rehash";
+import { isLive, satelliteRows } from "./satellite-rows";
+import { recordSightings, sightingsUse, withSightings } from "./sightings";
+import { decide, ifChanged, isVerdictOn, reconcile } from "./timeline";
+import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
+import { verdictsTable } from "./timeline/timeline";
 
 export function versionsLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite, { relevant: isLive(load) });
@@ -28,58 +30,6 @@ export function referenceRows(load: Load, reference: Reference): { key: Sql[]; s
   return { key, ...screenRows(load, { relevant: isLive(load), keyIsUnknown: or(isBlank) }) };
 }
 
-export function timelineColumns(load: Load, table: Versioned): TimelineColumns {
-  const keyTypes = timelineKey(table, load.hashing.type).map(({ type }) => type);
-  return new TimelineColumns({ keyTypes, sequenceType: table.source.orderBy?.type }, load.hashing.type);
-}
-
-/** The batch's versions, as a timeline's `observed`. */
-export function observedVersions(
-  load: Load,
-  table: Versioned,
-  { key, state, usable }: StagedVersion,
-  more: readonly Sql[] = [],
-): Sql {
-  const values = timelineColumns(load, table).named(key, load.applied, state, stagedSequence(load, table));
-  return sql`
-    SELECT ${list([...values, ...more])}
-    FROM ${load.batch} b
-    ${where(usable)}`;
-}
-
-/** The target's rows, as a timeline's `stored`. */
-export function storedVersions(
-  load: Load,
-  table: Versioned,
-  state: Sql,
-  more: readonly Sql[] = [],
-): Timeline["stored"] {
-  const key = timelineKey(table, load.hashing.type).map(({ name }) => columnOf("t", name));
-  const applied = columnOf("t", appliedColumn(table));
-  const values = timelineColumns(load, table).named(key, applied, state, columnOf("t", SEQUENCE));
-  return (filter?: KeyFilter) => sql`
-    SELECT ${list([...values, sql`${columnOf("t", table.audit.loaded)} AS loaded`, ...more])}
-    FROM ${load.target} t
-    ${where(key[0] && filter?.(key[0]))}`;
-}
-
-/** The row to store for a verdict `v`. */
-export function versionRow(load: Load, table: Versioned, payload: readonly Assignment[]): Assignment[] {
-  const ownKey = table.type === "satellite" ? [table.hashKey] : versionKey(table);
-  return [
-    ...ownKey.map((name, index): Assignment => [name, sql`v.key_${index + 1}`]),
-    [table.hashdiff, sql`v.state`],
-    ...payload,
-    ...sequenceAssignment(table.source.orderBy && sql`v.sequence_no`),
-    ...load.audit(sql`v.applied`),
-  ];
-}
-
-/** The columns that tell one load's rows apart in the target `t`. */
-export function versionIdentity(table: Versioned): Sql[] {
-  return [...versionKey(table), appliedColumn(table)].map((name) => columnOf("t", name));
-}
-
 function stagedKeys(load: Load, keys: readonly Attribute[]): Sql[] {
   return keys.map(({ from, type }) => convert(load.stagedValue(from), type));
 }
@@ -89,13 +39,15 @@ function versionSteps(load: Load, table: Versioned, key: readonly Sql[], usable:
   const columns = timelineColumns(load, table);
   const staged = { key, state: payload.staged, usable };
   const isRepaired = sightingsUse(table) === "timeline";
-  const ownHashdiff = isRepaired ? [sql`${columnOf("t", table.hashdiff)} AS hashdiff`] : [];
+  const rehashed = payload.hasEvolved ? rehash(load, table, payload, staged) : undefined;
   const timeline = withSightings(load, table, {
     columns,
     payload,
     verdicts: verdictsTable(load, columns),
     observed: observedVersions(load, table, staged, payload.stagedTraits),
-    stored: storedVersions(load, table, payload.stored, [...payload.storedTraits, ...ownHashdiff]),
+    stored: rehashed
+      ? (filter) => unionAll([rehashed.before(filter), rehashed.written(filter)])
+      : storedVersions(load, table, columnOf("t", table.hashdiff)),
   });
 
   const once = sql`QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.instant("v")} ORDER BY v.applied) = 1`;
@@ -117,12 +69,15 @@ function versionSteps(load: Load, table: Versioned, key: readonly Sql[], usable:
       ),
       sql`
         FROM ${timeline.verdicts} v
-        JOIN ${load.target} t ON ${columns.sameKey("v", storedKey)} AND v.state = ${payload.stored}
+        ${rehashed && sql`JOIN ${rehashed.table} r ON ${columns.sameKey("r", "v")} AND r.state = v.state`}
+        JOIN ${load.target} t ON ${columns.sameKey("v", storedKey)}
+          AND ${columnOf("t", table.hashdiff)} = ${rehashed ? sql`r.hashdiff` : sql`v.state`}
         WHERE v.verdict = 'REPAIR'
         ${once}`,
     );
 
   return [
+    rehashed?.step,
     decide(load, timeline, staged),
     ifChanged([
       sql`

@@ -37,7 +37,7 @@ export function ifChanged(steps: readonly Part[]): Sql {
     END IF;`;
 }
 
-function rejectConflicts(load: Load, timeline: Timeline, version: StagedVersion): Sql {
+function rejectConflicts(load: Load, timeline: Timeline, version: StagedVersion): Sql | undefined {
   const isConflict = sql`
     EXISTS (
       SELECT 1 FROM ${timeline.verdicts} v

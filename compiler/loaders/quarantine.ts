@@ -1,0 +1,44 @@
+import { QUARANTINE } from "../bookkeeping";
+import { inUtilities } from "../names";
+import { rowData } from "../replay";
+import { objectId, sql, text, unionAll, type Sql } from "../sql";
+import { STAMP_COLUMNS, stamp } from "./frame";
+import type { Load } from "./load";
+
+/** The rows of the batch `b` that meet a condition, and why they cannot load. */
+export interface HeldRows {
+  readonly reason: Sql;
+  readonly condition: Sql;
+}
+
+export function quarantineStep(load: Load, held: readonly HeldRows[]): Sql {
+  const { settings, source, step } = load;
+  const table = objectId(inUtilities(settings, QUARANTINE));
+  const rows = held.map(
+    ({ reason, condition }) => sql`
+      SELECT ${reason} AS dv_fault, b.*
+      FROM ${load.batch} b
+      WHERE ${condition}`,
+  );
+  return sql`
+    -- Quarantine each row once. A replay enters it again, which tells it from those that have loaded.
+    INSERT INTO ${table} (${STAMP_COLUMNS},
+      REASON, APPLIED_TIMESTAMP, ROW_HASH, ROW_DATA)
+    SELECT ${stamp(step)}, bad.fault, bad.applied, bad.row_hash, bad.row_data
+    FROM (
+      SELECT fault, applied, SHA1(TO_JSON(row_data)) AS row_hash, row_data
+      FROM (
+        SELECT b.dv_fault AS fault, ${load.applied} AS applied,
+          ${rowData("b", source)} AS row_data
+        FROM (
+          ${unionAll(rows)}
+        ) b
+      )
+    ) bad
+    LEFT JOIN ${table} held
+      ON held.TARGET = ${text(step.target.table)} AND held.SOURCE = ${text(source.name)}
+        AND held.ROW_HASH = bad.row_hash AND held.REASON = bad.fault AND NOT :is_partial
+    WHERE held.ROW_HASH IS NULL
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY bad.row_hash ORDER BY bad.applied) = 1;
+    quarantined := SQLROWCOUNT;`;
+}

@@ -1,0 +1,60 @@
+// Between a table's own columns and those of its timeline.
+import { SEQUENCE, appliedColumn, versionKey, type Versioned } from "../../layout";
+import { columnOf, list, sql, where, type Sql } from "../../sql";
+import type { Assignment, Load } from "../load";
+import { sequenceAssignment, stagedSequence } from "../satellite-rows";
+import { timelineKey } from "../sightings";
+import type { StagedVersion } from ".";
+import { TimelineColumns, type KeyFilter, type Timeline } from "./timeline";
+
+export function timelineColumns(load: Load, table: Versioned): TimelineColumns {
+  const keyTypes = timelineKey(table, load.hashing.type).map(({ type }) => type);
+  return new TimelineColumns({ keyTypes, sequenceType: table.source.orderBy?.type }, load.hashing.type);
+}
+
+/** The batch's versions, as a timeline's `observed`. */
+export function observedVersions(
+  load: Load,
+  table: Versioned,
+  { key, state, usable }: StagedVersion,
+  more: readonly Sql[] = [],
+): Sql {
+  const values = timelineColumns(load, table).named(key, load.applied, state, stagedSequence(load, table));
+  return sql`
+    SELECT ${list([...values, ...more])}
+    FROM ${load.batch} b
+    ${where(usable)}`;
+}
+
+/** The target's rows, as a timeline's `stored`. */
+export function storedVersions(
+  load: Load,
+  table: Versioned,
+  state: Sql,
+  more: readonly Sql[] = [],
+): Timeline["stored"] {
+  const key = timelineKey(table, load.hashing.type).map(({ name }) => columnOf("t", name));
+  const applied = columnOf("t", appliedColumn(table));
+  const values = timelineColumns(load, table).named(key, applied, state, columnOf("t", SEQUENCE));
+  return (filter?: KeyFilter) => sql`
+    SELECT ${list([...values, sql`${columnOf("t", table.audit.loaded)} AS loaded`, ...more])}
+    FROM ${load.target} t
+    ${where(key[0] && filter?.(key[0]))}`;
+}
+
+/** The row to store for a verdict `v`. */
+export function versionRow(load: Load, table: Versioned, payload: readonly Assignment[]): Assignment[] {
+  const ownKey = table.type === "satellite" ? [table.hashKey] : versionKey(table);
+  return [
+    ...ownKey.map((name, index): Assignment => [name, sql`v.key_${index + 1}`]),
+    [table.hashdiff, sql`v.state`],
+    ...payload,
+    ...sequenceAssignment(table.source.orderBy && sql`v.sequence_no`),
+    ...load.audit(sql`v.applied`),
+  ];
+}
+
+/** The columns that tell one load's rows apart in the target `t`. */
+export function versionIdentity(table: Versioned): Sql[] {
+  return [...versionKey(table), appliedColumn(table)].map((name) => columnOf("t", name));
+}
