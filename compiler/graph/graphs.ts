@@ -5,7 +5,8 @@ import type { Vault } from "../vault";
 import { rootCondition } from "./condition";
 import { PASS_ON, awaitLoaders, runGraphs } from "./relay-bodies";
 import { inOrder } from "./order";
-import { MOST_TASKS, shapeGraph, splitGraphs, type GraphShape } from "./split";
+import { MOST_TASKS } from "./limits";
+import { shapeGraph, splitGraphs, type GraphShape } from "./split";
 
 /** The SQL of the tasks that do the work. */
 export interface TaskBodies {

@@ -1,8 +1,6 @@
 // Snowflake gives a task at most 100 predecessors and 100 children. Past that, tasks that do nothing pass the wait on.
-// https://docs.snowflake.com/en/sql-reference/sql/create-task
 import { digest } from "./digest";
-
-export const MOST_NEIGHBOURS = 100;
+import { MOST_NEIGHBOURS } from "./limits";
 
 /** Each task with its predecessors. */
 export type Edges = ReadonlyMap<string, readonly string[]>;

@@ -1,12 +1,11 @@
 // A graph holds at most 1,000 tasks. A larger vault is cut into graphs that run one after another.
 import type { LoadStep } from "../plan";
 import { digest } from "./digest";
+import { MOST_TASKS } from "./limits";
 import { withRelays, type Edges } from "./relays";
 
-export const MOST_TASKS = 1000;
-
 /** Below the limit, since a deployment adds a graph's new tasks before it removes the old ones. */
-const MOST_IN_PART = 900;
+const MOST_IN_PART = 0.9 * MOST_TASKS;
 
 export interface GraphShape {
   readonly root: string;
@@ -42,7 +41,8 @@ export function splitGraphs(root: string, steps: readonly LoadStep[]): GraphShap
   const ordered = familiesTogether(steps);
   const graphs: GraphShape[] = [];
   for (let start = 0; start < ordered.length;) {
-    for (let most = MOST_IN_PART - 50; ; most = Math.ceil(most * 0.8)) {
+    for (let most = Math.floor(0.95 * MOST_IN_PART); ; most = Math.floor(0.8 * most)) {
+      // How many relays the steps need shows only once they are shaped.
       const end = cut(ordered, start, most);
       const graph = shapeGraph(`${root}_${graphs.length + 1}`, ordered.slice(start, end));
       if (graph.edges.size >= MOST_IN_PART) continue;
