@@ -12,6 +12,8 @@ import { type FileColumn, type FileOptions, type FileTable, shown } from "./tabl
 import { pathLiteral, type Workspace } from "./workspace";
 
 const SAMPLE_ROWS = 4096;
+const GROUP_BYTES = 16 * 1024 * 1024;
+const BYTES_PER_VALUE = 16;
 const MISFIT = "a value does not fit";
 
 export interface Converted {
@@ -67,6 +69,13 @@ async function totalWarnings(path: string, rows: number, workspace: Workspace): 
     : [];
 }
 
+/** A group of rows is held in memory until it is written, so wide rows need smaller groups. */
+async function rowsPerGroup(fields: readonly Field[], sample: FileTable, workspace: Workspace): Promise<number> {
+  const row = `concat(${fields.map(({ sql }) => sql).join(", ")})`;
+  const width = Number(await workspace.query(`SELECT coalesce(avg(strlen(${row})), 0) FROM (${sample.query})`));
+  return Math.ceil(GROUP_BYTES / (width + BYTES_PER_VALUE * fields.length));
+}
+
 export async function convertFile(
   file: string,
   columns: readonly FileColumn[],
@@ -82,7 +91,11 @@ export async function convertFile(
   const path = join(workspace.folder, "rows.parquet");
 
   /** The number of rows, or nothing if a value does not fit. */
-  async function write(decided: readonly Field[], { query }: FileTable): Promise<number | undefined> {
+  async function write(
+    decided: readonly Field[],
+    { query }: FileTable,
+    groupSize: number,
+  ): Promise<number | undefined> {
     const values = new Map([
       ...constants,
       ...decided.map((field) => [field.column, valueOr(field, `error('${MISFIT}')`)] as const),
@@ -91,7 +104,7 @@ export async function convertFile(
     try {
       return Number(
         await workspace.query(
-          `COPY (SELECT ${selected.join(", ")} FROM (${query}) AS file) TO ${text(path)} (FORMAT parquet)`,
+          `COPY (SELECT ${selected.join(", ")} FROM (${query}) AS file) TO ${text(path)} (FORMAT parquet, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE ${groupSize})`,
         ),
       );
     } catch (error) {
@@ -107,12 +120,13 @@ export async function convertFile(
       throw new UsageError(`${file} has its own column ${clash.name}. Leave it out of --set, or out of the file.`);
     // Most files show their styles at once, and are read a single time.
     const sample = { ...table, query: `FROM (${table.query}) LIMIT ${SAMPLE_ROWS}` };
-    let rows = await write(await decideStyles(fields, sample, workspace), table);
+    const groupSize = await rowsPerGroup(fields, sample, workspace);
+    let rows = await write(await decideStyles(fields, sample, workspace), table, groupSize);
     if (rows === undefined) {
       const decided = await decideStyles(fields, table, workspace);
       const misfit = await findMisfit(decided, table, workspace);
       if (misfit) throw misfit;
-      rows = await write(decided, table);
+      rows = await write(decided, table, groupSize);
     }
     if (rows === undefined) throw new Error("the file changed while it was read");
     const ignored =

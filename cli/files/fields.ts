@@ -79,5 +79,7 @@ export function valueOf({ sql, reader, style }: Field): string {
 /** The field's value, or else `misfit` where the field is filled. */
 export function valueOr(field: Field, misfit: string): string {
   const shortcut = field.reader.shortcut?.(field.sql, field.style) ?? "NULL";
-  return `coalesce(${shortcut}, CASE WHEN ${isFilled(field)} THEN coalesce(${valueOf(field)}, ${misfit}) END)`;
+  // DuckDB would compute a first condition for every row, so that one is the cheap test for null.
+  const slowly = `CASE WHEN ${field.sql} IS NULL THEN NULL WHEN ${isFilled(field)} THEN coalesce(${valueOf(field)}, ${misfit}) END`;
+  return `coalesce(${shortcut}, ${slowly})`;
 }

@@ -25,7 +25,12 @@ export function lambda(body: (parameter: string) => string): string {
  */
 export function once(expressions: readonly string[], body: (...names: string[]) => string): string {
   const isCheap = (sql: string): boolean => LITERAL.test(sql) || COLUMN.test(sql);
-  return expressions.every(isCheap) ? body(...expressions) : bound(expressions, body);
+  if (!expressions.every(isCheap)) return bound(expressions, body);
+  const inline = body(...expressions);
+  // DuckDB hashes an expression with XOR, in which an even number of mentions cancel out. A thousand columns that
+  // differ in nothing else would collide, and planning would take quadratic time.
+  const cancelsOut = (sql: string): boolean => !LITERAL.test(sql) && inline.split(sql).length % 2 === 1;
+  return lambdaDepth === 0 && expressions.every(cancelsOut) ? bound(expressions, body) : inline;
 }
 
 /** Like `once`, for a body with a lambda of its own, in which DuckDB cannot see an outer query's columns. */

@@ -25,19 +25,24 @@ export interface FlattenOptions {
 type Row = Readonly<Record<string, string | number | null>>;
 
 /** One row for each object in a DuckDB list. SEQ tells inputs apart, and like Snowflake's it has gaps. */
-function unnested(list: string, input: string, columns: readonly ResultColumn[]): TableFunction {
-  const fields = columns.map(({ name }) => `struct_extract(_row, '${name}') AS "${name}"`);
+function unnested(input: string, list: (input: string) => string, columns: readonly ResultColumn[]): TableFunction {
+  const fields = columns.map(({ name }) => {
+    const field = `struct_extract(_row, '${name}')`;
+    return `${name === "THIS" ? `coalesce(${field}, _input)` : field} AS "${name}"`;
+  });
+  const rows = `SELECT _input, hash(_input) AS _seq, unnest(${list("_input")}) AS _row FROM (SELECT ${input} AS _input)`;
   return {
-    sql: `SELECT _seq AS "SEQ", ${fields.join(", ")} FROM (SELECT hash(${input}) AS _seq, unnest(${list}) AS _row)`,
+    sql: `SELECT _seq AS "SEQ", ${fields.join(", ")} FROM (${rows})`,
     columns: [{ name: "SEQ", type: INTEGER }, ...columns],
   };
 }
 
-function* children(parent: Stored, path: string, mode: string, isRecursive: boolean): Generator<Row> {
+function* children(parent: Stored, path: string, mode: string, isRecursive: boolean, isInput = false): Generator<Row> {
   const members: [string | number, Stored][] = [];
   if (Array.isArray(parent) && mode !== "OBJECT") parent.forEach((item, index) => members.push([index, item]));
   if (isObject(parent) && mode !== "ARRAY") members.push(...Object.entries(parent));
-  const THIS = encode(parent);
+  // Repeating the whole input in each of its rows would take quadratic space.
+  const THIS = isInput ? null : encode(parent);
   for (const [step, value] of members.filter(([, member]) => member !== UNDEFINED)) {
     const isIndex = typeof step === "number";
     const named = /^[A-Za-z_]\w*$/.test(String(step)) ? `${path && "."}${step}` : `['${step}']`;
@@ -48,8 +53,8 @@ function* children(parent: Stored, path: string, mode: string, isRecursive: bool
 }
 
 const flattened = routine("flatten", (stored, path, mode, isRecursive, isOuter) => {
-  const rows = stored === "" ? [] : [...children(decode(stored), path, mode, isRecursive === "true")];
-  return JSON.stringify(rows.length === 0 && isOuter === "true" ? [{ PATH: path, THIS: stored || null }] : rows);
+  const rows = stored === "" ? [] : [...children(decode(stored), path, mode, isRecursive === "true", true)];
+  return JSON.stringify(rows.length === 0 && isOuter === "true" ? [{ PATH: path }] : rows);
 });
 
 const FLATTEN_COLUMNS: readonly ResultColumn[] = [
@@ -66,23 +71,24 @@ export function flatten(input: Typed, options: FlattenOptions, context: ValueCon
   if (!input.untyped && !isSemiStructured(input.type)) throw invalidArguments("FLATTEN", [input]);
   if (!["OBJECT", "ARRAY", "BOTH"].includes(mode))
     throw compilationError(`Bad flattening mode '${mode}' (not 'BOTH', 'ARRAY', or 'OBJECT')`);
-  const rows = flattened(
-    `coalesce(${atPath(input, path, context).sql}, '')`,
-    text(path),
-    text(mode),
-    String(recursive),
-    String(outer),
-  );
+  const rows = (stored: string): string =>
+    flattened(`coalesce(${stored}, '')`, text(path), text(mode), String(recursive), String(outer));
   const shape = JSON.stringify([
     Object.fromEntries(FLATTEN_COLUMNS.map(({ name, type }) => [name, storageType(type)])),
   ]);
-  return unnested(`from_json(${rows}, ${text(shape)})`, input.sql, FLATTEN_COLUMNS);
+  return unnested(
+    atPath(input, path, context).sql,
+    (stored) => `from_json(${rows(stored)}, ${text(shape)})`,
+    FLATTEN_COLUMNS,
+  );
 }
 
 export function splitToTable(value: Typed, delimiter: Typed, context: ValueContext): TableFunction {
-  const operands = [value, delimiter].map((operand) => coerce(operand, VARCHAR, context).sql);
-  const rows = `list_transform(${once(operands, splitText)}, lambda _part, _index: {"INDEX": _index, "VALUE": _part})`;
-  return unnested(rows, value.sql, [
+  const parts = once(
+    [value, delimiter].map((operand) => coerce(operand, VARCHAR, context).sql),
+    splitText,
+  );
+  return unnested(parts, (list) => `list_transform(${list}, lambda _part, _index: {"INDEX": _index, "VALUE": _part})`, [
     { name: "INDEX", type: INTEGER },
     { name: "VALUE", type: VARCHAR },
   ]);

@@ -68,6 +68,9 @@ describe("arrays", () => {
       "f.index, f.path, f.value FROM (SELECT PARSE_JSON('[\"a\", 1.5, null]') AS v) t, LATERAL FLATTEN(input => t.v) f ORDER BY 1",
       '0|[0]|"a"; 1|[1]|1.5; 2|[2]|null',
     ],
+    ["COUNT(*), SUM(f.value::INT) FROM TABLE(FLATTEN(ARRAY_GENERATE_RANGE(0, 40000))) f", "40000|799980000"],
+    ["f.this, f.value FROM TABLE(FLATTEN(input => [[1]], recursive => TRUE)) f ORDER BY f.path", "[[1]]|[1]; [1]|1"],
+    ["f.this, f.value FROM TABLE(FLATTEN(input => [], outer => TRUE)) f", "[]|NULL"],
     ["f.key, f.path FROM TABLE(FLATTEN(input => {'a': {'b': 1}}, recursive => TRUE)) f ORDER BY 1", "a|a; b|a.b"],
     ["s.index, s.value FROM (SELECT 'a,b' AS v) t, LATERAL SPLIT_TO_TABLE(t.v, ',') s ORDER BY 1", "1|a; 2|b"],
   ]);

@@ -207,13 +207,3 @@ export const DATE_FUNCTIONS: Definitions = {
   TIMESTAMP_LTZ_FROM_PARTS: timestampFromParts(TIMESTAMP_LTZ),
   TIMESTAMP_TZ_FROM_PARTS: timestampFromParts(TIMESTAMP_TZ),
 };
-
-const PART_FIRST = "DATE_PART EXTRACT DATEADD TIMEADD TIMESTAMPADD DATEDIFF TIMEDIFF TIMESTAMPDIFF DATE_TRUNC".split(
-  " ",
-);
-
-/** The index of the argument in which a bare word such as `day` names a part of a date, and no column. */
-export function datePartArgument(name: string): number | undefined {
-  if (name === "LAST_DAY") return 1;
-  return PART_FIRST.includes(name) ? 0 : undefined;
-}
