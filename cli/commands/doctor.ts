@@ -40,7 +40,9 @@ async function checkAccount(context: Context, vault: Vault | undefined, checks: 
   const [{ user, role, warehouse } = {}] = records(await connection.execute(SESSION));
   checks.push(ok("Sign-in", `${user}, as the role ${role}`));
   const fix = "Name one in snowflake:warehouse, and grant the role USAGE on it.";
-  checks.push(warehouse ? ok("Warehouse", warehouse) : failed("Warehouse", "The session has none that it may use.", fix));
+  checks.push(
+    warehouse ? ok("Warehouse", warehouse) : failed("Warehouse", "The session has none that it may use.", fix),
+  );
   if (!vault) return;
   try {
     checks.push(...(await new AccountChecks(connection, await Privileges.of(connection, role ?? "PUBLIC")).of(vault)));

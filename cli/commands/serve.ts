@@ -5,16 +5,24 @@ import { SERVE_PORT_VARIABLE } from "../snowflake/served";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
-export async function run(context: Context, _args: string[], options: { port: string; password?: string }): Promise<void> {
+export async function run(
+  context: Context,
+  _args: string[],
+  options: { port: string; password?: string },
+): Promise<void> {
   const { out } = context;
-  if (!/^\d+$/.test(options.port) || Number(options.port) > 65_535) throw new UsageError("--port takes a number from 0 to 65535.");
-  if ((await context.stack()).target.kind !== "local") throw new CliError("dv serve offers a local stack's account, and this stack is on Snowflake.");
+  if (!/^\d+$/.test(options.port) || Number(options.port) > 65_535)
+    throw new UsageError("--port takes a number from 0 to 65535.");
+  if ((await context.stack()).target.kind !== "local")
+    throw new CliError("dv serve offers a local stack's account, and this stack is on Snowflake.");
 
-  const server = await serve(await context.localAccount(), { ...options, port: Number(options.port) }).catch((error: NodeJS.ErrnoException) => {
-    if (error.syscall !== "listen") throw error;
-    const reason = error.code === "EADDRINUSE" ? "is in use" : `cannot be opened (${error.code})`;
-    throw new CliError(`Port ${options.port} ${reason}. Name another with --port; 0 takes any free one.`);
-  });
+  const server = await serve(await context.localAccount(), { ...options, port: Number(options.port) }).catch(
+    (error: NodeJS.ErrnoException) => {
+      if (error.syscall !== "listen") throw error;
+      const reason = error.code === "EADDRINUSE" ? "is in use" : `cannot be opened (${error.code})`;
+      throw new CliError(`Port ${options.port} ${reason}. Name another with --port; 0 takes any free one.`);
+    },
+  );
   const { port } = server;
   const url = `http://${HOST}:${port}`;
   let stop = (): void => undefined;

@@ -28,7 +28,8 @@ export class AccountChecks {
       if (name) checks.push(await this.uses("INTEGRATION", name, "alerts"));
     }
     for (const source of sources) {
-      if (source.origin.kind === "table" && !source.origin.owned) checks.push(await this.source(source, source.origin.table));
+      if (source.origin.kind === "table" && !source.origin.owned)
+        checks.push(await this.source(source, source.origin.table));
     }
     return [...new Map(checks.map((check) => [check.message, check])).values()];
   }
@@ -40,7 +41,9 @@ export class AccountChecks {
       if (!(await this.shown("SCHEMAS", schema, `IN DATABASE ${quoteName(database)}`))) {
         checks.push(this.needs("the vault's schemas", "CREATE SCHEMA", "DATABASE", [database]));
       } else if (!this.privileges.has("OWNERSHIP", "SCHEMA", [database, schema])) {
-        const kinds = Object.entries(CREATED_IN).flatMap(([key, made]) => (schemas[key as keyof typeof schemas] === schema ? made : []));
+        const kinds = Object.entries(CREATED_IN).flatMap(([key, made]) =>
+          schemas[key as keyof typeof schemas] === schema ? made : [],
+        );
         checks.push(...kinds.map((kind) => this.needs("deploying", `CREATE ${kind}`, "SCHEMA", [database, schema])));
       }
     }
@@ -77,14 +80,17 @@ export class AccountChecks {
     const shown = await this.shown("TABLES", name, scope);
     const { change_tracking: tracking, owner } = shown ?? (await this.shown("VIEWS", name, scope)) ?? {};
     if (tracking === "ON") return ok(title, `${table} can be read, and tracks its changes`);
-    if (owner && this.privileges.includes(owner)) return ok(title, `${table} is the role's own, so its first stream turns on change tracking`);
+    if (owner && this.privileges.includes(owner))
+      return ok(title, `${table} is the role's own, so its first stream turns on change tracking`);
     const fix = `As its owner: ALTER ${shown ? "TABLE" : "VIEW"} ${table} SET CHANGE_TRACKING = TRUE;`;
     return failed(title, `${table} does not track its changes, which a stream needs.`, fix);
   }
 
   private async shown(kinds: string, name: string, scope = ""): Promise<Row | undefined> {
     const pattern = quoteText(name.replaceAll("\\", "_"));
-    return records(await this.connection.execute(`SHOW ${kinds} LIKE ${pattern} ${scope}`)).find((row) => row.name === name);
+    return records(await this.connection.execute(`SHOW ${kinds} LIKE ${pattern} ${scope}`)).find(
+      (row) => row.name === name,
+    );
   }
 }
 

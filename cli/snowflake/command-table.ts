@@ -9,7 +9,17 @@ export const ACCOUNT_COMMANDS: readonly CommandSpec[] = [
   {
     usage: "verify [file...]",
     help: "try, in a scratch database, every rule of Snowflake that the vault's SQL relies on, and any scenario files",
-    flags: [{ usage: "--only <text>", help: "keep to the probes and cases with this text in their name" }, YES],
+    flags: [
+      { usage: "--only <text>", help: "keep to the checks with this text in their name" },
+      { usage: "--bench", help: "also time the loaders beside their baselines" },
+      {
+        usage: "--keys <count>",
+        help: "with --bench: the keys in its large tables",
+        kind: "count",
+        default: "1000000",
+      },
+      YES,
+    ],
     examples: ["dv verify --stack dev > report.md"],
     load: () => import("../commands/verify"),
   },

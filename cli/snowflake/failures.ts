@@ -37,7 +37,11 @@ export function signInFailure(error: DriverError, { account, user, host, port, o
     const place = host ? [host, port].filter(Boolean).join(":") : `the Snowflake account ${account}`;
     return new CliError(`Cannot reach ${place}: ${reasonOf(error)}. Check its name and your network. ${settings}`);
   }
-  const lines = [`Cannot sign in to ${account}${user ? ` as ${user}` : ""}: ${error.message}`, SIGN_IN_ADVICE[String(error.code)], settings];
+  const lines = [
+    `Cannot sign in to ${account}${user ? ` as ${user}` : ""}: ${error.message}`,
+    SIGN_IN_ADVICE[String(error.code)],
+    settings,
+  ];
   return new CliError(lines.filter(Boolean).join("\n"), { code: String(error.code) });
 }
 
@@ -48,7 +52,9 @@ export function lostConnection(error: DriverError, outcome: string): CliError {
 export function statementFailure(error: DriverError): Error {
   const code = String(error.code ?? "");
   if (SESSION_ENDED.includes(code)) {
-    return new CliError("The Snowflake session has ended, and what it had not committed was rolled back. Run the command again.");
+    return new CliError(
+      "The Snowflake session has ended, and what it had not committed was rolled back. Run the command again.",
+    );
   }
   if (error.name === "LargeResultSetError" || isUnanswered(error)) {
     return lostConnection(error, "The statement ran, but its rows could not be fetched.");

@@ -34,10 +34,23 @@ export async function connect(target: Target): Promise<Connection> {
 
 /** A session through Snowflake's own driver. */
 export async function signIn(credentials: Credentials): Promise<Connection> {
-  const { account, user: username, authenticator, privateKey, password, token, role, warehouse, host, port } = credentials;
+  const {
+    account,
+    user: username,
+    authenticator,
+    privateKey,
+    password,
+    token,
+    role,
+    warehouse,
+    host,
+    port,
+  } = credentials;
   const protocol = credentials.protocol?.toLowerCase() ?? "https";
   if (protocol !== "https" && !isLoopback(host)) {
-    throw new CliError(`The protocol ${protocol} would send your sign-in unencrypted. It is only for \`dv serve\` on 127.0.0.1.`);
+    throw new CliError(
+      `The protocol ${protocol} would send your sign-in unencrypted. It is only for \`dv serve\` on 127.0.0.1.`,
+    );
   }
   const sdk = await loadDriver();
   sdk.configure({ useEnvProxy: !isLoopback(host) } as Sdk.ConfigureOptions);
@@ -99,7 +112,10 @@ class SnowflakeConnection implements Connection {
       if (isStandIn) throw lostConnection(cause, "Snowflake has no record of the statement. Run the command again.");
       if (finished) return finished;
     }
-    throw lostConnection(cause, "The statement was not sent again, and may or may not have run: check before you repeat it.");
+    throw lostConnection(
+      cause,
+      "The statement was not sent again, and may or may not have run: check before you repeat it.",
+    );
   }
 }
 
@@ -124,7 +140,9 @@ function readResult(statement: Sdk.RowStatement): Promise<Result> {
     if ("fetchRows" in statement) (statement as unknown as RawRows).fetchRows({ each, end });
     else {
       const stream = (statement as Sdk.RowStatement).streamRows();
-      stream.on("data", (row: Record<string, unknown>) => rows.push(columns.map(({ name }) => row[name]?.toString() ?? null)));
+      stream.on("data", (row: Record<string, unknown>) =>
+        rows.push(columns.map(({ name }) => row[name]?.toString() ?? null)),
+      );
       stream.on("error", end).on("end", () => end());
     }
   });

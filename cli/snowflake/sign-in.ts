@@ -40,10 +40,12 @@ const PROOFS = ["privateKey", "privateKeyPath", "password", "token"] as const;
 
 export function resolveCredentials(stack: SignIn, env: NodeJS.ProcessEnv = process.env): Credentials {
   const fromStack = settingsOf((_names, field) => stack[field as keyof SignIn]);
-  const fromEnvironment = settingsOf((names) => names.map((name) => env[`SNOWFLAKE_${name.toUpperCase()}`]).find(Boolean));
+  const fromEnvironment = settingsOf((names) =>
+    names.map((name) => env[`SNOWFLAKE_${name.toUpperCase()}`]).find(Boolean),
+  );
   const given = layered(fromStack, fromEnvironment);
   const file = join(env.SNOWFLAKE_HOME || join(homedir(), ".snowflake"), "connections.toml");
-  const fromFile = accountOf(given) && hasProof(given) ? {} : connectionFor(given, file);
+  const fromFile = accountOf(given) && hasProof(given) && !given.profile ? {} : connectionFor(given, file);
   const settings = layered(given, fromFile);
 
   const account = accountOf(settings);
@@ -63,7 +65,20 @@ export function resolveCredentials(stack: SignIn, env: NodeJS.ProcessEnv = proce
   const origin = Object.entries(sources).flatMap(([name, source]) => (Object.keys(source).length > 0 ? [name] : []));
   const { user, token, role, warehouse, host, port, protocol } = settings;
   const password = privateKey ? undefined : settings.password;
-  return { account, user, authenticator, privateKey, password, token, role, warehouse, host, port, protocol, origin: origin.join(" and ") };
+  return {
+    account,
+    user,
+    authenticator,
+    privateKey,
+    password,
+    token,
+    role,
+    warehouse,
+    host,
+    port,
+    protocol,
+    origin: origin.join(" and "),
+  };
 }
 
 function settingsOf(read: (names: readonly string[], field: Field) => unknown): Settings {
@@ -152,7 +167,12 @@ function readPrivateKey({ privateKey, privateKeyPath, privateKeyPassphrase }: Se
 
 /** The same sign-in as the Pulumi provider's variables, since it reads neither connections.toml nor a key file. */
 export function providerVariables({ account, ...credentials }: Credentials): Record<string, string> {
-  const [, organizationName, accountName] = /^([^-.]+)-([^.]+)$/.exec(account) ?? [];
+  const [, organizationName, accountName] = /^([^-.]+)-([^.]+)(?:\.privatelink)?$/.exec(account) ?? [];
+  if (!organizationName) {
+    throw new CliError(
+      `Pulumi's provider needs the account as ORGANIZATION-ACCOUNT, and "${account}" is a locator. Set snowflake:organizationName and snowflake:accountName.`,
+    );
+  }
   const settings: Settings = { ...credentials, organizationName, accountName };
   return Object.fromEntries(
     Object.entries(NAMES).flatMap(([field, [name = ""]]) => {

@@ -7,6 +7,7 @@ import { CliError, describeFailure } from "../errors";
 import { builtFile } from "../pulumi/environment";
 import { type Case, type Mode, readScenarios } from "../scenarios/file";
 import { runCase } from "../scenarios/run-case";
+import type { Ground } from "../scenarios/sandbox";
 import { type Probe, runStep } from "./probe";
 import { BLOCK_PROBES } from "./probes-blocks";
 import { SQL_PROBES } from "./probes-sql";
@@ -15,7 +16,7 @@ import { TASK_PROBES } from "./probes-tasks";
 export const PROBES: readonly Probe[] = [...SQL_PROBES, ...BLOCK_PROBES, ...TASK_PROBES];
 
 export interface Finding {
-  readonly kind: "probe" | "scenario";
+  readonly kind: "probe" | "scenario" | "benchmark";
   readonly name: string;
   readonly mode: Mode | null;
   /** Snowflake's page on a probe's rule, if it has one. */
@@ -25,13 +26,19 @@ export interface Finding {
 }
 
 /** Our own cases, and those of the user's files. */
-export function readCases(files: readonly string[], defaultModel: string | undefined, options: ModelFileOptions): Case[] {
+export function readCases(
+  files: readonly string[],
+  defaultModel: string | undefined,
+  options: ModelFileOptions,
+): Case[] {
   const cases = readScenarios(files, defaultModel);
   for (const { name, readModel } of cases) {
     const { sources } = requireVault(readModel(options));
     const foreign = sources.find(({ origin }) => origin.kind === "table" && !origin.owned);
     if (!foreign) continue;
-    throw new CliError(`The case "${name}" would fill the table of ${foreign.label}, which lies outside the scratch database. Run it with dv test.`);
+    throw new CliError(
+      `The case "${name}" would fill the table of ${foreign.label}, which lies outside the scratch database. Run it with dv test.`,
+    );
   }
   return [...readScenarios([builtFile("../cli/verify/scenarios.yaml")]), ...cases];
 }
@@ -46,15 +53,22 @@ export class ScratchDatabase {
     readonly warehouse: string,
   ) {}
 
-  /** Making it needs a privilege, and failing to make it ends the verification. */
-  async use<T>(work: () => Promise<T>): Promise<T> {
+  async use(work: () => Promise<void>): Promise<void> {
+    const ground = await this.ground();
+    await work().finally(() => ground.close());
+  }
+
+  /** The empty database, until the ground is closed. */
+  async ground(): Promise<Ground> {
     if (this.isAbandoned) throw new CliError("The verification was interrupted.");
-    await this.alone(`CREATE DATABASE ${this.name} COMMENT = 'Made by dv verify. Safe to drop.'`);
-    try {
-      return await work();
-    } finally {
-      await this.drop();
-    }
+    const connection = await this.connect();
+    await connection.execute(`CREATE DATABASE ${this.name} COMMENT = 'Made by dv verify. Safe to drop.'`);
+    return {
+      connection,
+      warehouse: this.warehouse,
+      database: this.name,
+      close: () => connection.close().finally(() => this.drop()),
+    };
   }
 
   /** Drops it from under the work, and keeps later work from making it again. */
@@ -63,15 +77,26 @@ export class ScratchDatabase {
     return this.drop();
   }
 
+  /** In a session of its own, since the work's may be lost or busy. */
   private async drop(): Promise<void> {
-    await this.alone(`DROP DATABASE IF EXISTS ${this.name}`).catch((error: unknown) => {
-      throw new CliError(`${describeFailure(error).message}\nThe scratch database is left. Run: DROP DATABASE ${this.name}`);
-    });
+    try {
+      const connection = await this.connect();
+      await connection.execute(`DROP DATABASE IF EXISTS ${this.name}`).finally(() => connection.close());
+    } catch (error) {
+      throw new CliError(
+        `${describeFailure(error).message}\nThe scratch database is left. Run: DROP DATABASE ${this.name}`,
+      );
+    }
   }
 
   /** Each probe has a schema and sessions of its own, so that one that fails cannot fail the next. */
   async probe({ rule, source, steps }: Probe, schema: string): Promise<Finding> {
-    const finding = { kind: "probe", name: rule, mode: null, source: source ? `https://docs.snowflake.com/en/${source}` : null } as const;
+    const finding = {
+      kind: "probe",
+      name: rule,
+      mode: null,
+      source: source ? `https://docs.snowflake.com/en/${source}` : null,
+    } as const;
     const [connection, other] = [await this.connect(), await this.connect()];
     try {
       await connection.execute(`CREATE SCHEMA ${this.name}.${schema}`);
@@ -85,19 +110,10 @@ export class ScratchDatabase {
     }
   }
 
-  scenario(testCase: Case, mode: Mode, options: ModelFileOptions): Promise<Finding> {
+  async scenario(testCase: Case, mode: Mode, options: ModelFileOptions): Promise<Finding> {
     // Roles belong to the account, and would outlive the database.
     const own = { ...options, settings: { roles: { reader: null, loader: null } } };
-    return this.use(async () => {
-      const connection = await this.connect();
-      const ground = { connection, warehouse: this.warehouse, database: this.name, close: () => connection.close() };
-      const { name, status, message } = await runCase(testCase, mode, async () => ground, own);
-      return { kind: "scenario", name, mode, source: null, status, message };
-    });
-  }
-
-  private async alone(statement: string): Promise<void> {
-    const connection = await this.connect();
-    await connection.execute(statement).finally(() => connection.close());
+    const { name, status, message } = await runCase(testCase, mode, () => this.ground(), own);
+    return { kind: "scenario", name, mode, source: null, status, message };
   }
 }

@@ -51,7 +51,11 @@ export function elsewhere(step: Step): Step {
 export function until(query: string): Step {
   return async ({ connection }) => {
     const deadline = Date.now() + POLL_FOR_MS;
-    for (let pause = 10; (await connection.execute(query)).rows.length === 0; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    for (
+      let pause = 10;
+      (await connection.execute(query)).rows.length === 0;
+      pause = Math.min(2 * pause, LONGEST_PAUSE_MS)
+    ) {
       if (Date.now() > deadline) throw new CliError(`${shortened(query)}\nIt gave no row in three minutes.`);
       await setTimeout(pause);
     }

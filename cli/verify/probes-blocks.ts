@@ -51,7 +51,12 @@ export const BLOCK_PROBES: readonly Probe[] = [
     source: "sql-reference/operators-flow",
     steps: [
       TABLE,
-      [block(`DECLARE n VARCHAR; BEGIN SHOW TABLES; SELECT "name" INTO :n FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())); RETURN n; END`), "T"],
+      [
+        block(
+          `DECLARE n VARCHAR; BEGIN SHOW TABLES; SELECT "name" INTO :n FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())); RETURN n; END`,
+        ),
+        "T",
+      ],
       [`SHOW TABLES ->> SELECT "name", "change_tracking" FROM $1`, "T|ON"],
     ],
   },
@@ -69,7 +74,9 @@ export const BLOCK_PROBES: readonly Probe[] = [
     source: `${SCRIPTING}/exceptions`,
     steps: [
       [
-        block(`BEGIN LET text := 'DECLARE e EXCEPTION (-20001, ''it''''s ' || 3 || '''); BEGIN RAISE e; END;'; EXECUTE IMMEDIATE :text; END`),
+        block(
+          `BEGIN LET text := 'DECLARE e EXCEPTION (-20001, ''it''''s ' || 3 || '''); BEGIN RAISE e; END;'; EXECUTE IMMEDIATE :text; END`,
+        ),
         /it's 3/,
       ],
     ],
@@ -106,12 +113,31 @@ export const BLOCK_PROBES: readonly Probe[] = [
   {
     rule: "Only committed DML moves a stream, even if it selects no row",
     source: STREAMS,
-    steps: [...CONSUMED_STREAM, insert(1), READ, "BEGIN TRANSACTION", CONSUME, "ROLLBACK", [READ, "1"], CONSUME, [READ, ""]],
+    steps: [
+      ...CONSUMED_STREAM,
+      insert(1),
+      READ,
+      "BEGIN TRANSACTION",
+      CONSUME,
+      "ROLLBACK",
+      [READ, "1"],
+      CONSUME,
+      [READ, ""],
+    ],
   },
   {
     rule: "A row that lands during a stream's transaction is left for the next",
     source: STREAMS,
-    steps: [...CONSUMED_STREAM, insert(1), "BEGIN TRANSACTION", CONSUME, elsewhere(insert(2)), [READ, "1"], "COMMIT", [READ, "2"]],
+    steps: [
+      ...CONSUMED_STREAM,
+      insert(1),
+      "BEGIN TRANSACTION",
+      CONSUME,
+      elsewhere(insert(2)),
+      [READ, "1"],
+      "COMMIT",
+      [READ, "2"],
+    ],
   },
   {
     rule: "A stream has data whenever it has rows, and none once it is consumed",

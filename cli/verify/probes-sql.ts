@@ -32,7 +32,9 @@ export const SQL_PROBES: readonly Probe[] = [
   {
     rule: "A null makes CONCAT, CONCAT_WS, || and GREATEST null",
     source: `${FUNCTIONS}/concat_ws`,
-    steps: [["SELECT CONCAT('a', NULL), CONCAT_WS('|', 'a', NULL), 'a' || NULL, GREATEST(1, NULL)", "NULL|NULL|NULL|NULL"]],
+    steps: [
+      ["SELECT CONCAT('a', NULL), CONCAT_WS('|', 'a', NULL), 'a' || NULL, GREATEST(1, NULL)", "NULL|NULL|NULL|NULL"],
+    ],
   },
   {
     rule: "TRIM strips only spaces, and UPPER knows Unicode",
@@ -73,14 +75,22 @@ export const SQL_PROBES: readonly Probe[] = [
   },
   {
     rule: "TO_JSON is compact, with sorted keys",
-    steps: [[`SELECT TO_JSON(PARSE_JSON('{"b": [1, null], "a": {"z": 1.50, "B": "é"}}'))`, '{"a":{"B":"é","z":1.5},"b":[1,null]}']],
+    steps: [
+      [
+        `SELECT TO_JSON(PARSE_JSON('{"b": [1, null], "a": {"z": 1.50, "B": "é"}}'))`,
+        '{"a":{"B":"é","z":1.5},"b":[1,null]}',
+      ],
+    ],
   },
   {
     rule: "Aggregates pass over nulls, MAX_BY those that it orders by",
     source: `${FUNCTIONS}/max_by`,
     steps: [
       NUMBERS,
-      ["SELECT MAX_BY(K, IFF(K = 3, NULL, V)), LISTAGG(V, ',') WITHIN GROUP (ORDER BY K DESC), ARRAY_SIZE(ARRAY_AGG(V)) FROM T", "1|30,10|2"],
+      [
+        "SELECT MAX_BY(K, IFF(K = 3, NULL, V)), LISTAGG(V, ',') WITHIN GROUP (ORDER BY K DESC), ARRAY_SIZE(ARRAY_AGG(V)) FROM T",
+        "1|30,10|2",
+      ],
       ["SELECT MAX_BY(K, V), LISTAGG(V), ARRAY_SIZE(ARRAY_AGG(V)) FROM T WHERE K > 3", "NULL||0"],
     ],
   },
@@ -110,7 +120,10 @@ export const SQL_PROBES: readonly Probe[] = [
     steps: [
       NUMBERS,
       ["SELECT K FROM T a WHERE a.V IS NULL OR NOT EXISTS (SELECT 1 FROM T b WHERE b.K = a.K + 1) ORDER BY K", "2;3"],
-      ["SELECT CASE WHEN EXISTS (SELECT 1 FROM T b WHERE b.K = a.K + 2) THEN 'y' END FROM T a ORDER BY K", "y;NULL;NULL"],
+      [
+        "SELECT CASE WHEN EXISTS (SELECT 1 FROM T b WHERE b.K = a.K + 2) THEN 'y' END FROM T a ORDER BY K",
+        "y;NULL;NULL",
+      ],
     ],
   },
   {
@@ -133,7 +146,10 @@ export const SQL_PROBES: readonly Probe[] = [
     source: "sql-reference/sql/merge",
     steps: [
       NUMBERS,
-      ["MERGE INTO T USING (SELECT 1 K, K AS V FROM T) s ON T.K = s.K WHEN MATCHED THEN UPDATE SET V = s.V", /Duplicate row/],
+      [
+        "MERGE INTO T USING (SELECT 1 K, K AS V FROM T) s ON T.K = s.K WHEN MATCHED THEN UPDATE SET V = s.V",
+        /Duplicate row/,
+      ],
       ["MERGE INTO T USING (SELECT 9 K FROM T) s ON T.K = s.K WHEN NOT MATCHED THEN INSERT (K) VALUES (s.K)", "3"],
     ],
   },

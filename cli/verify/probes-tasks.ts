@@ -53,7 +53,11 @@ export const TASK_PROBES: readonly Probe[] = [
     steps: [
       LOG,
       ...task("ROOT", "", "SELECT 1 / 0"),
-      ...task("LAST", "FINALIZE = ROOT", log(`NAME FROM ${HISTORY} WHERE STATE = 'FAILED' AND GRAPH_RUN_GROUP_ID = ${GROUP}`)),
+      ...task(
+        "LAST",
+        "FINALIZE = ROOT",
+        log(`NAME FROM ${HISTORY} WHERE STATE = 'FAILED' AND GRAPH_RUN_GROUP_ID = ${GROUP}`),
+      ),
       FAILED_RUN,
       logged("ROOT"),
     ],
@@ -70,7 +74,10 @@ export const TASK_PROBES: readonly Probe[] = [
       "INSERT INTO MENDED VALUES (1)",
       "EXECUTE TASK ROOT RETRY LAST",
       until(`SELECT 1 FROM ${HISTORY} WHERE NAME = 'A' AND ATTEMPT_NUMBER = 2 AND COMPLETED_TIME IS NOT NULL`),
-      [`SELECT COUNT(*), COUNT(DISTINCT ENTRY) FROM LOG WHERE ENTRY IN (SELECT GRAPH_RUN_GROUP_ID FROM ${HISTORY})`, "2|1"],
+      [
+        `SELECT COUNT(*), COUNT(DISTINCT ENTRY) FROM LOG WHERE ENTRY IN (SELECT GRAPH_RUN_GROUP_ID FROM ${HISTORY})`,
+        "2|1",
+      ],
     ],
   },
   {
@@ -116,7 +123,12 @@ export const TASK_PROBES: readonly Probe[] = [
   },
   {
     rule: "A task can have a body of 900 kB",
-    steps: [LOG, ...task("ROOT", "", block(`BEGIN ${log(`LENGTH('${"x".repeat(900_000)}')`)}; END`)), RUN, logged("900000")],
+    steps: [
+      LOG,
+      ...task("ROOT", "", block(`BEGIN ${log(`LENGTH('${"x".repeat(900_000)}')`)}; END`)),
+      RUN,
+      logged("900000"),
+    ],
   },
   {
     rule: "A task can run another graph and wait for it",

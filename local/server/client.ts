@@ -58,7 +58,12 @@ export class Client {
   submit(requestId: string, request: QueryRequest): Query {
     const known = this.queries.find((query) => query.requestId === requestId);
     if (known) return known;
-    const query: Query = { id: randomUUID(), requestId, state: "QUEUED", reply: this.inOrder(() => this.answer(query, request)) };
+    const query: Query = {
+      id: randomUUID(),
+      requestId,
+      state: "QUEUED",
+      reply: this.inOrder(() => this.answer(query, request)),
+    };
     if (this.queries.push(query) > KEPT_RESULTS && this.queries[0]?.state !== "RUNNING") this.queries.shift();
     return query;
   }

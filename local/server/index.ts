@@ -55,8 +55,10 @@ async function respond(protocol: Protocol, request: IncomingMessage, response: S
   };
   try {
     const answer = await protocol.answer(await read(request));
-    if (answer === undefined) throw new BadRequest(404, "This server speaks Snowflake's protocol. Connect with a driver.");
-    if (typeof answer === "string") response.writeHead(200, { "content-type": "text/plain; charset=utf-8" }).end(answer);
+    if (answer === undefined)
+      throw new BadRequest(404, "This server speaks Snowflake's protocol. Connect with a driver.");
+    if (typeof answer === "string")
+      response.writeHead(200, { "content-type": "text/plain; charset=utf-8" }).end(answer);
     else send(200, answer);
   } catch (error) {
     const status = error instanceof BadRequest ? error.status : 200;

@@ -47,10 +47,16 @@ export class Protocol {
     if (renews) {
       client.renewToken();
       const { token: sessionToken, masterToken } = client;
-      return success({ sessionToken, masterToken, validityInSecondsST: TOKEN_SECONDS, validityInSecondsMT: SESSION_SECONDS });
+      return success({
+        sessionToken,
+        masterToken,
+        validityInSecondsST: TOKEN_SECONDS,
+        validityInSecondsMT: SESSION_SECONDS,
+      });
     }
     if (url.pathname === "/session" && url.searchParams.has("delete")) return this.end(client);
-    if (client.lastSeen >= client.tokenIssued + TOKEN_SECONDS * 1000) return refusal("390112", "Your session has expired.");
+    if (client.lastSeen >= client.tokenIssued + TOKEN_SECONDS * 1000)
+      return refusal("390112", "Your session has expired.");
     return this.answerClient(client, request);
   }
 
@@ -73,7 +79,8 @@ export class Protocol {
       return request.asyncExec ? inProgress(query.id, true) : this.waitFor(query);
     }
 
-    const [, monitors, id, action] = /^(\/monitoring)?\/queries\/([^/]+)(?:\/(result|abort-request))?$/.exec(path) ?? [];
+    const [, monitors, id, action] =
+      /^(\/monitoring)?\/queries\/([^/]+)(?:\/(result|abort-request))?$/.exec(path) ?? [];
     if (!id) return undefined;
     const query = client.queries.find((each) => each.id === id || each.requestId === body.requestId);
     if (monitors) return success({ queries: query ? [{ id, status: query.state }] : [] });
@@ -88,7 +95,12 @@ export class Protocol {
     if (password !== undefined && (body.data as { PASSWORD?: unknown } | undefined)?.PASSWORD !== password) {
       return refusal("390100", "Incorrect username or password was specified.");
     }
-    const [role, warehouse = DEFAULT_WAREHOUSE, database, schema] = ["roleName", "warehouse", "databaseName", "schemaName"]
+    const [role, warehouse = DEFAULT_WAREHOUSE, database, schema] = [
+      "roleName",
+      "warehouse",
+      "databaseName",
+      "schemaName",
+    ]
       .map((name) => url.searchParams.get(name))
       .map((given) => (given ? nameIn(given) : undefined));
     if (role !== undefined && !(await this.account.hold(async () => this.account.catalog.get(ROLE, [role])))) {

@@ -30,7 +30,10 @@ export function refusal(code: string, message: string, data: object = {}): Reply
 }
 
 export function failure(error: unknown, queryId: string): Reply {
-  const { code, message, sqlState } = error instanceof SqlError ? error : new SqlError(error instanceof Error ? error.message : String(error), "000603", "XX000");
+  const { code, message, sqlState } =
+    error instanceof SqlError
+      ? error
+      : new SqlError(error instanceof Error ? error.message : String(error), "000603", "XX000");
   return refusal(code, message, { queryId, sqlState, errorCode: code });
 }
 

@@ -26,7 +26,12 @@ const TASK_WITH_PARAMETERS: Parameterized<Task> = {
 export function tasks(account: Account): Extension {
   return {
     kinds: [TASK_WITH_PARAMETERS, INTEGRATION],
-    statements: [...TASK_DDL, ...SHOW_STATEMENTS, ...INTEGRATION_STATEMENTS, { starts: ["EXECUTE TASK"], parse: executeTask }],
+    statements: [
+      ...TASK_DDL,
+      ...SHOW_STATEMENTS,
+      ...INTEGRATION_STATEMENTS,
+      { starts: ["EXECUTE TASK"], parse: executeTask },
+    ],
     systemFunctions: [...TASK_FUNCTIONS, ...NOTIFICATION_HELPERS],
     tableFunctions: [...HISTORY_FUNCTIONS, NOTIFICATION_HISTORY],
     close: () => runnerOf(account).idle(),

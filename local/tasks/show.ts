@@ -9,10 +9,15 @@ import { dependentsOf } from "./graph";
 import { INTEGRATION, type Integration } from "./integrations";
 import { isRoot, isStarted, siblingPath, TASK, type Task } from "./task";
 
-const fullName = (task: Task, name: string | undefined): string | undefined => name && displayName(siblingPath(task, name));
+const fullName = (task: Task, name: string | undefined): string | undefined =>
+  name && displayName(siblingPath(task, name));
 
 export function predecessorsText(task: Task): string {
-  return JSON.stringify(task.after.map((name) => fullName(task, name)), null, 2);
+  return JSON.stringify(
+    task.after.map((name) => fullName(task, name)),
+    null,
+    2,
+  );
 }
 
 function relations(task: Task, { account }: Session): string {

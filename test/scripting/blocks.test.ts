@@ -42,7 +42,10 @@ describe("a block", () => {
       "5/0",
     ],
     ["BEGIN LET x := 3; LET r RESULTSET := (SELECT :x * 2 AS n); RETURN TABLE(r); END", "6"],
-    ["DECLARE r RESULTSET; BEGIN LET q := 'SELECT ?'; r := (EXECUTE IMMEDIATE :q USING (q)); RETURN TABLE(r); END", "SELECT ?"],
+    [
+      "DECLARE r RESULTSET; BEGIN LET q := 'SELECT ?'; r := (EXECUTE IMMEDIATE :q USING (q)); RETURN TABLE(r); END",
+      "SELECT ?",
+    ],
     ["BEGIN LET t := 'LOG'; INSERT INTO IDENTIFIER(:t) VALUES (:t); RETURN (SELECT MAX(ENTRY) FROM LOG); END", "LOG"],
     [`DECLARE n VARCHAR; BEGIN SHOW TABLES ->> SELECT "name" INTO :n FROM $1; RETURN n; END`, "LOG"],
     [`BEGIN SHOW TABLES; RETURN (SELECT "name" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()))); END`, "LOG"],
@@ -67,7 +70,8 @@ describe("a block", () => {
   test("answers simple conditions and assignments without a query", async () => {
     const translated = jest.fn();
     db().account.observe({ translated });
-    const block = "BEGIN LET n := 0; FOR i IN 1 TO 5000 DO IF (i > 10 AND n IS NOT NULL) THEN n := n + 1; END IF; END FOR; RETURN n; END";
+    const block =
+      "BEGIN LET n := 0; FOR i IN 1 TO 5000 DO IF (i > 10 AND n IS NOT NULL) THEN n := n + 1; END IF; END FOR; RETURN n; END";
     expect(await db().value(block)).toBe("4990");
     expect(translated).not.toHaveBeenCalled();
   });
@@ -77,7 +81,10 @@ describe("a block", () => {
     for (const [a, b] of operands) {
       for (const operator of ["AND", "OR", "=", "<>"]) {
         const block = `BEGIN LET a := ${a}; LET b := ${b}; RETURN NOT (a ${operator} b); END`;
-        expect([block, await db().value(block)]).toEqual([block, await db().value(`SELECT NOT (${a} ${operator} ${b})`)]);
+        expect([block, await db().value(block)]).toEqual([
+          block,
+          await db().value(`SELECT NOT (${a} ${operator} ${b})`),
+        ]);
       }
     }
   });
@@ -103,13 +110,31 @@ describe("an exception", () => {
 
   test.each([
     [`${declared} BEGIN RAISE e; EXCEPTION WHEN e THEN RETURN SQLCODE || SQLSTATE || SQLERRM; END`, "-20002P0001Boom."],
-    ["BEGIN SELECT * FROM nothing; EXCEPTION WHEN EXPRESSION_ERROR THEN RETURN 0; WHEN STATEMENT_ERROR THEN RETURN SQLCODE; END", "2003"],
-    ["BEGIN LET x := 1 / 0; EXCEPTION WHEN STATEMENT_ERROR THEN RETURN 0; WHEN EXPRESSION_ERROR THEN RETURN 1; END", "1"],
-    [`${declared} BEGIN BEGIN RAISE e; EXCEPTION WHEN STATEMENT_ERROR THEN RETURN 0; END; EXCEPTION WHEN OTHER THEN RETURN 1; END`, "1"],
-    [`${declared} BEGIN BEGIN RAISE e; EXCEPTION WHEN e THEN RAISE; END; EXCEPTION WHEN e THEN RETURN SQLERRM; END`, "Boom."],
+    [
+      "BEGIN SELECT * FROM nothing; EXCEPTION WHEN EXPRESSION_ERROR THEN RETURN 0; WHEN STATEMENT_ERROR THEN RETURN SQLCODE; END",
+      "2003",
+    ],
+    [
+      "BEGIN LET x := 1 / 0; EXCEPTION WHEN STATEMENT_ERROR THEN RETURN 0; WHEN EXPRESSION_ERROR THEN RETURN 1; END",
+      "1",
+    ],
+    [
+      `${declared} BEGIN BEGIN RAISE e; EXCEPTION WHEN STATEMENT_ERROR THEN RETURN 0; END; EXCEPTION WHEN OTHER THEN RETURN 1; END`,
+      "1",
+    ],
+    [
+      `${declared} BEGIN BEGIN RAISE e; EXCEPTION WHEN e THEN RAISE; END; EXCEPTION WHEN e THEN RETURN SQLERRM; END`,
+      "Boom.",
+    ],
     [`${declared} BEGIN BEGIN RAISE e; EXCEPTION WHEN e THEN NULL; END; RETURN 'on'; END`, "on"],
-    ["DECLARE n INT DEFAULT 0; BEGIN FOR i IN 1 TO 3 DO SELECT 1 / 0; END FOR; RETURN n; EXCEPTION WHEN OTHER CONTINUE THEN n := n + 1; END", "3"],
-    ["BEGIN DECLARE x INT DEFAULT 1 / 0; BEGIN NULL; EXCEPTION WHEN OTHER THEN RETURN 'inner'; END; EXCEPTION WHEN OTHER THEN RETURN 'outer'; END", "outer"],
+    [
+      "DECLARE n INT DEFAULT 0; BEGIN FOR i IN 1 TO 3 DO SELECT 1 / 0; END FOR; RETURN n; EXCEPTION WHEN OTHER CONTINUE THEN n := n + 1; END",
+      "3",
+    ],
+    [
+      "BEGIN DECLARE x INT DEFAULT 1 / 0; BEGIN NULL; EXCEPTION WHEN OTHER THEN RETURN 'inner'; END; EXCEPTION WHEN OTHER THEN RETURN 'outer'; END",
+      "outer",
+    ],
   ])("%s", async (block, expected) => expect(await db().value(block)).toBe(expected));
 
   test("that nothing handles says where it was raised", async () => {
@@ -141,7 +166,9 @@ describe("a transaction in a block", () => {
   const write = "BEGIN TRANSACTION; INSERT INTO LOG VALUES ('in');";
 
   test("is rolled back by an error that nothing handles, and what came before it stays", async () => {
-    await expect(db().run(`BEGIN INSERT INTO LOG VALUES ('before'); ${write} SELECT 1 / 0; COMMIT; END`)).rejects.toThrow("Division");
+    await expect(
+      db().run(`BEGIN INSERT INTO LOG VALUES ('before'); ${write} SELECT 1 / 0; COMMIT; END`),
+    ).rejects.toThrow("Division");
     expect(await db().log()).toEqual(["before"]);
   });
 

@@ -40,6 +40,14 @@ describe("dv verify", () => {
       expect(stdout).toMatch(/ passed, 1 failed[^]*## Failed: MERGE refuses two updates[^]*Expected: an error like/);
     }));
 
+  test("runs a benchmark when asked to", () =>
+    withServer(async () => {
+      const { checks } = await folder().json("verify", "--bench", "--keys", "1000", "--only", "benchmark keys");
+      expect(checks).toMatchObject([
+        { kind: "benchmark", status: "passed", message: expect.stringMatching(/\d times/) },
+      ]);
+    }));
+
   test("refuses a scenario that would write outside its database", async () => {
     const project = folder();
     const model =

@@ -33,7 +33,9 @@ describe("Snowflake's driver against the served account", () => {
 
   test("sends no telemetry, and detects no platform", async () => {
     await connection.execute("SELECT 99999999999999999999999999999999999999");
-    expect(relay.requests.map(({ path }) => path).filter((path) => !path.startsWith("/queries/"))).toEqual(["/session/v1/login-request"]);
+    expect(relay.requests.map(({ path }) => path).filter((path) => !path.startsWith("/queries/"))).toEqual([
+      "/session/v1/login-request",
+    ]);
     expect(JSON.parse(relay.requests[0]!.body).data.CLIENT_ENVIRONMENT.PLATFORM).toEqual(["disabled"]);
   });
 
@@ -55,9 +57,13 @@ describe("Snowflake's driver against the served account", () => {
     [`PARSE_JSON('{"a b": [12345678901234567890123, null]}')`, '{"a b":[12345678901234567890123,null]}'],
     ["ARRAY_CONSTRUCT(12345678901234567890123)", "[12345678901234567890123]"],
   ])("brings %s back whole", async (expression, cell) => {
-    const [served, direct] = await Promise.all([connection, db().session].map((each) => each.execute(`SELECT ${expression} AS A, 1 AS A`)));
+    const [served, direct] = await Promise.all(
+      [connection, db().session].map((each) => each.execute(`SELECT ${expression} AS A, 1 AS A`)),
+    );
     expect(served!.rows).toEqual([[cell, "1"]]);
-    expect(served!.columns.map(({ name, type }) => [name, type.kind])).toEqual(direct!.columns.map(({ name, type }) => [name, type.kind]));
+    expect(served!.columns.map(({ name, type }) => [name, type.kind])).toEqual(
+      direct!.columns.map(({ name, type }) => [name, type.kind]),
+    );
   });
 
   test("fetches a long result in chunks, and one chunk again after the line is cut", async () => {
@@ -69,7 +75,9 @@ describe("Snowflake's driver against the served account", () => {
   });
 
   test("follows a long query", async () => {
-    expect((await connection.execute("CALL SYSTEM$WAIT(350, 'MILLISECONDS')")).rows).toEqual([["waited 350 milliseconds"]]);
+    expect((await connection.execute("CALL SYSTEM$WAIT(350, 'MILLISECONDS')")).rows).toEqual([
+      ["waited 350 milliseconds"],
+    ]);
     expect(relay.count("/result")).toBeGreaterThan(1);
   });
 
@@ -83,8 +91,13 @@ describe("Snowflake's driver against the served account", () => {
   });
 
   test("gives an error its code and state, and a missing privilege some advice", async () => {
-    await expect(connection.execute("SELECT * FROM DB.S.NOTHING")).rejects.toMatchObject({ code: "002003", sqlState: "42S02" });
-    await expect(connection.execute("DECLARE e EXCEPTION (-20001, 'x'); BEGIN RAISE e; END")).rejects.toMatchObject({ code: "-20001" });
+    await expect(connection.execute("SELECT * FROM DB.S.NOTHING")).rejects.toMatchObject({
+      code: "002003",
+      sqlState: "42S02",
+    });
+    await expect(connection.execute("DECLARE e EXCEPTION (-20001, 'x'); BEGIN RAISE e; END")).rejects.toMatchObject({
+      code: "-20001",
+    });
     const visitor = await signIn(credentialsFor(port, { role: "public" }));
     await expect(visitor.execute("CREATE DATABASE X")).rejects.toThrow(/Insufficient privileges[^]*dv doctor/);
   });
@@ -97,7 +110,9 @@ describe("Snowflake's driver against the served account", () => {
 
   test("says so when a write never arrived", async () => {
     relay.cut = ({ body }) => (body.includes(INSERT) ? "request" : undefined);
-    await expect(connection.execute(INSERT)).rejects.toThrow(/connection to Snowflake was lost.*no record of the statement/);
+    await expect(connection.execute(INSERT)).rejects.toThrow(
+      /connection to Snowflake was lost.*no record of the statement/,
+    );
     expect([relay.count(INSERT), await db().log()]).toEqual([1, []]);
   });
 
@@ -122,41 +137,63 @@ describe("Snowflake's driver against the served account", () => {
   });
 
   test("explains a failed sign-in, without its secret", async () => {
-    const message = (others: object): Promise<unknown> => signIn(credentialsFor(port, others)).catch((error) => error.message);
-    expect(await message({ password: "hunter2" })).toMatch(/^Cannot sign in to local as tester: Incorrect username or password(?![^]*hunter2)/);
+    const message = (others: object): Promise<unknown> =>
+      signIn(credentialsFor(port, others)).catch((error) => error.message);
+    expect(await message({ password: "hunter2" })).toMatch(
+      /^Cannot sign in to local as tester: Incorrect username or password(?![^]*hunter2)/,
+    );
     expect(await message({ role: "NOBODY" })).toMatch(/Role 'NOBODY'[^]*snowflake:role/);
     relay.cut = () => "request";
     expect(await message({})).toMatch(`Cannot reach 127.0.0.1:${port}`);
   });
 
   test("signs in with a key pair, and sends a token, never the key", async () => {
-    const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs8", format: "pem" }).toString();
+    const key = generateKeyPairSync("rsa", { modulusLength: 2048 })
+      .privateKey.export({ type: "pkcs8", format: "pem" })
+      .toString();
     await server.close();
     server = await serve(db().account, { port: server.port });
-    await (await signIn(credentialsFor(port, { authenticator: "SNOWFLAKE_JWT", privateKey: key, password: undefined }))).close();
+    await (
+      await signIn(credentialsFor(port, { authenticator: "SNOWFLAKE_JWT", privateKey: key, password: undefined }))
+    ).close();
     expect([relay.count('"AUTHENTICATOR":"SNOWFLAKE_JWT"'), relay.count(key.split("\n")[2]!)]).toEqual([1, 0]);
   });
 
   test("serves a program that uses the driver itself: binds, asynchronous statements and cancelling", async () => {
     const sdk = await loadDriver();
-    const session = sdk.createConnection({ accessUrl: `http://127.0.0.1:${port}`, account: "a", username: "u", password: "secret" });
+    const session = sdk.createConnection({
+      accessUrl: `http://127.0.0.1:${port}`,
+      account: "a",
+      username: "u",
+      password: "secret",
+    });
     await new Promise((resolve) => session.connect(resolve));
     const execute = (options: object) =>
       new Promise<{ error?: Error; id: string; rows?: unknown[] }>((resolve) => {
-        session.execute({ sqlText: "", ...options, complete: (error, statement, rows) => resolve({ error, id: statement.getQueryId(), rows }) });
+        session.execute({
+          sqlText: "",
+          ...options,
+          complete: (error, statement, rows) => resolve({ error, id: statement.getQueryId(), rows }),
+        });
       });
     const { rows } = await execute({ sqlText: "SELECT ? + 1 AS N, '2026-01-31'::DATE AS D, X'00' AS B", binds: [41] });
     expect(JSON.parse(JSON.stringify(rows))).toEqual([{ N: 42, D: "2026-01-31", B: { type: "Buffer", data: [0] } }]);
 
     const { id } = await execute({ sqlText: "CALL SYSTEM$WAIT(60)", asyncExec: true });
     expect(await session.getQueryStatus(id)).toBe("RUNNING");
-    const outcome = await new Promise((resolve) => session.fetchResult({ queryId: id, sqlText: "", streamResult: true, complete: resolve }).cancel());
+    const outcome = await new Promise((resolve) =>
+      session.fetchResult({ queryId: id, sqlText: "", streamResult: true, complete: resolve }).cancel(),
+    );
     expect(outcome).toMatchObject({ code: "000604" });
   });
 
   test("refuses what a web page would send", async () => {
     const status = (headers: object) =>
-      new Promise((resolve) => get({ host: "127.0.0.1", port: server.port, headers: { ...headers } }, (reply) => resolve(reply.resume().statusCode)));
+      new Promise((resolve) =>
+        get({ host: "127.0.0.1", port: server.port, headers: { ...headers } }, (reply) =>
+          resolve(reply.resume().statusCode),
+        ),
+      );
     expect([await status({ origin: "null" }), await status({ host: "rebound.invalid" })]).toEqual([403, 403]);
   });
 });

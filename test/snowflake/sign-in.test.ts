@@ -7,9 +7,12 @@ import { scratchFolders } from "../support/dv";
 const folder = scratchFolders();
 const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
 const KEY = privateKey.export({ type: "pkcs8", format: "pem" }).toString();
-const LOCKED_KEY = privateKey.export({ type: "pkcs8", format: "pem", cipher: "aes-256-cbc", passphrase: "open" }).toString();
+const LOCKED_KEY = privateKey
+  .export({ type: "pkcs8", format: "pem", cipher: "aes-256-cbc", passphrase: "open" })
+  .toString();
 const STACK = { organizationName: "org", accountName: "acc", user: "me" };
-const TOML = '[default]\naccount = "org-acc"\nuser = "filed"\npassword = "pässword"\n[other]\naccount = "org-two"\nuser = "u"\ntoken = "t"\n';
+const TOML =
+  '[default]\naccount = "org-acc"\nuser = "filed"\npassword = "pässword"\n[other]\naccount = "org-two"\nuser = "u"\ntoken = "t"\n';
 
 function home(toml?: string | Buffer): { SNOWFLAKE_HOME: string } {
   const made = folder();
@@ -35,7 +38,8 @@ test("a key comes before a password, however it is given", () => {
     { SNOWFLAKE_PRIVATE_KEY: privateKey.export({ type: "pkcs1", format: "pem" }).toString().replaceAll("\n", "\r\n") },
     { SNOWFLAKE_PRIVATE_KEY_PATH: folder().write("key.p8", LOCKED_KEY), SNOWFLAKE_PRIVATE_KEY_PASSPHRASE: "open" },
   ];
-  for (const way of ways) expect(resolveCredentials({}, { ...env, ...way })).toMatchObject({ privateKey: KEY, password: undefined });
+  for (const way of ways)
+    expect(resolveCredentials({}, { ...env, ...way })).toMatchObject({ privateKey: KEY, password: undefined });
 });
 
 test.each([
@@ -47,7 +51,9 @@ test.each([
 });
 
 test("a named connection becomes the provider's variables", () => {
-  expect(providerVariables(resolveCredentials({}, { ...home(TOML), SNOWFLAKE_DEFAULT_CONNECTION_NAME: "other" }))).toEqual({
+  expect(
+    providerVariables(resolveCredentials({}, { ...home(TOML), SNOWFLAKE_DEFAULT_CONNECTION_NAME: "other" })),
+  ).toEqual({
     SNOWFLAKE_ORGANIZATION_NAME: "org",
     SNOWFLAKE_ACCOUNT_NAME: "two",
     SNOWFLAKE_USER: "u",
@@ -71,7 +77,11 @@ test.each([
 });
 
 test("values as only Snowflake sends them lose nothing", () => {
-  expect(fromWireValue("1769860800.123456789 1770", { kind: "TIMESTAMP_TZ", precision: 9 }, "UTC")).toBe("2026-01-31T17:30:00.123456789+05:30");
-  expect(fromWireValue("-0.000000001", { kind: "TIMESTAMP_NTZ", precision: 9 }, "UTC")).toBe("1969-12-31T23:59:59.999999999");
+  expect(fromWireValue("1769860800.123456789 1770", { kind: "TIMESTAMP_TZ", precision: 9 }, "UTC")).toBe(
+    "2026-01-31T17:30:00.123456789+05:30",
+  );
+  expect(fromWireValue("-0.000000001", { kind: "TIMESTAMP_NTZ", precision: 9 }, "UTC")).toBe(
+    "1969-12-31T23:59:59.999999999",
+  );
   expect(fromWireValue('{\n  "a \\" b": [\n    1.10\n  ]\n}', { kind: "OBJECT" }, "UTC")).toBe('{"a \\" b":[1.10]}');
 });

@@ -49,7 +49,9 @@ export class Sandbox {
 
   /** Each task's newest state. */
   async states(): Promise<Record<string, Cell>> {
-    return Object.fromEntries((await this.history("RESULT_LIMIT => 10000")).reverse().map(({ NAME, STATE }) => [NAME, STATE]));
+    return Object.fromEntries(
+      (await this.history("RESULT_LIMIT => 10000")).reverse().map(({ NAME, STATE }) => [NAME, STATE]),
+    );
   }
 
   /** Waits until no run is in flight or queued. */

@@ -90,7 +90,11 @@ describe("CREATE TASK", () => {
     expect(await db().shown("A")).toMatchObject({ state: "suspended" });
     expect(await db().shown("B")).toMatchObject({ predecessors: expect.stringContaining("DB.S.A") });
     await db().run("CREATE OR ALTER TASK B AFTER ROOT AS SELECT 3");
-    expect(await db().shown("B")).toMatchObject({ state: "started", definition: "SELECT 3", predecessors: expect.stringContaining("ROOT") });
+    expect(await db().shown("B")).toMatchObject({
+      state: "started",
+      definition: "SELECT 3",
+      predecessors: expect.stringContaining("ROOT"),
+    });
   });
 });
 
@@ -125,7 +129,11 @@ describe("a graph that is changed", () => {
 
   test("unlinks and suspends the children of a dropped task", async () => {
     await db().run("DROP TASK A");
-    expect(await db().shown("B")).toMatchObject({ state: "suspended", predecessors: "[]", last_suspended_reason: "CHILD_BECAME_ROOT" });
+    expect(await db().shown("B")).toMatchObject({
+      state: "suspended",
+      predecessors: "[]",
+      last_suspended_reason: "CHILD_BECAME_ROOT",
+    });
   });
 
   test("sets and unsets properties and parameters", async () => {
@@ -150,7 +158,9 @@ describe("a graph that is changed", () => {
   // user-guide/tasks-graphs
   test("is resumed child by child, or whole by SYSTEM$TASK_DEPENDENTS_ENABLE", async () => {
     const states = async () =>
-      (await db().rows("SELECT STATE FROM TABLE(INFORMATION_SCHEMA.TASK_DEPENDENTS(TASK_NAME => 'ROOT'))")).map(({ STATE }) => STATE);
+      (await db().rows("SELECT STATE FROM TABLE(INFORMATION_SCHEMA.TASK_DEPENDENTS(TASK_NAME => 'ROOT'))")).map(
+        ({ STATE }) => STATE,
+      );
     await db().run("ALTER TASK B SUSPEND", "ALTER TASK ROOT RESUME");
     expect(await states()).toEqual(["started", "started", "suspended"]);
     await db().run("ALTER TASK ROOT SUSPEND", "SELECT SYSTEM$TASK_DEPENDENTS_ENABLE('ROOT')");
@@ -166,9 +176,23 @@ test("a task's owner needs EXECUTE TASK and its compute, and others need OPERATE
   const steps = [
     [owner, "CREATE TASK T WAREHOUSE = W AS SELECT 1", "CREATE TASK", "CREATE TASK ON SCHEMA S TO ROLE OWNER"],
     [owner, "CREATE TASK MANAGED AS SELECT 1"],
-    [owner, "EXECUTE TASK T AWAIT", "EXECUTE TASK privilege", "EXECUTE TASK ON ACCOUNT TO ROLE OWNER", "USAGE privilege", "USAGE ON WAREHOUSE W TO ROLE OWNER"],
+    [
+      owner,
+      "EXECUTE TASK T AWAIT",
+      "EXECUTE TASK privilege",
+      "EXECUTE TASK ON ACCOUNT TO ROLE OWNER",
+      "USAGE privilege",
+      "USAGE ON WAREHOUSE W TO ROLE OWNER",
+    ],
     [owner, "EXECUTE TASK MANAGED AWAIT", "EXECUTE MANAGED TASK", "EXECUTE MANAGED TASK ON ACCOUNT TO ROLE OWNER"],
-    [other, "EXECUTE TASK T AWAIT", "does not exist", "MONITOR ON TASK T TO ROLE OTHER", "OPERATE", "OPERATE ON TASK T TO ROLE OTHER"],
+    [
+      other,
+      "EXECUTE TASK T AWAIT",
+      "does not exist",
+      "MONITOR ON TASK T TO ROLE OTHER",
+      "OPERATE",
+      "OPERATE ON TASK T TO ROLE OTHER",
+    ],
   ] as const;
   for (const [session, statement, ...refusalsAndGrants] of steps) {
     for (let index = 0; index < refusalsAndGrants.length; index += 2) {

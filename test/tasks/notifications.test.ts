@@ -22,7 +22,13 @@ test("an e-mail is recorded, and one address that is not allowed stops it", asyn
   await db().run("ALTER NOTIFICATION INTEGRATION MAIL SET ENABLED = FALSE");
   await expect(send("a@example.com")).rejects.toThrow("not enabled");
   expect(await sent()).toMatchObject([
-    { INTEGRATION_NAME: "MAIL", STATUS: "SUCCESS", RECIPIENTS: "a@example.com, B@example.com", SUBJECT: "Subject", MESSAGE: "ab" },
+    {
+      INTEGRATION_NAME: "MAIL",
+      STATUS: "SUCCESS",
+      RECIPIENTS: "a@example.com, B@example.com",
+      SUBJECT: "Subject",
+      MESSAGE: "ab",
+    },
   ]);
 });
 
@@ -38,7 +44,9 @@ test("a notification reaches each integration that it names", async () => {
     { INTEGRATION_NAME: "HOOK", MESSAGE: 'say "hi"' },
   ]);
   await db().run("DROP INTEGRATION HOOK");
-  await expect(db().run(`CALL SYSTEM$SEND_SNOWFLAKE_NOTIFICATION('{"text/plain": "x"}', '{"hook": {}}')`)).rejects.toThrow("does not exist");
+  await expect(
+    db().run(`CALL SYSTEM$SEND_SNOWFLAKE_NOTIFICATION('{"text/plain": "x"}', '{"hook": {}}')`),
+  ).rejects.toThrow("does not exist");
 });
 
 // user-guide/tasks-errors and tasks-errors-integrate
@@ -48,5 +56,7 @@ test("an error integration is a queue, goes on the root, and covers its children
   await expect(db().task("A", "ERROR_INTEGRATION = TOPIC AFTER ROOT")).rejects.toThrow("non-root");
   await db().task("A", "AFTER ROOT", "SELECT 1 / 0");
   await expect(db().run("EXECUTE TASK ROOT AWAIT")).rejects.toThrow("Division");
-  expect(await sent()).toMatchObject([{ MESSAGE_SOURCE: "TASK", MESSAGE: expect.stringContaining('"taskName":"DB.S.A"') }]);
+  expect(await sent()).toMatchObject([
+    { MESSAGE_SOURCE: "TASK", MESSAGE: expect.stringContaining('"taskName":"DB.S.A"') },
+  ]);
 });

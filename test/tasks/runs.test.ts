@@ -19,8 +19,16 @@ describe("a graph run", () => {
     await db().task("LAST", "FINALIZE = ROOT", logs("'after ' || COUNT(*) FROM LOG"));
     await expect(db().run(RUN)).rejects.toThrow(/graph run group .* BAD: Division by zero/);
     expect(await db().log()).toEqual(["GOOD", "NEXT", "ROOT", "after 3"]);
-    expect(await db().states()).toEqual({ ROOT: "SUCCEEDED", BAD: "FAILED", GOOD: "SUCCEEDED", NEXT: "SUCCEEDED", LAST: "SUCCEEDED" });
-    expect(await graphs()).toMatchObject([{ STATE: "FAILED", FIRST_ERROR_TASK_NAME: "BAD", FIRST_ERROR_MESSAGE: "Division by zero" }]);
+    expect(await db().states()).toEqual({
+      ROOT: "SUCCEEDED",
+      BAD: "FAILED",
+      GOOD: "SUCCEEDED",
+      NEXT: "SUCCEEDED",
+      LAST: "SUCCEEDED",
+    });
+    expect(await graphs()).toMatchObject([
+      { STATE: "FAILED", FIRST_ERROR_TASK_NAME: "BAD", FIRST_ERROR_MESSAGE: "Division by zero" },
+    ]);
   });
 
   test("stops what follows a false condition, and still succeeds", async () => {
@@ -35,7 +43,9 @@ describe("a graph run", () => {
     await db().task("ROOT", "WHEN 1 = 2");
     await db().task("LAST", "FINALIZE = ROOT");
     expect(await db().rows(RUN)).toMatchObject([{ STATUS: "SKIPPED" }]);
-    expect(await db().history()).toMatchObject([{ NAME: "ROOT", ERROR_MESSAGE: "Conditional expression for task evaluated to false." }]);
+    expect(await db().history()).toMatchObject([
+      { NAME: "ROOT", ERROR_MESSAGE: "Conditional expression for task evaluated to false." },
+    ]);
     expect(await graphs()).toEqual([]);
   });
 
@@ -52,7 +62,12 @@ describe("a graph run", () => {
     await db().task("ROOT", "SCHEDULE = '60 MINUTE'");
     await db().task("A", "AFTER ROOT");
     const gate = db().gate("'ROOT'");
-    await db().run("ALTER TASK ROOT RESUME", "EXECUTE TASK ROOT", "ALTER TASK ROOT SUSPEND", `ALTER TASK A MODIFY AS ${logs("'new'")}`);
+    await db().run(
+      "ALTER TASK ROOT RESUME",
+      "EXECUTE TASK ROOT",
+      "ALTER TASK ROOT SUSPEND",
+      `ALTER TASK A MODIFY AS ${logs("'new'")}`,
+    );
     gate.open();
     await db().settle();
     await db().run(RUN);
@@ -60,22 +75,28 @@ describe("a graph run", () => {
     expect((await graphs()).map(({ GRAPH_VERSION }) => GRAPH_VERSION)).toEqual(["2", "1"]);
   });
 
-  test.each([1, 3])("keeps to a warehouse's MAX_CONCURRENCY_LEVEL of %i, and its tasks write side by side", async (level) => {
-    await db().run(`CREATE WAREHOUSE W MAX_CONCURRENCY_LEVEL = ${level}`, "CREATE TABLE COUNTER AS SELECT 0::INT AS N");
-    await db().task("ROOT");
-    const body = `BEGIN CALL SYSTEM$WAIT(30, 'MILLISECONDS'); CREATE TEMPORARY TABLE MINE (N INT); BEGIN TRANSACTION;
+  test.each([1, 3])(
+    "keeps to a warehouse's MAX_CONCURRENCY_LEVEL of %i, and its tasks write side by side",
+    async (level) => {
+      await db().run(
+        `CREATE WAREHOUSE W MAX_CONCURRENCY_LEVEL = ${level}`,
+        "CREATE TABLE COUNTER AS SELECT 0::INT AS N",
+      );
+      await db().task("ROOT");
+      const body = `BEGIN CALL SYSTEM$WAIT(30, 'MILLISECONDS'); CREATE TEMPORARY TABLE MINE (N INT); BEGIN TRANSACTION;
       INSERT INTO LOG VALUES ('x'); UPDATE COUNTER SET N = N + 1; COMMIT; SELECT 'done'; END`;
-    for (let index = 0; index < 6; index++) await db().task(`T${index}`, "WAREHOUSE = W AFTER ROOT", body);
-    let [running, most] = [0, 0];
-    db().account.observe({
-      beforeStatement({ sql }) {
-        if (sql.startsWith("CALL")) most = Math.max(most, ++running);
-        if (sql === "SELECT 'done'") running--;
-      },
-    });
-    await db().run(RUN);
-    expect([most, await db().value("SELECT N FROM COUNTER"), (await db().log()).length]).toEqual([level, "6", 7]);
-  });
+      for (let index = 0; index < 6; index++) await db().task(`T${index}`, "WAREHOUSE = W AFTER ROOT", body);
+      let [running, most] = [0, 0];
+      db().account.observe({
+        beforeStatement({ sql }) {
+          if (sql.startsWith("CALL")) most = Math.max(most, ++running);
+          if (sql === "SELECT 'done'") running--;
+        },
+      });
+      await db().run(RUN);
+      expect([most, await db().value("SELECT N FROM COUNTER"), (await db().log()).length]).toEqual([level, "6", 7]);
+    },
+  );
 
   test("has up to 1,000 tasks", async () => {
     await db().task("ROOT");
@@ -83,7 +104,11 @@ describe("a graph run", () => {
       await db().task(`T${index}`, `AFTER ${index < 10 ? "ROOT" : `T${Math.floor(index / 10)}`}`, "BEGIN NULL; END");
     }
     await db().run(RUN);
-    expect(await db().value("SELECT COUNT_IF(STATE = 'SUCCEEDED') FROM TABLE(INFORMATION_SCHEMA.TASK_HISTORY(RESULT_LIMIT => 10000))")).toBe("1000");
+    expect(
+      await db().value(
+        "SELECT COUNT_IF(STATE = 'SUCCEEDED') FROM TABLE(INFORMATION_SCHEMA.TASK_HISTORY(RESULT_LIMIT => 10000))",
+      ),
+    ).toBe("1000");
     await db().task("ONE_MORE", "AFTER T999");
     await expect(db().run(RUN)).rejects.toThrow("more than 1000 tasks");
   });
@@ -98,11 +123,20 @@ describe("EXECUTE TASK", () => {
   });
 
   test("returns at once, and queues one run, which a later request replaces", async () => {
-    await db().task("ROOT", `CONFIG = '{"run": {"name": "first", "end": "!"}}'`, logs("SYSTEM$GET_TASK_GRAPH_CONFIG('run.name') || SYSTEM$GET_TASK_GRAPH_CONFIG('run.end')"));
+    await db().task(
+      "ROOT",
+      `CONFIG = '{"run": {"name": "first", "end": "!"}}'`,
+      logs("SYSTEM$GET_TASK_GRAPH_CONFIG('run.name') || SYSTEM$GET_TASK_GRAPH_CONFIG('run.end')"),
+    );
     const gate = db().gate("INSERT");
-    await db().run("EXECUTE TASK ROOT", ...["second", "third"].map((name) => `EXECUTE TASK ROOT USING CONFIG = '{"run": {"name": "${name}"}}'`));
+    await db().run(
+      "EXECUTE TASK ROOT",
+      ...["second", "third"].map((name) => `EXECUTE TASK ROOT USING CONFIG = '{"run": {"name": "${name}"}}'`),
+    );
     await expect(db().run(RUN)).rejects.toThrow("in progress");
-    const current = await db().rows("SELECT STATE FROM TABLE(INFORMATION_SCHEMA.CURRENT_TASK_GRAPHS(ROOT_TASK_NAME => 'root')) ORDER BY 1");
+    const current = await db().rows(
+      "SELECT STATE FROM TABLE(INFORMATION_SCHEMA.CURRENT_TASK_GRAPHS(ROOT_TASK_NAME => 'root')) ORDER BY 1",
+    );
     expect(current).toEqual([{ STATE: "EXECUTING" }, { STATE: "SCHEDULED" }]);
     gate.open();
     await db().settle();
@@ -122,7 +156,9 @@ describe("EXECUTE TASK", () => {
     await db().run("EXECUTE TASK ROOT");
     await gate.reached;
     await db().run("EXECUTE TASK ROOT");
-    const executing = await db().value("SELECT COUNT_IF(STATE = 'EXECUTING') FROM TABLE(INFORMATION_SCHEMA.CURRENT_TASK_GRAPHS())");
+    const executing = await db().value(
+      "SELECT COUNT_IF(STATE = 'EXECUTING') FROM TABLE(INFORMATION_SCHEMA.CURRENT_TASK_GRAPHS())",
+    );
     gate.open();
     expect(executing).toBe(overlaps ? "2" : "1");
   });
@@ -130,7 +166,11 @@ describe("EXECUTE TASK", () => {
   test("can be awaited by a task, even on a warehouse that runs one at a time", async () => {
     await db().run("CREATE WAREHOUSE W MAX_CONCURRENCY_LEVEL = 1");
     await db().task("SECOND", "WAREHOUSE = W");
-    await db().task("ROOT", "WAREHOUSE = W", `BEGIN EXECUTE TASK SECOND AWAIT; ${logs("'saw ' || MAX(ENTRY) FROM LOG")}; END`);
+    await db().task(
+      "ROOT",
+      "WAREHOUSE = W",
+      `BEGIN EXECUTE TASK SECOND AWAIT; ${logs("'saw ' || MAX(ENTRY) FROM LOG")}; END`,
+    );
     await db().run(RUN);
     expect(await db().log()).toEqual(["SECOND", "saw SECOND"]);
   });
@@ -150,11 +190,17 @@ describe("EXECUTE TASK", () => {
       await db().settle();
       expect(await db().log()).toEqual(["ROOT", "kept", "mended"]);
       const [second, first] = await graphs();
-      expect(second).toMatchObject({ STATE: "SUCCEEDED", ATTEMPT_NUMBER: "2", SCHEDULED_FROM: "MANUAL RETRY", GRAPH_RUN_GROUP_ID: first!.GRAPH_RUN_GROUP_ID });
+      expect(second).toMatchObject({
+        STATE: "SUCCEEDED",
+        ATTEMPT_NUMBER: "2",
+        SCHEDULED_FROM: "MANUAL RETRY",
+        GRAPH_RUN_GROUP_ID: first!.GRAPH_RUN_GROUP_ID,
+      });
       await expect(db().run(RETRY)).rejects.toThrow("had no failures");
     });
 
-    test("is refused once the graph has changed", () => expect(db().run("ALTER TASK BAD MODIFY AS SELECT 1", RETRY)).rejects.toThrow("modified"));
+    test("is refused once the graph has changed", () =>
+      expect(db().run("ALTER TASK BAD MODIFY AS SELECT 1", RETRY)).rejects.toThrow("modified"));
 
     test("is refused after 14 days", async () => {
       db().account.advanceClock(14 * 86_400_000 + 1);
@@ -186,7 +232,12 @@ describe("limits on a run", () => {
     await db().task("ROOT", "TASK_AUTO_RETRY_ATTEMPTS = 2");
     await db().task("BAD", "AFTER ROOT", FAIL);
     await expect(db().run(RUN)).rejects.toThrow("BAD");
-    expect((await db().history()).map(({ NAME, ATTEMPT_NUMBER }) => `${NAME}${ATTEMPT_NUMBER}`)).toEqual(["BAD3", "BAD2", "BAD1", "ROOT1"]);
+    expect((await db().history()).map(({ NAME, ATTEMPT_NUMBER }) => `${NAME}${ATTEMPT_NUMBER}`)).toEqual([
+      "BAD3",
+      "BAD2",
+      "BAD1",
+      "ROOT1",
+    ]);
   });
 
   test.each([
@@ -210,7 +261,11 @@ describe("inside a task", () => {
     await db().task("ROOT", "", logs(keys.map(info).join(" || ' ' || ")));
     const [first, second] = [await db().rows(RUN), await db().rows(RUN)].map((rows) => rows[0]!.GRAPH_RUN_GROUP_ID);
     expect(await db().log()).toEqual([`DB.S.ROOT ${first} -`, `DB.S.ROOT ${second} ${first}`].sort());
-    await db().run("DELETE FROM LOG", `ALTER TASK ROOT MODIFY AS ${logs(info("CURRENT_TASK_GRAPH_ORIGINAL_SCHEDULED_TIMESTAMP"))}`, RUN);
+    await db().run(
+      "DELETE FROM LOG",
+      `ALTER TASK ROOT MODIFY AS ${logs(info("CURRENT_TASK_GRAPH_ORIGINAL_SCHEDULED_TIMESTAMP"))}`,
+      RUN,
+    );
     expect(await db().log()).toEqual([expect.stringMatching(/^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}000000Z$/)]);
     await expect(db().run(`SELECT ${info("CURRENT_TASK_NAME")}`)).rejects.toThrow("within a task");
   });
@@ -245,8 +300,12 @@ describe("history", () => {
     await db().task("ROOT");
     await db().task("A", "AFTER ROOT");
     await db().run(RUN);
-    expect(await db().rows("SELECT 1 FROM TABLE(INFORMATION_SCHEMA.TASK_HISTORY(RESULT_LIMIT => 1)) WHERE NAME = 'ROOT'")).toEqual([]);
-    expect(await db().history("RESULT_LIMIT => 1, TASK_NAME => 'root'")).toMatchObject([{ NAME: "ROOT", SCHEDULED_FROM: "EXECUTE TASK" }]);
+    expect(
+      await db().rows("SELECT 1 FROM TABLE(INFORMATION_SCHEMA.TASK_HISTORY(RESULT_LIMIT => 1)) WHERE NAME = 'ROOT'"),
+    ).toEqual([]);
+    expect(await db().history("RESULT_LIMIT => 1, TASK_NAME => 'root'")).toMatchObject([
+      { NAME: "ROOT", SCHEDULED_FROM: "EXECUTE TASK" },
+    ]);
     await expect(db().history("RESULT_LIMIT => 10001")).rejects.toThrow("RESULT_LIMIT");
   });
 
@@ -258,6 +317,8 @@ describe("history", () => {
     expect(await db().history("SCHEDULED_TIME_RANGE_START => DATEADD(minute, -30, CURRENT_TIMESTAMP())")).toEqual([]);
     db().account.advanceClock(7 * 86_400_000);
     expect(await db().history()).toEqual([]);
-    await expect(db().history("SCHEDULED_TIME_RANGE_START => DATEADD(day, -8, CURRENT_TIMESTAMP())")).rejects.toThrow("7 days");
+    await expect(db().history("SCHEDULED_TIME_RANGE_START => DATEADD(day, -8, CURRENT_TIMESTAMP())")).rejects.toThrow(
+      "7 days",
+    );
   });
 });

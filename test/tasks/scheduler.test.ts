@@ -22,7 +22,12 @@ describe("the scheduler", () => {
     await db().task("ROOT", "SCHEDULE = '10 MINUTES'");
     expect(await after(900)).toEqual([]);
     await db().run("ALTER TASK ROOT RESUME");
-    expect([await after(500), await after(100), await after(0), await after(3000)]).toEqual([[], ["SUCCEEDED"], [], ["SUCCEEDED"]]);
+    expect([await after(500), await after(100), await after(0), await after(3000)]).toEqual([
+      [],
+      ["SUCCEEDED"],
+      [],
+      ["SUCCEEDED"],
+    ]);
     expect(await db().history()).toMatchObject([{ SCHEDULED_FROM: "SCHEDULE" }, { SCHEDULED_FROM: "SCHEDULE" }]);
     await db().run("ALTER TASK ROOT SUSPEND");
     expect(await after(900)).toEqual([]);
@@ -42,7 +47,9 @@ describe("the scheduler", () => {
     await db().task("ROOT", "SCHEDULE = 'USING CRON * * * * * UTC'");
     await db().run("ALTER TASK ROOT RESUME");
     db().account.advanceClock(120_000);
-    expect(await db().rows("SELECT STATE FROM TABLE(INFORMATION_SCHEMA.TASK_HISTORY())")).toEqual([{ STATE: "SCHEDULED" }]);
+    expect(await db().rows("SELECT STATE FROM TABLE(INFORMATION_SCHEMA.TASK_HISTORY())")).toEqual([
+      { STATE: "SCHEDULED" },
+    ]);
     expect(await after(0)).toEqual(["SUCCEEDED"]);
   });
 
@@ -90,7 +97,8 @@ describe("a run in an account on disk", () => {
   test("reads as failed once its process is gone, and can be retried", async () => {
     db.account.observe({
       // A copy of the files at this moment is what a killed process leaves behind.
-      beforeStatement: ({ sql }) => void (sql === "COMMIT" && cpSync(join(directory, "account"), join(directory, "killed"), { recursive: true })),
+      beforeStatement: ({ sql }) =>
+        void (sql === "COMMIT" && cpSync(join(directory, "account"), join(directory, "killed"), { recursive: true })),
     });
     await db.run("EXECUTE TASK ROOT AWAIT");
     await reopen("killed");
