@@ -22,6 +22,17 @@ export interface RunOptions {
   readonly request: string;
 }
 
+/** The columns of `DV_RUNS` from which loaders read the options. Each is null where its option is not set. */
+export const OPTION_COLUMNS = {
+  group: "ONLY_GROUP",
+  source: "ONLY_SOURCE",
+  tables: "ONLY_TABLES",
+  input: "REPLAY_INPUT",
+  recordSource: "RECORD_SOURCE",
+  ticket: "TICKET",
+  user: "USER_ID",
+} as const satisfies Partial<RunOptions>;
+
 export const RUNS = "DV_RUNS";
 export const LOAD_LOG = "DV_LOAD_LOG";
 export const RECONCILIATION = "DV_RECONCILIATION";
@@ -44,6 +55,7 @@ const LAYOUTS: Readonly<Record<string, readonly [string, Readonly<Record<string,
       GRAPH_RUN_GROUP_ID: VARCHAR,
       LOAD_TIMESTAMP: TIMESTAMP_NTZ,
       OPTIONS: VARIANT,
+      ...Object.fromEntries(Object.values(OPTION_COLUMNS).map((name) => [name, VARCHAR])),
       NEW_STREAMS: { kind: "ARRAY" },
     },
   ],

@@ -1,7 +1,7 @@
 // What every loader does around its own work: find the run, work in one transaction, log, and fail loudly.
 import { BOOLEAN, INTEGER, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../../syntax/data-types";
 import { quoteBlock } from "../../syntax/quoting";
-import { LOAD_LOG, RUNS } from "../bookkeeping";
+import { LOAD_LOG, OPTION_COLUMNS, RUNS } from "../bookkeeping";
 import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
@@ -48,8 +48,8 @@ export interface LoaderParts {
 export const GRAPH_RUN_ID = sql`SYSTEM$TASK_RUNTIME_INFO('CURRENT_TASK_GRAPH_RUN_GROUP_ID')`;
 
 /** A run option as text, or null where it is not set. */
-export function option(name: string): Sql {
-  return sql`NULLIF(r.OPTIONS:${id(name)}::VARCHAR, '')`;
+export function option(name: keyof typeof OPTION_COLUMNS): Sql {
+  return raw(`r.${OPTION_COLUMNS[name]}`);
 }
 
 /** A scripting block as one statement that any client can send. */
@@ -110,12 +110,12 @@ export function loaderBlock(parts: LoaderParts): string {
 }
 
 function runVariables({ source, target }: LoadStep): NonNullable<LoaderParts["fromRun"]> {
-  const allows = (name: string, value: string | undefined): Sql =>
+  const allows = (name: "group" | "source", value: string | undefined): Sql =>
     value === undefined ? sql`${option(name)} IS NULL` : sql`COALESCE(${option(name)} = ${text(value)}, TRUE)`;
   const wanted = source && [
     allows("group", source.group?.toUpperCase()),
     allows("source", source.name),
-    sql`COALESCE(ARRAY_CONTAINS(${text(target.table)}::VARIANT, PARSE_JSON(${option("tables")})::ARRAY), TRUE)`,
+    sql`COALESCE(CONTAINS(${option("tables")}, ${text(JSON.stringify(target.table))}), TRUE)`,
   ];
   return {
     run_id: [VARCHAR, sql`r.RUN_ID`],

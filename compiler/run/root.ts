@@ -1,14 +1,18 @@
 // The root opens a run: it fixes the one load time and the options that all loaders then read.
-import { LOAD_LOG, RUNS, WAKE_CALLS, WAKE_STREAM } from "../bookkeeping";
+import { quoteName } from "../../syntax/quoting";
+import { LOAD_LOG, OPTION_COLUMNS, RUNS, WAKE_CALLS, WAKE_STREAM } from "../bookkeeping";
+import { chunks } from "../deployment/blocks";
 import { BEGINNING_OF_TIME } from "../layout";
 import { GRAPH_RUN_ID, asStatement, option } from "../loaders/frame";
 import { ROOT_TASK, inUtilities } from "../names";
 import type { Settings } from "../settings";
-import { objectId, raw, sql, text, type Sql } from "../sql";
-import { quoteName } from "../../syntax/quoting";
+import { id, lines, list, objectId, raw, sql, text, unionAll, type Sql } from "../sql";
+
+const RUN_FACTS = list(["LOAD_TIMESTAMP", "NEW_STREAMS", "OPTIONS", ...Object.values(OPTION_COLUMNS)].map(raw));
 
 export function rootBody(settings: Settings, hasStreams: boolean): string {
   const table = (name: string): Sql => objectId(inUtilities(settings, name));
+  const options = Object.keys(OPTION_COLUMNS).map((name) => sql`NULLIF(config:${id(name)}::VARCHAR, '')`);
   return asStatement(sql`
     -- Opens a run.
     DECLARE
@@ -17,13 +21,13 @@ export function rootBody(settings: Settings, hasStreams: boolean): string {
       ${hasStreams && findNewStreams(settings)}
       BEGIN TRANSACTION;
       -- The load time is now, or a millisecond after the last run's if that is later.
-      INSERT INTO ${table(RUNS)} (RUN_ID, GRAPH_RUN_GROUP_ID, LOAD_TIMESTAMP, OPTIONS, NEW_STREAMS)
+      INSERT INTO ${table(RUNS)} (RUN_ID, GRAPH_RUN_GROUP_ID, ${RUN_FACTS})
       SELECT ${GRAPH_RUN_ID},
         ${GRAPH_RUN_ID},
         GREATEST(DATE_TRUNC('MILLISECOND', SYSDATE()), DATEADD('MILLISECOND', 1, last_load)),
-        PARSE_JSON(SYSTEM$GET_TASK_GRAPH_CONFIG()),
-        PARSE_JSON(:new_streams)::ARRAY
+        ${list([sql`PARSE_JSON(:new_streams)::ARRAY`, sql`config`, ...options])}
       FROM (SELECT COALESCE(MAX(LOAD_TIMESTAMP), ${BEGINNING_OF_TIME}) AS last_load FROM ${table(RUNS)})
+      CROSS JOIN (SELECT PARSE_JSON(SYSTEM$GET_TASK_GRAPH_CONFIG()) AS config)
       WHERE NOT EXISTS (SELECT 1 FROM ${table(RUNS)} WHERE GRAPH_RUN_GROUP_ID = ${GRAPH_RUN_ID});
 
       INSERT INTO ${table(LOAD_LOG)} (RUN_ID, LOAD_TIMESTAMP, TASK, STATUS, STAGED, INSERTED, UPDATED, QUARANTINED,
@@ -39,8 +43,8 @@ export function rootBody(settings: Settings, hasStreams: boolean): string {
 export function subRootBody(settings: Settings): string {
   const runs = objectId(inUtilities(settings, RUNS));
   return String(sql`
-    INSERT INTO ${runs} (RUN_ID, GRAPH_RUN_GROUP_ID, LOAD_TIMESTAMP, OPTIONS, NEW_STREAMS)
-    SELECT RUN_ID, ${GRAPH_RUN_ID}, LOAD_TIMESTAMP, OPTIONS, NEW_STREAMS
+    INSERT INTO ${runs} (RUN_ID, GRAPH_RUN_GROUP_ID, ${RUN_FACTS})
+    SELECT RUN_ID, ${GRAPH_RUN_ID}, ${RUN_FACTS}
     FROM ${runs}
     WHERE RUN_ID = GRAPH_RUN_GROUP_ID
     QUALIFY ROW_NUMBER() OVER (ORDER BY LOAD_TIMESTAMP DESC) = 1`);
@@ -79,14 +83,24 @@ function answerWakeCalls(settings: Settings): Sql {
     END IF;`;
 }
 
+const STREAMS_PER_LOOK = 10;
+
 /** Fires the root after a deployment, if any stream has rows. */
 export function wakeStatement(settings: Settings, streams: readonly Sql[]): string {
-  const probes = streams.map((stream) => `(SELECT 1 FROM ${String(stream)} LIMIT 1)`);
+  const looks = chunks(streams, STREAMS_PER_LOOK).map(
+    (some) => sql`
+      IF (NOT has_rows) THEN
+        SELECT COUNT(*) > 0 INTO :has_rows FROM (
+          ${unionAll(some.map((stream) => sql`(SELECT 1 FROM ${stream} LIMIT 1)`))}
+        );
+      END IF;`,
+  );
   return asStatement(sql`
+    DECLARE
+      has_rows BOOLEAN DEFAULT FALSE;
     BEGIN
-      IF (EXISTS (
-        ${raw(probes.join("\n    UNION ALL "))}
-      )) THEN
+      ${lines(looks)}
+      IF (has_rows) THEN
         INSERT INTO ${objectId(inUtilities(settings, WAKE_CALLS))} SELECT 'deployment', SYSDATE();
       END IF;
     END;`);
