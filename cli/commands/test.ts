@@ -1,5 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import type { Context } from "../context";
 import { CliError, EXIT } from "../errors";
 import { modelOptions } from "../model";
@@ -8,6 +10,9 @@ import { type Mode, readScenarios } from "../scenarios/file";
 import { inMemory } from "../scenarios/in-memory";
 import { type CaseResult, runCase } from "../scenarios/run-case";
 
+/** Node hands the database this many statements at a time. */
+const MOST_AT_ONCE = 4;
+
 export async function run(context: Context, paths: string[], options: { mode?: Mode; case?: string }): Promise<number> {
   const { out } = context;
   const stack = await context.stack();
@@ -15,16 +20,20 @@ export async function run(context: Context, paths: string[], options: { mode?: M
   const chosen = cases.filter(({ name }) => name.toLowerCase().includes(options.case?.toLowerCase() ?? ""));
   if (chosen.length === 0) throw new CliError(`No case has "${options.case}" in its name.`);
 
+  const inTurn = pLimit(Math.min(availableParallelism(), MOST_AT_ONCE));
+  const pending = chosen.flatMap((testCase) =>
+    testCase.modes
+      .filter((mode) => mode === (options.mode ?? mode))
+      .map((mode) => inTurn(() => runCase(testCase, mode, inMemory, modelOptions(stack)))),
+  );
   const results: CaseResult[] = [];
-  for (const testCase of chosen) {
-    for (const mode of testCase.modes.filter((each) => each === (options.mode ?? each))) {
-      out.activity(`${testCase.name} (${mode})`);
-      const result = await runCase(testCase, mode, inMemory, modelOptions(stack));
-      const repeats = results.at(-1)?.message === result.message;
-      results.push(result);
-      out.print(`${result.status === "passed" ? "passed" : "FAILED"}  ${oneLine(result.name)} (${mode})`);
-      if (result.message !== null) out.print(indent(repeats ? "The same as above." : result.message, "        "));
-    }
+  for (const next of pending) {
+    out.activity(`Case ${results.length + 1} of ${pending.length}`);
+    const result = await next;
+    const repeats = results.at(-1)?.message === result.message;
+    results.push(result);
+    out.print(`${result.status === "passed" ? "passed" : "FAILED"}  ${oneLine(result.name)} (${result.mode})`);
+    if (result.message !== null) out.print(indent(repeats ? "The same as above." : result.message, "        "));
   }
   if (results.length === 0) out.warn(`No case runs in ${options.mode} mode.`);
   const failed = results.filter(({ status }) => status === "failed").length;
