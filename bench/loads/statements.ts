@@ -27,7 +27,7 @@ async function countLoads(mode: string): Promise<Record<"changed" | "idle", Coun
   ground.account.observe({
     beforeStatement: ({ sql, session }) => {
       const task = session.task?.name;
-      if (task === undefined || sql.includes("DECLARE")) return;
+      if (task === undefined || /^\s*(EXECUTE IMMEDIATE|--)/.test(sql)) return;
       const reads = sql.match(
         new RegExp(`(FROM|JOIN|MERGE INTO) "BENCH"."VAULT"."${task.replace("TASK_LOAD_", "")}"`, "g"),
       );
@@ -37,16 +37,17 @@ async function countLoads(mode: string): Promise<Record<"changed" | "idle", Coun
   });
   const model = { ...EVERY_KIND, vault: { name: "bench", database: "BENCH", mode } };
   return Arena.use({ ground: async () => ground }, model, async (arena) => {
-    const count = async (landing: string): Promise<Counts> => {
-      await arena.run("TRUNCATE TABLE LANDING.CRM", landing);
+    const count = async (...landing: string[]): Promise<Counts> => {
+      await arena.run(...landing);
       counts = new Map();
       await arena.load();
       return counts;
     };
+    const [empty, wake] = [
+      "TRUNCATE TABLE LANDING.CRM",
+      "INSERT INTO UTILITIES.DV_WAKE_CALLS SELECT 'bench', SYSDATE()",
+    ];
     await count(extract(KEYS, 1));
-    return {
-      changed: await count(extract(KEYS, 2)),
-      idle: await count("INSERT INTO UTILITIES.DV_WAKE_CALLS SELECT 'bench', SYSDATE()"),
-    };
+    return { changed: await count(empty, extract(KEYS, 2)), idle: await count(mode === "kappa" ? wake : empty) };
   });
 }
