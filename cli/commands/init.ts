@@ -53,6 +53,8 @@ export async function run(
   const flag = modelPath === "vault.yaml" || "Pulumi.yaml" in files ? "" : ` --model ${shellWord(modelPath)}`;
   const next = [
     ...(folder === process.cwd() ? [] : [`cd ${shellWord(relative(".", folder))}`]),
+    // Without the package in the project, npx would look for another of the name dv.
+    ...("package.json" in files ? ["npm install"] : []),
     ...commands.map((command) => `npx dv ${command}${flag}`),
   ];
   const lines = [

@@ -112,7 +112,7 @@ export class Draft {
       "hubs",
       singular(table.name),
       fields,
-      guess && `The key is ${columns.join(", ")}, going by this: ${guess}.`,
+      guess && `${columns.join(", ")} is the key, since ${guess}.`,
     );
     this.hubs.set(table.name, { hub, columns });
   }

@@ -41,7 +41,10 @@ export function ownKey(table: FoundTable): Finding<readonly string[]> | undefine
   const named =
     usable.find(({ name }) => isNamedAfter(table, name)) ?? usable.find(({ name }) => subjectOf(name) === "");
   return (
-    named && { value: [named.name], guess: `its name${named.isUnique ? ", and no two rows share a value" : " alone"}` }
+    named && {
+      value: [named.name],
+      guess: `it is named like one${named.isUnique ? " and no two rows share a value" : ""}`,
+    }
   );
 }
 
@@ -54,7 +57,7 @@ export function fallbackKey(table: FoundTable): Finding<readonly string[]> | und
   return (
     column && {
       value: [column.name],
-      guess: column.isUnique ? "no two rows share a value" : "no column looks more like a key",
+      guess: column.isUnique ? "no two rows share a value" : "no column looks more like one",
     }
   );
 }

@@ -1,16 +1,9 @@
 /** Refusals, in Snowflake's words and with its codes. */
 import { SqlError } from "../../syntax/connection";
-import { quoteName } from "../../syntax/quoting";
+import { compilationError, displayName } from "../query/errors";
 import type { Path } from "./catalog";
 
-/** A name as Snowflake prints it: quoted only where it must be. */
-export function displayName(path: Path): string {
-  return path.map((part) => (/^[A-Z_][A-Z0-9_$]*$/.test(part) ? part : quoteName(part))).join(".");
-}
-
-export function compilationError(detail: string, code = "001003", sqlState = "42000"): SqlError {
-  return new SqlError(`SQL compilation error:\n${detail}`, code, sqlState);
-}
+export { compilationError, displayName, invalidIdentifier } from "../query/errors";
 
 export function capitalized(kind: string): string {
   return kind.charAt(0) + kind.slice(1).toLowerCase();
@@ -31,10 +24,6 @@ export function alreadyExists(path: Path, asKind?: string): SqlError {
     "002002",
     "42710",
   );
-}
-
-export function invalidIdentifier(name: string): SqlError {
-  return compilationError(`invalid identifier '${displayName([name])}'`, "000904");
 }
 
 export function insufficientPrivileges(kind: string, path: Path, privilege: string, role: string): SqlError {
