@@ -1,12 +1,15 @@
 /** Values of scripting expressions. What is simple is worked out here, and the rest is left to a query. */
 import type { BinaryOperator, Expression, Literal } from "../../syntax/ast";
-import { BOOLEAN, type DataType, formatDataType, INTEGER, VARCHAR } from "../../syntax/data-types";
+import { BOOLEAN, type DataType, formatDataType, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
 import type { ScriptExpression } from "../../syntax/scripting/ast";
 import type { Binds, Session, Value } from "../account/extension";
 
 const NULL: Value = { type: VARCHAR, value: null };
 
 export async function evaluate(session: Session, { tree, sql }: ScriptExpression, binds: Binds): Promise<Value> {
+  if (tree.kind === "call" && tree.name.join() === "SYSDATE" && tree.args.length === 0) {
+    return { type: TIMESTAMP_NTZ, value: new Date(session.account.now()).toISOString().replace(/\.?0*Z$/, "") };
+  }
   return simpleValue(tree, binds) ?? (await queryValue(session, sql, binds));
 }
 

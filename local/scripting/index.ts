@@ -3,14 +3,15 @@ import { SqlError } from "../../syntax/connection";
 import type { Cursor } from "../../syntax/cursor";
 import { VARCHAR } from "../../syntax/data-types";
 import { readExpression } from "../../syntax/parse";
-import type { ScriptExpression } from "../../syntax/scripting/ast";
+import type { Block, ScriptExpression } from "../../syntax/scripting/ast";
 import { atBlock, readBlock } from "../../syntax/scripting/parse";
 import { locate } from "../../syntax/tokens";
 import { compilationError, displayName } from "../account/errors";
 import type { Executable, Extension, StatementHandler, SystemFunction, Value } from "../account/extension";
 import { evaluate, queryValue } from "./evaluate";
 import { Raised } from "./frame";
-import { Interpreter, runImmediate } from "./interpreter";
+import { runImmediate } from "./immediate";
+import { Interpreter } from "./interpreter";
 
 export interface Procedure extends SystemFunction {
   /** It takes only literals and variables. */
@@ -51,10 +52,23 @@ export function scripting(procedures: readonly Procedure[]): Extension {
   };
 }
 
+/** By text, across accounts: each case of a scenario file has an account of its own, and the same task bodies. */
+const parsedBlocks = new Map<string, { block: Block; end: number }>();
+const CACHED_BLOCKS = 200;
+
+function readOnce(cursor: Cursor): Block {
+  const isWhole = cursor.index === 0;
+  const parsed = (isWhole && parsedBlocks.get(cursor.text)) || { block: readBlock(cursor), end: cursor.index };
+  cursor.index = parsed.end;
+  if (parsedBlocks.size >= CACHED_BLOCKS) parsedBlocks.clear();
+  if (isWhole) parsedBlocks.set(cursor.text, parsed);
+  return parsed.block;
+}
+
 function block(cursor: Cursor): Executable {
   if (!atBlock(cursor)) throw cursor.unexpected();
   const { text } = cursor;
-  const parsed = readBlock(cursor);
+  const parsed = readOnce(cursor);
   return async (session) => {
     const wasInTransaction = session.inTransaction;
     try {

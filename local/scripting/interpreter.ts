@@ -13,9 +13,10 @@ import type {
   Statement,
 } from "../../syntax/scripting/ast";
 import { BUILT_INS } from "../../syntax/scripting/scope";
-import type { Binds, Outcome, Session, Value } from "../account/extension";
+import type { Outcome, Session, Value } from "../account/extension";
 import { booleanValue, convert, evaluate, integerValue, textValue } from "./evaluate";
 import { type CursorSlot, Frame, Raised, scriptError } from "./frame";
+import { positional, runImmediate } from "./immediate";
 
 /** Why a list of statements ended early. */
 type Exit =
@@ -36,7 +37,7 @@ const RUNS_SQL: ReadonlySet<string> = new Set([
   "resultset",
 ]);
 
-export function blockResult({ type, value }: Value): Result {
+function blockResult({ type, value }: Value): Result {
   return { columns: [{ name: "anonymous block", type }], rows: [[value]] };
 }
 
@@ -312,16 +313,6 @@ export class Interpreter {
     if (value === null) throw scriptError("The bounds of a FOR loop cannot be NULL.");
     return Number(value);
   }
-}
-
-/** The text sees the values of USING, and no variable. */
-export function runImmediate(session: Session, { value }: Value, using: readonly Value[]): Promise<Outcome> {
-  if (value === null) throw scriptError("The statement of EXECUTE IMMEDIATE is NULL.");
-  return session.run(value, positional(using));
-}
-
-function positional(values: readonly Value[]): Binds {
-  return (name) => values[Number(name) - 1];
 }
 
 async function open(cursor: CursorSlot, using: readonly Value[]): Promise<void> {

@@ -5,7 +5,7 @@ import { compilationError, displayName } from "../account/errors";
 import type { Session, TableFunction } from "../account/extension";
 import { type Layout, numberColumn, timeColumn } from "../account/results";
 import { Graph } from "./graph";
-import { hasFailed, isOpen, type RunRecord, type TaskRecord } from "./run-log";
+import { hasFailed, type RunRecord, type TaskRecord } from "./run-log";
 import { runnerOf } from "./runner";
 import { parseSchedule } from "./schedule";
 import { predecessorsText } from "./show";
@@ -101,9 +101,9 @@ async function taskHistory(session: Session, args: Arguments): Promise<TaskRecor
   return newest(matching(session, records, args, "TASK_NAME"), "scheduled", args.limit(100));
 }
 
-async function currentGraphs(session: Session, args: Arguments): Promise<RunRecord[]> {
-  const runs = await runnerOf(session.account).log.graphs(session.account.now() - 7 * DAY);
-  return newest(matching(session, [...runs.filter(isOpen), ...upcoming(session)], args), "scheduled", args.limit(1000));
+function currentGraphs(session: Session, args: Arguments): RunRecord[] {
+  const runs = runnerOf(session.account).log.graphsInFlight;
+  return newest(matching(session, [...runs, ...upcoming(session)], args), "scheduled", args.limit(1000));
 }
 
 async function completeGraphs(session: Session, args: Arguments): Promise<RunRecord[]> {

@@ -39,7 +39,7 @@ export interface TaskRecord extends RunRecord {
   readonly returnValue?: string;
 }
 
-export function isOpen({ state }: RunRecord): boolean {
+function isOpen({ state }: RunRecord): boolean {
   return state === "SCHEDULED" || state === "EXECUTING";
 }
 
@@ -50,14 +50,18 @@ export function hasFailed({ state }: RunRecord): boolean {
 /** The stored history of task and graph runs. */
 export class RunLog {
   /** The attempts that this process is working on. It holds the account meanwhile, so any other open one is dead. */
-  private readonly live = new Set<string>();
+  private readonly live = new Map<string, RunRecord>();
   private pending = new Map<string, RunRecord & { readonly isGraph: boolean }>();
   private written: Promise<void> = Promise.resolve();
 
   constructor(private readonly history: History) {}
 
+  get graphsInFlight(): RunRecord[] {
+    return [...this.live.values()].filter(isOpen);
+  }
+
   putGraph(record: RunRecord): void {
-    if (isOpen(record)) this.live.add(attemptKey(record));
+    this.live.set(attemptKey(record), record);
     this.pending.set(attemptKey(record), { ...record, isGraph: true });
   }
 
@@ -96,7 +100,7 @@ export class RunLog {
   }
 
   private async read(since: number): Promise<{ graphs: RunRecord[]; tasks: TaskRecord[] }> {
-    const liveBefore = new Set(this.live);
+    const liveBefore = new Set(this.live.keys());
     await this.flush();
     const stored = await this.history.read<TaskRecord & { isGraph: boolean }>("runs", since);
     const records = stored.map((record) => {

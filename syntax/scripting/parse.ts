@@ -1,4 +1,4 @@
-import { type Cursor, parseWhole } from "../cursor";
+import type { Cursor } from "../cursor";
 import type { Block, Body, Choice, Declaration, Handler, Loop, LoopHead, Placed, Statement } from "./ast";
 import { equality, Scope } from "./scope";
 import { readSql, readUsing } from "./sql";
@@ -13,10 +13,6 @@ export function atBlock(cursor: Cursor): boolean {
 
 export function readBlock(cursor: Cursor): Block {
   return block(new Scope(cursor));
-}
-
-export function parseBlock(text: string): Block {
-  return parseWhole(text, readBlock);
 }
 
 function block(outer: Scope): Block {

@@ -67,6 +67,18 @@ describe("a block", () => {
     ["CALL NO_SUCH()", "Unknown function NO_SUCH"],
   ])("refuses %s", (block, message) => expect(db().run(block)).rejects.toThrow(message));
 
+  test("ends a text that executes itself", async () => {
+    await expect(db().run("SET q = 'EXECUTE IMMEDIATE $q'", "EXECUTE IMMEDIATE $q")).rejects.toThrow(
+      "nested more than",
+    );
+  });
+
+  test("reads the account's clock", async () => {
+    db().account.advanceClock(86_400_000);
+    const block = "DECLARE at DEFAULT SYSDATE(); BEGIN RETURN DATEDIFF(second, at, SYSDATE()) BETWEEN 0 AND 600; END";
+    expect(await db().value(block)).toBe("true");
+  });
+
   test("answers simple conditions and assignments without a query", async () => {
     const translated = jest.fn();
     db().account.observe({ translated });
