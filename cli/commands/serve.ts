@@ -27,7 +27,7 @@ export async function run(
   const url = `http://${HOST}:${port}`;
   let stop = (): void => undefined;
   const stopped = new Promise<void>((resolve) => (stop = resolve));
-  for (const signal of STOP_SIGNALS) process.once(signal, stop);
+  for (const signal of STOP_SIGNALS) process.on(signal, stop);
   out.result({ url, host: HOST, port, protocol: "http" }, `Serving the local account at ${url}`);
   out.progress(`Any account and user can sign in${options.password ? " with the password" : ""}. Ctrl-C stops.`);
   out.progress(`To send dv's own statements through it: export ${SERVE_PORT_VARIABLE}=${port}`);

@@ -82,14 +82,18 @@ async function droppingOnInterrupt(
   scratch: ScratchDatabase,
   work: () => Promise<void>,
 ): Promise<void> {
+  let isInterrupted = false;
   const interrupt = (): void => {
+    // A second signal does not wait for the database to go.
+    if (isInterrupted) process.exit(EXIT.interrupted);
+    isInterrupted = true;
     out.progress(`Interrupted. Dropping ${scratch.name}.`);
     void scratch
       .abandon()
       .catch((error: unknown) => out.progress(messageOf(error)))
       .finally(() => process.exit(EXIT.interrupted));
   };
-  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
   try {
     await work();
   } finally {

@@ -47,6 +47,7 @@ export function readCases(
 export class ScratchDatabase {
   readonly name = `DV_VERIFY_${randomBytes(4).toString("hex").toUpperCase()}`;
   private isAbandoned = false;
+  private created: Promise<unknown> | undefined;
 
   constructor(
     private readonly connect: () => Promise<Connection>,
@@ -60,9 +61,10 @@ export class ScratchDatabase {
 
   /** The empty database, until the ground is closed. */
   async ground(): Promise<Ground> {
-    if (this.isAbandoned) throw new CliError("The verification was interrupted.");
     const connection = await this.connect();
-    await connection.execute(`CREATE DATABASE ${this.name} COMMENT = 'Made by dv verify. Safe to drop.'`);
+    if (this.isAbandoned) throw new CliError("The verification was interrupted.");
+    this.created = connection.execute(`CREATE DATABASE ${this.name} COMMENT = 'Made by dv verify. Safe to drop.'`);
+    await this.created;
     return {
       connection,
       warehouse: this.warehouse,
@@ -72,9 +74,10 @@ export class ScratchDatabase {
   }
 
   /** Drops it from under the work, and keeps later work from making it again. */
-  abandon(): Promise<void> {
+  async abandon(): Promise<void> {
     this.isAbandoned = true;
-    return this.drop();
+    await Promise.allSettled([this.created]);
+    await this.drop();
   }
 
   /** In a session of its own, since the work's may be lost or busy. */

@@ -1,10 +1,10 @@
-import { mkdtemp, readdir, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { Cursor } from "../../syntax/cursor";
 import { quoteText } from "../../syntax/quoting";
 import type { Session } from "../account/extension";
 import { flag, oneOf, readSettings, whole } from "../account/settings";
+import { makeScratch, type Scratch } from "../stages/scratch";
 import { type Reply, success } from "./replies";
 
 const OPTIONS = {
@@ -19,7 +19,7 @@ const OPTIONS = {
  * arrived. So they go to a directory of ours, and from there into the stage before the session's next statement.
  */
 export class Uploads {
-  private pending?: { readonly directory: string; readonly stage: string; readonly overwrite: boolean };
+  private pending?: { readonly scratch: Scratch; readonly stage: string; readonly overwrite: boolean };
 
   constructor(private readonly session: Session) {}
 
@@ -35,7 +35,7 @@ export class Uploads {
     await this.session.run(`LIST ${stage}`);
 
     const overwrite = options.OVERWRITE === "true";
-    this.pending = { directory: await mkdtemp(join(tmpdir(), "dv-upload-")), stage, overwrite };
+    this.pending = { scratch: makeScratch("dv-upload-"), stage, overwrite };
     return success({
       queryId,
       command: "UPLOAD",
@@ -44,21 +44,21 @@ export class Uploads {
       sourceCompression: (options.SOURCE_COMPRESSION ?? "AUTO_DETECT").toLowerCase(),
       parallel: Number(options.PARALLEL ?? 4),
       overwrite,
-      stageInfo: { locationType: "LOCAL_FS", location: this.pending.directory },
+      stageInfo: { locationType: "LOCAL_FS", location: this.pending.scratch.folder },
     });
   }
 
   async settle(): Promise<void> {
     if (!this.pending) return;
-    const { directory, stage, overwrite } = this.pending;
+    const { scratch, stage, overwrite } = this.pending;
     this.pending = undefined;
     try {
-      for (const name of await readdir(directory)) {
-        const file = quoteText(`file://${join(directory, name)}`);
+      for (const name of await readdir(scratch.folder)) {
+        const file = quoteText(`file://${join(scratch.folder, name)}`);
         await this.session.run(`PUT ${file} ${stage} AUTO_COMPRESS = FALSE OVERWRITE = ${overwrite}`);
       }
     } finally {
-      await rm(directory, { recursive: true, force: true });
+      scratch.remove();
     }
   }
 }
