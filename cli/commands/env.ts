@@ -1,3 +1,5 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import type { Context } from "../context";
 import { CliError } from "../errors";
 import { Engine } from "../pulumi/engine";
@@ -14,7 +16,10 @@ export async function run(context: Context): Promise<void> {
   const pulumi = await requirePulumi(tell);
   await Engine.open(stack, { tell });
   provideLanguageHost(stack, pulumi);
-  const variables = { ...localEnvironment(stack, stack.target, pulumi), PULUMI_STACK: stack.name };
+  const variables = localEnvironment(stack, stack.target, pulumi);
+  // Pulumi notes the choice in the PULUMI_HOME that these variables name, so no other shell is affected.
+  const options = { cwd: stack.project?.directory, env: { ...process.env, ...variables } };
+  if (stack.project) await promisify(execFile)(pulumi, ["stack", "select", stack.name], options);
   if (out.json) return out.result(variables, "");
   for (const [name, value = ""] of Object.entries(variables)) out.verbatim(`export ${name}=${quoteForShell(value)}\n`);
 }
