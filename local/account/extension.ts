@@ -39,6 +39,7 @@ export interface Session {
   readonly warehouse: string | undefined;
   readonly role: string;
   readonly task: SessionOptions["task"];
+  /** Whether a transaction is open that outlasts the running statement. */
   readonly inTransaction: boolean;
   readonly lastQueryId: string | undefined;
   /** Aborted when the running statement is cancelled. */

@@ -32,7 +32,10 @@ export class LocalSession implements Session, Connection {
   /** The results so far in a chain of `->>`, latest first. */
   readonly piped: Result[] = [];
 
-  private open: Transaction | undefined;
+  open: Transaction | undefined;
+
+  /** Whether the open transaction is the running statement's own. */
+  private autocommits = false;
   private cancellation = new AbortController();
   private readonly inOrder = pLimit(1);
   private readonly running = new Set<Promise<unknown>>();
@@ -55,7 +58,7 @@ export class LocalSession implements Session, Connection {
   }
 
   get inTransaction(): boolean {
-    return this.open !== undefined;
+    return this.open !== undefined && !this.autocommits;
   }
 
   get lastQueryId(): string | undefined {
@@ -98,6 +101,7 @@ export class LocalSession implements Session, Connection {
   async atomically<T>(work: () => Promise<T>): Promise<T> {
     const own = !this.open;
     await this.begin();
+    this.autocommits ||= own;
     try {
       const result = await work();
       this.transaction.settleStatement();
@@ -237,6 +241,7 @@ export class LocalSession implements Session, Connection {
     const transaction = this.open;
     if (!transaction) return;
     this.open = undefined;
+    this.autocommits = false;
     try {
       await end(transaction);
     } finally {

@@ -25,10 +25,9 @@ export function readStream(resolver: Resolver, stream: Stream): Relation {
   if (fault || !source) throw fault ?? doesNotExist(stream.source.kind, stream.source.path);
   resolver.names.access.require("SELECT", source);
   translation.streams.add(stream);
-  const { position: from, initial } = session.inTransaction
-    ? session.transaction.offsetOf(stream)
-    : session.account.offsetOf(stream);
-  const to = session.inTransaction ? session.transaction.start : from;
+  // A view over a stream is compiled outside any transaction, and reads no row then.
+  const { position: from, initial } = session.open?.offsetOf(stream) ?? session.account.offsetOf(stream);
+  const to = session.open?.start ?? from;
 
   const read = (version: Version): Relation => resolver.read(source, version);
   const at =

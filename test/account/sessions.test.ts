@@ -13,6 +13,15 @@ describe("transactions", () => {
     expect(await stored()).toEqual(["1", "2"]);
   });
 
+  test("a statement's own transaction is not the current one", async () => {
+    const isOpen = "SELECT CURRENT_TRANSACTION() IS NOT NULL";
+    expect([await sql(isOpen), await sql(`BEGIN; ${isOpen}`), await sql(`COMMIT; ${isOpen}`)].flat(2)).toEqual([
+      "false",
+      "true",
+      "false",
+    ]);
+  });
+
   test("DDL commits, even for a temporary table", async () => {
     await sql("BEGIN; INSERT INTO t VALUES (2); CREATE TEMPORARY TABLE x (a INT); ROLLBACK");
     expect(await stored()).toEqual(["1", "2"]);
