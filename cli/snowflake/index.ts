@@ -55,7 +55,9 @@ export async function signIn(credentials: Credentials): Promise<Connection> {
   const sdk = await loadDriver();
   sdk.configure({ useEnvProxy: !isLoopback(host) } as Sdk.ConfigureOptions);
   const options = {
-    ...{ account, username, authenticator, privateKey, password, token, role, warehouse, host, port, protocol },
+    ...credentials,
+    username: credentials.user,
+    protocol,
     application: "pulumi_data_vault",
     sfRetryMaxLoginRetries: isLoopback(host) ? 0 : 2,
   };
