@@ -1,7 +1,7 @@
 // The saved layouts of source tables. The file lies beside the model, and belongs in version control with it.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { HarvestedColumns } from "../compiler/model";
 import { writtenName } from "../compiler/model/identifiers";
 import { readableType } from "../compiler/model/layouts";

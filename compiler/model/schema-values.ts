@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 // Variables and stack config supply only text, so a flag or a number may arrive as text.
 const FLAGS = new Map([

@@ -1,6 +1,6 @@
 // Checks a model against the schema key by key, and keeps every value that fits, so that the checks of meaning can
 // run on the rest and one report holds both kinds of problem.
-import { z } from "zod";
+import * as z from "zod";
 import { storedName } from "./identifiers";
 import { QUOTE_TYPE } from "./types";
 import { childOf, isMapping, type Mapping } from "./places";

@@ -9,11 +9,11 @@ export const LAST_POSSIBLE_DAY = "2199-12-31";
 
 export const date = (day: string): Sql => sql`${text(day)}::DATE`;
 
-export const dayAfter = (day: Sql): Sql => sql`DATEADD(day, 1, ${day})`;
+export const dayAfter = (day: Sql): Sql => sql`DATEADD('day', 1, ${day})`;
 
 /** The last day that has snapshots, given the time in UTC. */
 export function lastDay({ to }: SnapshotsBase, now: Sql): Sql {
-  return to === undefined ? sql`DATEADD(day, -1, ${now}::DATE)` : date(to);
+  return to === undefined ? sql`DATEADD('day', -1, ${now}::DATE)` : date(to);
 }
 
 export function isSnapshotDate(cadence: Cadence, day: Sql): Sql {
@@ -24,16 +24,16 @@ export function isSnapshotDate(cadence: Cadence, day: Sql): Sql {
 export function latestDate(cadence: Cadence, day: Sql): Sql {
   return {
     day,
-    week: sql`DATEADD(day, -MOD(DAYOFWEEKISO(${day}), 7), ${day})`,
-    month: sql`DATEADD(day, -1, DATE_TRUNC(month, ${dayAfter(day)}))`,
+    week: sql`DATEADD('day', -MOD(DAYOFWEEKISO(${day}), 7), ${day})`,
+    month: sql`DATEADD('day', -1, DATE_TRUNC('month', ${dayAfter(day)}))`,
   }[cadence];
 }
 
 /** The first day of the span that holds the `keep` latest snapshots. */
 export function keptFrom(cadence: Cadence, keep: number, last: Sql): Sql {
   return cadence === "month"
-    ? sql`DATEADD(month, ${-keep}, DATE_TRUNC(month, ${dayAfter(last)}))`
-    : sql`DATEADD(day, ${1 - keep * (cadence === "week" ? 7 : 1)}, ${last})`;
+    ? sql`DATEADD('month', ${-keep}, DATE_TRUNC('month', ${dayAfter(last)}))`
+    : sql`DATEADD('day', ${1 - keep * (cadence === "week" ? 7 : 1)}, ${last})`;
 }
 
 /** Whether a table holds a snapshot for a day. */
@@ -64,7 +64,7 @@ export function calendar(target: SnapshotsBase, tables: readonly SnapshotTable[]
   return sql`
     SELECT ${day}
     FROM (
-      SELECT DATEADD(day, ${number}, ${date(target.from)}) AS ${day}
+      SELECT DATEADD('day', ${number}, ${date(target.from)}) AS ${day}
       FROM ${join(digits, ",\n  ")}
     )
     WHERE ${day} <= ${last}

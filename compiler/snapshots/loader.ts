@@ -3,7 +3,7 @@ import { DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
 import { RECONCILIATION, SNAPSHOTS } from "../bookkeeping";
 import type { Context } from "../context";
 import { digest } from "../graph/digest";
-import { BEGINNING_OF_TIME, END_OF_TIME, appliedColumn } from "../layout";
+import { BEGINNING_OF_TIME, appliedColumn } from "../layout";
 import { STAMP_COLUMNS, loaderBlock, stamp } from "../loaders/frame";
 import { inUtilities, inVault } from "../names";
 import type { LoadStep } from "../plan";
@@ -148,17 +148,28 @@ class SnapshotLoader {
   /** An input's rows that the last snapshot does not show: those loaded since, and those applied after it. */
   private changes(input: Input): Sql {
     const [applied, loaded] = [sql`i.${id(appliedColumn(input))}`, sql`i.${id(input.audit.loaded)}`];
-    const since = sql`GREATEST(${applied}::DATE, ${date(this.target.from)})`;
+    const since = sql`LEAST(GREATEST(${applied}::DATE, ${date(this.target.from)}), ${dayAfter(sql`:built_newest`)})`;
     const isDue = sql`${applied} < ${dayAfter(sql`:newest`)}`;
     const isAfterLast = sql`${applied} >= ${dayAfter(sql`:built_newest`)}`;
+    const isFresh = sql`${loaded} > :built_loaded_by`;
+    if (input.type === "satellite") {
+      return sql`
+        SELECT i.${id(input.hashKey)} AS hash_key,
+          ${since} AS since
+        FROM ${this.table(input)} i
+        WHERE (${isFresh} OR ${isAfterLast})
+          AND ${isDue}`;
+    }
     // A new hub or link row may find satellite rows that came before it, so its snapshots start wherever those do.
-    const isNew = sql`(:built_loaded_by IS NULL OR ${loaded} > :built_loaded_by)`;
-    const isParent = input.type !== "satellite";
+    const isNew = sql`:built_loaded_by IS NULL OR ${isFresh}`;
     return sql`
       SELECT i.${id(input.hashKey)} AS hash_key,
-        ${isParent ? sql`IFF(${isNew}, ${BEGINNING_OF_TIME}::DATE, ${since})` : since} AS since
+        IFF(${isNew},
+          ${BEGINNING_OF_TIME}::DATE,
+          ${since}) AS since
       FROM ${this.table(input)} i
-      WHERE ${isParent ? sql`${isNew} OR (${isAfterLast} AND ${isDue})` : sql`(${loaded} > :built_loaded_by OR ${isAfterLast}) AND ${isDue}`}`;
+      WHERE ${isNew}
+        OR (${isAfterLast} AND ${isDue})`;
   }
 
   private findTouched(): Sql {
@@ -201,7 +212,7 @@ class SnapshotLoader {
         ${content.rows(dates, { touched: this.touched, loadedBy: sql`:loaded_by` })}
       )
       UNION ALL
-      -- Until a subject's first change, each new date repeats the last snapshot.
+      -- For all others, each new date repeats the last snapshot.
       SELECT ${list(names.map((name) => (name === SNAPSHOT_DATE ? sql`c.${DAY}` : sql`s.${id(name)}`)))}
       FROM (
         ${this.snapshotOn(sql`:built_newest`)}
@@ -210,7 +221,7 @@ class SnapshotLoader {
       CROSS JOIN (
         ${dates}
       ) c
-      WHERE c.${DAY} > :built_newest AND c.${DAY} < COALESCE(t.${id(SINCE)}, ${END_OF_TIME}::DATE)`;
+      WHERE c.${DAY} > :built_newest AND t.${id(SINCE)} IS NULL`;
     const [only] = target.tables;
     const flag = ({ cadence }: SnapshotTable): Sql => id(`DV_IS_${cadence.toUpperCase()}`);
     const insert =

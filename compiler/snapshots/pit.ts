@@ -2,9 +2,9 @@ import { DATE, TIMESTAMP_NTZ } from "../../syntax/data-types";
 import type { Context } from "../context";
 import { BEGINNING_OF_TIME, appliedColumn } from "../layout";
 import { inVault } from "../names";
-import { and, id, join, list, objectId, sql, unionAll, type Sql } from "../sql";
+import { id, join, list, objectId, sql, unionAll, type Sql } from "../sql";
 import type { Hub, Pit, Satellite } from "../vault";
-import { SNAPSHOT_DATE, dayAfter } from "./calendar";
+import { SNAPSHOT_DATE, date } from "./calendar";
 import { SINCE, isNoSentinel, type Content, type Selection } from "./content";
 
 /** The three columns of a PIT that point at one version in a satellite. */
@@ -43,26 +43,25 @@ export function pitContent(context: Context, pit: Pit): Content {
 }
 
 /**
- * Puts a key's versions and the ends of its snapshot days into one timeline, where each day's end takes the last
- * version before it. That is one sort, and no version is joined to a date.
+ * Makes one row for each key and day that has a version or a snapshot, and then fills each satellite's gaps from the
+ * days before. No version is joined to a date, and the history before the first snapshot is a single row.
  */
-function pitRows({ settings, hashing }: Context, { hub, satellites }: Pit, calendar: Sql, only?: Selection): Sql {
+function pitRows({ settings, hashing }: Context, { hub, satellites, from }: Pit, calendar: Sql, only?: Selection): Sql {
   const [key, day] = [id(hub.hashKey), id(SNAPSHOT_DATE)];
   const versionsIn = (table: Hub | Satellite, part: number): Sql => {
     const [hashKey, loaded] = [sql`v.${id(table.hashKey)}`, sql`v.${id(table.audit.loaded)}`];
-    const conditions = [
-      part === 0 && isNoSentinel(hashKey, hashing),
-      only && sql`${loaded} <= ${only.loadedBy}`,
-      only && sql`${hashKey} IN (SELECT t.${key} FROM ${only.touched} t)`,
-    ];
     return sql`
       SELECT ${part} AS part, ${hashKey} AS hash_key, v.${id(appliedColumn(table))} AS applied, ${loaded} AS loaded
       FROM ${objectId(inVault(settings, table.table))} v
-      ${conditions.some(Boolean) && sql`WHERE ${and(conditions)}`}`;
+      ${part === 0 && sql`WHERE ${isNoSentinel(hashKey, hashing)}`}`;
   };
-  const latest = (column: Sql, part: number): Sql => sql`
-    LAST_VALUE(IFF(part = ${part}, ${column}, NULL)) IGNORE NULLS OVER (
-      PARTITION BY hash_key ORDER BY applied, part, loaded ROWS UNBOUNDED PRECEDING) AS ${column}_${part}`;
+  const eachTime = (value: (time: Sql, part: number) => Sql): Sql =>
+    join(
+      satellites.flatMap((_, index) =>
+        [sql`applied`, sql`loaded`].map((time) => sql`${value(time, index + 1)} AS ${time}_${index + 1}`),
+      ),
+      ",\n",
+    );
   const pointers = satellites
     .map(pointer)
     .flatMap(({ hashKey, applied, loaded }, index) => [
@@ -75,36 +74,42 @@ function pitRows({ settings, hashing }: Context, { hub, satellites }: Pit, calen
     WITH calendar AS (
       ${calendar}
     ),
-    -- Part 0 is the hub, and the satellites follow.
+    -- Each day's last version. Part 0 is the hub, and the satellites follow.
     versions AS (
-      ${unionAll([hub, ...satellites].map(versionsIn))}
+      SELECT v.part, v.hash_key, v.applied, v.loaded,
+        GREATEST(v.applied::DATE, ${date(from)}${only && sql`, t.${id(SINCE)}`}) AS on_day
+      FROM (
+        ${unionAll([hub, ...satellites].map(versionsIn))}
+      ) v
+      ${only && sql`JOIN ${only.touched} t ON t.${key} = v.hash_key AND v.loaded <= ${only.loadedBy}`}
+      QUALIFY ROW_NUMBER() OVER (PARTITION BY v.hash_key, v.part, on_day ORDER BY v.applied DESC, v.loaded DESC) = 1
     ),
     first_days AS (
-      SELECT hash_key, MIN(applied)::DATE AS first_day
+      SELECT hash_key, MIN(on_day) AS first_day
       FROM versions
       GROUP BY hash_key
       HAVING MIN(part) = 0
     ),
-    -- As part 0, the end of a day comes before the versions of that same instant.
-    timeline AS (
-      SELECT hash_key, part, applied, loaded, NULL::DATE AS ${day}
-      FROM versions
-      WHERE part > 0
-      UNION ALL
-      SELECT f.hash_key, 0, ${dayAfter(sql`c.${day}`)}::TIMESTAMP_NTZ, NULL, c.${day}
-      FROM first_days f
-      ${only && sql`JOIN ${only.touched} t ON t.${key} = f.hash_key`}
-      JOIN calendar c ON c.${day} >= ${only ? sql`GREATEST(f.first_day, t.${id(SINCE)})` : sql`f.first_day`}
+    key_days AS (
+      SELECT hash_key, on_day, MIN(part) = 0 AS is_snapshot,
+        ${eachTime((time, part) => sql`MAX(IFF(part = ${part}, ${time}, NULL))`)}
+      FROM (
+        SELECT hash_key, on_day, part, applied, loaded FROM versions WHERE part > 0
+        UNION ALL
+        SELECT f.hash_key, c.${day}, 0, NULL, NULL FROM first_days f JOIN calendar c ON c.${day} >= f.first_day
+      )
+      GROUP BY hash_key, on_day
     ),
     pointers AS (
-      SELECT hash_key, ${day},
-        ${join(
-          satellites.flatMap((_, index) => [latest(sql`applied`, index + 1), latest(sql`loaded`, index + 1)]),
-          ",\n",
+      SELECT d.hash_key, d.on_day,
+        ${eachTime(
+          (time, part) => sql`
+            LAST_VALUE(d.${time}_${part}) IGNORE NULLS OVER (
+              PARTITION BY d.hash_key ORDER BY d.on_day ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)`,
         )}
-      FROM timeline
-      QUALIFY part = 0
+      FROM key_days d
+      QUALIFY d.is_snapshot
     )
-    SELECT ${list([sql`hash_key AS ${key}`, day, ...pointers])}
+    SELECT ${list([sql`hash_key AS ${key}`, sql`on_day AS ${day}`, ...pointers])}
     FROM pointers`;
 }

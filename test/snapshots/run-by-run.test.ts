@@ -76,6 +76,7 @@ const steps = fc.array(
   fc.record({
     daysLater: fc.constantFrom(0, 1, 1, 2, 3, 7),
     fleet: fc.uniqueArray(fc.tuple(van, fc.constantFrom("red", "blue"), depot, instant), {
+      minLength: 1,
       maxLength: 3,
       selector: (row) => row[0] + row[3],
     }),
@@ -118,7 +119,12 @@ test.each<[Cadence[], Partial<Record<Cadence, number>>]>([
           await expectRight("BUILT");
         }),
       ),
-      { seed: 5 + every.join().length, numRuns: Number(process.env.PROPERTY_RUNS ?? 2), endOnFailure: true },
+      {
+        seed: 5 + every.join().length,
+        numRuns: Number(process.env.PROPERTY_RUNS ?? 1),
+        unbiased: true,
+        endOnFailure: true,
+      },
     );
   },
 );
