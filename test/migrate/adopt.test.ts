@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { scratchFolders, type Folder } from "../support/dv";
 
 const folder = scratchFolders();
@@ -184,4 +186,29 @@ test("a model that names no existing table is refused", async () => {
     status: 1,
     stderr: expect.stringContaining("has none of the model's tables"),
   });
+});
+
+test("every kind of table agrees with the model that loaded it", async () => {
+  const example = join(__dirname, "../../stacks/example");
+  const made = await folder({ "vault.yaml": readFileSync(join(example, "vault.yaml")) }).deploy();
+  const day = join(example, "data/2026-03-02");
+  for (const file of readdirSync(day)) await made.json("land", file.replace(".csv", ""), join(day, file));
+  await made.json("run");
+  await made.json("sql", "DROP TABLE utilities.dv_manifest");
+  const { adopted, tables } = await made.json("adopt");
+  expect([adopted, ...new Set(tables.map(({ status }: { status: string }) => status))]).toEqual([true, "agrees"]);
+});
+
+test("the manual's model adopts a hub and a satellite of the layout that it describes", async () => {
+  const page = readFileSync(join(__dirname, "../../docs/migrate.md"), "utf8");
+  const made = folder({ "vault.yaml": /## Adopt a vault[^]*?```yaml\n([^]*?)```/.exec(page)![1]! });
+  await made.json(
+    "sql",
+    `CREATE DATABASE dwh; CREATE SCHEMA raw_vault;
+     CREATE TABLE hub_customer (customer_hk BINARY(16), customer_id NUMBER, ${AUDIT});
+     CREATE TABLE sat_customer_crm (customer_hk BINARY(16), hashdiff BINARY(16), name TEXT, effective_from DATE, ${AUDIT});
+     INSERT INTO hub_customer VALUES (${md5("7")}, 7, '2026-01-02', 'CRM');
+     INSERT INTO sat_customer_crm VALUES (${md5("7")}, ${md5("Ann")}, 'Ann', '2026-01-01', '2026-01-02', 'CRM')`,
+  );
+  expect(await made.json("adopt")).toMatchObject({ adopted: true, tables: [{ sampled: 1 }, { sampled: 1 }] });
 });
