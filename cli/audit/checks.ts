@@ -53,6 +53,7 @@ export function structureChecks(scope: Scope, table: LoadedTable): Check[] {
   const seeds = scope.plan.tables.find(({ role, owner }) => role === "vault" && owner === table)?.seeds ?? [];
   return [
     duplicates(scope, table),
+    ...repeatedPayloads(scope, table),
     ...orphans(scope, table),
     ...seeds.map((seed) => seeded(scope, table, seed)),
     ...(table.type === "satellite" && table.parent.type === "link" && table.kind === "effectivity"
@@ -66,6 +67,18 @@ function duplicates(scope: Scope, table: LoadedTable): Check {
   const query = sql`
     SELECT MIN(${scope.key(table)}) AS KEY FROM ${scope.table(table)} t GROUP BY ${list(columns)} HAVING COUNT(*) > 1`;
   return { name: "duplicate", fault: "a key or version is stored more than once", query };
+}
+
+/** Only orderBy, a new attribute or restated dates may bring a payload back to an instant that had it before. */
+function repeatedPayloads(scope: Scope, table: LoadedTable): Check[] {
+  if (table.type !== "satellite" || ["nonHistorized", "status", "effectivity"].includes(table.kind)) return [];
+  const { rehash = false, added = [] } = scope.factsOf(table) ?? {};
+  if (sequenceType(table) || rehash || added.length > 0) return [];
+  const version = [table.hashKey, appliedColumn(table), table.hashdiff].map((name) => columnOf("t", name));
+  const query = sql`
+    SELECT MIN(${scope.key(table)}) AS KEY FROM ${scope.table(table)} t
+    GROUP BY ${list(version)} HAVING COUNT(DISTINCT ${columnOf("t", table.audit.loaded)}) > 1`;
+  return [{ name: "duplicate", fault: "two loads have stored the same version", query }];
 }
 
 function identifyingColumns(scope: Scope, table: LoadedTable): string[] {

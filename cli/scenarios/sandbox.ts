@@ -45,7 +45,14 @@ export class Sandbox {
   static async deploy({ connection, warehouse }: Ground, vault: Vault): Promise<Sandbox> {
     const existing: Compute = { kind: "existing", name: warehouse };
     const warehouses = { keys: existing, satellites: existing, snapshots: existing };
-    const settings = { ...vault.settings, warehouses, paused: true, alerts: [], errorIntegration: undefined };
+    const settings = {
+      ...vault.settings,
+      warehouses,
+      paused: true,
+      roles: {},
+      alerts: [],
+      errorIntegration: undefined,
+    };
     const plan = compile({ ...vault, settings: { ...settings, ddl: "apply" } });
     await deployPlan(connection, plan);
     return new Sandbox(connection, plan);

@@ -45,6 +45,10 @@ describe("in a loaded vault", () => {
       copy(t),
       [`${t} duplicate`],
     ]),
+    [
+      copy("SAT_PROFILE").replace("* FROM", "* REPLACE (SYSDATE() AS DV_LOAD_TIMESTAMP) FROM"),
+      ["SAT_PROFILE duplicate"],
+    ],
     ["DELETE FROM HUB_ORDER WHERE NO = 'O1'", ["LNK_PLACED orphan"]],
     ["DELETE FROM LNK_PLACED WHERE DV_RECORDSOURCE = 'ORDERS'", ["SAT_PLACED orphan"]],
     ["DELETE FROM SAT_PROFILE WHERE DV_RECORDSOURCE = 'GHOST'", ["SAT_PROFILE ghost"]],

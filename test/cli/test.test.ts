@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { difference } from "../../cli/scenarios/compare";
 import type { Written } from "../../cli/scenarios/values";
 import { parseDataType } from "../../syntax/data-types";
@@ -86,4 +88,29 @@ test.each<[string, string, Written, boolean]>([
 test("a row that comes twice must be expected twice", () => {
   const result = { columns: [{ name: "A", type: parseDataType("varchar") }], rows: [["x"], ["x"]] };
   expect(difference(result, [["x"]])).toMatch(/Expected 1 row, and got 2/);
+});
+
+test("the manual's scenario passes", async () => {
+  const sample = /```yaml\n(.*?)```/s.exec(readFileSync(join(__dirname, "../../docs/testing.md"), "utf8"))![1]!;
+  expect(await runScenario(sample)).toMatchObject({ status: 0, stdout: expect.stringContaining("3 passed, 0 failed") });
+});
+
+test("a case makes the tables that are somebody else's, takes every type, and alerts nobody", async () => {
+  const { stdout } = await runScenario(`cases:
+  - name: types
+    model:
+      vault: {name: a, database: A, ddl: external, roles: {reader: R}, alerts: {webhook: {integration: CHAT}}}
+      sources:
+        s:
+          table: RAW.APP.T
+          capture: append
+          appliedAt: at
+          columns: {k: number, at: timestamp_tz, b: binary, v: variant, f: float, t: time, yes: boolean}
+      hubs: {h: {keys: [k], sources: {s: [k]}}}
+      satellites: {s: {hub: h, source: s, attributes: [b, v, f, t, yes]}}
+    steps:
+      - load: {s: [[1, 2026-01-01 01:00+01:00, 0aff, {a: [1, x]}, .inf, 08:00, true]]}
+      - query: SELECT dv_applied_timestamp, b, v, v:a[0] + 1, f, t, yes FROM VC_SAT_S
+        rows: [[2026-01-01, 0AFF, '{"a": [1, "x"]}', 2, inf, "08:00:00", true]]`);
+  expect(stdout).toContain("2 passed, 0 failed");
 });

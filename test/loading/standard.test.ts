@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { audit } from "../../cli/audit";
 import { MODES, TestVault } from "../support/vault";
 import { batches, byKey, date, DAY, day, dealt, expectAgreement, LOAD_NUMBER, OF_HUB, sample } from "./random";
 import { type Incoming, ReferenceKey } from "./reference";
@@ -93,6 +94,8 @@ describe.each(MODES)("a standard satellite in %s mode", (mode) => {
         await byKey(vault, conflicts),
         decided((key) => [...key.conflicts].map(String).sort()),
       );
+
+      expect(await audit(vault.connection, vault.plan, vault.plan.vault.satellites)).toEqual([]);
 
       const hub = await byKey(vault, "SELECT ID, DAY(DV_APPLIED_TIMESTAMP), DAY(LAST_SEEN_DATE) FROM HUB_ITEM");
       expectAgreement(histories, hub, (history) => {
