@@ -34,18 +34,7 @@ export async function connect(target: Target): Promise<Connection> {
 
 /** A session through Snowflake's own driver. */
 export async function signIn(credentials: Credentials): Promise<Connection> {
-  const {
-    account,
-    user: username,
-    authenticator,
-    privateKey,
-    password,
-    token,
-    role,
-    warehouse,
-    host,
-    port,
-  } = credentials;
+  const { host } = credentials;
   const protocol = credentials.protocol?.toLowerCase() ?? "https";
   if (protocol !== "https" && !isLoopback(host)) {
     throw new CliError(
