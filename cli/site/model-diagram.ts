@@ -4,6 +4,9 @@ import { describeKind, type Kind, KINDS, pageOf, type Root } from "./addresses";
 import { diagram, type Line, type Shape, type Stack } from "./diagram";
 import { type Html, html } from "./html";
 
+/** A larger family is drawn on its parent's page only. */
+const MOST_SIBLINGS = 30;
+
 /** The table that another is drawn under. */
 function holderOf(table: VaultTable): VaultTable {
   return table.type === "satellite" ? table.parent.table : "hub" in table ? table.hub : table;
@@ -21,7 +24,8 @@ export function neighbourhood(vault: Vault, table: VaultTable): Html {
     table.type === "bridge" ? table.links : holder.type === "link" ? [holder] : vault.links.filter(touchesHolder);
   const hubs = links.flatMap(({ roles }) => roles.map(({ hub }) => hub));
   const family = allTables(vault).filter((other) => holderOf(other) === holder);
-  return draw([...new Set([...family, ...links, ...hubs])], "../", table);
+  const shown = table === holder || family.length <= MOST_SIBLINGS ? family : [holder, table];
+  return draw([...new Set([...shown, ...links, ...hubs])], "../", table);
 }
 
 function draw(tables: readonly VaultTable[], root: Root, current?: VaultTable): Html {

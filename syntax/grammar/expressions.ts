@@ -1,10 +1,15 @@
 import type { BinaryOperator, Comparison, Expression } from "../ast";
 import type { Cursor } from "../cursor";
+import { wordSet } from "../keywords";
 import { textLiteral } from "./names";
 import { readOperand } from "./operands";
 import { atEnclosedQuery, readQuery } from "./queries";
 
 type Rule = (cursor: Cursor) => Expression;
+
+/** Each operator is one more level of the tree. Only a chain of associative ones can be read without recursion. */
+const LONGEST_CALCULATION = 1000;
+const ASSOCIATIVE = wordSet("AND OR ||");
 
 export function readExpression(cursor: Cursor): Expression {
   return cursor.nested(() => readChain(cursor, ["OR"], readConjunction));
@@ -18,7 +23,10 @@ const readProduct: Rule = (cursor) => readChain(cursor, ["*", "/", "%"], readSig
 
 function readChain(cursor: Cursor, operators: readonly BinaryOperator[], readPart: Rule): Expression {
   let left = readPart(cursor);
-  for (let operator; (operator = cursor.acceptAny(...operators));) {
+  for (let operator, length = 1; (operator = cursor.acceptAny(...operators)); length++) {
+    if (length > LONGEST_CALCULATION && !ASSOCIATIVE.has(operator)) {
+      throw cursor.error(`a calculation can have at most ${LONGEST_CALCULATION} operators in a row.`);
+    }
     left = { kind: "binary", operator, left, right: readPart(cursor) };
   }
   return left;

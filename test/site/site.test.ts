@@ -35,7 +35,7 @@ beforeAll(async () => {
   shop = await withModel(MODEL).deploy();
   await shop.json("sql", "INSERT INTO LANDING.CRM VALUES ('C1', 'C2', 1, '2026-01-01'), (NULL, 'C1', 2, '2026-01-01')");
   await shop.dv("run");
-  await shop.json("docs");
+  expect(await shop.spawn(["docs"])).toMatchObject({ status: 0, stderr: "" });
 });
 afterEach(() => expect(complaints.splice(0)).toEqual([]));
 afterAll(() => browser.close());

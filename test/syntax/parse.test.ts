@@ -50,6 +50,7 @@ describe("syntax errors", () => {
 
   test("absurd nesting is one too", () => {
     expect(() => parseExpression(`${"f(".repeat(5000)}1${")".repeat(5000)}`)).toThrow("nested more than");
+    expect(() => parseExpression(`1${" - 1".repeat(50_000)}`)).toThrow("at most 1000 operators");
   });
 
   test("no text causes any other error", () => {
