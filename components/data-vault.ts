@@ -3,12 +3,14 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Finding } from "../compiler/deployment";
 import type { CheckedModel, Model, Section } from "../compiler/model";
 import type { SettingsArgs } from "./args";
-import { belongsTo, Declaration, draftOf, type Draft } from "./declaration";
+import { Declaration } from "./declaration";
+import { draftOf, type Draft } from "./draft";
 import { LoadDag } from "./load-dag";
 import type { VaultMember } from "./member";
 import { checkInlineModel, readModelFile } from "./model-file";
 import { isPlainObject } from "./outputs";
 import { VaultBridge, VaultPit } from "./snapshots";
+import { VaultComponent } from "./vault-component";
 import { VaultHub } from "./vault-hub";
 import { VaultLink } from "./vault-link";
 import { VaultReference } from "./vault-reference";
@@ -40,11 +42,9 @@ const MEMBERS = {
  * A Data Vault in one database. It is the parent of the schemas, the warehouses, the bookkeeping tables and the
  * manifest, and by default of every other component. Given a whole model, it builds those components itself.
  */
-export class DataVault extends pulumi.ComponentResource {
+export class DataVault extends VaultComponent {
   /** Table changes with their causes, drift and refusals: what a preview or a deployment also logs. */
   readonly report: pulumi.Output<readonly Finding[]>;
-  /** The Snowflake resources directly under this component. */
-  readonly resources: pulumi.CustomResource[] = [];
 
   constructor(name: string, args: DataVaultArgs, opts?: pulumi.ComponentResourceOptions) {
     const { model: file, variables, settings, ...given } = args;
@@ -63,17 +63,13 @@ export class DataVault extends pulumi.ComponentResource {
         ? draftOf(laidOver(base, settings), check)
         : fileDraft(file, args);
 
-    // The arguments stay out of the state: `variables` may hold the whole environment.
-    super("datavault:index:DataVault", name, {}, opts);
-    let report: (findings: Promise<readonly Finding[]>) => void = () => undefined;
-    this.report = pulumi.output(new Promise<readonly Finding[]>((settle) => (report = settle)));
-    const options = { draft, check, report, aliased: (opts?.aliases?.length ?? 0) > 0 };
-    const declaration = new Declaration(name, this, laidOver(base, settings), options);
-    belongsTo(this, declaration);
+    const aliased = (opts?.aliases?.length ?? 0) > 0;
+    const declaration = new Declaration(name, laidOver(base, settings), check, aliased, draft);
 
+    super("DataVault", name, opts, declaration.made);
+    this.report = pulumi.output(declaration.outcome.then(({ findings }) => findings));
+    declaration.join(this);
     if (draft) this.build(name, draft.model);
-    else setImmediate(() => declaration.hasDag || pulumi.log.error(noDag(name), this));
-    this.registerOutputs({});
   }
 
   private build(name: string, model: Model): void {
@@ -98,11 +94,4 @@ function laidOver(base: Record<string, unknown>, settings: unknown): Record<stri
     return Object.fromEntries(keys.map((key) => [key, merge(below[key], above[key])]));
   };
   return { ...base, vault: merge(base.vault, settings) };
-}
-
-function noDag(name: string): string {
-  return (
-    `The vault "${name}" has no LoadDag, so nothing of it is deployed. ` +
-    "End its declaration with new LoadDag(name, { vault }), with no await in between."
-  );
 }

@@ -1,40 +1,27 @@
 // A staging view depends on every table of its source, and a hub's loaders on every link that infers it. So the
 // components only declare their part of the model, and get their resources once `LoadDag` says that it is whole.
 import * as pulumi from "@pulumi/pulumi";
-import { formatProblem, ModelError, type CheckedModel, type Model, type Section } from "../compiler/model";
-import type { Vault } from "../compiler/vault";
 import type { Finding } from "../compiler/deployment";
+import type { CheckedModel, Section } from "../compiler/model";
+import type { Plan } from "../compiler/plan";
+import { abort, deploy } from "./deploy";
+import type { Draft } from "./draft";
 import type { VaultMember } from "./member";
-import { outputsIn, withValues } from "./outputs";
+import type { VaultComponent } from "./vault-component";
 
-/** A model that has passed its checks, although some names in it may still be placeholders. */
-export interface Draft {
-  readonly vault: Vault;
-  readonly model: Model;
-  readonly warnings: readonly string[];
-  readonly outputs: readonly pulumi.Input<string>[];
-  /** The vault with the outputs' values. */
-  resolve(values: readonly string[]): Vault;
+export interface Whole {
+  readonly draft: Draft;
+  /** Compiled from the draft. */
+  readonly sketch: Plan;
+  readonly dag: VaultComponent;
 }
 
-export function draftOf<Data>(data: Data, check: (data: Data) => CheckedModel): Draft {
-  const outputs = outputsIn(data);
-  const checked = (values?: readonly string[]): Required<CheckedModel> => {
-    const { vault, model, problems, locate } = check(withValues(data, values));
-    if (!vault || !model) throw withoutTrace(new ModelError(problems));
-    return { vault, model, problems, locate };
-  };
-  const { vault, model, problems } = checked();
-  const warnings = problems.map(formatProblem);
-  return { vault, model, warnings, outputs, resolve: (values) => checked(values).vault };
-}
+export type Made = ReadonlyMap<VaultComponent, readonly pulumi.CustomResource[]>;
 
-/** Pulumi prints only the message of an error that bears the mark of a `RunError`. */
-export function withoutTrace<Failure extends Error>(error: Failure): Failure {
-  return Object.assign(error, { __pulumiRunError: true });
+export interface Outcome {
+  readonly findings: readonly Finding[];
+  readonly resources?: Made;
 }
-
-export type Parent = pulumi.ComponentResource & { readonly resources: pulumi.CustomResource[] };
 
 type Entries = Record<string, Record<string, unknown>>;
 
@@ -43,52 +30,77 @@ export class Declaration {
   /** By section and name in the model. */
   readonly members = new Map<string, VaultMember>();
   /** The parent of each source's streams, by the source's name in the model. */
-  readonly streams = new Map<string, Parent>();
-  hasDag = false;
-  complete = false;
+  readonly streams = new Map<string, VaultComponent>();
+  /** Settles after the code that declares the vault has run to its end, and never fails. */
+  readonly outcome = new Promise(setImmediate).then(() => this.conclude());
+  readonly made: Promise<Made> = this.outcome.then(({ resources }) => resources ?? new Map());
+  whole?: Whole;
+  private threw = false;
+  private root?: VaultComponent;
 
   constructor(
     readonly name: string,
-    readonly component: Parent,
     /** The model without its tables and sources. */
     readonly base: Readonly<Record<string, unknown>>,
-    readonly options: {
-      /** Where the vault was given whole. */
-      readonly draft?: Draft;
-      readonly aliased: boolean;
-      check(model: unknown): CheckedModel;
-      report(findings: Promise<readonly Finding[]>): void;
-    },
+    readonly check: (model: unknown) => CheckedModel,
+    readonly aliased: boolean,
+    /** Where the vault was given whole. */
+    readonly draft?: Draft,
   ) {}
 
-  /** Throws before the component exists, so that it leaves nothing behind. */
-  requireOpen(what: string): void {
-    if (!this.complete) return;
-    throw new pulumi.RunError(
-      `${what} comes too late: the vault "${this.name}" is already complete. ` +
-        "Give DataVault only its settings, and declare every part before its one LoadDag.",
-    );
+  get component(): VaultComponent {
+    if (!this.root) throw new Error("The vault's component is still being constructed.");
+    return this.root;
+  }
+
+  /** The first component to join is the vault's own. */
+  join(component: VaultComponent): void {
+    this.root ??= component;
+    declarations.set(component, this);
+  }
+
+  /** A vault with a mistake in its declaration deploys nothing. */
+  attempt<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      this.threw = true;
+      throw error;
+    }
+  }
+
+  refuse(reason: string): never {
+    this.threw = true;
+    throw new pulumi.RunError(reason);
   }
 
   add(section: Section, name: string, entry: Record<string, unknown>): void {
     const entries = (this.sections[section] ??= Object.create(null) as Entries);
-    if (name in entries) throw new pulumi.RunError(`${section}.${name} is declared twice. Give one another name.`);
+    if (name in entries) this.refuse(`${section}.${name} is declared twice. Give one another name.`);
     entries[name] = entry;
+  }
+
+  private async conclude(): Promise<Outcome> {
+    if (this.threw) return { findings: [] };
+    if (this.whole) return deploy(this, this.whole);
+    const fix = "End its declaration with new LoadDag(name, { vault }), with no await in between.";
+    await abort(this, `The vault "${this.name}" has no LoadDag, so nothing of it is deployed. ${fix}`);
+    return { findings: [] };
   }
 }
 
 const declarations = new WeakMap<object, Declaration>();
 
-export function belongsTo(component: pulumi.ComponentResource, declaration: Declaration): void {
-  declarations.set(component, declaration);
-}
-
 /** The one vault that the components among the arguments belong to. */
 export function declarationOf(what: string, components: readonly unknown[]): Declaration {
-  const found = new Set(components.flatMap((component) => declarations.get(component as object) ?? []));
-  const [declaration, other] = found;
+  const [declaration, other] = new Set(components.flatMap((component) => declarations.get(component as object) ?? []));
   if (!declaration) throw new pulumi.RunError(`${what} does not say which vault it belongs to. Pass it as \`vault\`.`);
-  if (other) throw new pulumi.RunError(`${what} mixes parts of the vaults "${declaration.name}" and "${other.name}".`);
-  declaration.requireOpen(what);
+  if (other) declaration.refuse(`${what} mixes parts of the vaults "${declaration.name}" and "${other.name}".`);
+  if (declaration.whole) {
+    declaration.refuse(
+      `${what} comes too late: the vault "${declaration.name}" is already complete. ` +
+        "Give DataVault only its settings, and declare every part before its one LoadDag.",
+    );
+  }
   return declaration;
 }

@@ -6,6 +6,7 @@ export { vaultFromConfig } from "./from-config";
 export { KappaStream, type KappaStreamArgs } from "./kappa-stream";
 export { LoadDag, type LoadDagArgs } from "./load-dag";
 export { VaultBridge, VaultPit, type SnapshotArgs, type VaultBridgeArgs, type VaultPitArgs } from "./snapshots";
+export type { VaultComponent } from "./vault-component";
 export { VaultHub, type SourceKeys, type VaultHubArgs } from "./vault-hub";
 export { VaultLink, type VaultLinkArgs } from "./vault-link";
 export { VaultReference, type VaultReferenceArgs } from "./vault-reference";

@@ -1,5 +1,6 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { declarationOf } from "./declaration";
+import { VaultComponent } from "./vault-component";
 import type { VaultSource } from "./vault-source";
 
 export interface KappaStreamArgs {
@@ -11,19 +12,13 @@ export interface KappaStreamArgs {
  * Loads a source's rows as they land. It is the parent of an append-only stream on the source's staging view for each
  * table that the source feeds. Declaring one puts the vault in Kappa mode, where each landing table gets one anyway.
  */
-export class KappaStream extends pulumi.ComponentResource {
-  /** The streams. They exist once the vault's `LoadDag` does. */
-  readonly resources: pulumi.CustomResource[] = [];
-
+export class KappaStream extends VaultComponent {
   constructor(name: string, args: KappaStreamArgs, opts?: pulumi.ComponentResourceOptions) {
     const declaration = declarationOf(`KappaStream "${name}"`, [args.source]);
     if (declaration.streams.has(args.source.name)) {
-      throw new pulumi.RunError(
-        `The source "${args.source.name}" has a KappaStream already. One serves all its tables.`,
-      );
+      declaration.refuse(`The source "${args.source.name}" has a KappaStream already. One serves all its tables.`);
     }
-    super("datavault:index:KappaStream", name, {}, { parent: declaration.component, ...opts });
+    super("KappaStream", name, { parent: declaration.component, ...opts }, declaration.made);
     declaration.streams.set(args.source.name, this);
-    this.registerOutputs({});
   }
 }

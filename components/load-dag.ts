@@ -1,11 +1,12 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { compile } from "../compiler/compile";
 import type { Section } from "../compiler/model";
 import type { VaultTable } from "./args";
 import type { DataVault } from "./data-vault";
-import { declarationOf, draftOf, type Declaration, type Draft } from "./declaration";
+import { declarationOf, type Declaration } from "./declaration";
+import { draftOf, type Draft } from "./draft";
 import { KappaStream } from "./kappa-stream";
-import { createResources } from "./resources";
+import { VaultComponent } from "./vault-component";
 import type { VaultSource } from "./vault-source";
 
 export interface LoadDagArgs {
@@ -22,24 +23,21 @@ export interface LoadDagArgs {
  * The task graph that loads a vault, and the gates that keep it stopped while it changes. A vault has exactly one, so
  * that no two graphs write one table at once. Declare it last: it checks the whole model, and deploys it.
  */
-export class LoadDag extends pulumi.ComponentResource {
-  /** The tasks, and the gates around them. */
-  readonly resources: pulumi.CustomResource[] = [];
+export class LoadDag extends VaultComponent {
   /** Each task's name, after those that it waits for. */
   readonly order: readonly string[];
 
   constructor(name: string, args: LoadDagArgs, opts?: pulumi.ComponentResourceOptions) {
     const declaration = declarationOf(`LoadDag "${name}"`, [args.vault, ...(args.tables ?? [])]);
-    declaration.hasDag = true;
-    const draft = declaration.options.draft ?? draftOf(modelOf(declaration, args.tables), declaration.options.check);
-    const plan = compile(draft.vault);
+    const { draft, sketch } = declaration.attempt(() => {
+      const checked = declaration.draft ?? draftOf(modelOf(declaration, args.tables), declaration.check);
+      return { draft: checked, sketch: compile(checked.vault) };
+    });
     declareStreams(declaration, draft);
-    declaration.complete = true;
 
-    super("datavault:index:LoadDag", name, {}, { parent: declaration.component, ...opts });
-    this.order = plan.graphs.flatMap(({ tasks }) => tasks.map((task) => task.name.name));
-    createResources(declaration, draft, plan, this);
-    this.registerOutputs({});
+    super("LoadDag", name, { parent: declaration.component, ...opts }, declaration.made);
+    this.order = sketch.graphs.flatMap(({ tasks }) => tasks.map((task) => task.name.name));
+    declaration.whole = { draft, sketch, dag: this };
   }
 }
 
@@ -58,10 +56,11 @@ function modelOf({ base, sections, streams }: Declaration, tables: readonly Vaul
   return { ...base, vault: { ...(streams.size > 0 && { mode: "kappa" }), ...(base.vault as object) }, ...sections };
 }
 
-function declareStreams({ name, members, streams }: Declaration, { vault }: Draft): void {
+function declareStreams(declaration: Declaration, { vault }: Draft): void {
+  const { name, members, streams } = declaration;
   const unfit = vault.sources.find(({ label, streamed }) => streams.has(label) && !streamed);
   if (unfit) {
-    throw new pulumi.RunError(
+    declaration.refuse(
       `The source "${unfit.label}" cannot have a KappaStream: that takes a table with \`capture: append\`, ` +
         "in a vault whose mode is not standard.",
     );

@@ -1,19 +1,18 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Section } from "../compiler/model";
 import type { MemberArgs } from "./args";
-import { belongsTo, declarationOf } from "./declaration";
+import { declarationOf } from "./declaration";
 import { mapLeaves } from "./outputs";
+import { VaultComponent } from "./vault-component";
 
 /** What sources and tables have in common. */
-export abstract class VaultMember extends pulumi.ComponentResource {
+export abstract class VaultMember extends VaultComponent {
   /** The name in the model, such as `customer`. */
   readonly name: string;
-  /** The Snowflake resources under this component. They exist once the vault's `LoadDag` does. */
-  readonly resources: pulumi.CustomResource[] = [];
 
   protected constructor(
     type: string,
-    /** @internal */
+    /** The part of the model that it is in, such as `hubs`. */
     readonly section: Section,
     resourceName: string,
     args: MemberArgs,
@@ -28,13 +27,16 @@ export abstract class VaultMember extends pulumi.ComponentResource {
       return key === "after" ? `${leaf.section}.${leaf.name}` : leaf.name;
     });
     const declaration = declarationOf(`${type} "${resourceName}"`, components);
-    declaration.add(section, name, withSourcesByName(entry as Record<string, unknown>));
+    declaration.add(
+      section,
+      name,
+      declaration.attempt(() => withSourcesByName(entry as Record<string, unknown>)),
+    );
 
-    super(`datavault:index:${type}`, resourceName, {}, { parent: declaration.component, ...opts });
+    super(type, resourceName, { parent: declaration.component, ...opts }, declaration.made);
     this.name = name;
-    belongsTo(this, declaration);
+    declaration.join(this);
     declaration.members.set(`${section}.${name}`, this);
-    this.registerOutputs({});
   }
 }
 

@@ -53,8 +53,8 @@ export function withValues<Data>(model: Data, values?: readonly string[]): Data 
 }
 
 /**
- * An input's value, or `undefined` in a preview that does not know it. `apply` would hand the input's dependencies
- * on to every property of every resource, which makes the state of a large vault several times as large.
+ * An input's value, or `undefined` in a preview that does not know it. `apply` would not run there at all, and so
+ * would hide the vault's resources from that preview.
  */
 export async function valueOf<Value>(input: pulumi.Input<Value>): Promise<Value | undefined> {
   const { serializeProperty, unknownValue, unwrapRpcSecret } = pulumi.runtime;

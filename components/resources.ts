@@ -5,182 +5,214 @@
 // Each resource lists only what it needs directly, and the gate: Pulumi orders deletions by direct dependencies, and
 // the replaced gate, whose revert resumes the graph, must go last.
 import * as pulumi from "@pulumi/pulumi";
-import { Execute } from "@pulumi/snowflake";
+import { DynamicTable, Execute, StreamOnTable, StreamOnView, Task, View, Warehouse } from "@pulumi/snowflake";
+import type { Deployment } from "../compiler/deployment";
 import { KEEP } from "../compiler/deployment/blocks";
 import { createRole, rolesOf } from "../compiler/deployment/grants";
 import * as steps from "../compiler/deployment/steps";
-import type { Owner, Plan } from "../compiler/plan";
+import type { Owner } from "../compiler/plan";
 import type { ObjectName } from "../compiler/vault";
-import type { Declaration, Draft, Parent } from "./declaration";
-import { lookAhead, type Later } from "./live-deployment";
-import { createDynamicTable, createStream, createTask, createView, createWarehouse, nth, type Site } from "./objects";
+import type { Declaration, Made, Whole } from "./declaration";
+import * as inputs from "./objects";
+import type { VaultComponent } from "./vault-component";
 
-export function createResources(declaration: Declaration, draft: Draft, plan: Plan, dag: Parent): void {
-  new Builder(declaration, plan, dag, lookAhead(declaration, draft, plan)).build(draft);
+type Needs = readonly pulumi.Resource[];
+
+/** Where a resource stands in the stack. */
+interface Site extends pulumi.CustomResourceOptions {
+  readonly name: string;
+  readonly parent: VaultComponent;
+  readonly needs: Needs;
 }
 
-type Resources = readonly pulumi.Resource[];
+const REPLACED_BY_COMMENT = { replaceOnChanges: ["comment"], deleteBeforeReplace: true };
+
+export function createResources(
+  declaration: Declaration,
+  whole: Whole,
+  deployment: Deployment,
+  dress: inputs.Dress,
+): Made {
+  return new Builder(declaration, whole.dag, deployment, dress).build(whole.draft.outputs);
+}
 
 class Builder {
+  private readonly made = new Map<VaultComponent, pulumi.CustomResource[]>();
   private readonly byName = new Map<string, pulumi.Resource>();
-  private readonly vault: Parent;
+  private readonly vault: VaultComponent;
 
   constructor(
     private readonly declaration: Declaration,
-    private readonly plan: Plan,
-    private readonly dag: Parent,
-    private readonly later: Later,
+    private readonly dag: VaultComponent,
+    private readonly deployment: Deployment,
+    private readonly dress: inputs.Dress,
   ) {
     this.vault = declaration.component;
   }
 
-  build({ outputs }: Draft): void {
-    const { later, dag, vault } = this;
-    const foundation = this.step(this.site(vault, "foundation", [], { deleteBeforeReplace: true }), {
-      execute: later(steps.foundationStep),
-      // Through this one input the whole vault depends on the resources that name its database and warehouses.
-      revert: pulumi.all([...outputs]).apply(() => pulumi.output(later(steps.foundationRevert))),
-    });
-    const gate = this.step(this.site(dag, "gate", [foundation]), {
-      execute: later(steps.gateStep),
-      revert: later(steps.gateRevert),
-    });
+  build(outputs: readonly pulumi.Input<string>[]): Made {
+    const { deployment, dag, vault, dress } = this;
+    const foundation = this.add(
+      Execute,
+      { name: "foundation", parent: vault, needs: [], deleteBeforeReplace: true },
+      {
+        execute: dress(steps.foundationStep(deployment)),
+        // Through this one input the whole vault depends on the resources that name its database and warehouses.
+        revert: pulumi.all([dress(steps.foundationRevert(deployment)), ...outputs]).apply(([revert]) => revert ?? KEEP),
+      },
+    );
+    const gate = this.step(
+      { name: "gate", parent: dag, needs: [foundation] },
+      steps.gateStep(deployment),
+      steps.gateRevert(deployment),
+    );
     // It runs once, when the state is new: then whatever of the vault exists is not the state's.
-    const adoption = this.step(this.site(vault, "adoption", [gate], { ignoreChanges: ["execute"] }), {
-      execute: later(steps.adoptionStep),
-    });
+    const adoption = this.step(
+      { name: "adoption", parent: vault, needs: [gate], ignoreChanges: ["execute"] },
+      steps.adoptionStep(deployment),
+    );
 
-    const objects = this.objects([gate, adoption]);
-    const tasks = this.tasks(gate, [adoption, ...objects]);
-    const whole = [gate, adoption, ...(tasks.length > 0 ? tasks : objects)];
-    const activation = this.step(this.site(dag, "activation", [...this.inventory(whole), ...this.roles(gate)]), {
-      execute: later(steps.activationStep),
-    });
-    // `protect` on the vault guards against destroy here, and leaves the parts free to change.
-    this.step(this.site(dag, "teardown", [gate, activation], { protect: undefined }), {
-      execute: "SELECT 'The revert of this step stops the graph before a destroy'",
-      revert: later(steps.teardownStep),
-    });
+    const objects = [adoption, ...this.objects([gate, adoption])];
+    const whole = deployment.objects.tasks.length > 0 ? this.tasks(gate, objects) : objects;
+    const needs = [this.inventory([gate, ...whole]), this.roles(gate)].flat();
+    const activation = this.step({ name: "activation", parent: dag, needs }, steps.activationStep(deployment));
+    // Only here is the vault's `protect` inherited: it refuses a destroy, and leaves the parts free to change.
+    this.step(
+      { name: "teardown", parent: dag, needs: [gate, activation], protect: undefined },
+      "SELECT 'The revert of this step stops the graph before a destroy'",
+      steps.teardownStep(deployment),
+    );
+    return this.made;
   }
 
-  private objects(first: Resources): Resources {
-    const { plan, later } = this;
-    const { database } = plan.vault.settings;
-    const at = (owner: Owner, name: string, reads: readonly ObjectName[] = [], also: Resources = []): Site =>
-      this.site(this.parentOf(owner), name, [
-        ...first,
-        ...also,
-        ...reads.flatMap((read) => this.byName.get(key(read)) ?? []),
-      ]);
-    const remember = ({ name }: { name: ObjectName }, resource: pulumi.Resource): pulumi.Resource => {
+  private objects(first: Needs): Needs {
+    const { deployment, dress } = this;
+    const { plan, objects } = deployment;
+    const at = (kind: string, { name, owner, reads = [] }: Planned): Site => ({
+      name: `${kind}-${name.name}`,
+      parent: this.parentOf(owner),
+      needs: [...first, ...this.resourcesOf(reads)],
+    });
+    const remember = ({ name }: Planned, resource: pulumi.Resource): pulumi.Resource => {
       this.byName.set(key(name), resource);
       return resource;
     };
 
-    const warehouses = plan.warehouses.map((warehouse, index) => {
-      return createWarehouse(at("vault", `warehouse-${warehouse.name.slice(database.length + 1)}`), warehouse, index);
+    const warehouses = objects.warehouses.map((warehouse) => {
+      const name = `warehouse-${warehouse.plan.name.slice(plan.vault.settings.database.length + 1)}`;
+      return this.add(Warehouse, { name, parent: this.vault, needs: first }, inputs.warehouseArgs(dress, warehouse));
     });
-    const tables = plan.tables
-      .filter(({ readOnly }) => !readOnly)
-      .map((table, index) => {
-        const execute = later((deployment) => steps.tableStep(deployment, nth(deployment.tables, index)));
-        const name = `${table.role === "landing" ? "landing" : "table"}-${table.name.name}`;
-        return remember(table, this.step(at(table.owner, name), { execute }));
-      });
-
+    const tables = deployment.tables.map((table) => {
+      const site = at(table.plan.role === "landing" ? "landing" : "table", table.plan);
+      return remember(table.plan, this.step(site, steps.tableStep(deployment, table)));
+    });
     // A table's step also makes its function, unless the table is somebody else's and has no step.
-    const functions = plan.functions.map((planned, index) => {
-      const [table] = planned.reads.flatMap((read) => this.byName.get(key(read)) ?? []);
-      if (table) return remember(planned, table);
-      const site = withOptions(at(planned.owner, `function-${planned.name.name}`), { deleteBeforeReplace: true });
-      const execute = later((deployment) => steps.functionStep(deployment, nth(deployment.plan.functions, index)));
-      const revert = later((deployment) => steps.functionRevert(nth(deployment.plan.functions, index)));
-      return remember(planned, this.step(site, { execute, revert }));
+    const functions = plan.functions.map((planned) => {
+      const site = { ...at("function", planned), deleteBeforeReplace: true };
+      const [table] = this.resourcesOf(planned.reads);
+      return remember(
+        planned,
+        table ?? this.step(site, steps.functionStep(deployment, planned), steps.functionRevert(planned)),
+      );
     });
-    const dynamicTables = plan.dynamicTables.map((table, index) => {
-      const site = at(table.owner, `dynamic-table-${table.name.name}`, table.reads, warehouses);
-      return remember(table, createDynamicTable(site, table, index));
+    // A PIT keeps its name when it stops being dynamic, and Pulumi would drop it only after making the plain table.
+    // So the gate and the teardown drop dynamic tables, and the provider never does.
+    const dynamicTables = objects.dynamicTables.map((table) => {
+      const { needs, ...site } = at("dynamic-table", table.plan);
+      const options = {
+        needs: [...needs, ...warehouses],
+        retainOnDelete: true,
+        replaceOnChanges: ["database", "schema"],
+      };
+      return remember(
+        table.plan,
+        this.add(DynamicTable, { ...site, ...options }, inputs.dynamicTableArgs(dress, table)),
+      );
     });
-    const views = plan.views.map((view, index) => {
-      return remember(view, createView(at(view.owner, `view-${view.name.name}`, view.reads), view, index));
+    const views = objects.views.map((view) =>
+      remember(view.plan, this.add(View, at("view", view.plan), inputs.viewArgs(dress, view))),
+    );
+    const streams = objects.streams.map((stream) => {
+      const { on, source } = stream.plan;
+      const parent = (source && this.declaration.streams.get(source.label)) ?? this.dag;
+      const site = { ...at("stream", { ...stream.plan, reads: [on.name] }), parent, ...REPLACED_BY_COMMENT };
+      return on.kind === "view"
+        ? this.add(StreamOnView, site, inputs.streamOnViewArgs(dress, stream))
+        : this.add(StreamOnTable, site, inputs.streamOnTableArgs(dress, stream));
     });
-    const streams = plan.streams.map((stream, index) => {
-      const parent = (stream.source && this.declaration.streams.get(stream.source.label)) ?? this.dag;
-      const needs = [...first, ...[this.byName.get(key(stream.on.name)) ?? []].flat()];
-      return createStream(this.site(parent, `stream-${stream.name.name}`, needs), stream, index);
-    });
-    return [...warehouses, ...tables, ...dynamicTables, ...views, ...functions, ...streams];
+    return [...warehouses, ...tables, ...functions, ...dynamicTables, ...views, ...streams];
   }
 
-  /** Gives the tasks that no other waits for. */
-  private tasks(gate: pulumi.Resource, objects: Resources): Resources {
-    const planned = this.plan.graphs.flatMap(({ tasks }) => tasks);
+  /** Gives what must be done before the graph is whole: the tasks that no other waits for. */
+  private tasks(gate: pulumi.Resource, objects: Needs): Needs {
+    const { tasks } = this.deployment.objects;
     const made = new Map<string, pulumi.Resource>();
-    const make = (role: "root" | "child", needs: Resources): void => {
-      for (const [index, task] of planned.entries()) {
-        if ((task.role === "root") !== (role === "root")) continue;
-        const predecessors = [...task.after, task.finalize ?? ""].flatMap((name) => made.get(name) ?? []);
-        const site = this.site(this.dag, `task-${task.name.name}`, [gate, ...needs, ...predecessors]);
-        made.set(task.name.name, createTask(site, task, index));
+    const make = (roots: boolean, first: Needs): void => {
+      for (const task of tasks.filter(({ plan }) => (plan.role === "root") === roots)) {
+        const { name, after, finalize = "" } = task.plan;
+        const needs = [gate, ...first, ...[...after, finalize].flatMap((other) => made.get(other) ?? [])];
+        const site = { name: `task-${name.name}`, parent: this.dag, needs, ignoreChanges: roots ? ["started"] : [] };
+        made.set(name.name, this.add(Task, { ...site, ...REPLACED_BY_COMMENT }, inputs.taskArgs(this.dress, task)));
       }
     };
-    if (planned.length === 0) return [];
 
-    make("root", objects);
-    const site = this.site(this.dag, "second-gate", [gate, ...made.values()]);
-    const secondGate = this.step(site, { execute: this.later(steps.secondGateStep) });
-    make("child", [secondGate]);
-    const awaited = new Set(planned.flatMap(({ after }) => after));
+    make(true, objects);
+    const site = { name: "second-gate", parent: this.dag, needs: [gate, ...made.values()] };
+    const secondGate = this.step(site, steps.secondGateStep(this.deployment));
+    make(false, [secondGate]);
+    const awaited = new Set(tasks.flatMap(({ plan }) => plan.after));
     return [secondGate, ...[...made].flatMap(([name, task]) => (awaited.has(name) ? [] : task))];
   }
 
-  private inventory(whole: Resources): Resources {
-    const { warehouses, tables, views, dynamicTables, streams, graphs } = this.plan;
-    const lists = [warehouses, tables.filter(({ readOnly }) => !readOnly), views, dynamicTables, streams];
-    const count = [...lists, ...graphs.map(({ tasks }) => tasks)].reduce((sum, { length }) => sum + length, 0);
-    let needs = whole;
-    for (let part = 0; part < steps.inventoryParts(count); part++) {
-      const execute = this.later((deployment) => steps.inventoryStep(deployment, part));
-      needs = [this.step(this.site(this.vault, `manifest-${part + 1}`, needs), { execute })];
-    }
-    return needs;
+  /** One part after the other, since each deletes from the manifest. */
+  private inventory(whole: Needs): Needs {
+    return steps.inventorySteps(this.deployment).reduce((needs, text, index) => {
+      return [this.step({ name: `manifest-${index + 1}`, parent: this.vault, needs }, text)];
+    }, whole);
   }
 
   /** The activation grants, once every object exists. These revoke when a role leaves the model. */
-  private roles(gate: pulumi.Resource): Resources {
-    return rolesOf(this.plan).map(({ purpose }, index) =>
-      this.step(this.site(this.vault, `role-${purpose}`, [gate], { deleteBeforeReplace: true }), {
-        execute: this.later(({ plan }) => createRole(nth(rolesOf(plan), index)).toString()),
-        revert: this.later(({ plan }) => steps.roleRevert(nth(rolesOf(plan), index))),
-      }),
-    );
+  private roles(gate: pulumi.Resource): Needs {
+    return rolesOf(this.deployment.plan).map((role) => {
+      const site = { name: `role-${role.purpose}`, parent: this.vault, needs: [gate], deleteBeforeReplace: true };
+      return this.step(site, String(createRole(role)), steps.roleRevert(role));
+    });
   }
 
-  private parentOf(owner: Owner): Parent {
+  private resourcesOf(names: readonly ObjectName[]): Needs {
+    return names.flatMap((name) => this.byName.get(key(name)) ?? []);
+  }
+
+  private parentOf(owner: Owner): VaultComponent {
     if (owner === "vault") return this.vault;
     return this.declaration.members.get(`${"type" in owner ? owner.type : "source"}s.${owner.label}`) ?? this.vault;
   }
 
-  private site(parent: Parent, name: string, dependsOn: Resources, more: pulumi.CustomResourceOptions = {}): Site {
-    return {
-      name: `${this.declaration.name}-${name.replaceAll("::", "%3A%3A")}`,
-      parent,
-      later: this.later,
-      options: { parent, dependsOn: [...new Set(dependsOn)], protect: false, retainOnDelete: false, ...more },
-    };
+  private step(site: Site, execute: string, revert?: string): pulumi.Resource {
+    return this.add(Execute, site, { execute: this.dress(execute), revert: revert ? this.dress(revert) : KEEP });
   }
 
-  private step(site: Site, args: { execute: pulumi.Input<string>; revert?: pulumi.Input<string> }): pulumi.Resource {
-    const step = new Execute(site.name, { revert: KEEP, ...args }, site.options);
-    site.parent.resources.push(step);
-    return step;
+  private add<Args>(
+    Kind: new (name: string, args: Args, opts: pulumi.CustomResourceOptions) => pulumi.CustomResource,
+    { name, needs, ...options }: Site,
+    args: Args,
+  ): pulumi.Resource {
+    const logicalName = `${this.declaration.name}-${name.replaceAll("::", "%3A%3A")}`;
+    const defaults = { dependsOn: [...new Set(needs)], protect: false, retainOnDelete: false };
+    const resource = new Kind(logicalName, args, { ...defaults, ...options });
+    const siblings = this.made.get(options.parent) ?? [];
+    this.made.set(options.parent, siblings);
+    siblings.push(resource);
+    return resource;
   }
+}
+
+interface Planned {
+  readonly name: ObjectName;
+  readonly owner: Owner;
+  readonly reads?: readonly ObjectName[];
 }
 
 function key({ database, schema, name }: ObjectName): string {
   return JSON.stringify([database, schema, name]);
-}
-
-function withOptions(site: Site, more: pulumi.CustomResourceOptions): Site {
-  return { ...site, options: { ...site.options, ...more } };
 }

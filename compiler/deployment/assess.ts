@@ -14,6 +14,7 @@ import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey
 import { keyOf, objectsOf, recordsOf, taskComment, type Objects } from "./objects";
 import { cannotRewire } from "./rewiring";
 import { contentDigest } from "./steps";
+import { brokenStreams, doomedStreams } from "./streams";
 import { assessTable, checkForeignTable, type TableState } from "./tables";
 
 /** All that a deployment consists of. */
@@ -109,7 +110,11 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
     sources: plan.vault.sources.map(({ name, label, group, streamed }) => ({ name, label, group, streamed })),
     owner: options.owner ?? previous?.facts.owner,
     generation,
-    drops: disposablesToDrop(live, planned),
+    drops: [...doomedStreams(objects, live), ...disposablesToDrop(live, planned)].map(({ kind, schema, name }) => ({
+      kind,
+      schema,
+      name,
+    })),
   };
   const unchanged = JSON.stringify({ ...facts, drops: [] }) === JSON.stringify({ ...previous?.facts, drops: [] });
   const pending = !settled || !unchanged || facts.drops.length > 0 || findings.some(({ mended }) => mended);
@@ -154,34 +159,6 @@ function historyOf(tables: readonly TableState[]): History {
     return evolved ? [[plan.name.name, { added, retired, rehash }] as const] : [];
   });
   return Object.fromEntries(entries);
-}
-
-/**
- * A stream does not survive its view or table. It is also made anew when the table that it feeds is,
- * so that the rows still in the source load again.
- */
-function brokenStreams(
-  objects: Objects,
-  tables: readonly TableState[],
-  live: Live,
-  damaged: ReadonlySet<string>,
-): string[] {
-  const remade = tables.filter(({ needed }) => needed.some(({ kind }) => kind === "create" || kind === "rebuild"));
-  const owners = new Set(remade.filter(({ plan }) => plan.role !== "sightings").map(({ plan }) => plan.owner));
-  const ownerNames = new Set(
-    [...owners].map((owner) => (owner === "vault" ? "" : "table" in owner ? owner.table : owner.name)),
-  );
-  const remadeKeys = new Set(remade.map(({ plan }) => objectKey(keyOf("table", plan))));
-  const queries = new Map(objects.views.map(({ record }) => [objectKey(record), record.traits?.query]));
-
-  return objects.streams.flatMap(({ plan, record }) => {
-    const found = live.objects.get(objectKey(record));
-    const on = objectKey(keyOf(plan.on.kind, plan.on));
-    const viewChanges = plan.on.kind === "view" && live.objects.get(on)?.traits.query !== queries.get(on);
-    const tableRemade = [record.table, record.source].some((name) => name !== undefined && ownerNames.has(name));
-    const broken = found?.stale || viewChanges || damaged.has(on) || remadeKeys.has(on) || tableRemade;
-    return found && broken ? [objectKey(record)] : [];
-  });
 }
 
 function foundationOf({ vault, tables, views }: Plan, live: Live, firstRevision: number): Entry<FoundationFacts> {
@@ -244,11 +221,7 @@ function disposablesToDrop(live: Live, planned: ReadonlySet<string>): ObjectKey[
   const turnedDynamic = live.manifest.objects.filter(
     (object) => live.tables.has(objectKey(object)) && planned.has(objectKey({ ...object, kind: "dynamic table" })),
   );
-  return [...dynamic.map(([, object]) => object), ...turnedDynamic].map(({ kind, schema, name }) => ({
-    kind,
-    schema,
-    name,
-  }));
+  return [...dynamic.map(([, object]) => object), ...turnedDynamic];
 }
 
 /** A view in the vault's schemas may belong to another vault, so a seal alone does not make it a leftover. */

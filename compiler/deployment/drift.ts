@@ -62,6 +62,7 @@ export function findDrift(live: Live, planned: ReadonlySet<string>, taskComment:
     if (found && (found.stale || !found.ours || differing.some((trait) => trait === "body" || found.kind !== "task"))) {
       damaged.add(key);
     }
+    if (!found && deployed.kind === "stream") damaged.add(key);
     if (deployed.kind === "view" && notes.findings.length > 0) editedViews.add(deployed.name);
     findings.push(...notes.findings);
   }

@@ -108,7 +108,7 @@ export interface DeploymentFacts {
   readonly owner?: string;
   /** The revision that last had to make every task anew. */
   readonly generation: number;
-  /** Disposable tables that this revision dropped. */
+  /** The streams and disposable tables that this revision dropped before anything else. */
   readonly drops: readonly ObjectKey[];
 }
 

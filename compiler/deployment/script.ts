@@ -94,7 +94,11 @@ export function pendingStatements(modelled: Plan, live: Live): string[] {
   const { settings } = plan.vault;
   return [
     ...(foundation === live.manifest.foundation ? [] : createSchemas(settings, foundation.facts.creates)),
-    ...(needed.length > 0 ? entry.facts.drops.map((object) => dropObject(settings.database, object)) : []),
+    ...(needed.length > 0
+      ? entry.facts.drops
+          .filter(({ kind }) => kind === "dynamic table")
+          .map((object) => dropObject(settings.database, object))
+      : []),
     ...needed.flatMap((table) =>
       tableDdl(
         table.plan,

@@ -99,10 +99,6 @@ export function adoptionStep({ plan, leftovers }: Deployment): string {
   return immediate(block(leftovers.map((object) => dropObject(plan.vault.settings.database, object))));
 }
 
-export function inventoryParts(objectCount: number): number {
-  return Math.ceil(objectCount / OBJECTS_PER_ENTRY);
-}
-
 export function inventory({ records, entry: { revision } }: Deployment): Entry<readonly DeployedObject[]>[] {
   return chunks(records, OBJECTS_PER_ENTRY).map((facts, index) => ({
     entry: `${OBJECTS}${index + 1}`,
@@ -111,9 +107,8 @@ export function inventory({ records, entry: { revision } }: Deployment): Entry<r
   }));
 }
 
-export function inventoryStep(deployment: Deployment, part: number): string {
-  const entries = inventory(deployment).slice(part, part + 1);
-  return immediate(block(entries.flatMap((entry) => rewrite(deployment.plan.vault.settings, entry))));
+export function inventorySteps(deployment: Deployment): string[] {
+  return inventory(deployment).map((entry) => immediate(block(rewrite(deployment.plan.vault.settings, entry))));
 }
 
 /** Grants, then the manifest's word that this revision is whole. */

@@ -7,6 +7,7 @@ import { Notes, objectLabel, type Finding } from "./findings";
 import type { Live } from "./live";
 import { objectKey, type DeployedObject } from "./manifest";
 import { question, type Fields, type Inquiry } from "./probes";
+import { doomedStreams } from "./streams";
 
 interface Unread {
   stream: string;
@@ -28,7 +29,7 @@ export function* guardUnreadRows(deployment: Deployment, live: Live): Inquiry<Fi
       )`;
     return [{ stream: text(objectLabel(stream)), rows: sql`COUNT(*)` }, lost];
   };
-  const parts = chunks(doomedStreams(deployment, live), STREAMS_PER_QUERY);
+  const parts = chunks(streamsAtRisk(deployment, live), STREAMS_PER_QUERY);
   const questions = parts.map((streams, index) => question(`unread-rows-${index + 1}`, streams.map(count)));
   const answers = questions.length > 0 ? yield questions : [];
 
@@ -46,13 +47,15 @@ export function* guardUnreadRows(deployment: Deployment, live: Live): Inquiry<Fi
   });
 }
 
-function doomedStreams({ objects }: Deployment, live: Live): DeployedObject[] {
-  const comments = new Map(objects.streams.map(({ record, comment }) => [objectKey(record), comment]));
+function streamsAtRisk({ objects }: Deployment, live: Live): DeployedObject[] {
+  const readable = new Set(
+    doomedStreams(objects, live)
+      .filter(({ stale }) => !stale)
+      .map(objectKey),
+  );
   const loader = ({ table, source }: DeployedObject): string => JSON.stringify([table, source]);
   const loaders = new Set(objects.tasks.map(({ record }) => loader(record)));
-  return live.manifest.objects.filter((deployed) => {
-    const found = live.objects.get(objectKey(deployed));
-    const readable = found !== undefined && !found.stale && deployed.view !== undefined;
-    return readable && loaders.has(loader(deployed)) && found.comment !== comments.get(objectKey(deployed));
-  });
+  return live.manifest.objects.filter(
+    (deployed) => readable.has(objectKey(deployed)) && deployed.view && loaders.has(loader(deployed)),
+  );
 }

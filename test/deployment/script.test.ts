@@ -86,7 +86,7 @@ it("makes every task anew where the old graph and the new one together would pas
 
 it("keeps each statement of a vault with 1,200 satellites under 1 MB", () => {
   const deployment = assess(planOf(withSatellites(1200)), NOTHING_DEPLOYED);
-  const parts = steps.inventory(deployment).map((_, part) => steps.inventoryStep(deployment, part));
+  const parts = steps.inventorySteps(deployment);
   const sizes = [...parts, steps.activationStep(deployment)].map((text) => Buffer.byteLength(text));
   expect(parts.length).toBeGreaterThan(1);
   expect(Math.max(...sizes)).toBeLessThan(1_000_000);

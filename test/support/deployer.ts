@@ -114,7 +114,7 @@ interface Step {
 }
 
 function stepsOf(deployment: Deployment): Step[] {
-  const { tables, objects, records, plan } = deployment;
+  const { tables, objects, plan } = deployment;
   const step = (name: string, text: unknown): Step => ({ name, text: String(text), also: [] });
   const each = <Item extends { record: ObjectKey }>(
     items: readonly Item[],
@@ -139,9 +139,7 @@ function stepsOf(deployment: Deployment): Step[] {
     ...each(objects.tasks, ddl.createTask, ({ plan: { role, name } }) =>
       role === "root" ? [] : [`ALTER TASK SHOP.${name.schema}.${name.name} RESUME`],
     ),
-    ...Array.from({ length: steps.inventoryParts(records.length) }, (_, part) =>
-      step(`manifest ${part}`, steps.inventoryStep(deployment, part)),
-    ),
+    ...steps.inventorySteps(deployment).map((text, part) => step(`manifest ${part}`, text)),
     step("activation", steps.activationStep(deployment)),
   ];
 }

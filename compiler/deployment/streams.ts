@@ -1,0 +1,48 @@
+// Which streams a deployment has to make anew or remove.
+import type { Live, LiveObject } from "./live";
+import { objectKey } from "./manifest";
+import { keyOf, type Objects } from "./objects";
+import type { TableState } from "./tables";
+
+/**
+ * A stream does not survive its view or table. It is also made anew when the table that it feeds is,
+ * so that the rows still in the source load again.
+ */
+export function brokenStreams(
+  objects: Objects,
+  tables: readonly TableState[],
+  live: Live,
+  damaged: ReadonlySet<string>,
+): string[] {
+  const remade = tables.filter(({ needed }) => needed.some(({ kind }) => kind === "create" || kind === "rebuild"));
+  const owners = new Set(remade.filter(({ plan }) => plan.role !== "sightings").map(({ plan }) => plan.owner));
+  const ownerNames = new Set(
+    [...owners].map((owner) => (owner === "vault" ? "" : "table" in owner ? owner.table : owner.name)),
+  );
+  const remadeKeys = new Set(remade.map(({ plan }) => objectKey(keyOf("table", plan))));
+  const queries = new Map(objects.views.map(({ record }) => [objectKey(record), record.traits?.query]));
+
+  return objects.streams.flatMap(({ plan, record }) => {
+    const found = live.objects.get(objectKey(record));
+    const on = objectKey(keyOf(plan.on.kind, plan.on));
+    const viewChanges = plan.on.kind === "view" && live.objects.get(on)?.traits.query !== queries.get(on);
+    const tableRemade = [record.table, record.source].some((name) => name !== undefined && ownerNames.has(name));
+    const broken = found?.stale || viewChanges || damaged.has(on) || remadeKeys.has(on) || tableRemade;
+    return found && broken ? [objectKey(record)] : [];
+  });
+}
+
+/**
+ * The streams that are about to be replaced or removed. The gate drops them before any view changes: if the deployment
+ * then failed, a stream without its view would make the next refresh fail.
+ */
+export function doomedStreams({ streams, views }: Objects, live: Live): LiveObject[] {
+  const comments = new Map(streams.map(({ record, comment }) => [objectKey(record), comment]));
+  const deployed = new Set(live.manifest.objects.map(objectKey));
+  const ownViews = new Set(views.map(({ record }) => objectKey(record)));
+  return [...live.objects].flatMap(([key, found]) => {
+    if (found.kind !== "stream" || (comments.has(key) && comments.get(key) === found.comment)) return [];
+    const onOwnView = ownViews.has(objectKey({ ...found, kind: "view", name: found.traits.source ?? "" }));
+    return deployed.has(key) || (found.ours && (comments.has(key) || onOwnView)) ? found : [];
+  });
+}

@@ -1,0 +1,95 @@
+// Reads the account through the provider, and makes the vault's resources unless a guard refuses.
+import * as pulumi from "@pulumi/pulumi";
+import { Execute } from "@pulumi/snowflake";
+import { compile } from "../compiler/compile";
+import { assess, DeploymentRefused, formatFinding, prepare, refusalOf } from "../compiler/deployment";
+import type { Deployment, Finding } from "../compiler/deployment";
+import { NOTHING_DEPLOYED } from "../compiler/deployment/live";
+import { UnreadableAccount, type Answer, type Inquiry } from "../compiler/deployment/probes";
+import type { Declaration, Outcome, Whole } from "./declaration";
+import type { Dress } from "./objects";
+import { valueOf } from "./outputs";
+import { createResources } from "./resources";
+
+export async function deploy(declaration: Declaration, whole: Whole): Promise<Outcome> {
+  try {
+    const { deployment, dress } = await look(declaration, whole);
+    const { findings } = deployment;
+    await announce(deployment, whole.draft.warnings, declaration.component);
+    const refusal = refusalOf(findings);
+    if (!refusal) return { findings, resources: createResources(declaration, whole, deployment, dress) };
+    await abort(declaration, refusal.message);
+    return { findings };
+  } catch (error) {
+    const { message, stack } = error as Error;
+    const known = error instanceof DeploymentRefused || error instanceof UnreadableAccount;
+    await abort(declaration, known || pulumi.RunError.isInstance(error) ? message : (stack ?? message));
+    return { findings: error instanceof DeploymentRefused ? error.findings : [] };
+  }
+}
+
+/**
+ * Pulumi deletes what a program has not registered, and an error that a program only logs or throws late does not stop
+ * that everywhere. A resource that fails its check does, in a preview too, and before it can change anything.
+ */
+export async function abort({ name, component }: Declaration, reason: string): Promise<void> {
+  await pulumi.log.error(reason, component);
+  class Refusal extends pulumi.CustomResource {}
+  new Refusal("snowflake:index/execute:Execute", `${name}-is-refused`, { revert: "" }, { parent: component });
+}
+
+async function look(
+  declaration: Declaration,
+  { draft, sketch }: Whole,
+): Promise<{ deployment: Deployment; dress: Dress }> {
+  const names = pulumi.all([...draft.outputs]);
+  const values = await valueOf<string[]>(names);
+  if (values) {
+    const dress: Dress = (await pulumi.isSecret(names)) ? (text) => pulumi.secret(text) : (text) => text;
+    const plan = values.length === 0 ? sketch : compile(draft.resolve(values));
+    const owner = await valueOf<string>(declaration.component.urn);
+    const options = { owner, aliased: declaration.aliased, clock: Math.floor(Date.now() / 1000) };
+    const deployment = await throughProvider(prepare(plan, options), declaration, dress);
+    if (deployment) return { deployment, dress };
+  }
+  // A preview that does not know the database or the provider yet can still show which resources there will be.
+  const deployment = { ...assess(sketch, NOTHING_DEPLOYED), findings: [] };
+  return { deployment, dress: () => pulumi.runtime.unknownValue };
+}
+
+/**
+ * `Execute.get` only reads. Unlike a resource's own query it runs on every preview and deployment, before anything is
+ * created, with or without a refresh, and whatever has happened to the state.
+ */
+async function throughProvider<Result>(
+  inquiry: Inquiry<Result>,
+  { name: vault, component }: Declaration,
+  dress: Dress,
+): Promise<Result | undefined> {
+  const options = { parent: component, protect: false };
+  let step = inquiry.next();
+  while (!step.done) {
+    const answers = await Promise.all(
+      step.value.map(({ name, query }) => {
+        const { queryResults } = Execute.get(`${vault}-live-${name}`, name, { query: dress(query) }, options);
+        return valueOf<Answer>(queryResults.apply((rows) => rows ?? []));
+      }),
+    );
+    if (answers.includes(undefined)) return undefined;
+    step = inquiry.next(answers as Answer[]);
+  }
+  return step.value;
+}
+
+async function announce(
+  { findings, entry }: Deployment,
+  warnings: readonly string[],
+  vault: pulumi.Resource,
+): Promise<void> {
+  const texts = (wanted: Finding["severity"]): string[] =>
+    findings.filter(({ severity }) => severity === wanted).map(formatFinding);
+  // A first deployment only creates, and Pulumi's own list says as much.
+  const notes = entry.revision === 1 ? [] : texts("note");
+  if (notes.length > 0) await pulumi.log.info(notes.join("\n"), vault);
+  await Promise.all([...warnings, ...texts("warning"), ...texts("loss")].map((text) => pulumi.log.warn(text, vault)));
+}

@@ -1,0 +1,158 @@
+// What only the real engine can show: the order of its steps, its state, and the provider's races.
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { accountDirectory } from "../../cli/stack/home";
+import { splitStatements } from "../../syntax/statements";
+import { kappa, shop, SHOP_ROWS, type Edit } from "../support/deployer";
+import { stepsOf } from "../support/engine";
+import { program, ROOT, RUN, scratchStacks, taskStates, values, warningsOf } from "./on-engine";
+
+const newStack = scratchStacks();
+const LOAD = [...splitStatements(SHOP_ROWS), RUN];
+
+const hubs =
+  (from: number, to: number, more: (n: number) => object = () => ({})): Edit =>
+  (model) => {
+    for (let n = from; n < to; n++) model.hubs[`h${n}`] = { keys: ["no"], sources: { crm: ["no"] }, ...more(n) };
+  };
+
+it("fails with 091421 when many tasks of a running graph change without the gates", async () => {
+  const stack = await newStack();
+  await stack.up(program(shop()));
+  const ungated = program(shop(hubs(0, 12)), (name) => (name.endsWith("gate") ? { execute: "SELECT 1" } : undefined));
+  const { errors } = await stack.engine.up(ungated);
+  expect(errors.map(({ message }) => message).join()).toContain("091421");
+});
+
+it("adds, edits, rewires and removes many tasks of a running graph, and pauses and resumes it", async () => {
+  const stack = await newStack();
+  await stack.up(program(shop(hubs(0, 6))));
+  await stack.sql(LOAD);
+
+  const rewired = hubs(3, 9, (n) => (n > 3 ? { after: [`h${n - 1}`] } : {}));
+  const edits: Edit[] = [rewired, kappa, (model) => (model.vault.tenant = "DEFAULT")];
+  const paused = shop(...edits, (model) => (model.vault.paused = true));
+  expect(stepsOf(await stack.up(program(paused)))).toEqual(
+    expect.arrayContaining([
+      "delete shop-task-TASK_LOAD_HUB_H0",
+      "update shop-task-TASK_LOAD_HUB_H5",
+      "create shop-task-TASK_LOAD_HUB_H8",
+      "update shop-task-TASK_DV_LOAD_ROOT",
+    ]),
+  );
+  const stopped = Object.entries(await taskStates(stack)).filter(([, state]) => state !== "started");
+  expect(stopped).toEqual([["TASK_DV_LOAD_ROOT", "suspended"]]);
+
+  // A task that fails to deploy leaves half a graph, which must not run even by hand.
+  const next = shop(...edits, hubs(9, 11), (model) => delete model.hubs.h8);
+  const broken = program(next, (name) =>
+    name.endsWith("HUB_H10") && name.includes("task") ? { warehouse: "NOWHERE" } : undefined,
+  );
+  expect((await stack.engine.up(broken)).errors).not.toEqual([]);
+  expect((await taskStates(stack)).TASK_DV_LOAD_ROOT).toBe("suspended");
+  await expect(stack.sql(RUN)).rejects.toThrow("did not finish");
+
+  await stack.up(program(next));
+  expect(new Set(Object.values(await taskStates(stack)))).toEqual(new Set(["started"]));
+  expect(await taskStates(stack)).not.toHaveProperty("TASK_LOAD_HUB_H8");
+  // The provider ignores a change of letter case, so the new tenant shows that the digest made it write the task.
+  const tenants =
+    "SELECT dv_tenant_id FROM SHOP.VAULT.HUB_H3 WHERE no = 'C2' UNION ALL SELECT dv_tenant_id FROM SHOP.VAULT.HUB_H0 WHERE no IS NOT NULL";
+  expect(
+    await values(stack, "INSERT INTO SHOP.LANDING.CRM VALUES ('C2', 'Bob', NULL, '2026-01-02')", RUN, tenants),
+  ).toEqual(["DEFAULT", "default"]);
+  expect(stepsOf(await stack.preview(program(next)))).toEqual([]);
+});
+
+it("keeps its guards and its data through a lost state, a destroy and the next up", async () => {
+  const pit =
+    (more: object): Edit =>
+    (model) => {
+      const snapshots = { from: "2026-01-01", to: "2026-01-02", every: ["day"] };
+      model.pits = { customer: { hub: "customer", satellites: ["profile"], snapshots, ...more } };
+      model.vault.roles = { reader: "analyst", loader: "feeder" };
+    };
+  const first = await newStack();
+  await first.up(program(shop(kappa, pit({}))));
+  await first.sql([...LOAD, "INSERT INTO SHOP.LANDING.CRM VALUES ('C2', 'Bob', NULL, '2026-01-02')"]);
+
+  const stack = await newStack();
+  rmSync(join(accountDirectory(stack.stack.home)), { recursive: true, force: true });
+  cpSync(accountDirectory(first.stack.home), accountDirectory(stack.stack.home), { recursive: true });
+  const refused = await stack.engine.up(
+    program(shop(kappa, pit({}), (model) => (model.vault.hash = { recipe: "dvos" }))),
+  );
+  expect(refused.errors.map(({ message }) => message).join()).toContain("hash recipe cannot change");
+  expect(refused.steps.filter(({ urn }) => urn.includes("snowflake:"))).toEqual([]);
+  expect((await taskStates(stack)).TASK_DV_LOAD_ROOT).toBe("started");
+
+  const names = "SELECT name FROM SHOP.VAULT.SAT_PROFILE WHERE name IS NOT NULL ORDER BY 1";
+  await stack.up(program(shop(kappa, pit({ targetLag: "1 hour" }))));
+  expect(await values(stack, RUN, names)).toEqual(["Ann", "Bob"]);
+
+  // With the vault in the state, a refusal must not be taken for a program without resources.
+  const again = await stack.engine.up(program(shop(kappa, (model) => (model.satellites.profile.kind = "multiActive"))));
+  expect(again.errors.map(({ message }) => message).join()).toContain("the kind cannot change");
+  expect(stepsOf(again)).toEqual([]);
+
+  await stack.destroy();
+  for (const kind of ["TASKS", "STREAMS", "DYNAMIC TABLES"])
+    expect(await stack.sql(`SHOW ${kind} IN DATABASE SHOP`)).toEqual([]);
+  expect(await stack.sql("SHOW VIEWS IN SCHEMA SHOP.VAULT")).toEqual([]);
+  expect(await stack.sql("SHOW WAREHOUSES LIKE 'SHOP%'")).toEqual([]);
+  expect(await values(stack, "INSERT INTO SHOP.LANDING.CRM VALUES ('C3', 'Cy', NULL, '2026-01-02')", names)).toEqual([
+    "Ann",
+    "Bob",
+  ]);
+
+  expect(warningsOf(await stack.up(program(shop(kappa, pit({})))))).toEqual([]);
+  expect(await values(stack, RUN, names)).toEqual(["Ann", "Bob", "Cy"]);
+  expect(await values(stack, "SELECT COUNT(*) FROM SHOP.VAULT.PIT_CUSTOMER_DAILY")).toEqual(["4"]);
+});
+
+it("shows drift of every kind in a plain preview, and mends it in one up", async () => {
+  const stack = await newStack();
+  const vault = program(shop(kappa));
+  await stack.up(vault);
+  const task = (name: string) => `SHOP.UTILITIES.TASK_LOAD_${name}`;
+  const [{ definition }] = (await stack.sql(`SHOW TASKS LIKE 'TASK_LOAD_SAT_PROFILE' IN DATABASE SHOP`)) as [
+    Record<string, string>,
+  ];
+  await stack.sql([
+    ...LOAD,
+    `ALTER TASK ${ROOT} SUSPEND`,
+    ...["SAT_PROFILE", "SAT_HOLDING", "HUB_ACCOUNT"].map((name) => `ALTER TASK ${task(name)} SUSPEND`),
+    `ALTER TASK ${task("SAT_PROFILE")} MODIFY AS ${definition!.replace("'default'", "'DEFAULT'")}`,
+    `ALTER TASK ${task("SAT_HOLDING")} ADD AFTER ${ROOT}`,
+    `DROP TASK ${task("LNK_HOLDS")}`,
+    "DROP STREAM SHOP.STAGING.STR_CORE_TO_SAT_HOLDING",
+    "CREATE OR REPLACE VIEW SHOP.VAULT.VC_SAT_PROFILE AS SELECT 1 AS one",
+    "ALTER WAREHOUSE SHOP_SHOP_HUBS_WH SET WAREHOUSE_SIZE = LARGE",
+    "DELETE FROM SHOP.VAULT.HUB_ACCOUNT WHERE dv_recordsource = 'UNKNOWN'",
+    "DROP TABLE SHOP.VAULT.SAT_HOLDING",
+  ]);
+  const warnings = warningsOf(await stack.preview(vault)).join("\n");
+  for (const finding of [
+    /root task is suspended/,
+    /HUB_ACCOUNT is suspended/,
+    /SAT_PROFILE was edited/,
+    /SAT_HOLDING was rewired/,
+    /task that loads LNK_HOLDS was dropped/,
+    /stream that loads SAT_HOLDING was dropped/,
+    /VC_SAT_PROFILE: The view was edited/,
+    /was resized/,
+    /sentinel UNKNOWN is missing/,
+    /SAT_HOLDING: DATA LOSS/,
+  ]) {
+    expect(warnings).toMatch(finding);
+  }
+
+  await stack.up(vault);
+  const after = await stack.preview(vault);
+  expect([stepsOf(after), warningsOf(after)]).toEqual([[], []]);
+  const loaded =
+    "SELECT dv_tenant_id FROM SHOP.VAULT.VC_SAT_PROFILE UNION ALL SELECT TO_VARCHAR(balance) FROM SHOP.VAULT.VC_SAT_HOLDING";
+  expect(
+    await values(stack, "INSERT INTO SHOP.LANDING.CRM VALUES ('C1', 'Anna', NULL, '2026-01-02')", RUN, loaded),
+  ).toEqual(["default", "4.50"]);
+});

@@ -1,0 +1,53 @@
+import * as pulumi from "@pulumi/pulumi";
+import { waitForRPCs } from "@pulumi/pulumi/runtime/settings";
+
+export interface Registered {
+  readonly type: string;
+  readonly name: string;
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each test knows its resource's inputs
+  readonly inputs: Record<string, any>;
+  readonly parent: string;
+  /** By logical name. */
+  readonly dependsOn: readonly string[];
+}
+
+interface Request {
+  getType(): string;
+  getName(): string;
+  getParent(): string;
+  getDependenciesList(): string[];
+  getObject(): { toJavaScript(): Record<string, unknown> };
+}
+
+const nameIn = (urn: string) => urn.split("::").at(-1)!;
+
+/** Runs a program against an empty account, and gives all that it registered, also if it throws. */
+export async function register(program: () => unknown, preview = false): Promise<Registered[] & { error?: Error }> {
+  const state = ({ inputs }: pulumi.runtime.MockResourceArgs) => ({ id: "id", state: inputs });
+  await pulumi.runtime.setMocks({ newResource: state, call: () => ({}) }, "project", "stack", preview);
+  const monitor = pulumi.runtime.getMonitor() as unknown as {
+    registerResource(request: Request, done: unknown): unknown;
+  };
+  const registerResource = monitor.registerResource.bind(monitor);
+  const registered: Registered[] & { error?: Error } = [];
+  monitor.registerResource = (request, done) => {
+    registered.push({
+      type: request.getType(),
+      name: request.getName(),
+      inputs: request.getObject().toJavaScript(),
+      parent: nameIn(request.getParent()),
+      dependsOn: request.getDependenciesList().map(nameIn),
+    });
+    return registerResource(request, done);
+  };
+  try {
+    program();
+  } catch (error) {
+    registered.error = error as Error;
+  }
+  await waitForRPCs();
+  return registered;
+}
+
+export const ofType = (resources: readonly Registered[], kind: string) =>
+  resources.filter(({ type }) => type.endsWith(`:${kind}`));
