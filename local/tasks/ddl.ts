@@ -1,9 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Cursor } from "../../syntax/cursor";
+import { readObjectName } from "../../syntax/parse";
 import { nameOf, type Path } from "../account/catalog";
 import { alreadyExists, displayName } from "../account/errors";
-import type { Executable, Session, StatementHandler } from "../account/extension";
+import type { Executable, Session } from "../account/extension";
 import { status } from "../account/results";
+import type { LocalSession } from "../account/session";
+import { type Handler, pathOf } from "../account/statements/grammar";
 import { atSetting, noSettings, readBody, readCondition, readSetting, type Settings, taskName } from "./clauses";
 import { dependentsOf, requireSuspendedRoot } from "./graph";
 import { checkDefinition, neighbourName, resumed } from "./rules";
@@ -11,18 +14,18 @@ import { isRoot, suspended, TASK, type Task, taskError } from "./task";
 
 type Change = (task: Task, session: Session) => Task;
 
-export const TASK_DDL: readonly StatementHandler[] = [
+export const TASK_DDL: readonly Handler[] = [
   { starts: ["CREATE TASK"], ddl: true, parse: createTask },
   { starts: ["ALTER TASK"], ddl: true, parse: alterTask },
   { starts: ["DROP TASK"], ddl: true, parse: dropTask },
 ];
 
-function createTask(cursor: Cursor): Executable {
+function createTask(cursor: Cursor): Executable<LocalSession> {
   cursor.expect("CREATE");
   const mode = cursor.accept("OR") ? cursor.expectAny("REPLACE", "ALTER") : undefined;
   cursor.expect("TASK");
   const ifNotExists = !mode && cursor.accept("IF", "NOT", "EXISTS");
-  const name = taskName(cursor);
+  const written = readObjectName(cursor);
   const settings = noSettings();
   let predecessors: Path[] = [];
   for (;;) {
@@ -33,7 +36,8 @@ function createTask(cursor: Cursor): Executable {
   const when = cursor.accept("WHEN") ? readCondition(cursor) : undefined;
   const body = readBody(cursor);
 
-  return async (session) => {
+  return async (session, binds) => {
+    const name = pathOf(written, session, binds);
     const path = session.qualify(TASK, name);
     const before = session.account.catalog.get(TASK, path);
     if (before && ifNotExists) return status(`${nameOf(before)} already exists, statement succeeded.`);
@@ -67,13 +71,14 @@ function isAlone(session: Session, task: Task): boolean {
   return isRoot(task) && dependentsOf(session.account.catalog, task).length === 0;
 }
 
-function alterTask(cursor: Cursor): Executable {
+function alterTask(cursor: Cursor): Executable<LocalSession> {
   cursor.expect("ALTER", "TASK");
   const ifExists = cursor.accept("IF", "EXISTS");
-  const name = taskName(cursor);
+  const written = readObjectName(cursor);
   const state = cursor.acceptAny("RESUME", "SUSPEND");
   const change = state ? changeState(state) : redefine(readChange(cursor));
-  return async (session) => {
+  return async (session, binds) => {
+    const name = pathOf(written, session, binds);
     const task = ifExists ? session.find(TASK, name) : session.require(TASK, name);
     const changed = task && change(task, session);
     if (changed && changed !== task) await session.save({ put: [changed] });
@@ -143,11 +148,12 @@ function orphaned({ account }: Session, before: Task, task: Task): Task {
   return suspended(task, account.now(), before.finalize === undefined ? "CHILD_BECAME_ROOT" : "FINALIZER_BECAME_ROOT");
 }
 
-function dropTask(cursor: Cursor): Executable {
+function dropTask(cursor: Cursor): Executable<LocalSession> {
   cursor.expect("DROP", "TASK");
   const ifExists = cursor.accept("IF", "EXISTS");
-  const name = taskName(cursor);
-  return async (session) => {
+  const written = readObjectName(cursor);
+  return async (session, binds) => {
+    const name = pathOf(written, session, binds);
     const task = ifExists ? session.find(TASK, name) : session.require(TASK, name);
     if (!task) return status(`Drop statement executed successfully (${name.at(-1)} already dropped).`);
     session.requirePrivilege("OWNERSHIP", task);

@@ -2,11 +2,13 @@ import { once } from "node:events";
 import { type Result, SqlError } from "../../syntax/connection";
 import type { Cursor } from "../../syntax/cursor";
 import { VARCHAR } from "../../syntax/data-types";
+import { readObjectName } from "../../syntax/parse";
 import { nameOf } from "../account/catalog";
 import { displayName } from "../account/errors";
 import type { Executable, Session } from "../account/extension";
 import { status } from "../account/results";
-import { taskName } from "./clauses";
+import type { LocalSession } from "../account/session";
+import { pathOf } from "../account/statements/grammar";
 import { mergeConfig, parseConfig } from "./config";
 import { Graph } from "./graph";
 import { committed } from "./rules";
@@ -18,9 +20,9 @@ import { DAY } from "./time";
 
 const RETRY_WINDOW = 14 * DAY;
 
-export function executeTask(cursor: Cursor): Executable {
+export function executeTask(cursor: Cursor): Executable<LocalSession> {
   cursor.expect("EXECUTE", "TASK");
-  const name = taskName(cursor);
+  const written = readObjectName(cursor);
   const retries = cursor.accept("RETRY");
   let groupId: string | undefined;
   if (retries && !cursor.accept("LAST")) {
@@ -31,7 +33,8 @@ export function executeTask(cursor: Cursor): Executable {
   if (config !== undefined) parseConfig(config);
   const awaits = !retries && cursor.accept("AWAIT");
 
-  return async (session) => {
+  return async (session, binds) => {
+    const name = pathOf(written, session, binds);
     const graph = await commitGraph(session, session.require(TASK, name));
     const request = retries
       ? await retryRequest(session, graph, groupId)

@@ -1,10 +1,10 @@
+import { readObjectName } from "../../syntax/parse";
 import { nameOf } from "../account/catalog";
 import { displayName } from "../account/errors";
 import type { Session } from "../account/extension";
 import { tabulate, timeColumn } from "../account/results";
 import { IDENTITY, type ObjectLayout, showStatement } from "../account/show";
-import type { Handler } from "../account/statements/grammar";
-import { taskName } from "./clauses";
+import { type Handler, pathOf } from "../account/statements/grammar";
 import { dependentsOf } from "./graph";
 import { INTEGRATION, type Integration } from "./integrations";
 import { isRoot, isStarted, siblingPath, TASK, type Task } from "./task";
@@ -65,8 +65,9 @@ export const SHOW_STATEMENTS: readonly Handler[] = [
     parse(cursor) {
       cursor.next();
       cursor.expect("TASK");
-      const name = taskName(cursor);
-      return async (session) => tabulate(COLUMNS, [[session.require(TASK, name), session]]);
+      const written = readObjectName(cursor);
+      return async (session, binds) =>
+        tabulate(COLUMNS, [[session.require(TASK, pathOf(written, session, binds)), session]]);
     },
   },
   showStatement<Integration>({

@@ -127,6 +127,11 @@ describe("a graph that is changed", () => {
     await db().run("ALTER TASK ROOT SUSPEND", statement);
   });
 
+  test("takes a task's name from a variable", async () => {
+    await db().run("BEGIN LET n := 'b'; ALTER TASK IDENTIFIER(:n) SUSPEND; END");
+    expect(await db().shown("B")).toMatchObject({ state: "suspended" });
+  });
+
   test("unlinks and suspends the children of a dropped task", async () => {
     await db().run("DROP TASK A");
     expect(await db().shown("B")).toMatchObject({
