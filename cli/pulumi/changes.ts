@@ -1,5 +1,5 @@
 import { type Finding, objectLabel } from "../../compiler/deployment/findings";
-import { count, formatTable } from "../output";
+import { count, oneLine } from "../output";
 import type { Step } from "./events";
 
 /** One line of a preview or of a deployment's report. */
@@ -19,9 +19,9 @@ const NOUNS: Readonly<Record<string, string>> = {
 };
 
 const INPUTS: Readonly<Record<string, string>> = {
-  sqlStatement: "SQL",
+  sqlStatement: "body",
   statement: "query",
-  afters: "predecessors",
+  afters: "place in the graph",
   when: "condition",
   started: "state",
   warehouseSize: "size",
@@ -36,7 +36,7 @@ export function describeChanges(steps: readonly Step[], findings: readonly Findi
   const changes = [...found, ...steps.flatMap((step) => describeStep(step, removing) ?? []).sort(byObject)];
   // Only the vault's own statements differ, as when it is paused. That is still a change.
   if (changes.length === 0 && steps.length > 0) {
-    return [{ action: "update", object: "deployment", reason: "the vault's settings or its manifest change" }];
+    return [{ action: "update", object: "deployment", reason: "The vault's settings or its manifest change." }];
   }
   return changes;
 }
@@ -48,19 +48,21 @@ export function describeStep({ action, kind, inputs, changedInputs }: Step, remo
   const noun = NOUNS[kind];
   if (!noun) return undefined;
   const object = objectLabel(inputs as { schema?: string; name: string });
-  if (action === "create") return { action, object, reason: `new ${noun}` };
-  if (action === "delete") return { action, object, reason: `${noun} ${removing}` };
+  if (action === "create") return { action, object, reason: `The ${noun} is created.` };
+  if (action === "delete") return { action, object, reason: `The ${noun} is dropped${removing}.` };
   const changed = changedInputs.map((key) => INPUTS[key] ?? key.replace(/[A-Z]/g, " $&").toLowerCase());
   // A comment carries the digest that makes the provider notice another change.
   const causes = changed.filter((name) => name !== "comment");
-  return { action, object, reason: `${noun} with a new ${causes.join(", ") || "definition"}` };
+  return { action, object, reason: `The ${noun} gets a new ${causes.join(", ") || "definition"}.` };
 }
 
 export function formatChanges(changes: readonly Change[]): string {
-  return formatTable(
-    ["Action", "Object", "Reason"],
-    changes.map(({ action, object, reason }) => [action, object, reason]),
-  );
+  const width = changes.reduce((widest, { object }) => Math.max(widest, object.length), 0);
+  return changes
+    .map(({ action, object, reason }) =>
+      oneLine(`${action.padEnd("replace".length)}  ${object.padEnd(width)}  ${reason}`),
+    )
+    .join("\n");
 }
 
 const PARTICIPLES = { create: "created", update: "updated", replace: "replaced", delete: "deleted" };

@@ -21,8 +21,8 @@ export interface Report {
   readonly warnings: readonly string[];
 }
 
-const LEFT_THE_MODEL = "that the model does not have";
-const DESTROYED = "of the vault";
+const LEFT_THE_MODEL = ", since the model does not call for it";
+const DESTROYED = " with the rest of the deployment";
 const SOURCE_IS_GONE = /source object is dropped|Failed to parse table ID/;
 const PROGRESS_EVERY_MS = 10_000;
 
@@ -69,7 +69,7 @@ export class Deployment {
 
   private readonly program: PulumiFn = async () => {
     const { modelFile, variables, settings } = this.stack;
-    const vault = new DataVault(VAULT_RESOURCE, { model: modelFile, variables, settings });
+    const vault = withoutStackTraces(() => new DataVault(VAULT_RESOURCE, { model: modelFile, variables, settings }));
     vault.report.apply((findings) => (this.findings = findings));
   };
 
@@ -111,6 +111,17 @@ export function formatReport({ changes, kept, warnings }: Report, heading: strin
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** Pulumi's SDK takes a stack trace for each property of each resource, which is a quarter of this process's time. */
+function withoutStackTraces<T>(declare: () => T): T {
+  const { stackTraceLimit } = Error;
+  if (!process.env.DV_DEBUG) Error.stackTraceLimit = 0;
+  try {
+    return declare();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 function listen({ out }: Context): Listener {

@@ -11,9 +11,10 @@ import type { Stack } from "../stack";
 import { readEventsWhole } from "./event-log";
 import { type Diagnostic, PassRecord, type Step } from "./events";
 import { explainCommandError } from "./failure";
-import { awaitLock } from "./locks";
+import { forgetLocalState, hasLocalState, savesOnlyAtEnd } from "./local-state";
+import { awaitLock, removeLocks } from "./locks";
 import { settlePendingOperations, type StoredResource, storedResources } from "./state";
-import { hasLocalState, openWorkspace } from "./workspace";
+import { openWorkspace } from "./workspace";
 
 export interface Listener {
   /** Something that the user should know, such as that the CLI is being installed. */
@@ -37,7 +38,10 @@ interface RunOptions {
   readonly color: "never";
 }
 
+type Command = "up" | "destroy";
+
 const LOCK_ATTEMPTS = 5;
+const INTERRUPTED = "The last deployment was interrupted. This one finishes its work.";
 
 /** The real Pulumi engine on one stack, through the Automation API. */
 export class Engine {
@@ -71,12 +75,12 @@ export class Engine {
     return this.pass((options) => this.pulumi.preview({ ...options, program, refresh }));
   }
 
-  up(program: PulumiFn, { refresh = true } = {}): Promise<Pass> {
-    return this.change((options) => this.pulumi.up({ ...options, program, refresh }));
+  up(program: PulumiFn): Promise<Pass> {
+    return this.change("up", (options) => this.pulumi.up({ ...options, program, refresh: true }));
   }
 
   destroy(): Promise<Pass> {
-    return this.change((options) => this.pulumi.destroy({ ...options, refresh: true }));
+    return this.change("destroy", (options) => this.pulumi.destroy({ ...options, refresh: true }));
   }
 
   resources(): Promise<StoredResource[]> {
@@ -84,10 +88,10 @@ export class Engine {
   }
 
   /** A pass that writes the state, and so must first deal with whoever wrote it last. */
-  private async change(run: (options: RunOptions) => Promise<unknown>): Promise<Pass> {
+  private async change(command: Command, run: (options: RunOptions) => Promise<unknown>): Promise<Pass> {
     const isLocal = this.stack.target.kind === "local";
     const guarded = async (options: RunOptions, attempt = 1): Promise<unknown> => {
-      if (isLocal && (await awaitLock(this.stack, this.listener.tell)).interrupted) await this.recover();
+      if (isLocal) await this.takeLocalState(command);
       try {
         return await run(options);
       } catch (error) {
@@ -99,14 +103,30 @@ export class Engine {
     };
     const first = await this.pass(guarded);
     if (!first.warnings.some(({ message }) => /pending operations/.test(message))) return first;
-    await this.recover();
+    this.listener.tell(INTERRUPTED);
+    await settlePendingOperations(this.pulumi);
     const second = await this.pass(guarded);
     return { ...second, steps: [...first.steps, ...second.steps] };
   }
 
-  private async recover(): Promise<void> {
-    this.listener.tell("The last deployment was interrupted. Going on from where it stopped.");
-    await settlePendingOperations(this.pulumi);
+  private async takeLocalState(command: Command): Promise<void> {
+    const { stack, pulumi, listener } = this;
+    const staleLocks = await awaitLock(stack, listener.tell);
+    const unsaved = savesOnlyAtEnd(stack);
+    if (staleLocks.length > 0) {
+      if (unsaved && command === "destroy") {
+        throw new CliError("The last deployment was killed before it saved its state. Run dv up, and then dv destroy.");
+      }
+      listener.tell(INTERRUPTED);
+      // With no state, the vault finds its objects by their manifest and takes them over, as after any loss of state.
+      if (unsaved) forgetLocalState(stack);
+      removeLocks(staleLocks);
+      if (!unsaved) await settlePendingOperations(pulumi);
+    }
+    Object.assign(pulumi.workspace.envVars, {
+      PULUMI_EXPERIMENTAL: `${unsaved}`,
+      PULUMI_SKIP_CHECKPOINTS: `${unsaved}`,
+    });
   }
 
   private async pass(run: (options: RunOptions) => Promise<unknown>): Promise<Pass> {

@@ -15,11 +15,8 @@ interface Lock {
   readonly hostname?: string;
 }
 
-/**
- * Waits until no Pulumi process holds the lock of a local stack. A lock that its process has left behind is removed,
- * and the result says so: that deployment was interrupted.
- */
-export async function awaitLock(stack: Stack, tell: (message: string) => void): Promise<{ interrupted: boolean }> {
+/** Waits until no Pulumi process holds the lock of a local stack. Gives the locks that killed ones left behind. */
+export async function awaitLock(stack: Stack, tell: (message: string) => void): Promise<string[]> {
   const directory = join(
     stateDirectory(stack.home),
     ".pulumi",
@@ -32,10 +29,7 @@ export async function awaitLock(stack: Stack, tell: (message: string) => void): 
   for (let waited = 0; ; waited += POLL_MS) {
     const locks = readLocks(directory);
     const held = locks.find(isHeld);
-    if (!held) {
-      for (const { file } of locks) for (const path of [file, `${file}.attrs`]) rmSync(path, { force: true });
-      return { interrupted: locks.length > 0 };
-    }
+    if (!held) return locks.map(({ file }) => file);
     if (waited === 0) tell(`Waiting for process ${held.pid}, which is deploying the stack ${stack.name}.`);
     if (waited > seconds * 1000) {
       throw new CliError(
@@ -45,6 +39,10 @@ export async function awaitLock(stack: Stack, tell: (message: string) => void): 
     }
     await sleep(POLL_MS);
   }
+}
+
+export function removeLocks(files: readonly string[]): void {
+  for (const file of files) for (const path of [file, `${file}.attrs`]) rmSync(path, { force: true });
 }
 
 function readLocks(directory: string): Lock[] {

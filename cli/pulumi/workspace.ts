@@ -1,10 +1,9 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { LocalWorkspace, PulumiCommand } from "@pulumi/pulumi/automation";
 import { Document, parse, parseDocument, stringify } from "yaml";
 import { LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
 import { prepareHome, type Stack } from "../stack";
-import { stateDirectory } from "../stack/home";
 import { type Environment, fileUrl, localEnvironment, snowflakeEnvironment } from "./environment";
 import { writeWhole } from "./files";
 import { requirePulumi } from "./install";
@@ -16,9 +15,6 @@ const DYNAMIC_TABLES = "snowflake_dynamic_table_resource";
 const LOCAL_SALT = "v1:Qiq3POyBEiU=:v1:JO3MSsMt+sUDriR4:SUzcm0GVuZIUcNeib4X7OuqPjMWpRA==";
 
 export const projectName = (stack: Stack): string => stack.project?.name ?? DEFAULT_PROJECT;
-
-export const hasLocalState = (stack: Stack): boolean =>
-  existsSync(join(stateDirectory(stack.home), ".pulumi", "stacks", projectName(stack), `${stack.name}.json`));
 
 /** A workspace on a copy of the stack's settings in `.dv`, so that Pulumi never rewrites the user's own files. */
 export async function openWorkspace(

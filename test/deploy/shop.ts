@@ -18,6 +18,7 @@ export const CUSTOMERS = "SELECT id FROM HUB_CUSTOMER JOIN VC_SAT_PROFILE USING 
 /** Runs the built command, which must end with the status, and gives each change as `action object`. */
 export async function changesOf(folder: Folder, args: string[], status = 0): Promise<string[]> {
   const outcome = await folder.spawn([...args, "--json"]);
-  expect(outcome).toMatchObject({ status });
+  if (outcome.status !== status)
+    throw new Error(`dv exited with ${outcome.status}:\n${outcome.stdout}${outcome.stderr}`);
   return JSON.parse(outcome.stdout).changes.map(({ action, object }: Change) => `${action} ${object}`);
 }
