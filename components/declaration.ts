@@ -31,8 +31,8 @@ export class Declaration {
   readonly members = new Map<string, VaultMember>();
   /** The parent of each source's streams, by the source's name in the model. */
   readonly streams = new Map<string, VaultComponent>();
-  /** Settles after the code that declares the vault has run to its end, and never fails. */
-  readonly outcome = new Promise(setImmediate).then(() => this.conclude());
+  /** Settles after the code that declares the vault has run to its end. Pulumi waits for it, and it never fails. */
+  readonly outcome = new Promise(setImmediate).then(() => this.conclude()).finally(pulumi.runtime.rpcKeepAlive());
   readonly made: Promise<Made> = this.outcome.then(({ resources }) => resources ?? new Map());
   whole?: Whole;
   private threw = false;

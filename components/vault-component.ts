@@ -14,8 +14,7 @@ export abstract class VaultComponent extends pulumi.ComponentResource {
     // The arguments stay out of the state: a vault's `variables` may hold the whole environment.
     super(`datavault:index:${type}`, name, {}, opts);
     this.resources = made.then((resources) => resources.get(this) ?? []);
-    // This also keeps the program from ending before then.
-    this.registerOutputs(this.resources.then(() => ({})));
+    this.registerOutputs({});
   }
 
   /** Makes `dependsOn` this component wait for its resources. Pulumi calls it before the constructor has ended. */

@@ -119,7 +119,10 @@ function expressions(source: Source, columns: readonly Column[]): string {
   return names(
     columns.map((column) => {
       const derived = source.derived.find(({ name }) => name === column.name);
-      return derived ? `${canonical(derived.sql)} AS ${derived.type.kind}` : column.name;
+      // Text and whole numbers give the same key. A date that becomes a timestamp does not.
+      const { type } = column;
+      const plain = type.kind === "VARCHAR" || (type.kind === "NUMBER" && type.scale === 0 && !derived);
+      return `${derived ? canonical(derived.sql) : column.name}${plain ? "" : ` AS ${type.kind}`}`;
     }),
   );
 }

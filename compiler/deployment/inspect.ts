@@ -125,7 +125,7 @@ function tablesQuestion({ database, schemas }: Place): Question<TableRow> {
 function feedersQuestion(place: Place): Question<{ table: string; source?: string }> {
   const from = sql`
     ${objectId(inUtilities(place, LOAD_LOG))}
-    WHERE "STATUS" = 'succeeded' AND "TARGET" IS NOT NULL AND ("INSERTED" > 0 OR "UPDATED" > 0)
+    WHERE "STATUS" = 'succeeded' AND "TARGET" IS NOT NULL AND ("STAGED" > 0 OR "INSERTED" > 0)
     GROUP BY "TARGET", "SOURCE"`;
   return question<{ table: string; source?: string }>("load-log", [
     [{ table: sql`"TARGET"`, source: sql`"SOURCE"` }, from],

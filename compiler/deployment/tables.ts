@@ -44,7 +44,7 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
   const found = live.tables.get(objectKey(keyOf("table", table)));
 
   const needs = !found
-    ? missingTable(table, before, live, notes)
+    ? missingTable(table, live, notes)
     : table.role === "snapshot"
       ? disposableTable(table, before, found, notes)
       : existingTable(table, before, found, context, notes);
@@ -94,9 +94,11 @@ function onceHeldRows({ role, name, owner }: TablePlan, { feeders }: Live): bool
   return [...feeders.values()].some((sources) => sources.has(owner.name));
 }
 
-function missingTable(table: TablePlan, before: TableFacts | undefined, live: Live, notes: Notes): Needs {
-  const wasDynamic = live.objects.has(objectKey(keyOf("dynamic table", table)));
-  const wasDeployed = before !== undefined && !wasDynamic;
+function missingTable(table: TablePlan, live: Live, notes: Notes): Needs {
+  // A table that had left the model was free to be dropped.
+  const wasDeployed = live.manifest.objects.some(
+    ({ kind, schema, name }) => name === table.name.name && kind === "table" && schema === table.name.schema,
+  );
   if (wasDeployed && onceHeldRows(table, live)) {
     notes.loss(
       "The table is missing, and it has held rows. It is created again, empty. To get the rows back, run " +

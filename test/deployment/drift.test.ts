@@ -1,4 +1,6 @@
-import { freshDeployer, Deployer, kappa, shop } from "../support/deployer";
+import { stopGraph } from "../../compiler/deployment/gate";
+import { immediate } from "../../compiler/deployment/seal";
+import { freshDeployer, Deployer, kappa, planOf, shop } from "../support/deployer";
 
 const ROOT = "SHOP.UTILITIES.TASK_DV_LOAD_ROOT";
 const TASK = "SHOP.UTILITIES.TASK_LOAD_SAT_PROFILE";
@@ -136,6 +138,18 @@ describe("other drift", () => {
     await expect(vault().run()).rejects.toThrow("A deployment is under way or did not finish");
     expect(await vault().up(shop())).toMatchObject([{ reason: expect.stringContaining("did not finish") }]);
     await vault().run();
+  });
+
+  it("waits for a run in flight before it changes anything", async () => {
+    await vault().up(shop());
+    await vault().sql(`${edited("MODIFY AS CALL SYSTEM$WAIT(1)")}; EXECUTE TASK ${ROOT}`);
+    const running =
+      "SELECT COUNT(*) FROM TABLE(SHOP.INFORMATION_SCHEMA.CURRENT_TASK_GRAPHS()) WHERE state = 'EXECUTING'";
+    await vault().sql.connection.execute(immediate(stopGraph(planOf(shop()).vault.settings)));
+    expect(await vault().sql(running)).toEqual([["0"]]);
+    expect(await vault().sql("SELECT COUNT(*) FROM TABLE(SHOP.INFORMATION_SCHEMA.COMPLETE_TASK_GRAPHS())")).toEqual([
+      ["1"],
+    ]);
   });
 
   it("makes a dropped database again, loudly", async () => {

@@ -65,6 +65,7 @@ describe("a loaded vault", () => {
       /SAT_PROFILE.*NAME from VARCHAR\(20\) to VARCHAR\(10\)/,
     ],
     ["a scale", (m) => (m.sources.core.columns.balance = "number(12,3)"), /SAT_HOLDING.*cannot change column BALANCE/],
+    ["a key's type", (m) => (m.sources.core.columns.acct = "date"), /LNK_HOLDS.*from ACCT to ACCT AS DATE/],
     ["a kind of type", (m) => (m.sources.crm.columns.tier = "number"), /LANDING.CRM.*cannot change column TIER/],
     ["the vault's schema", (m) => (m.vault.schemas = { vault: "raw" }), /ALTER SCHEMA VAULT RENAME TO RAW/],
     ["the manifest's schema", (m) => (m.vault.schemas = { utilities: "ops" }), /ALTER SCHEMA UTILITIES RENAME TO OPS/],
