@@ -30,7 +30,8 @@ export function fillVariables(data: unknown, variables: Variables, problems: Pro
   }
 
   function fill(value: unknown, path: Path, place?: Place): unknown {
-    if (typeof value === "string") return fillText(value, path, place);
+    // A value that variables leave empty counts as left out, as in `ticket: ${TICKET:-}`.
+    if (typeof value === "string") return value && (fillText(value, path, place) || null);
     if (!Array.isArray(value) && !isMapping(value)) return value;
     const copy = Array.isArray(value) ? [] : {};
     for (const [written, child] of entriesInOrder(value)) {

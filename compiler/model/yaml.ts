@@ -1,16 +1,15 @@
-import { LineCounter, isAlias, isMap, isScalar, isSeq, parseDocument } from "yaml";
+import { Lexer, LineCounter, isAlias, isMap, isScalar, isSeq, parseDocument } from "yaml";
 import type { Alias, Node, YAMLError, YAMLMap } from "yaml";
 import { entriesInOrder, isMapping, placeIn, setAt, type Mapping } from "./places";
 import type { Path, Place, Problems } from "./problems";
 
 /** Counted with every alias written out, so that a small file cannot stand for an enormous model. */
-export const MOST_VALUES = 2_000_000;
+const MOST_VALUES = 500_000;
 const MOST_CHARACTERS = 50_000_000;
 const DEEPEST = 60;
 const MOST_SYNTAX_ERRORS = 5;
 
 const SYNTAX_FIXES: Partial<Record<YAMLError["code"], string>> = {
-  TAB_AS_INDENT: "Indent with spaces.",
   MULTIPLE_DOCS: "Keep one document in a file, and bring in others with `include`.",
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put text that holds ": " in quotes.',
 };
@@ -32,6 +31,34 @@ function unmask(text: string): string {
 
 class TooLarge extends Error {}
 
+/** Below this length, no text can keep the parser busy. */
+const SHORT_TEXT = 20_000;
+
+/** The parser needs about 1 kB for each value, so a text that is past the limits must be refused before it starts. */
+function requireModest(text: string): void {
+  let [values, separators, depth] = [0, 0, 0];
+  for (const token of text.length > SHORT_TEXT ? new Lexer().lex(text) : []) {
+    if (token === "[" || token === "{") depth++;
+    if (token === "]" || token === "}") depth--;
+    // The lexer announces each scalar without quotes by a unit separator.
+    if (token === "\x1F" || /^["'*&![{]/.test(token)) values++;
+    else if (/^[-,:?\]}]$/.test(token)) separators++;
+    if (values > MOST_VALUES || separators > 2 * MOST_VALUES || depth > DEEPEST) throw new TooLarge();
+  }
+}
+
+/** What editors and web pages slip into a file, and the parser reports only by its effect on a later line. */
+const SLIPS: readonly (readonly [RegExp, string])[] = [
+  [/^```/m, "starts with ```: remove that line"],
+  [/^ *\t/m, "is indented with a tab: use spaces"],
+  [/(^ *|:)\u00A0/m, "has a no-break space: use a plain one"],
+];
+
+function slipIn(text: string): string | undefined {
+  const [pattern, advice] = SLIPS.find(([pattern]) => pattern.test(text)) ?? [];
+  return pattern && `Line ${text.slice(0, text.search(pattern)).split("\n").length} ${advice}.`;
+}
+
 /**
  * Reads YAML or JSON as plain data whose lines `locate` can find. Every scalar but null stays the text that was
  * written, so `007` keeps its zeros. Gives `undefined`, and adds to `problems`, if the text cannot be read.
@@ -42,18 +69,23 @@ export function parseYaml(text: string, file: string, problems: Problems): unkno
   try {
     // The library's own check for repeated keys takes quadratic time.
     const options = { lineCounter, uniqueKeys: false, prettyErrors: false };
-    const document = parseDocument(maskVariables(text.replace(/\r\n?/g, "\n")), options);
+    const plain = maskVariables(text.replace(/\r\n?/g, "\n"));
+    requireModest(plain);
+    const document = parseDocument(plain, options);
     if (document.errors.some(({ code }) => code === "RESOURCE_EXHAUSTION")) throw new TooLarge();
     for (const { code, message, pos } of document.errors.slice(0, MOST_SYNTAX_ERRORS)) {
       const cause = code === "MULTIPLE_DOCS" ? "The file holds several documents" : unmask(message).replace(/\.$/, "");
-      const fix = SYNTAX_FIXES[code] ?? "Check the brackets, quotes and indentation here and on the lines before.";
+      const fix =
+        slipIn(plain) ??
+        SYNTAX_FIXES[code] ??
+        "Check the brackets, quotes and indentation here and on the lines before.";
       problems.add("syntax", [], `This is not valid YAML: ${cause}.`, fix, placeOf(pos[0]));
     }
     return document.errors.length > 0 ? undefined : new Converter(placeOf, problems).convert(document.contents, []);
   } catch (error) {
     if (!(error instanceof TooLarge || error instanceof RangeError)) throw error;
-    const cause = `With its aliases written out, the file is past the limit of ${MOST_VALUES} values, ${MOST_CHARACTERS} characters or ${DEEPEST} levels.`;
-    problems.add("limit", [], cause, "Nest less, and use fewer aliases within aliases.", { file, line: 1 });
+    const cause = `The file is past the limit of ${MOST_VALUES} values, ${MOST_CHARACTERS} characters or ${DEEPEST} levels, with its aliases written out.`;
+    problems.add("limit", [], cause, "Split it, nest less, or use fewer aliases within aliases.", { file, line: 1 });
     return undefined;
   }
 }

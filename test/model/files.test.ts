@@ -79,6 +79,8 @@ test.each([
     "aliases",
   ],
   ["nested without end", `a: ${"[".repeat(5000)}${"]".repeat(5000)}`, "levels"],
+  ["a list without end", `a: [${"x,".repeat(600_000)}]`, "500000 values"],
+  ["copied with a no-break space", "vault:\n  name:\u00A0shop\n  database: SHOP", "Line 2 has a no-break space"],
   ["binary", Buffer.from([0x50, 0x4b, 3, 4, 0, 0, 0xff]), "not a text file"],
 ])("a file that is %s is refused", (_, content, words) => {
   expect(read({ "vault.yaml": content }).problems).toMatchObject([{ message: expect.stringContaining(words) }]);
@@ -111,6 +113,10 @@ describe("variables", () => {
 
   test.each(["x, mode: kappa}", "a\nhubs: {}", '" #', "${T}", "$&", "null", "007"])("stay text: %j", (tenant) => {
     expect(settingsWith({ TENANT: tenant })).toMatchObject({ tenant, mode: "standard" });
+  });
+
+  test("that leave a value empty leave it out", () => {
+    expect(settingsWith({ TENANT: "" }).tenant).toBe("default");
   });
 
   test("are reported once when missing", () => {

@@ -128,3 +128,38 @@ test("dynamic PITs and bridges can refresh incrementally", () => {
     expect(modes).toEqual(Array(2).fill(["INCREMENTAL", null]));
   });
 });
+
+test.each([undefined, "1 day"])("odd names and an adopted layout work with targetLag %s", (targetLag) => {
+  const odd = `it's "$$;\\`;
+  const adopted = {
+    sources: { vans: { columns: { part: "varchar", snapshot_date: "varchar" } } },
+    hubs: { [odd]: { keys: ["part"] } },
+    links: {
+      [odd]: {
+        hubs: { a: odd, b: odd },
+        sources: { vans: { a: ["part"], b: ["part"] } },
+        columnNames: { hashKey: "hash_key" },
+      },
+    },
+    satellites: {
+      [odd]: { hub: odd, source: "vans", attributes: ["snapshot_date"], table: "paint" },
+      held: { kind: "effectivity", link: odd, source: "vans" },
+    },
+    pits: { [odd]: { hub: odd, satellites: [odd], snapshots, targetLag, table: "p" } },
+    bridges: { [odd]: { hub: odd, links: [odd], snapshots, targetLag, table: "b" } },
+  };
+  const settings = {
+    hash: { format: "hex" },
+    naming: { columns: { loadedAt: "loaded" }, omit: ["appliedAt", "collisionCode"] },
+  };
+  return TestVault.use(adopted, settings, async (vault) => {
+    const goTo = clockOf(vault);
+    goTo(1);
+    await vault.load({ vans: [["V1", "red"]] });
+    goTo(2);
+    await vault.load({ vans: [["V1", "blue"]] });
+    const key = expect.stringMatching(/^[0-9a-f]{40}$/);
+    expect(await vault.query("SELECT * FROM vp_p_daily")).toEqual([[dayOf(1), key, "V1", "red"]]);
+    expect(await vault.query("SELECT snapshot_date FROM b_daily")).toEqual([[dayOf(1)]]);
+  });
+});
