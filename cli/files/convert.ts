@@ -7,7 +7,7 @@ import { type Field, fieldMaker, namedColumn, valueOr } from "./fields";
 import { unusedHeaders } from "./headers";
 import { openFile, withRows } from "./open";
 import { DATE_ORDERS, SHORT_YEAR } from "./readers/times";
-import { decideStyles, findMisfit } from "./survey";
+import { decideStyles, findMisfit, measure } from "./survey";
 import { type FileColumn, type FileOptions, type FileTable, shown } from "./table";
 import { pathLiteral, type Workspace } from "./workspace";
 
@@ -69,13 +69,6 @@ async function totalWarnings(path: string, rows: number, workspace: Workspace): 
     : [];
 }
 
-/** A group of rows is held in memory until it is written, so wide rows need smaller groups. */
-async function rowsPerGroup(fields: readonly Field[], sample: FileTable, workspace: Workspace): Promise<number> {
-  const row = `concat(${fields.map(({ sql }) => sql).join(", ")})`;
-  const width = Number(await workspace.query(`SELECT coalesce(avg(strlen(${row})), 0) FROM (${sample.query})`));
-  return Math.ceil(GROUP_BYTES / (width + BYTES_PER_VALUE * fields.length));
-}
-
 export async function convertFile(
   file: string,
   columns: readonly FileColumn[],
@@ -120,10 +113,13 @@ export async function convertFile(
       throw new UsageError(`${file} has its own column ${clash.name}. Leave it out of --set, or out of the file.`);
     // Most files show their styles at once, and are read a single time.
     const sample = { ...table, query: `FROM (${table.query}) LIMIT ${SAMPLE_ROWS}` };
-    const groupSize = await rowsPerGroup(fields, sample, workspace);
-    let rows = await write(await decideStyles(fields, sample, workspace), table, groupSize);
+    const measured = await measure(fields, sample, workspace);
+    // A group of rows is held in memory until it is written, so wide rows need smaller groups.
+    const groupSize = Math.ceil(GROUP_BYTES / (measured.bytesPerRow + BYTES_PER_VALUE * fields.length));
+    const sampled = measured.rows < SAMPLE_ROWS ? measured.marked : fields;
+    let rows = await write(await decideStyles(sampled, sample, workspace), table, groupSize);
     if (rows === undefined) {
-      const decided = await decideStyles(fields, table, workspace);
+      const decided = await decideStyles(sampled, table, workspace);
       const misfit = await findMisfit(decided, table, workspace);
       if (misfit) throw misfit;
       rows = await write(decided, table, groupSize);

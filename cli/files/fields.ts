@@ -17,6 +17,8 @@ export interface Field {
   readonly style?: Style;
   /** The style to take if its values leave the choice open. */
   readonly preferred?: Style;
+  /** All its values are known to have the commonest spellings, which spares DuckDB planning for the others. */
+  readonly isPlain?: boolean;
 }
 
 /** The column that a flag names. */
@@ -79,6 +81,7 @@ export function valueOf({ sql, reader, style }: Field): string {
 /** The field's value, or else `misfit` where the field is filled. */
 export function valueOr(field: Field, misfit: string): string {
   const shortcut = field.reader.shortcut?.(field.sql, field.style) ?? "NULL";
+  if (field.isPlain) return shortcut;
   // DuckDB would compute a first condition for every row, so that one is the cheap test for null.
   const slowly = `CASE WHEN ${field.sql} IS NULL THEN NULL WHEN ${isFilled(field)} THEN coalesce(${valueOf(field)}, ${misfit}) END`;
   return `coalesce(${shortcut}, ${slowly})`;

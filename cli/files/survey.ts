@@ -20,7 +20,27 @@ function bothWays({ sql, reader }: Field): string {
   return `(CASE WHEN ${sql} IS NOT NULL AND ${reader.shortcut?.(sql, undefined) ?? "NULL"} IS NULL THEN ${readings} END)`;
 }
 
-const isOpen = ({ reader, style }: Field): boolean => reader.choice !== undefined && style === undefined;
+const isOpen = ({ reader, style, isPlain }: Field): boolean =>
+  reader.choice !== undefined && style === undefined && !isPlain;
+
+export interface Measures {
+  readonly rows: number;
+  readonly bytesPerRow: number;
+  /** The fields, each marked if it is plain in these rows. */
+  readonly marked: readonly Field[];
+}
+
+export async function measure(fields: readonly Field[], { query }: FileTable, workspace: Workspace): Promise<Measures> {
+  const plain = fields.map(
+    ({ sql, reader, style }) => `count(${sql}) = count(${reader.shortcut?.(sql, style) ?? "NULL"})`,
+  );
+  const width = `avg(strlen(concat(${fields.map(({ sql }) => sql).join(", ")})))`;
+  const [[rows, bytes, ...arePlain] = []] = await workspace.query(
+    `SELECT count(*), ${width}, ${plain.join(", ")} FROM (${query})`,
+  );
+  const marked = fields.map((field, index) => ({ ...field, isPlain: arePlain[index] === true }));
+  return { rows: Number(rows), bytesPerRow: Number(bytes), marked };
+}
 
 async function gather(fields: readonly Field[], query: string, workspace: Workspace): Promise<Map<Field, Evidence>> {
   if (fields.length === 0) return new Map();

@@ -22,6 +22,7 @@ import { insertRows } from "../account/writes";
 import { type Relation, translateExpression } from "../query";
 import { cast, NULL, type Typed } from "../values";
 import { text } from "../values/sql";
+import { inLittleMemory } from "./memory";
 import { readLocation, readOptions, type StagedFile, type UserStage } from "./user-stage";
 
 const OPTIONS = { TYPE: ["PARQUET"], USE_LOGICAL_TYPE: ["TRUE"], ON_ERROR: ["ABORT_STATEMENT"], FORCE: ["TRUE"] };
@@ -79,30 +80,6 @@ async function transformed(session: LocalSession, file: StagedFile, items: reado
   };
 }
 
-const LARGE_FILE_BYTES = 16 * 1024 * 1024;
-
-/**
- * Left alone, DuckDB keeps all that it writes in memory, and rewrites it at the next checkpoint to keep the rows in
- * order. Snowflake promises no order.
- */
-async function economically<T>(
-  { account: { store } }: LocalSession,
-  file: StagedFile,
-  work: () => Promise<T>,
-): Promise<T> {
-  if (file.size < LARGE_FILE_BYTES) return work();
-  const rows = await store.query("SELECT current_setting('threads'), current_setting('memory_limit')");
-  const [threads, limit] = (rows[0] ?? []).map(String);
-  await store.query(
-    `SET threads = ${Math.min(2, Number(threads))}; SET GLOBAL preserve_insertion_order = false; SET memory_limit = '400MB'`,
-  );
-  try {
-    return await work();
-  } finally {
-    await store.query(`SET threads = ${threads}; RESET GLOBAL preserve_insertion_order; SET memory_limit = '${limit}'`);
-  }
-}
-
 /** `COPY INTO table (columns) FROM (SELECT … FROM @~/path) FILE_FORMAT = (TYPE = PARQUET) FORCE = TRUE` */
 export function parseCopy(cursor: Cursor, stage: UserStage): Executable {
   cursor.expect("COPY", "INTO");
@@ -122,7 +99,7 @@ export function parseCopy(cursor: Cursor, stage: UserStage): Executable {
     const [file, ...others] = stage.list(prefix);
     if (!file) return status("Copy executed with 0 files processed.");
     if (others.length > 0) throw notSupported("COPY of several files at once");
-    const { rowsAffected } = await economically(session, file, async () =>
+    const { rowsAffected } = await inLittleMemory(session.account.store, file, async () =>
       insertRows(session, table, await transformed(session, file, items), columns),
     );
     const rows = numberColumn<[]>(() => rowsAffected);
