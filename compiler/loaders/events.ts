@@ -73,8 +73,8 @@ export function eventsLoader(load: Load, satellite: Satellite): string {
   const storedIdentity = identity(storedKey, storedApplied, columnOf("t", satellite.hashdiff), columnOf("t", SEQUENCE));
   const reconcile = sql`
     -- Reconcile: each staged row is stored, and none twice.
-    SELECT COUNT(*), MIN(applied), ${countDuplicates(load, storedIdentity)}
-    INTO :unaccounted, :first_applied, :duplicates
+    ${countDuplicates(load, storedIdentity)}
+    SELECT COUNT(*), MIN(applied) INTO :unaccounted, :first_applied
     FROM (
       ${missing}
     );`;

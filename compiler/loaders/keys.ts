@@ -121,14 +121,15 @@ function mergeKeys(
   const reconcile = sql`
     -- Reconcile: each staged key is stored once${lastSeen !== undefined && sql`, and was last seen no earlier than its row`}.
     SELECT ${countWhere(isUnaccounted)},
-      COUNT(*) - (SELECT COUNT(*) FROM (
-        ${staged(false)}
-      )),
+      COUNT(*) - COALESCE(MAX(s.staged_rows), 0),
       COUNT(DISTINCT IFF(${load.isOwnRow("t")}, s.hash_key, NULL)),
       MIN(s.applied)
     INTO :unaccounted, :duplicates, :inserted, :first_applied
     FROM (
-      ${staged(false)}
+      SELECT hash_key, applied, COUNT(*) OVER () AS staged_rows
+      FROM (
+        ${staged(false)}
+      )
     ) s
     LEFT JOIN ${load.target} t ON ${key} = s.hash_key;
     updated := updated - inserted;`;

@@ -62,8 +62,8 @@ export function lookupLoader(load: Load, reference: Reference): string {
     updated := updated - inserted;`;
   const reconcile = sql`
     -- Reconcile: each code whose newest version was staged has that version, once.
-    SELECT COUNT(*), MIN(v.applied), ${countDuplicates(load, storedKey)}
-    INTO :unaccounted, :first_applied, :duplicates
+    ${countDuplicates(load, storedKey)}
+    SELECT COUNT(*), MIN(v.applied) INTO :unaccounted, :first_applied
     FROM ${newest}
     LEFT JOIN ${load.target} t ON ${columns.sameKey("v", storedKey)} AND ${hashdiff} = v.state
     WHERE ${hashdiff} IS NULL;`;

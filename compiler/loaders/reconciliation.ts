@@ -19,16 +19,15 @@ export function appliedText(applied: Sql): Sql {
   return sql`REPLACE(TO_VARCHAR(${applied}, 'YYYY-MM-DD HH24:MI:SS'), ' 00:00:00', '')`;
 }
 
-/** A subquery: how many of the rows just written to the target `t` repeat another of them in these columns. */
+/** Sets `duplicates`: how many of the rows just written to the target `t` repeat another of them in these columns. */
 export function countDuplicates(load: Load, identity: readonly Sql[]): Sql {
   return sql`
-    (
-      SELECT COALESCE(SUM(copies - 1), 0) FROM (
-        SELECT COUNT(*) AS copies FROM ${load.target} t
-        WHERE ${load.isOwnRow("t")}
-        GROUP BY ${list(identity)}
-      )
-    )`;
+    SELECT COALESCE(SUM(copies - 1), 0) INTO :duplicates
+    FROM (
+      SELECT COUNT(*) AS copies FROM ${load.target} t
+      WHERE ${load.isOwnRow("t")}
+      GROUP BY ${list(identity)}
+    );`;
 }
 
 export function requireReconciled(settings: Settings, step: LoadStep): Sql {

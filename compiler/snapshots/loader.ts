@@ -7,7 +7,7 @@ import { BEGINNING_OF_TIME, appliedColumn } from "../layout";
 import { STAMP_COLUMNS, loaderBlock, stamp } from "../loaders/frame";
 import { inUtilities, inVault } from "../names";
 import type { LoadStep } from "../plan";
-import { and, id, join, lines, list, objectId, sql, text, unionAll, type Sql } from "../sql";
+import { and, id, lines, list, objectId, sql, text, unionAll, type Sql } from "../sql";
 import type { Bridge, ObjectName, Pit, SnapshotTable } from "../vault";
 import {
   SNAPSHOT_DATE,
@@ -91,7 +91,8 @@ class SnapshotLoader {
         INSERT INTO ${this.builds} (TARGET, BUILD_NUMBER, LOAD_TIMESTAMP,
           DEFINITION, NEWEST_SNAPSHOT, INPUT_LOADED_BY, INPUT_ROWS, SNAPSHOT_ROWS)
         SELECT ${text(target.table)}, COALESCE(:build_number, 0) + 1, :load_timestamp,
-          ${definition}, :newest, :loaded_by, :input_rows, ${this.rowCount()};
+          ${definition}, :newest, :loaded_by, :input_rows, SUM(row_count)
+        ${this.fromRowCounts()};
       END IF;`;
     const scratch = [{ name: this.scratch, columns: [...subject, { name: SINCE, type: DATE }] }];
     return loaderBlock({ settings: context.settings, step, variables: VARIABLES, scratch, work });
@@ -101,11 +102,12 @@ class SnapshotLoader {
     return objectId(inVault(this.context.settings, table));
   }
 
-  private rowCount(): Sql {
-    return join(
-      this.target.tables.map((table) => sql`(SELECT COUNT(*) FROM ${this.table(table)})`),
-      "\n  + ",
-    );
+  /** In FROM, since Snowflake refuses INTO after a subquery in the select list. */
+  private fromRowCounts(): Sql {
+    return sql`
+      FROM (
+        ${unionAll(this.target.tables.map((table) => sql`SELECT COUNT(*) AS row_count FROM ${this.table(table)}`))}
+      )`;
   }
 
   private isSameSubject(): Sql {
@@ -129,8 +131,8 @@ class SnapshotLoader {
       FROM (
         ${unionAll(counts)}
       );
-      SELECT ${this.rowCount()}
-      INTO :snapshot_rows;
+      SELECT SUM(row_count) INTO :snapshot_rows
+      ${this.fromRowCounts()};
 
       -- Start again if the definition has changed, or if rows came or went without a later load time to show for it.
       IF (NOT COALESCE(built_definition = ${definition}
@@ -244,8 +246,8 @@ class SnapshotLoader {
           );`;
     return sql`
       ${insert}
-      SELECT ${this.rowCount()} - :snapshot_rows
-      INTO :inserted;`;
+      SELECT SUM(row_count) - :snapshot_rows INTO :inserted
+      ${this.fromRowCounts()};`;
   }
 
   private requireNoDuplicates(): Sql {

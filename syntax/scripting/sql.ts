@@ -44,10 +44,15 @@ function cutInto(scope: Scope, index: number): { text: string; into?: string[] }
   cursor.index = index;
   const { offset } = cursor;
   const atInto = (): boolean => cursor.at("INTO") && cursor.keyword(-1) !== "INSERT";
-  for (let depth = 0; cursor.index < end && (depth > 0 || !atInto()); cursor.next()) depth += nesting(cursor);
+  let selectsSubquery = false;
+  for (let depth = 0; cursor.index < end && (depth > 0 || !atInto()); cursor.next()) {
+    if (cursor.at("SELECT")) selectsSubquery = depth > 0;
+    depth += nesting(cursor);
+  }
   const text = cursor.sliceFrom(offset);
   if (cursor.index === end) return { text };
 
+  if (selectsSubquery) throw cursor.error("INTO clause is not allowed in this context: a subquery is selected.");
   cursor.expect("INTO");
   const into = cursor.list(() => scope.use("variable"));
   const rest = cursor.offset;

@@ -63,6 +63,8 @@ describe("a block", () => {
     ["BEGIN BREAK; END", "belongs in a loop"],
     ["DECLARE s VARCHAR(2); BEGIN s := 'abc'; END", "EXPRESSION_ERROR"],
     ["DECLARE a INT; BEGIN SELECT column1 INTO :a FROM VALUES (1), (2); END", "exactly 1 returned row, but got 2"],
+    // Reported from real accounts. sql-reference/constructs/into does not say.
+    ["DECLARE a INT; BEGIN SELECT 1 + (SELECT 1) INTO :a FROM LOG; END", "INTO clause is not allowed"],
     ["DECLARE c CURSOR FOR SELECT 1; a INT; BEGIN FETCH c INTO a; END", "not open"],
     ["CALL NO_SUCH()", "Unknown function NO_SUCH"],
   ])("refuses %s", (block, message) => expect(db().run(block)).rejects.toThrow(message));

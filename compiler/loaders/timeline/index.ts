@@ -57,8 +57,8 @@ export function reconcile(load: Load, timeline: Timeline, identity: readonly Sql
   const hasRival = sighted ? sql`TRUE` : sql`COUNT(*) OVER (PARTITION BY ${columns.instant()}) > 1`;
   return sql`
     -- Reconcile: at each staged instant the satellite says what was staged, unless another row of the instant won.
-    SELECT COUNT(*), MIN(r.applied), ${countDuplicates(load, identity)}
-    INTO :unaccounted, :first_applied, :duplicates
+    ${countDuplicates(load, identity)}
+    SELECT COUNT(*), MIN(r.applied) INTO :unaccounted, :first_applied
     FROM (
       SELECT ${columns.instant()}, state, ${hasRival} AS has_rival
       FROM (
