@@ -12,6 +12,8 @@ export interface DeployedTask {
   readonly name: string;
   readonly id: string;
   readonly after: readonly string[];
+  /** Loaders in earlier graphs that must have succeeded. */
+  readonly awaits: readonly string[];
   readonly isFinalizer: boolean;
   readonly suspended: boolean;
   /** Snowflake's word for why, such as `SUSPENDED_DUE_TO_ERRORS`. */
@@ -66,6 +68,7 @@ export async function readDeployedGraph(connection: Connection, plan: Plan): Pro
   const schema = quoteName(settings.database, settings.schemas.utilities);
   const shown = records(await connection.execute(`SHOW TASKS IN SCHEMA ${schema}`));
   const planned = new Map(deployed.tasks.map((task) => [task.name, task]));
+  const awaited = new Map(plan.graphs.flatMap(({ tasks }) => tasks.map(({ name, awaits }) => [name.name, awaits])));
   const all = shown.map((row): DeployedTask => {
     const name = row.name ?? "";
     const relations = JSON.parse(row.task_relations || "{}") as { Predecessors?: string[]; FinalizedRootTask?: string };
@@ -74,6 +77,7 @@ export async function readDeployedGraph(connection: Connection, plan: Plan): Pro
       name,
       id: row.id ?? "",
       after: (finalized ? [finalized] : predecessors).map((qualified) => parseName(qualified).at(-1) ?? ""),
+      awaits: awaited.get(name) ?? [],
       isFinalizer: finalized !== undefined,
       suspended: row.state !== "started",
       suspendedBecause: row.last_suspended_reason || null,
@@ -85,12 +89,12 @@ export async function readDeployedGraph(connection: Connection, plan: Plan): Pro
   });
   const root = all.find(({ name }) => name === ROOT_TASK);
   if (!root) throw new CliError(`The task ${ROOT_TASK} is missing from ${schema}. dv up restores it.`);
+  const place = new Map([...planned.keys()].map((name, index) => [name, index]));
+  all.sort((a, b) => (place.get(a.name) ?? place.size) - (place.get(b.name) ?? place.size));
   const otherRoots = all.filter(
     (task) => task !== root && task.after.length === 0 && task.name === planned.get(task.name)?.root,
   );
-  const place = new Map([...planned.keys()].map((name, index) => [name, index]));
-  all.sort((a, b) => (place.get(a.name) ?? place.size) - (place.get(b.name) ?? place.size));
-  const tasks = inRunOrder([root, ...otherRoots], all);
+  const tasks = [root, ...otherRoots].flatMap((each) => inRunOrder(each, all));
   const reached = new Set(tasks.map(({ name }) => name));
   return {
     root,
@@ -105,11 +109,11 @@ export async function readDeployedGraph(connection: Connection, plan: Plan): Pro
   };
 }
 
-/** Leaves out whatever does not hang under one of the roots, such as a user's own task in the same schema. */
-function inRunOrder(roots: readonly DeployedTask[], tasks: readonly DeployedTask[]): DeployedTask[] {
+/** Leaves out whatever does not hang under the root, such as a user's own task in the same schema. */
+function inRunOrder(root: DeployedTask, tasks: readonly DeployedTask[]): DeployedTask[] {
   const children = childrenOf(tasks);
   const waitsFor = new Map(tasks.map((task) => [task, task.after.length]));
-  const ordered = [...roots];
+  const ordered = [root];
   for (const task of ordered) {
     for (const child of children.get(task.name) ?? []) {
       waitsFor.set(child, (waitsFor.get(child) ?? 0) - 1);
@@ -128,6 +132,8 @@ function childrenOf(tasks: readonly DeployedTask[]): Map<string, DeployedTask[]>
 /** The loaders that cannot run until this task has succeeded. */
 export function blockedBy({ tasks }: DeployedGraph, failed: string): DeployedTask[] {
   const stopped = new Set([failed]);
-  const blocked = tasks.filter((task) => task.after.some((name) => stopped.has(name)) && stopped.add(task.name));
+  const blocked = tasks.filter(
+    ({ name, after, awaits }) => [...after, ...awaits].some((other) => stopped.has(other)) && stopped.add(name),
+  );
   return blocked.filter(({ table }) => table !== null);
 }

@@ -81,13 +81,13 @@ async function readRuns(
     WITH RECENT AS (
       SELECT RUN_ID, LOAD_TIMESTAMP, TO_JSON(OPTIONS) AS OPTIONS FROM ${objectId(inUtilities(settings, RUNS))}
       WHERE RUN_ID = GRAPH_RUN_GROUP_ID ORDER BY LOAD_TIMESTAMP DESC LIMIT ${most}
-    ), LAST_ATTEMPTS AS (
-      SELECT * FROM ${objectId(inUtilities(settings, LOAD_LOG))} WHERE RUN_ID IN (SELECT RUN_ID FROM RECENT)
-      QUALIFY ROW_NUMBER() OVER (PARTITION BY RUN_ID, TASK ORDER BY FINISHED_AT DESC) = 1
+    ), ATTEMPTS AS (
+      SELECT *, ROW_NUMBER() OVER (PARTITION BY RUN_ID, TASK ORDER BY FINISHED_AT DESC) = 1 AS IS_LAST
+      FROM ${objectId(inUtilities(settings, LOAD_LOG))} WHERE RUN_ID IN (SELECT RUN_ID FROM RECENT)
     )
-    SELECT r.RUN_ID, r.LOAD_TIMESTAMP, r.OPTIONS, SUM(IFF(l.STATUS = 'failed', 1, 0)) AS FAILED,
+    SELECT r.RUN_ID, r.LOAD_TIMESTAMP, r.OPTIONS, SUM(IFF(l.IS_LAST AND l.STATUS = 'failed', 1, 0)) AS FAILED,
       SUM(l.INSERTED) AS INSERTED, SUM(l.UPDATED) AS UPDATED, SUM(l.QUARANTINED) AS QUARANTINED
-    FROM RECENT r LEFT JOIN LAST_ATTEMPTS l ON l.RUN_ID = r.RUN_ID
+    FROM RECENT r LEFT JOIN ATTEMPTS l ON l.RUN_ID = r.RUN_ID
     GROUP BY r.RUN_ID, r.LOAD_TIMESTAMP, r.OPTIONS ORDER BY r.LOAD_TIMESTAMP DESC`;
   const lastAttempts = new Map(taskRuns.map((run) => [`${run.group} ${run.name}`, run]));
   const failedGroups = new Set([...lastAttempts.values()].filter(hasFailed).map(({ group }) => group));
