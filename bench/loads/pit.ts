@@ -3,14 +3,18 @@ import { deepStrictEqual } from "node:assert";
 import { Arena, audit, median, numbers, type Contest } from "./arena";
 
 const SATELLITES = ["a", "b", "c", "d", "e", "f", "g"];
-/** Every third, fourth… key has a second version from before the first snapshot. */
-const FIRST_PERIOD = 3;
 const DAYS = 3;
 const KEY = "dv_hashkey_hub_customer";
 
 const day = (offset: number): string => new Date(Date.now() + offset * 86_400_000).toISOString().slice(0, 10);
 
-export function benchPit(contest: Contest): Promise<void> {
+/** The textbook's join multiplies the versions of all satellites, so its cost depends on how many a key has. */
+export async function benchPit(contest: Contest): Promise<void> {
+  await withHistory(contest, "1.2", (index) => `MOD(id, ${3 + index}) = 0`);
+  await withHistory(contest, "2", () => "TRUE");
+}
+
+function withHistory(contest: Contest, depth: string, hasSecondVersion: (satellite: number) => string): Promise<void> {
   const model = {
     sources: { crm: { appliedAt: "at", columns: { id: "number", value: "number", at: "timestamp_ntz" } } },
     hubs: { customer: { keys: ["id"], sources: { crm: ["id"] } } },
@@ -25,7 +29,7 @@ export function benchPit(contest: Contest): Promise<void> {
     await arena.run(
       `CREATE TABLE KEYS AS SELECT id, ${KEY} FROM STAGING.STG_CRM`,
       ...versions(day(-9), () => "TRUE"),
-      ...versions(day(-5), (index) => `MOD(id, ${FIRST_PERIOD + index}) = 0`),
+      ...versions(day(-5), hasSecondVersion),
     );
     await arena.load("PIT_CUSTOMER");
 
@@ -46,7 +50,7 @@ export function benchPit(contest: Contest): Promise<void> {
       deepStrictEqual(await fingerprint("PIT_CUSTOMER_DAILY"), await fingerprint("TEXTBOOK"));
     }
     contest.report({
-      work: `One more day of a PIT over ${SATELLITES.length} satellites and ${contest.keys} keys`,
+      work: `One more day of a PIT over ${SATELLITES.length} satellites and ${contest.keys} keys of ${depth} versions each`,
       seconds: median(times.ours),
       baseline: "the textbook",
       baselineSeconds: median(times.textbook),

@@ -1,0 +1,48 @@
+// Usage: npm run bench [-- NAME[=SIZE]…]. Without a name it runs them all, which takes about an hour on two cores.
+import { cpus, totalmem } from "node:os";
+import { inMemory } from "../cli/scenarios/in-memory";
+import { benchDeploy } from "./deploy";
+import { benchFleet } from "./fleet";
+import { benchLand } from "./land";
+import { benchLargeVaults } from "./large-vaults";
+import { LOAD_BENCHMARKS, formatFigure } from "./loads";
+import { benchStatements } from "./loads/statements";
+import { benchStartup } from "./startup";
+
+type Benchmark = (size?: number) => void | Promise<void>;
+
+const loads = Object.entries(LOAD_BENCHMARKS).map(([name, bench]): [string, Benchmark] => [
+  name,
+  (keys = 1_000_000) => bench({ ground: inMemory, keys, report: (figure) => console.log(formatFigure(figure)) }),
+]);
+
+const BENCHMARKS = new Map<string, Benchmark>([
+  ...loads,
+  ["statements", benchStatements],
+  ["startup", benchStartup],
+  ["land", benchLand],
+  ["deploy", benchDeploy],
+  ["large", benchLargeVaults],
+  ["fleet", benchFleet],
+]);
+
+async function main(requests: readonly string[]): Promise<void> {
+  const chosen = requests.map((request) => {
+    const [name = "", size] = request.split("=");
+    const bench = BENCHMARKS.get(name);
+    if (!bench) throw new Error(`There is no benchmark "${name}". Choose from ${[...BENCHMARKS.keys()].join(", ")}.`);
+    return { name, run: () => bench(Number(size) || undefined) };
+  });
+  console.log(`${cpus().length} cores, ${Math.round(totalmem() / 2 ** 30)} GB, Node.js ${process.version}.`);
+  console.log("These are times on the local target, and say nothing of times on Snowflake.");
+  for (const { name, run } of chosen) {
+    console.log(`\n${name}`);
+    await run();
+  }
+}
+
+const requests = process.argv.slice(2);
+main(requests.length > 0 ? requests : [...BENCHMARKS.keys()]).catch((error: unknown) => {
+  console.error(error instanceof Error ? error.message : error);
+  process.exitCode = 1;
+});
