@@ -98,10 +98,7 @@ function checkLibrary(project, sh) {
     "index.mjs": 'import { declare } from "../program.mjs";\ndeclare();\n',
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(join(project, "by-hand", name), text);
-  match(
-    sh('cd by-hand; eval "$(npx dv env)"; pulumi up --yes --skip-preview'),
-    /datavault:index:VaultHub +customer +created/,
-  );
+  match(sh('cd by-hand; eval "$(npx dv env)"; pulumi up --yes --skip-preview'), /TASK_LOAD_HUB_CUSTOMER created/);
 }
 
 function followManual(project, sh) {

@@ -21,8 +21,13 @@ export async function runForTenant(
     ...(flags.model === undefined ? [] : [`--model=${flags.model}`]),
     ...Object.entries(flags.vars).map(([variable, value]) => `--var=${variable}=${value}`),
   ];
+  // Local tenants take turns with one account, and a large one's turn is long.
+  const env = { DV_LOCK_TIMEOUT: "3600", ...process.env };
   const started = Date.now();
-  const child = spawn(process.execPath, [builtFile("cli/main.js"), ...args], { stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(process.execPath, [builtFile("cli/main.js"), ...args], {
+    env,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
   const ended = new Promise<string | undefined>((resolve) => {
     child.once("error", (error) => resolve(error.message));
     child.once("close", (code, signal) =>

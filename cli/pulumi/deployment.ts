@@ -8,8 +8,8 @@ import { CliError } from "../errors";
 import { count } from "../output";
 import type { Stack } from "../stack";
 import { type Change, describeChanges, describeStep, formatChanges, summarize } from "./changes";
-import { Engine, type Listener, type Pass } from "./engine";
-import { type Diagnostic, kindOf } from "./events";
+import { Engine, type Pass } from "./engine";
+import { type Diagnostic, kindOf, type Listener } from "./events";
 import type { StoredResource } from "./state";
 
 /** What a preview found, or what a deployment did. */
@@ -129,7 +129,7 @@ function listen({ out }: Context): Listener {
   return {
     tell: (message) => out.progress(message),
     progress({ visited, steps }, finished) {
-      const text = `${count(visited, "step")} so far, with ${count(steps.length, "change")}`;
+      const text = `Pulumi is at step ${visited}, with ${count(steps.length, "change")} so far`;
       const change = finished && describeStep(finished, "");
       out.activity(change ? `${text}: ${change.action} ${change.object}` : text);
       if (Date.now() - lastLine < PROGRESS_EVERY_MS) return;

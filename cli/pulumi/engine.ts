@@ -5,23 +5,16 @@ import {
   type PulumiFn,
   Stack as PulumiStack,
 } from "@pulumi/pulumi/automation";
-import { CliError } from "../errors";
+import { CliError, Interruption } from "../errors";
 import { providerVariables, resolveCredentials } from "../snowflake/sign-in";
 import type { Stack } from "../stack";
 import { readEventsWhole } from "./event-log";
-import { type Diagnostic, PassRecord, type Step } from "./events";
+import { type Diagnostic, type Listener, PassRecord, type Step } from "./events";
 import { explainCommandError } from "./failure";
 import { forgetLocalState, hasLocalState, savesOnlyAtEnd } from "./local-state";
 import { awaitLock, removeLocks } from "./locks";
 import { settlePendingOperations, type StoredResource, storedResources } from "./state";
 import { openWorkspace } from "./workspace";
-
-export interface Listener {
-  /** Something that the user should know, such as that the CLI is being installed. */
-  tell(message: string): void;
-  /** Called for each resource that the engine has dealt with, with the step if it was changed. */
-  progress?(record: PassRecord, finished?: Step): void;
-}
 
 /** How one run of the engine went. */
 export interface Pass {
@@ -130,11 +123,13 @@ export class Engine {
   }
 
   private async pass(run: (options: RunOptions) => Promise<unknown>): Promise<Pass> {
-    const record = new PassRecord(this.listener.progress);
+    const record = new PassRecord(this.listener);
     const interruption = new AbortController();
+    let interrupted = false;
     // The program runs in this process, which must outlive the engine. A terminal signals the engine by itself.
     const interrupt = (signal: NodeJS.Signals): void => {
-      this.listener.tell("Stopping once the running steps have finished. The next `dv up` goes on from there.");
+      interrupted = true;
+      this.listener.tell("Stopping once the running steps have finished.");
       if (signal !== "SIGINT" || !process.stdin.isTTY) interruption.abort();
     };
     process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
@@ -142,6 +137,7 @@ export class Engine {
       await run({ onEvent: record.add, signal: interruption.signal, color: "never" });
     } catch (error) {
       if (error instanceof CliError) throw error;
+      if (interrupted) throw new Interruption("Stopped. The next dv up goes on from here.");
       if (record.errors.length === 0) record.errors.push({ message: explainCommandError(error) });
     } finally {
       process.off("SIGINT", interrupt).off("SIGTERM", interrupt);

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { ACCOUNT_VARIABLE } from "../../syntax/local-stack";
+import { CliError } from "../errors";
 import { stateDirectory } from "../stack/home";
 import type { LocalTarget, Stack } from "../stack";
 import { writeWhole } from "./files";
@@ -34,6 +35,11 @@ function cleanPath(): string[] {
 /** What Pulumi needs for a local stack: the stand-in provider, state in `.dv`, and no login or passphrase. */
 export function localEnvironment({ home }: Stack, target: LocalTarget, pulumi: string): Environment {
   const launchers = join(home, "bin");
+  if (launchers.includes(delimiter)) {
+    throw new CliError(
+      `${launchers} cannot go on PATH, since it has a "${delimiter}". Move the model to a folder without.`,
+    );
+  }
   writeLauncher(launchers, "pulumi-resource-snowflake", "local/provider/plugin.js");
   mkdirSync(stateDirectory(home), { recursive: true });
   return {
@@ -64,5 +70,5 @@ export function provideLanguageHost({ home }: Stack, pulumi: string): void {
 }
 
 export function fileUrl(directory: string): string {
-  return `file://${directory.replaceAll("\\", "/")}`;
+  return `file://${directory.replaceAll("\\", "/").replace(/[%#?]/g, encodeURIComponent)}`;
 }

@@ -18,6 +18,13 @@ export interface Diagnostic {
   readonly urn?: string;
 }
 
+export interface Listener {
+  /** Something that the user should know, such as that the CLI is being installed. */
+  tell(message: string): void;
+  /** Called for each resource that the engine has dealt with, with the step if it was changed. */
+  progress?(record: PassRecord, finished?: Step): void;
+}
+
 const ACTIONS: Readonly<Record<string, Action>> = {
   create: "create",
   update: "update",
@@ -36,7 +43,7 @@ export class PassRecord {
   /** How many resources have been read, compared or changed so far. */
   visited = 0;
 
-  constructor(private readonly onProgress: (record: PassRecord, finished?: Step) => void = () => undefined) {}
+  constructor(private readonly listener: Listener) {}
 
   readonly add = ({ resourcePreEvent, resOutputsEvent, diagnosticEvent }: EngineEvent): void => {
     if (resourcePreEvent) this.attempted.set(resourcePreEvent.metadata.urn, resourcePreEvent.metadata);
@@ -45,12 +52,14 @@ export class PassRecord {
     const step = stepOf(resOutputsEvent.metadata);
     if (step) this.steps.push(step);
     this.visited++;
-    this.onProgress(this, step);
+    this.listener.progress?.(this, step);
   };
 
   private addDiagnostic({ severity, message, urn }: DiagnosticEvent): void {
     const diagnostic = { message: message.replace(/<\{%.*?%\}>/g, "").trim(), urn };
     if (severity === "error") this.errors.push(diagnostic);
+    // The stand-in provider says on its standard error when another command has the local account.
+    if (diagnostic.message.startsWith("Waiting for")) this.listener.tell(diagnostic.message);
     if (severity === "warning") this.warnings.push(diagnostic);
   }
 }

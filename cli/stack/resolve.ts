@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { overlay } from "../../compiler/model/includes";
 import { isLocalStackName, LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
@@ -25,7 +26,7 @@ export function resolveStack(options: StackOptions, cwd = process.cwd(), env = p
   if (!STACK_NAME.test(name)) {
     throw new UsageError(`"${name}" cannot name a stack. Use up to 100 letters, digits, "-", "_" and ".".`);
   }
-  const model = options.model === undefined ? undefined : resolve(cwd, options.model);
+  const model = options.model === undefined ? modelAlone(name, cwd) : resolve(cwd, options.model);
 
   // A model outside the project takes none of the project's local settings, but may go to one of its other stacks.
   const projectPath =
@@ -67,6 +68,12 @@ export function resolveStack(options: StackOptions, cwd = process.cwd(), env = p
     tenant: tenant && { name: tenant.name, base },
   };
   return stack;
+}
+
+/** A `vault.yaml` in a folder of its own is not passed over for the model of a project further up. */
+function modelAlone(stack: string, cwd: string): string | undefined {
+  const [file, project] = [join(cwd, "vault.yaml"), findProjectFile(cwd)];
+  return isLocalStackName(stack) && project && dirname(project) !== cwd && existsSync(file) ? file : undefined;
 }
 
 async function signIn(stack: Stack, config: StackConfig): Promise<SignIn> {

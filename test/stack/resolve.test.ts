@@ -57,6 +57,17 @@ test("a model outside the project takes none of its local settings", () => {
   expect([stack.project, stack.variables]).toEqual([undefined, {}]);
 });
 
+test("a vault.yaml in a folder below the project goes before the local stack's model", () => {
+  write({
+    ...PROJECT,
+    "stacks/Pulumi.local.yaml": "config: {datavault:model: a.yaml}",
+    "vault.yaml": "",
+    "try/vault.yaml": "",
+  });
+  const models = [".", "stacks", "try"].map((folder) => resolveStack({}, join(root, folder)).modelFile);
+  expect(models).toEqual(["a.yaml", "a.yaml", "try/vault.yaml"].map((file) => join(root, file)));
+});
+
 test("a stack is local by its name or by its authenticator, and a misspelt one is refused", () => {
   write({ ...PROJECT, "stacks/Pulumi.ci.yaml": "config: {snowflake:authenticator: DV_LOCAL_TARGET}" });
   expect(["ci", "local-two"].map((stack) => resolveStack({ stack }, root).target.kind)).toEqual(["local", "local"]);

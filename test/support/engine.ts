@@ -18,7 +18,7 @@ export class EngineStack {
   ) {}
 
   static async create(): Promise<EngineStack> {
-    const directory = mkdtempSync(join(tmpdir(), "dv engine "));
+    const directory = mkdtempSync(join(tmpdir(), "dv engine's 100% #"));
     const stack = resolveStack({ model: join(directory, "vault.yaml") });
     return new EngineStack(directory, stack, await Engine.open(stack, { tell: () => undefined }));
   }
