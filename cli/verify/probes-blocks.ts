@@ -20,6 +20,17 @@ export const BLOCK_PROBES: readonly Probe[] = [
     steps: [[block("DECLARE n INT DEFAULT 1; BEGIN SELECT 2 INTO :n WHERE FALSE; RETURN n IS NULL; END"), "true"]],
   },
   {
+    rule: "SELECT INTO can read a union, and have a subquery in its WHERE",
+    steps: [
+      [
+        block(`DECLARE a INT; b INT; BEGIN
+          SELECT COUNT(*), SUM(K) INTO :a, :b FROM (SELECT 1 AS K UNION ALL SELECT 2) WHERE K < (SELECT 3);
+          RETURN a || '/' || b; END`),
+        "2/3",
+      ],
+    ],
+  },
+  {
     rule: "SQLROWCOUNT counts what a MERGE inserts and updates, and outlives an assignment and an IF",
     source: `${SCRIPTING}/dml-status`,
     steps: [
@@ -58,6 +69,7 @@ export const BLOCK_PROBES: readonly Probe[] = [
         "T",
       ],
       [`SHOW TABLES ->> SELECT "name", "change_tracking" FROM $1`, "T|ON"],
+      [`SHOW TABLES ->> SELECT "name" FROM $1 UNION ALL SELECT 'T' -- The provider appends a comment.`, "T;T"],
     ],
   },
   {

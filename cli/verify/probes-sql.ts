@@ -1,13 +1,21 @@
 /** What hashes and loaders assume of values, queries and tables. */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { immediate, seal, sealedDigest, sealedDigestSql } from "../../compiler/deployment/seal";
+import { id } from "../../compiler/sql";
 import { parseDataType } from "../../syntax/data-types";
 import { landFile } from "../files";
 import { withScratch } from "../files/workspace";
-import type { Bench, Probe } from "./probe";
+import type { Bench, Probe, Step } from "./probe";
 
 const FUNCTIONS = "sql-reference/functions";
 const NUMBERS = "CREATE TABLE T AS SELECT column1::INT AS K, column2::INT AS V FROM VALUES (1, 10), (2, NULL), (3, 30)";
+
+const SEALED = seal("SELECT K  FROM T\n  -- Why.\nWHERE K > 0");
+
+function showsAsWritten(kinds: string, column: string, written: string): Step {
+  return [`SHOW ${kinds} ->> SELECT ${sealedDigestSql(id(column))} FROM $1`, sealedDigest(written)];
+}
 
 async function landSample({ connection }: Bench): Promise<void> {
   const types = { N: "NUMBER(38,2)", AT: "TIMESTAMP_TZ", B: "BINARY", J: "VARIANT" };
@@ -74,6 +82,14 @@ export const SQL_PROBES: readonly Probe[] = [
     ],
   },
   {
+    rule: "The account's defaults read ISO dates, and keep the case of quoted names",
+    source: "sql-reference/parameters",
+    steps: [
+      ["SELECT DAY('1900-01-02'::DATE), DAY('1900-01-02'::TIMESTAMP_NTZ)", "2|2"],
+      [`SELECT "a" FROM (SELECT 1 AS "a", 2 AS "A")`, "1"],
+    ],
+  },
+  {
     rule: "TO_JSON is compact, with sorted keys",
     steps: [
       [
@@ -92,6 +108,14 @@ export const SQL_PROBES: readonly Probe[] = [
         "1|30,10|2",
       ],
       ["SELECT MAX_BY(K, V), LISTAGG(V), ARRAY_SIZE(ARRAY_AGG(V)) FROM T WHERE K > 3", "NULL||0"],
+    ],
+  },
+  {
+    rule: "Aggregates and windows take binary values",
+    steps: [
+      "CREATE TABLE T AS SELECT 1 AS K, X'FF' AS H UNION ALL SELECT 2, X'0A'",
+      ["SELECT MAX(H), MAX_BY(H, K), COUNT(DISTINCT H) FROM T", "FF|0A|2"],
+      ["SELECT LAG(H) OVER (ORDER BY K), MAX(H) OVER (ORDER BY K) FROM T ORDER BY K", "NULL|FF;FF|FF"],
     ],
   },
   {
@@ -186,6 +210,19 @@ export const SQL_PROBES: readonly Probe[] = [
       NUMBERS,
       "CREATE DYNAMIC TABLE D TARGET_LAG = '1 day' WAREHOUSE = {warehouse} AS SELECT MAX(V) AS V FROM T",
       ["SELECT V FROM D", "30"],
+    ],
+  },
+  {
+    rule: "SHOW gives back a definition as it was written, with its opening comment, which is how drift is found",
+    steps: [
+      NUMBERS,
+      `CREATE VIEW V AS\n${SEALED}`,
+      "ALTER VIEW V SET CHANGE_TRACKING = TRUE",
+      showsAsWritten("VIEWS", "text", SEALED),
+      `CREATE DYNAMIC TABLE D TARGET_LAG = '1 day' WAREHOUSE = {warehouse} AS\n${SEALED}`,
+      showsAsWritten("DYNAMIC TABLES", "text", SEALED),
+      `CREATE TASK A WAREHOUSE = {warehouse} AS ${immediate(SEALED)}`,
+      showsAsWritten("TASKS", "definition", immediate(SEALED)),
     ],
   },
   {

@@ -113,13 +113,20 @@ function tablesQuestion({ database, schemas }: Place): Question<TableRow> {
     rows: sql`t.ROW_COUNT`,
     columns: sql`ARRAY_AGG(${column})`,
   };
+  const ours = list(Object.values(schemas).map(text));
+  // Snowflake refuses to read these views whole in a large database, so each has a plain filter of its own.
   const from = sql`
     ${id(database)}.INFORMATION_SCHEMA.TABLES t
     JOIN ${id(database)}.INFORMATION_SCHEMA.COLUMNS c ON c.TABLE_SCHEMA = t.TABLE_SCHEMA AND c.TABLE_NAME = t.TABLE_NAME
-    WHERE t.TABLE_TYPE = 'BASE TABLE'
-      AND (t.TABLE_SCHEMA IN (${list(Object.values(schemas).map(text))}) OR t.TABLE_NAME = ${text(MANIFEST)})
+    WHERE t.TABLE_TYPE = 'BASE TABLE' AND t.TABLE_SCHEMA IN (${ours}) AND c.TABLE_SCHEMA IN (${ours})
     GROUP BY t.TABLE_SCHEMA, t.TABLE_NAME, t.ROW_COUNT`;
-  return question<TableRow>("tables", [[fields, from]]);
+  const otherManifests = sql`
+    ${id(database)}.INFORMATION_SCHEMA.TABLES t
+    WHERE t.TABLE_TYPE = 'BASE TABLE' AND t.TABLE_NAME = ${text(MANIFEST)} AND t.TABLE_SCHEMA NOT IN (${ours})`;
+  return question<TableRow>("tables", [
+    [fields, from],
+    [{ ...fields, columns: sql`ARRAY_CONSTRUCT()` }, otherManifests],
+  ]);
 }
 
 function feedersQuestion(place: Place): Question<{ table: string; source?: string }> {

@@ -22,10 +22,12 @@ function columnDefinition({ name, type, required, description }: ColumnPlan): Sq
   return join([id(name), typeName(type), required && sql`NOT NULL`, comment], " ");
 }
 
-function tableDefinition(table: TablePlan, extra: readonly StoredColumn[] = []): Sql {
-  const columns = [...table.columns, ...extra.map((column) => ({ ...column, required: false }))];
+/** `kept` is given for a table that replaces another, whose grants it then takes over. */
+function tableDefinition(table: TablePlan, kept?: readonly StoredColumn[]): Sql {
+  const columns = [...table.columns, ...(kept ?? []).map((column) => ({ ...column, required: false }))];
   const options = [
     table.changeTracking && sql`CHANGE_TRACKING = TRUE`,
+    kept && sql`COPY GRANTS`,
     table.comment !== undefined && sql`COMMENT = ${text(table.comment)}`,
   ];
   return sql`
@@ -40,7 +42,7 @@ export function changeDdl(table: TablePlan, change: TableChange): Sql {
     case "create":
       return sql`CREATE TABLE IF NOT EXISTS ${tableDefinition(table)}`;
     case "rebuild":
-      return sql`CREATE OR REPLACE TABLE ${tableDefinition(table, change.keep)} COPY GRANTS`;
+      return sql`CREATE OR REPLACE TABLE ${tableDefinition(table, change.keep)}`;
     case "empty":
       return sql`DELETE FROM ${name}`;
     case "add":

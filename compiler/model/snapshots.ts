@@ -4,7 +4,7 @@ import { Namespace, storedName } from "./identifiers";
 import type { Path } from "./problems";
 import type { LinkEntry, Scope } from "./scope";
 import type { Draft } from "./shape";
-import { isDate, readDuration } from "./time";
+import { inLargestUnit, isDate, readDuration } from "./time";
 
 const SUFFIXES: Readonly<Record<Cadence, string>> = { day: "DAILY", week: "WEEKLY", month: "MONTHLY" };
 const CADENCES = Object.keys(SUFFIXES) as Cadence[];
@@ -55,10 +55,7 @@ function resolveSnapshots(
     table: `${table}_${SUFFIXES[cadence]}`,
     keep: keep[cadence],
   }));
-  const targetLag = given.targetLag
-    ?.trim()
-    .toLowerCase()
-    .replace(/^(\d+) */, "$1 ");
+  const targetLag = given.targetLag && inLargestUnit(given.targetLag);
   const { description, load = true } = given;
   return (
     hub && { name: storedName(label), label, table, description, hub, tables, from, to, targetLag, load, after: [] }

@@ -11,6 +11,13 @@ export function parseDuration(text: string): number | undefined {
   return unit === undefined ? undefined : Number(count) * (UNITS[unit] ?? 0);
 }
 
+/** In its largest whole unit, as Snowflake shows a target lag. Another spelling would differ on every refresh. */
+export function inLargestUnit(text: string): string {
+  const length = parseDuration(text) ?? 0;
+  const [unit, size] = Object.entries(UNITS).findLast(([, each]) => length % each === 0) ?? ["second", 1000];
+  return `${length / size} ${unit}${length === size ? "" : "s"}`;
+}
+
 export function readDuration(text: string, least: string, most: string, path: Path, problems: Problems): number {
   const length = parseDuration(text) ?? 0;
   if (length < (parseDuration(least) ?? 0) || length > (parseDuration(most) ?? 0)) {

@@ -69,8 +69,10 @@ function send(alert: Alert, title: string): Sql {
     return sql`CALL SYSTEM$SEND_EMAIL(${text(alert.integration)}, ${text(alert.to.join(", "))}, ${text(title)}, :message);`;
   }
   return sql`
-    -- Snowflake would put the webhook's secret in place of this word.
+    -- Snowflake pastes the text into the webhook's JSON unescaped, and would put its secret in place of this word.
     CALL SYSTEM$SEND_SNOWFLAKE_NOTIFICATION(
-      TO_JSON(OBJECT_CONSTRUCT('text/plain', REPLACE(:message, 'SNOWFLAKE_WEBHOOK_SECRET', 'REDACTED'))),
+      TO_JSON(OBJECT_CONSTRUCT('text/plain', REPLACE(
+        TRANSLATE(REGEXP_REPLACE(:message, '[[:cntrl:]]+', ' '), '"\\', '''/'),
+        'SNOWFLAKE_WEBHOOK_SECRET', 'REDACTED'))),
       ${text(JSON.stringify({ [alert.integration]: {} }))});`;
 }

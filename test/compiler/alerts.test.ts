@@ -41,7 +41,10 @@ test("an alert goes out once for each distinct error, again after a success, and
     expect(await load(bad)).toHaveLength(2);
     expect(await load("NULL, 'red', '2026-01-08'")).toHaveLength(3);
     expect((await load("NULL, 'red', '2026-01-08'"))[3]).toContain("3 runs in a row have failed");
-    expect(await sent("CHAT")).toHaveLength(4);
+    const posted = await sent("CHAT");
+    expect(posted).toHaveLength(4);
+    // user-guide/notifications/webhook-notifications: the text takes the place of a word in a JSON template.
+    for (const text of posted) expect(JSON.parse(`{"text": "${text}"}`)).toEqual({ text });
   } finally {
     await close();
   }

@@ -112,8 +112,8 @@ describe("a bridge over a link that has one hub in two roles", () => {
 });
 
 // https://docs.snowflake.com/en/user-guide/dynamic-tables/supported-queries
-test("dynamic PITs and bridges can refresh incrementally", () => {
-  const dynamic = { targetLag: "1 hour", snapshots: { ...snapshots, every: ["month"], keep: { month: 3 } } };
+test("dynamic PITs and bridges can refresh incrementally, and have their lag in its largest unit", () => {
+  const dynamic = { targetLag: "60 Minutes", snapshots: { ...snapshots, every: ["month"], keep: { month: 3 } } };
   const more = {
     links: { twin: { hubs: { a: "van", b: "van" }, sources: { vans: { a: ["van"], b: ["colour"] } } } },
     satellites: { ...model.satellites, twin: { kind: "effectivity", link: "twin", source: "vans" } },
@@ -123,9 +123,9 @@ test("dynamic PITs and bridges can refresh incrementally", () => {
   return TestVault.use({ ...model, ...more }, {}, async (vault) => {
     await vault.query("SHOW DYNAMIC TABLES");
     const modes = await vault.query(
-      `SELECT "refresh_mode", "refresh_mode_reason" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()))`,
+      `SELECT "refresh_mode", "refresh_mode_reason", "target_lag" FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()))`,
     );
-    expect(modes).toEqual(Array(2).fill(["INCREMENTAL", null]));
+    expect(modes).toEqual(Array(2).fill(["INCREMENTAL", null, "1 hour"]));
   });
 });
 
