@@ -5,6 +5,7 @@ import { DEFAULT_WAREHOUSE, LocalAccount } from "../index";
 import { Provider } from "./provider";
 import type { Properties } from "./resource";
 import { providerService } from "./service";
+import type { Connection } from "../../syntax/connection";
 import { ACCOUNT_VARIABLE, LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
 
 const ORPHAN_CHECK_MS = 500;
@@ -24,7 +25,7 @@ function configure(config: Properties): Provider {
   // The engine hands over a list as JSON text.
   const features: unknown =
     typeof previewFeaturesEnabled === "string" ? JSON.parse(previewFeaturesEnabled) : previewFeaturesEnabled;
-  const connect = async () =>
+  const connect = async (): Promise<Connection> =>
     (await (account ??= LocalAccount.open(directory))).connect({ role, warehouse: warehouse ?? DEFAULT_WAREHOUSE });
   return new Provider(connect, features as string[]);
 }

@@ -139,8 +139,7 @@ test("SQL is compared without case and spacing, even inside a literal, except th
 });
 
 test("an explicit name makes a replacement delete first", () => {
-  const { name: _name, ...unnamed } = task("A");
-  const { inputs } = provider.check(urn("Task"), {}, unnamed);
+  const { inputs } = provider.check(urn("Task"), {}, task("A", { name: undefined }));
   expect(inputs.name).toMatch(/^r-[0-9a-f]{7}$/);
   expect(diff("Task", inputs, { ...inputs, schema: "OTHER" }).deleteBeforeReplace).toBe(false);
   expect(diff("Task", task("A"), task("A", { schema: "OTHER" })).deleteBeforeReplace).toBe(true);
