@@ -5,22 +5,7 @@ import { LOAD_LOG, OPTION_COLUMNS, RUNS } from "../bookkeeping";
 import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
-import {
-  and,
-  comment,
-  id,
-  join,
-  lines,
-  list,
-  objectId,
-  paragraphs,
-  raw,
-  sql,
-  text,
-  typeName,
-  where,
-  type Sql,
-} from "../sql";
+import { and, comment, id, join, lines, list, objectId, paragraphs, raw, sql, text, typeName, type Sql } from "../sql";
 import type { Column, ObjectName } from "../vault";
 
 export interface ScratchTable {

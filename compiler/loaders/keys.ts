@@ -1,5 +1,5 @@
 // Hubs and links are lists of keys. They are merged, and only `last_seen_date` ever changes.
-import { and, columnOf, countWhere, id, list, or, raw, sql, text, unionAll, where, type Sql } from "../sql";
+import { and, columnOf, countWhere, id, list, or, raw, sql, text, unionAll, type Sql } from "../sql";
 import type { Feed, Hub, HubKey, Link, LinkFeed } from "../vault";
 import { screenRows } from "./bad-rows";
 import type { Assignment, Load } from "./load";

@@ -1,5 +1,5 @@
 // A multi-active satellite: all rows of a key and instant are one version, and the hash of their hashdiffs the state.
-import { and, columnOf, countWhere, list, sql, unionAll, type Sql } from "../sql";
+import { columnOf, countWhere, list, sql, unionAll, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";

@@ -1,7 +1,7 @@
 // Standard and dependent-child satellites, and reference tables: one row is one version, and its hashdiff the state.
 import { convert } from "../hashing/value-text";
 import { hashedAttributes, versionKey, type Versioned } from "../layout";
-import { and, columnOf, or, sql, unionAll, type Part, type Sql } from "../sql";
+import { columnOf, or, sql, unionAll, type Part, type Sql } from "../sql";
 import type { Attribute, Reference, Satellite } from "../vault";
 import { screenRows } from "./bad-rows";
 import type { Load } from "./load";
