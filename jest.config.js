@@ -7,4 +7,6 @@ module.exports = {
   testEnvironmentOptions: { globalsCleanup: "off" },
   // Tests start the real Pulumi engine, and none of them measures time.
   testTimeout: 900_000,
+  maxWorkers: "100%",
+  workerIdleMemoryLimit: "1500MB",
 };

@@ -75,3 +75,16 @@ cases:
         rows: [[LNK_TRIP, MISSING_PARENT, 7], [SAT_TRIP, MISSING_PARENT, 7]]
       - query: SELECT km FROM VC_SAT_TRIP
         rows: [[5]]
+
+  - name: a row in conflict is not the row before a correction
+    model:
+      vault: { name: depot, database: DEPOT, badRows: quarantine }
+      sources:
+        vans: { appliedAt: at, columns: { van: varchar, colour: varchar, at: date } }
+      hubs: { van: { keys: [van] } }
+      satellites: { van: { hub: van, source: vans, attributes: [colour] } }
+    steps:
+      - load: { vans: [[V1, blue, 2026-01-05]] }
+      - load: { vans: [[V1, red, 2026-01-01], [V1, green, 2026-01-01], [V1, blue, 2026-01-05], [V1, green, 2026-01-05]] }
+      - query: SELECT colour FROM VH_SAT_VAN
+        rows: [[green]]

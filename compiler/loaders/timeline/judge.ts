@@ -116,6 +116,7 @@ function echoes(timeline: Timeline): Sql {
         SELECT ${version}, loaded FROM known WHERE state IS NOT NULL
         UNION ALL
         SELECT ${version}, :load_timestamp FROM fresh WHERE NOT is_beside_known
+        QUALIFY COUNT(*) OVER (PARTITION BY ${columns.instant()}) = 1
       ) e ON ${columns.sameKey("e", "f")} AND e.applied <= f.applied
       WHERE f.is_beside_known AND f.alike_loaded IS DISTINCT FROM f.last_loaded
       QUALIFY ${resembles(timeline, "f", "e")}
