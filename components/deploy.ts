@@ -4,6 +4,7 @@ import { Execute } from "@pulumi/snowflake";
 import { compile } from "../compiler/compile";
 import { assess, DeploymentRefused, formatFinding, prepare, refusalOf } from "../compiler/deployment";
 import type { Deployment, Finding } from "../compiler/deployment";
+import { KEEP } from "../compiler/deployment/blocks";
 import { NOTHING_DEPLOYED } from "../compiler/deployment/live";
 import { UnreadableAccount, type Answer, type Inquiry } from "../compiler/deployment/probes";
 import type { Declaration, Outcome, Whole } from "./declaration";
@@ -15,11 +16,10 @@ export async function deploy(declaration: Declaration, whole: Whole): Promise<Ou
   try {
     const { deployment, dress } = await look(declaration, whole);
     const { findings } = deployment;
-    await announce(deployment, whole.draft.warnings, declaration.component);
     const refusal = refusalOf(findings);
-    if (!refusal) return { findings, resources: createResources(declaration, whole, deployment, dress) };
-    await abort(declaration, refusal.message);
-    return { findings };
+    if (refusal) throw refusal;
+    await announce(deployment, whole.draft.warnings, declaration.component);
+    return { findings, resources: createResources(declaration, whole, deployment, dress) };
   } catch (error) {
     const { message, stack } = error as Error;
     const known = error instanceof DeploymentRefused || error instanceof UnreadableAccount;
@@ -34,8 +34,9 @@ export async function deploy(declaration: Declaration, whole: Whole): Promise<Ou
  */
 export async function abort({ name, component }: Declaration, reason: string): Promise<void> {
   await pulumi.log.error(reason, component);
+  // It lacks its `execute`.
   class Refusal extends pulumi.CustomResource {}
-  new Refusal("snowflake:index/execute:Execute", `${name}-is-refused`, { revert: "" }, { parent: component });
+  new Refusal("snowflake:index/execute:Execute", `${name}-is-refused`, { revert: KEEP }, { parent: component });
 }
 
 async function look(

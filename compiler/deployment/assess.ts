@@ -8,7 +8,7 @@ import type { History } from "../vault";
 import { findDrift } from "./drift";
 import { Notes, objectLabel, type Finding } from "./findings";
 import { guardNames, guardOwner, guardReadOnly, guardSchemas } from "./guards";
-import { isManifestLost, type Live } from "./live";
+import { showsEarlierDeployment, type Live } from "./live";
 import { DEPLOYMENT, FOUNDATION, MANIFEST, objectKey } from "./manifest";
 import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey } from "./manifest";
 import { keyOf, objectsOf, recordsOf, taskComment, type Objects } from "./objects";
@@ -51,7 +51,7 @@ export interface AssessOptions {
 export function assess(modelled: Plan, live: Live, options: AssessOptions = {}): Deployment {
   const { settings } = modelled.vault;
   const previous = live.manifest.deployment;
-  const manifestLost = isManifestLost(live);
+  const manifestLost = !live.manifest.foundation && showsEarlierDeployment(live);
   const firstRevision = manifestLost ? (options.clock ?? 1) : 1;
   const nextRevision = Math.max(live.gate?.revision ?? 0, previous?.revision ?? 0, firstRevision - 1) + 1;
   const settled = live.gate?.state === "open" && live.gate.revision === previous?.revision;
@@ -180,13 +180,13 @@ function progressFindings(
   settled: boolean,
   manifestLost: boolean,
 ): Finding[] {
-  const notes = new Notes(manifestLost ? `${settings.schemas.utilities}.${MANIFEST}` : settings.name);
+  const notes = new Notes(manifestLost ? settings.database : settings.name);
   const wasPaused = live.manifest.deployment?.facts.paused;
   if (manifestLost && !live.databaseExists) {
     notes.loss(
       `The database is missing. It is created again, empty. UNDROP DATABASE ${settings.database} may restore it.`,
     );
-  } else if (manifestLost) notes.drift("The manifest is missing. It is written again.");
+  } else if (manifestLost) notes.drift(`The manifest, ${MANIFEST}, is missing. It is written again.`);
   else if (live.manifest.foundation && !settled && live.gate?.state !== "destroyed") {
     notes.drift("The last deployment did not finish, so the graph is stopped. This one finishes it.");
   } else if (settled && wasPaused !== settings.paused) {

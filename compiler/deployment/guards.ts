@@ -1,7 +1,7 @@
 // Reasons to refuse a deployment that concern the vault as a whole.
 import type { Plan } from "../plan";
 import { Notes, objectLabel, type Finding } from "./findings";
-import { isManifestLost, type Live } from "./live";
+import { showsEarlierDeployment, type Live } from "./live";
 import { objectKey, type DeployedObject } from "./manifest";
 import { keyOf } from "./objects";
 
@@ -52,7 +52,8 @@ export function guardOwner({ vault: { settings } }: Plan, live: Live, owner: str
 /** Creating it would fail halfway through the deployment, or take it from another vault. */
 export function guardNames({ views }: Plan, planned: readonly DeployedObject[], live: Live): Finding[] {
   const deployed = new Set(live.manifest.objects.map(objectKey));
-  const listIsWhole = !isManifestLost(live) && (live.gate?.state ?? "open") === "open";
+  const listIsLost = !live.manifest.deployment && showsEarlierDeployment(live);
+  const listIsWhole = !listIsLost && (live.gate?.state ?? "open") === "open";
   // The vault that loads a read-only table has the same views of it.
   const overReadOnly = views.filter(({ owner }) => owner !== "vault" && "readOnly" in owner && owner.readOnly);
   const shared = new Set(overReadOnly.map((view) => objectKey(keyOf("view", view))));

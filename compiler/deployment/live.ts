@@ -53,7 +53,6 @@ export const NOTHING_DEPLOYED: Live = {
 };
 
 /** Vaults may share the schemas of their views and streams, so only tasks and warehouses show an earlier deployment. */
-export function isManifestLost({ manifest, objects }: Live): boolean {
-  const ownMarks = [...objects.values()].filter(({ kind, ours }) => ours && (kind === "task" || kind === "warehouse"));
-  return !manifest.foundation && ownMarks.length > 0;
+export function showsEarlierDeployment({ objects }: Live): boolean {
+  return [...objects.values()].some(({ kind, ours }) => ours && (kind === "task" || kind === "warehouse"));
 }

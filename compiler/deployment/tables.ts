@@ -55,13 +55,15 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
     if (!ownsDdl && altersShape(change)) notes.refuse(`${reason} ${FORBIDDEN[settings.ddl]}`, action);
     else if (modelled && !refused) notes.change(action, reason);
   }
-  if (found) reportSeeds(table, before, found, live, notes);
+  const identity = identityOf(table, settings);
+  // Under another hash the seeds only seem to be missing.
+  const rehashed = before !== undefined && identityChanges(before.identity, identity).some(({ source }) => !source);
+  if (found && !rehashed) reportSeeds(table, before, found, live, notes);
 
   const comments = commentsOf(table);
   const remade = needs.changes.some(({ change }) => change.kind === "create" || change.kind === "rebuild");
   const touchUps = ownsDdl && !remade ? touchUp(table, before, comments, notes) : [];
   const needed = [...needs.changes.map(({ change }) => change), ...touchUps];
-  const identity = identityOf(table, settings);
   const facts: TableFacts = {
     shape: digest(JSON.stringify([table.name.name, storedColumns(table), identity, table.definition])),
     identity: mergedIdentity(before?.identity, identity),
@@ -104,7 +106,10 @@ function missingTable(table: TablePlan, live: Live, notes: Notes): Needs {
       "The table is missing, and it has held rows. It is created again, empty. To get the rows back, run " +
         `UNDROP TABLE ${objectLabel(table.name)} before you deploy, while Time Travel still has it.`,
     );
-  } else if (wasDeployed) notes.drift("The table is missing. It is created again.");
+  } else if (wasDeployed) {
+    const landed = table.role === "landing" ? " If rows had landed in it, that is data loss: land them again." : "";
+    notes.drift(`The table is missing. It is created again.${landed}`);
+  }
 
   const causes = causesOf(table);
   const cause = causes.length === 0 ? "" : ` (${causes.slice(0, 3).join(", ")}${causes.length > 3 ? ", …" : ""})`;

@@ -103,6 +103,7 @@ it("makes empty tables anew for a change that a loaded vault would refuse", asyn
     model.hubs.customer.keys = ["customer_no"];
     model.sources.core.columns.balance = "number(9,3)";
   });
+  expect(reasons(await vault().findings(other))).not.toMatch(/is missing|LOSS/);
   await vault().loaded(other);
   expect(await vault().sql("SELECT DISTINCT LENGTH(dv_hashdiff), mine FROM SHOP.VAULT.SAT_PROFILE")).toEqual([
     ["32", null],
