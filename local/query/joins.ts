@@ -1,11 +1,11 @@
 import type { Expression, Join } from "../../syntax/ast";
 import { wordSet } from "../../syntax/keywords";
 import { columnsUsed } from "../../syntax/references";
-import { binary, callFunction, comparable, condition, unify } from "../values";
+import { binary, callFunction, comparable, condition, type Typed, unify } from "../values";
 import type { Columns, Field } from "./columns";
 import { compilationError, invalidIdentifier } from "./errors";
 import { bind, bindCondition, operandsOf } from "./expressions";
-import { type Context, scopeOf } from "./scope";
+import { type Context, type Scope, scopeOf } from "./scope";
 import { bindSource, type BoundSource } from "./sources";
 
 const OUTER = wordSet("LEFT RIGHT FULL");
@@ -20,7 +20,7 @@ export function bindJoin(join: Join, context: Context): BoundSource {
     ? joinUsing(shared, join, left.columns, right.columns, context)
     : { columns: left.columns.join(right.columns), conditions: [] };
 
-  if (join.on) conditions.push(bindCondition(join.on, scopeOf(context, "ON", columns)));
+  if (join.on) conditions.push(bindOn(join, join.on, scopeOf(context, "ON", columns)));
   if (join.match) conditions.push(bindMatch(join, join.match, left.columns, right.columns, context));
   if (OUTER.has(join.type)) {
     context.features.add("outer joins");
@@ -33,6 +33,22 @@ export function bindJoin(join: Join, context: Context): BoundSource {
     sql: `${left.sql} ${keyword} JOIN ${join.right.kind === "join" ? `(${right.sql})` : right.sql}${on}`,
     columns,
   };
+}
+
+function bindOn(join: Join, on: Expression, scope: Scope): string {
+  if (join.type !== "ASOF") return bindCondition(on, scope);
+  const bindPart = (part: Expression): string =>
+    part.kind === "binary" && part.operator === "="
+      ? equality(join.type, bind(part.left, scope), bind(part.right, scope), scope.context)
+      : bindCondition(part, scope);
+  return operandsOf("AND", on).map(bindPart).join(" AND ");
+}
+
+/** DuckDB 1.5's ASOF join gets about one match in a thousand wrong on binary keys, and none on their hex. */
+function equality(type: Join["type"], left: Typed, right: Typed, { values }: Context): string {
+  const asHex = type === "ASOF" && left.type.kind === "BINARY" && right.type.kind === "BINARY";
+  const key = (value: Typed): Typed => (asHex ? callFunction("HEX_ENCODE", [value], values) : value);
+  return condition(binary("=", key(left), key(right), values), values);
 }
 
 function onlyEqualities(on: Expression): boolean {
@@ -62,7 +78,7 @@ function joinUsing(
   const others = [...left.all.fields, ...right.all.fields].filter(({ name }) => !names.includes(name));
   return {
     columns: left.join(right, [...merged, ...others]),
-    conditions: pairs.map(([first, second]) => condition(binary("=", first, second, context.values), context.values)),
+    conditions: pairs.map(([first, second]) => equality(type, first, second, context)),
   };
 }
 
