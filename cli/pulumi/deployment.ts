@@ -1,3 +1,4 @@
+import { type ResourceTransformation, runtime } from "@pulumi/pulumi";
 import type { PulumiFn } from "@pulumi/pulumi/automation";
 import { type Finding, formatFinding, refusalOf } from "../../compiler/deployment/findings";
 import { DataVault } from "../../components/data-vault";
@@ -69,7 +70,8 @@ export class Deployment {
 
   private readonly program: PulumiFn = async () => {
     const { modelFile, variables, settings } = this.stack;
-    const vault = withoutStackTraces(() => new DataVault(VAULT_RESOURCE, { model: modelFile, variables, settings }));
+    runtime.registerStackTransformation(withoutUnsetProperties);
+    const vault = new DataVault(VAULT_RESOURCE, { model: modelFile, variables, settings });
     vault.report.apply((findings) => (this.findings = findings));
   };
 
@@ -113,16 +115,14 @@ export function formatReport({ changes, kept, warnings }: Report, heading: strin
     .join("\n\n");
 }
 
-/** Pulumi's SDK takes a stack trace for each property of each resource, which is a quarter of this process's time. */
-function withoutStackTraces<T>(declare: () => T): T {
-  const { stackTraceLimit } = Error;
-  if (!process.env.DV_DEBUG) Error.stackTraceLimit = 0;
-  try {
-    return declare();
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
-  }
-}
+/**
+ * The SDK makes a dozen promises for each property that a resource could have, and a task could have 75. Thousands of
+ * tasks would need gigabytes for outputs that nobody reads. The engine is sent the same either way.
+ */
+const withoutUnsetProperties: ResourceTransformation = ({ type, props, opts }) => {
+  if (!kindOf(type) || kindOf(type) === "Execute") return undefined;
+  return { opts, props: Object.fromEntries(Object.entries(props).filter(([, value]) => value !== undefined)) };
+};
 
 function listen({ out }: Context): Listener {
   let lastLine = Date.now();

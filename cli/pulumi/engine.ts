@@ -133,6 +133,9 @@ export class Engine {
       if (signal !== "SIGINT" || !process.stdin.isTTY) interruption.abort();
     };
     process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+    // The SDK keeps a stack trace with each of its promises, which takes a quarter of the program's time.
+    const { stackTraceLimit } = Error;
+    if (!process.env.DV_DEBUG) Error.stackTraceLimit = 0;
     try {
       await run({ onEvent: record.add, signal: interruption.signal, color: "never" });
     } catch (error) {
@@ -140,6 +143,7 @@ export class Engine {
       if (interrupted) throw new Interruption("Stopped. The next dv up goes on from here.");
       if (record.errors.length === 0) record.errors.push({ message: explainCommandError(error) });
     } finally {
+      Error.stackTraceLimit = stackTraceLimit;
       process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
     }
     return record;

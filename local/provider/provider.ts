@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
 import type { Connection } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import { Client } from "./client";
@@ -8,6 +9,9 @@ import { RESOURCE_TYPES } from "./resources";
 
 /** How Pulumi writes a value that a preview does not know yet. */
 export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+
+/** An older engine starts every operation that it can, which for a large vault is thousands. */
+const MOST_SESSIONS = 32;
 
 export interface CheckFailure {
   readonly property: string;
@@ -29,6 +33,8 @@ export interface Update {
 
 /** The life cycle that all resources share, as Pulumi's bridge gives it to the real provider's. */
 export class Provider {
+  private readonly limit = pLimit(MOST_SESSIONS);
+
   constructor(
     private readonly connect: () => Promise<Connection>,
     private readonly previewFeatures: readonly string[] = [],
@@ -108,12 +114,14 @@ export class Provider {
         `${previewFeature} is currently a preview feature, and must be enabled by adding it to snowflake:previewFeaturesEnabled`,
       );
     }
-    const connection = await this.connect();
-    try {
-      return await work(new Client(connection));
-    } finally {
-      await connection.close();
-    }
+    return this.limit(async () => {
+      const connection = await this.connect();
+      try {
+        return await work(new Client(connection));
+      } finally {
+        await connection.close();
+      }
+    });
   }
 }
 
