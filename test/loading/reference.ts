@@ -54,6 +54,9 @@ export class ReferenceKey {
       const firstLoad = this.stored.find((row) => row.day === day)!.load;
       if (this.stored.some((row) => row.day < day && row.load > firstLoad && row.load <= load)) this.isDecided = false;
       fresh = fresh.filter((payload) => payload !== before);
+      // Such a payload may have come before, and repeated a row that was corrected afterwards.
+      const corrected = this.stored.filter((row) => row.day < day && row.payload !== this.on(row.day));
+      if (corrected.some(({ payload }) => fresh.includes(payload))) this.isDecided = false;
     }
     if (fresh.length > 1) this.conflicts.add(day);
     return fresh.length === 1 && (known.length > 0 || fresh[0] !== before) ? fresh[0] : undefined;
