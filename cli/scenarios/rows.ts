@@ -1,9 +1,10 @@
 import type { Source } from "../../compiler/vault";
+import { formatDataType } from "../../syntax/data-types";
 import { CliError } from "../errors";
 import { lookUp } from "../lookup";
 import { count } from "../output";
 import type { WrittenRow } from "./file";
-import type { Written } from "./values";
+import { canonical, textFor, type Written } from "./values";
 
 /** Rows with one value for each of the source's columns. A column that a map leaves out is null. */
 export function inColumnOrder({ columns, label }: Source, rows: readonly WrittenRow[]): Written[][] {
@@ -21,4 +22,18 @@ export function inColumnOrder({ columns, label }: Source, rows: readonly Written
     if (values.size < named.length) throw new CliError(`${which} names a column twice.`);
     return columns.map((column) => values.get(column) ?? null);
   });
+}
+
+/** The database names neither row nor column, so this adds a line about the first value that does not look like its type. */
+export function suspectIn({ columns }: Source, rows: readonly (readonly Written[])[]): string {
+  for (const [index, row] of rows.entries()) {
+    for (const [position, { name, type }] of columns.entries()) {
+      const text = textFor(row[position] ?? null, type);
+      if (text === null) continue;
+      const tooLong = type.kind === "VARCHAR" && [...text].length > type.length;
+      if (tooLong || canonical(text, type) === undefined)
+        return `\nRow ${index + 1} has ${JSON.stringify(text)} for ${name}, which is ${formatDataType(type)}.`;
+    }
+  }
+  return "";
 }

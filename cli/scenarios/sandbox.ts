@@ -6,7 +6,7 @@ import type { Plan } from "../../compiler/plan";
 import type { Compute } from "../../compiler/settings";
 import { id, join, list, objectId, sql, type Sql, text, typeName } from "../../compiler/sql";
 import type { Column, ObjectName, Source, Vault } from "../../compiler/vault";
-import type { Connection } from "../../syntax/connection";
+import { type Connection, SqlError } from "../../syntax/connection";
 import { isSemiStructured } from "../../syntax/data-types";
 import { quoteName } from "../../syntax/quoting";
 import { CliError } from "../errors";
@@ -15,7 +15,7 @@ import { readDeployedGraph } from "../runs/deployed-graph";
 import type { RunReport } from "../runs/report";
 import { Runner } from "../runs/runner";
 import type { WrittenRow } from "./file";
-import { inColumnOrder } from "./rows";
+import { inColumnOrder, suspectIn } from "./rows";
 import { textFor, type Written } from "./values";
 
 /** An account, or a part of one, that holds no vault yet. */
@@ -93,7 +93,10 @@ export class Sandbox {
         INSERT INTO ${objectId(tableOf(source))} (${list(columns.map(({ name }) => id(name)))})
         SELECT ${list(columns.map((column, index) => fromText(sql`COLUMN${index + 1}::VARCHAR`, column)))}
         FROM VALUES ${join(values.slice(start, start + ROWS_PER_INSERT), ",\n")}`;
-      await this.connection.execute(String(insert));
+      await this.connection.execute(String(insert)).catch((error: unknown) => {
+        if (!(error instanceof SqlError)) throw error;
+        throw new CliError(`The rows of ${source.label} cannot be landed: ${error.message}${suspectIn(source, rows)}`);
+      });
     }
   }
 }

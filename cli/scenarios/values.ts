@@ -1,4 +1,5 @@
 // Values as a scenario writes them, and when two of them are the same value of a type.
+import { isQuotedIn } from "../../compiler/model/places";
 import type { Cell } from "../../syntax/connection";
 import { type DataType, isSemiStructured } from "../../syntax/data-types";
 import { isJson } from "../output/json";
@@ -15,13 +16,15 @@ export function textFor(value: Written, type: DataType): Cell {
   return type.kind === "FLOAT" ? value.replace(/^([+-]?)\.(inf|nan)$/i, "$1$2") : value;
 }
 
-function asJson(value: Written): string {
-  if (Array.isArray(value)) return `[${value.map(asJson).join(",")}]`;
+function asJson(value: Written, quoted = false): string {
   if (value === null) return "null";
   if (typeof value === "string")
-    return /^(-?\d|true$|false$)/.test(value) && isJson(value) ? value : JSON.stringify(value);
-  const members = Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}:${asJson(member)}`);
-  return `{${members.join(",")}}`;
+    return !quoted && /^(-?\d|true$|false$)/.test(value) && isJson(value) ? value : JSON.stringify(value);
+  const isList = Array.isArray(value);
+  const members = Object.entries(value).map(
+    ([key, member]) => (isList ? "" : `${JSON.stringify(key)}:`) + asJson(member, isQuotedIn(value, key)),
+  );
+  return isList ? `[${members.join(",")}]` : `{${members.join(",")}}`;
 }
 
 /** One spelling for each value of the type. Nothing is rounded. Undefined if the text is no such value. */

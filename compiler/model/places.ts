@@ -4,6 +4,7 @@ import type { Path, Place } from "./problems";
 export type Mapping = Record<string, unknown>;
 
 const places = new WeakMap<object, Map<string, Place>>();
+const quoted = new WeakMap<object, Set<string>>();
 
 export function isMapping(value: unknown): value is Mapping {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -17,6 +18,15 @@ export function setAt(holder: object, key: string | number, value: unknown, plac
   // Plain assignment would take the key `__proto__` for the prototype.
   Object.defineProperty(holder, key, { value, enumerable: true, writable: true, configurable: true });
   if (place) places.set(holder, (places.get(holder) ?? new Map<string, Place>()).set(String(key), place));
+}
+
+/** Every scalar is read as text, so only this tells `"1"` from `1`. */
+export function isQuotedIn(holder: object, key: string | number): boolean {
+  return quoted.get(holder)?.has(String(key)) ?? false;
+}
+
+export function markQuoted(holder: object, key: string | number): void {
+  quoted.set(holder, (quoted.get(holder) ?? new Set<string>()).add(String(key)));
 }
 
 /** The entries in the order in which they were written, which an object forgets for keys of digits. */

@@ -18,12 +18,20 @@ export const QUOTE_TYPE = 'Between braces, a type with a comma needs quotes, as 
 
 const SPELLINGS = TYPE_NAMES.map((name) => name.toLowerCase());
 
+/** Snowflake has these, but a hash recipe has no text for them. */
+const UNSUPPORTED = /^(geography|geometry|vector|map|file|decfloat|uuid)$/;
+
 export function readType(written: string, path: Path, problems: Problems): DataType {
   try {
     return parseDataType(written);
   } catch (error) {
     if (!(error instanceof DataTypeError)) throw error;
     const name = written.replace(/\s*\(.*/s, "").toLowerCase();
+    if (UNSUPPORTED.test(name)) {
+      const fix = "Leave the column out, or read it as varchar or variant, through a view if need be.";
+      problems.add("invalid-type", path, `A vault cannot hash or store the type ${JSON.stringify(written)}.`, fix);
+      return UNREADABLE_TYPE;
+    }
     const near = SPELLINGS.includes(name) ? undefined : nearest(name.slice(0, 40), SPELLINGS);
     const fix = /\(\d+$/.test(written)
       ? QUOTE_TYPE

@@ -1,6 +1,6 @@
 import { Lexer, LineCounter, isAlias, isMap, isScalar, isSeq, parseDocument } from "yaml";
 import type { Alias, Node, YAMLError, YAMLMap } from "yaml";
-import { entriesInOrder, isMapping, placeIn, setAt, type Mapping } from "./places";
+import { entriesInOrder, isMapping, isQuotedIn, markQuoted, placeIn, setAt, type Mapping } from "./places";
 import type { Path, Place, Problems } from "./problems";
 
 /** Counted with every alias written out, so that a small file cannot stand for an enormous model. */
@@ -96,7 +96,7 @@ interface Size {
 }
 
 class Converter {
-  private readonly anchors = new Map<string, Size & { readonly value: unknown }>();
+  private readonly anchors = new Map<string, Size & { readonly value: unknown; readonly quoted: boolean }>();
   private readonly size: Size = { values: 0, characters: 0 };
 
   constructor(
@@ -122,6 +122,7 @@ class Converter {
       const { values, characters } = this.size;
       this.anchors.set(node.anchor, {
         value,
+        quoted: this.isQuoted(node),
         values: values - before.values,
         characters: characters - before.characters,
       });
@@ -147,7 +148,10 @@ class Converter {
 
   private list(items: readonly unknown[], path: Path): unknown[] {
     const list: unknown[] = [];
-    items.forEach((item, index) => setAt(list, index, this.convert(item, [...path, index]), this.at(item)));
+    items.forEach((item, index) => {
+      setAt(list, index, this.convert(item, [...path, index]), this.at(item));
+      if (this.isQuoted(item)) markQuoted(list, index);
+    });
     return list;
   }
 
@@ -165,14 +169,24 @@ class Converter {
       else if (Object.hasOwn(mapping, key)) {
         const cause = `"${key}" is given twice, here and on line ${placeIn(mapping, key)?.line}.`;
         this.problems.add("duplicate", [...path, key], cause, "Remove or rename one of them.", place);
-      } else setAt(mapping, key, value, place);
+      } else {
+        setAt(mapping, key, value, place);
+        if (this.isQuoted(pair.value)) markQuoted(mapping, key);
+      }
     }
     for (const other of merged.flat().filter(isMapping)) {
       for (const [key, value] of entriesInOrder(other)) {
-        if (!Object.hasOwn(mapping, key)) setAt(mapping, key, value, placeIn(other, key));
+        if (Object.hasOwn(mapping, key)) continue;
+        setAt(mapping, key, value, placeIn(other, key));
+        if (isQuotedIn(other, key)) markQuoted(mapping, key);
       }
     }
     return mapping;
+  }
+
+  private isQuoted(node: unknown): boolean {
+    if (isAlias(node)) return this.anchors.get(node.source)?.quoted ?? false;
+    return isScalar(node) && node.type !== "PLAIN";
   }
 
   private at(node: unknown): Place {

@@ -44,6 +44,7 @@ test.each([
   ["{load: {crm: []}, fails: [NULL_KEY]}", /should have failed/],
   ["{load: {cmr: []}}", /No source is named "cmr". Did you mean "crm"/],
   ["{load: {crm: [[C1]]}}", /Row 1 of crm has 1 value, but the source has 3 columns/],
+  ["{load: {crm: [[C1, a, 2026-01-01], [C2, a, soon]]}}", /rows of crm cannot be landed[^]*Row 2 has "soon" for AT/],
   ["{load: {crm: [{teir: a}]}}", /Did you mean "TIER"/],
 ])("the step %s fails its case", async (step, message) => {
   const { status, stdout } = await runScenario(`cases: [{name: a, steps: [${step}]}]`, "--mode", "standard");
@@ -109,8 +110,8 @@ test("a case makes the tables that are somebody else's, takes every type, and al
       hubs: {h: {keys: [k], sources: {s: [k]}}}
       satellites: {s: {hub: h, source: s, attributes: [b, v, f, t, yes]}}
     steps:
-      - load: {s: [[1, 2026-01-01 01:00+01:00, 0aff, {a: [1, x]}, .inf, 08:00, true]]}
+      - load: {s: [[1, 2026-01-01 01:00+01:00, 0aff, {a: [1, x, &two "2"], zip: '10115', <<: {b: "true"}, c: *two}, .inf, 08:00, true]]}
       - query: SELECT dv_applied_timestamp, b, v, v:a[0] + 1, f, t, yes FROM VC_SAT_S
-        rows: [[2026-01-01, 0AFF, '{"a": [1, "x"]}', 2, inf, "08:00:00", true]]`);
+        rows: [[2026-01-01, 0AFF, '{"a": [1, "x", "2"], "zip": "10115", "b": "true", "c": "2"}', 2, inf, "08:00:00", true]]`);
   expect(stdout).toContain("2 passed, 0 failed");
 });

@@ -53,6 +53,7 @@ test.each<Case>([
   [{ "vault.sentinels": false, "vault.orphans": "sentinel" }, "needs-sentinels", "vault.sentinels", "links.holding"],
   [{ "vault.ghosts": false, ...pit() }, "needs-ghosts", "vault.ghosts", 'PIT "p"'],
   [{ "sources.crm.columns.name": "varchr" }, "invalid-type", "sources.crm.columns.name", '"varchar"'],
+  [{ "sources.crm.columns.name": "geography" }, "invalid-type", "sources.crm.columns.name", "cannot hash or store"],
   [{ "sources.crm.columns.name": null }, "invalid-value", "sources.crm.columns.name", "an empty value"],
   [{ "sources.crm.columns.NAME": "text" }, "name-collision", "sources.crm.columns.NAME", "stored as NAME"],
   [
