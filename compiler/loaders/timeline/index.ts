@@ -65,6 +65,13 @@ export function reconcile(load: Load, timeline: Timeline, identity: readonly Sql
         SELECT ${columns.instant()}, state, loaded FROM (
           ${stored(keysIn(verdicts))}
         )
+        WHERE loaded = :load_timestamp
+        UNION ALL
+        -- Any other key has one new row after all its old ones, so those need no second scan.
+        SELECT ${columns.instant()}, state, loaded FROM (
+          ${stored(keysIn(verdicts, sql`verdict = 'OPEN'`))}
+        )
+        WHERE loaded <> :load_timestamp
         UNION ALL
         SELECT DISTINCT ${columns.instant()}, state, NULL FROM (
           ${observed}
