@@ -20,7 +20,8 @@ export async function run(context: Context, [given = ""]: string[]): Promise<voi
     const result = await connection.execute(statement).catch((error: unknown) => {
       if (!(error instanceof SqlError)) throw error;
       const where = statements.length > 1 && `${which} failed, and no later one was run: ${excerpt(statement)}`;
-      throw new CliError([error.message, where, hint].filter(Boolean).join("\n"), { code: error.code });
+      const isAboutName = /does not exist|current (database|schema)/.test(error.message);
+      throw new CliError([error.message, where, isAboutName && hint].filter(Boolean).join("\n"), { code: error.code });
     });
     if (index === statements.length - 1) out.result(jsonRows(result), () => formatResult(result));
     else if (!out.json && !isAcknowledgement(result)) out.print(`${formatResult(result)}\n`);

@@ -5,9 +5,10 @@ import { tablesRead } from "../../syntax/references";
 import { tokenize, type Token } from "../../syntax/tokens";
 import { allTables, sourcesOf } from "../graph/dependencies";
 import { asOfFunction, currentView, historyView, pitView, stagingView } from "../names";
-import type { ObjectName, QueryOrigin, Vault } from "../vault";
+import type { LoadedTable, ObjectName, QueryOrigin, Vault } from "../vault";
 import { hasUnresolvedTables } from "./dependencies";
 import type { Problems } from "./problems";
+import { checkQueryColumns } from "./query-columns";
 import { tablePath, type Scope } from "./scope";
 import type { ModelDraft } from "./shape";
 import type { SourceEntry } from "./sources";
@@ -20,6 +21,8 @@ interface Catalog {
   readonly readable: ReadonlyMap<string, readonly string[]>;
   /** The sources' tables and staging views. */
   readonly inputs: ReadonlyMap<string, readonly ObjectName[]>;
+  /** Hubs, links, satellites and reference tables, by their stored names. */
+  readonly loaded: ReadonlyMap<string, LoadedTable>;
   readonly complete: boolean;
 }
 
@@ -32,7 +35,16 @@ export function resolveQueries(vault: Vault, draft: ModelDraft, { sources, probl
     ];
     for (const name of names) inputs.set(name.name, [...(inputs.get(name.name) ?? []), name]);
   }
-  const catalog = { vault, readable: readableNames(vault), inputs, complete: !hasUnresolvedTables(vault, draft) };
+  const loaded = new Map(
+    allTables(vault).flatMap((table) => ("tables" in table ? [] : [[table.table, table] as const])),
+  );
+  const catalog = {
+    vault,
+    readable: readableNames(vault),
+    inputs,
+    loaded,
+    complete: !hasUnresolvedTables(vault, draft),
+  };
   for (const entry of sources.things) {
     const { query } = entry.given;
     if (query !== undefined)
@@ -88,8 +100,12 @@ function readQuery(query: string, entry: SourceEntry, catalog: Catalog, problems
   }
 
   const names = [...mentions.map(({ name }) => name), ...indirect];
-  const reads = [...new Set(names.flatMap((name) => storedTables(name, entry, catalog, problems)))];
+  const behind = names.map((name) => storedTables(name, entry, catalog, problems));
+  const reads = [...new Set(behind.flat())];
   if (tree) checkOutput(tree, entry, problems);
+  const tables = reads.flatMap((name) => catalog.loaded.get(name) ?? []);
+  const columnsAreKnown = tables.length === reads.length && behind.every(({ length }) => length > 0);
+  if (tree && columnsAreKnown) checkQueryColumns(tree, tables, path, problems);
   if (entry.given.waitFor === "any" && names.length === 0) {
     problems.add(
       "wait-for-any",

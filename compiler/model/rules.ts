@@ -44,6 +44,7 @@ export const ADJUSTABLE_RULES = {
   "never-deleted": "warning",
   "collision-code": "warning",
   "lossy-type": "warning",
+  "unknown-column": "warning",
   "outside-table": "error",
   "sql-syntax": "error",
   "missing-table": "error",

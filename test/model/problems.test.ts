@@ -149,13 +149,13 @@ test.each<Case>([
   [derived(`${SELECT} stg_crm`), "query", "sources.rule.query", "landing or staging"],
   [derived(`${SELECT} shop.landing.crm`), "query", "sources.rule.query", "landing or staging"],
   [derived(`${SELECT} hub_custmer`), "outside-table", "sources.rule.query", '"HUB_CUSTOMER"'],
-  [derived(`${SELECT} vc_sat_total`), "cycle", "sources.rule.query", "SAT_TOTAL -> SAT_TOTAL"],
+  [derived(`${SELECT} hub_customer, vc_sat_total`), "cycle", "sources.rule.query", "SAT_TOTAL -> SAT_TOTAL"],
   [derived("SELECT customer_no, 1 AS totl FROM hub_customer"), "unknown-name", "sources.rule.columns.total", '"TOTL"'],
   [derived(`${SELECT} hub_customer; DROP TABLE t`), "query", "sources.rule.query", "semicolon"],
   [derived("DELETE FROM hub_customer"), "query", "sources.rule.query", "SELECT"],
   [derived(`${SELECT} hub_customer`, { waitFor: "any" }), "wait-for-any", "sources.rule.waitFor", "nonHistorized"],
   [
-    { ...derived(`${SELECT} sat_profile`), "vault.readOnly": true, "satellites.total.orphans": "infer" },
+    { ...derived(`${SELECT} hub_customer, sat_profile`), "vault.readOnly": true, "satellites.total.orphans": "infer" },
     "read-only",
     "satellites.total",
     "hubs.customer",
@@ -246,7 +246,7 @@ satellites:
 
 test("any value in any place gives a vault or errors, and never a crash", () => {
   const model = changed({
-    ...derived(`${SELECT} sat_profile`),
+    ...derived(`${SELECT} hub_customer, sat_profile`),
     ...pit(),
     "bridges.b": { hub: "customer", links: ["holding"], snapshots },
   });
