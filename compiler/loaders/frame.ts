@@ -20,8 +20,8 @@ export interface LoaderParts {
   readonly variables?: Readonly<Record<string, DataType>>;
   /** Variables that are read with the run: each has an expression over its row `r` of `DV_RUNS`. */
   readonly fromRun?: Readonly<Record<string, readonly [DataType, Sql]>>;
-  /** Holds where there is nothing to read. The loader then stops before it makes any table. */
-  readonly idleWhen?: Sql;
+  /** A step that may set `is_idle`. The loader then stops before it makes any table. */
+  readonly lookForRows?: Sql;
   readonly scratch?: readonly ScratchTable[];
   /** Runs in the transaction. To fail with a reason, it sets `reason` and `problem`, and raises `refused`. */
   readonly work: Sql;
@@ -50,13 +50,14 @@ export function stamp({ task, target, source }: LoadStep): Sql {
 }
 
 export function loaderBlock(parts: LoaderParts): string {
-  const { settings, step, scratch = [], idleWhen } = parts;
+  const { settings, step, scratch = [], lookForRows } = parts;
   const fromRun = { ...runVariables(step), ...parts.fromRun };
   const log = (status: Sql): Sql => logEntry(settings, step, status);
   const work = paragraphs([
     readRun(settings, step, fromRun),
+    lookForRows,
     sql`
-      IF (NOT is_wanted${idleWhen && sql` OR ${idleWhen}`}) THEN
+      IF (NOT is_wanted${lookForRows && sql` OR is_idle`}) THEN
         ${log(sql`IFF(:is_wanted, 'succeeded', 'skipped')`)}
         RETURN 'Nothing to read';
       END IF;`,
@@ -84,6 +85,7 @@ export function loaderBlock(parts: LoaderParts): string {
       started_at TIMESTAMP_NTZ DEFAULT SYSDATE();
       reason VARCHAR;
       problem VARCHAR;
+      ${lookForRows && sql`is_idle BOOLEAN DEFAULT FALSE;`}
       is_committed BOOLEAN DEFAULT FALSE;
       refused EXCEPTION (-20001, 'The load was refused');
     BEGIN

@@ -18,6 +18,8 @@ export type SourceStep = Extract<LoadStep, { source: Source }>;
 /** A column of the target, and the value that it gets. */
 export type Assignment = readonly [column: string, value: Sql];
 
+const IS_REPLAY = sql`(${option("input")} IS NOT NULL)`;
+
 export class Load {
   readonly settings: Settings;
   readonly hashing: Hashing;
@@ -117,6 +119,7 @@ export class Load {
         ticket: [VARCHAR, option("ticket")],
         run_user: [VARCHAR, option("user")],
         record_source: [VARCHAR, sql`COALESCE(${option("recordSource")}, ${text(source.recordSource)})`],
+        is_replay: [BOOLEAN, IS_REPLAY],
         is_partial: [BOOLEAN, sql`${option("tables")} IS NOT NULL`],
         ...fromRun,
       },
@@ -143,8 +146,17 @@ export class Load {
 
   private readView(): Reading {
     const view = objectId(stagingView(this.settings, this.source));
+    const { origin } = this.source;
     return {
       fromRun: { input_name: [VARCHAR, sql`COALESCE(${option("input")}, ${text(String(view))})`] },
+      // Snowflake knows a table's row count without a scan. A query, or a view of somebody else's, would run twice.
+      lookForRows:
+        origin.kind === "table" && origin.owned
+          ? lookForRows(
+              sql`is_wanted AND NOT is_replay`,
+              sql`COUNT(*) = 0 INTO :is_idle FROM ${objectId(origin.table)}`,
+            )
+          : undefined,
       read: sql`
         -- Read once. Every later step sees these very rows.
         ${this.fill(sql`IDENTIFIER(:input_name)`)};
@@ -160,14 +172,15 @@ export class Load {
       ${this.fill(stream)}
       EXCEPT
       SELECT * FROM ${this.batch};`;
-    const isReplay = sql`${option("input")} IS NOT NULL`;
     return {
       fromRun: {
         input_name: [VARCHAR, sql`COALESCE(${option("input")}, ${text(String(stream))})`],
-        is_new_stream: [BOOLEAN, sql`NOT ${isReplay} AND ARRAY_CONTAINS(${text(name.name)}::VARIANT, r.NEW_STREAMS)`],
-        has_rows: [BOOLEAN, sql`${isReplay} OR SYSTEM$STREAM_HAS_DATA(${text(String(stream))})`],
+        is_new_stream: [BOOLEAN, sql`NOT ${IS_REPLAY} AND ARRAY_CONTAINS(${text(name.name)}::VARIANT, r.NEW_STREAMS)`],
       },
-      idleWhen: sql`NOT (has_rows OR is_new_stream)`,
+      lookForRows: lookForRows(
+        sql`is_wanted AND NOT (is_replay OR is_new_stream)`,
+        sql`NOT SYSTEM$STREAM_HAS_DATA(${text(String(stream))}) INTO :is_idle`,
+      ),
       read: sql`
         -- Read once. Every later step sees these very rows, and the commit moves the stream's offset.
         IF (is_new_stream) THEN
@@ -210,6 +223,13 @@ export class Load {
   }
 }
 
-interface Reading extends Pick<LoaderParts, "fromRun" | "idleWhen" | "afterCommit" | "afterFailure"> {
+function lookForRows(when: Sql, selection: Sql): Sql {
+  return sql`
+    IF (${when}) THEN
+      SELECT ${selection};
+    END IF;`;
+}
+
+interface Reading extends Pick<LoaderParts, "fromRun" | "lookForRows" | "afterCommit" | "afterFailure"> {
   readonly read: Sql;
 }
