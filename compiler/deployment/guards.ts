@@ -54,15 +54,21 @@ export function guardNames({ views }: Plan, planned: readonly DeployedObject[], 
   const deployed = new Set(live.manifest.objects.map(objectKey));
   const listIsLost = !live.manifest.deployment && showsEarlierDeployment(live);
   const listIsWhole = !listIsLost && (live.gate?.state ?? "open") === "open";
-  // The vault that loads a read-only table has the same views of it.
+  // The vault that loads a read-only table has views of it too. They can be shared only if they are the same.
   const overReadOnly = views.filter(({ owner }) => owner !== "vault" && "readOnly" in owner && owner.readOnly);
   const shared = new Set(overReadOnly.map((view) => objectKey(keyOf("view", view))));
   return planned.flatMap((object) => {
     const key = objectKey(object);
     const found = live.objects.get(key);
-    if (!found || deployed.has(key) || (found.ours && (!listIsWhole || shared.has(key)))) return [];
+    const alike = shared.has(key) && found?.traits.query === object.traits?.query;
+    if (!found || deployed.has(key) || (found.ours && (!listIsWhole || alike))) return [];
     const notes = new Notes(objectLabel(object));
-    const otherwise = object.kind === "warehouse" ? "name it under vault.warehouses to use it as it is" : "rename it";
+    const otherwise =
+      object.kind === "warehouse"
+        ? "name it under vault.warehouses to use it as it is"
+        : shared.has(key)
+          ? "model its table with the same attributes as its owner does"
+          : "rename it";
     notes.refuse(
       `A ${object.kind} of this name exists, and this vault did not create it. Drop it, or ${otherwise}.`,
       "create",
