@@ -1,4 +1,4 @@
-// Usage: node dist/bench/deploy.js [LOADERS]. Compares deployments with what the engine alone needs.
+// Compares deployments with what the engine alone needs.
 import { deepStrictEqual } from "node:assert";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -18,15 +18,7 @@ export function benchDeploy(loaders = 400): void {
     console.log(`${loaders} loaders are ${resources} Pulumi resources.`);
     ["First preview", "First up", "Preview without changes"].forEach((work, index) => {
       const args = [join(__dirname, "deployment/idle-program.js"), index === 1 ? "up" : "preview", String(resources)];
-      printRatio(
-        work,
-        ours[index]?.seconds ?? NaN,
-        "resources that do nothing",
-        node(folder, args).seconds,
-        "at most 1.5",
-      );
+      printRatio(work, ours[index]?.seconds ?? NaN, "resources that do nothing", node(folder, args).seconds, 1.5);
     });
   });
 }
-
-if (require.main === module) benchDeploy(Number(process.argv[2]) || undefined);

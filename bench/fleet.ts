@@ -1,4 +1,4 @@
-// Usage: node dist/bench/fleet.js [TENANTS]. Compares a fleet with one a fifth of its size, in time and in memory.
+// Compares a fleet with one a fifth of its size, in time and in memory.
 import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -35,12 +35,10 @@ function measure(tenants: number): Measured {
 export function benchFleet(tenants = 50): void {
   const few = Math.ceil(tenants / 5);
   const [small, large] = [measure(few), measure(tenants)];
-  const linear = `about ${(tenants / few).toFixed(0)}`;
+  const linear = tenants / few;
   printRatio(`fleet up of ${tenants} tenants`, large.up, `${few} tenants`, small.up, linear);
   printRatio(`fleet run of ${tenants} tenants`, large.run, `${few} tenants`, small.run, linear);
   console.log(
     `Peak memory of all processes in fleet up: ${large.megabytes} MB, and ${small.megabytes} MB for ${few} tenants.`,
   );
 }
-
-if (require.main === module) benchFleet(Number(process.argv[2]) || undefined);

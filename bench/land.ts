@@ -1,4 +1,4 @@
-// Usage: node dist/bench/land.js [MEGABYTES]. Compares dv land of a CSV file with DuckDB's own reader.
+// Compares dv land of a CSV file with DuckDB's own reader.
 import { deepStrictEqual } from "node:assert";
 import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -58,8 +58,8 @@ export async function benchLand(megabytes = 1000): Promise<void> {
     deepStrictEqual(Object.values(summary), scanned.row);
 
     const work = `dv land of ${Math.round(statSync(csv).size / 1e6)} MB`;
-    printRatio(work, landed.seconds, "DuckDB's reader into a table on disk", stored.seconds, "at most 3");
-    printRatio(work, landed.seconds, "DuckDB's reader storing nothing", scanned.seconds, "none");
+    printRatio(work, landed.seconds, "DuckDB's reader into a table on disk", stored.seconds, 3);
+    printRatio(work, landed.seconds, "DuckDB's reader storing nothing", scanned.seconds);
     console.log(
       `Peak memory of ${work}: ${Math.round(Number(landed.stdout.trim().split("\n").at(-1)) / 1024)} MB. Target: under 1 GB.`,
     );
@@ -67,5 +67,3 @@ export async function benchLand(megabytes = 1000): Promise<void> {
     rmSync(folder, { recursive: true, force: true });
   }
 }
-
-if (require.main === module) void benchLand(Number(process.argv[2]) || undefined);

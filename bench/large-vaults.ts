@@ -1,4 +1,4 @@
-// Usage: node dist/bench/large-vaults.js [LOADERS] [SATELLITES]. Deploys and loads two large vaults, and counts their rows.
+// Deploys and loads two large vaults, and counts their rows.
 import { checkRows, dv, landRows, printRatio, quickestOf } from "./deployment/commands";
 import { generate, type Generated, inFolder, withLoaders } from "./deployment/models";
 
@@ -14,14 +14,18 @@ function deployAndLoad(title: string, vault: Generated): void {
   });
 }
 
-export function benchLargeVaults(loaders = 3000, satellites = 250): void {
+export function benchCompiler(loaders = 3000): void {
   for (const command of ["check", "plan"]) {
     const time = (size: number): number =>
       inFolder(withLoaders(size), (folder) => quickestOf(3, () => dv(folder, [command])));
-    printRatio(`${command} of ${loaders} loaders`, time(loaders), "a tenth of them", time(loaders / 10), "at most 10");
+    printRatio(`${command} of ${loaders} loaders`, time(loaders), "a tenth of them", time(loaders / 10), 10);
   }
-  deployAndLoad(`A hub with ${satellites} satellites`, generate(1, satellites));
-  deployAndLoad(`${loaders} loaders`, withLoaders(loaders));
 }
 
-if (require.main === module) benchLargeVaults(...process.argv.slice(2).map(Number));
+export function benchWideHub(satellites = 250): void {
+  deployAndLoad(`A hub with ${satellites} satellites`, generate(1, satellites));
+}
+
+export function benchManyLoaders(loaders = 3000): void {
+  deployAndLoad(`${loaders} loaders`, withLoaders(loaders));
+}

@@ -1,10 +1,10 @@
-// Usage: npm run bench [-- NAME[=SIZE]…]. Without a name it runs them all, which takes about an hour on two cores.
+// Usage: npm run bench [-- NAME[=SIZE]…]. Without a name it runs them all, which takes over an hour on two cores.
 import { cpus, totalmem } from "node:os";
 import { inMemory } from "../cli/scenarios/in-memory";
 import { benchDeploy } from "./deploy";
 import { benchFleet } from "./fleet";
 import { benchLand } from "./land";
-import { benchLargeVaults } from "./large-vaults";
+import { benchCompiler, benchManyLoaders, benchWideHub } from "./large-vaults";
 import { LOAD_BENCHMARKS, formatFigure } from "./loads";
 import { benchStatements } from "./loads/statements";
 import { benchStartup } from "./startup";
@@ -22,7 +22,9 @@ const BENCHMARKS = new Map<string, Benchmark>([
   ["startup", benchStartup],
   ["land", benchLand],
   ["deploy", benchDeploy],
-  ["large", benchLargeVaults],
+  ["compiler", benchCompiler],
+  ["hub", benchWideHub],
+  ["loaders", benchManyLoaders],
   ["fleet", benchFleet],
 ]);
 

@@ -1,4 +1,4 @@
-// Usage: node dist/bench/startup.js. Compares dv check and dv test on the example with a Node.js that does nothing.
+// Compares dv check and dv test on the example with a Node.js that does nothing.
 import { deepStrictEqual } from "node:assert";
 import { builtFile } from "../cli/pulumi/environment";
 import { dv, node, printRatio, quickestOf } from "./deployment/commands";
@@ -11,9 +11,7 @@ export function benchStartup(): void {
 
   deepStrictEqual(JSON.parse(dv(example, ["check", "--json"]).stdout), { problems: [] });
   const check = quickestOf(20, () => dv(example, ["check"]));
-  printRatio("dv check", check, "node -e 0", nothing, "at most 5");
+  printRatio("dv check", check, "node -e 0", nothing, 5);
   const test = quickestOf(3, () => dv(example, ["test", "scenarios.yaml"]));
-  printRatio("dv test", test, "node -e 0", nothing, "at most 30");
+  printRatio("dv test", test, "node -e 0", nothing, 30);
 }
-
-if (require.main === module) benchStartup();

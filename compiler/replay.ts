@@ -1,9 +1,9 @@
 // Rows that do not come from a source's table take the same way in: its staging query, then its loaders.
-import { isSemiStructured } from "../syntax/data-types";
+import { isSemiStructured, isZoned } from "../syntax/data-types";
 import { QUARANTINE } from "./bookkeeping";
 import { Context } from "./context";
 import type { Value } from "./hashing";
-import { inUtc, isZoned, valueText } from "./hashing/value-text";
+import { inUtc, valueText } from "./hashing/value-text";
 import { inUtilities } from "./names";
 import type { Settings } from "./settings";
 import { columnOf, id, join, list, objectId, raw, sql, text, typeName, type Sql } from "./sql";

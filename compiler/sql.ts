@@ -1,6 +1,6 @@
 // SQL is built from fragments. A bare string does not fit into one, so a name or a value cannot go in unquoted.
 import { formatDataType, type DataType } from "../syntax/data-types";
-import { quoteName, quoteText } from "../syntax/quoting";
+import { quoteBlock, quoteName, quoteText } from "../syntax/quoting";
 import type { ObjectName } from "./vault";
 
 /** Stands for a line break that is part of a user's text, and so must not be indented. */
@@ -142,4 +142,9 @@ export function comment(words: string): Sql {
 /** A column of the table with this alias. */
 export function columnOf(alias: string, name: string): Sql {
   return raw(`${alias}.${quoteName(name)}`);
+}
+
+/** A scripting block as one statement that every client can send. */
+export function immediate(block: Sql | string): string {
+  return `EXECUTE IMMEDIATE ${quoteBlock(`\n${String(block)}\n`)}`;
 }

@@ -94,6 +94,10 @@ export function isTimestamp(type: DataType): boolean {
   return type.kind.startsWith("TIMESTAMP");
 }
 
+export function isZoned({ kind }: DataType): boolean {
+  return kind === "TIMESTAMP_LTZ" || kind === "TIMESTAMP_TZ";
+}
+
 export function isSemiStructured(type: DataType): boolean {
   return type.kind === "VARIANT" || type.kind === "OBJECT" || type.kind === "ARRAY";
 }

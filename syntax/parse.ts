@@ -1,6 +1,5 @@
-import type { Dml, Expression, Query } from "./ast";
+import type { Expression, Query } from "./ast";
 import { parseWhole } from "./cursor";
-import { readDml } from "./grammar/dml";
 import { readExpression } from "./grammar/expressions";
 import { readQuery } from "./grammar/queries";
 
@@ -12,7 +11,6 @@ export { atQuery, readQuery } from "./grammar/queries";
 
 export const parseExpression = (text: string): Expression => parseWhole(text, readExpression);
 export const parseQuery = (text: string): Query => parseWhole(text, readQuery);
-export const parseDml = (text: string): Dml => parseWhole(text, readDml);
 
 /** The parts of a dotted name, such as the text given to `IDENTIFIER`. */
 export const parseName = (text: string): string[] => parseWhole(text, (cursor) => cursor.name());

@@ -1,6 +1,7 @@
 import { deepStrictEqual } from "node:assert";
 import { execFileSync } from "node:child_process";
 import { builtFile } from "../../cli/pulumi/environment";
+import { formatFigure } from "../loads";
 import { type Generated, ROWS } from "./models";
 
 export interface Timed {
@@ -53,10 +54,7 @@ export function printRatio(
   seconds: number,
   baseline: string,
   baselineSeconds: number,
-  target: string,
+  target?: number,
 ): void {
-  const ratio = (seconds / baselineSeconds).toFixed(2);
-  console.log(
-    `${work}: ${seconds.toFixed(2)} s, ${ratio} times ${baseline} (${baselineSeconds.toFixed(2)} s). Target: ${target}.`,
-  );
+  console.log(formatFigure({ work, seconds, baseline, baselineSeconds, target }));
 }

@@ -1,8 +1,8 @@
 /** What hashes and loaders assume of values, queries and tables. */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { immediate, seal, sealedDigest, sealedDigestSql } from "../../compiler/deployment/seal";
-import { id } from "../../compiler/sql";
+import { seal, sealedDigest, sealedDigestSql } from "../../compiler/deployment/seal";
+import { id, immediate } from "../../compiler/sql";
 import { parseDataType } from "../../syntax/data-types";
 import { landFile } from "../files";
 import { withScratch } from "../files/workspace";

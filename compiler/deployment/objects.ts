@@ -1,11 +1,12 @@
 // Tasks, views, streams, dynamic tables and warehouses, exactly as they are deployed. The script and the
 // Pulumi resources are both made from these.
+import { immediate } from "../sql";
 import { ROOT_TASK } from "../names";
 import type { DynamicTablePlan, Plan, StreamPlan, TaskPlan, ViewPlan } from "../plan";
 import type { Schedule, Settings } from "../settings";
 import { behindGate } from "./gate";
 import { objectKey, type DeployedObject, type ObjectKey, type Traits } from "./manifest";
-import { digest, immediate, MANAGED, seal, sealedDigest, unwrapped } from "./seal";
+import { digest, MANAGED, seal, sealedDigest, unwrapped } from "./seal";
 
 export type WarehousePlan = Plan["warehouses"][number];
 

@@ -1,6 +1,6 @@
 // A deployment as plain SQL, for those who apply it without Pulumi.
 import type { Plan } from "../plan";
-import { id, list, objectId, sql, text, type Sql } from "../sql";
+import { id, immediate, list, objectId, sql, text, type Sql } from "../sql";
 import { assess, type Deployment } from "./assess";
 import { chunks } from "./blocks";
 import { refusalOf } from "./findings";
@@ -17,7 +17,6 @@ import {
   createWarehouse,
 } from "./object-ddl";
 import { dropObject } from "./object-ddl";
-import { immediate } from "./seal";
 import { completion, inventory } from "./steps";
 import { altersShape, changeDdl, createFoundation, createSchemas, tableDdl } from "./table-ddl";
 import type { TableState } from "./tables";

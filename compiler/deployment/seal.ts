@@ -1,7 +1,6 @@
 // The provider ignores a change of letter case or spacing in SQL, even inside a literal. So each body opens with a
 // comment that holds its digest. The comment also tells our objects from other people's.
 import { createHash } from "node:crypto";
-import { quoteBlock } from "../../syntax/quoting";
 import { sql, text, type Sql } from "../sql";
 
 export const SEAL = "-- pulumi-data-vault ";
@@ -30,11 +29,6 @@ export function sealedDigest(statement: string): string {
 export function sealedDigestSql(statement: Sql): Sql {
   const body = sql`SPLIT_PART(SPLIT_PART(${statement}, ${text(SEAL)}, 2), ${text(TRACKING)}, 1)`;
   return sql`LEFT(SHA1(RTRIM(${body}, ' \n;')), ${DIGEST_LENGTH})`;
-}
-
-/** A scripting block as one statement that every client can send. */
-export function immediate(block: Sql | string): string {
-  return `EXECUTE IMMEDIATE ${quoteBlock(`\n${block.toString()}\n`)}`;
 }
 
 /** The block inside `EXECUTE IMMEDIATE $$…$$`, without its last semicolon. Any other statement stays as it is. */

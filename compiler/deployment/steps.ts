@@ -1,13 +1,13 @@
 // The SQL that a deployment runs itself, as opposed to the objects that the provider manages.
 import type { FunctionPlan } from "../plan";
-import { raw, sql, text, type Sql } from "../sql";
+import { immediate, raw, sql, text, type Sql } from "../sql";
 import type { Content, Deployment } from "./assess";
 import { block, chunks, unlessGone, when } from "./blocks";
 import { closeGate, markReady, openGate, openGateIfWhole, shutDown, stopGraph, suspendRoot } from "./gate";
 import { createRole, grantsTo, revocationsFrom, rolesOf, type Role } from "./grants";
 import { OBJECTS, record, rewrite, unrecorded, manifestTable, type DeployedObject, type Entry } from "./manifest";
 import { createFunction, createTask, createWarehouse, dropFunction, dropObject } from "./object-ddl";
-import { digest, immediate } from "./seal";
+import { digest } from "./seal";
 import { createFoundation, tableDdl } from "./table-ddl";
 import type { TableState } from "./tables";
 

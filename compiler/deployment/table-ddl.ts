@@ -1,10 +1,9 @@
 // The DDL of tables. None of it can lose a row of the vault: only empty and disposable tables are ever replaced.
 import { quoteName } from "../../syntax/quoting";
 import type { ColumnPlan, TablePlan } from "../plan";
-import { id, join, objectId, raw, sql, text, typeName, type Sql } from "../sql";
+import { id, immediate, join, objectId, raw, sql, text, typeName, type Sql } from "../sql";
 import { createGate } from "./gate";
 import { createManifest, type FoundationFacts, type Place, type StoredColumn, type TableChange } from "./manifest";
-import { immediate } from "./seal";
 
 export function createSchemas(place: Place, creates: FoundationFacts["creates"]): Sql[] {
   return [

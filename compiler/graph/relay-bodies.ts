@@ -1,9 +1,9 @@
 // What the tasks do that only pass the order on.
 import { LOAD_LOG, RUNS } from "../bookkeeping";
-import { GRAPH_RUN_ID, asStatement } from "../loaders/frame";
+import { GRAPH_RUN_ID } from "../loaders/frame";
 import { inUtilities } from "../names";
 import type { Settings } from "../settings";
-import { lines, list, objectId, sql, text, type Sql } from "../sql";
+import { immediate, lines, list, objectId, sql, text, type Sql } from "../sql";
 
 export const PASS_ON = "SELECT 1";
 
@@ -11,7 +11,7 @@ export const PASS_ON = "SELECT 1";
 export function awaitLoaders(settings: Settings, loaders: readonly string[]): string {
   const named = loaders.slice(0, 3).join(", ").replaceAll('"', "") + (loaders.length > 3 ? " and others" : "");
   const message = `BLOCKED: the tasks after this one need ${named}, of which one did not succeed in this run.`;
-  return asStatement(sql`
+  return immediate(sql`
     DECLARE
       finished INTEGER;
       blocked EXCEPTION (-20002, ${text(message)});
@@ -37,7 +37,7 @@ export function runGraphs(settings: Settings, roots: readonly string[]): string 
       WHEN OTHER THEN
         failures := failures + 1;
     END;`;
-  return asStatement(sql`
+  return immediate(sql`
     DECLARE
       failures INTEGER DEFAULT 0;
       failed EXCEPTION (-20002, ${text(`A task failed in one of the graphs. ${LOAD_LOG} and the task history have its error.`)});

@@ -1,5 +1,5 @@
 // How a value becomes text that loses nothing and is the same in every session.
-import { formatDataType, type DataType } from "../../syntax/data-types";
+import { formatDataType, isZoned, type DataType } from "../../syntax/data-types";
 import { sql, typeName, type Sql } from "../sql";
 
 export interface Value {
@@ -53,8 +53,4 @@ export function convert(value: Value, type: DataType): Sql {
     return sql`CAST(${valueText(value)} AS ${typeName(type)})`;
   const dropsZone = isZoned(value.type) && !isZoned(type);
   return sql`CAST(${dropsZone ? inUtc(value) : value.sql} AS ${typeName(type)})`;
-}
-
-export function isZoned({ kind }: DataType): boolean {
-  return kind === "TIMESTAMP_LTZ" || kind === "TIMESTAMP_TZ";
 }

@@ -1,11 +1,25 @@
 // What every loader does around its own work: find the run, work in one transaction, log, and fail loudly.
 import { BOOLEAN, INTEGER, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../../syntax/data-types";
-import { quoteBlock } from "../../syntax/quoting";
 import { LOAD_LOG, OPTION_COLUMNS, RUNS } from "../bookkeeping";
 import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
-import { and, comment, id, join, lines, list, objectId, paragraphs, raw, sql, text, typeName, type Sql } from "../sql";
+import {
+  and,
+  comment,
+  id,
+  immediate,
+  join,
+  lines,
+  list,
+  objectId,
+  paragraphs,
+  raw,
+  sql,
+  text,
+  typeName,
+  type Sql,
+} from "../sql";
 import type { Column, ObjectName } from "../vault";
 
 export interface ScratchTable {
@@ -35,11 +49,6 @@ export const GRAPH_RUN_ID = sql`SYSTEM$TASK_RUNTIME_INFO('CURRENT_TASK_GRAPH_RUN
 /** A run option as text, or null where it is not set. */
 export function option(name: keyof typeof OPTION_COLUMNS): Sql {
   return raw(`r.${OPTION_COLUMNS[name]}`);
-}
-
-/** A scripting block as one statement that any client can send. */
-export function asStatement(block: Sql): string {
-  return `EXECUTE IMMEDIATE ${quoteBlock(`\n${String(block)}\n`)}`;
 }
 
 /** The values that open each row of the log, the reconciliation and the quarantine. */
@@ -78,7 +87,7 @@ export function loaderBlock(parts: LoaderParts): string {
     ]),
   ]);
 
-  return asStatement(sql`
+  return immediate(sql`
     ${comment(`Loads ${step.target.table}${step.source ? ` from ${step.source.name}` : ""}.`)}
     DECLARE
       ${declarations({ ...Object.fromEntries(Object.entries(fromRun).map(([name, [type]]) => [name, type])), ...parts.variables })}

@@ -1,15 +1,15 @@
 // The finalizer runs after everything else, failed or not, and alerts once for each distinct error.
 import { ALERTS, LOAD_LOG, RUNS } from "../bookkeeping";
-import { GRAPH_RUN_ID, asStatement } from "../loaders/frame";
+import { GRAPH_RUN_ID } from "../loaders/frame";
 import { FINALIZER_TASK, ROOT_TASK, inUtilities } from "../names";
 import type { Alert, Settings } from "../settings";
-import { id, lines, objectId, sql, text, unionAll, type Sql } from "../sql";
+import { id, immediate, lines, objectId, sql, text, unionAll, type Sql } from "../sql";
 
 export function finalizerBody(settings: Settings): string {
   const table = (name: string): Sql => objectId(inUtilities(settings, name));
   const errors = table(FINALIZER_TASK);
   const title = `The vault ${settings.name} in ${settings.database} failed to load`;
-  return asStatement(sql`
+  return immediate(sql`
     -- Alerts on this run's errors, but not on one that was sent since its task last succeeded.
     DECLARE
       run_id VARCHAR DEFAULT ${GRAPH_RUN_ID};

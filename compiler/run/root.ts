@@ -3,17 +3,17 @@ import { quoteName } from "../../syntax/quoting";
 import { LOAD_LOG, OPTION_COLUMNS, RUNS, WAKE_CALLS, WAKE_STREAM } from "../bookkeeping";
 import { chunks } from "../deployment/blocks";
 import { BEGINNING_OF_TIME } from "../layout";
-import { GRAPH_RUN_ID, asStatement, option } from "../loaders/frame";
+import { GRAPH_RUN_ID, option } from "../loaders/frame";
 import { ROOT_TASK, inUtilities } from "../names";
 import type { Settings } from "../settings";
-import { id, lines, list, objectId, raw, sql, text, unionAll, type Sql } from "../sql";
+import { id, immediate, lines, list, objectId, raw, sql, text, unionAll, type Sql } from "../sql";
 
 const RUN_FACTS = list(["LOAD_TIMESTAMP", "NEW_STREAMS", "OPTIONS", ...Object.values(OPTION_COLUMNS)].map(raw));
 
 export function rootBody(settings: Settings, hasStreams: boolean): string {
   const table = (name: string): Sql => objectId(inUtilities(settings, name));
   const options = Object.keys(OPTION_COLUMNS).map((name) => sql`NULLIF(config:${id(name)}::VARCHAR, '')`);
-  return asStatement(sql`
+  return immediate(sql`
     -- Opens a run.
     DECLARE
       new_streams VARCHAR;
@@ -95,7 +95,7 @@ export function wakeStatement(settings: Settings, streams: readonly Sql[]): stri
         );
       END IF;`,
   );
-  return asStatement(sql`
+  return immediate(sql`
     DECLARE
       has_rows BOOLEAN DEFAULT FALSE;
     BEGIN

@@ -1,5 +1,5 @@
 import type { Cell, Result, ResultColumn } from "../../syntax/connection";
-import { BOOLEAN, INTEGER, VARCHAR, type DataType } from "../../syntax/data-types";
+import { INTEGER, VARCHAR, type DataType } from "../../syntax/data-types";
 
 export const TIMESTAMP_LTZ = { kind: "TIMESTAMP_LTZ", precision: 3 } as const satisfies DataType;
 
@@ -22,10 +22,6 @@ export type Layout<A extends unknown[]> = Readonly<Record<string, ColumnReader<A
 
 export function numberColumn<A extends unknown[]>(read: (...item: A) => Field): ColumnReader<A> {
   return { type: INTEGER, read };
-}
-
-export function booleanColumn<A extends unknown[]>(read: (...item: A) => Field): ColumnReader<A> {
-  return { type: BOOLEAN, read };
 }
 
 export function timeColumn<A extends unknown[]>(read: (...item: A) => number | null): ColumnReader<A> {

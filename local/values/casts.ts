@@ -1,5 +1,12 @@
 /** Explicit conversions: https://docs.snowflake.com/en/sql-reference/data-type-conversion */
-import { type DataType, formatDataType, isSemiStructured, isTimestamp, VARCHAR } from "../../syntax/data-types";
+import {
+  formatDataType,
+  isSemiStructured,
+  isTimestamp,
+  VARCHAR,
+  isZoned,
+  type DataType,
+} from "../../syntax/data-types";
 import { binaryText, parseBinary } from "./binary";
 import { compilationError, raiseAbout } from "./errors";
 import { jsonText } from "./json/stored";
@@ -11,7 +18,7 @@ import { parameter } from "./parameters";
 import { once, text } from "./sql";
 import { formatTemporal } from "./time/format";
 import { parseIso, parseTemporal } from "./time/parse";
-import { adjust, fromInstant, fromWallClock, instant, isZoned, sessionZone, wallClock } from "./time/zones";
+import { adjust, fromInstant, fromWallClock, instant, sessionZone, wallClock } from "./time/zones";
 import { storageType, type Typed, type ValueContext } from "./typed";
 
 export interface CastOptions {

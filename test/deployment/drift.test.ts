@@ -1,5 +1,5 @@
+import { immediate } from "../../compiler/sql";
 import { stopGraph } from "../../compiler/deployment/gate";
-import { immediate } from "../../compiler/deployment/seal";
 import { freshDeployer, Deployer, kappa, planOf, shop } from "../support/deployer";
 
 const ROOT = "SHOP.UTILITIES.TASK_DV_LOAD_ROOT";

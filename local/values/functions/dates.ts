@@ -1,4 +1,4 @@
-import { type DataType, DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../../syntax/data-types";
+import { DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR, isZoned, type DataType } from "../../../syntax/data-types";
 import { cast } from "../casts";
 import { coerce } from "../coercion";
 import { compilationError, raiseAbout, unsupported } from "../errors";
@@ -23,7 +23,6 @@ import {
   fromWallClock,
   instant,
   inZone,
-  isZoned,
   offsetMinutes,
   TIME,
   TIMESTAMP_LTZ,

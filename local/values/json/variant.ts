@@ -1,9 +1,8 @@
 /** SQL that puts a value into a VARIANT, and looks at what one holds. */
-import { isSemiStructured } from "../../../syntax/data-types";
+import { isSemiStructured, isZoned } from "../../../syntax/data-types";
 import { minimalNumberText } from "../numbers/text";
 import { once } from "../sql";
 import { formatTemporal } from "../time/format";
-import { isZoned } from "../time/zones";
 import type { Typed, ValueContext } from "../typed";
 import { jsonText, MARK, SHORT_INTEGER, TAGS, UNDEFINED } from "./stored";
 

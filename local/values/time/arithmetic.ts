@@ -1,11 +1,11 @@
-import { DATE, isTimestamp, TIMESTAMP_NTZ } from "../../../syntax/data-types";
+import { DATE, isTimestamp, TIMESTAMP_NTZ, isZoned } from "../../../syntax/data-types";
 import { isTemporal } from "../casts";
 import { coerce, unify } from "../coercion";
 import { compilationError, invalidArguments } from "../errors";
 import { parameter } from "../parameters";
 import { once } from "../sql";
 import type { Typed, ValueContext } from "../typed";
-import { adjust, instant, isZoned, wallClock } from "./zones";
+import { adjust, instant, wallClock } from "./zones";
 
 const SPELLINGS = {
   year: "y yy yyy yyyy yr years yrs",

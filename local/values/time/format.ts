@@ -1,9 +1,9 @@
-import { isTimestamp } from "../../../syntax/data-types";
+import { isTimestamp, isZoned } from "../../../syntax/data-types";
 import { unsupported } from "../errors";
 import { parameter } from "../parameters";
 import { once, text, unlessNull } from "../sql";
 import type { Typed, ValueContext } from "../typed";
-import { isZoned, offsetMinutes, wallClock } from "./zones";
+import { offsetMinutes, wallClock } from "./zones";
 
 const ELEMENT = /"([^"]*)"|(YYYY|YY|MMMM|MON|MM|DD|DY|HH24|HH12|HH|AM|PM|MI|SS|FF\d?|TZH|TZM|TZD)|./gis;
 

@@ -1,3 +1,4 @@
+import { isZoned } from "../../../syntax/data-types";
 import type { DataType } from "../../../syntax/data-types";
 import { dataError } from "../errors";
 import { routine } from "../routines";
@@ -5,7 +6,7 @@ import { once } from "../sql";
 import { storageType } from "../typed";
 import { offsetAtInstant, offsetAtWallClock, readOffset, shift, writeIso } from "./clock";
 import { formatElements } from "./format";
-import { isZoned, withOffset } from "./zones";
+import { withOffset } from "./zones";
 
 const MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
 

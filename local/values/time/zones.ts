@@ -1,5 +1,5 @@
 /** SQL that moves between an instant, a wall clock and the stored form of each timestamp type. */
-import type { DataType } from "../../../syntax/data-types";
+import { type DataType, isZoned } from "../../../syntax/data-types";
 import { parameter } from "../parameters";
 import { once, text, unlessNull } from "../sql";
 import { comparable, storageType, type Typed, type ValueContext } from "../typed";
@@ -9,10 +9,6 @@ export const TIMESTAMP_TZ = { kind: "TIMESTAMP_TZ", precision: 9 } as const sati
 export const TIME = { kind: "TIME", precision: 9 } as const satisfies DataType;
 
 const UTC = "'UTC'";
-
-export function isZoned({ kind }: DataType): boolean {
-  return kind === "TIMESTAMP_LTZ" || kind === "TIMESTAMP_TZ";
-}
 
 export function sessionZone(context: ValueContext): string {
   return text(parameter(context, "TIMEZONE"));
