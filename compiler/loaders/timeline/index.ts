@@ -73,10 +73,10 @@ export function reconcile(load: Load, timeline: Timeline, identity: readonly Sql
         )
         WHERE loaded <> :load_timestamp
         UNION ALL
-        SELECT DISTINCT ${columns.instant()}, state, NULL FROM (
+        SELECT DISTINCT ${columns.instant("o")}, o.state, NULL FROM (
           ${observed}
-        )
-        WHERE ${keysIn(verdicts)(sql`key_1`)}
+        ) o
+        JOIN (SELECT DISTINCT ${columns.key()} FROM ${verdicts}) v ON ${columns.sameKey("v", "o")}
       )
       QUALIFY loaded IS NULL AND state IS DISTINCT FROM ${initialState ? sql`COALESCE(${inForce}, ${initialState})` : inForce}
     ) r
