@@ -17,20 +17,17 @@ const hubs =
   };
 
 it("fails with 091421 when many tasks of a running graph change without the gates", async () => {
-  const stack = await newStack();
+  const stack = await newStack({ latency: 200 });
   await stack.up(program(shop()));
-  const withoutGates = (name: string) => (name.endsWith("gate") ? { execute: "SELECT 1" } : undefined);
-  // It is a race, which a deployment may win by luck.
-  let errors = "";
-  for (let count = 16; count <= 96 && errors === ""; count += 16) {
-    const outcome = await stack.engine.up(program(shop(hubs(0, count)), withoutGates));
-    errors = outcome.errors.map(({ message }) => message).join();
-  }
-  expect(errors).toContain("091421");
+  const ungated = program(shop(hubs(0, 24)), (name) =>
+    ["shop-gate", "shop-second-gate"].includes(name) ? { execute: "SELECT 1" } : undefined,
+  );
+  const { errors } = await stack.engine.up(ungated);
+  expect(errors.map(({ message }) => message).join()).toContain("091421");
 });
 
 it("adds, edits, rewires and removes many tasks of a running graph, and pauses and resumes it", async () => {
-  const stack = await newStack();
+  const stack = await newStack({ latency: 50 });
   await stack.up(program(shop(hubs(0, 6))));
   await stack.sql(LOAD);
 

@@ -20,10 +20,10 @@ export function program(
 }
 
 /** Makes stacks that are removed after the file's tests. */
-export function scratchStacks(): () => Promise<EngineStack> {
+export function scratchStacks(): typeof EngineStack.create {
   const stacks: EngineStack[] = [];
   afterAll(() => stacks.forEach((stack) => stack.remove()));
-  return async () => stacks[stacks.push(await EngineStack.create()) - 1]!;
+  return async (options) => stacks[stacks.push(await EngineStack.create(options)) - 1]!;
 }
 
 /** Each task's state, by name. */

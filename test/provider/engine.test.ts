@@ -5,7 +5,7 @@ import { EngineStack, stepsOf } from "../support/engine";
 let stack: EngineStack;
 
 beforeEach(async () => {
-  stack = await EngineStack.create();
+  stack = await EngineStack.create({ latency: 50 });
   await stack.sql(["CREATE DATABASE D", "CREATE SCHEMA D.S"]);
 });
 afterEach(() => stack.remove());
@@ -38,10 +38,6 @@ test("the engine creates, refreshes, mends and destroys through the stand-in", a
 
 // https://github.com/snowflakedb/terraform-provider-snowflake/issues/4041
 test("without a gate, tasks that are created in parallel race for their root", async () => {
-  // A deployment may win the race by luck.
-  let errors = "";
-  for (let count = 24; count <= 96 && errors === ""; count += 24) {
-    errors = (await stack.engine.up(graph(count))).errors.map(({ message }) => message).join("\n");
-  }
-  expect(errors).toMatch(/091421.*since that root task is not suspended/);
+  const { errors } = await stack.engine.up(graph(40));
+  expect(errors.map(({ message }) => message).join("\n")).toMatch(/091421.*since that root task is not suspended/);
 });

@@ -17,7 +17,9 @@ export class EngineStack {
     readonly engine: Engine,
   ) {}
 
-  static async create(): Promise<EngineStack> {
+  /** `latency` is the milliseconds that each of the provider's statements takes, until the next stack is made. */
+  static async create({ latency = 0 } = {}): Promise<EngineStack> {
+    process.env.DV_PROVIDER_LATENCY_MS = String(latency);
     const directory = mkdtempSync(join(tmpdir(), "dv engine's 100% #"));
     const stack = resolveStack({ model: join(directory, "vault.yaml") });
     return new EngineStack(directory, stack, await Engine.open(stack, { tell: () => undefined }));
