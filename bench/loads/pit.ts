@@ -11,7 +11,8 @@ const day = (offset: number): string => new Date(Date.now() + offset * 86_400_00
 /** The textbook's join multiplies the versions of all satellites, so its cost depends on how many a key has. */
 export async function benchPit(contest: Contest): Promise<void> {
   await withHistory(contest, "1.2", (index) => `MOD(id, ${3 + index}) = 0`);
-  await withHistory(contest, "2", () => "TRUE");
+  // Here the textbook joins 128 rows for each key, which takes minutes at full size.
+  await withHistory({ ...contest, keys: Math.ceil(contest.keys / 5) }, "2", () => "TRUE");
 }
 
 function withHistory(contest: Contest, depth: string, hasSecondVersion: (satellite: number) => string): Promise<void> {
