@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import * as library from "../../components";
-import { ofType, register } from "./mocks";
+import { ofType, register } from "../components/mocks";
 
 const root = join(__dirname, "../..");
 const page = readFileSync(join(root, "docs/components.md"), "utf8");

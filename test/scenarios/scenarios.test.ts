@@ -4,10 +4,8 @@ import { readScenarios } from "../../cli/scenarios/file";
 import { inMemory } from "../../cli/scenarios/in-memory";
 import { runCase } from "../../cli/scenarios/run-case";
 
-const FOLDER = join(__dirname, "../scenarios");
-
-describe.each(readdirSync(FOLDER).filter((name) => name.endsWith(".yaml")))("%s", (file) => {
-  const runs = readScenarios([join(FOLDER, file)]).flatMap((each) => each.modes.map((mode) => ({ ...each, mode })));
+describe.each(readdirSync(__dirname).filter((name) => name.endsWith(".yaml")))("%s", (file) => {
+  const runs = readScenarios([join(__dirname, file)]).flatMap((each) => each.modes.map((mode) => ({ ...each, mode })));
 
   test.each(runs)("$name ($mode)", async (testCase) => {
     const { status, message } = await runCase(testCase, testCase.mode, inMemory);

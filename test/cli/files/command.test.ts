@@ -1,4 +1,4 @@
-import { scratchFolders } from "../support/dv";
+import { scratchFolders } from "../../support/dv";
 
 const newFolder = scratchFolders();
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { guessColumns } from "../../cli/files";
-import { formatDataType } from "../../syntax/data-types";
+import { guessColumns } from "../../../cli/files";
+import { formatDataType } from "../../../syntax/data-types";
 import { Sandbox } from "./landing";
 
 const sandbox = new Sandbox();

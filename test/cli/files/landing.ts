@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type FileOptions, landFile } from "../../cli/files";
-import { DEFAULT_WAREHOUSE, LocalAccount } from "../../local";
-import type { Cell, Connection } from "../../syntax/connection";
-import { formatDataType, parseDataType } from "../../syntax/data-types";
-import { quoteName } from "../../syntax/quoting";
+import { type FileOptions, landFile } from "../../../cli/files";
+import { DEFAULT_WAREHOUSE, LocalAccount } from "../../../local";
+import type { Cell, Connection } from "../../../syntax/connection";
+import { formatDataType, parseDataType } from "../../../syntax/data-types";
+import { quoteName } from "../../../syntax/quoting";
 
 /** Types by column name. */
 export type Layout = Readonly<Record<string, string>>;

@@ -1,7 +1,7 @@
 // https://docs.snowflake.com/en/sql-reference/sql/put and https://docs.snowflake.com/en/sql-reference/sql/copy-into-table
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { records } from "../../syntax/connection";
+import { records } from "../../../syntax/connection";
 import { Sandbox } from "./landing";
 
 const sandbox = new Sandbox();

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import type { FileOptions } from "../../cli/files";
+import type { FileOptions } from "../../../cli/files";
 import { Sandbox } from "./landing";
 
 const sandbox = new Sandbox();

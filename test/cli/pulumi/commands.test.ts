@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { scratchFolders } from "../support/dv";
+import { scratchFolders } from "../../support/dv";
 import { changesOf, CUSTOMERS, landing, SHOP } from "./shop";
 
 const folder = scratchFolders();

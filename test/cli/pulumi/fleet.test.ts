@@ -1,5 +1,5 @@
-import { type Outcome, rollOut } from "../../cli/fleet/rollout";
-import { scratchFolders } from "../support/dv";
+import { type Outcome, rollOut } from "../../../cli/fleet/rollout";
+import { scratchFolders } from "../../support/dv";
 import { CUSTOMERS, landing, SHOP } from "./shop";
 
 const folder = scratchFolders();

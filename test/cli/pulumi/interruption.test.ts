@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { builtFile } from "../../cli/pulumi/environment";
-import { scratchFolders } from "../support/dv";
+import { builtFile } from "../../../cli/pulumi/environment";
+import { scratchFolders } from "../../support/dv";
 import { changesOf, CUSTOMERS, landing, SHOP } from "./shop";
 
 const project = scratchFolders()();

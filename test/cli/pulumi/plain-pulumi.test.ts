@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { scratchFolders } from "../support/dv";
+import { scratchFolders } from "../../support/dv";
 
-const ROOT = join(__dirname, "../..");
+const ROOT = join(__dirname, "../../..");
 const project = scratchFolders()();
 
 beforeAll(() => {

@@ -1,5 +1,5 @@
-import type { Change } from "../../cli/pulumi/changes";
-import type { Folder } from "../support/dv";
+import type { Change } from "../../../cli/pulumi/changes";
+import type { Folder } from "../../support/dv";
 
 export const SHOP = `
 vault: {name: shop, database: "SHOP_\${TENANT:-DEV}", mode: "\${MODE:-standard}"}

@@ -1,5 +1,5 @@
-import { scratchFolders } from "../support/dv";
-import { loadWillibald, willibaldFiles, willibaldTest } from "../support/willibald";
+import { scratchFolders } from "../../support/dv";
+import { loadWillibald, willibaldFiles, willibaldTest } from "../../support/willibald";
 import { changesOf } from "./shop";
 
 const folder = scratchFolders();

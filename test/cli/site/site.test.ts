@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Browser, Page } from "playwright-core";
-import { type Folder, scratchFolders } from "../support/dv";
+import { type Folder, scratchFolders } from "../../support/dv";
 import { launchChromium } from "./chromium";
 import { largeModel } from "./large-model";
 

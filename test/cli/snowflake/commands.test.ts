@@ -1,9 +1,9 @@
 import { once } from "node:events";
-import { LocalAccount } from "../../local";
-import { serve } from "../../local/server";
-import { scratchFolders } from "../support/dv";
-import { allowOnlyLoopback, Relay } from "../support/served";
-import { loadWillibald, willibaldFiles, willibaldTest } from "../support/willibald";
+import { LocalAccount } from "../../../local";
+import { serve } from "../../../local/server";
+import { scratchFolders } from "../../support/dv";
+import { allowOnlyLoopback, Relay } from "../../support/served";
+import { loadWillibald, willibaldFiles, willibaldTest } from "../../support/willibald";
 
 allowOnlyLoopback();
 const folder = scratchFolders();

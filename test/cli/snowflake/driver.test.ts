@@ -1,11 +1,11 @@
 import { generateKeyPairSync } from "node:crypto";
 import { get } from "node:http";
-import { signIn } from "../../cli/snowflake";
-import { loadDriver } from "../../cli/snowflake/driver";
-import { type Server, serve } from "../../local/server";
-import type { Connection } from "../../syntax/connection";
-import { allowOnlyLoopback, credentialsFor, Relay } from "../support/served";
-import { useSandbox } from "../support/tasks";
+import { signIn } from "../../../cli/snowflake";
+import { loadDriver } from "../../../cli/snowflake/driver";
+import { type Server, serve } from "../../../local/server";
+import type { Connection } from "../../../syntax/connection";
+import { allowOnlyLoopback, credentialsFor, Relay } from "../../support/served";
+import { useSandbox } from "../../support/tasks";
 
 allowOnlyLoopback();
 

@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { chmodSync } from "node:fs";
-import { providerVariables, resolveCredentials } from "../../cli/snowflake/sign-in";
-import { fromWireValue } from "../../syntax/wire";
-import { scratchFolders } from "../support/dv";
+import { providerVariables, resolveCredentials } from "../../../cli/snowflake/sign-in";
+import { fromWireValue } from "../../../syntax/wire";
+import { scratchFolders } from "../../support/dv";
 
 const folder = scratchFolders();
 const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { findPulumi, requirePulumi } from "../../cli/pulumi/install";
+import { findPulumi, requirePulumi } from "../../../cli/pulumi/install";
 
 let root: string;
 let env: NodeJS.ProcessEnv;

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { prepareHome, resolveStack } from "../../cli/stack";
-import { requireVault } from "../../compiler/model";
-import { readModelFile } from "../../components/model-file";
+import { prepareHome, resolveStack } from "../../../cli/stack";
+import { requireVault } from "../../../compiler/model";
+import { readModelFile } from "../../../components/model-file";
 
 let root: string;
 beforeEach(() => (root = realpathSync(mkdtempSync(join(tmpdir(), "dv stack ")))));
@@ -124,7 +124,7 @@ test("a newer format of .dv is refused", () => {
 
 test("the example's environments differ in database, schedule and warehouse sizes", () => {
   const [dev, prod] = ["dev", "prod"].map((name) => {
-    const { modelFile, variables, settings } = resolveStack({ stack: name }, join(__dirname, "../.."), {});
+    const { modelFile, variables, settings } = resolveStack({ stack: name }, join(__dirname, "../../.."), {});
     return requireVault(readModelFile(modelFile, { variables, settings })).settings;
   });
   expect([dev!.database, prod!.database]).toEqual(["SPOKES_DEV_HOME", "SPOKES_PROD_HOME"]);

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { requirePulumi } from "../../cli/pulumi/install";
-import { openWorkspace } from "../../cli/pulumi/workspace";
-import { resolveStack } from "../../cli/stack";
-import { scratchFolders } from "../support/dv";
+import { requirePulumi } from "../../../cli/pulumi/install";
+import { openWorkspace } from "../../../cli/pulumi/workspace";
+import { resolveStack } from "../../../cli/stack";
+import { scratchFolders } from "../../support/dv";
 
 const project = scratchFolders()({
   "Pulumi.yaml": "name: shop\nruntime: nodejs\nbackend: {url: file://./state}\n",

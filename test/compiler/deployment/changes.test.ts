@@ -1,5 +1,5 @@
-import { ask, inspect, pendingStatements } from "../../compiler/deployment";
-import { freshDeployer, kappa, planOf, shop, type Edit } from "../support/deployer";
+import { ask, inspect, pendingStatements } from "../../../compiler/deployment";
+import { freshDeployer, kappa, planOf, shop, type Edit } from "../../support/deployer";
 
 const vault = freshDeployer();
 const reasons = (findings: readonly { reason: string }[]) => findings.map(({ reason }) => reason).join("\n");

@@ -1,6 +1,6 @@
-import { immediate } from "../../compiler/sql";
-import { stopGraph } from "../../compiler/deployment/gate";
-import { freshDeployer, Deployer, kappa, planOf, shop } from "../support/deployer";
+import { immediate } from "../../../compiler/sql";
+import { stopGraph } from "../../../compiler/deployment/gate";
+import { freshDeployer, Deployer, kappa, planOf, shop } from "../../support/deployer";
 
 const ROOT = "SHOP.UTILITIES.TASK_DV_LOAD_ROOT";
 const TASK = "SHOP.UTILITIES.TASK_LOAD_SAT_PROFILE";

@@ -1,5 +1,5 @@
-import { adoptionStatements, ask, assess, inspect } from "../../compiler/deployment";
-import { Deployer, freshDeployer, kappa, planOf, shop, type Edit } from "../support/deployer";
+import { adoptionStatements, ask, assess, inspect } from "../../../compiler/deployment";
+import { Deployer, freshDeployer, kappa, planOf, shop, type Edit } from "../../support/deployer";
 
 describe("a loaded vault", () => {
   const derived =

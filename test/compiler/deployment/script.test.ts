@@ -1,8 +1,8 @@
-import { ask, assess, deploymentStatements, inspect, readDeployed } from "../../compiler/deployment";
-import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
-import * as steps from "../../compiler/deployment/steps";
-import { sessionOn } from "../support/account";
-import { freshDeployer, kappa, planOf, shop, SHOP_ROWS, type Edit } from "../support/deployer";
+import { ask, assess, deploymentStatements, inspect, readDeployed } from "../../../compiler/deployment";
+import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
+import * as steps from "../../../compiler/deployment/steps";
+import { sessionOn } from "../../support/account";
+import { freshDeployer, kappa, planOf, shop, SHOP_ROWS, type Edit } from "../../support/deployer";
 
 const vault = freshDeployer();
 const script = async (model: unknown) => {

@@ -1,12 +1,12 @@
 // The limits are those of https://docs.snowflake.com/en/sql-reference/sql/create-task
 import fc from "fast-check";
-import { planGraphs } from "../../compiler/graph/graphs";
-import { loadSteps } from "../../compiler/graph/order";
-import { withRelays } from "../../compiler/graph/relays";
-import { loaderStream, stagingView } from "../../compiler/names";
-import type { GraphPlan, StreamPlan } from "../../compiler/plan";
-import { vaultOf } from "../support/models";
-import { ancestors } from "../support/reachability";
+import { planGraphs } from "../../../compiler/graph/graphs";
+import { loadSteps } from "../../../compiler/graph/order";
+import { withRelays } from "../../../compiler/graph/relays";
+import { loaderStream, stagingView } from "../../../compiler/names";
+import type { GraphPlan, StreamPlan } from "../../../compiler/plan";
+import { vaultOf } from "../../support/models";
+import { ancestors } from "../../support/reachability";
 
 const bodies = { config: "{}", root: () => "", subRoot: () => "", finalizer: () => "", loader: () => "" };
 const range = (length: number) => Array.from({ length }, (_, index) => index);

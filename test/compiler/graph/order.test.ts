@@ -1,8 +1,8 @@
 import fc from "fast-check";
-import { loadSteps } from "../../compiler/graph/order";
-import { checkModel } from "../../compiler/model";
-import { vaultOf } from "../support/models";
-import { ancestors } from "../support/reachability";
+import { loadSteps } from "../../../compiler/graph/order";
+import { checkModel } from "../../../compiler/model";
+import { vaultOf } from "../../support/models";
+import { ancestors } from "../../support/reachability";
 
 const SOURCES = ["A", "B", "C"];
 const HUBS = ["H0", "H1", "H2", "H3"];

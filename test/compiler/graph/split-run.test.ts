@@ -1,8 +1,8 @@
-import type { RunReport } from "../../cli/runs/report";
-import { MODES, TestVault } from "../support/vault";
+import type { RunReport } from "../../../cli/runs/report";
+import { MODES, TestVault } from "../../support/vault";
 
 // Small limits make a small vault need relays and several graphs.
-jest.mock("../../compiler/graph/limits", () => ({ MOST_TASKS: 10, MOST_NEIGHBOURS: 4 }));
+jest.mock("../../../compiler/graph/limits", () => ({ MOST_TASKS: 10, MOST_NEIGHBOURS: 4 }));
 
 const NUMBERS = [1, 2, 3, 4, 5, 6, 7, 8];
 const source = { appliedAt: "at", columns: { id: "varchar", x: "varchar", at: "date" } };

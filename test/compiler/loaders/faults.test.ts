@@ -1,10 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { quoteBlock } from "../../syntax/quoting";
-import { sqlStatementsOf } from "../../syntax/scripting/walk";
-import { scratchFolders } from "../support/dv";
-import { MODES, TestVault } from "../support/vault";
+import { quoteBlock } from "../../../syntax/quoting";
+import { sqlStatementsOf } from "../../../syntax/scripting/walk";
+import { scratchFolders } from "../../support/dv";
+import { MODES, TestVault } from "../../support/vault";
 
 const columns = { van: "varchar", depot: "varchar", colour: "varchar", at: "timestamp_ntz" };
 const VANS = {
@@ -187,7 +187,7 @@ test.each(MODES)("a process killed in mid-run loses and doubles nothing in %s mo
       "sql",
       `INSERT INTO LANDING.VANS VALUES ('V', 'D', 'C${n}', '${at(n)}'), (NULL, 'D', 'bad', '${at(n)}')`,
     );
-    const args = [join(__dirname, "../../dist/local"), vault.path(".dv/account"), ...moment];
+    const args = [join(__dirname, "../../../dist/local"), vault.path(".dv/account"), ...moment];
     expect(spawnSync(process.execPath, ["-e", RUN_AND_DIE, ...args]).signal).toBe("SIGKILL");
   }
   expect((await vault.json("status")).runs[0].status).toBe("failed");

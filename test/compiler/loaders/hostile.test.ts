@@ -1,6 +1,6 @@
-import { audit } from "../../cli/audit";
-import { quoteName } from "../../syntax/quoting";
-import { MODES, TestVault } from "../support/vault";
+import { audit } from "../../../cli/audit";
+import { quoteName } from "../../../syntax/quoting";
+import { MODES, TestVault } from "../../support/vault";
 
 const NAME = `a'b"c\\d$$e;f--g/*h:i`;
 const VALUES = [`'; DROP TABLE x; --`, `\\`, `\\'`, `$$`, `"`, `a\nb`, `:run_id`, `|=|`, `é😀ß`, `%_`];

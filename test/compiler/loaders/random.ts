@@ -1,7 +1,7 @@
 // Keys do not affect each other, so one vault tries hundreds of random histories at once, a key for each.
 import fc from "fast-check";
-import type { Cell } from "../../syntax/connection";
-import type { TestVault } from "../support/vault";
+import type { Cell } from "../../../syntax/connection";
+import type { TestVault } from "../../support/vault";
 
 const SEED = Number(process.env.DV_TEST_SEED ?? 20260101);
 export const KEYS = Number(process.env.DV_TEST_KEYS ?? 300);

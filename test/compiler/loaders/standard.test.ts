@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { audit } from "../../cli/audit";
-import { MODES, TestVault } from "../support/vault";
+import { audit } from "../../../cli/audit";
+import { MODES, TestVault } from "../../support/vault";
 import { batches, byKey, date, DAY, day, dealt, expectAgreement, LOAD_NUMBER, OF_HUB, sample } from "./random";
 import { type Incoming, ReferenceKey } from "./reference";
 

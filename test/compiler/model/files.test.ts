@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { LARGEST_FILE_BYTES, readModelFile } from "../../components/model-file";
-import { requireVault } from "../../compiler/model";
-import { checkYaml } from "../support/models";
+import { LARGEST_FILE_BYTES, readModelFile } from "../../../components/model-file";
+import { requireVault } from "../../../compiler/model";
+import { checkYaml } from "../../support/models";
 
 const root = mkdtempSync(join(tmpdir(), "dv-model-"));
 afterAll(() => rmSync(root, { recursive: true }));

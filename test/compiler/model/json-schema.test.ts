@@ -1,9 +1,9 @@
 import Ajv from "ajv";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { modelJsonSchema } from "../../compiler/model/json-schema";
+import { modelJsonSchema } from "../../../compiler/model/json-schema";
 
-const shipped = JSON.parse(readFileSync(join(__dirname, "../../model.schema.json"), "utf8"));
+const shipped = JSON.parse(readFileSync(join(__dirname, "../../../model.schema.json"), "utf8"));
 const validate = new Ajv({ allowUnionTypes: true }).compile(shipped);
 
 test("the shipped schema is the zod schema; `node scripts/json-schema.js` writes it anew", () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { checkModel, formatProblem, requireVault } from "../../compiler/model";
-import { checkYaml } from "../support/models";
+import { checkModel, formatProblem, requireVault } from "../../../compiler/model";
+import { checkYaml } from "../../support/models";
 import { changed, shop } from "./shop";
 
 const derived = (query: string, more = {}) => ({

@@ -1,4 +1,4 @@
-import { checkModel } from "../../compiler/model";
+import { checkModel } from "../../../compiler/model";
 
 function problemsOf(query: string): string[] {
   const { problems } = checkModel({

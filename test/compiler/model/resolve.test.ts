@@ -1,7 +1,7 @@
-import { checkModel, requireVault } from "../../compiler/model";
-import type { HubKey, QueryOrigin } from "../../compiler/vault";
-import { formatDataType } from "../../syntax/data-types";
-import { vaultOf } from "../support/models";
+import { checkModel, requireVault } from "../../../compiler/model";
+import type { HubKey, QueryOrigin } from "../../../compiler/vault";
+import { formatDataType } from "../../../syntax/data-types";
+import { vaultOf } from "../../support/models";
 import { changed, shop } from "./shop";
 
 const resolved = (changes: Record<string, unknown>) => vaultOf(changed(changes));

@@ -1,4 +1,4 @@
-import { TestVault } from "../support/vault";
+import { TestVault } from "../../support/vault";
 import { clockOf, dayOf } from "./timeline";
 
 const snapshots = { from: dayOf(0), every: ["day"] };

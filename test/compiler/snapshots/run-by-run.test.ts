@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { TestVault } from "../support/vault";
+import { TestVault } from "../../support/vault";
 import { SUFFIXES, clockOf, dayOf, snapshotDates, sorted, type Cadence } from "./timeline";
 
 const GHOST = ["0".repeat(40), "1900-01-01T00:00:00", "1900-01-01T00:00:00"];

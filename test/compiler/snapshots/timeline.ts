@@ -1,4 +1,4 @@
-import type { TestVault } from "../support/vault";
+import type { TestVault } from "../../support/vault";
 
 const DAY = 86_400_000;
 /** A Friday before a leap day, so that a few days bring a Sunday and the end of a month. */

@@ -4,8 +4,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { LocalAccount } from "../../local";
-import { sessionOn } from "../support/account";
+import { LocalAccount } from "../../../local";
+import { sessionOn } from "../../support/account";
 
 let directory: string;
 const accounts: LocalAccount[] = [];
@@ -37,7 +37,7 @@ async function otherProcess(...statements: string[]): Promise<ChildProcess> {
       console.log("done");
       process.stdin.resume();
     });`;
-  const args = ["-e", program, join(__dirname, "../../dist/local"), directory, ...statements];
+  const args = ["-e", program, join(__dirname, "../../../dist/local"), directory, ...statements];
   const child = spawn(process.execPath, args, { stdio: ["pipe", "pipe", "inherit"] });
   children.push(child);
   await Promise.race([

@@ -1,4 +1,4 @@
-import { freshAccount } from "../support/account";
+import { freshAccount } from "../../support/account";
 
 const { sql, session, account } = freshAccount();
 beforeEach(() => sql("CREATE TABLE t (a INT); INSERT INTO t VALUES (1)"));

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { freshAccount } from "../support/account";
+import { freshAccount } from "../../support/account";
 
 const DAY = 86_400_000;
 const { sql, session, account } = freshAccount();

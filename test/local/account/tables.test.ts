@@ -1,4 +1,4 @@
-import { freshAccount } from "../support/account";
+import { freshAccount } from "../../support/account";
 
 const { sql, session } = freshAccount();
 const types = async (table: string) => (await sql(`DESCRIBE TABLE ${table}`)).map(([name, type]) => `${name} ${type}`);

@@ -1,6 +1,6 @@
 import * as snowflake from "@pulumi/snowflake";
-import { DEFAULT_WAREHOUSE } from "../../local";
-import { EngineStack, stepsOf } from "../support/engine";
+import { DEFAULT_WAREHOUSE } from "../../../local";
+import { EngineStack, stepsOf } from "../../support/engine";
 
 let stack: EngineStack;
 

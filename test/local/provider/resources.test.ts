@@ -1,8 +1,8 @@
 // What the real provider does is from pkg/resources of github.com/snowflakedb/terraform-provider-snowflake.
-import { DEFAULT_WAREHOUSE, LocalAccount } from "../../local";
-import { Provider, UNKNOWN } from "../../local/provider/provider";
-import type { Properties } from "../../local/provider/resource";
-import { records } from "../../syntax/connection";
+import { DEFAULT_WAREHOUSE, LocalAccount } from "../../../local";
+import { Provider, UNKNOWN } from "../../../local/provider/provider";
+import type { Properties } from "../../../local/provider/resource";
+import { records } from "../../../syntax/connection";
 
 let account: LocalAccount;
 let provider: Provider;

@@ -1,5 +1,5 @@
 // Each group names its page under https://docs.snowflake.com/en/sql-reference/.
-import { records } from "../../syntax/connection";
+import { records } from "../../../syntax/connection";
 import { sessionWith } from "./session";
 
 const session = sessionWith("");

@@ -1,6 +1,6 @@
-import { LocalAccount } from "../../local";
-import type { Connection, Result } from "../../syntax/connection";
-import { splitStatements } from "../../syntax/statements";
+import { LocalAccount } from "../../../local";
+import type { Connection, Result } from "../../../syntax/connection";
+import { splitStatements } from "../../../syntax/statements";
 
 export interface TestSession {
   /** The result of the last statement. */

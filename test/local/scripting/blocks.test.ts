@@ -1,6 +1,6 @@
 // Paths in comments are under https://docs.snowflake.com/en/.
-import { sqlStatementsOf } from "../../syntax/scripting/walk";
-import { useSandbox } from "../support/tasks";
+import { sqlStatementsOf } from "../../../syntax/scripting/walk";
+import { useSandbox } from "../../support/tasks";
 
 const db = useSandbox();
 

@@ -1,5 +1,5 @@
 // Paths in comments are under https://docs.snowflake.com/en/.
-import { useSandbox } from "../support/tasks";
+import { useSandbox } from "../../support/tasks";
 
 const db = useSandbox();
 const sent = () => db().rows("SELECT * FROM TABLE(INFORMATION_SCHEMA.NOTIFICATION_HISTORY())");

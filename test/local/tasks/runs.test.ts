@@ -1,5 +1,5 @@
 // Paths in comments are under https://docs.snowflake.com/en/.
-import { useSandbox } from "../support/tasks";
+import { useSandbox } from "../../support/tasks";
 
 const db = useSandbox();
 const FAIL = "SELECT 1 / 0";

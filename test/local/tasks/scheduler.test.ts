@@ -2,10 +2,10 @@
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { LocalAccount } from "../../local";
-import { Scheduler } from "../../local/tasks";
-import { parseSchedule } from "../../local/tasks/schedule";
-import { Sandbox, useSandbox } from "../support/tasks";
+import { LocalAccount } from "../../../local";
+import { Scheduler } from "../../../local/tasks";
+import { parseSchedule } from "../../../local/tasks/schedule";
+import { Sandbox, useSandbox } from "../../support/tasks";
 
 describe("the scheduler", () => {
   const db = useSandbox();

@@ -1,5 +1,5 @@
-import { DEFAULT_WAREHOUSE, LocalAccount } from "../../local";
-import type { Cell, Connection } from "../../syntax/connection";
+import { DEFAULT_WAREHOUSE, LocalAccount } from "../../../local";
+import type { Cell, Connection } from "../../../syntax/connection";
 
 /** The select list of a query, then its one row with `|` between the cells, or the error that it raises. */
 export type Case = readonly [select: string, expected: string | RegExp];

@@ -1,8 +1,8 @@
 import fc from "fast-check";
-import { callFunction, type Typed } from "../../local/values";
-import { VARCHAR } from "../../syntax/data-types";
-import { quoteText } from "../../syntax/quoting";
-import { freshAccount } from "../support/account";
+import { callFunction, type Typed } from "../../../local/values";
+import { VARCHAR } from "../../../syntax/data-types";
+import { quoteText } from "../../../syntax/quoting";
+import { freshAccount } from "../../support/account";
 
 const { sql } = freshAccount();
 
