@@ -6,6 +6,7 @@ import { CONDITIONAL_FUNCTIONS } from "./conditional";
 import { CONVERSION_FUNCTIONS } from "./conversion";
 import { DATE_FUNCTIONS } from "./dates";
 import type { Definition, Definitions } from "./definition";
+import { EDIT_FUNCTIONS } from "./edits";
 import { HASH_FUNCTIONS } from "./hashes";
 import { NUMBER_FUNCTIONS } from "./numbers";
 import { OBJECT_FUNCTIONS } from "./objects";
@@ -29,8 +30,9 @@ function entries(kind: FunctionKind, takes: Entry["takes"], ...groups: Definitio
 }
 
 const FUNCTIONS = new Map([
-  ...entries("scalar", [], TEXT_FUNCTIONS, REGEX_FUNCTIONS, NUMBER_FUNCTIONS, DATE_FUNCTIONS, HASH_FUNCTIONS),
-  ...entries("scalar", [], CONDITIONAL_FUNCTIONS, CONVERSION_FUNCTIONS, OBJECT_FUNCTIONS, ARRAY_FUNCTIONS),
+  ...entries("scalar", [], TEXT_FUNCTIONS, EDIT_FUNCTIONS, REGEX_FUNCTIONS, HASH_FUNCTIONS),
+  ...entries("scalar", [], NUMBER_FUNCTIONS, DATE_FUNCTIONS, CONDITIONAL_FUNCTIONS, CONVERSION_FUNCTIONS),
+  ...entries("scalar", [], OBJECT_FUNCTIONS, ARRAY_FUNCTIONS),
   ...entries("aggregate", ["distinct", "over"], AGGREGATES),
   ...entries("aggregate", ["distinct", "over", "withinGroup"], ORDERED_AGGREGATES),
   ...entries("window", ["over"], WINDOWS),

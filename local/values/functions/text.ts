@@ -65,30 +65,6 @@ function noLonger(definition: Definition): Definition {
   });
 }
 
-const ONE_CHARACTER = /^'[^']'$/;
-
-// Most text has nothing to trim or replace, and DuckDB finds that out several times faster than it does the work.
-
-/** Without characters to strip, only the plain space goes. */
-const trimming = (name: string, ...ends: string[]): Definition =>
-  noLonger(
-    plain(["text", "text?"], VARCHAR, (subject, characters = "' '") => {
-      if (!ONE_CHARACTER.test(characters)) return `${name}(${subject}, ${characters})`;
-      return once([subject], (value) => {
-        const isPadded = ends.map((end) => `${end}(${value}, ${characters})`).join(" OR ");
-        return `(CASE WHEN ${isPadded} THEN ${name}(${value}, ${characters}) ELSE ${value} END)`;
-      });
-    }),
-  );
-
-function replace(subject: string, old: string, by = "''"): string {
-  if (!ONE_CHARACTER.test(old) || !/^'[^']*'$/.test(by)) return `replace(${subject}, ${old}, ${by})`;
-  return once(
-    [subject],
-    (value) => `(CASE WHEN contains(${value}, ${old}) THEN replace(${value}, ${old}, ${by}) ELSE ${value} END)`,
-  );
-}
-
 const padding = (name: string): Definition =>
   reusing(["text", "integer", "text?"], VARCHAR, (value, length, pad = "' '") => {
     const size = `CAST(greatest(${length}, 0) AS INTEGER)`;
@@ -151,9 +127,6 @@ export const TEXT_FUNCTIONS: Definitions = {
   UPPER: reusing(["text"], VARCHAR, upper),
   LOWER: reusing(["text"], VARCHAR, lower),
   INITCAP: plain(["text", "text?"], VARCHAR, (value, delimiters = WORD_DELIMITERS) => initcap(value, delimiters)),
-  TRIM: trimming("trim", "starts_with", "ends_with"),
-  LTRIM: trimming("ltrim", "starts_with"),
-  RTRIM: trimming("rtrim", "ends_with"),
   LPAD: padding("lpad"),
   RPAD: padding("rpad"),
   LEFT: side("left"),
@@ -191,7 +164,6 @@ export const TEXT_FUNCTIONS: Definitions = {
     const texts = [separator, ...values].map((value) => argument(call, value, "text"));
     return { sql: once(texts, (...names) => unlessNull(names, `concat_ws(${names.join(", ")})`)), type: VARCHAR };
   }),
-  REPLACE: plain(["text", "text", "text?"], VARCHAR, replace),
   TRANSLATE: noLonger(
     plain(["text", "text", "text"], VARCHAR, (value, from, to) => `translate(${value}, ${from}, ${to})`),
   ),

@@ -35,6 +35,17 @@ test("UPPER follows Unicode for every letter of the basic plane that has long ha
   ).toEqual(letters.map((letter) => letter.toUpperCase()));
 });
 
+test("nested TRIM and REPLACE give what each gives in turn", async () => {
+  const texts = sample(fc.string({ unit: fc.constantFrom(" ", "a", "0", ".", "|", "\\"), maxLength: 5 }));
+  const rows = texts.map((text) => [text]);
+  expect(await evaluate(String.raw`REPLACE(REPLACE(TRIM(a), '\\', '\\\\'), '|', '\\|')`, rows)).toEqual(
+    texts.map((text) => text.trim().replace(/[\\|]/g, "\\$&")),
+  );
+  expect(await evaluate("RTRIM(RTRIM(REPLACE(a || '', 'a', '0'), '0'), '.')", rows)).toEqual(
+    texts.map((text) => text.replaceAll("a", "0").replace(/\.*0*$/, "")),
+  );
+});
+
 test("division is exact to its last digit", async () => {
   const pairs = sample(fc.tuple(fc.bigInt(-(10n ** 30n), 10n ** 30n), fc.bigInt(1n, 10n ** 12n)));
   const expected = pairs.map(([a, b]) => (a * 2_000_000n + (a < 0n ? -b : b)) / (2n * b));
