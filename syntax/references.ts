@@ -14,18 +14,26 @@ export function datePartIndex({ name, args }: Call): number | undefined {
   return argument?.kind === "column" && argument.table.length === 0 ? index : undefined;
 }
 
+/** These have a `kind`, yet only group the nodes that they hold. */
+const GROUPS = wordSet("grouping rows default");
+
 /** The nodes directly inside a node, in the order of its fields. */
 export function children(node: Node): Node[] {
-  const found: Node[] = [];
-  const collect = (value: unknown): void => {
-    if (typeof value !== "object" || value === null) return;
-    if ("kind" in value && !["grouping", "rows", "default"].includes(String(value.kind))) found.push(value as Node);
-    else Object.values(value).forEach(collect);
-  };
+  if (node.kind === "column" || node.kind === "literal") return [];
   if (node.kind === "cast") return [node.operand];
-  Object.values(node).forEach(collect);
+  const found: Node[] = [];
+  collectNodes(node, found);
   const datePart = node.kind === "call" ? datePartIndex(node) : undefined;
   return datePart === undefined ? found : found.toSpliced(datePart, 1);
+}
+
+function collectNodes(holder: object, found: Node[]): void {
+  const values: unknown[] = Array.isArray(holder) ? holder : Object.values(holder);
+  for (const value of values) {
+    if (typeof value !== "object" || value === null) continue;
+    if ("kind" in value && !GROUPS.has(value.kind as string)) found.push(value as Node);
+    else collectNodes(value, found);
+  }
 }
 
 /** Visits a node and all that it holds, parents first. Returning `false` skips what is inside a node. */
