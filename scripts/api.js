@@ -1,23 +1,27 @@
-// Writes the argument reference and the report of the public API from the sources. With --check, compares instead.
+// `npm run api`: writes the files that describe the public API from the sources. With --check, compares instead.
 const { existsSync, readFileSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
+const { modelJsonSchema } = require("../dist/compiler/model/json-schema");
 const { readExports } = require("./api/exports");
 const { reference } = require("./api/reference");
 
 const root = join(__dirname, "..");
-const exported = readExports(root);
 
-function report() {
+function report(exported) {
   const entries = exported.map(({ heading, members }) =>
     [heading, ...members.map(({ name, optional, type }) => `  ${name}${optional ? "?" : ""}: ${type}`)].join("\n"),
   );
   return `// The library's public API. A change here is a change to a promise. Written by: npm run api\n\n${entries.join("\n\n")}\n`;
 }
 
-for (const [file, text] of [
-  ["docs/api-report.txt", report()],
-  ["docs/reference.md", reference(exported)],
-]) {
+const exported = readExports(root);
+const generated = {
+  "docs/api-report.txt": report(exported),
+  "docs/reference.md": reference(exported),
+  "model.schema.json": `${JSON.stringify(modelJsonSchema(), null, 2)}\n`,
+};
+
+for (const [file, text] of Object.entries(generated)) {
   const path = join(root, file);
   if (!process.argv.includes("--check")) {
     writeFileSync(path, text);

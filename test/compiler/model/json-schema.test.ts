@@ -6,7 +6,7 @@ import { modelJsonSchema } from "../../../compiler/model/json-schema";
 const shipped = JSON.parse(readFileSync(join(__dirname, "../../../model.schema.json"), "utf8"));
 const validate = new Ajv({ allowUnionTypes: true }).compile(shipped);
 
-test("the shipped schema is the zod schema; `node scripts/json-schema.js` writes it anew", () => {
+test("the shipped schema is the zod schema; `npm run api` writes it anew", () => {
   expect(shipped).toEqual(modelJsonSchema());
 });
 
