@@ -1,24 +1,16 @@
-// Installs the package as a user would, from its tarball and from a git URL, and follows docs/start.md in each.
-// It needs the npm registry. With --node DIR, that folder's Node.js runs the installed package.
-const { equal, match } = require("node:assert/strict");
+// Installs the package as a user would, from its tarball and from a git URL, and follows the manual in each.
+// It needs the npm registry. With --node DIR, that folder's Node.js runs the second installation.
+const { doesNotMatch, match, ok } = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
-const {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} = require("node:fs");
+const { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { delimiter, dirname, join } = require("node:path");
 const { pathToFileURL } = require("node:url");
+const { parseArgs } = require("node:util");
 
 const root = join(__dirname, "..");
 const scratch = mkdtempSync(join(tmpdir(), "dv-install-"));
-const otherNode = process.argv.includes("--node") ? process.argv.at(-1) : undefined;
+const otherNode = parseArgs({ options: { node: { type: "string" } } }).values.node;
 
 // What `npm run` sets would tie the inner npm to this checkout.
 const env = Object.fromEntries(
@@ -37,11 +29,8 @@ function run(cwd, [program, ...args], nodeDirectory = dirname(process.execPath))
 }
 
 function tarball() {
-  run(root, ["npm", "pack", "--pack-destination", scratch]);
-  return join(
-    scratch,
-    readdirSync(scratch).find((name) => name.endsWith(".tgz")),
-  );
+  const printed = run(root, ["npm", "pack", "--pack-destination", scratch]);
+  return join(scratch, printed.trim().split("\n").at(-1));
 }
 
 /** A repository of the working tree, so that changes count before they are committed. */
@@ -73,22 +62,11 @@ export const incomplete = () => new VaultHub("customer", {});
 
 function checkLibrary(project, sh) {
   const loaded = sh(`node -p 'require("pulumi-data-vault"); Object.keys(require.cache).join()'`);
-  equal(/duckdb|snowflake-sdk/.exec(loaded), null, "Importing the library must load neither DuckDB nor the driver.");
+  doesNotMatch(loaded, /duckdb|snowflake-sdk/, "Importing the library must load neither DuckDB nor the driver.");
 
   for (const extension of ["cts", "mts"]) writeFileSync(join(project, `program.${extension}`), TYPED_PROGRAM);
-  const tsc = require.resolve("typescript/bin/tsc");
-  run(project, [
-    "node",
-    tsc,
-    "--strict",
-    "--module",
-    "node16",
-    "--target",
-    "es2022",
-    "--skipLibCheck",
-    "program.cts",
-    "program.mts",
-  ]);
+  const flags = ["--strict", "--module", "node16", "--target", "es2022", "--skipLibCheck"];
+  run(project, ["node", require.resolve("typescript/bin/tsc"), ...flags, "program.cts", "program.mts"]);
   match(sh(`node -p 'typeof require("./program.cjs").declare'`), /^function/);
 
   mkdirSync(join(project, "by-hand"));
@@ -101,13 +79,25 @@ function checkLibrary(project, sh) {
   match(sh('cd by-hand; eval "$(npx dv env)"; pulumi up --yes --skip-preview'), /TASK_LOAD_HUB_CUSTOMER created/);
 }
 
-function followManual(project, sh) {
-  const blocks = [...readFileSync(join(root, "docs/start.md"), "utf8").matchAll(/^```(\w+)\n(.*?)^```/gms)];
-  const last = (language) => blocks.findLast(([, kind]) => kind === language)[2];
-  writeFileSync(join(project, "vault.yaml"), last("yaml"));
-  writeFileSync(join(project, "customers.csv"), last("csv"));
-  const printed = sh(last("sh"));
-  equal(printed.includes(last("text")), true, `docs/start.md shows another result than this:\n${printed}`);
+function samplesOn(page, language) {
+  const blocks = [...readFileSync(join(root, page), "utf8").matchAll(/^```(\w*)\n(.*?)^```/gms)];
+  return blocks.filter(([, kind]) => kind === language).map(([, , code]) => code);
+}
+
+/** Runs the page's `dv` commands, which must print its last block of text. */
+function follow(page, sh) {
+  const commands = samplesOn(page, "sh").filter((code) => code.startsWith("npx dv"));
+  const printed = sh(commands.join(""));
+  ok(printed.includes(samplesOn(page, "text").at(-1)), `${page} shows another result than this:\n${printed}`);
+}
+
+function checkManual(project, sh) {
+  follow("docs/start.md", sh);
+
+  mkdirSync(join(project, "readme"));
+  writeFileSync(join(project, "readme/vault.yaml"), samplesOn("README.md", "yaml")[0]);
+  writeFileSync(join(project, "readme/customers.csv"), samplesOn("README.md", "csv")[0]);
+  follow("README.md", (script) => sh(`cd readme\n${script}`));
 }
 
 function check(title, source, nodeDirectory) {
@@ -115,9 +105,8 @@ function check(title, source, nodeDirectory) {
   const sh = (script) => run(project, ["sh", "-ec", script], nodeDirectory);
   writeFileSync(join(project, "package.json"), '{"private": true}');
   run(project, ["npm", "install", "--prefer-offline", source]);
-  followManual(project, sh);
+  checkManual(project, sh);
   checkLibrary(project, sh);
-  sh("mkdir fresh; cd fresh; npx dv init; npx dv check");
   console.log(`From ${title}, on Node.js ${sh("node --version").trim()}: the command and the library work.`);
 }
 

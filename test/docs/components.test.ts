@@ -1,15 +1,13 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 import * as library from "../../components";
 import { ofType, register } from "../components/mocks";
+import { ROOT, samplesOn } from "./pages";
 
-const root = join(__dirname, "../..");
-const page = readFileSync(join(root, "docs/components.md"), "utf8");
-const samples = [...page.matchAll(/```ts\n(.*?)```/gs)].map(([, code]) => code!);
+const samples = samplesOn("docs/components.md", "ts");
 
 it("compiles every sample of the components' page", () => {
-  const files = new Map(samples.map((code, index) => [join(root, `sample-${index}.ts`), code]));
+  const files = new Map(samples.map((code, index) => [join(ROOT, `sample-${index}.ts`), code]));
   const options: ts.CompilerOptions = {
     strict: true,
     noEmit: true,
@@ -18,7 +16,7 @@ it("compiles every sample of the components' page", () => {
     target: ts.ScriptTarget.ES2023,
     module: ts.ModuleKind.CommonJS,
     types: ["node"],
-    paths: { "pulumi-data-vault": [join(root, "components/index.ts")] },
+    paths: { "pulumi-data-vault": [join(ROOT, "components/index.ts")] },
   };
   const host = ts.createCompilerHost(options);
   host.readFile = (file) => files.get(file) ?? ts.sys.readFile(file);

@@ -1,16 +1,9 @@
-import { readFileSync, readdirSync } from "node:fs";
-import { join } from "node:path";
 import { Problems, checkModel, formatProblem, isError } from "../../compiler/model";
 import { isMapping, type Mapping } from "../../compiler/model/places";
 import { ADJUSTABLE_RULES } from "../../compiler/model/rules";
 import { SECTIONS } from "../../compiler/model/schema";
 import { parseYaml } from "../../compiler/model/yaml";
-
-const ROOT = join(__dirname, "../..");
-const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
-const pages = [...readdirSync(ROOT), ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter((name) =>
-  name.endsWith(".md"),
-);
+import { PAGES, read, samplesOn } from "./pages";
 
 function merged(base: unknown, part: unknown): unknown {
   if (!isMapping(base) || !isMapping(part)) return part;
@@ -21,10 +14,10 @@ function merged(base: unknown, part: unknown): unknown {
 }
 
 /** A sample that names its vault is a whole model. Any other adds to the sample before it on its page. */
-const samples = pages.flatMap((page) => {
+const samples = PAGES.flatMap((page) => {
   let model: unknown = { vault: { name: "sample", database: "SAMPLE" } };
   let isWhole = false;
-  return [...read(page).matchAll(/^```ya?ml\n(.*?)^```/gms)].flatMap(([, text = ""], index) => {
+  return samplesOn(page, "yaml").flatMap((text, index) => {
     const data = parseYaml(text, page, new Problems());
     if (data !== undefined && !(isMapping(data) && ["vault", ...Object.keys(SECTIONS)].some((key) => key in data)))
       return [];
