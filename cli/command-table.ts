@@ -1,8 +1,6 @@
 import { CHECK_FLAGS, type CommandSpec, YES } from "./command";
 import { FILE_FLAGS } from "./files/flags";
-import { QUARANTINE_COMMAND } from "./quarantine/command-table";
 import { DEPLOYMENT_COMMANDS } from "./pulumi/command-table";
-import { ACCOUNT_COMMANDS } from "./snowflake/command-table";
 
 const AUDIT_FLAGS = [
   { usage: "--ticket <text>", help: "this run's dv_jira_id" },
@@ -50,8 +48,8 @@ const DEPLOY: readonly CommandSpec[] = [
     flags: [
       { usage: "--pending", help: "connect, and give only the DDL that the tables need" },
       { usage: "--out <file>", help: "write it to a file" },
-      { usage: "--apply", help: "with --pending and --out: then deploy, as dv up does" },
-      YES,
+      { usage: "--apply", help: "with --pending: then deploy, as dv up does" },
+      { ...YES, help: "with --apply: do not ask" },
     ],
     examples: ["dv script | dv sql -", "dv script --pending --out changes.sql"],
     load: () => import("./commands/script"),
@@ -95,7 +93,42 @@ const LOAD: readonly CommandSpec[] = [
     examples: ["dv backload crm customers-2019.csv", "dv backload crm --table OLD_DWH.PSA.CUSTOMERS"],
     load: () => import("./commands/backload"),
   },
-  QUARANTINE_COMMAND,
+  {
+    usage: "quarantine",
+    help: "list, export or replay the rows that could not load",
+    flags: [
+      { usage: "--source <name>", help: "only this source's rows" },
+      { usage: "--target <table>", help: "only the rows meant for this table, such as SAT_CUSTOMER" },
+      {
+        usage: "--reason <reason>",
+        help: "only the rows with this reason",
+        choices: ["NULL_KEY", "NULL_APPLIED", "CONFLICT", "MISSING_PARENT"],
+      },
+    ],
+    commands: [
+      {
+        usage: "list",
+        help: "show the rows with their reasons",
+        isDefault: true,
+        flags: [{ usage: "--limit <count>", help: "how many rows to show", kind: "count", default: "100" }],
+        load: () => import("./commands/quarantine-list"),
+      },
+      {
+        usage: "export [file]",
+        help: "write the rows to a file, or to standard output",
+        flags: [
+          { usage: "--out <file>", help: "the same as the argument" },
+          { usage: "--format <name>", help: "default: by the file's ending, else csv", choices: ["csv", "jsonl"] },
+        ],
+        load: () => import("./commands/quarantine-export"),
+      },
+      {
+        usage: "replay",
+        help: "load the rows that can load by now, under their own applied time",
+        load: () => import("./commands/quarantine-replay"),
+      },
+    ],
+  },
 ];
 
 const INSPECT: readonly CommandSpec[] = [
@@ -125,7 +158,7 @@ const INSPECT: readonly CommandSpec[] = [
   },
   {
     usage: "audit",
-    help: "check the stored vault: duplicates, orphans, ghosts, effectivity and hashes",
+    help: "check the stored vault: duplicates, orphans, ghosts, effectivity, hashes, PITs and bridges",
     flags: [{ usage: "--table <name>", help: "check only this table; may be repeated", kind: "list" }],
     load: () => import("./commands/audit"),
   },
@@ -172,12 +205,50 @@ const SET_UP: readonly CommandSpec[] = [
     usage: "adopt",
     help: "take over an existing vault's tables, if their columns and hashes agree with the model",
     flags: [
-      { usage: "--sample <count>", help: "how many keys of each table to hash again", kind: "count", default: "1000" },
+      {
+        usage: "--sample <count>",
+        help: "how many keys of each table to hash again",
+        kind: "count",
+        least: 1,
+        default: "1000",
+      },
       { usage: "--dry-run", help: "only compare" },
     ],
     load: () => import("./commands/adopt"),
   },
-  ...ACCOUNT_COMMANDS,
+  {
+    usage: "doctor",
+    help: "check Node, Pulumi, the sign-in, privileges and source tables",
+    load: () => import("./commands/doctor"),
+  },
+  {
+    usage: "verify [file...]",
+    help: "try, in a scratch database, every rule of Snowflake that the vault's SQL relies on, and any scenario files",
+    flags: [
+      { usage: "--only <text>", help: "keep to the checks with this text in their name" },
+      { usage: "--bench", help: "also time the loaders beside their baselines" },
+      {
+        usage: "--keys <count>",
+        help: "with --bench: the keys in its large tables",
+        kind: "count",
+        // With fewer, the benchmarks' shares of changed and new keys come to no row.
+        least: 1000,
+        default: "1000000",
+      },
+      YES,
+    ],
+    examples: ["dv verify --stack dev > report.md"],
+    load: () => import("./commands/verify"),
+  },
+  {
+    usage: "serve",
+    help: "offer the local account to Snowflake's Node driver, on 127.0.0.1, until Ctrl-C",
+    flags: [
+      { usage: "--port <number>", help: "0 takes any free one", kind: "count", most: 65_535, default: "8765" },
+      { usage: "--password <text>", help: "refuse every other sign-in" },
+    ],
+    load: () => import("./commands/serve"),
+  },
 ];
 
 /** Every command, under the heading that `dv --help` gives it. */

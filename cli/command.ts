@@ -6,9 +6,11 @@ export interface Flag {
   readonly help: string;
   readonly choices?: readonly string[];
   readonly default?: string;
-  readonly required?: boolean;
   /** `list` may be repeated and gives `string[]`, `pairs` takes `NAME=value` and gives a record, `count` a number. */
   readonly kind?: "list" | "pairs" | "count";
+  /** The bounds of a `count`. */
+  readonly least?: number;
+  readonly most?: number;
 }
 
 /** A file in `commands/`. It returns the exit status, or nothing for 0, and throws a `CliError` to refuse. */

@@ -11,7 +11,6 @@ export interface CommonFlags {
   readonly model?: string;
   readonly stack: string;
   readonly vars: Readonly<Record<string, string>>;
-  readonly json: boolean;
 }
 
 interface Closable {
@@ -45,6 +44,10 @@ export class Context {
   );
 
   readonly plan = once(async (): Promise<Plan> => (await import("../compiler/compile")).compile(await this.vault()));
+
+  async isLocal(): Promise<boolean> {
+    return (await this.stack()).target.kind === "local";
+  }
 
   /** The account of a local stack. */
   readonly localAccount = once(async (): Promise<LocalAccount> => {

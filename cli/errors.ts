@@ -23,6 +23,13 @@ export function messageOf(error: unknown): string {
   return typeof error === "object" && error !== null && "message" in error ? String(error.message) : String(error);
 }
 
+const DOES_NOT_EXIST = ["002003", "002043"];
+
+/** The statement names something that does not exist, or that the role may not see. Snowflake does not say which. */
+export function isMissing(error: unknown): boolean {
+  return error instanceof SqlError && DOES_NOT_EXIST.includes(error.code);
+}
+
 export interface Failure {
   readonly exitCode: number;
   readonly message: string;

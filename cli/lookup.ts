@@ -1,6 +1,7 @@
 import { storedName } from "../compiler/model/identifiers";
 import { nearest } from "../compiler/model/problems";
 import { CliError } from "./errors";
+import { listNames } from "./output";
 
 /** Finds what a user named on the command line. As in the model, case matters only inside double quotes. */
 export function lookUp<T>(kind: string, given: string, known: readonly T[], namesOf: (item: T) => string[]): T {
@@ -10,7 +11,7 @@ export function lookUp<T>(kind: string, given: string, known: readonly T[], name
   if (found !== undefined) return found;
   const names = known.flatMap((item) => namesOf(item).slice(0, 1));
   const near = nearest(given, names);
-  const choice = names.length === 0 ? "There is none." : `Known: ${names.slice(0, 20).join(", ")}.`;
+  const choice = names.length === 0 ? "There is none." : `Known: ${listNames(names, 20)}.`;
   throw new CliError(`No ${kind} is named "${given}". ${near === undefined ? choice : `Did you mean "${near}"?`}`);
 }
 

@@ -1,10 +1,9 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import type { CommandSpec, Flag } from "./command";
+import type { CommandBody, CommandSpec, Flag } from "./command";
 import { COMMANDS } from "./command-table";
-import { type CommonFlags, Context } from "./context";
+import { Context } from "./context";
 import { describeFailure, EXIT, Interruption } from "./errors";
+import { version } from "./installation";
 import { Output, type Sink } from "./output";
 
 const COMMON_FLAGS: readonly Flag[] = [
@@ -37,32 +36,11 @@ export async function dv(argv: readonly string[], { stdout, stderr }: Terminal =
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => out.progress(text.trimEnd()) });
   for (const flag of COMMON_FLAGS) program.addOption(toOption(flag));
 
-  const register = (parent: Command, spec: CommandSpec): Command => {
-    const command = parent.command(spec.usage, { isDefault: spec.isDefault }).description(spec.help);
-    command.allowUnknownOption(spec.takesFreeText ?? false);
-    command.showHelpAfterError(`See dv ${parent === program ? "" : `${parent.name()} `}${command.name()} --help.`);
-    for (const flag of spec.flags ?? []) command.addOption(toOption(flag));
-    for (const child of spec.commands ?? []) register(command, child);
-    if (spec.examples) command.addHelpText("after", `\nExamples:\n  ${spec.examples.join("\n  ")}`);
-    const { load } = spec;
-    if (!load) return command;
-    return command.action(async () => {
-      const options = command.optsWithGlobals();
-      const { model, stack, var: vars = {} } = options;
-      const context = new Context({ model, stack, vars, json: out.json } satisfies CommonFlags, out);
-      try {
-        const status = await (await load()).run(context, command.args, options as never);
-        if (typeof status === "number") exitCode = status;
-      } catch (error) {
-        // Closing a local account waits for its runs, which is what the user has just declined to do.
-        if (!(error instanceof Interruption)) await context.close().catch(() => undefined);
-        throw error;
-      }
-      await context.close();
-    });
+  const act: Action = async (body, command) => {
+    exitCode = await runCommand(body, command, out);
   };
   for (const [heading, specs] of Object.entries(COMMANDS)) {
-    for (const spec of specs) register(program, spec).helpGroup(`${heading}:`);
+    for (const spec of specs) register(program, spec, act).helpGroup(`${heading}:`);
   }
 
   try {
@@ -71,6 +49,35 @@ export async function dv(argv: readonly string[], { stdout, stderr }: Terminal =
   } catch (error) {
     return report(error, out);
   }
+}
+
+type Action = (body: CommandBody, command: Command) => Promise<void>;
+
+function register(parent: Command, spec: CommandSpec, act: Action): Command {
+  const command = parent.command(spec.usage, { isDefault: spec.isDefault }).description(spec.help);
+  command.allowUnknownOption(spec.takesFreeText ?? false);
+  command.showHelpAfterError(`See dv ${parent.parent ? `${parent.name()} ` : ""}${command.name()} --help.`);
+  for (const flag of spec.flags ?? []) command.addOption(toOption(flag));
+  for (const child of spec.commands ?? []) register(command, child, act);
+  if (spec.examples) command.addHelpText("after", `\nExamples:\n  ${spec.examples.join("\n  ")}`);
+  const { load } = spec;
+  return load ? command.action(async () => act(await load(), command)) : command;
+}
+
+async function runCommand(body: CommandBody, command: Command, out: Output): Promise<number> {
+  const options = command.optsWithGlobals();
+  const { model, stack, var: vars = {} } = options;
+  const context = new Context({ model, stack, vars }, out);
+  let status: unknown;
+  try {
+    status = await body.run(context, command.args, options as never);
+  } catch (error) {
+    // Closing a local account waits for its runs, which is what the user has just declined to do.
+    if (!(error instanceof Interruption)) await context.close().catch(() => undefined);
+    throw error;
+  }
+  await context.close();
+  return typeof status === "number" ? status : EXIT.done;
 }
 
 function report(error: unknown, out: Output): number {
@@ -87,11 +94,11 @@ function report(error: unknown, out: Output): number {
 }
 
 function toOption(flag: Flag): Option {
-  const option = new Option(flag.usage, flag.help).makeOptionMandatory(flag.required ?? false);
+  const option = new Option(flag.usage, flag.help);
   if (flag.choices) option.choices(flag.choices);
   if (flag.kind === "list") option.argParser((value, earlier: string[] = []) => [...earlier, value]);
   if (flag.kind === "pairs") option.argParser(addPair);
-  if (flag.kind === "count") option.argParser(parseCount);
+  if (flag.kind === "count") option.argParser((text) => parseCount(text, flag));
   if (flag.default !== undefined) option.default(flag.kind === "count" ? Number(flag.default) : flag.default);
   return option;
 }
@@ -102,12 +109,9 @@ function addPair(pair: string, earlier: Record<string, string> = {}): Record<str
   return { ...earlier, [pair.slice(0, equals)]: pair.slice(equals + 1) };
 }
 
-function parseCount(text: string): number {
+function parseCount(text: string, { least = 0, most = Infinity }: Flag): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  if (Number(text) < least) throw new InvalidArgumentError(`It must be at least ${least}.`);
+  if (Number(text) > most) throw new InvalidArgumentError(`It must be at most ${most}.`);
   return Number(text);
-}
-
-function version(): string {
-  const manifest = readFileSync(join(__dirname, "../../package.json"), "utf8");
-  return (JSON.parse(manifest) as { version: string }).version;
 }

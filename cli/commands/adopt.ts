@@ -7,7 +7,7 @@ import type { Connection } from "../../syntax/connection";
 import { type Candidate, columnDifferences } from "../adopt/columns";
 import { checkSample, matchingRecipe } from "../adopt/sample";
 import type { Context } from "../context";
-import { CliError, EXIT, UsageError } from "../errors";
+import { CliError, EXIT } from "../errors";
 import { count, indent } from "../output";
 
 interface TableReport {
@@ -23,7 +23,6 @@ export async function run(
   _args: string[],
   options: { sample: number; dryRun?: boolean },
 ): Promise<number> {
-  if (options.sample < 1) throw new UsageError("--sample must be at least 1.");
   const plan = await context.plan();
   const connection = await context.connect();
   const live = await ask(connection, inspect(plan));

@@ -4,7 +4,7 @@ import { EXIT } from "../errors";
 import { lookUp } from "../lookup";
 import { count } from "../output";
 import { loadedTables } from "../quarantine/rows";
-import { connectToVault } from "../runs/attend";
+import { connectToVault } from "../vault-session";
 
 export async function run(context: Context, _args: string[], options: { table?: string[] }): Promise<number> {
   const { out } = context;

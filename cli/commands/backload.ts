@@ -2,16 +2,18 @@ import { storedName, storedParts } from "../../compiler/model/identifiers";
 import { stagedFrom } from "../../compiler/replay";
 import { id, list, objectId, sql, typeName } from "../../compiler/sql";
 import type { Column, ObjectName, Source, Vault } from "../../compiler/vault";
-import { type Connection, SqlError } from "../../syntax/connection";
+import type { Connection } from "../../syntax/connection";
 import { isTimestamp, TIMESTAMP_NTZ } from "../../syntax/data-types";
 import type { Context } from "../context";
 import { CliError, UsageError } from "../errors";
 import type { FileOptions } from "../files";
+import { fileFlagsIn } from "../files/flags";
 import { lookUpPart } from "../lookup";
 import { count } from "../output";
-import { conclude, openForRuns } from "../runs/attend";
-import { refuseIfNothingLoads } from "../runs/deployed-graph";
+import { conclude } from "../runs/attend";
 import { requireDeployedStaging, runOver, scratchTable } from "../runs/input";
+import { openForRuns, refuseIfNothingLoads } from "../runs/open";
+import { missingColumns } from "../sources/describe";
 
 interface Options extends FileOptions {
   readonly table?: string;
@@ -24,6 +26,9 @@ interface Options extends FileOptions {
 export async function run(context: Context, [name = "", file]: string[], options: Options): Promise<number> {
   const { recordSource, ticket, user } = options;
   if ((file === undefined) === (options.table === undefined)) throw new UsageError("Give either a file or --table.");
+  const [forFiles] = file === undefined ? fileFlagsIn(options) : [];
+  if (forFiles)
+    throw new UsageError(`${forFiles} is for a file, and not for --table. Backload a view that does the same.`);
   if (recordSource.trim() === "") throw new UsageError("--record-source must not be empty.");
   const plan = await context.plan();
   refuseIfNothingLoads(plan);
@@ -52,7 +57,7 @@ function appliedColumn({ appliedAt, columns, label }: Source, given: string | un
   if (given === undefined) {
     throw new CliError(
       `"${label}" has no appliedAt, so its old rows would count as the newest. Name the column that says when each ` +
-        "was true with --applied-at, or give all one time: --applied-at as_of --set as_of=2020-01-31.",
+        "was true with --applied-at, or give all of a file's rows one time: --applied-at as_of --set as_of=2020-01-31.",
     );
   }
   return columns.find(({ name }) => name === storedName(given)) ?? { name: storedName(given), type: TIMESTAMP_NTZ };
@@ -79,10 +84,8 @@ async function existingTable(
   const [name, schema = settings.schemas.vault, database = settings.database, tooMany] = storedParts(written).reverse();
   if (name === undefined || tooMany) throw new UsageError(`--table takes DATABASE.SCHEMA.TABLE, not "${written}".`);
   const table = { database, schema, name };
-  const found = await connection.execute(`SELECT * FROM ${objectId(table)} LIMIT 0`).catch((error: unknown) => {
-    throw error instanceof SqlError ? new CliError(`Cannot read ${objectId(table)}: ${error.message}`) : error;
-  });
-  const missing = columns.map((column) => column.name).filter((each) => !found.columns.some((c) => c.name === each));
+  const missing = await missingColumns(connection, table, columns);
+  if (!missing) throw new CliError(`Cannot read ${objectId(table)}: it does not exist, or this role may not see it.`);
   if (missing.length === 0) return table;
   throw new CliError(`${objectId(table)} lacks ${missing.join(", ")}. Backload a view that has every column.`);
 }
@@ -100,7 +103,7 @@ async function tableFromFile(
   const definitions = list(columns.map(({ name, type }) => sql`${id(name)} ${typeName(type)}`));
   await connection.execute(`CREATE TEMPORARY TABLE ${table} (${definitions})`);
   const { landFile } = await import("../files");
-  const isLocal = (await context.stack()).target.kind === "local";
+  const isLocal = await context.isLocal();
   const warn = (message: string): void => context.out.warn(message);
   context.out.activity(`Reading ${file}`);
   const rows = await landFile(connection, { file, table, columns, options, isLocal, warn });

@@ -20,7 +20,7 @@ interface Subject {
   readonly lastRun?: LastRun;
 }
 
-export async function run(context: Context, _: string[], { out, offline }: Options): Promise<void> {
+export async function run(context: Context, _args: string[], { out, offline }: Options): Promise<void> {
   const plan = await context.plan();
   const directory = resolve(out ?? join(dirname((await context.stack()).modelFile), "vault-docs"));
   const live = offline ? undefined : await readAccount(context, plan);

@@ -1,8 +1,15 @@
 import { relative } from "node:path";
 import { isError, ModelError, type Problem } from "../../compiler/model";
 import { type ForeignSource, foreignSources, tableLabel } from "../../compiler/model/layouts";
-import { type Harvest, HARVEST_FORMAT, harvestFile, isSameTable, type Layout } from "../../components/harvest-file";
-import { layoutsIn, readHarvests } from "../../components/harvest-file";
+import {
+  type Harvest,
+  HARVEST_FORMAT,
+  harvestFile,
+  isSameTable,
+  type Layout,
+  layoutsIn,
+  readHarvests,
+} from "../../components/harvest-file";
 import type { Context } from "../context";
 import { CliError, UsageError } from "../errors";
 import { count, formatTable, indent } from "../output";
@@ -15,6 +22,7 @@ export async function run(context: Context, _args: string[], options: { id?: str
   const { out } = context;
   const { modelFile } = await context.stack();
   const harvests = readHarvests(modelFile);
+  if (options.list && options.id !== undefined) throw new UsageError("Pass --id or --list, not both.");
   if (options.list) return list(context, harvests);
   const takenAt = new Date().toISOString();
   const id = options.id === undefined ? takenAt.replace(/[-:.]/g, "") : checkedId(options.id, harvests);

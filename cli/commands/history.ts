@@ -2,10 +2,10 @@ import type { Context } from "../context";
 import { CliError, UsageError } from "../errors";
 import { lookUpPart } from "../lookup";
 import { count, oneLine } from "../output";
-import { connectToVault } from "../runs/attend";
 import { readTime } from "../time";
 import { formatVersions, versionAsJson } from "../timeline/describe";
 import { collisionCodes, type Moment, readTimeline, type Timeline } from "../timeline/read";
+import { connectToVault } from "../vault-session";
 
 export async function run(
   context: Context,

@@ -7,9 +7,9 @@ import { CliError, messageOf } from "../errors";
 import { Draft } from "../init/draft";
 import { type Files, housekeeping, pulumiProject, SAMPLE_MODEL, sampleFiles, vaultSection } from "../init/project";
 import { findTables, label } from "../init/tables";
+import { packageFile } from "../installation";
 import { count, indent } from "../output";
 
-const PACKAGE_ROOT = join(__dirname, "../../..");
 const DRAFT_NOTE =
   "# A draft. Check each GUESS before the first load, since a hub's key is fixed once rows are stored.\n";
 
@@ -33,7 +33,7 @@ export async function run(
     // A draft may be for the project whose stack it was read through.
     ...(draft && existsSync(join(folder, "Pulumi.yaml")) ? {} : pulumiProject(name, modelPath)),
     ...Object.fromEntries(
-      Object.entries(housekeeping(name, PACKAGE_ROOT)).filter(([path]) => !existsSync(join(folder, path))),
+      Object.entries(housekeeping(name, packageFile("."))).filter(([path]) => !existsSync(join(folder, path))),
     ),
   };
   write(folder, files);

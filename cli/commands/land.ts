@@ -1,23 +1,48 @@
 import { stagingView } from "../../compiler/names";
+import { objectId } from "../../compiler/sql";
 import type { Source, TableOrigin, Vault } from "../../compiler/vault";
-import { type Connection, records, SqlError } from "../../syntax/connection";
+import { type Connection, records } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../context";
 import { CliError } from "../errors";
 import { type FileOptions, landFile } from "../files";
 import { lookUpPart } from "../lookup";
 import { count } from "../output";
+import { missingColumns } from "../sources/describe";
 
 interface Options extends FileOptions {
   readonly replace?: boolean;
 }
 
-const DOES_NOT_EXIST = "002003";
+export async function run(context: Context, [name = "", file = ""]: string[], options: Options): Promise<void> {
+  const { replace = false } = options;
+  const vault = await context.vault();
+  const source = lookUpPart("source", name, vault.sources);
+  const isLocal = await context.isLocal();
+  const origin = landingTable(source, replace, isLocal);
+  const connection = await context.connect();
+  await checkDeployed(connection, origin, source);
+  if (replace && (await isStreamed(connection, vault, source))) {
+    throw new CliError(
+      `--replace is refused: in Kappa mode, streams read ${source.label}, and its rows are only ever added. ` +
+        "Leave out --replace; each row is loaded once.",
+    );
+  }
+  context.out.activity(`Landing ${file}…`);
+  const warn = (message: string): void => context.out.warn(message);
+  const table = String(objectId(origin.table));
+  const rows = await landFile(connection, { file, table, columns: source.columns, options, replace, isLocal, warn });
+  const place = `${origin.table.schema}.${origin.table.name}`;
+  context.out.result(
+    { rows },
+    `Landed ${count(rows, "row")} in ${place}${replace ? ", in place of what it held" : ""}.`,
+  );
+}
 
-function landingTable({ label, origin }: Source, replace: boolean, isLocal: boolean): TableOrigin["table"] {
+function landingTable({ label, origin }: Source, replace: boolean, isLocal: boolean): TableOrigin {
   if (origin.kind === "query") throw new CliError(`${label} is derived from a query, so it has no table to land in.`);
   // A sandbox has nobody else to fill such a table.
-  if (origin.owned || (isLocal && !replace)) return origin.table;
+  if (origin.owned || (isLocal && !replace)) return origin;
   const action = isLocal ? "--replace would delete its rows" : "dv writes to it only on a local stack";
   throw new CliError(`${label} reads ${origin.table.name}, which is somebody else's table: ${action}.`);
 }
@@ -33,37 +58,10 @@ async function isStreamed(connection: Connection, { settings }: Vault, source: S
 }
 
 /** Finds a table or column that is not deployed before a large file is read. */
-async function checkDeployed(connection: Connection, table: string, source: Source): Promise<void> {
-  const shown = await connection.execute(`SELECT * FROM ${table} LIMIT 0`).catch((error: unknown) => {
-    if (!(error instanceof SqlError) || error.code !== DOES_NOT_EXIST) throw error;
-    const fix = source.origin.kind === "table" && source.origin.owned ? "Run dv up first." : "Create it first.";
-    throw new CliError(`The table ${table} does not exist, or this role may not see it. ${fix}`);
-  });
-  const missing = source.columns.find(({ name }) => !shown.columns.some((column) => column.name === name));
-  if (missing) throw new CliError(`The table ${table} has no column ${missing.name}. Run dv up first.`);
-}
-
-export async function run(context: Context, [name = "", file = ""]: string[], options: Options): Promise<void> {
-  const { replace = false } = options;
-  const vault = await context.vault();
-  const source = lookUpPart("source", name, vault.sources);
-  const isLocal = (await context.stack()).target.kind === "local";
-  const stored = landingTable(source, replace, isLocal);
-  const table = quoteName(stored.database, stored.schema, stored.name);
-  const connection = await context.connect();
-  await checkDeployed(connection, table, source);
-  if (replace && (await isStreamed(connection, vault, source))) {
-    throw new CliError(
-      `--replace is refused: in Kappa mode, streams read ${source.label}, and its rows are only ever added. ` +
-        "Leave out --replace; each row is loaded once.",
-    );
-  }
-  context.out.activity(`Landing ${file}…`);
-  const warn = (message: string): void => context.out.warn(message);
-  const rows = await landFile(connection, { file, table, columns: source.columns, options, replace, isLocal, warn });
-  const place = `${stored.schema}.${stored.name}`;
-  context.out.result(
-    { rows },
-    `Landed ${count(rows, "row")} in ${place}${replace ? ", in place of what it held" : ""}.`,
-  );
+async function checkDeployed(connection: Connection, { table, owned }: TableOrigin, source: Source): Promise<void> {
+  const missing = await missingColumns(connection, table, source.columns);
+  if (missing?.length === 0) return;
+  const problem = missing ? `has no column ${missing.join(", ")}` : "does not exist, or this role may not see it";
+  const fix = owned ? "Run dv up first." : missing ? "Add it first." : "Create it first.";
+  throw new CliError(`The table ${objectId(table)} ${problem}. ${fix}`);
 }

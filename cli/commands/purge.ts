@@ -8,9 +8,8 @@ import type { Settings } from "../../compiler/settings";
 import type { Connection } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../context";
-import { CliError } from "../errors";
+import { CliError, isMissing } from "../errors";
 import { count, indent } from "../output";
-import { isMissing } from "../runs/deployed-graph";
 
 type Table = readonly [schema: string, name: string];
 

@@ -1,12 +1,12 @@
-import { writeFileSync } from "node:fs";
 import { names } from "../../compiler/layout";
 import type { Vault } from "../../compiler/vault";
 import type { Context } from "../context";
-import { CliError, messageOf } from "../errors";
+import { UsageError } from "../errors";
 import { count } from "../output";
 import { formatCsv } from "../output/csv";
+import { saveFile } from "../output/file";
 import { type Filter, Quarantine, type QuarantinedRow } from "../quarantine/rows";
-import { connectToVault } from "../runs/attend";
+import { connectToVault } from "../vault-session";
 
 interface Options extends Filter {
   readonly out?: string;
@@ -16,20 +16,17 @@ interface Options extends Filter {
 const ABOUT = ["DV_TARGET", "DV_SOURCE", "DV_REASON", "DV_APPLIED_TIMESTAMP", "DV_LOAD_TIMESTAMP"];
 
 export async function run(context: Context, args: string[], options: Options): Promise<void> {
+  if (args.length > 0 && options.out !== undefined) throw new UsageError("Name the file or pass --out, not both.");
   const file = args[0] ?? options.out;
   const vault = await context.vault();
   const quarantine = new Quarantine(vault, options);
   const rows = await quarantine.rows(await connectToVault(context));
-  if (file === undefined && context.flags.json) return context.out.result({ total: rows.length, rows }, "");
+  if (file === undefined && context.out.json) return context.out.result({ total: rows.length, rows }, "");
 
   const format = options.format ?? (/\.(jsonl?|ndjson)$/i.test(file ?? "") ? "jsonl" : "csv");
   const content = format === "csv" ? asCsv(vault, rows) : rows.map(asJsonLine).join("");
   if (file === undefined) return context.out.verbatim(content);
-  try {
-    writeFileSync(file, content);
-  } catch (error) {
-    throw new CliError(`Cannot write ${file}: ${messageOf(error)}`);
-  }
+  saveFile(file, content);
   context.out.result({ total: rows.length, file }, `Wrote ${count(rows.length, "row")} to ${file}.`);
 }
 

@@ -1,7 +1,7 @@
 import type { Context } from "../context";
 import { count, formatTable } from "../output";
 import { type Filter, Quarantine } from "../quarantine/rows";
-import { connectToVault } from "../runs/attend";
+import { connectToVault } from "../vault-session";
 
 export async function run(context: Context, _args: string[], options: Filter & { limit: number }): Promise<void> {
   const quarantine = new Quarantine(await context.vault(), options);

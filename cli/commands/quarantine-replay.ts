@@ -3,7 +3,7 @@ import { EXIT } from "../errors";
 import { count, formatTable } from "../output";
 import { replay, type Replayed } from "../quarantine/replay";
 import { type Filter, loadedTables, Quarantine, type Tally } from "../quarantine/rows";
-import { openForRuns } from "../runs/attend";
+import { openForRuns } from "../runs/open";
 
 export async function run(context: Context, _args: string[], filter: Filter): Promise<number> {
   const { out } = context;

@@ -2,8 +2,9 @@ import type { Source, Vault } from "../../compiler/vault";
 import type { Context } from "../context";
 import { CliError, UsageError } from "../errors";
 import { lookUp, lookUpPart } from "../lookup";
-import { attend, conclude, openForRuns } from "../runs/attend";
+import { attend, conclude } from "../runs/attend";
 import { requireDeployedStaging } from "../runs/input";
+import { openForRuns } from "../runs/open";
 
 interface Options {
   readonly group?: string;

@@ -1,8 +1,9 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { ask, deploymentStatements, inspect, pendingStatements } from "../../compiler/deployment";
 import type { Context } from "../context";
-import { CliError, messageOf, UsageError } from "../errors";
+import { UsageError } from "../errors";
 import { count, oneLine } from "../output";
+import { saveFile } from "../output/file";
 
 interface Options {
   readonly pending?: boolean;
@@ -11,36 +12,32 @@ interface Options {
   readonly yes?: boolean;
 }
 
-export async function run(context: Context, _args: string[], options: Options): Promise<unknown> {
-  const { pending, out: file, apply } = options;
-  if (apply && !(pending && file)) throw new UsageError("--apply goes with --pending and --out.");
+export async function run(context: Context, _args: string[], options: Options): Promise<void> {
+  const { pending, out: file, apply, yes } = options;
+  if (apply && !pending) throw new UsageError("--apply goes with --pending.");
   const { out } = context;
   const plan = await context.plan();
   const statements = pending
     ? pendingStatements(plan, await ask(await context.connect(), inspect(plan)))
     : deploymentStatements(plan);
-  const header = `-- Target database: ${oneLine(plan.vault.settings.database)}\n`;
-  const script = [
-    header,
-    ...statements.map((statement) => `${statement}${/--.*$/.test(statement) ? "\n" : ""};\n`),
-  ].join("\n");
+  const script = asScript(plan.vault.settings.database, statements);
 
-  const needed = statements.length > 0;
-  if (needed && file !== undefined) write(file, script);
-  if (needed && file !== undefined) out.progress(`Wrote ${count(statements.length, "statement")} to ${file}.`);
-  if (!needed) out.progress("The tables need no DDL.");
-  if (!needed && file !== undefined && existsSync(file)) out.warn(`${file} is from earlier, and was left as it is.`);
+  if (statements.length === 0) {
+    out.progress("The tables need no DDL.");
+    if (file !== undefined && existsSync(file)) out.warn(`${file} is from earlier, and was left as it is.`);
+  } else if (file !== undefined) {
+    saveFile(file, script);
+    out.progress(`Wrote ${count(statements.length, "statement")} to ${file}.`);
+  } else if (!out.json) out.verbatim(script);
 
-  if (apply) return (await import("./up")).run(context, [], options);
-  if (out.json) out.result({ statements, file: needed ? (file ?? null) : null }, "");
-  else if (needed && file === undefined) out.verbatim(script);
-  return undefined;
+  const written = { statements, file: statements.length > 0 ? (file ?? null) : null };
+  if (!apply) return out.result(written, "");
+  const { report, text } = await (await import("./up")).deploy(context, { yes });
+  out.result({ ...written, ...report }, text);
 }
 
-function write(file: string, script: string): void {
-  try {
-    writeFileSync(file, script);
-  } catch (error) {
-    throw new CliError(`Cannot write ${file}: ${messageOf(error)}`);
-  }
+function asScript(database: string, statements: readonly string[]): string {
+  // A semicolon on the line of a comment would be part of it.
+  const ended = statements.map((statement) => `${statement}${/--.*$/.test(statement) ? "\n" : ""};\n`);
+  return [`-- Target database: ${oneLine(database)}\n`, ...ended].join("\n");
 }

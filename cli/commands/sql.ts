@@ -1,12 +1,12 @@
-import { buffer } from "node:stream/consumers";
 import { existsSync } from "node:fs";
+import { buffer } from "node:stream/consumers";
 import { decode } from "../../components/model-file";
 import { type Connection, type Result, SqlError } from "../../syntax/connection";
 import { splitStatements } from "../../syntax/statements";
 import type { Context } from "../context";
 import { CliError, UsageError } from "../errors";
-import { count, formatResult, jsonRows } from "../output";
-import { useVaultSchema } from "../runs/deployed-graph";
+import { count, excerpt, formatResult, jsonRows, type Output } from "../output";
+import { useVaultSchema } from "../vault-session";
 
 export async function run(context: Context, [given = ""]: string[]): Promise<void> {
   const { out } = context;
@@ -19,14 +19,12 @@ export async function run(context: Context, [given = ""]: string[]): Promise<voi
     out.activity(which);
     const result = await connection.execute(statement).catch((error: unknown) => {
       if (!(error instanceof SqlError)) throw error;
-      const where = statements.length > 1 && `${which} failed, and no later one was run: ${excerpt(statement)}`;
+      const where = statements.length > 1 && `${which} failed, and no later one was run: ${excerpt(statement, 100)}`;
       const isAboutName = /does not exist|current (database|schema)/.test(error.message);
       throw new CliError([error.message, where, isAboutName && hint].filter(Boolean).join("\n"), { code: error.code });
     });
-    if (index === statements.length - 1) out.result(jsonRows(result), () => formatResult(result));
+    if (index === statements.length - 1) printLast(out, result);
     else if (!out.json && !isAcknowledgement(result)) out.print(`${formatResult(result)}\n`);
-    if (index === statements.length - 1 && !out.json && result.rows.length !== 1)
-      out.progress(count(result.rows.length, "row"));
   }
   if (statements.some((statement) => /\b(BEGIN|START|AUTOCOMMIT)\b/i.test(statement))) {
     const { rows } = await connection.execute("SELECT CURRENT_TRANSACTION()");
@@ -45,11 +43,11 @@ async function openSession(context: Context): Promise<{ connection: Connection; 
   return { connection, hint: `No vault was deployed in ${vault.settings.database} when this began. dv up deploys it.` };
 }
 
-function isAcknowledgement({ columns }: Result): boolean {
-  return /^(status$|number of rows|anonymous block$)/.test(columns[0]?.name ?? "status");
+function printLast(out: Output, result: Result): void {
+  out.result(jsonRows(result), () => formatResult(result));
+  if (!out.json && result.rows.length !== 1) out.progress(count(result.rows.length, "row"));
 }
 
-function excerpt(statement: string): string {
-  const start = statement.replace(/\s+/g, " ");
-  return start.length > 100 ? `${start.slice(0, 100)}…` : start;
+function isAcknowledgement({ columns }: Result): boolean {
+  return /^(status$|number of rows|anonymous block$)/.test(columns[0]?.name ?? "status");
 }

@@ -1,14 +1,17 @@
 import type { Context } from "../context";
 import { drawGraphs } from "../drawing";
 import { Deployment, formatReport } from "../pulumi/deployment";
-import { refuseIfNothingLoads } from "../runs/deployed-graph";
+import { refuseIfNothingLoads } from "../runs/open";
 import { type CheckOptions, requireSoundModel } from "../sources/check";
 
-export async function run(
-  context: Context,
-  _args: string[],
-  { yes, ...checks }: CheckOptions & { yes?: boolean },
-): Promise<void> {
+type Options = CheckOptions & { readonly yes?: boolean };
+
+export async function run(context: Context, _args: string[], options: Options): Promise<void> {
+  const { report, text } = await deploy(context, options);
+  context.out.result(report, text);
+}
+
+export async function deploy(context: Context, { yes, ...checks }: Options): Promise<{ report: object; text: string }> {
   const { out } = context;
   const plan = await context.plan();
   if (plan.vault.settings.readOnly && plan.dynamicTables.length === 0) refuseIfNothingLoads(plan);
@@ -20,7 +23,7 @@ export async function run(
   // A preview is a whole pass of the engine, so it is made only for somebody who will read it.
   if (!yes) {
     const preview = await deployment.preview();
-    if (preview.changes.length === 0) return out.result(preview, formatReport(preview, "Preview", false));
+    if (preview.changes.length === 0) return { report: preview, text: formatReport(preview, "Preview", false) };
     out.print(`${order}\n${formatReport(preview, "Preview", false)}`);
     await out.confirm(`Deploy these changes to the stack ${name}?`, yes);
   }
@@ -28,5 +31,5 @@ export async function run(
   out.progress(`Deploying ${plan.vault.settings.database} to the stack ${name}.`);
   const report = await deployment.up();
   const showsOrder = yes && report.changes.length > 0;
-  out.result(report, `${showsOrder ? `${order}\n` : ""}${formatReport(report, "Deployed", true)}`);
+  return { report, text: `${showsOrder ? `${order}\n` : ""}${formatReport(report, "Deployed", true)}` };
 }

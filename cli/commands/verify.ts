@@ -1,11 +1,16 @@
 import { existsSync } from "node:fs";
 import { records } from "../../syntax/connection";
 import type { Context } from "../context";
-import { CliError, EXIT, messageOf, UsageError } from "../errors";
-import { count } from "../output";
-import { type Finding, PROBES, readCases, ScratchDatabase } from "../verify";
+import { CliError, EXIT, messageOf } from "../errors";
+import { count, type Output } from "../output";
+import type { Case } from "../scenarios/file";
+import { STOP_SIGNALS } from "../signals";
 import type { Benchmark } from "../verify/benchmarks";
-import { formatReport, makeReport, titleOf } from "../verify/report";
+import { readCases } from "../verify/cases";
+import { PROBES } from "../verify/probes";
+import type { Probe } from "../verify/probes/probe";
+import { type Finding, formatReport, makeReport, titleOf } from "../verify/report";
+import { ScratchDatabase } from "../verify/scratch-database";
 
 interface Options {
   readonly only?: string;
@@ -17,71 +22,84 @@ interface Options {
 const SESSION = `SELECT CURRENT_WAREHOUSE() AS "warehouse", CURRENT_ROLE() AS "role", CURRENT_USER() AS "user",
   CURRENT_ACCOUNT() AS "account", CURRENT_VERSION() AS "version"`;
 
-/** With fewer, the benchmark's shares of changed and new keys come to no row. */
-const FEWEST_KEYS = 1000;
+interface Checks {
+  readonly probes: readonly Probe[];
+  readonly cases: readonly Case[];
+  readonly benchmarks: readonly Benchmark[];
+}
 
 export async function run(context: Context, files: string[], options: Options): Promise<number> {
   const { out } = context;
-  if (options.keys < FEWEST_KEYS) throw new UsageError(`--keys takes at least ${FEWEST_KEYS}.`);
-  const stack = await context.stack();
-  const isWanted = (name: string): boolean => name.toLowerCase().includes(options.only?.toLowerCase() ?? "");
-  const modelOptions = { variables: stack.variables };
-  const probes = PROBES.filter(({ rule }) => isWanted(rule));
-  const allCases = readCases(files, existsSync(stack.modelFile) ? stack.modelFile : undefined, modelOptions);
-  const cases = allCases.filter(({ name }) => isWanted(name));
-  const benchmarks = options.bench ? (await readBenchmarks()).filter(({ name }) => isWanted(name)) : [];
-  if (probes.length + cases.length + benchmarks.length === 0)
-    throw new CliError(`No check has "${options.only}" in its name.`);
+  const { variables, target } = await context.stack();
+  const checks = await chosenChecks(context, files, options);
 
   const [{ version, ...names } = {}] = records(await (await context.connect()).execute(SESSION));
   if (!names.warehouse)
     throw new CliError("The session has no warehouse. Name one that the role may use in snowflake:warehouse.");
   const scratch = new ScratchDatabase(() => context.connect(), names.warehouse);
-  out.progress(
-    `dv verify runs ${count(probes.length, "probe")} and ${count(cases.length, "scenario")}, as the role ${names.role}.`,
-  );
-  if (benchmarks.length > 0)
-    out.progress(`It also runs ${count(benchmarks.length, "benchmark")} with ${count(options.keys, "key")}.`);
-  out.progress(
-    `It creates the database ${scratch.name}, with schemas, tables, views, streams and tasks, and drops it again.\n` +
-      "Outside it, only one small file passes through your user stage.\n" +
-      `The role needs CREATE DATABASE and EXECUTE TASK on the account, and USAGE on the warehouse ${names.warehouse}, which runs meanwhile.`,
-  );
-  if (stack.target.kind !== "local") await out.confirm("Go ahead?", options.yes);
+  out.progress(announcement(checks, options.keys, scratch, names.role ?? "PUBLIC"));
+  if (target.kind !== "local") await out.confirm("Go ahead?", options.yes);
 
   const findings: Finding[] = [];
   const note = (finding: Finding): void => {
     findings.push(finding);
     out.progress(`${finding.status === "passed" ? "passed" : "FAILED"}  ${titleOf(finding)}`);
   };
-  await droppingOnInterrupt(context, scratch, async () => {
+  await droppingOnInterrupt(out, scratch, async () => {
     await scratch.use(async () => {
-      for (const [index, probe] of probes.entries()) note(await scratch.probe(probe, `PROBE_${index + 1}`));
+      for (const [index, probe] of checks.probes.entries()) note(await scratch.probe(probe, `PROBE_${index + 1}`));
     });
-    for (const testCase of cases)
-      for (const mode of testCase.modes) note(await scratch.scenario(testCase, mode, modelOptions));
-    for (const benchmark of benchmarks) note(await benchmark.run(scratch, options.keys));
+    for (const testCase of checks.cases)
+      for (const mode of testCase.modes) note(await scratch.scenario(testCase, mode, { variables }));
+    for (const benchmark of checks.benchmarks) note(await benchmark.run(scratch, options.keys));
   });
 
-  const isLocal = stack.target.kind === "local" || version === "local";
+  const isLocal = target.kind === "local" || version === "local";
   const hidden = Object.entries(isLocal ? {} : names).flatMap(([what, name]) =>
     name ? [[name, `<${what}>`] as const] : [],
   );
-  const target = isLocal ? "the local stand-in, which says nothing about Snowflake" : "Snowflake";
-  const report = makeReport(target, version ?? "unknown", findings, new Map(hidden));
+  const tried = isLocal ? "the local stand-in, which says nothing about Snowflake" : "Snowflake";
+  const report = makeReport(tried, version ?? "unknown", findings, new Map(hidden));
   out.result(report, () => formatReport(report));
   return report.failed > 0 ? EXIT.failed : EXIT.done;
 }
 
-async function readBenchmarks(): Promise<readonly Benchmark[]> {
-  return (await import("../verify/benchmarks")).BENCHMARKS;
+async function chosenChecks(
+  context: Context,
+  files: readonly string[],
+  { only = "", bench }: Options,
+): Promise<Checks> {
+  const { modelFile, variables } = await context.stack();
+  const isWanted = (name: string): boolean => name.toLowerCase().includes(only.toLowerCase());
+  const cases = readCases(files, existsSync(modelFile) ? modelFile : undefined, { variables });
+  const benchmarks = bench ? (await import("../verify/benchmarks")).BENCHMARKS : [];
+  const checks = {
+    probes: PROBES.filter(({ rule }) => isWanted(rule)),
+    cases: cases.filter(({ name }) => isWanted(name)),
+    benchmarks: benchmarks.filter(({ name }) => isWanted(name)),
+  };
+  if (Object.values(checks).some((chosen) => chosen.length > 0)) return checks;
+  throw new CliError(`No check has "${only}" in its name.`);
 }
 
-async function droppingOnInterrupt(
-  { out }: Context,
+function announcement(
+  { probes, cases, benchmarks }: Checks,
+  keys: number,
   scratch: ScratchDatabase,
-  work: () => Promise<void>,
-): Promise<void> {
+  role: string,
+): string {
+  return [
+    `dv verify runs ${count(probes.length, "probe")} and ${count(cases.length, "scenario")}, as the role ${role}.`,
+    ...(benchmarks.length > 0
+      ? [`It also runs ${count(benchmarks.length, "benchmark")} with ${count(keys, "key")}.`]
+      : []),
+    `It creates the database ${scratch.name}, with schemas, tables, views, streams and tasks, and drops it again.`,
+    "Outside it, only one small file passes through your user stage.",
+    `The role needs CREATE DATABASE and EXECUTE TASK on the account, and USAGE on the warehouse ${scratch.warehouse}, which runs meanwhile.`,
+  ].join("\n");
+}
+
+async function droppingOnInterrupt(out: Output, scratch: ScratchDatabase, work: () => Promise<void>): Promise<void> {
   let isInterrupted = false;
   const interrupt = (): void => {
     // A second signal does not wait for the database to go.
@@ -93,10 +111,10 @@ async function droppingOnInterrupt(
       .catch((error: unknown) => out.progress(messageOf(error)))
       .finally(() => process.exit(EXIT.interrupted));
   };
-  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
   try {
     await work();
   } finally {
-    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
 }

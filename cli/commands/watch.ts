@@ -4,17 +4,17 @@ import { type FinishedRun, Scheduler } from "../../local/tasks";
 import type { Connection } from "../../syntax/connection";
 import type { Context } from "../context";
 import { CliError } from "../errors";
-import { openForRuns } from "../runs/attend";
 import { readDeployedGraph } from "../runs/deployed-graph";
+import { openForRuns } from "../runs/open";
 import { Runner } from "../runs/runner";
 import { formatRun } from "../runs/summary";
+import { STOP_SIGNALS, stoppable } from "../signals";
 
 const PAUSE_MS = 500;
-const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 export async function run(context: Context): Promise<void> {
   const { out } = context;
-  if ((await context.stack()).target.kind !== "local") {
+  if (!(await context.isLocal())) {
     throw new CliError("Snowflake runs its own scheduler, so dv watch is for local stacks. See dv status.");
   }
   const { connection, graph } = await openForRuns(context);
@@ -22,22 +22,19 @@ export async function run(context: Context): Promise<void> {
   const isOurs = (root: readonly string[]): boolean => root[0] === database && root[1] === schema && root[2] === name;
   const scheduler = new Scheduler((await context.localAccount()).core);
 
-  const stop = new AbortController();
-  const onSignal = (): void => stop.abort();
-  for (const signal of STOP_SIGNALS) process.once(signal, onSignal);
-  try {
-    for (let told = ""; !stop.signal.aborted;) {
+  await stoppable(STOP_SIGNALS, async (stop) => {
+    let told = "";
+    while (!stop.aborted) {
       const outlook = describeOutlook((await scheduler.upcoming()).find(({ root }) => isOurs(root)));
-      if (outlook !== told) out.progress((told = outlook));
+      if (outlook !== told) out.progress(outlook);
+      told = outlook;
       for (const finished of await scheduler.runDue()) {
         if (isOurs(finished.root)) await report(context, connection, finished);
         else out.progress(`${finished.root.join(".")}: ${finished.error ?? finished.state.toLowerCase()}`);
       }
-      await sleep(PAUSE_MS, undefined, { signal: stop.signal }).catch(() => undefined);
+      await sleep(PAUSE_MS, undefined, { signal: stop }).catch(() => undefined);
     }
-  } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
-  }
+  });
 }
 
 function describeOutlook(root: { next?: Date } | undefined): string {
@@ -51,6 +48,6 @@ async function report(context: Context, connection: Connection, { groupId }: Fin
   const plan = await context.plan();
   const runner = new Runner(connection, plan.vault.settings, await readDeployedGraph(connection, plan));
   const run = await runner.look(groupId);
-  if (context.flags.json) context.out.verbatim(`${JSON.stringify(run)}\n`);
+  if (context.out.json) context.out.verbatim(`${JSON.stringify(run)}\n`);
   else context.out.print(`${formatRun(run)}\n`);
 }

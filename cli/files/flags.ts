@@ -1,4 +1,5 @@
 import type { Flag } from "../command";
+import type { FileOptions } from "./table";
 
 /** The flags that give `FileOptions`. */
 export const FILE_FLAGS: readonly Flag[] = [
@@ -14,3 +15,8 @@ export const FILE_FLAGS: readonly Flag[] = [
   { usage: "--encoding <name>", help: "the encoding, if it is not UTF-8, UTF-16 or Windows-1252" },
   { usage: "--format <name>", help: "the format, if the file does not show it", choices: ["csv", "jsonl", "parquet"] },
 ];
+
+/** Those of them that the user has passed. */
+export function fileFlagsIn(options: FileOptions): string[] {
+  return FILE_FLAGS.map(({ usage }) => usage.replace(/ .*/, "")).filter((flag) => flag.slice(2) in options);
+}

@@ -4,7 +4,7 @@ import { escapeControls, oneLine } from "./text";
 
 export { formatJson, jsonRows, jsonValue, RawJson } from "./json";
 export { formatResult, formatTable, type TableCell } from "./table";
-export { count, duration, indent, oneLine, unmistakable } from "./text";
+export { count, duration, excerpt, indent, listNames, oneLine, shortened, unmistakable } from "./text";
 
 export interface Sink {
   write(text: string): unknown;

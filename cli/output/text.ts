@@ -21,6 +21,20 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
   return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ",")} ${amount === 1 ? singular : plural}`;
 }
 
+/** `A, B, C and 7 more`. */
+export function listNames(names: readonly string[], most = 12): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
+export function shortened(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most)}…` : text;
+}
+
+/** The start of a statement or of a result, on one line. */
+export function excerpt(text: string, most: number): string {
+  return shortened(text.replace(/\s+/g, " "), most);
+}
+
 export function duration(milliseconds: number): string {
   const seconds = Math.round(milliseconds / 1000);
   if (seconds < 60) return `${(milliseconds / 1000).toFixed(1)} s`;

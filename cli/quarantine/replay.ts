@@ -6,8 +6,8 @@ import { stagedFromQuarantine } from "../../compiler/replay";
 import { and, id, objectId, sql, type Sql, text } from "../../compiler/sql";
 import type { LoadedTable, Source, Vault } from "../../compiler/vault";
 import type { Context } from "../context";
-import type { OpenVault } from "../runs/attend";
 import { requireDeployedStaging, runOver, scratchTable } from "../runs/input";
+import type { OpenVault } from "../runs/open";
 import type { Filter, Quarantine } from "./rows";
 
 export interface Replayed {

@@ -1,82 +1,68 @@
 // A run as somebody at a terminal meets it: with progress, and an answer to Ctrl-C.
-import type { Connection } from "../../syntax/connection";
 import type { Context } from "../context";
-import { CliError, EXIT, Interruption } from "../errors";
-import { duration } from "../output";
-import {
-  type DeployedGraph,
-  notDeployed,
-  readDeployedGraph,
-  refuseIfNothingLoads,
-  useVaultSchema,
-} from "./deployed-graph";
+import { EXIT, Interruption } from "../errors";
+import { duration, listNames, type Output } from "../output";
+import { stoppable } from "../signals";
+import type { DeployedGraph } from "./deployed-graph";
+import type { OpenVault } from "./open";
 import type { RunReport } from "./report";
 import { Runner } from "./runner";
-import { describeIdle, formatRun, listNames, UNFINISHED_DEPLOYMENT } from "./summary";
+import { describeIdle, formatRun } from "./summary";
 import { hasFailed, isActive, type TaskRun } from "./task-history";
-
-export interface OpenVault {
-  readonly connection: Connection;
-  readonly graph: DeployedGraph;
-}
-
-/** A session in which the vault's own tables can be read. */
-export async function connectToVault(context: Context): Promise<Connection> {
-  const { settings } = await context.vault();
-  const connection = await context.connect();
-  if (!(await useVaultSchema(connection, settings))) throw notDeployed(settings);
-  return connection;
-}
-
-/** Connects to a vault that can be run, or says why it cannot. */
-export async function openForRuns(context: Context): Promise<OpenVault> {
-  const plan = await context.plan();
-  refuseIfNothingLoads(plan);
-  const connection = await context.connect();
-  const graph = await readDeployedGraph(connection, plan);
-  if (!graph.isWhole) throw new CliError(UNFINISHED_DEPLOYMENT);
-  return { connection, graph };
-}
 
 export async function attend(
   context: Context,
   { connection, graph }: OpenVault,
   start: (runner: Runner) => Promise<RunReport>,
 ): Promise<RunReport> {
-  const { out } = context;
-  if (graph.idle.length > 0) out.warn(describeIdle(graph.idle));
+  if (graph.idle.length > 0) context.out.warn(describeIdle(graph.idle));
+  const { settings } = await context.vault();
+  const progress = new Progress(context.out, graph);
+  return stoppable(["SIGINT"], async (signal) => {
+    try {
+      return await start(
+        new Runner(connection, settings, graph, { onProgress: (runs) => progress.show(runs), signal }),
+      );
+    } catch (error) {
+      throw signal.aborted ? interruption(progress.running ?? [], await context.isLocal()) : error;
+    }
+  });
+}
 
-  const loaders = new Set(graph.tasks.filter(({ table }) => table !== null).map(({ name }) => name));
-  const announced = new Set<string>();
-  let running: string[] | undefined;
-  const onProgress = (runs: readonly TaskRun[]): void => {
-    if (runs.length === 0 && !running) out.progress("Waiting for a run in flight to end.");
+/** Tells of each loader once, when it has ended. */
+class Progress {
+  /** The tasks that were last seen running. Undefined until the first news. */
+  running: readonly string[] | undefined;
+  private readonly loaders: ReadonlySet<string>;
+  private readonly announced = new Set<string>();
+
+  constructor(
+    private readonly out: Output,
+    { tasks }: DeployedGraph,
+  ) {
+    this.loaders = new Set(tasks.filter(({ table }) => table !== null).map(({ name }) => name));
+  }
+
+  show(runs: readonly TaskRun[]): void {
+    const { out, loaders, announced } = this;
+    if (runs.length === 0 && !this.running) out.progress("Waiting for a run in flight to end.");
     for (const run of runs) {
       if (isActive(run) || !loaders.has(run.name) || announced.has(run.name)) continue;
+      announced.add(run.name);
       const outcome = `${hasFailed(run) ? "failed after" : "ended in"} ${duration(run.milliseconds ?? 0)}`;
-      out.progress(`[${announced.add(run.name).size}/${loaders.size}] ${run.name} ${outcome}`);
+      out.progress(`[${announced.size}/${loaders.size}] ${run.name} ${outcome}`);
     }
-    running = runs.filter(isActive).map(({ name }) => name);
-    if (running.length > 0) out.activity(`Running ${listNames(running)}`);
-  };
-
-  const interrupt = new AbortController();
-  const onInterrupt = (): void => interrupt.abort();
-  process.once("SIGINT", onInterrupt);
-  try {
-    const { settings } = await context.vault();
-    return await start(new Runner(connection, settings, graph, { onProgress, signal: interrupt.signal }));
-  } catch (error) {
-    if (!interrupt.signal.aborted) throw error;
-    const state = running?.length ? `Still running: ${listNames(running)}.` : "No task was seen running.";
-    const sequel =
-      (await context.stack()).target.kind === "local"
-        ? "A local run ends with its command. An unfinished load is rolled back, and the next run meets its rows again."
-        : "A run that was requested goes on in Snowflake. See dv status.";
-    throw new Interruption(`Interrupted. ${state} ${sequel}`, { running: running ?? [] });
-  } finally {
-    process.off("SIGINT", onInterrupt);
+    this.running = runs.filter(isActive).map(({ name }) => name);
+    if (this.running.length > 0) out.activity(`Running ${listNames(this.running)}`);
   }
+}
+
+function interruption(running: readonly string[], isLocal: boolean): Interruption {
+  const state = running.length > 0 ? `Still running: ${listNames(running)}.` : "No task was seen running.";
+  const sequel = isLocal
+    ? "A local run ends with its command. An unfinished load is rolled back, and the next run meets its rows again."
+    : "A run that was requested goes on in Snowflake. See dv status.";
+  return new Interruption(`Interrupted. ${state} ${sequel}`, { running });
 }
 
 /** Prints the report, and gives the command's exit status. */

@@ -1,12 +1,12 @@
 // The task graph as the database has it, which is not always what the model says.
 import { readDeployed } from "../../compiler/deployment/deployed";
-import type { Plan } from "../../compiler/plan";
-import type { Settings } from "../../compiler/settings";
 import { ROOT_TASK } from "../../compiler/names";
-import { type Connection, records, SqlError } from "../../syntax/connection";
+import type { Plan } from "../../compiler/plan";
+import { type Connection, records } from "../../syntax/connection";
 import { parseName } from "../../syntax/parse";
 import { quoteName } from "../../syntax/quoting";
 import { CliError } from "../errors";
+import { notDeployed } from "../vault-session";
 
 export interface DeployedTask {
   readonly name: string;
@@ -35,29 +35,6 @@ export interface DeployedGraph {
   readonly groups: readonly string[];
   /** False while a deployment is under way, and after one that did not finish. */
   readonly isWhole: boolean;
-}
-
-const DOES_NOT_EXIST = ["002003", "002043"];
-
-export function isMissing(error: unknown): boolean {
-  return error instanceof SqlError && DOES_NOT_EXIST.includes(error.code);
-}
-
-export function notDeployed({ database }: Settings): CliError {
-  return new CliError(`No vault is deployed in the database ${database}, or this role cannot see it. Run dv up first.`);
-}
-
-/** False if the schema is not there. */
-export function useVaultSchema(connection: Connection, { database, schemas }: Settings): Promise<boolean> {
-  return connection.execute(`USE SCHEMA ${quoteName(database, schemas.vault)}`).then(
-    () => true,
-    (error: unknown) => (isMissing(error) ? false : Promise.reject(error)),
-  );
-}
-
-export function refuseIfNothingLoads({ vault, graphs }: Plan): void {
-  if (!vault.settings.readOnly || graphs.length > 0) return;
-  throw new CliError("This vault is read-only (vault.readOnly): somebody else loads it, so there is nothing to run.");
 }
 
 export async function readDeployedGraph(connection: Connection, plan: Plan): Promise<DeployedGraph> {

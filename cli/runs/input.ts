@@ -10,7 +10,8 @@ import { type Connection, records } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
 import type { Context } from "../context";
 import { CliError, Interruption } from "../errors";
-import { attend, type OpenVault } from "./attend";
+import { attend } from "./attend";
+import type { OpenVault } from "./open";
 import type { RunReport } from "./report";
 
 export function scratchTable(settings: Settings): ObjectName {
@@ -43,7 +44,7 @@ export async function runOver(
   try {
     report = await attend(context, vault, (runner) => runner.run({ ...options, input }));
   } catch (error) {
-    const runGoesOn = error instanceof Interruption && (await context.stack()).target.kind === "snowflake";
+    const runGoesOn = error instanceof Interruption && !(await context.isLocal());
     if (runGoesOn) context.out.progress(`The run reads ${input}. Drop that table once it has ended.`);
     // What went wrong first is what the user needs to hear.
     else await drop().catch(() => context.out.warn(`${input} is left over, and can be dropped.`));

@@ -8,7 +8,8 @@ import { type Connection, SqlError } from "../../syntax/connection";
 import { quoteText } from "../../syntax/quoting";
 import { CliError } from "../errors";
 import type { DeployedGraph } from "./deployed-graph";
-import { readRunRecord, reportRun, type RunReport } from "./report";
+import { LoadLog } from "./load-log";
+import { reportRun, type RunReport } from "./report";
 import { isActive, optionsOf, TaskHistory, type TaskRun } from "./task-history";
 
 export interface Watcher {
@@ -25,15 +26,17 @@ const MOST_REQUESTS = 5;
 /** Starts the deployed graph, and follows that very run among any others. */
 export class Runner {
   private readonly history: TaskHistory;
+  private readonly log: LoadLog;
   private readonly execute: string;
 
   constructor(
     private readonly connection: Connection,
     private readonly settings: Settings,
-    readonly graph: DeployedGraph,
+    private readonly graph: DeployedGraph,
     private readonly watcher: Watcher = {},
   ) {
     this.history = new TaskHistory(connection, settings);
+    this.log = new LoadLog(connection, settings);
     this.execute = `EXECUTE TASK ${objectId(inUtilities(settings, graph.root.name))}`;
   }
 
@@ -144,7 +147,7 @@ export class Runner {
   private async withOtherGraphs(first: TaskRun, since: number, runs: readonly TaskRun[]): Promise<TaskRun[]> {
     const ours = runs.filter(({ group, attempt }) => group === first.group && attempt >= first.attempt);
     if (this.graph.otherRoots.length === 0) return ours;
-    const { groups } = await readRunRecord(this.connection, this.settings, first.group);
+    const { groups } = await this.log.run(first.group);
     for (const root of this.graph.otherRoots) {
       ours.push(...(await this.history.read(root, { since })).filter(({ group }) => groups.includes(group)));
     }
@@ -152,7 +155,7 @@ export class Runner {
   }
 
   private report(runId: string, runs: readonly TaskRun[]): Promise<RunReport> {
-    return reportRun(this.connection, this.settings, this.graph, runId, runs);
+    return reportRun(this.log, this.graph, runId, runs);
   }
 
   /** Asks until there is an answer: often at first, and then every few seconds. */

@@ -1,12 +1,5 @@
-import { count, duration, formatTable, indent } from "../output";
+import { count, duration, formatTable, indent, listNames } from "../output";
 import type { RunReport, TaskReport } from "./report";
-
-const MOST_NAMES = 12;
-
-export function listNames(names: readonly string[]): string {
-  const more = names.length - MOST_NAMES;
-  return names.slice(0, MOST_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
 
 export const UNFINISHED_DEPLOYMENT =
   "A deployment is under way or did not finish, and half a graph must not run. Wait for it, or run dv up again.";

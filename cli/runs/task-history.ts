@@ -3,7 +3,7 @@ import type { RunOptions } from "../../compiler/bookkeeping";
 import type { Settings } from "../../compiler/settings";
 import { type Connection, records } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
-import type { DeployedTask } from "./deployed-graph";
+import type { DeployedGraph, DeployedTask } from "./deployed-graph";
 
 const MOST_ROWS = 10_000;
 
@@ -20,6 +20,9 @@ export interface TaskRun {
   readonly scheduledAt: number;
   readonly milliseconds: number | null;
 }
+
+/** The error of a failed task that has none of its own. */
+export const CANCELLED = "The task was cancelled.";
 
 export const isActive = ({ state }: TaskRun): boolean => state === "SCHEDULED" || state === "EXECUTING";
 export const hasFailed = ({ state }: TaskRun): boolean => state.startsWith("FAILED") || state === "CANCELLED";
@@ -73,6 +76,13 @@ export class TaskHistory {
           ? Date.parse(row.COMPLETED_TIME) - Date.parse(row.QUERY_START_TIME)
           : null,
     }));
+  }
+
+  /** What is kept of all the vault's graphs. */
+  async readAll({ root, otherRoots }: DeployedGraph): Promise<TaskRun[]> {
+    const runs: TaskRun[][] = [];
+    for (const each of [root, ...otherRoots]) runs.push(await this.read(each, {}));
+    return runs.flat();
   }
 
   /** The groups of this graph's runs that are in flight. */

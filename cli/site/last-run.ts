@@ -1,11 +1,8 @@
-import { LOAD_LOG, RUNS } from "../../compiler/bookkeeping";
 import { readDeployed } from "../../compiler/deployment";
-import { inUtilities } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
-import { objectId, sql, text } from "../../compiler/sql";
-import { type Cell, type Connection, records } from "../../syntax/connection";
+import type { Connection } from "../../syntax/connection";
 import { readDeployedGraph } from "../runs/deployed-graph";
-import { readRunRecord, type Status } from "../runs/report";
+import { LoadLog, type RowCounts, type Status } from "../runs/load-log";
 import { hasFailed, isActive, TaskHistory, type TaskRun } from "../runs/task-history";
 
 export interface TaskOutcome {
@@ -13,7 +10,7 @@ export interface TaskOutcome {
   /** In milliseconds since 1970. */
   readonly startedAt: number;
   readonly milliseconds: number | null;
-  readonly rows?: Readonly<Record<"inserted" | "updated" | "quarantined", number>>;
+  readonly rows?: RowCounts;
   readonly error: string | null;
 }
 
@@ -28,20 +25,17 @@ export async function readLastRun(connection: Connection, plan: Plan): Promise<L
   const { settings } = plan.vault;
   if (!(await readDeployed(connection, settings))?.tasks.length) return undefined;
   const graph = await readDeployedGraph(connection, plan);
-  const newest = sql`SELECT RUN_ID FROM ${objectId(inUtilities(settings, RUNS))} ORDER BY LOAD_TIMESTAMP DESC LIMIT 1`;
-  const runId = (await connection.execute(String(newest))).rows[0]?.[0];
-  if (!runId) return undefined;
+  const log = new LoadLog(connection, settings);
+  const [newest] = await log.recentRuns(1);
+  if (!newest) return undefined;
 
-  const { loadTimestamp, groups } = await readRunRecord(connection, settings, runId);
-  const tasks = new Map<string, TaskOutcome>();
-  const history = new TaskHistory(connection, settings);
-  for (const root of [graph.root, ...graph.otherRoots]) {
-    for (const run of await history.read(root, {}))
-      if (groups.includes(run.group)) tasks.set(run.name, fromHistory(run));
-  }
-  const log = sql`SELECT * FROM ${objectId(inUtilities(settings, LOAD_LOG))} WHERE RUN_ID = ${text(runId)} ORDER BY FINISHED_AT`;
-  for (const row of records(await connection.execute(String(log)))) tasks.set(row.TASK ?? "", fromLog(row));
-  return { loadTimestamp: loadTimestamp ?? "", tasks };
+  const { groups } = await log.run(newest.runId);
+  const history = await new TaskHistory(connection, settings).readAll(graph);
+  const tasks = new Map(
+    history.filter(({ group }) => groups.includes(group)).map((run) => [run.name, fromHistory(run)]),
+  );
+  for (const [task, entry] of await log.entries(newest.runId)) tasks.set(task, entry);
+  return { loadTimestamp: newest.loadTimestamp, tasks };
 }
 
 function fromHistory(run: TaskRun): TaskOutcome {
@@ -52,16 +46,5 @@ function fromHistory(run: TaskRun): TaskOutcome {
     startedAt: run.scheduledAt,
     milliseconds: run.milliseconds,
     error: hasFailed(run) ? run.error : null,
-  };
-}
-
-function fromLog(row: Readonly<Record<string, Cell>>): TaskOutcome {
-  const startedAt = Date.parse(`${row.STARTED_AT}Z`);
-  return {
-    status: row.STATUS as Status,
-    startedAt,
-    milliseconds: Date.parse(`${row.FINISHED_AT}Z`) - startedAt,
-    rows: { inserted: Number(row.INSERTED), updated: Number(row.UPDATED), quarantined: Number(row.QUARANTINED) },
-    error: row.ERROR ?? null,
   };
 }

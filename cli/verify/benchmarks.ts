@@ -1,6 +1,7 @@
 import { type Contest, formatFigure, LOAD_BENCHMARKS } from "../../bench/loads";
 import { describeFailure } from "../errors";
-import type { Finding, ScratchDatabase } from ".";
+import type { Finding } from "./report";
+import type { ScratchDatabase } from "./scratch-database";
 
 export interface Benchmark {
   readonly name: string;
@@ -19,7 +20,7 @@ export const BENCHMARKS: readonly Benchmark[] = Object.entries(LOAD_BENCHMARKS).
         await race({ ground: () => scratch.ground(), keys, report });
         return { ...finding, status: "passed", message: figures.join("\n") };
       } catch (error) {
-        return { ...finding, status: "failed", message: describeFailure(error).message };
+        return { ...finding, status: "failed", message: [describeFailure(error).message, ...figures].join("\n") };
       }
     },
   };

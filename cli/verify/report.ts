@@ -1,7 +1,16 @@
-import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { builtFile } from "../pulumi/environment";
-import type { Finding } from ".";
+import { version } from "../installation";
+import type { Mode } from "../scenarios/file";
+
+export interface Finding {
+  readonly kind: "probe" | "scenario" | "benchmark";
+  readonly name: string;
+  readonly mode: Mode | null;
+  /** Snowflake's page on a probe's rule, if it has one. */
+  readonly source: string | null;
+  readonly status: "passed" | "failed";
+  readonly message: string | null;
+}
 
 export interface Report {
   readonly target: string;
@@ -18,7 +27,6 @@ export function makeReport(
   findings: readonly Finding[],
   hidden: ReadonlyMap<string, string>,
 ): Report {
-  const { version } = JSON.parse(readFileSync(builtFile("../package.json"), "utf8")) as { version: string };
   const failed = findings.filter(({ status }) => status === "failed").length;
   const redact = (message: string): string =>
     [...hidden].reduce(
@@ -27,7 +35,7 @@ export function makeReport(
     );
   return {
     target,
-    versions: { dv: version, node: process.versions.node, platform: process.platform, server },
+    versions: { dv: version(), node: process.versions.node, platform: process.platform, server },
     passed: findings.length - failed,
     failed,
     checks: findings.map((finding) => ({ ...finding, message: finding.message && redact(finding.message) })),
@@ -47,21 +55,20 @@ function figuresOf({ message }: Finding): string[] {
   return message?.split("\n").map((line) => `  - ${line}`) ?? [];
 }
 
+function formatFailure(check: Finding): string {
+  return [`## Failed: ${titleOf(check)}`, "", "```", check.message, "```", check.source ?? ""].join("\n").trim();
+}
+
 /** Markdown, with the failures first. */
 export function formatReport({ target, versions, passed, failed, checks }: Report): string {
-  const failures = checks.filter(({ status }) => status === "failed");
+  const having = (status: Finding["status"]): Finding[] => checks.filter((check) => check.status === status);
+  const software = Object.entries(versions).map((pair) => pair.join(" "));
+  const passes = having("passed").flatMap((check) => [`- ${titleOf(check)}`, ...figuresOf(check)]);
   return [
     "# dv verify",
-    `Target: ${target}. ${Object.entries(versions)
-      .map((pair) => pair.join(" "))
-      .join(", ")}.`,
+    `Target: ${target}. ${software.join(", ")}.`,
     `${passed} passed, ${failed} failed.`,
-    ...failures.map((check) =>
-      [`## Failed: ${titleOf(check)}`, "", "```", check.message, "```", check.source ?? ""].join("\n").trim(),
-    ),
-    ...(passed > 0 ? ["## Passed"] : []),
-    checks
-      .flatMap((check) => (check.status === "passed" ? [`- ${titleOf(check)}`, ...figuresOf(check)] : []))
-      .join("\n"),
+    ...having("failed").map(formatFailure),
+    ...(passed > 0 ? ["## Passed", passes.join("\n")] : []),
   ].join("\n\n");
 }

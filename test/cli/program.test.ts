@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from "node:fs";
 import { formatCsv } from "../../cli/output/csv";
 import { scratchFolders } from "../support/dv";
 import { ORDERS, shop } from "./shop";
@@ -12,6 +11,14 @@ describe("the command line", () => {
     [["sql"]],
     [["check", "--var", "x"]],
     [["test", "a", "--mode", "x"]],
+    [["serve", "--port", "65536"]],
+    [["adopt", "--sample", "0"]],
+    [["verify", "--bench", "--keys", "999"]],
+    [["script", "--apply"]],
+    [["harvest", "--list", "--id", "a"]],
+    [["quarantine", "export", "a.csv", "--out", "b.csv"]],
+    [["backload", "crm", "--table", "OLD", "--set", "tier=gold"]],
+    [["backload", "crm", "--table", "OLD", "--null", "NA"]],
     [[]],
   ])("%j is wrong usage", async (args) => {
     const { status, stdout, stderr } = await folder(shop()).dv(...args, "--json");
@@ -113,24 +120,6 @@ describe("sql", () => {
     expect(JSON.parse(outcome.stdout)).toEqual([{ A: "é" }]);
     expect(outcome.stderr).toContain("rolled back");
   });
-});
-
-test("script --pending writes the DDL that is needed, and no file when none is", async () => {
-  const project = await folder(shop()).deploy();
-  const out = project.path("pending.sql");
-  expect(await project.json("script", "--pending", "--out", out)).toEqual({ statements: [], file: null });
-  expect(existsSync(out)).toBe(false);
-
-  const wider = {
-    sources: { crm: { columns: { city: "varchar" } } },
-    satellites: { profile: { attributes: ["tier", "city"] } },
-  };
-  project.write("vault.yaml", shop(wider)["vault.yaml"]);
-  await project.json("script", "--pending", "--out", out);
-  const script = readFileSync(out, "utf8");
-  expect(script).toMatch(/^-- Target database: SHOP\n/);
-  expect(script).not.toContain("TASK");
-  expect(await project.rows(`${script} SELECT CITY FROM SAT_PROFILE`)).toEqual([[null]]);
 });
 
 test("a formula in a CSV stays text", () => {

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { LOAD_BENCHMARKS } from "../../../bench/loads";
 import { LocalAccount } from "../../../local";
 import { serve } from "../../../local/server";
 import { scratchFolders } from "../../support/dv";
@@ -40,13 +41,14 @@ describe("dv verify", () => {
       expect(stdout).toMatch(/ passed, 1 failed[^]*## Failed: MERGE refuses two updates[^]*Expected: an error like/);
     }));
 
-  test("runs a benchmark when asked to", () =>
+  test.each(Object.keys(LOAD_BENCHMARKS))("runs the benchmark %s through the driver when asked to", (name) =>
     withServer(async () => {
-      const { checks } = await folder().json("verify", "--bench", "--keys", "1000", "--only", "benchmark keys");
+      const { checks } = await folder().json("verify", "--bench", "--keys", "1000", "--only", `benchmark ${name}`);
       expect(checks).toMatchObject([
         { kind: "benchmark", status: "passed", message: expect.stringMatching(/\d times/) },
       ]);
-    }));
+    }),
+  );
 
   test("refuses a scenario that would write outside its database", async () => {
     const project = folder();

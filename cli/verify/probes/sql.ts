@@ -1,12 +1,12 @@
 /** What hashes and loaders assume of values, queries and tables. */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { seal, sealedDigest, sealedDigestSql } from "../../compiler/deployment/seal";
-import { id, immediate } from "../../compiler/sql";
-import { parseDataType } from "../../syntax/data-types";
-import { landFile } from "../files";
-import { withScratch } from "../files/workspace";
-import type { Bench, Probe, Step } from "./probe";
+import { seal, sealedDigest, sealedDigestSql } from "../../../compiler/deployment/seal";
+import { id, immediate } from "../../../compiler/sql";
+import { parseDataType } from "../../../syntax/data-types";
+import { landFile } from "../../files";
+import { withScratch } from "../../files/workspace";
+import type { Probe, Sessions, Step } from "./probe";
 
 const FUNCTIONS = "sql-reference/functions";
 const NUMBERS = "CREATE TABLE T AS SELECT column1::INT AS K, column2::INT AS V FROM VALUES (1, 10), (2, NULL), (3, 30)";
@@ -17,7 +17,7 @@ function showsAsWritten(kinds: string, column: string, written: string): Step {
   return [`SHOW ${kinds} ->> SELECT ${sealedDigestSql(id(column))} FROM $1`, sealedDigest(written)];
 }
 
-async function landSample({ connection }: Bench): Promise<void> {
+async function landSample({ connection }: Sessions): Promise<void> {
   const types = { N: "NUMBER(38,2)", AT: "TIMESTAMP_TZ", B: "BINARY", J: "VARIANT" };
   const columns = Object.entries(types).map(([name, type]) => ({ name, type: parseDataType(type) }));
   await connection.execute(`CREATE TABLE T (${Object.entries(types).map((column) => column.join(" "))})`);

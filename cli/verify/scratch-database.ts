@@ -1,47 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { requireVault } from "../../compiler/model";
 import type { ModelFileOptions } from "../../components/model-file";
 import type { Connection } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import { CliError, describeFailure } from "../errors";
-import { builtFile } from "../pulumi/environment";
-import { type Case, type Mode, readScenarios } from "../scenarios/file";
+import type { Case, Mode } from "../scenarios/file";
 import { runCase } from "../scenarios/run-case";
 import type { Ground } from "../scenarios/sandbox";
-import { type Probe, runStep } from "./probe";
-import { BLOCK_PROBES } from "./probes-blocks";
-import { SQL_PROBES } from "./probes-sql";
-import { TASK_PROBES } from "./probes-tasks";
-
-export const PROBES: readonly Probe[] = [...SQL_PROBES, ...BLOCK_PROBES, ...TASK_PROBES];
-
-export interface Finding {
-  readonly kind: "probe" | "scenario" | "benchmark";
-  readonly name: string;
-  readonly mode: Mode | null;
-  /** Snowflake's page on a probe's rule, if it has one. */
-  readonly source: string | null;
-  readonly status: "passed" | "failed";
-  readonly message: string | null;
-}
-
-/** Our own cases, and those of the user's files. */
-export function readCases(
-  files: readonly string[],
-  defaultModel: string | undefined,
-  options: ModelFileOptions,
-): Case[] {
-  const cases = readScenarios(files, defaultModel);
-  for (const { name, readModel } of cases) {
-    const { sources } = requireVault(readModel(options));
-    const foreign = sources.find(({ origin }) => origin.kind === "table" && !origin.owned);
-    if (!foreign) continue;
-    throw new CliError(
-      `The case "${name}" would fill the table of ${foreign.label}, which lies outside the scratch database. Run it with dv test.`,
-    );
-  }
-  return [...readScenarios([builtFile("../cli/verify/scenarios.yaml")]), ...cases];
-}
+import { type Probe, runStep } from "./probes/probe";
+import type { Finding } from "./report";
 
 /** A database with a name of its own, which is made anew for each piece of work and never outlives it. */
 export class ScratchDatabase {

@@ -1,0 +1,11 @@
+import { writeFileSync } from "node:fs";
+import { CliError, messageOf } from "../errors";
+
+/** Writes a result to the file that the user has named. */
+export function saveFile(file: string, content: string): void {
+  try {
+    writeFileSync(file, content);
+  } catch (error) {
+    throw new CliError(`Cannot write ${file}: ${messageOf(error)}`);
+  }
+}
