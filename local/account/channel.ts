@@ -1,12 +1,8 @@
-import type { DuckDBConnection, DuckDBValue } from "@duckdb/node-api";
+import type { DuckDBConnection } from "@duckdb/node-api";
 import { SqlError } from "../../syntax/connection";
 import { toSqlError } from "../values";
 import type { OpenAccount } from "./open-account";
-
-export interface Reply {
-  readonly rows: DuckDBValue[][];
-  readonly rowsChanged: number;
-}
+import { send, type Reply } from "./send";
 
 /**
  * A session's connection to DuckDB. There a failed statement ends the transaction; on Snowflake it undoes only itself.
@@ -30,22 +26,13 @@ export class Channel {
   }
 
   /** Joins the transaction if there is one, and otherwise stands alone. */
-  async run(sql: string): Promise<Reply> {
-    this.signal().throwIfAborted();
-    if (this.journal.length > 0) await this.begin();
-    this.account.announce(sql);
-    try {
-      return await this.send(sql);
-    } catch (error) {
-      await this.undoStatement();
-      throw error;
-    }
+  run(sql: string): Promise<Reply> {
+    return this.attempt(sql, this.journal.length > 0);
   }
 
   /** Writes in the transaction, which this begins if need be. */
   async write(sql: string): Promise<Reply> {
-    await this.begin();
-    const reply = await this.run(sql);
+    const reply = await this.attempt(sql, true);
     this.journal.push({ sql, rowsChanged: reply.rowsChanged });
     return reply;
   }
@@ -58,16 +45,20 @@ export class Channel {
     this.journal.length = this.settled;
     if (!this.begun) return;
     this.begun = false;
-    await this.send("ROLLBACK");
+    // There is nothing to roll back if DuckDB refused the text that held the BEGIN, or the COMMIT itself failed.
+    await send(await this.connected(), "ROLLBACK").catch((error: unknown) => {
+      if (!String(error).includes("no transaction is active")) throw toSqlError(error);
+    });
   }
 
-  async commit(): Promise<void> {
-    if (this.journal.length === 0) return this.rollback();
-    await this.begin();
+  /** Commits, with some last writes in the same round trip. */
+  async commit(last: readonly string[]): Promise<void> {
+    if (this.journal.length === 0 && last.length === 0) return this.rollback();
+    const standsAlone = this.journal.length === 0 && last.length === 1 && !this.begun;
+    await this.attempt([...last, ...(standsAlone ? [] : ["COMMIT"])].join("; "), !standsAlone);
     this.begun = false;
     this.journal = [];
     this.settled = 0;
-    await this.send("COMMIT");
   }
 
   rollback(): Promise<void> {
@@ -84,8 +75,21 @@ export class Channel {
     this.connection = undefined;
   }
 
-  private async begin(): Promise<void> {
-    if (this.begun) return;
+  private async attempt(sql: string, inTransaction: boolean): Promise<Reply> {
+    this.signal().throwIfAborted();
+    if (!this.begun && this.journal.length > 0) await this.redoJournal();
+    const begin = inTransaction && !this.begun ? "BEGIN; " : "";
+    this.begun ||= inTransaction;
+    this.account.announce(sql);
+    try {
+      return await this.send(begin + sql);
+    } catch (error) {
+      await this.undoStatement();
+      throw error;
+    }
+  }
+
+  private async redoJournal(): Promise<void> {
     await this.send("BEGIN");
     this.begun = true;
     for (const { sql, rowsChanged } of this.journal) {
@@ -98,14 +102,16 @@ export class Channel {
     }
   }
 
+  private connected(): Promise<DuckDBConnection> {
+    return (this.connection ??= this.account.store.engine.connect());
+  }
+
   private async send(sql: string): Promise<Reply> {
-    const connection = await (this.connection ??= this.account.store.engine.connect());
     try {
-      const reader = await connection.runAndReadAll(sql);
-      return { rows: reader.getRows(), rowsChanged: reader.rowsChanged };
+      return await send(await this.connected(), sql);
     } catch (error) {
       this.signal().throwIfAborted();
-      throw toSqlError((error as Error).message);
+      throw toSqlError(error);
     }
   }
 }

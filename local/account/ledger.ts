@@ -4,7 +4,10 @@ export interface Snapshot {
   readonly open: readonly number[];
 }
 
-export function sees({ last, open }: Snapshot, transaction: number): boolean {
+/** A committed transaction wrote a table whose changes are tracked. */
+export type TrackedWrite = readonly [table: number, transaction: number];
+
+function sees({ last, open }: Snapshot, transaction: number): boolean {
   return transaction <= last && !open.includes(transaction);
 }
 
@@ -45,7 +48,7 @@ export class Ledger {
     return this.changes.get(table)?.findLast((transaction) => !sees(snapshot, transaction)) !== undefined;
   }
 
-  restore(lastId: number, changes: readonly (readonly [table: number, transaction: number])[]): void {
+  restore(lastId: number, changes: readonly TrackedWrite[]): void {
     this.last = Math.max(this.last, lastId);
     this.changes = new Map();
     for (const [table, transaction] of changes) this.record(table, transaction);

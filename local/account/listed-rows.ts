@@ -2,15 +2,15 @@ import type { Result } from "../../syntax/connection";
 import { isSemiStructured, VARCHAR, type DataType } from "../../syntax/data-types";
 import type { RelationColumn } from "../query";
 import { callFunction, cast, type ValueContext } from "../values";
-import { duckText } from "./store";
+import { text } from "../values/sql";
 
 /** Cells do not depend on a session's formats. */
 const DEFAULTS: ValueContext = { parameters: new Map(), now: new Date(0) };
 
 function typed(sql: string, type: DataType): string {
   if (type.kind === "VARCHAR") return sql;
-  const text = { sql, type: VARCHAR };
-  return cast(isSemiStructured(type) ? callFunction("PARSE_JSON", [text], DEFAULTS) : text, type, DEFAULTS).sql;
+  const cell = { sql, type: VARCHAR };
+  return cast(isSemiStructured(type) ? callFunction("PARSE_JSON", [cell], DEFAULTS) : cell, type, DEFAULTS).sql;
 }
 
 /** Cells as a DuckDB subquery. One JSON text is parsed far faster than a long VALUES list. */
@@ -18,6 +18,6 @@ export function listedRows(columns: readonly RelationColumn[], rows: Result["row
   const list = columns.map(
     ({ type, physical }, index) => `${typed(`listed.cells[${index + 1}]`, type)} AS ${physical}`,
   );
-  const cells = `unnest(from_json(${duckText(JSON.stringify(rows))}, '[["VARCHAR"]]'))`;
+  const cells = `unnest(from_json(${text(JSON.stringify(rows))}, '[["VARCHAR"]]'))`;
   return `(SELECT ${list.join(", ")} FROM (SELECT ${cells} AS cells) AS listed)`;
 }

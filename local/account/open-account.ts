@@ -1,9 +1,10 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import pLimit from "p-limit";
+import { AccountFile } from "./account-file";
 import type { Catalog } from "./catalog";
 import { doesNotExist } from "./errors";
 import type { Account, Extension, Session, SessionOptions } from "./extension";
-import { History } from "./history";
+import { MemoryHistory, StoredHistory, type History } from "./history";
 import { Lease, type Patience } from "./lease";
 import { Locks } from "./locks";
 import { OFFSET, type Offset, type Stream } from "./objects";
@@ -49,21 +50,19 @@ export class OpenAccount implements Account {
     patience: Patience,
     extensions: Extensions,
   ) {
-    this.lease = directory === undefined ? undefined : new Lease(directory, store, patience);
-    this.history = new History({
-      query: (sql, values) => this.hold(() => store.query(sql, values)),
-      nextId: () => store.nextId(),
-    });
+    this.lease =
+      directory === undefined ? undefined : new Lease(directory, new AccountFile(directory, store), patience);
+    this.history = directory === undefined ? new MemoryHistory() : new StoredHistory(store, this);
     this.registry = new Registry(extensions.map((extend) => extend(this)));
   }
 
   static async at(given: string | undefined, patience: Patience, extensions: Extensions): Promise<OpenAccount> {
-    if (given === undefined) return new OpenAccount(await Store.open(undefined), undefined, patience, extensions);
+    if (given === undefined) return new OpenAccount(await Store.inMemory(), undefined, patience, extensions);
     mkdirSync(given, { recursive: true });
     const directory = realpathSync(given);
     await openDirectories.get(directory)?.closing;
     const entry = openDirectories.get(directory) ?? {
-      account: Store.open(directory).then((store) => new OpenAccount(store, directory, patience, extensions)),
+      account: Store.forFile().then((store) => new OpenAccount(store, directory, patience, extensions)),
       users: 0,
     };
     entry.users++;

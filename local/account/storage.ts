@@ -6,6 +6,7 @@ import { storageType } from "../values";
 import { seesSql, type Snapshot } from "./ledger";
 import type { Table, TableColumn } from "./objects";
 
+export const ROW_IDS = "CREATE SEQUENCE account.row_ids";
 const STAMPS = "tx BIGINT, row_id BIGINT, updated BOOLEAN";
 
 function qualified(table: Table, prefix: string): string {

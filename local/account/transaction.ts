@@ -10,6 +10,8 @@ export interface Effects {
   readonly changed?: readonly Table[];
   readonly consumed?: readonly Stream[];
   readonly catalog?: CatalogChange;
+  /** DuckDB statements that nothing waits for, and that so travel with the commit. */
+  readonly sql?: readonly string[];
 }
 
 /** One transaction, explicit or of a single statement. */
@@ -71,10 +73,9 @@ export class Transaction {
     const lasts = (object: CatalogObject): boolean => !isTemporary(object);
     const change = { put: put.filter(lasts), remove: remove.filter(lasts) };
     try {
-      const rows = tracked.map((table) => `(${table}, ${this.id})`).join(", ");
-      if (rows) await this.channel.write(`INSERT INTO account.changes VALUES ${rows}`);
-      for (const sql of store.record(change)) await this.channel.write(sql);
-      await this.channel.commit();
+      const statements = this.effects.flatMap(({ sql = [] }) => sql);
+      const writes = tracked.map((table) => [table, this.id] as const);
+      await this.channel.commit([...statements, ...store.record(change, writes)]);
     } catch (error) {
       await this.rollback();
       throw error;

@@ -22,7 +22,7 @@ import {
   type KeyDefinition,
 } from "./columns";
 import { pathOf, readCreateHead, textOf, type Creation, type Handler } from "./grammar";
-import { COMMENT, create, stage } from "./lifecycle";
+import { COMMENT, create, stage, type Definition } from "./lifecycle";
 
 export const TABLE_SETTINGS: SettingRules = { ...RETENTION, CHANGE_TRACKING: flag(false) };
 
@@ -76,7 +76,7 @@ function emptyTable(session: LocalSession, base: CatalogObject, statement: Creat
   return checkRetention({ ...base, settings, durability, clusterBy, trackedSince, columns: [], keys: [] });
 }
 
-async function build(session: LocalSession, binds: Binds, statement: CreateTable, empty: Table): Promise<Table> {
+async function build(session: LocalSession, binds: Binds, statement: CreateTable, empty: Table): Promise<Definition> {
   const translation = new Translation(session, binds);
   const source = statement.query && translation.query(statement.query);
   const declared = statement.columns;
@@ -98,14 +98,15 @@ async function build(session: LocalSession, binds: Binds, statement: CreateTable
   const table = model
     ? { ...empty, columns: model.columns, keys: model.keys, clusterBy: empty.clusterBy ?? model.clusterBy }
     : withKeys(withColumns(empty, definitions ?? declared, session), statement.keys, session);
-  await stage(session, { sql: [createStorage(table), ...(table.trackedSince === null ? [] : startTracking(table))] });
-  if (!source) return table;
+  const sql = [createStorage(table), ...(table.trackedSince === null ? [] : startTracking(table))];
+  if (!source) return { put: [table], sql };
+  for (const each of sql) await session.channel.write(each);
   const { environment } = translation;
   await write(
     translation,
     translateInsert(environment.writable(table), { ...source, sql: `(${source.sql})` }, environment),
   );
-  return table;
+  return { put: [table] };
 }
 
 export const createTable: Handler = {
@@ -116,8 +117,8 @@ export const createTable: Handler = {
     return (session, binds) =>
       create(session, binds, TABLE, { ...statement, comment: statement.settings.COMMENT }, (base, remove) =>
         session.atomically(async () => {
-          const table = await build(session, binds, statement, emptyTable(session, base, statement));
-          await stage(session, { remove, put: [table] });
+          const made = await build(session, binds, statement, emptyTable(session, base, statement));
+          stage(session, { ...made, remove });
         }),
       );
   },

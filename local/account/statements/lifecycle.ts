@@ -37,18 +37,17 @@ export const COMMENT: SettingRules = { COMMENT: text() };
 
 /** Makes the change in one transaction. */
 export function define(session: LocalSession, definition: Definition): Promise<void> {
-  return session.atomically(() => stage(session, definition));
+  return session.atomically(async () => stage(session, definition));
 }
 
-/** Like `define`, within a statement that has more to do. */
-export async function stage(session: LocalSession, { put = [], remove = [], sql = [] }: Definition): Promise<void> {
+/** Like `define`, within a statement that has more to do. Its SQL runs only at the commit. */
+export function stage(session: LocalSession, { put = [], remove = [], sql = [] }: Definition): void {
   const kept = new Set(put.map(({ id }) => id));
   const { catalog } = session.account;
   const gone = remove.filter(({ id }) => !kept.has(id));
   const offsets = gone.flatMap(({ kind, id }) => (kind === STREAM.name && catalog.get(OFFSET, [String(id)])) || []);
   const drops = gone.flatMap((object) => (isKind(TABLE, object) ? dropStorage(object) : []));
-  for (const statement of [...sql, ...drops]) await session.channel.write(statement);
-  session.transaction.record({ catalog: { put, remove: [...remove, ...offsets] } });
+  session.transaction.record({ catalog: { put, remove: [...remove, ...offsets] }, sql: [...sql, ...drops] });
 }
 
 export function withContents(session: LocalSession, object: CatalogObject): CatalogObject[] {

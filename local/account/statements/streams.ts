@@ -95,7 +95,7 @@ const createStream: Handler = {
             initial: flags.showInitialRows,
             ...(copied ?? { position: store.ledger.snapshot(), movedOn: base.createdOn }),
           };
-          await stage(session, { remove, put: [...put, stream, offset], sql });
+          stage(session, { remove, put: [...put, stream, offset], sql });
         }),
       );
   },
