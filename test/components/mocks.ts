@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+// @ts-expect-error Pulumi leaves this out of its declarations.
 import { waitForRPCs } from "@pulumi/pulumi/runtime/settings";
 
 export interface Registered {
