@@ -1,4 +1,5 @@
 import { stringify } from "yaml";
+import { merged } from "../support/models";
 
 const columns = { id: "varchar", tier: "varchar", at: "timestamp_ntz" };
 
@@ -18,17 +19,7 @@ export const ORDERS = {
 
 /** One source, hub and satellite, with the changes merged in. */
 export function shop(...changes: object[]): { "vault.yaml": string } {
-  return { "vault.yaml": stringify(changes.reduce(merge, SHOP), { aliasDuplicateObjects: false }) };
-}
-
-function merge(base: object, change: object): object {
-  const isMap = (value: unknown): value is object => typeof value === "object" && !Array.isArray(value);
-  const merged: Record<string, unknown> = { ...base };
-  for (const [key, value] of Object.entries(change)) {
-    const old = merged[key];
-    merged[key] = isMap(old) && isMap(value) ? merge(old, value) : value;
-  }
-  return merged;
+  return { "vault.yaml": stringify(changes.reduce<unknown>(merged, SHOP), { aliasDuplicateObjects: false }) };
 }
 
 /** Rows are written as in SQL, and a number stands for that day of January. */

@@ -1,11 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { stringify } from "yaml";
 import { DataVault, KappaStream, LoadDag, ModelError, VaultBridge, VaultHub, VaultLink } from "../../components";
 import { VaultPit, VaultReference, VaultSatellite, VaultSource, type SettingsArgs } from "../../components";
 import { kappa, shop, type Edit } from "../support/deployer";
+import { scratchFolders } from "../support/dv";
 import { ofType, register, type Registered } from "./mocks";
 import { PROVIDER_2_INPUTS } from "./provider-inputs";
 
@@ -15,6 +13,8 @@ const everything: Edit = (model) => {
   model.pits = { customer: { hub: "customer", satellites: ["profile"], snapshots, targetLag: "1 hour" } };
   model.bridges = { holdings: { hub: "customer", links: ["holds"], snapshots } };
 };
+
+const folder = scratchFolders();
 
 function byHand(settings: Partial<SettingsArgs> = {}) {
   const { sources } = shop();
@@ -47,13 +47,10 @@ beforeAll(async () => {
 });
 
 it("gives the same resources by hand, from data and from YAML", async () => {
-  const folder = mkdtempSync(join(tmpdir(), "dv-"));
-  const file = join(folder, "vault.yaml");
-  writeFileSync(file, stringify(shop(everything, (model) => (model.vault.database = "${DB}"))));
+  const file = folder().write("vault.yaml", stringify(shop(everything, (model) => (model.vault.database = "${DB}"))));
   const fromFile = await register(
     () => new DataVault("shop", { model: file, variables: { DB: "SHOP" }, settings: { mode: "kappa" } }),
   );
-  rmSync(folder, { recursive: true });
   const written = await register(() => {
     const { vault, crm } = byHand();
     new KappaStream("crm", { source: crm });

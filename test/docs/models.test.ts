@@ -3,15 +3,8 @@ import { isMapping, type Mapping } from "../../compiler/model/places";
 import { ADJUSTABLE_RULES } from "../../compiler/model/rules";
 import { SECTIONS } from "../../compiler/model/schema";
 import { parseYaml } from "../../compiler/model/yaml";
+import { merged } from "../support/models";
 import { PAGES, read, samplesOn } from "./pages";
-
-function merged(base: unknown, part: unknown): unknown {
-  if (!isMapping(base) || !isMapping(part)) return part;
-  return {
-    ...base,
-    ...Object.fromEntries(Object.entries(part).map(([key, value]) => [key, merged(base[key], value)])),
-  };
-}
 
 /** A sample that names its vault is a whole model. Any other adds to the sample before it on its page. */
 const samples = PAGES.flatMap((page) => {

@@ -1,5 +1,5 @@
 import { DEFAULT_WAREHOUSE, LocalAccount, type SessionOptions } from "../../local";
-import { records, type Cell, type Connection } from "../../syntax/connection";
+import { records, type Cell, type Connection, type Result } from "../../syntax/connection";
 import { splitStatements } from "../../syntax/statements";
 
 /** Runs a script, and gives the rows of its last statement. */
@@ -9,14 +9,16 @@ export interface Sql {
   readonly connection: Connection;
 }
 
+/** Gives the result of the last statement. */
+export async function runScript(connection: Connection, script: string): Promise<Result> {
+  let result: Result = { columns: [], rows: [] };
+  for (const statement of splitStatements(script)) result = await connection.execute(statement);
+  return result;
+}
+
 export function sessionOn(account: LocalAccount, options: SessionOptions = {}): Sql {
   const connection = account.connect({ database: "DB", schema: "PUBLIC", warehouse: DEFAULT_WAREHOUSE, ...options });
-  const run = async (script: string) => {
-    let rows: readonly (readonly Cell[])[] = [];
-    for (const statement of splitStatements(script)) ({ rows } = await connection.execute(statement));
-    return rows;
-  };
-  return Object.assign(run, {
+  return Object.assign(async (script: string) => (await runScript(connection, script)).rows, {
     connection,
     records: (statement: string) => connection.execute(statement).then(records),
   });

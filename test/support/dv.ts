@@ -1,10 +1,13 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { dv } from "../../cli/program";
 
 const BUILT_COMMAND = join(__dirname, "../../dist/cli/main.js");
+
+/** Contents by path. */
+export type Files = Record<string, string | Buffer>;
 
 export interface Outcome {
   readonly status: number | null;
@@ -14,10 +17,10 @@ export interface Outcome {
 
 /** A scratch folder with a user's files, in which `dv` runs. Its model is `vault.yaml`. */
 export class Folder {
-  readonly directory = mkdtempSync(join(tmpdir(), "dv test "));
+  readonly directory = realpathSync(mkdtempSync(join(tmpdir(), "dv test ")));
 
-  constructor(files: Record<string, string | Buffer> = {}) {
-    for (const [name, content] of Object.entries(files)) this.write(name, content);
+  constructor(files: Files = {}) {
+    this.writeAll(files);
   }
 
   path(name: string): string {
@@ -29,6 +32,10 @@ export class Folder {
     mkdirSync(dirname(this.path(name)), { recursive: true });
     writeFileSync(this.path(name), content);
     return this.path(name);
+  }
+
+  writeAll(files: Files): void {
+    for (const [name, content] of Object.entries(files)) this.write(name, content);
   }
 
   /** Runs `dv` in this process, which is quick. Files must be named by their `path`. */
@@ -84,8 +91,12 @@ export class Folder {
 }
 
 /** Makes folders that are removed after the file's tests. Call it outside any test. */
-export function scratchFolders(): (files?: Record<string, string | Buffer>) => Folder {
+export function scratchFolders(): (files?: Files) => Folder {
   const folders: Folder[] = [];
   afterAll(() => folders.forEach((folder) => folder.remove()));
-  return (files) => folders[folders.push(new Folder(files)) - 1]!;
+  return (files) => {
+    const folder = new Folder(files);
+    folders.push(folder);
+    return folder;
+  };
 }

@@ -1,8 +1,9 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findPulumi, requirePulumi } from "../../../cli/pulumi/install";
+import { scratchFolders } from "../../support/dv";
 
+const folder = scratchFolders();
 let root: string;
 let env: NodeJS.ProcessEnv;
 
@@ -11,11 +12,10 @@ function program(name: string, script: string): void {
 }
 
 beforeEach(() => {
-  root = mkdtempSync(join(tmpdir(), "dv install "));
+  root = folder().directory;
   mkdirSync(join(root, "bin"));
   env = { PATH: join(root, "bin"), HOME: root, DV_CACHE_DIR: join(root, "cache") };
 });
-afterEach(() => rmSync(root, { recursive: true }));
 
 test("a Pulumi on PATH is used as it is", async () => {
   program("pulumi", "");

@@ -1,20 +1,19 @@
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { prepareHome, resolveStack } from "../../../cli/stack";
 import { requireVault } from "../../../compiler/model";
 import { readModelFile } from "../../../components/model-file";
+import { type Files, type Folder, scratchFolders } from "../../support/dv";
 
+const newFolder = scratchFolders();
+let folder: Folder;
 let root: string;
-beforeEach(() => (root = realpathSync(mkdtempSync(join(tmpdir(), "dv stack ")))));
-afterEach(() => rmSync(root, { recursive: true }));
+beforeEach(() => {
+  folder = newFolder();
+  root = folder.directory;
+});
 
-function write(files: Record<string, string | Buffer>): void {
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, name)), { recursive: true });
-    writeFileSync(join(root, name), text);
-  }
-}
+const write = (files: Files): void => folder.writeAll(files);
 
 const PROJECT = { "Pulumi.yaml": "name: shop\nruntime: nodejs\nstackConfigDir: stacks\n" };
 const PROD = `config:

@@ -1,20 +1,13 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename } from "node:path";
 import { LARGEST_FILE_BYTES, readModelFile } from "../../../components/model-file";
 import { requireVault } from "../../../compiler/model";
+import { type Files, scratchFolders } from "../../support/dv";
 import { checkYaml } from "../../support/models";
 
-const root = mkdtempSync(join(tmpdir(), "dv-model-"));
-afterAll(() => rmSync(root, { recursive: true }));
+const folder = scratchFolders();
 
-function read(files: Record<string, string | Buffer>) {
-  const folder = mkdtempSync(join(root, "model-"));
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
-  const checked = readModelFile(join(folder, "vault.yaml"));
+function read(files: Files) {
+  const checked = readModelFile(folder(files).path("vault.yaml"));
   return { ...checked, places: checked.problems.map(({ file, line, rule }) => `${basename(file!)}:${line} ${rule}`) };
 }
 

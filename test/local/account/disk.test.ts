@@ -1,24 +1,24 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { LocalAccount } from "../../../local";
 import { sessionOn } from "../../support/account";
+import { scratchFolders } from "../../support/dv";
 
+const folder = scratchFolders();
 let directory: string;
 const accounts: LocalAccount[] = [];
 const children: ChildProcess[] = [];
 
 beforeEach(() => {
-  directory = mkdtempSync(join(tmpdir(), "account-"));
+  directory = folder().directory;
 });
 
 afterEach(async () => {
   for (const child of children.splice(0)) child.kill("SIGKILL");
   for (const account of accounts.splice(0)) await account.close();
-  rmSync(directory, { recursive: true });
 });
 
 async function open(patience?: Parameters<typeof LocalAccount.open>[1]) {

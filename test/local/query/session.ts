@@ -1,6 +1,6 @@
-import { LocalAccount } from "../../../local";
+import { DEFAULT_WAREHOUSE, LocalAccount } from "../../../local";
 import type { Connection, Result } from "../../../syntax/connection";
-import { splitStatements } from "../../../syntax/statements";
+import { runScript } from "../../support/account";
 
 export interface TestSession {
   /** The result of the last statement. */
@@ -13,14 +13,10 @@ export interface TestSession {
 export function sessionWith(setUp: string): TestSession {
   let account: LocalAccount;
   let connection: Connection;
-  const run = async (script: string): Promise<Result> => {
-    let result: Result = { columns: [], rows: [] };
-    for (const statement of splitStatements(script)) result = await connection.execute(statement);
-    return result;
-  };
+  const run = (script: string) => runScript(connection, script);
   beforeAll(async () => {
     account = await LocalAccount.inMemory();
-    connection = account.connect({ warehouse: "LOCAL_WH" });
+    connection = account.connect({ warehouse: DEFAULT_WAREHOUSE });
     await run(`CREATE DATABASE db; USE SCHEMA db.public; ${setUp}`);
   });
   afterAll(() => account.close());

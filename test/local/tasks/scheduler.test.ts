@@ -1,10 +1,10 @@
 // Paths in comments are under https://docs.snowflake.com/en/.
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { LocalAccount } from "../../../local";
 import { Scheduler } from "../../../local/tasks";
 import { parseSchedule } from "../../../local/tasks/schedule";
+import { scratchFolders } from "../../support/dv";
 import { Sandbox, useSandbox } from "../../support/tasks";
 
 describe("the scheduler", () => {
@@ -68,20 +68,18 @@ describe("the scheduler", () => {
 });
 
 describe("a run in an account on disk", () => {
+  const folder = scratchFolders();
   let directory: string;
   let db: Sandbox;
 
   beforeEach(async () => {
-    directory = mkdtempSync(join(tmpdir(), "dv-tasks-"));
+    directory = folder().directory;
     db = await Sandbox.create(join(directory, "account"));
     await db.task("ROOT");
     await db.task("A", "AFTER ROOT", "BEGIN BEGIN TRANSACTION; INSERT INTO LOG VALUES ('A'); COMMIT; END");
   });
 
-  afterEach(async () => {
-    await db.account.close();
-    rmSync(directory, { recursive: true });
-  });
+  afterEach(() => db.account.close());
 
   async function reopen(name: string): Promise<void> {
     await db.account.close();
