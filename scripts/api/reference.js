@@ -44,12 +44,19 @@ function modelSections() {
   });
 }
 
+/** A type too long for a table is named by its shape. The API report has it in full. */
+function typeCell(type) {
+  if (type.length <= LONGEST_TYPE || type.startsWith('"')) return code(type);
+  if (!type.startsWith("readonly ")) return "object";
+  return type.endsWith("[]") ? "list" : "list or object";
+}
+
 /** An argument without a doc comment is the model's key of that name, unchanged. */
 function argumentsOf({ members }) {
   const own = members.filter(({ doc }) => doc).sort((a, b) => a.optional - b.optional);
   const rows = own.map(({ name, optional, type, doc, tags }) => [
     code(name) + (optional ? "" : " (required)"),
-    type.length > LONGEST_TYPE ? "object" : code(type),
+    typeCell(type),
     [doc, tags.default && `Default: ${tags.default}.`, tags.example && `Example: ${code(tags.example)}`]
       .filter(Boolean)
       .join(" "),
@@ -59,6 +66,23 @@ function argumentsOf({ members }) {
     table(["Argument", "Type", "Meaning"], rows),
     ...(shared.length > 0 ? [`As in the model: ${shared.join(", ")}.`] : []),
   ];
+}
+
+/** Each documented property once, with the components that have it. */
+function propertiesOf(components) {
+  const owners = new Map();
+  for (const component of components) {
+    for (const { name, doc } of component.members.filter((member) => member.doc)) {
+      if (!owners.has(name + doc)) owners.set(name + doc, { name, doc, of: [] });
+      owners.get(name + doc).of.push(code(component.name));
+    }
+  }
+  const rows = [...owners.values()].map(({ name, doc, of }) => [
+    code(name),
+    of.length === components.length ? "All" : of.join(", "),
+    doc,
+  ]);
+  return table(["Property", "Of", "Meaning"], rows);
 }
 
 function reference(exported) {
@@ -71,14 +95,10 @@ function reference(exported) {
     `Each of ${Object.keys(SECTIONS).map(code).join(", ")} is a map from a name to the keys below. Keys that several groups share, such as those under \`columnNames\`, are listed where they first appear.`,
     ...modelSections(),
     "## The components",
-    ...components.flatMap(({ name, doc, members }) => [
-      `### ${code(name)}`,
-      doc,
-      ...argumentsOf(named(`${name}Args`)),
-      ...members
-        .filter((property) => property.doc)
-        .map((property) => `The property ${code(property.name)}: ${property.doc}`),
-    ]),
+    "[Components](components.md) shows them in use, and [the API report](api-report.txt) has every type in full.",
+    ...components.flatMap(({ name, doc }) => [`### ${code(name)}`, doc, ...argumentsOf(named(`${name}Args`))]),
+    "### Properties",
+    propertiesOf(components),
     ...["SettingsArgs", "WarehouseArgs"].flatMap((name) => [
       `### ${code(name)}`,
       named(name).doc,
