@@ -15,7 +15,12 @@ export const FLOAT = { kind: "FLOAT" } as const satisfies DataType;
 export const BOOLEAN = { kind: "BOOLEAN" } as const satisfies DataType;
 export const DATE = { kind: "DATE" } as const satisfies DataType;
 export const TIMESTAMP_NTZ = { kind: "TIMESTAMP_NTZ", precision: 9 } as const satisfies DataType;
+export const TIMESTAMP_LTZ = { kind: "TIMESTAMP_LTZ", precision: 9 } as const satisfies DataType;
+export const TIMESTAMP_TZ = { kind: "TIMESTAMP_TZ", precision: 9 } as const satisfies DataType;
+export const TIME = { kind: "TIME", precision: 9 } as const satisfies DataType;
 export const VARIANT = { kind: "VARIANT" } as const satisfies DataType;
+export const OBJECT = { kind: "OBJECT" } as const satisfies DataType;
+export const ARRAY = { kind: "ARRAY" } as const satisfies DataType;
 
 const LONGEST = { VARCHAR: 134_217_728, BINARY: 67_108_864 };
 
@@ -65,8 +70,8 @@ const SYNONYMS: readonly (readonly [string, SizeReader])[] = [
   ["TIMESTAMP_LTZ,TIMESTAMPLTZ,TIMESTAMP WITH LOCAL TIME ZONE", withFraction("TIMESTAMP_LTZ")],
   ["TIMESTAMP_TZ,TIMESTAMPTZ,TIMESTAMP WITH TIME ZONE", withFraction("TIMESTAMP_TZ")],
   ["VARIANT", fixed(VARIANT)],
-  ["OBJECT", fixed({ kind: "OBJECT" })],
-  ["ARRAY", fixed({ kind: "ARRAY" })],
+  ["OBJECT", fixed(OBJECT)],
+  ["ARRAY", fixed(ARRAY)],
 ];
 
 const READERS = new Map(SYNONYMS.flatMap(([names, read]) => names.split(",").map((name) => [name, read] as const)));
@@ -96,6 +101,14 @@ export function isTimestamp(type: DataType): boolean {
 
 export function isZoned({ kind }: DataType): boolean {
   return kind === "TIMESTAMP_LTZ" || kind === "TIMESTAMP_TZ";
+}
+
+export function isTemporal(type: DataType): boolean {
+  return type.kind === "DATE" || type.kind === "TIME" || isTimestamp(type);
+}
+
+export function isNumeric({ kind }: DataType): boolean {
+  return kind === "NUMBER" || kind === "FLOAT";
 }
 
 export function isSemiStructured(type: DataType): boolean {

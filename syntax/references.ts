@@ -1,3 +1,4 @@
+// Walks over a syntax tree, and finds the columns and tables that it names.
 import type { Call, ColumnReference, Dml, Expression, ObjectName, Query, Source } from "./ast";
 import { wordSet } from "./keywords";
 import { parseName } from "./parse";

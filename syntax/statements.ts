@@ -38,7 +38,8 @@ export function skipStatement(cursor: Cursor): string {
   return cursor.sliceFrom(offset);
 }
 
-function opensBlock(cursor: Cursor): boolean {
+/** Whether the BEGIN at the cursor is that of a block, and not of a transaction or a name. */
+export function opensBlock(cursor: Cursor): boolean {
   const next = cursor.keyword(1);
   if (cursor.peek(1).kind === "end" || next === "," || next === "FROM" || next === ")") return false;
   return !AFTER_BEGIN_OF_TRANSACTION.has(next) || cursor.keyword(2) === ":=";

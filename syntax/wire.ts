@@ -1,3 +1,5 @@
+// Types and values as Snowflake's HTTP protocol sends them, for the driver's side and the local server's alike.
+import { offsetAtInstant, readOffset, writeOffset } from "./clock";
 import type { Cell } from "./connection";
 import { type DataType, BINARY, VARCHAR, VARIANT } from "./data-types";
 
@@ -88,7 +90,7 @@ export function fromWireValue(value: string | null, { kind }: DataType, timeZone
     case "TIMESTAMP_NTZ":
       return writeTimestamp(value, 0);
     case "TIMESTAMP_LTZ":
-      return withOffset(value, offsetAt(Number(value), timeZone));
+      return withOffset(value, offsetAtInstant(BigInt(Math.floor(Number(value))) * 1_000_000n, timeZone));
     case "TIMESTAMP_TZ": {
       const [seconds = "", offset] = value.split(" ");
       return withOffset(seconds, Number(offset) - OFFSET_BIAS);
@@ -104,9 +106,8 @@ export function fromWireValue(value: string | null, { kind }: DataType, timeZone
 }
 
 function readTimestamp(cell: string): { seconds: string; offset: number } {
-  const [, whole, fraction = "", sign, hours, minutes] =
-    /^(.*?T[\d:]{8})(?:\.(\d+))?(?:([+-])(\d\d):(\d\d))?/.exec(cell) ?? [];
-  const offset = sign ? Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) : 0;
+  const [, whole, fraction = "", zone = ""] = /^(.*?T[\d:]{8})(?:\.(\d+))?(.*)/.exec(cell) ?? [];
+  const offset = readOffset(zone);
   const total = BigInt(Date.parse(`${whole}Z`) / 1000 - offset * 60) * NANOSECONDS + BigInt(fraction.padEnd(9, "0"));
   const digits = String(total < 0n ? -total : total).padStart(10, "0");
   return { seconds: `${total < 0n ? "-" : ""}${digits.slice(0, -9)}.${digits.slice(-9)}`, offset };
@@ -121,15 +122,5 @@ function writeTimestamp(seconds: string, offset: number): string {
 }
 
 function withOffset(seconds: string, offset: number): string {
-  const hoursAndMinutes = new Date(Math.abs(offset) * 60_000).toISOString().slice(11, 16);
-  return `${writeTimestamp(seconds, offset)}${offset < 0 ? "-" : "+"}${hoursAndMinutes}`;
-}
-
-const offsetFormats = new Map<string, Intl.DateTimeFormat>();
-
-function offsetAt(seconds: number, timeZone: string): number {
-  const format = offsetFormats.get(timeZone) ?? new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
-  offsetFormats.set(timeZone, format);
-  const [, sign, hours, minutes] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(Math.floor(seconds) * 1000)) ?? [];
-  return sign ? Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) : 0;
+  return writeTimestamp(seconds, offset) + writeOffset(offset);
 }

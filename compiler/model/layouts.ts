@@ -1,5 +1,12 @@
 // Compares the columns that sources declare with those that their tables have.
-import { DataTypeError, formatDataType, isSemiStructured, parseDataType, type DataType } from "../../syntax/data-types";
+import {
+  type DataType,
+  DataTypeError,
+  formatDataType,
+  isSemiStructured,
+  isZoned,
+  parseDataType,
+} from "../../syntax/data-types";
 import type { ObjectName, Source } from "../vault";
 import { writtenName } from "./identifiers";
 import type { Problems } from "./problems";
@@ -35,8 +42,6 @@ export function readableType(described: string): DataType | undefined {
     throw error;
   }
 }
-
-const isZoned = ({ kind }: DataType): boolean => kind === "TIMESTAMP_LTZ" || kind === "TIMESTAMP_TZ";
 
 /** Whether every value of the real type survives the cast to the declared one, whatever the session's formats. */
 export function fit(real: DataType, declared: DataType): "fits" | "narrow" | "other" {

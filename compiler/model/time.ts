@@ -1,3 +1,4 @@
+import { isTimeZone } from "../../syntax/clock";
 import type { Schedule } from "../settings";
 import type { Path, Problems } from "./problems";
 
@@ -6,7 +7,7 @@ export const DAY = 1440 * MINUTE;
 const UNITS: Readonly<Record<string, number>> = { second: 1000, minute: MINUTE, hour: 60 * MINUTE, day: DAY };
 
 /** The milliseconds in a time such as `15 minutes`. */
-export function parseDuration(text: string): number | undefined {
+function parseDuration(text: string): number | undefined {
   const [, count, unit] = /^(\d+) *(second|minute|hour|day)s?$/.exec(text.trim().toLowerCase()) ?? [];
   return unit === undefined ? undefined : Number(count) * (UNITS[unit] ?? 0);
 }
@@ -103,15 +104,4 @@ function fitsField(part: string, { least, most, words = [], last }: CronField): 
   const from = match?.[1] === undefined ? least : valueOf(match[1]);
   const to = match?.[2] === undefined ? most : valueOf(match[2]);
   return match !== null && least <= from && from <= to && to <= most;
-}
-
-function isTimeZone(zone: string): boolean {
-  // Loading the time zone data takes longer than checking a small model.
-  if (zone === "UTC") return true;
-  try {
-    new Intl.DateTimeFormat("en", { timeZone: zone });
-    return /^[A-Za-z]/.test(zone);
-  } catch {
-    return false;
-  }
 }

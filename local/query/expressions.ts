@@ -54,7 +54,7 @@ export function bind(node: Bindable, scope: Scope): Typed {
     case "cast":
       return (node.try ? values.tryCast : values.cast)(bind(node.operand, scope), node.type, context);
     case "element":
-      return values.element(bind(node.operand, scope), bind(node.key, scope), context);
+      return values.element(bind(node.operand, scope), bind(node.key, scope));
     case "quantified":
       return bindQuantified(node, scope);
     case "exists":

@@ -82,7 +82,7 @@ function bindFlatten(args: readonly Argument[], { values }: Context): Rows {
     return value?.constant ?? undefined;
   };
   const flag = (value: Typed | undefined): boolean => text(value && coerce(value, BOOLEAN, values)) === "true";
-  return flatten(input, { path: text(path), outer: flag(outer), recursive: flag(recursive), mode: text(mode) }, values);
+  return flatten(input, { path: text(path), outer: flag(outer), recursive: flag(recursive), mode: text(mode) });
 }
 
 function bindSplit(args: readonly Argument[], { values }: Context): Rows {

@@ -95,18 +95,18 @@ export class Protocol {
     if (password !== undefined && (body.data as { PASSWORD?: unknown } | undefined)?.PASSWORD !== password) {
       return refusal("390100", "Incorrect username or password was specified.");
     }
-    const [role, warehouse = DEFAULT_WAREHOUSE, database, schema] = [
-      "roleName",
-      "warehouse",
-      "databaseName",
-      "schemaName",
-    ]
-      .map((name) => url.searchParams.get(name))
-      .map((given) => (given ? nameIn(given) : undefined));
+    const named = (parameter: string): string | undefined => nameIn(url.searchParams.get(parameter));
+    const role = named("roleName");
     if (role !== undefined && !(await this.account.hold(async () => this.account.catalog.get(ROLE, [role])))) {
       return refusal("390189", `Role '${role}' specified in the connect string does not exist or not authorized.`);
     }
-    const client = new Client(this.account.openSession({ role, warehouse, database, schema }), url.origin);
+    const session = this.account.openSession({
+      role,
+      warehouse: named("warehouse") ?? DEFAULT_WAREHOUSE,
+      database: named("databaseName"),
+      schema: named("schemaName"),
+    });
+    const client = new Client(session, url.origin);
     this.clients.add(client);
     return success({
       token: client.token,
@@ -114,7 +114,7 @@ export class Protocol {
       validityInSeconds: TOKEN_SECONDS,
       masterValidityInSeconds: SESSION_SECONDS,
       sessionId: ++this.lastSessionId,
-      parameters: await this.account.hold(async () => parametersOf(client.session)),
+      parameters: await this.account.hold(async () => parametersOf(session)),
     });
   }
 
@@ -140,7 +140,8 @@ export class Protocol {
 }
 
 /** Snowflake takes a name that would need quotes as it stands. */
-function nameIn(text: string): string {
+function nameIn(text: string | null): string | undefined {
+  if (!text) return undefined;
   try {
     return parseName(text).join(".");
   } catch {

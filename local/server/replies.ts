@@ -1,7 +1,8 @@
 /** The JSON bodies of Snowflake's HTTP protocol. */
-import { type Result, SqlError } from "../../syntax/connection";
+import type { Result } from "../../syntax/connection";
 import { toWireColumn, toWireValue } from "../../syntax/wire";
 import type { Session } from "../account/extension";
+import { toSqlError } from "../values";
 
 export interface Reply {
   readonly success: boolean;
@@ -19,7 +20,7 @@ const SESSION_PARAMETERS = [
   "BINARY_OUTPUT_FORMAT",
 ];
 
-export const ROWS_PER_CHUNK = 5000;
+const ROWS_PER_CHUNK = 5000;
 
 export function success(data: object = {}): Reply {
   return { success: true, data };
@@ -30,10 +31,7 @@ export function refusal(code: string, message: string, data: object = {}): Reply
 }
 
 export function failure(error: unknown, queryId: string): Reply {
-  const { code, message, sqlState } =
-    error instanceof SqlError
-      ? error
-      : new SqlError(error instanceof Error ? error.message : String(error), "000603", "XX000");
+  const { code, message, sqlState } = toSqlError(error);
   return refusal(code, message, { queryId, sqlState, errorCode: code });
 }
 

@@ -5,6 +5,7 @@ import { quoteText } from "../../syntax/quoting";
 import type { Session } from "../account/extension";
 import { flag, oneOf, readSettings, whole } from "../account/settings";
 import { makeScratch, type Scratch } from "../stages/scratch";
+import { readAddress } from "../stages/user-stage";
 import { type Reply, success } from "./replies";
 
 const OPTIONS = {
@@ -28,8 +29,7 @@ export class Uploads {
     if (!/^\s*PUT\s/i.test(statement)) return undefined;
     const cursor = new Cursor(statement);
     cursor.expect("PUT");
-    const location = (): string => (cursor.peek().kind === "string" ? cursor.string() : cursor.take("location"));
-    const [source, stage] = [location(), quoteText(location())];
+    const [source, stage] = [readAddress(cursor), quoteText(readAddress(cursor))];
     const options = readSettings(cursor, OPTIONS);
     cursor.expectEnd();
     await this.session.run(`LIST ${stage}`);

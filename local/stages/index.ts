@@ -5,11 +5,11 @@ import { notSupported } from "../account/errors";
 import type { Executable, Extension } from "../account/extension";
 import { numberColumn, tabulate } from "../account/results";
 import { parseCopy } from "./copy";
-import { readLocation, readOptions, type StagedFile, UserStage } from "./user-stage";
+import { readAddress, readLocation, readOptions, type StagedFile, UserStage } from "./user-stage";
 
 function parsePut(cursor: Cursor, stage: UserStage): Executable {
   cursor.expect("PUT");
-  const url = cursor.take(cursor.peek().kind === "string" ? "string" : "location");
+  const url = readAddress(cursor);
   if (!url.startsWith("file://")) throw cursor.error("PUT takes a path that starts with file://.");
   const source = url.slice("file://".length);
   const name = posix.join(readLocation(cursor), basename(source));

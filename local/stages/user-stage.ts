@@ -51,9 +51,14 @@ export class UserStage {
   }
 }
 
+/** The address of a file or of a place in a stage, with or without quotes. */
+export function readAddress(cursor: Cursor): string {
+  return cursor.take(cursor.peek().kind === "string" ? "string" : "location");
+}
+
 /** Reads `@~/a/b`, and gives `a/b`. */
 export function readLocation(cursor: Cursor): string {
-  const location = cursor.take(cursor.peek().kind === "string" ? "string" : "location");
+  const location = readAddress(cursor);
   if (!/^@~(\/|$)/.test(location)) throw notSupported(`the stage ${location}: it has only the user stage, @~`);
   return location.slice(3);
 }

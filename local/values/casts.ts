@@ -1,11 +1,13 @@
 /** Explicit conversions: https://docs.snowflake.com/en/sql-reference/data-type-conversion */
 import {
-  formatDataType,
-  isSemiStructured,
-  isTimestamp,
-  VARCHAR,
-  isZoned,
   type DataType,
+  formatDataType,
+  isNumeric,
+  isSemiStructured,
+  isTemporal,
+  isTimestamp,
+  isZoned,
+  VARCHAR,
 } from "../../syntax/data-types";
 import { binaryText, parseBinary } from "./binary";
 import { compilationError, raiseAbout } from "./errors";
@@ -25,14 +27,6 @@ export interface CastOptions {
   /** Gives null for text that does not convert. */
   readonly lenient?: boolean;
   readonly format?: string;
-}
-
-export function isTemporal(type: DataType): boolean {
-  return type.kind === "DATE" || type.kind === "TIME" || isTimestamp(type);
-}
-
-export function isNumeric({ kind }: DataType): boolean {
-  return kind === "NUMBER" || kind === "FLOAT";
 }
 
 export function cast(value: Typed, type: DataType, context: ValueContext, options: CastOptions = {}): Typed {

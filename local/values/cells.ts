@@ -1,9 +1,10 @@
+// From the values that DuckDB returns to the cells of a result.
 import type { DuckDBDateValue, DuckDBBlobValue, DuckDBStructValue, DuckDBTimestampValue } from "@duckdb/node-api";
+import { offsetAtInstant, shift, writeIso, writeOffset } from "../../syntax/clock";
 import type { Cell } from "../../syntax/connection";
 import { type DataType, isSemiStructured } from "../../syntax/data-types";
 import { toStandardJson } from "./json/stored";
 import { parameter } from "./parameters";
-import { offsetAtInstant, shift, writeIso, writeOffset } from "./time/clock";
 import type { ValueContext } from "./typed";
 
 const MICROS_PER_DAY = 86_400_000_000n;

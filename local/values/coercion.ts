@@ -5,13 +5,14 @@ import {
   type DataType,
   FLOAT,
   formatDataType,
+  isNumeric,
   isSemiStructured,
   isTimestamp,
   type TypeKind,
   VARCHAR,
   VARIANT,
 } from "../../syntax/data-types";
-import { cast, isNumeric } from "./casts";
+import { cast } from "./casts";
 import { compilationError } from "./errors";
 import { numberLiteral } from "./literals";
 import type { Typed, ValueContext } from "./typed";

@@ -3,13 +3,13 @@ import { formatDataType } from "../../syntax/data-types";
 import { text } from "./sql";
 import type { Typed } from "./typed";
 
-export function compilationError(problem: string, code = "001003"): SqlError {
-  return new SqlError(`SQL compilation error:\n${problem}`, code, "42000");
+export function compilationError(problem: string, code = "001003", sqlState = "42000"): SqlError {
+  return new SqlError(`SQL compilation error:\n${problem}`, code, sqlState);
 }
 
-/** Valid on Snowflake, but not built here. */
-export function unsupported(feature: string): SqlError {
-  return new SqlError(`Unsupported feature: the local target does not have ${feature}.`, "000002", "0A000");
+/** For what Snowflake takes and the local target does not. */
+export function notSupported(what: string): SqlError {
+  return new SqlError(`The local target does not support ${what}.`, "000002", "0A000");
 }
 
 export function invalidArguments(name: string, args: readonly Typed[]): SqlError {

@@ -1,6 +1,5 @@
 import type { Cell } from "../../syntax/connection";
 import { BOOLEAN, type DataType, FLOAT, isSemiStructured, VARCHAR } from "../../syntax/data-types";
-import { compilationError } from "./errors";
 import { readJson } from "./json/parse";
 import { text } from "./sql";
 import { readTemporal } from "./time/parse";
@@ -17,7 +16,6 @@ export function booleanLiteral(value: boolean): Typed {
 }
 
 export function binaryLiteral(hex: string): Typed {
-  if (!/^[\da-f]*$/i.test(hex) || hex.length % 2 === 1) throw compilationError(`Invalid binary literal X'${hex}'`);
   return fromCell(hex.toUpperCase(), { kind: "BINARY", length: Math.max(1, hex.length / 2) });
 }
 

@@ -1,5 +1,4 @@
-import { BINARY, BOOLEAN, VARCHAR } from "../../syntax/data-types";
-import { isTemporal } from "./casts";
+import { BINARY, BOOLEAN, isTemporal, VARCHAR } from "../../syntax/data-types";
 import { coerce, commonType, isCoercible, unify } from "./coercion";
 import { invalidArguments } from "./errors";
 import { fromCell, NULL } from "./literals";

@@ -1,5 +1,5 @@
+import { isTimeZone } from "../../syntax/clock";
 import { SqlError } from "../../syntax/connection";
-import { isTimeZone } from "./time/clock";
 import type { ValueContext } from "./typed";
 
 /** The session parameters that values depend on. An empty format defers to `TIMESTAMP_OUTPUT_FORMAT`. */

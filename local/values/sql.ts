@@ -1,3 +1,5 @@
+// Building blocks of DuckDB SQL.
+
 /** Text as a DuckDB literal. */
 export function text(value: string): string {
   const pieces = value.split("\0").map((piece) => `'${piece.replaceAll("'", "''")}'`);

@@ -65,7 +65,7 @@ const FLATTEN_COLUMNS: readonly ResultColumn[] = [
   { name: "THIS", type: VARIANT },
 ];
 
-export function flatten(input: Typed, options: FlattenOptions, context: ValueContext): TableFunction {
+export function flatten(input: Typed, options: FlattenOptions): TableFunction {
   const { path = "", outer = false, recursive = false } = options;
   const mode = options.mode?.toUpperCase() ?? "BOTH";
   if (!input.untyped && !isSemiStructured(input.type)) throw invalidArguments("FLATTEN", [input]);
@@ -76,11 +76,7 @@ export function flatten(input: Typed, options: FlattenOptions, context: ValueCon
   const shape = JSON.stringify([
     Object.fromEntries(FLATTEN_COLUMNS.map(({ name, type }) => [name, storageType(type)])),
   ]);
-  return unnested(
-    atPath(input, path, context).sql,
-    (stored) => `from_json(${rows(stored)}, ${text(shape)})`,
-    FLATTEN_COLUMNS,
-  );
+  return unnested(atPath(input, path).sql, (stored) => `from_json(${rows(stored)}, ${text(shape)})`, FLATTEN_COLUMNS);
 }
 
 export function splitToTable(value: Typed, delimiter: Typed, context: ValueContext): TableFunction {

@@ -2,7 +2,6 @@ import type {
   Assignment,
   Delete,
   Dml,
-  Expression,
   Insert,
   InsertTarget,
   Merge,
@@ -12,7 +11,7 @@ import type {
   Update,
 } from "../ast";
 import type { Cursor } from "../cursor";
-import { readExpression } from "./expressions";
+import { acceptClause, readExpression } from "./expressions";
 import { acceptColumnList, readColumnReference, readObjectName } from "./names";
 import { atQuery, readQuery } from "./queries";
 import { readSource, readSources, readTable } from "./sources";
@@ -24,9 +23,8 @@ export function atDml(cursor: Cursor): boolean {
 }
 
 export function readDml(cursor: Cursor): Dml {
-  return { INSERT: readInsert, UPDATE: readUpdate, DELETE: readDelete, MERGE: readMerge }[cursor.expectAny(...VERBS)](
-    cursor,
-  );
+  const readers = { INSERT: readInsert, UPDATE: readUpdate, DELETE: readDelete, MERGE: readMerge };
+  return readers[cursor.expectAny(...VERBS)](cursor);
 }
 
 function readInsert(cursor: Cursor): Insert | MultiInsert {
@@ -70,7 +68,7 @@ function readUpdate(cursor: Cursor): Update {
     target: readTable(cursor),
     set: readAssignments(cursor),
     from: cursor.accept("FROM") ? readSources(cursor) : undefined,
-    where: acceptCondition(cursor, "WHERE"),
+    where: acceptClause(cursor, "WHERE"),
   };
 }
 
@@ -80,7 +78,7 @@ function readDelete(cursor: Cursor): Delete {
     kind: "delete",
     target: readTable(cursor),
     using: cursor.accept("USING") ? readSources(cursor) : undefined,
-    where: acceptCondition(cursor, "WHERE"),
+    where: acceptClause(cursor, "WHERE"),
   };
 }
 
@@ -101,7 +99,7 @@ function readMergeClause(cursor: Cursor): MergeClause {
   cursor.expect("WHEN");
   const matched = !cursor.accept("NOT");
   cursor.expect("MATCHED");
-  const condition = acceptCondition(cursor, "AND");
+  const condition = acceptClause(cursor, "AND");
   cursor.expect("THEN");
   if (matched) {
     const action = cursor.expectAny("UPDATE", "DELETE");
@@ -111,10 +109,6 @@ function readMergeClause(cursor: Cursor): MergeClause {
   const columns = cursor.at("(") ? cursor.parenthesized(() => readColumnReference(cursor).name) : undefined;
   cursor.expect("VALUES");
   return { condition, action: "INSERT", columns, values: readStoredRow(cursor) };
-}
-
-function acceptCondition(cursor: Cursor, keyword: string): Expression | undefined {
-  return cursor.accept(keyword) ? readExpression(cursor) : undefined;
 }
 
 function readAssignments(cursor: Cursor): Assignment[] {

@@ -15,6 +15,11 @@ export function readExpression(cursor: Cursor): Expression {
   return cursor.nested(() => readChain(cursor, ["OR"], readConjunction));
 }
 
+/** The expression after a keyword such as WHERE, if that keyword comes next. */
+export function acceptClause(cursor: Cursor, keyword: string): Expression | undefined {
+  return cursor.accept(keyword) ? readExpression(cursor) : undefined;
+}
+
 const readConjunction: Rule = (cursor) => readChain(cursor, ["AND"], readNegation);
 /** An expression that stops before any comparison. */
 export const readValue: Rule = (cursor) => readChain(cursor, ["||"], readSum);

@@ -1,7 +1,7 @@
 import type { Call, Case, Expression, FrameBound, NamedArgument, Ordering, Star, Window } from "../ast";
 import type { Cursor } from "../cursor";
 import { NOT_A_COLUMN, wordSet } from "../keywords";
-import { readExpression, readValue } from "./expressions";
+import { acceptClause, readExpression, readValue } from "./expressions";
 import { acceptVariable, readIndirectName, textLiteral } from "./names";
 import { atEnclosedQuery, atQuery, readQuery } from "./queries";
 
@@ -106,7 +106,7 @@ function readCase(cursor: Cursor): Case {
     cursor.expect("THEN");
     branches.push({ when, then: readExpression(cursor) });
   } while (cursor.at("WHEN"));
-  const otherwise = cursor.accept("ELSE") ? readExpression(cursor) : undefined;
+  const otherwise = acceptClause(cursor, "ELSE");
   cursor.expect("END");
   return { kind: "case", operand, branches, otherwise };
 }

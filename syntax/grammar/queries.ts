@@ -1,7 +1,7 @@
 import type { CommonTable, Expression, Grouping, Query, QueryBody, Select, SelectItem, Values } from "../ast";
 import type { Cursor } from "../cursor";
 import { wordSet } from "../keywords";
-import { readExpression } from "./expressions";
+import { acceptClause, readExpression } from "./expressions";
 import { acceptAlias, acceptColumnList } from "./names";
 import { atStar, readOperand, readOrderBy, readStar } from "./operands";
 import { readSources } from "./sources";
@@ -86,8 +86,6 @@ function readIntersection(cursor: Cursor): QueryBody {
 
 function readSelect(cursor: Cursor): Select {
   cursor.expect("SELECT");
-  const clause = (keyword: string): Expression | undefined =>
-    cursor.accept(keyword) ? readExpression(cursor) : undefined;
   const variable = (): string => {
     cursor.accept(":");
     return cursor.identifier();
@@ -99,10 +97,10 @@ function readSelect(cursor: Cursor): Select {
     items: readSelectList(cursor),
     into: cursor.accept("INTO") ? cursor.list(variable) : undefined,
     from: cursor.accept("FROM") ? readSources(cursor) : undefined,
-    where: clause("WHERE"),
+    where: acceptClause(cursor, "WHERE"),
     groupBy: cursor.accept("GROUP", "BY") ? readGroupBy(cursor) : undefined,
-    having: clause("HAVING"),
-    qualify: clause("QUALIFY"),
+    having: acceptClause(cursor, "HAVING"),
+    qualify: acceptClause(cursor, "QUALIFY"),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Alias, Join, PivotSource, Query, Sample, Source, TableSource, UnpivotSource } from "../ast";
 import type { Cursor } from "../cursor";
 import { NOT_A_TABLE } from "../keywords";
-import { readExpression } from "./expressions";
+import { acceptClause, readExpression } from "./expressions";
 import { acceptAlias, acceptColumnList, readColumnReference, readIndirectName, readObjectName } from "./names";
 import { readCall } from "./operands";
 import { atEnclosedQuery, readQuery, readSelectItem, readValues } from "./queries";
@@ -32,7 +32,7 @@ function acceptJoin(cursor: Cursor, left: Source): Join | undefined {
   if (type === "ASOF") cursor.expect("MATCH_CONDITION");
   const match = type === "ASOF" ? cursor.enclosed(() => readExpression(cursor)) : undefined;
   if (cursor.accept("USING")) return { ...join, match, using: cursor.parenthesized(() => cursor.identifier()) };
-  return { ...join, match, on: cursor.accept("ON") ? readExpression(cursor) : undefined };
+  return { ...join, match, on: acceptClause(cursor, "ON") };
 }
 
 /** One table, subquery or table function, with its alias. */

@@ -1,4 +1,5 @@
 import type { Cursor } from "../cursor";
+import { opensBlock } from "../statements";
 import type { Block, Body, Choice, Declaration, Handler, Loop, LoopHead, Placed, Statement } from "./ast";
 import { equality, Scope } from "./scope";
 import { readSql, readUsing } from "./sql";
@@ -6,9 +7,7 @@ import { readSql, readUsing } from "./sql";
 const BUILT_IN_EXCEPTIONS = ["STATEMENT_ERROR", "EXPRESSION_ERROR", "OTHER"];
 
 export function atBlock(cursor: Cursor): boolean {
-  if (cursor.at("DECLARE")) return true;
-  if (!cursor.at("BEGIN") || cursor.peek(1).kind === "end") return false;
-  return ![";", "TRANSACTION", "WORK", "NAME"].includes(cursor.keyword(1)) || cursor.keyword(2) === ":=";
+  return cursor.at("DECLARE") || (cursor.at("BEGIN") && opensBlock(cursor));
 }
 
 export function readBlock(cursor: Cursor): Block {

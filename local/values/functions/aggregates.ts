@@ -1,20 +1,10 @@
-import { BOOLEAN, FLOAT, INTEGER, VARCHAR } from "../../../syntax/data-types";
+import { ARRAY, BOOLEAN, FLOAT, INTEGER, OBJECT, VARCHAR } from "../../../syntax/data-types";
 import { compilationError } from "../errors";
 import { arrayOf, toElement, toVariant } from "../json/variant";
 import { numberType, numeric, quotient } from "../numbers/arithmetic";
 import { once, text, unlessNull } from "../sql";
 import { comparable, type SortKey, sortable, sortKeys, storageType, type Typed } from "../typed";
-import {
-  argument,
-  ARRAY,
-  type Call,
-  constant,
-  COUNT,
-  define,
-  type Definition,
-  type Definitions,
-  OBJECT,
-} from "./definition";
+import { argument, type Call, constant, COUNT, define, type Definition, type Definitions } from "./definition";
 import { HASH, rowHash, signed } from "./hashes";
 import { objectFromPairs } from "./objects";
 import { overClause } from "./windows";
@@ -91,7 +81,8 @@ const extremeBy = (name: "min" | "max"): Definition =>
 const keepingType = (name: string): Definition =>
   define(1, 1, (call, { sql, type }) => ({ sql: aggregate(call, name, sql), type }));
 
-const over = (wanted: "boolean" | "float" | "integer", name: string, arity = 1): Definition =>
+/** An aggregate whose arguments and result have one fixed type. */
+const ofType = (wanted: "boolean" | "float" | "integer", name: string, arity = 1): Definition =>
   define(arity, arity, (call, ...args) => ({
     sql: aggregate(call, name, args.map((value) => argument(call, value, wanted)).join(", ")),
     type: { boolean: BOOLEAN, float: FLOAT, integer: INTEGER }[wanted],
@@ -153,22 +144,22 @@ export const AGGREGATES: Definitions = {
   APPROX_PERCENTILE: define(2, 2, (call, value, fraction) =>
     interpolated(call, { sql: argument(call, value, "float"), type: FLOAT }, Number(constant(call, fraction))),
   ),
-  BOOLOR_AGG: over("boolean", "bool_or"),
-  BOOLAND_AGG: over("boolean", "bool_and"),
+  BOOLOR_AGG: ofType("boolean", "bool_or"),
+  BOOLAND_AGG: ofType("boolean", "bool_and"),
   BOOLXOR_AGG: define(1, 1, (call, test) => ({
     sql: `(${aggregate(call, "sum", `CAST(${argument(call, test, "boolean")} AS INTEGER)`)} = 1)`,
     type: BOOLEAN,
   })),
-  BITAND_AGG: over("integer", "bit_and"),
-  BITOR_AGG: over("integer", "bit_or"),
-  BITXOR_AGG: over("integer", "bit_xor"),
-  "STDDEV STDDEV_SAMP": over("float", "stddev_samp"),
-  STDDEV_POP: over("float", "stddev_pop"),
-  "VARIANCE VARIANCE_SAMP VAR_SAMP": over("float", "var_samp"),
-  "VARIANCE_POP VAR_POP": over("float", "var_pop"),
-  CORR: over("float", "corr", 2),
-  COVAR_POP: over("float", "covar_pop", 2),
-  COVAR_SAMP: over("float", "covar_samp", 2),
+  BITAND_AGG: ofType("integer", "bit_and"),
+  BITOR_AGG: ofType("integer", "bit_or"),
+  BITXOR_AGG: ofType("integer", "bit_xor"),
+  "STDDEV STDDEV_SAMP": ofType("float", "stddev_samp"),
+  STDDEV_POP: ofType("float", "stddev_pop"),
+  "VARIANCE VARIANCE_SAMP VAR_SAMP": ofType("float", "var_samp"),
+  "VARIANCE_POP VAR_POP": ofType("float", "var_pop"),
+  CORR: ofType("float", "corr", 2),
+  COVAR_POP: ofType("float", "covar_pop", 2),
+  COVAR_SAMP: ofType("float", "covar_samp", 2),
   ARRAY_UNIQUE_AGG: define(1, 1, (call, value) => collect(distinctly(call), value)),
   OBJECT_AGG: define(2, 2, (call, key, value) => {
     const pair = `${toElement({ sql: argument(call, key, "text"), type: VARCHAR }, call)} || ',' || ${argument(call, value, "variant")}`;

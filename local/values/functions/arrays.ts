@@ -1,21 +1,11 @@
-import { BOOLEAN, type DataType, VARCHAR, VARIANT } from "../../../syntax/data-types";
+import { ARRAY, BOOLEAN, type DataType, VARCHAR, VARIANT } from "../../../syntax/data-types";
 import { dataError } from "../errors";
 import { decode, encode, type Stored, UNDEFINED } from "../json/stored";
-import { arrayOf, elementsOf, toElement, toVariant, variantText } from "../json/variant";
+import { arrayFrom, arrayOf, elementsOf, toElement, toVariant, variantText } from "../json/variant";
 import { routine } from "../routines";
 import { bound, lambda, once, unlessNull } from "../sql";
 import { sortable, type Typed } from "../typed";
-import {
-  argument,
-  ARRAY,
-  constant,
-  COUNT,
-  define,
-  type Definition,
-  type Definitions,
-  plain,
-  reusing,
-} from "./definition";
+import { argument, constant, COUNT, define, type Definition, type Definitions, plain, reusing } from "./definition";
 
 const GAP = encode(UNDEFINED);
 
@@ -69,10 +59,7 @@ function sorted(array: string, direction: string): string {
   return `list_transform(list_sort(${keyed}, '${direction}'), ${lambda((entry) => `${entry}.item`)})`;
 }
 
-const constructed = (items: readonly string[]): Typed => ({
-  sql: `('[' || concat_ws(',', ${items.join(", ") || "NULL"}) || ']')`,
-  type: ARRAY,
-});
+const constructed = (items: readonly string[]): Typed => ({ sql: arrayFrom(items), type: ARRAY });
 
 export const ARRAY_FUNCTIONS: Definitions = {
   ARRAY_CONSTRUCT: define(0, Infinity, (call, ...items) => constructed(items.map((item) => toElement(item, call)))),

@@ -7,11 +7,13 @@ import { CONVERSION_FUNCTIONS } from "./conversion";
 import { DATE_FUNCTIONS } from "./dates";
 import type { Definition, Definitions } from "./definition";
 import { EDIT_FUNCTIONS } from "./edits";
+import { ENCODING_FUNCTIONS } from "./encodings";
 import { HASH_FUNCTIONS } from "./hashes";
 import { NUMBER_FUNCTIONS } from "./numbers";
 import { OBJECT_FUNCTIONS } from "./objects";
 import { REGEX_FUNCTIONS } from "./regex";
 import { TEXT_FUNCTIONS } from "./text";
+import { VARIANT_FUNCTIONS } from "./variants";
 import { VALUE_WINDOWS, WINDOWS } from "./windows";
 
 export type FunctionKind = "scalar" | "aggregate" | "window";
@@ -29,10 +31,23 @@ function entries(kind: FunctionKind, takes: Entry["takes"], ...groups: Definitio
     );
 }
 
+const SCALARS = [
+  ARRAY_FUNCTIONS,
+  CONDITIONAL_FUNCTIONS,
+  CONVERSION_FUNCTIONS,
+  DATE_FUNCTIONS,
+  EDIT_FUNCTIONS,
+  ENCODING_FUNCTIONS,
+  HASH_FUNCTIONS,
+  NUMBER_FUNCTIONS,
+  OBJECT_FUNCTIONS,
+  REGEX_FUNCTIONS,
+  TEXT_FUNCTIONS,
+  VARIANT_FUNCTIONS,
+];
+
 const FUNCTIONS = new Map([
-  ...entries("scalar", [], TEXT_FUNCTIONS, EDIT_FUNCTIONS, REGEX_FUNCTIONS, HASH_FUNCTIONS),
-  ...entries("scalar", [], NUMBER_FUNCTIONS, DATE_FUNCTIONS, CONDITIONAL_FUNCTIONS, CONVERSION_FUNCTIONS),
-  ...entries("scalar", [], OBJECT_FUNCTIONS, ARRAY_FUNCTIONS),
+  ...entries("scalar", [], ...SCALARS),
   ...entries("aggregate", ["distinct", "over"], AGGREGATES),
   ...entries("aggregate", ["distinct", "over", "withinGroup"], ORDERED_AGGREGATES),
   ...entries("window", ["over"], WINDOWS),

@@ -1,4 +1,5 @@
 import {
+  ARRAY,
   BINARY,
   BOOLEAN,
   type DataType,
@@ -6,25 +7,19 @@ import {
   DATE,
   FLOAT,
   isTimestamp,
+  OBJECT,
   parseDataType,
+  TIME,
+  TIMESTAMP_LTZ,
   TIMESTAMP_NTZ,
+  TIMESTAMP_TZ,
   VARCHAR,
   VARIANT,
 } from "../../../syntax/data-types";
 import { cast, fromEpoch, tryCast } from "../casts";
 import { compilationError } from "../errors";
-import { TIME, TIMESTAMP_LTZ, TIMESTAMP_TZ } from "../time/zones";
 import type { Typed } from "../typed";
-import {
-  ARRAY,
-  type Call,
-  constant,
-  define,
-  type Definition,
-  type Definitions,
-  knownEarly,
-  OBJECT,
-} from "./definition";
+import { type Call, constant, define, type Definition, type Definitions, knownEarly } from "./definition";
 
 function convert(call: Call, value: Typed, type: DataType, format?: Typed): Typed {
   if (format?.constant === null) return cast(format, type, call);

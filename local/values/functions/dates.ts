@@ -1,7 +1,18 @@
-import { DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR, isZoned, type DataType } from "../../../syntax/data-types";
+import { offsetAtInstant, shift, writeIso } from "../../../syntax/clock";
+import {
+  type DataType,
+  DATE,
+  INTEGER,
+  isZoned,
+  TIME,
+  TIMESTAMP_LTZ,
+  TIMESTAMP_NTZ,
+  TIMESTAMP_TZ,
+  VARCHAR,
+} from "../../../syntax/data-types";
 import { cast } from "../casts";
 import { coerce } from "../coercion";
-import { compilationError, raiseAbout, unsupported } from "../errors";
+import { compilationError, raiseAbout, notSupported } from "../errors";
 import { fromCell } from "../literals";
 import { numberType } from "../numbers/arithmetic";
 import { parameter } from "../parameters";
@@ -17,20 +28,7 @@ import {
   temporal,
   truncated,
 } from "../time/arithmetic";
-import { offsetAtInstant, shift, writeIso } from "../time/clock";
-import {
-  adjust,
-  fromWallClock,
-  instant,
-  inZone,
-  offsetMinutes,
-  TIME,
-  TIMESTAMP_LTZ,
-  TIMESTAMP_TZ,
-  utcToZone,
-  wallClock,
-  zoneToUtc,
-} from "../time/zones";
+import { adjust, fromWallClock, instant, inZone, offsetMinutes, utcToZone, wallClock, zoneToUtc } from "../time/zones";
 import type { Typed } from "../typed";
 import { argument, type Call, constant, COUNT, define, type Definition, type Definitions, plain } from "./definition";
 
@@ -60,7 +58,7 @@ function extract(call: Call, part: DatePart, written: Typed): Typed {
     return { sql: sinceEpoch(`epoch_us(${isZoned(value.type) ? instant(value, call) : local})`), type: INTEGER };
   const hasOwnWeeks = parameter(call, "WEEK_START") !== "0";
   if (hasOwnWeeks && Number(parameter(call, "WEEK_START")) > 1 && (part === "week" || part === "yearofweek")) {
-    throw unsupported("week numbers for weeks that do not start on Monday");
+    throw notSupported("week numbers for weeks that do not start on Monday");
   }
   if (part === "millisecond" || part === "microsecond")
     throw compilationError(`invalid value [${part}] for parameter 'DATE_PART'`);

@@ -1,6 +1,17 @@
-import { BINARY, BOOLEAN, type DataType, FLOAT, INTEGER, VARCHAR, VARIANT } from "../../../syntax/data-types";
+// How a Snowflake function is declared, and how it reads its arguments.
+import {
+  ARRAY,
+  BINARY,
+  BOOLEAN,
+  type DataType,
+  FLOAT,
+  INTEGER,
+  OBJECT,
+  VARCHAR,
+  VARIANT,
+} from "../../../syntax/data-types";
 import { coerce, isCoercible } from "../coercion";
-import { compilationError, invalidArguments, unsupported } from "../errors";
+import { compilationError, invalidArguments, notSupported } from "../errors";
 import { once } from "../sql";
 import type { CallClauses, Typed, ValueContext } from "../typed";
 
@@ -23,8 +34,6 @@ export function define(least: number, most: number, build: Definition["build"]):
   return { least, most, build };
 }
 
-export const OBJECT = { kind: "OBJECT" } as const satisfies DataType;
-export const ARRAY = { kind: "ARRAY" } as const satisfies DataType;
 export const COUNT = { kind: "NUMBER", precision: 18, scale: 0 } as const satisfies DataType;
 
 const PARAMETER_TYPES = {
@@ -48,6 +57,11 @@ export function argument(call: Call, value: Typed, wanted: ParameterType): strin
   if (wanted === "integer" && /^-?\d+$/.test(value.constant ?? "")) return `CAST(${value.constant} AS BIGINT)`;
   const { sql } = coerce(value, type, call);
   return wanted === "integer" ? `CAST(${sql} AS BIGINT)` : sql;
+}
+
+/** An argument that is BINARY, or else is taken as text. */
+export function textOrBytes(call: Call, value: Typed): string {
+  return value.type.kind === "BINARY" ? value.sql : argument(call, value, "text");
 }
 
 /** A function of fixed types, whose SQL uses each argument once. */
@@ -84,7 +98,7 @@ export function constant(call: Call, value: Typed): string {
 /** An argument that only the local target needs to know by then. */
 export function knownEarly(call: Call, value: Typed): string {
   if (typeof value.constant === "string") return value.constant;
-  throw unsupported(`${call.name} with an argument ${call.args.indexOf(value) + 1} that is not a constant`);
+  throw notSupported(`${call.name} with an argument ${call.args.indexOf(value) + 1} that is not a constant`);
 }
 
 /** Picks by whether the first argument is BINARY. */

@@ -1,19 +1,14 @@
 import { createHash } from "node:crypto";
-import { BINARY, type DataType, VARCHAR } from "../../../syntax/data-types";
-import { binaryText, parseBinary } from "../binary";
+import type { DataType } from "../../../syntax/data-types";
 import { compilationError } from "../errors";
 import { toVariant } from "../json/variant";
 import { routine } from "../routines";
 import { comparable, type Typed } from "../typed";
-import { argument, type Call, constant, define, type Definition, type Definitions, plain } from "./definition";
+import { type Call, constant, define, type Definition, type Definitions, plain, textOrBytes } from "./definition";
 
 export const HASH = { kind: "NUMBER", precision: 19, scale: 0 } as const satisfies DataType;
 
 const otherSha2 = routine("sha2", (hex, bits) => createHash(`sha${bits}`).update(hex, "hex").digest("hex"));
-
-function message(call: Call, value: Typed): string {
-  return value.type.kind === "BINARY" ? value.sql : argument(call, value, "text");
-}
 
 /** A digest as lower-case hex. */
 interface Digest {
@@ -23,7 +18,7 @@ interface Digest {
 
 function digests(name: string, most: number, digest: (call: Call, value: string, size?: Typed) => Digest): Definitions {
   const giving = (result: (digest: Digest) => Typed): Definition =>
-    define(1, most, (call, value, size?: Typed) => result(digest(call, message(call, value), size)));
+    define(1, most, (call, value, size?: Typed) => result(digest(call, textOrBytes(call, value), size)));
   return {
     [`${name} ${name}_HEX`]: giving(({ hex, bytes }) => ({ sql: hex, type: { kind: "VARCHAR", length: bytes * 2 } })),
     [`${name}_BINARY`]: giving(({ hex, bytes }) => ({ sql: `unhex(${hex})`, type: { kind: "BINARY", length: bytes } })),
@@ -46,27 +41,6 @@ export function signed(unsigned: string): string {
   return `CAST(CAST(${unsigned} AS HUGEINT) - 9223372036854775808 AS BIGINT)`;
 }
 
-function decoders(format: string): Definitions {
-  const entries = [false, true].flatMap((lenient): [string, Definition][] => {
-    const name = `${lenient ? "TRY_" : ""}${format}_DECODE`;
-    const bytes = (value: string): string => parseBinary(value, format, lenient);
-    const utf8 = (value: string): string => binaryText(bytes(value), "UTF8");
-    return [
-      [`${name}_BINARY`, plain(["text"], BINARY, bytes)],
-      [
-        `${name}_STRING`,
-        plain(["text"], VARCHAR, (value) => (lenient ? tryUtf8(`hex(${bytes(value)})`) : utf8(value))),
-      ],
-    ];
-  });
-  return Object.fromEntries(entries);
-}
-
-const tryUtf8 = routine("utf8", (hex) => {
-  const bytes = Buffer.from(hex, "hex");
-  return Buffer.from(bytes.toString()).equals(bytes) ? bytes.toString() : null;
-});
-
 const nameBasedUuid = routine("uuid", (namespace, name) => {
   const bytes = createHash("sha1").update(namespace.replaceAll("-", ""), "hex").update(name).digest();
   bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x50, 6);
@@ -78,17 +52,7 @@ export const HASH_FUNCTIONS: Definitions = {
   ...digests("MD5", 1, (_, value) => ({ hex: `md5(${value})`, bytes: 16 })),
   ...digests("SHA1", 1, (_, value) => ({ hex: `sha1(${value})`, bytes: 20 })),
   ...digests("SHA2", 2, sha2),
-  ...decoders("HEX"),
-  ...decoders("BASE64"),
   HASH: define(1, Infinity, (call, ...values) => ({ sql: signed(rowHash(call, values)), type: HASH })),
-  HEX_ENCODE: define(1, 2, (call, value, letterCase?: Typed) => {
-    const hex = `hex(${message(call, value)})`;
-    return { sql: letterCase && constant(call, letterCase) === "0" ? `lower(${hex})` : hex, type: VARCHAR };
-  }),
-  BASE64_ENCODE: define(1, 1, (call, value) => {
-    const bytes = value.type.kind === "BINARY" ? value.sql : `encode(${argument(call, value, "text")})`;
-    return { sql: binaryText(bytes, "BASE64"), type: VARCHAR };
-  }),
   UUID_STRING: plain(["text?", "text?"], { kind: "VARCHAR", length: 36 }, (...args) => {
     if (args.length === 1) throw compilationError("UUID_STRING takes either no argument, or a namespace and a name");
     return args.length === 0 ? "CAST(uuid() AS VARCHAR)" : nameBasedUuid(...args);

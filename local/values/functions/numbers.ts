@@ -1,5 +1,4 @@
-import { FLOAT, INTEGER } from "../../../syntax/data-types";
-import { isTemporal } from "../casts";
+import { FLOAT, INTEGER, isTemporal } from "../../../syntax/data-types";
 import { compilationError } from "../errors";
 import { numberLiteral } from "../literals";
 import { arithmetic, numberType, numeric } from "../numbers/arithmetic";

@@ -1,11 +1,11 @@
-import { BOOLEAN, type DataType, VARCHAR } from "../../../syntax/data-types";
+import { ARRAY, BOOLEAN, type DataType, VARCHAR } from "../../../syntax/data-types";
 import { dataError } from "../errors";
 import { encode } from "../json/stored";
 import { matchesWhole, regexOptions, withFlags } from "../regex";
 import { routine } from "../routines";
 import { text } from "../sql";
 import type { Typed } from "../typed";
-import { argument, ARRAY, constant, COUNT, define, type Definition, type Definitions } from "./definition";
+import { argument, constant, COUNT, define, type Definition, type Definitions } from "./definition";
 
 const POSIX_CLASSES: Readonly<Record<string, string>> = {
   alpha: "A-Za-z",

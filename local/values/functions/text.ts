@@ -1,5 +1,5 @@
-import { BINARY, BOOLEAN, VARCHAR } from "../../../syntax/data-types";
-import { unsupported } from "../errors";
+import { ARRAY, BINARY, BOOLEAN, VARCHAR } from "../../../syntax/data-types";
+import { notSupported } from "../errors";
 import { arrayOf, jsonString } from "../json/variant";
 import { textLiteral } from "../literals";
 import { concatenate, like } from "../operators";
@@ -8,7 +8,6 @@ import { bound, lambda, once, unlessNull } from "../sql";
 import type { Typed } from "../typed";
 import {
   argument,
-  ARRAY,
   constant,
   COUNT,
   define,
@@ -116,7 +115,7 @@ const collate = define(2, 2, (call, value, specification) => {
   if (specifiers.every((specifier) => ["", "utf8", "bin"].includes(specifier))) return { sql, type };
   const known = specifiers.filter((specifier) => !["en", "en_us", "cs", "as"].includes(specifier));
   const names = known.map((specifier) => COLLATIONS[specifier]);
-  if (names.length === 0 || names.includes(undefined)) throw unsupported(`the collation '${specifiers.join("-")}'`);
+  if (names.length === 0 || names.includes(undefined)) throw notSupported(`the collation '${specifiers.join("-")}'`);
   return { sql: `(${sql} COLLATE ${names.join(".")})`, type };
 });
 

@@ -1,15 +1,14 @@
-import { isSemiStructured, VARIANT } from "../../../syntax/data-types";
+import { isSemiStructured, VARCHAR, VARIANT } from "../../../syntax/data-types";
 import { compilationError, invalidArguments } from "../errors";
 import { numberLiteral, textLiteral } from "../literals";
 import { once, text } from "../sql";
-import type { Typed, ValueContext } from "../typed";
+import type { Typed } from "../typed";
 import { fromElement, variantText } from "./variant";
 
 /** One step into a value: an object's member by name, or an array's element by index. */
-export function element(value: Typed, step: Typed, context: ValueContext): Typed {
+export function element(value: Typed, step: Typed): Typed {
   const { kind } = step.type;
-  if (kind === "VARIANT")
-    return element(value, { sql: variantText(step.sql, "shown"), type: textLiteral("").type }, context);
+  if (kind === "VARIANT") return element(value, { sql: variantText(step.sql, "shown"), type: VARCHAR });
   if (!(value.untyped || isSemiStructured(value.type)) || (kind !== "VARCHAR" && kind !== "NUMBER")) {
     throw invalidArguments("GET", [value, step]);
   }
@@ -27,12 +26,11 @@ export function element(value: Typed, step: Typed, context: ValueContext): Typed
 const STEP = /\[(\d+)\]|\['([^']*)'\]|\["([^"]*)"\]|[.:]?"([^"]*)"|[.:]?([^.:["]+)/gy;
 
 /** Follows a path such as `a.b[0]."c d"`. */
-export function atPath(value: Typed, path: string, context: ValueContext): Typed {
+export function atPath(value: Typed, path: string): Typed {
   const steps = [...path.matchAll(STEP)];
   if (steps.map(([step]) => step).join("") !== path) throw compilationError(`Invalid extraction path '${path}'`);
   return steps.reduce(
-    (parent, [, index, ...names]) =>
-      element(parent, index ? numberLiteral(index) : textLiteral(names.join("")), context),
+    (parent, [, index, ...names]) => element(parent, index ? numberLiteral(index) : textLiteral(names.join(""))),
     value,
   );
 }

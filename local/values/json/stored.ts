@@ -34,10 +34,14 @@ export function decode(stored: string): Stored {
   return JSON.parse(stored) as Stored;
 }
 
+export function compareKeys(a: string, b: string): number {
+  return Buffer.compare(Buffer.from(a), Buffer.from(b));
+}
+
 export function encode(value: Stored): string {
   if (Array.isArray(value)) return `[${value.map(encode).join(",")}]`;
   if (isObject(value)) {
-    const entries = Object.entries(value).sort(([a], [b]) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+    const entries = Object.entries(value).sort(([a], [b]) => compareKeys(a, b));
     return `{${entries.map(([key, member]) => `${encode(key)}:${encode(member)}`).join(",")}}`;
   }
   // DuckDB writes these escapes in upper case, and equal values must have equal text.

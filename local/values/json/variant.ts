@@ -64,6 +64,12 @@ export function elementsOf(array: string): string {
   return `CAST(json_extract(${array}, '$[*]') AS VARCHAR[])`;
 }
 
+/** An array of these stored texts, without those that are null. */
+export function arrayFrom(elements: readonly string[]): string {
+  return `('[' || concat_ws(',', ${elements.join(", ") || "NULL"}) || ']')`;
+}
+
+/** The reverse of `elementsOf`. */
 export function arrayOf(elements: string): string {
   return `('[' || array_to_string(${elements}, ',') || ']')`;
 }

@@ -1,4 +1,4 @@
-import { type DataType, FLOAT } from "../../../syntax/data-types";
+import { type DataType, FLOAT, isNumeric } from "../../../syntax/data-types";
 import { coerce, numberFor } from "../coercion";
 import { dataError, invalidArguments, raise } from "../errors";
 import { routine } from "../routines";
@@ -14,11 +14,14 @@ export function numberType(precision: number, scale = 0): NumberType {
   return { kind: "NUMBER", precision: Math.max(1, Math.min(38, precision)), scale };
 }
 
+function mayBeNumber({ type }: Typed): boolean {
+  return isNumeric(type) || type.kind === "VARCHAR" || type.kind === "VARIANT";
+}
+
 /** The value as a NUMBER or FLOAT. */
 export function numeric(value: Typed, name: string, context: ValueContext): Typed {
-  const { kind } = value.type;
-  if (kind === "NUMBER" || kind === "FLOAT") return value;
-  if (kind !== "VARCHAR" && kind !== "VARIANT") throw invalidArguments(name, [value]);
+  if (isNumeric(value.type)) return value;
+  if (!mayBeNumber(value)) throw invalidArguments(name, [value]);
   return coerce(value, value.constant === undefined ? FLOAT : numberFor(value), context);
 }
 
@@ -88,8 +91,7 @@ function exact(operator: ArithmeticOperator, left: string, a: NumberType, right:
 }
 
 export function arithmetic(operator: ArithmeticOperator, left: Typed, right: Typed, context: ValueContext): Typed {
-  const isNumeric = ({ type }: Typed): boolean => ["NUMBER", "FLOAT", "VARCHAR", "VARIANT"].includes(type.kind);
-  if (!isNumeric(left) || !isNumeric(right)) throw invalidArguments(operator, [left, right]);
+  if (!mayBeNumber(left) || !mayBeNumber(right)) throw invalidArguments(operator, [left, right]);
   const [a, b] = [numeric(left, operator, context), numeric(right, operator, context)];
   if (a.type.kind === "NUMBER" && b.type.kind === "NUMBER") return exact(operator, a.sql, a.type, b.sql, b.type);
   const [x, y] = [coerce(a, FLOAT, context).sql, coerce(b, FLOAT, context).sql];

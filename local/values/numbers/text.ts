@@ -1,7 +1,7 @@
+import type { DataType } from "../../../syntax/data-types";
 import { raiseAbout } from "../errors";
 import { once } from "../sql";
 import { storageType, type Typed } from "../typed";
-import type { DataType } from "../../../syntax/data-types";
 
 /** A NUMBER with all the decimals of its scale. */
 export function numberText({ sql, type }: Typed): string {

@@ -1,5 +1,4 @@
-import { DATE, isTimestamp, TIMESTAMP_NTZ, isZoned } from "../../../syntax/data-types";
-import { isTemporal } from "../casts";
+import { DATE, isTemporal, isTimestamp, isZoned, TIMESTAMP_NTZ } from "../../../syntax/data-types";
 import { coerce, unify } from "../coercion";
 import { compilationError, invalidArguments } from "../errors";
 import { parameter } from "../parameters";

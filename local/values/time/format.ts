@@ -1,5 +1,5 @@
 import { isTimestamp, isZoned } from "../../../syntax/data-types";
-import { unsupported } from "../errors";
+import { notSupported } from "../errors";
 import { parameter } from "../parameters";
 import { once, text, unlessNull } from "../sql";
 import type { Typed, ValueContext } from "../typed";
@@ -43,7 +43,7 @@ function sessionFormat({ type }: Typed, context: ValueContext): string {
 
 /** An element that strftime lacks. */
 function computed(element: string, value: Typed, context: ValueContext): string {
-  if (element === "TZD") throw unsupported("the format element TZD");
+  if (element === "TZD") throw notSupported("the format element TZD");
   if (element.startsWith("FF")) return `left(strftime(${wallClock(value, context)}, '%f000'), ${element.slice(2)})`;
   if (!isZoned(value.type)) return element === "TZH" ? "'Z'" : "''";
   const minutes = offsetMinutes(value, context);

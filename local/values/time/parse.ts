@@ -1,10 +1,9 @@
-import { isZoned } from "../../../syntax/data-types";
-import type { DataType } from "../../../syntax/data-types";
+import { offsetAtInstant, offsetAtWallClock, readOffset, shift, writeIso } from "../../../syntax/clock";
+import { type DataType, isZoned } from "../../../syntax/data-types";
 import { dataError } from "../errors";
 import { routine } from "../routines";
 import { once } from "../sql";
 import { storageType } from "../typed";
-import { offsetAtInstant, offsetAtWallClock, readOffset, shift, writeIso } from "./clock";
 import { formatElements } from "./format";
 import { withOffset } from "./zones";
 

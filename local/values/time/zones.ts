@@ -1,12 +1,8 @@
 /** SQL that moves between an instant, a wall clock and the stored form of each timestamp type. */
-import { type DataType, isZoned } from "../../../syntax/data-types";
+import { type DataType, isZoned, TIMESTAMP_TZ } from "../../../syntax/data-types";
 import { parameter } from "../parameters";
 import { once, text, unlessNull } from "../sql";
 import { comparable, storageType, type Typed, type ValueContext } from "../typed";
-
-export const TIMESTAMP_LTZ = { kind: "TIMESTAMP_LTZ", precision: 9 } as const satisfies DataType;
-export const TIMESTAMP_TZ = { kind: "TIMESTAMP_TZ", precision: 9 } as const satisfies DataType;
-export const TIME = { kind: "TIME", precision: 9 } as const satisfies DataType;
 
 const UTC = "'UTC'";
 

@@ -1,6 +1,6 @@
-/** Times in JavaScript, as microseconds since 1970. */
+// Time zones and their offsets. A time is a count of microseconds since 1970.
 
-export const MICROS_PER_MINUTE = 60_000_000n;
+const MICROS_PER_MINUTE = 60_000_000n;
 
 const clocks = new Map<string, Intl.DateTimeFormat>();
 
@@ -11,6 +11,8 @@ function clockOf(timeZone: string): Intl.DateTimeFormat {
 }
 
 export function isTimeZone(name: string): boolean {
+  // Loading the time zone data takes longer than checking a small model.
+  if (name === "UTC") return true;
   try {
     return /^[A-Za-z]/.test(name) && Boolean(clockOf(name));
   } catch {
