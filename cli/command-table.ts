@@ -1,11 +1,34 @@
-import { CHECK_FLAGS, type CommandSpec, YES } from "./command";
+import type { CommandSpec, Flag } from "./command";
 import { FILE_FLAGS } from "./files/flags";
-import { DEPLOYMENT_COMMANDS } from "./pulumi/command-table";
+import type { FleetAction } from "./fleet/rollout";
 
-const AUDIT_FLAGS = [
+const CHECK_FLAGS: readonly Flag[] = [
+  {
+    usage: "--harvest <id>",
+    help: "compare the sources with this harvest, or latest, and read only the tables that it lacks",
+  },
+  { usage: "--strict", help: "fail on warnings too" },
+];
+
+const YES: Flag = { usage: "-y, --yes", help: "do not ask" };
+
+const AUDIT_FLAGS: readonly Flag[] = [
   { usage: "--ticket <text>", help: "this run's dv_jira_id" },
   { usage: "--user <text>", help: "this run's dv_user_id" },
 ];
+
+const EXPECT_NO_CHANGES: Flag = { usage: "--expect-no-changes", help: "exit 1 on any change or drift" };
+
+const fleetCommand = (action: FleetAction, help: string, ...flags: Flag[]): CommandSpec => ({
+  usage: action,
+  help,
+  flags: [
+    { usage: "--tenant <name>", help: "only this tenant; may be repeated", kind: "list" },
+    { usage: "--parallel <number>", help: "how many tenants at a time", kind: "count", least: 1, default: "4" },
+    ...flags,
+  ],
+  load: async () => (await import("./commands/fleet")).fleet(action),
+});
 
 const MODEL: readonly CommandSpec[] = [
   {
@@ -41,7 +64,47 @@ const MODEL: readonly CommandSpec[] = [
 ];
 
 const DEPLOY: readonly CommandSpec[] = [
-  ...DEPLOYMENT_COMMANDS,
+  {
+    usage: "preview",
+    help: "show what a deployment would change, and any drift",
+    flags: [EXPECT_NO_CHANGES],
+    load: () => import("./commands/preview"),
+  },
+  {
+    usage: "up",
+    help: "deploy the model, and mend drift",
+    flags: [YES, ...CHECK_FLAGS],
+    examples: ["dv up", "dv up --stack prod --yes"],
+    load: () => import("./commands/up"),
+  },
+  {
+    usage: "destroy",
+    help: "remove tasks, streams, views and warehouses, and keep the data",
+    flags: [YES],
+    load: () => import("./commands/destroy"),
+  },
+  {
+    usage: "purge",
+    help: "delete a destroyed vault's tables, with all their rows",
+    flags: [{ usage: "--confirm <database>", help: "the vault's database; without it, only list the tables" }],
+    load: () => import("./commands/purge"),
+  },
+  {
+    usage: "fleet",
+    help: "drive a stack for each tenant in tenants.yaml",
+    commands: [
+      fleetCommand("preview", "show what would change for each tenant", EXPECT_NO_CHANGES),
+      fleetCommand("up", "deploy each tenant, canaries first", YES),
+      fleetCommand("run", "load each tenant's vault"),
+      fleetCommand("status", "show how each tenant's loads are going"),
+    ],
+  },
+  {
+    usage: "env",
+    help: "print the shell settings that plain pulumi needs for a local stack",
+    examples: ['eval "$(dv env)" && pulumi up'],
+    load: () => import("./commands/env"),
+  },
   {
     usage: "script",
     help: "print the whole deployment as Snowflake SQL",

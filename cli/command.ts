@@ -32,13 +32,3 @@ export interface CommandSpec {
   readonly load?: () => Promise<CommandBody>;
   readonly commands?: readonly CommandSpec[];
 }
-
-export const CHECK_FLAGS: readonly Flag[] = [
-  {
-    usage: "--harvest <id>",
-    help: "compare the sources with this harvest, or latest, and read only the tables that it lacks",
-  },
-  { usage: "--strict", help: "fail on warnings too" },
-];
-
-export const YES: Flag = { usage: "-y, --yes", help: "do not ask" };

@@ -7,6 +7,7 @@ import { nearest } from "../../compiler/model";
 import type { ColumnPlan, TablePlan } from "../../compiler/plan";
 import type { AuditColumns, LoadedTable } from "../../compiler/vault";
 import { formatDataType } from "../../syntax/data-types";
+import { listNames } from "../output";
 
 export interface Candidate {
   readonly table: LoadedTable;
@@ -44,19 +45,19 @@ function lackOf({ table }: Candidate, lacking: readonly ColumnPlan[], spare: rea
   const others = lacking
     .filter(({ name }) => !keys.has(name))
     .map(({ name, cause }) => {
-      const near = nearest(name, names);
-      const hint = near
-        ? ` Is it ${near}?`
-        : names.length > 0
-          ? ` The model does not name ${names.slice(0, 8).join(", ")}.`
-          : "";
       const fix = cause
         ? "Name the attribute as it is stored, or add it after adopting."
         : "Give its stored name in the model's keys, columnNames or vault.naming.";
-      return `It has no column ${name}.${hint} ${fix}`;
+      return `It has no column ${name}.${hint(name, names)} ${fix}`;
     });
   const omit = `Name them in vault.naming.columns, or leave them out with omit: [${audit.map((name) => keys.get(name)).join(", ")}].`;
   return audit.length === 0 ? others : [...others, `It lacks the audit columns ${audit.join(", ")}. ${omit}`];
+}
+
+function hint(lacking: string, spare: readonly string[]): string {
+  const near = nearest(lacking, spare);
+  if (near) return ` Is it ${near}?`;
+  return spare.length > 0 ? ` The model does not name ${listNames(spare, 8)}.` : "";
 }
 
 function typeDifference({ plan, table }: Candidate, column: ColumnPlan, stored: LiveColumn | undefined): string[] {

@@ -4,9 +4,12 @@ import type { HashSettings } from "../../compiler/settings";
 import { id, sql, type Sql } from "../../compiler/sql";
 import type { Hub, LoadedTable } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
-import { codesOf, type Finding, runCheck } from "../audit";
-import { Scope, structureChecks } from "../audit/checks";
+import { type Finding, runChecks } from "../audit/check";
+import { readCodes } from "../audit/collision-codes";
 import { hashCheck } from "../audit/hashes";
+import { Scope } from "../audit/scope";
+import { structureChecks } from "../audit/structure";
+import { inlineYaml } from "../output/yaml";
 
 /** Shows one table cut down to its lowest hashes. They are as good as random, and the same in every query. */
 class Sample extends Scope {
@@ -15,7 +18,7 @@ class Sample extends Scope {
     private readonly sampled: LoadedTable,
     private readonly size: number,
   ) {
-    super(plan, () => undefined);
+    super(plan);
   }
 
   override table(table: LoadedTable): Sql {
@@ -27,16 +30,9 @@ class Sample extends Scope {
   }
 }
 
-export interface Verdict {
+interface Verdict {
   readonly rows: number;
   readonly findings: readonly Finding[];
-}
-
-async function codesFor(connection: Connection, plan: Plan, table: LoadedTable): Promise<(hub: Hub) => string[]> {
-  const hubs = table.type === "hub" ? [table] : table.type === "link" ? table.roles.map(({ hub }) => hub) : [];
-  const codes = new Map<Hub, string[]>();
-  for (const hub of hubs) codes.set(hub, await codesOf(connection, new Scope(plan, () => undefined), hub));
-  return (hub) => codes.get(hub) ?? [];
 }
 
 /** A row's pointer to its parent can be checked only by finding the parent, so orphans count too. */
@@ -48,11 +44,8 @@ export async function checkSample(
 ): Promise<Verdict> {
   const sample = new Sample(plan, table, size);
   const structure = structureChecks(sample, table).filter(({ name }) => name === "orphan" || name === "duplicate");
-  const findings: Finding[] = [];
-  for (const check of [hashCheck(sample, table, await codesFor(connection, plan, table)), ...structure]) {
-    const finding = await runCheck(connection, table, check);
-    if (finding && !findings.some(({ message }) => message === finding.message)) findings.push(finding);
-  }
+  const codes = await readCodes(connection, new Scope(plan), [table]);
+  const findings = await runChecks(connection, table.table, [hashCheck(sample, table, codes), ...structure]);
   const { rows } = await connection.execute(`SELECT COUNT(*) FROM ${sample.table(table)}`);
   return { rows: Number(rows[0]?.[0]), findings };
 }
@@ -75,19 +68,16 @@ export async function matchingRecipe(
   size: number,
 ): Promise<string | undefined> {
   const { settings } = plan.vault;
-  const codes = await codesFor(connection, plan, hub);
+  const codes = await readCodes(connection, new Scope(plan), [hub]);
   const choices = RECIPES.flatMap((recipe) => ALGORITHMS.map((algorithm) => ({ ...recipe, algorithm })));
   for (const format of ["binary", "hex"] as const) {
     for (const choice of choices) {
       const hash = { ...settings.hash, ...choice, format };
       const sample = new Sample({ ...plan, vault: { ...plan.vault, settings: { ...settings, hash } } }, hub, size);
-      const finding = await runCheck(connection, hub, hashCheck(sample, hub, codes));
+      const [finding] = await runChecks(connection, hub.table, [hashCheck(sample, hub, codes)]);
       // The stored type is of the other format.
       if (finding?.check === "unreadable") break;
-      if (!finding)
-        return `{${Object.entries({ ...choice, format })
-          .map((entry) => entry.join(": "))
-          .join(", ")}}`;
+      if (!finding) return inlineYaml({ ...choice, format });
     }
   }
   return undefined;

@@ -4,10 +4,9 @@ import { appliedColumn, payloadColumns, type Versioned } from "../../compiler/la
 import { and, columnOf, join, lines, list, or, sql, type Sql, text } from "../../compiler/sql";
 import type { Attribute, Hub, Link, LoadedTable } from "../../compiler/vault";
 import { TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
-import type { Check, Scope } from "./checks";
-
-/** The collision codes that a hub's keys may have been hashed with. */
-export type Codes = (hub: Hub) => readonly string[];
+import type { Check } from "./check";
+import type { Codes } from "./collision-codes";
+import type { Scope } from "./scope";
 
 export function hashCheck(scope: Scope, table: LoadedTable, codes: Codes): Check {
   if (table.type === "hub")

@@ -2,82 +2,55 @@ import { manifestQuestion } from "../../compiler/deployment/inspect";
 import { parseManifest, tableEntry } from "../../compiler/deployment/manifest";
 import { ask, together } from "../../compiler/deployment/probes";
 import type { Plan } from "../../compiler/plan";
-import { id, sql } from "../../compiler/sql";
-import type { Hub, LoadedTable } from "../../compiler/vault";
-import { type Connection, SqlError } from "../../syntax/connection";
-import { collisionCodes } from "../timeline/read";
-import { type Check, type CheckName, Scope, structureChecks } from "./checks";
+import type { LoadedTable, Vault } from "../../compiler/vault";
+import type { Connection } from "../../syntax/connection";
+import { loadedTables } from "../vault-parts";
+import { type Check, type Finding, ifReadable, runChecks, unreadable } from "./check";
+import { readCodes } from "./collision-codes";
 import { hashCheck } from "./hashes";
+import { Scope } from "./scope";
+import { SnapshotChecks, type Snapshots, snapshotTables } from "./snapshots";
+import { structureChecks } from "./structure";
 
-export interface Finding {
-  /** A warning is something that the model allows. */
-  readonly severity: "error" | "warning";
-  readonly check: CheckName | "unreadable";
-  readonly table: string;
-  readonly message: string;
-  readonly count: number;
-  /** A few of the keys at fault. */
-  readonly examples: readonly string[];
+export type AuditedTable = LoadedTable | Snapshots;
+
+export function auditedTables(vault: Vault): AuditedTable[] {
+  return [...loadedTables(vault), ...snapshotTables(vault)];
 }
-
-const MOST_EXAMPLES = 3;
-const MOST_CODES = 50;
 
 /** Reads the tables whole, and writes nothing. */
 export async function audit(
   connection: Connection,
   plan: Plan,
-  tables: readonly LoadedTable[],
-  onTable: (table: LoadedTable) => void = () => undefined,
+  tables: readonly AuditedTable[],
+  onTable?: (table: AuditedTable) => void,
 ): Promise<Finding[]> {
-  const { settings, hubs } = plan.vault;
-  // A vault that somebody else loads has no manifest.
-  const { rows } = await orElse(ask(connection, together({ rows: manifestQuestion(settings) })), { rows: [] });
-  const recorded = parseManifest(settings, rows).tables;
-  const entries = new Map(plan.tables.filter(({ role }) => role === "vault").map((t) => [t.owner, tableEntry(t)]));
-  const scope = new Scope(plan, (table) => recorded.get(entries.get(table) ?? "")?.facts);
-  const codes = new Map<Hub, string[]>();
-  for (const hub of hubs) codes.set(hub, await codesOf(connection, scope, hub));
+  const scope = await readScope(connection, plan);
+  const loaded = tables.filter((table) => table.type !== "snapshots");
+  const codes = await readCodes(connection, scope, loaded);
+  const snapshots = new SnapshotChecks(connection, scope);
+  const checksOf = async (table: AuditedTable): Promise<Check[]> =>
+    table.type === "snapshots"
+      ? [await snapshots.of(table)]
+      : [...structureChecks(scope, table), hashCheck(scope, table, codes)];
 
   const findings: Finding[] = [];
   for (const table of tables) {
-    onTable(table);
-    const checks = [...structureChecks(scope, table), hashCheck(scope, table, (hub) => codes.get(hub) ?? [])];
-    for (const check of checks) {
-      const finding = await runCheck(connection, table, check);
-      const repeats = findings.some((f) => f.table === finding?.table && f.message === finding.message);
-      if (finding && !repeats) findings.push(finding);
+    onTable?.(table);
+    try {
+      findings.push(...(await runChecks(connection, table.table, await checksOf(table))));
+    } catch (error) {
+      findings.push(unreadable(table.table, error));
     }
   }
   return findings;
 }
 
-export async function codesOf(connection: Connection, scope: Scope, hub: Hub): Promise<string[]> {
-  const column = hub.audit.collisionCode;
-  const query = column && sql`SELECT DISTINCT ${id(column)} FROM ${scope.table(hub)} ORDER BY 1 LIMIT ${MOST_CODES}`;
-  const stored = query ? (await orElse(connection.execute(String(query)), undefined))?.rows.flat() : [];
-  return [...new Set([...collisionCodes(scope.vault, hub), ...(stored ?? []).filter((code) => code !== null)])];
-}
-
-function orElse<T, Otherwise>(answer: Promise<T>, otherwise: Otherwise): Promise<T | Otherwise> {
-  return answer.catch((error: unknown) => (error instanceof SqlError ? otherwise : Promise.reject(error)));
-}
-
-export async function runCheck(
-  connection: Connection,
-  { table }: LoadedTable,
-  check: Check,
-): Promise<Finding | undefined> {
-  const query = sql`SELECT KEY, COUNT(*) OVER () FROM (${check.query}) ORDER BY KEY LIMIT ${MOST_EXAMPLES}`;
-  try {
-    const { rows } = await connection.execute(String(query));
-    if (rows.length === 0) return undefined;
-    const examples = [...new Set(rows.map(([key]) => key ?? "NULL"))];
-    const severity = check.isAllowed ? "warning" : "error";
-    return { severity, check: check.name, table, message: check.fault, count: Number(rows[0]?.[1]), examples };
-  } catch (error) {
-    if (!(error instanceof SqlError)) throw error;
-    const message = `it cannot be checked: ${error.message.replaceAll("\n", " ")}`;
-    return { severity: "error", check: "unreadable", table, message, count: 1, examples: [] };
-  }
+async function readScope(connection: Connection, plan: Plan): Promise<Scope> {
+  const { settings } = plan.vault;
+  // A vault that somebody else loads has no manifest.
+  const stored = await ifReadable(ask(connection, together({ rows: manifestQuestion(settings) })));
+  const recorded = parseManifest(settings, stored?.rows ?? []).tables;
+  const entries = new Map(plan.tables.filter(({ role }) => role === "vault").map((t) => [t.owner, tableEntry(t)]));
+  return new Scope(plan, (table) => recorded.get(entries.get(table) ?? "")?.facts);
 }

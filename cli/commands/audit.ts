@@ -1,16 +1,16 @@
-import { audit, type Finding } from "../audit";
+import { audit, auditedTables } from "../audit";
+import type { Finding } from "../audit/check";
 import type { Context } from "../context";
 import { EXIT } from "../errors";
 import { lookUp } from "../lookup";
 import { count } from "../output";
-import { loadedTables } from "../quarantine/rows";
 import { connectToVault } from "../vault-session";
 
 export async function run(context: Context, _args: string[], options: { table?: string[] }): Promise<number> {
   const { out } = context;
   const plan = await context.plan();
-  const all = loadedTables(plan.vault);
-  const tables = options.table?.map((name) => lookUp("table", name, all, ({ table }) => [table])) ?? all;
+  const all = auditedTables(plan.vault);
+  const tables = [...new Set(options.table?.map((name) => lookUp("table", name, all, ({ table }) => [table])) ?? all)];
   const findings = await audit(await connectToVault(context), plan, tables, (table) =>
     out.activity(`[${tables.indexOf(table) + 1}/${tables.length}] ${table.table}`),
   );

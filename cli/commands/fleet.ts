@@ -1,3 +1,4 @@
+import type { CommandBody } from "../command";
 import type { Context } from "../context";
 import { EXIT, UsageError } from "../errors";
 import { refuseSharedNames } from "../fleet/collisions";
@@ -7,7 +8,6 @@ import { runForTenant } from "../fleet/tenant-process";
 import { lookUp } from "../lookup";
 import { count } from "../output";
 import { readTenants } from "../stack/tenants";
-import type { CommandBody } from "../command";
 
 interface Options {
   readonly tenant?: readonly string[];
@@ -22,7 +22,6 @@ export const fleet = (action: FleetAction): CommandBody => ({
 
 async function runFleet(context: Context, action: FleetAction, options: Options): Promise<number> {
   const { out } = context;
-  if (options.parallel < 1) throw new UsageError("--parallel must be at least 1.");
   const stack = await context.stack();
   if (stack.tenant) throw new UsageError(`Pass --stack ${stack.tenant.base} --tenant ${stack.tenant.name}.`);
   const all = readTenants(stack.tenantsFile);

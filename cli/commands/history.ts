@@ -4,7 +4,8 @@ import { lookUpPart } from "../lookup";
 import { count, oneLine } from "../output";
 import { readTime } from "../time";
 import { formatVersions, versionAsJson } from "../timeline/describe";
-import { collisionCodes, type Moment, readTimeline, type Timeline } from "../timeline/read";
+import { type Moment, readTimeline, type Timeline } from "../timeline/read";
+import { collisionCodes } from "../vault-parts";
 import { connectToVault } from "../vault-session";
 
 export async function run(

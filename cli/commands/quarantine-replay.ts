@@ -2,8 +2,9 @@ import type { Context } from "../context";
 import { EXIT } from "../errors";
 import { count, formatTable } from "../output";
 import { replay, type Replayed } from "../quarantine/replay";
-import { type Filter, loadedTables, Quarantine, type Tally } from "../quarantine/rows";
+import { type Filter, Quarantine, type Tally } from "../quarantine/rows";
 import { openForRuns } from "../runs/open";
+import { loadedTables } from "../vault-parts";
 
 export async function run(context: Context, _args: string[], filter: Filter): Promise<number> {
   const { out } = context;

@@ -1,6 +1,6 @@
 // A first model for some tables: a hub for each key, a link for each reference, and a satellite for the rest.
-import { stringify } from "yaml";
-import { formatDataType, parseDataType, type DataType } from "../../syntax/data-types";
+import { shortType } from "../output/data-type";
+import { inlineYaml } from "../output/yaml";
 import { appliedAt, fallbackKey, type Finding, ownKey, references, singular, subjectOf } from "./keys";
 import type { FoundTable, Reference } from "./tables";
 
@@ -20,19 +20,6 @@ type Key = Finding<readonly string[]>;
 interface Role {
   readonly hub: string;
   readonly columns: readonly string[];
-}
-
-const inline = (value: unknown): string =>
-  stringify(value, {
-    collectionStyle: "flow",
-    flowCollectionPadding: false,
-    lineWidth: 0,
-    aliasDuplicateObjects: false,
-  }).trim();
-
-function shortType(type: DataType): string {
-  const full = formatDataType(type);
-  return (full === formatDataType(parseDataType(type.kind)) ? type.kind : full).toLowerCase();
 }
 
 function unused(wanted: string, taken: { has(name: string): boolean }): string {
@@ -79,12 +66,12 @@ export class Draft {
       key === "columns"
         ? [
             "    columns:",
-            ...Object.entries(value as object).map(([name, type]) => `      ${inline(name)}: ${inline(type)}`),
+            ...Object.entries(value as object).map(([name, type]) => `      ${inlineYaml(name)}: ${inlineYaml(type)}`),
           ]
-        : [`    ${key}: ${inline(value)}`];
+        : [`    ${key}: ${inlineYaml(value)}`];
     const entry = ([name, { fields, guess }]: [string, Entry]): string[] => [
       ...(guess ? [`  # GUESS: ${guess.replace(/\s+/g, " ")}`] : []),
-      `  ${inline(name)}:`,
+      `  ${inlineYaml(name)}:`,
       ...Object.entries(fields)
         .filter(([, value]) => value !== undefined)
         .flatMap(field),
@@ -148,7 +135,7 @@ export class Draft {
 
   private addTable(table: FoundTable, found: readonly Finding<Reference>[], key: Key | undefined): void {
     const applied = appliedAt(table);
-    const columns = Object.fromEntries(table.columns.map(({ name, type }) => [name, shortType(type)]));
+    const columns = Object.fromEntries(table.columns.map(({ name, type }) => [name, shortType(type).toLowerCase()]));
     const pointers = found.flatMap(({ value, guess }) => {
       const role = this.target(value);
       return role ? { ...role, guess } : [];

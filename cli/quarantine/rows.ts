@@ -1,9 +1,10 @@
 import { type BadRowReason, QUARANTINE } from "../../compiler/bookkeeping";
 import { inUtilities } from "../../compiler/names";
 import { and, objectId, sql, type Sql, text } from "../../compiler/sql";
-import type { LoadedTable, Vault } from "../../compiler/vault";
+import type { Vault } from "../../compiler/vault";
 import { type Cell, type Connection, records } from "../../syntax/connection";
 import { lookUp, lookUpPart } from "../lookup";
+import { loadedTables } from "../vault-parts";
 
 export interface Filter {
   readonly source?: string;
@@ -25,11 +26,6 @@ export interface Tally {
   readonly source: string;
   readonly reason: string;
   readonly rows: number;
-}
-
-/** Parents come before what hangs on them. */
-export function loadedTables({ hubs, links, references, satellites }: Vault): LoadedTable[] {
-  return [...hubs, ...links, ...references, ...satellites];
 }
 
 /** The part of `DV_QUARANTINE` that a command's flags select. */

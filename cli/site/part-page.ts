@@ -3,7 +3,7 @@ import { readsOf, sourcesOf, tablesByName } from "../../compiler/graph/dependenc
 import { type Dataset, type Input, type LineageColumn, origins, qualified, trace } from "../../compiler/lineage";
 import type { Plan } from "../../compiler/plan";
 import type { Source, Vault, VaultTable } from "../../compiler/vault";
-import { BINARY, type DataType, formatDataType, VARCHAR } from "../../syntax/data-types";
+import { shortType } from "../output/data-type";
 import { columnAnchor, columnLink, describeKind, kindOf, type Part, partLink, partsOf, titleOf } from "./addresses";
 import { highlighted, sqlSection, type Statement } from "./deployed-sql";
 import type { Page } from "./frame";
@@ -135,11 +135,6 @@ function columnRow(column: LineageColumn): Html {
       folded(stored.map((each) => columnLink(each, ROOT))),
     )}
   </tr>`;
-}
-
-function shortType(type: DataType): string {
-  const isUnlimited = "length" in type && type.length === (type.kind === "VARCHAR" ? VARCHAR : BINARY).length;
-  return isUnlimited ? type.kind : formatDataType(type);
 }
 
 const inputLink = ({ column, via }: Input<string>): Content => noted(column, via === "copy" ? undefined : via);

@@ -37,18 +37,6 @@ export interface Timeline {
   readonly versions: readonly Version[];
 }
 
-/** The collision codes under which the model's sources know this hub. */
-export function collisionCodes({ links, satellites }: Vault, hub: Hub): string[] {
-  const ofLinks = links.flatMap((link) =>
-    link.feeds.flatMap(({ keys }) => keys.flatMap(({ roles }) => roles.filter((_, i) => link.roles[i]?.hub === hub))),
-  );
-  const ofSatellites = satellites.flatMap(({ parent }) =>
-    parent.type === "hub" && parent.table === hub ? parent.key : [],
-  );
-  const keys = [...hub.feeds.flatMap((feed) => feed.keys), ...ofLinks, ...ofSatellites];
-  return [...new Set(keys.length > 0 ? keys.map(({ collisionCode }) => collisionCode) : ["default"])];
-}
-
 export async function readTimeline(
   connection: Connection,
   vault: Vault,

@@ -1,11 +1,12 @@
-import { audit } from "../../cli/audit";
-import { loadedTables } from "../../cli/quarantine/rows";
+import { audit, auditedTables } from "../../cli/audit";
 import { scratchFolders } from "../support/dv";
 import { TestVault } from "../support/vault";
 import { insert, ORDERS, shop } from "./shop";
 
 const folder = scratchFolders();
 const ofCustomer = (kind: string, rest = {}) => ({ kind, hub: "customer", source: "crm", ...rest });
+const JANUARY = { from: "2026-01-01", to: "2026-01-31", every: ["day", "week"], keep: { week: 3 } };
+const PIT_TASK = "UTILITIES.TASK_LOAD_PIT_CUSTOMER";
 const EVERY_KIND = {
   sources: { orders: { collisionCodes: { order: "WEB" } } },
   satellites: {
@@ -15,6 +16,8 @@ const EVERY_KIND = {
     status: ofCustomer("status"),
     seen: ofCustomer("recordTracking"),
   },
+  pits: { customer: { hub: "customer", satellites: ["profile", "status"], snapshots: JANUARY } },
+  bridges: { orders: { hub: "customer", links: ["placed"], snapshots: JANUARY } },
 };
 
 describe("in a loaded vault", () => {
@@ -60,8 +63,17 @@ describe("in a loaded vault", () => {
     ["UPDATE SAT_TIERS SET TIER = 'x' WHERE TIER = 'tin'", ["SAT_TIERS hash"]],
     ["UPDATE SAT_STATUS SET DV_STATUS = 'D'", ["SAT_STATUS hash"]],
     ["UPDATE SAT_SEEN SET DV_APPLIED_TIMESTAMP = '2026-01-09' WHERE DAY(DV_APPLIED_TIMESTAMP) = 2", ["SAT_SEEN hash"]],
+    ["UPDATE PIT_CUSTOMER_DAILY SET PROFILE_DV_APPLIED_TIMESTAMP = '2026-01-01'", ["PIT_CUSTOMER_DAILY snapshot"]],
+    ["DELETE FROM PIT_CUSTOMER_WEEKLY WHERE SNAPSHOT_DATE = '2026-01-11'", ["PIT_CUSTOMER_WEEKLY snapshot"]],
+    ["INSERT INTO BDG_ORDERS_DAILY SELECT * FROM BDG_ORDERS_DAILY LIMIT 1", ["BDG_ORDERS_DAILY snapshot"]],
+    [
+      "UPDATE BDG_ORDERS_WEEKLY SET SNAPSHOT_DATE = '2026-01-12' WHERE DAY(SNAPSHOT_DATE) = 11",
+      ["BDG_ORDERS_WEEKLY snapshot"],
+    ],
+    ["DELETE FROM SAT_PROFILE WHERE TIER = 'gold'", ["PIT_CUSTOMER_DAILY snapshot"]],
+    ["DELETE FROM UTILITIES.DV_SNAPSHOTS", ["PIT_CUSTOMER_DAILY snapshot"]],
   ])("%s is found as %j", async (fault, expected) => {
-    const tables = loadedTables(vault.plan.vault).filter(
+    const tables = auditedTables(vault.plan.vault).filter(
       ({ table }) => expected.length === 0 || expected.join().includes(table),
     );
     await vault.query("BEGIN TRANSACTION");
@@ -83,4 +95,31 @@ test("dv audit warns of an orphan that the model allows, and fails on a fault or
     1,
     expect.stringMatching(/HUB_ORDER: the hash key[^]*SAT_PROFILE: it cannot be checked/),
   ]);
+});
+
+test("dv audit tells a PIT that is behind from one that is wrong, and its advice mends that", async () => {
+  const pits = { customer: { hub: "customer", satellites: ["profile"], snapshots: JANUARY } };
+  const project = await folder(shop({ pits })).deploy();
+  const findings = async () =>
+    JSON.parse((await project.dv("audit", "--table", "pit_customer_daily", "--json")).stdout).findings;
+  expect(await project.json("audit")).toEqual({ tables: 4, findings: [] });
+  await project.json("sql", insert("CRM", ["C-1", "tin", 1]));
+  await project.json("run");
+
+  await project.json("sql", `ALTER TASK UTILITIES.TASK_DV_LOAD_ROOT SUSPEND; ALTER TASK ${PIT_TASK} SUSPEND`);
+  await project.json("sql", insert("CRM", ["C-1", "gold", 30]));
+  await project.json("run");
+  expect(await findings()).toMatchObject([{ severity: "warning", check: "snapshot", count: 2 }]);
+
+  await project.json("sql", `ALTER TASK ${PIT_TASK} RESUME`);
+  await project.json("run");
+  expect(await findings()).toEqual([]);
+
+  await project.json("sql", "UPDATE PIT_CUSTOMER_DAILY SET PROFILE_DV_HASHKEY = X'01' WHERE DAY(SNAPSHOT_DATE) = 9");
+  expect(await findings()).toMatchObject([
+    { severity: "error", count: 1, examples: ["2A401A7F7D8E447BABACA33498D51CA461FEC5D5 on 2026-01-09"] },
+  ]);
+  await project.json("sql", "DELETE FROM PIT_CUSTOMER_DAILY");
+  await project.json("run");
+  expect(await findings()).toEqual([]);
 });

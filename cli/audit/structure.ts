@@ -1,53 +1,20 @@
-// Each check is a query for the rows at fault, with one column KEY that says which they are.
-import type { TableFacts } from "../../compiler/deployment/manifest";
-import { Hashing } from "../../compiler/hashing";
-import { appliedColumn, BEGINNING_OF_TIME, DRIVING_KEY, END_DATE, END_OF_TIME } from "../../compiler/layout";
-import { names, SEQUENCE, sequenceType, versionKey } from "../../compiler/layout";
-import { inVault } from "../../compiler/names";
-import type { Plan, SeedPlan } from "../../compiler/plan";
-import { columnOf, id, join, list, objectId, raw, sql, type Sql, text } from "../../compiler/sql";
-import type { Hub, Link, LoadedTable, Satellite, Vault } from "../../compiler/vault";
-
-export type CheckName = "duplicate" | "orphan" | "ghost" | "overlap" | "hash";
-
-export interface Check {
-  readonly name: CheckName;
-  /** What it says of the rows that it finds. */
-  readonly fault: string;
-  readonly query: Sql;
-  /** The model allows what it finds. */
-  readonly isAllowed?: boolean;
-}
-
-/** What all checks of one vault share. */
-export class Scope {
-  readonly vault: Vault;
-  readonly hashing: Hashing;
-
-  constructor(
-    readonly plan: Plan,
-    readonly factsOf: (table: LoadedTable) => TableFacts | undefined,
-  ) {
-    this.vault = plan.vault;
-    this.hashing = new Hashing(plan.vault.settings);
-  }
-
-  table({ table }: LoadedTable): Sql {
-    return objectId(inVault(this.vault.settings, table));
-  }
-
-  /** Neither the ghost's key nor a sentinel's. */
-  isReal(hash: Sql): Sql {
-    return sql`${hash} NOT IN (${this.hashing.unknown}, ${this.hashing.invalid})`;
-  }
-
-  /** The key of a row of the table with the alias `t`, for people. */
-  key(table: LoadedTable): Sql {
-    if (table.type !== "reference") return this.hashing.hex(columnOf("t", table.hashKey));
-    const parts = table.keys.map(({ name }) => sql`TO_VARCHAR(${columnOf("t", name)})`);
-    return join(parts, " || ', ' || ");
-  }
-}
+// Duplicates, orphans, ghosts and effectivity: the faults that show without hashing anything.
+import {
+  appliedColumn,
+  BEGINNING_OF_TIME,
+  DRIVING_KEY,
+  END_DATE,
+  END_OF_TIME,
+  names,
+  SEQUENCE,
+  sequenceType,
+  versionKey,
+} from "../../compiler/layout";
+import type { SeedPlan } from "../../compiler/plan";
+import { columnOf, countWhere, id, join, list, raw, sql, text } from "../../compiler/sql";
+import type { Hub, Link, LoadedTable, Satellite } from "../../compiler/vault";
+import type { Check } from "./check";
+import type { Scope } from "./scope";
 
 export function structureChecks(scope: Scope, table: LoadedTable): Check[] {
   const seeds = scope.plan.tables.find(({ role, owner }) => role === "vault" && owner === table)?.seeds ?? [];
@@ -111,7 +78,7 @@ function orphans(scope: Scope, table: LoadedTable): Check[] {
 function seeded(scope: Scope, table: LoadedTable, { name, where }: SeedPlan): Check {
   const isIntact = sql`${id(table.audit.recordSource)} = ${text(name)} AND ${id(appliedColumn(table))} = ${BEGINNING_OF_TIME}`;
   // An adopted table has the ghosts and sentinels of the tool that made it.
-  const counted = scope.factsOf(table)?.adopted ? sql`COUNT(*)` : sql`SUM(IFF(${isIntact}, 1, 0))`;
+  const counted = scope.factsOf(table)?.adopted ? sql`COUNT(*)` : countWhere(isIntact);
   return {
     name: "ghost",
     fault: `the ${name === "GHOST" ? "ghost" : `sentinel ${name}`} is missing, changed or not alone`,

@@ -1,0 +1,36 @@
+import type { TableFacts } from "../../compiler/deployment/manifest";
+import { Hashing } from "../../compiler/hashing";
+import { inVault } from "../../compiler/names";
+import type { Plan } from "../../compiler/plan";
+import { columnOf, join, objectId, sql, type Sql } from "../../compiler/sql";
+import type { LoadedTable, Vault } from "../../compiler/vault";
+
+/** What all checks of one vault share. */
+export class Scope {
+  readonly vault: Vault;
+  readonly hashing: Hashing;
+
+  constructor(
+    readonly plan: Plan,
+    readonly factsOf: (table: LoadedTable) => TableFacts | undefined = () => undefined,
+  ) {
+    this.vault = plan.vault;
+    this.hashing = new Hashing(plan.vault.settings);
+  }
+
+  table({ table }: { readonly table: string }): Sql {
+    return objectId(inVault(this.vault.settings, table));
+  }
+
+  /** Neither the ghost's key nor a sentinel's. */
+  isReal(hash: Sql): Sql {
+    return sql`${hash} NOT IN (${this.hashing.unknown}, ${this.hashing.invalid})`;
+  }
+
+  /** The key of a row of the table with the alias `t`, for people. */
+  key(table: LoadedTable): Sql {
+    if (table.type !== "reference") return this.hashing.hex(columnOf("t", table.hashKey));
+    const parts = table.keys.map(({ name }) => sql`TO_VARCHAR(${columnOf("t", name)})`);
+    return join(parts, " || ', ' || ");
+  }
+}

@@ -1,0 +1,19 @@
+// What several commands ask of a model.
+import type { Hub, LoadedTable, Vault } from "../compiler/vault";
+
+/** Parents come before what hangs on them. */
+export function loadedTables({ hubs, links, references, satellites }: Vault): LoadedTable[] {
+  return [...hubs, ...links, ...references, ...satellites];
+}
+
+/** The collision codes under which the model's sources know this hub. */
+export function collisionCodes({ links, satellites }: Vault, hub: Hub): string[] {
+  const ofLinks = links.flatMap((link) =>
+    link.feeds.flatMap(({ keys }) => keys.flatMap(({ roles }) => roles.filter((_, i) => link.roles[i]?.hub === hub))),
+  );
+  const ofSatellites = satellites.flatMap(({ parent }) =>
+    parent.type === "hub" && parent.table === hub ? parent.key : [],
+  );
+  const keys = [...hub.feeds.flatMap((feed) => feed.keys), ...ofLinks, ...ofSatellites];
+  return [...new Set(keys.length > 0 ? keys.map(({ collisionCode }) => collisionCode) : ["default"])];
+}
