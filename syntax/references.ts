@@ -1,5 +1,5 @@
 // Walks over a syntax tree, and finds the columns and tables that it names.
-import type { Call, ColumnReference, Dml, Expression, ObjectName, Query, Source } from "./ast";
+import type { Call, ColumnReference, Dml, Expression, ObjectName, Query, SelectItem, Source } from "./ast";
 import { wordSet } from "./keywords";
 import { parseName } from "./parse";
 
@@ -53,6 +53,11 @@ export function columnsUsed(expression: Expression): ColumnReference[] {
     return node.kind !== "query";
   });
   return columns;
+}
+
+/** The name of the column that an item of a select list gives. */
+export function outputName({ alias, expression, text }: SelectItem): string {
+  return alias ?? (expression.kind === "column" ? expression.name : text.toUpperCase());
 }
 
 /** The parts of a name, unless a variable holds it. */

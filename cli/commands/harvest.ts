@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import { isError, ModelError, type Problem } from "../../compiler/model";
-import { type ForeignSource, foreignSources, tableLabel } from "../../compiler/model/layouts";
+import { tableLabel } from "../../compiler/model/identifiers";
+import { type ForeignSource, foreignSources } from "../../compiler/model/layouts";
 import {
   type Harvest,
   HARVEST_FORMAT,

@@ -1,6 +1,7 @@
 // The page of one table or source.
 import { readsOf, sourcesOf, tablesByName } from "../../compiler/graph/dependencies";
-import { type Dataset, type Input, type LineageColumn, origins, qualified, trace } from "../../compiler/lineage";
+import { type Dataset, type Input, type LineageColumn, origins, trace } from "../../compiler/lineage";
+import { tableLabel } from "../../compiler/model/identifiers";
 import type { Plan } from "../../compiler/plan";
 import type { Source, Vault, VaultTable } from "../../compiler/vault";
 import { shortType } from "../output/data-type";
@@ -32,7 +33,7 @@ export function partPage({ part, datasets, statements }: PartFacts, plan: Plan, 
     .filter(({ step }) => step?.target === part || step?.source === part);
   const facts: Facts = {
     Objects: separated(
-      datasets.map(({ object }) => html`<code>${qualified(object)}</code>`),
+      datasets.map(({ object }) => html`<code>${tableLabel(object)}</code>`),
       html`<br />`,
     ),
     ...("type" in part ? tableFacts(part) : sourceFacts(part, vault)),

@@ -1,4 +1,4 @@
-import { tableLabel } from "../../compiler/model/layouts";
+import { tableLabel } from "../../compiler/model/identifiers";
 import type { Layout } from "../../components/harvest-file";
 
 export interface LayoutChange {

@@ -1,5 +1,6 @@
 import { formatProblem, isError, ModelError, type Problem, Problems } from "../../compiler/model";
-import { compareLayout, foreignSources, tableLabel } from "../../compiler/model/layouts";
+import { tableLabel } from "../../compiler/model/identifiers";
+import { compareLayout, foreignSources } from "../../compiler/model/layouts";
 import { type Harvest, isSameTable, readHarvests } from "../../components/harvest-file";
 import type { Connection } from "../../syntax/connection";
 import type { Context } from "../context";

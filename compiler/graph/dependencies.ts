@@ -1,5 +1,5 @@
 // Which table waits for which. The order of tasks and the check for cycles both follow from this.
-import type { Satellite, Source, Vault, VaultTable } from "../vault";
+import type { Source, Vault, VaultTable } from "../vault";
 
 export function allTables({ hubs, links, satellites, references, pits, bridges }: Vault): VaultTable[] {
   return [...hubs, ...links, ...satellites, ...references, ...pits, ...bridges];
@@ -22,10 +22,6 @@ export function sourcesOf(table: VaultTable): Source[] {
 /** The stored tables that a derived source reads. */
 export function readsOf({ origin }: Source): readonly string[] {
   return origin.kind === "query" ? origin.reads : [];
-}
-
-export function waitsForAny({ source: { origin } }: Satellite): boolean {
-  return origin.kind === "query" && origin.waitFor === "any";
 }
 
 /** The tables that a table is built on, whatever its source. */

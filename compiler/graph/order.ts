@@ -1,7 +1,8 @@
 import toposort from "toposort";
+import { isChained } from "../layout";
 import type { LoadStep, LoadWork } from "../plan";
 import type { Vault, VaultTable } from "../vault";
-import { allTables, parentsOf, readsOf, tablesByName, waitsForAny } from "./dependencies";
+import { allTables, parentsOf, readsOf, tablesByName } from "./dependencies";
 
 export interface Loader {
   readonly work: LoadWork;
@@ -55,7 +56,7 @@ export function inOrder<Step extends Pick<LoadStep, "task" | "after">>(steps: re
 export function loadersOf(target: VaultTable): Loader[] {
   const task = `TASK_LOAD_${target.table}`;
   if (!target.load || ("tables" in target ? target.targetLag !== undefined : target.readOnly)) return [];
-  if (target.type === "satellite" && waitsForAny(target)) {
+  if (target.type === "satellite" && isChained(target)) {
     const work = { type: target.type, target, source: target.source };
     return readsOf(target.source).map((read, index) => ({
       work,

@@ -1,11 +1,12 @@
-import { parseExpression, parseQuery } from "../../syntax/parse";
-import { columnsUsed } from "../../syntax/references";
+import type { Query } from "../../syntax/ast";
+import { parseQuery } from "../../syntax/parse";
 import { stagingView } from "../names";
 import type { Plan, PlannedObject } from "../plan";
 import type { DerivedColumn, Source, VaultTable } from "../vault";
-import { connect, type Dataset, type LineageColumn } from "./graph";
+import { connect, type Dataset, type Input, type LineageColumn } from "./graph";
 import { mappingsOf } from "./mappings";
 import { type TracedQuery, traceQuery } from "./queries";
+import { namesIn, queryTree, wordsIn } from "./user-sql";
 
 type Described = Pick<LineageColumn, "name" | "type" | "description" | "expression">;
 
@@ -14,9 +15,9 @@ export function lineageOf(plan: Plan): Dataset[] {
   return new LineageBuilder(plan).build();
 }
 
-const namesIn = (expression: string | undefined): { name: string }[] => {
-  return expression === undefined ? [] : columnsUsed(parseExpression(expression));
-};
+function inputsVia<const Via>(via: Via, columns: readonly LineageColumn[]): Input<Via>[] {
+  return columns.map((column) => ({ column, via }));
+}
 
 class LineageBuilder {
   private readonly inVault = new Map<string, Dataset>();
@@ -30,7 +31,7 @@ class LineageBuilder {
     const { tables, dynamicTables, views, functions, vault } = this.plan;
     for (const table of tables)
       if (table.role === "vault" || table.role === "snapshot") this.addTable(table, table.columns);
-    for (const table of dynamicTables) this.addTable(table, this.traced(table.query).columns);
+    for (const table of dynamicTables) this.addTable(table, this.traced(parseQuery(table.query)).columns);
     const stored = [...this.inVault.values()];
     for (const view of views) if (view.role !== "staging") this.addView(view, "view");
     for (const each of functions) this.addView(each, "function");
@@ -48,9 +49,9 @@ class LineageBuilder {
     return dataset;
   }
 
-  private column(dataset: Dataset | undefined, name: string): LineageColumn[] {
-    const column = dataset && this.columns.get(dataset)?.get(name);
-    return column ? [column] : [];
+  private columnsNamed(dataset: Dataset | undefined, names: readonly string[]): LineageColumn[] {
+    const columns = dataset && this.columns.get(dataset);
+    return names.flatMap((name) => columns?.get(name) ?? []);
   }
 
   private addTable({ name: object, owner }: PlannedObject, columns: readonly Described[]): void {
@@ -60,7 +61,7 @@ class LineageBuilder {
 
   private addView({ name: object, owner, query }: PlannedObject & { query: string }, kind: "view" | "function"): void {
     if (owner === "vault") return;
-    const { columns } = this.traced(query);
+    const { columns } = this.traced(parseQuery(query));
     const described = columns.map(({ name, inputs: [first] }) =>
       first?.via === "copy" ? { ...first.column, name } : { name },
     );
@@ -82,36 +83,41 @@ class LineageBuilder {
       [...source.columns, ...source.derived.map(withSql)],
     );
     this.sources.set(source, dataset);
-    const used = (expression: string | undefined): LineageColumn[] =>
-      namesIn(expression).flatMap(({ name }) => this.column(dataset, name));
-    for (const target of dataset.columns)
-      connect(
-        target,
-        used(target.expression).map((column) => ({ column, via: "expression" })),
-      );
-    for (const column of new Set([...used(source.where), ...used(source.deletedWhen)]))
-      dataset.influences.push({ column, via: "filter" });
+    const used = (expression: string | undefined): LineageColumn[] => this.columnsNamed(dataset, namesIn(expression));
+    for (const target of dataset.columns) connect(target, inputsVia("expression", used(target.expression)));
+    const filters = new Set([...used(source.where), ...used(source.deletedWhen)]);
+    dataset.influences.push(...inputsVia("filter", [...filters]));
     if (origin.kind === "table") return;
-    const { columns, influences } = this.traced(origin.query);
-    for (const { name, inputs } of columns) for (const column of this.column(dataset, name)) connect(column, inputs);
+
+    const tree = queryTree(origin.query);
+    const { columns, influences } = tree ? this.traced(tree) : this.guessed(origin.query, source);
+    for (const { name, inputs } of columns) {
+      for (const column of this.columnsNamed(dataset, [name])) connect(column, inputs);
+    }
     dataset.influences.push(...influences);
   }
 
+  /** Without a syntax tree, each column of a query may come from any that it names, in any table that it names. */
+  private guessed(query: string, { columns }: Source): TracedQuery {
+    const words = wordsIn(query);
+    const inputs = inputsVia(
+      "expression",
+      words.flatMap((word) => this.columnsNamed(this.inVault.get(word), words)),
+    );
+    return { columns: columns.map(({ name }) => ({ name, inputs })), influences: [] };
+  }
+
   private mapTable(dataset: Dataset, table: VaultTable): void {
-    for (const { column: name, from, inputs, via } of mappingsOf(table, ({ deletedWhen }) => namesIn(deletedWhen))) {
+    for (const { column: name, from, inputs, via } of mappingsOf(table)) {
       const origin = "origin" in from ? this.sources.get(from) : this.inVault.get(from.table);
-      const columns = inputs.flatMap((input) => this.column(origin, input));
-      for (const target of this.column(dataset, name ?? ""))
-        connect(
-          target,
-          columns.map((column) => ({ column, via })),
-        );
+      const [target] = name === undefined ? [] : this.columnsNamed(dataset, [name]);
+      if (target) connect(target, inputsVia(via, this.columnsNamed(origin, inputs)));
     }
   }
 
-  private traced(query: string): TracedQuery {
+  private traced(query: Query): TracedQuery {
     const { database, schemas } = this.plan.vault.settings;
-    return traceQuery(parseQuery(query), (path) => {
+    return traceQuery(query, (path) => {
       const isOurs = (path.at(-2) ?? schemas.vault) === schemas.vault && (path.at(-3) ?? database) === database;
       return isOurs ? this.inVault.get(path.at(-1) ?? "") : undefined;
     });

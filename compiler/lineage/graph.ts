@@ -71,5 +71,4 @@ export function origins(start: readonly LineageColumn[]): LineageColumn[] {
   return [...columns].filter(({ dataset, expression }) => dataset.kind === "source" && expression === undefined);
 }
 
-export const qualified = ({ database, schema, name }: ObjectName): string => `${database}.${schema}.${name}`;
 export const columnId = ({ dataset, name }: LineageColumn): string => `${dataset.name}.${name}`;

@@ -1,14 +1,5 @@
 export { lineageOf } from "./build";
 export { findColumns } from "./find";
-export {
-  columnId,
-  type Dataset,
-  type Direction,
-  type Input,
-  type LineageColumn,
-  origins,
-  qualified,
-  trace,
-} from "./graph";
+export { columnId, type Dataset, type Direction, type Input, type LineageColumn, origins, trace } from "./graph";
 export { lineageJson, traceJson, type TraceJson } from "./json";
 export { openLineageEvents } from "./open-lineage";

@@ -1,14 +1,6 @@
 import { formatDataType } from "../../syntax/data-types";
-import {
-  type Dataset,
-  type Derivation,
-  type Edge,
-  type Influence,
-  type LineageColumn,
-  origins,
-  qualified,
-  trace,
-} from "./graph";
+import { tableLabel } from "../model/identifiers";
+import { type Dataset, type Derivation, type Edge, type Influence, type LineageColumn, origins, trace } from "./graph";
 
 interface ColumnJson {
   readonly table: string;
@@ -62,7 +54,7 @@ export function lineageJson(datasets: readonly Dataset[]): LineageJson {
     tables: datasets.map(({ name, kind, object, columns }) => ({
       name,
       kind,
-      object: qualified(object),
+      object: tableLabel(object),
       columns: columns.map(({ name, type }) => ({ name, type: type ? formatDataType(type) : null })),
     })),
     edges: columns.flatMap((to) => to.inputs.map(({ column: from, via }) => edgeJson({ from, to, via }))),

@@ -9,9 +9,11 @@ import {
   hashedAttributes,
   type Versioned,
 } from "../layout";
+import { linkKeyColumns } from "../model/keys";
 import { pointer } from "../snapshots/pit";
-import type { Bridge, Column, Hub, Link, LinkKey, LoadedTable, Pit, Satellite, Source, VaultTable } from "../vault";
+import type { Bridge, Column, Hub, Link, LoadedTable, Pit, Satellite, Source, VaultTable } from "../vault";
 import type { Derivation } from "./graph";
+import { namesIn } from "./user-sql";
 
 export interface Mapping {
   /** Nothing, where the table lacks that audit column. */
@@ -31,23 +33,14 @@ const mapperOf =
   (from: Mapping["from"]): Mapper =>
   (column, inputs, via) => ({ column, from, via, inputs: inputs.flatMap((input) => input?.name ?? []) });
 
-const linkKeyColumns = ({ roles, childKeys }: LinkKey): Column[] => [
-  ...roles.flatMap(({ columns }) => columns),
-  ...childKeys,
-];
-
-/** `deletedBy` gives the columns that a source's `deletedWhen` reads. */
-export function mappingsOf(
-  table: VaultTable,
-  deletedBy: (source: Source) => readonly Pick<Column, "name">[],
-): Mapping[] {
+export function mappingsOf(table: VaultTable): Mapping[] {
   switch (table.type) {
     case "hub":
       return hubMappings(table);
     case "link":
       return linkMappings(table);
     case "satellite":
-      return [...versionMappings(table), ...satelliteMappings(table, deletedBy(table.source))];
+      return [...versionMappings(table), ...satelliteMappings(table)];
     case "reference":
       return [
         ...versionMappings(table),
@@ -103,8 +96,9 @@ function versionMappings(table: Versioned): Mapping[] {
   ];
 }
 
-function satelliteMappings(satellite: Satellite, deletion: readonly Pick<Column, "name">[]): Mapping[] {
+function satelliteMappings(satellite: Satellite): Mapping[] {
   const { parent, source, kind, hashdiff, drivingKey } = satellite;
+  const deletion = namesIn(source.deletedWhen).map((name) => ({ name }));
   const map = mapperOf(source);
   const keyColumns = parent.type === "hub" ? parent.key.columns : linkKeyColumns(parent.key);
   const key = map(satellite.hashKey, keyColumns, "hash");

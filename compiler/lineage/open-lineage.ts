@@ -1,6 +1,7 @@
 // Design-time lineage, as job events: https://openlineage.io/docs/spec/object-model
 import { formatDataType } from "../../syntax/data-types";
-import { type Dataset, type Derivation, type Influence, type Input, type LineageColumn, qualified } from "./graph";
+import { tableLabel } from "../model/identifiers";
+import type { Dataset, Derivation, Influence, Input, LineageColumn } from "./graph";
 
 export interface EventOptions {
   /** Of the datasets, such as `snowflake://myorg-myaccount`. */
@@ -38,14 +39,14 @@ export function openLineageEvents(
       .map(({ name, type, description }) => ({ name, type: type && formatDataType(type), description }));
     return {
       namespace,
-      name: qualified(object),
+      name: tableLabel(object),
       facets: { schema: facet("SchemaDatasetFacet", { fields }), ...facets },
     };
   };
   const inputField = ({ column, via }: Input<Derivation | Influence>): object => {
     return {
       namespace,
-      name: qualified(column.dataset.object),
+      name: tableLabel(column.dataset.object),
       field: column.name,
       transformations: [TRANSFORMATIONS[via]],
     };
@@ -69,7 +70,7 @@ export function openLineageEvents(
       eventTime,
       producer,
       schemaURL: `${SPEC}/2-0-2/OpenLineage.json#/$defs/JobEvent`,
-      job: { namespace, name: qualified(output.object) },
+      job: { namespace, name: tableLabel(output.object) },
       inputs: [...read].map((input) => describe(input)),
       outputs: [describe(output, { columnLineage })],
     };

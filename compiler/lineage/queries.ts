@@ -1,4 +1,5 @@
 // Which columns each column of a query is made of. A name that cannot be resolved is passed over: the database reports it.
+import { callsAggregate } from "../../syntax/aggregates";
 import type {
   Alias,
   Call,
@@ -13,8 +14,7 @@ import type {
   Star,
   UnpivotSource,
 } from "../../syntax/ast";
-import { wordSet } from "../../syntax/keywords";
-import { children, columnsUsed, type Node, writtenName } from "../../syntax/references";
+import { children, columnsUsed, type Node, outputName, writtenName } from "../../syntax/references";
 import type { Dataset, Derivation, Influence, Input } from "./graph";
 
 export interface TracedColumn {
@@ -45,9 +45,6 @@ interface Scope extends From {
 }
 
 const NOTHING: Scope = { tables: [], columns: [], aliases: [], commonTables: new Map() };
-const AGGREGATES = wordSet(`
-  ANY_VALUE APPROX_COUNT_DISTINCT ARRAY_AGG AVG BOOLAND_AGG BOOLOR_AGG COUNT COUNT_IF HASH_AGG LISTAGG MAX MAX_BY MEDIAN
-  MIN MIN_BY MODE OBJECT_AGG PERCENTILE_CONT PERCENTILE_DISC STDDEV STDDEV_POP STDDEV_SAMP SUM VARIANCE VAR_POP VAR_SAMP`);
 const FUNCTION_COLUMNS: Readonly<Record<string, readonly string[]>> = {
   FLATTEN: ["SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS"],
   SPLIT_TO_TABLE: ["SEQ", "INDEX", "VALUE"],
@@ -113,10 +110,9 @@ class Tracer {
     return aliases;
   }
 
-  private item({ expression, alias, text }: SelectItem, scope: Scope): readonly TracedColumn[] {
-    if (expression.kind === "star") return this.star(expression, scope);
-    const name = alias ?? (expression.kind === "column" ? expression.name : text.toUpperCase());
-    return [{ name, inputs: this.inputs(expression, scope) }];
+  private item(item: SelectItem, scope: Scope): readonly TracedColumn[] {
+    if (item.expression.kind === "star") return this.star(item.expression, scope);
+    return [{ name: outputName(item), inputs: this.inputs(item.expression, scope) }];
   }
 
   private star({ table, exclude, replace, rename }: Star, scope: Scope): TracedColumn[] {
@@ -140,7 +136,7 @@ class Tracer {
       for (const key of node.over.partitionBy) this.influence("group", this.inputs(key, scope));
       return this.inputs({ ...node, over: { ...node.over, partitionBy: [] } }, scope);
     }
-    const isAggregate = node.kind === "call" && AGGREGATES.has(node.name.join("."));
+    const isAggregate = node.kind === "call" && callsAggregate(node);
     // A count of rows is a count of each table's first column, which in a vault is its key.
     if (node.kind === "call" && countsRows(node)) {
       return through("aggregate", inputsOf(scope.tables.flatMap(({ columns }) => columns.slice(0, 1))));

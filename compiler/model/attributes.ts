@@ -1,7 +1,7 @@
 import type { Attribute, LoadedTableBase } from "../vault";
 import { readName, storedName, type Namespace } from "./identifiers";
 import { keyColumn } from "./keys";
-import { isList } from "./links";
+import { isList } from "./places";
 import type { Path } from "./problems";
 import type { Scope } from "./scope";
 import type { Draft } from "./shape";

@@ -6,7 +6,7 @@ import { currentView, historyView, inVault, loaderStream, pitView, sightingsTabl
 import type { ObjectName, Vault, VaultTable } from "../vault";
 import { Namespace } from "./identifiers";
 import type { Path, Problems } from "./problems";
-import { tablePath } from "./scope";
+import { keepsHistory, tablePath } from "./scope";
 
 export function checkObjectNames(vault: Vault, problems: Problems): void {
   const { settings } = vault;
@@ -59,6 +59,6 @@ function companionsOf(table: VaultTable, { settings }: Vault): ObjectName[] {
       ...(table.type === "pit" ? [pitView(settings, name)] : []),
     ]);
   }
-  if (table.type !== "satellite" && !(table.type === "reference" && table.history)) return [];
+  if (!keepsHistory(table)) return [];
   return [currentView, historyView, sightingsTable].map((name) => name(settings, table.table));
 }

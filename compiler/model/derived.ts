@@ -1,15 +1,15 @@
 // Derived sources: what each query reads, and whether it may.
-import type { Query, QueryBody } from "../../syntax/ast";
+import type { Query } from "../../syntax/ast";
 import { parseQuery } from "../../syntax/parse";
-import { tablesRead } from "../../syntax/references";
+import { tablesRead, walk } from "../../syntax/references";
 import { tokenize, type Token } from "../../syntax/tokens";
 import { allTables, sourcesOf } from "../graph/dependencies";
 import { asOfFunction, currentView, historyView, pitView, stagingView } from "../names";
 import type { LoadedTable, ObjectName, QueryOrigin, Vault } from "../vault";
 import { hasUnresolvedTables } from "./dependencies";
-import type { Problems } from "./problems";
-import { checkQueryColumns } from "./query-columns";
-import { tablePath, type Scope } from "./scope";
+import { either, type Path, type Problems } from "./problems";
+import { checkQueryColumns, checkQueryOutput } from "./query-columns";
+import { keepsHistory, type Scope, tablePath } from "./scope";
 import type { ModelDraft } from "./shape";
 import type { SourceEntry } from "./sources";
 import { tableMentions } from "./table-mentions";
@@ -66,7 +66,7 @@ function readableNames(vault: Vault): Map<string, readonly string[]> {
       continue;
     }
     names.set(table.table, [table.table]);
-    if (table.type !== "satellite" && !(table.type === "reference" && table.history)) continue;
+    if (!keepsHistory(table)) continue;
     for (const view of [currentView, historyView, asOfFunction])
       names.set(view(vault.settings, table.table).name, [table.table]);
   }
@@ -102,7 +102,8 @@ function readQuery(query: string, entry: SourceEntry, catalog: Catalog, problems
   const names = [...mentions.map(({ name }) => name), ...indirect];
   const behind = names.map((name) => storedTables(name, entry, catalog, problems));
   const reads = [...new Set(behind.flat())];
-  if (tree) checkOutput(tree, entry, problems);
+  if (tree) checkQueryOutput(tree, entry, problems);
+  if (tree) checkFitsView(tree, path, problems);
   const tables = reads.flatMap((name) => catalog.loaded.get(name) ?? []);
   const columnsAreKnown = tables.length === reads.length && behind.every(({ length }) => length > 0);
   if (tree && columnsAreKnown) checkQueryColumns(tree, tables, path, problems);
@@ -115,6 +116,17 @@ function readQuery(query: string, entry: SourceEntry, catalog: Catalog, problems
     );
   }
   return { query, reads, unqualifiedAt: mentions.filter(({ name }) => name.length === 1).map(({ offset }) => offset) };
+}
+
+/** The query becomes a view, which outlasts any session and writes nothing. */
+function checkFitsView(query: Query, path: Path, problems: Problems): void {
+  walk(query, (node) => {
+    if (node.kind === "variable") {
+      problems.add("query", path, `A view cannot hold the variable ${node.sigil}${node.name}.`, "Use ${NAME}.");
+    } else if (node.kind === "select" && node.into) {
+      problems.add("query", path, "A derived source's query may only read.", "Remove its INTO.");
+    }
+  });
 }
 
 /** Whether a name is that of a recursive common table, as far as tokens can tell. */
@@ -144,36 +156,15 @@ function storedTables(
     const cause = `The query reads ${written}, but a derived source never reads landing or staging: it could not be rebuilt from the vault.`;
     problems.add("query", path, cause, "Load those rows into a satellite, and read that.");
   } else if (catalog.complete) {
-    const fix = problems.suggest(
-      name,
-      catalog.readable.keys(),
-      "Read only the vault's tables and views, or lower the rule outside-table.",
-    );
+    const meant = [...catalog.loaded.values()].filter((table) => table.name === name).map(({ table }) => table);
+    const otherwise = "Read only the vault's tables and views, or lower the rule outside-table.";
+    const fix =
+      meant.length > 0
+        ? `Write its stored name: ${either(meant)}.`
+        : problems.suggest(name, catalog.readable.keys(), otherwise);
     problems.add("outside-table", path, `The query reads ${written}, which is no table or view of this vault.`, fix);
   }
   return [];
-}
-
-/** Each declared column must be one that the query gives, where its text says which those are. */
-function checkOutput(query: Query, { path, given, source }: SourceEntry, problems: Problems): void {
-  let body: QueryBody = query;
-  while (body.kind === "query" || (body.kind === "set" && !body.byName))
-    body = body.kind === "query" ? body.body : body.left;
-  if (body.kind !== "select" || body.items.some(({ expression }) => expression.kind === "star")) return;
-  const names = body.items.map(
-    ({ alias, expression, text }) => alias ?? (expression.kind === "column" ? expression.name : text.toUpperCase()),
-  );
-  const labels = Object.keys(given.columns ?? {});
-  source.columns.forEach(({ name }, index) => {
-    if (names.includes(name)) return;
-    const fix = problems.suggest(name, names, "Name one of its results so, with AS.");
-    problems.add(
-      "unknown-name",
-      [...path, "columns", labels[index] ?? name],
-      `The query gives no column named ${name}.`,
-      fix,
-    );
-  });
 }
 
 function checkWaitForAny(vault: Vault, problems: Problems): void {

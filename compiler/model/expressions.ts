@@ -1,14 +1,12 @@
+import { callsAggregate } from "../../syntax/aggregates";
 import type { ColumnReference } from "../../syntax/ast";
+import { formatDataType, isNumeric } from "../../syntax/data-types";
 import { wordSet } from "../../syntax/keywords";
 import { parseExpression } from "../../syntax/parse";
 import { columnsUsed, walk, type Node } from "../../syntax/references";
 import type { Path, Problems } from "./problems";
 import type { SourceEntry } from "./sources";
 import { isToken, readUserSql } from "./user-sql";
-
-const AGGREGATES = wordSet(`
-  ANY_VALUE APPROX_COUNT_DISTINCT ARRAY_AGG AVG BOOLAND_AGG BOOLOR_AGG COUNT COUNT_IF HASH_AGG LISTAGG MAX MAX_BY MEDIAN
-  MIN MIN_BY MODE OBJECT_AGG PERCENTILE_CONT PERCENTILE_DISC STDDEV SUM VARIANCE`);
 
 const VOLATILE = wordSet(`
   CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER GETDATE LOCALTIME LOCALTIMESTAMP RANDOM SEQ1 SEQ2 SEQ4 SEQ8
@@ -38,7 +36,8 @@ function checkExpression(text: string, path: Path, entry: SourceEntry, problems:
     return;
   }
 
-  for (const column of columnsUsed(tree)) checkColumn(column, path, entry, problems);
+  for (const column of columnsUsed(tree)) checkColumn(column, text, path, entry, problems);
+  if (tree.kind === "column" && key !== "derive") checkCondition(tree, path, entry, problems);
   if (tree.kind === "star" || tree.kind === "row") {
     problems.add("expression", path, "This stands for several values.", "Write an expression that gives one.");
   }
@@ -54,7 +53,7 @@ function checkExpression(text: string, path: Path, entry: SourceEntry, problems:
     }
     if (node.kind !== "call") return node.kind !== "query";
     const name = node.name.join(".");
-    if (node.over ? key === "where" : AGGREGATES.has(name)) {
+    if (node.over ? key === "where" : callsAggregate(node)) {
       const fix = "Compute what spans several rows in a derived source, which has a `query`.";
       problems.add("expression", path, `${name} works on several rows, and \`${key}\` sees one at a time.`, fix);
     } else if (node.over) unstreamable(`the window function ${name}`);
@@ -68,7 +67,8 @@ function checkExpression(text: string, path: Path, entry: SourceEntry, problems:
 }
 
 function checkColumn(
-  { table, name }: ColumnReference,
+  { table, name, offset }: ColumnReference,
+  text: string,
   path: Path,
   { columns, source }: SourceEntry,
   problems: Problems,
@@ -82,9 +82,22 @@ function checkColumn(
     );
     return;
   }
-  const column = columns.find(name === name.toUpperCase() ? name : `"${name}"`, path);
+  const fix = text[offset] === '"' ? "If it is text, put it in single quotes." : undefined;
+  const column = columns.find(spelled(name), path, fix);
   if (column && "sql" in column && path[2] === "derive") {
     const cause = `${name} is derived itself, and \`derive\` sees only the \`columns\` of source "${source.label}".`;
     problems.add("expression", path, cause, "Repeat its expression here.");
   }
+}
+
+/** A column alone is a condition if Snowflake reads it as true or false, as it does numbers and text. */
+function checkCondition({ name }: ColumnReference, path: Path, { columns }: SourceEntry, problems: Problems): void {
+  const type = columns.get(spelled(name))?.type;
+  if (!type || isNumeric(type) || ["BOOLEAN", "VARCHAR", "VARIANT"].includes(type.kind)) return;
+  const cause = `${name} is ${formatDataType(type)}, which is neither true nor false.`;
+  problems.add("expression", path, cause, `Write a condition, such as ${name} IS NOT NULL.`);
+}
+
+function spelled(name: string): string {
+  return name === name.toUpperCase() ? name : `"${name}"`;
 }

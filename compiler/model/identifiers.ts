@@ -1,10 +1,12 @@
+import type { ObjectName } from "../vault";
 import type { Path, Problems } from "./problems";
 
 const LONGEST_NAME = 255;
+const IN_QUOTES = /^".*"$/s;
 
 /** A name as Snowflake stores it: in upper case, unless it is written inside double quotes. */
 export function storedName(written: string): string {
-  return /^".*"$/s.test(written) ? written.slice(1, -1).replaceAll('""', '"') : written.toUpperCase();
+  return IN_QUOTES.test(written) ? written.slice(1, -1).replaceAll('""', '"') : written.toUpperCase();
 }
 
 /** How a model spells a stored name. */
@@ -17,6 +19,11 @@ export function writtenName(stored: string): string {
 export function storedParts(written: string): string[] {
   const parts = written.match(/"(?:[^"]|"")+"|[^."]+/g) ?? [];
   return parts.join(".") === written ? parts.map(storedName) : [];
+}
+
+/** A table as messages and lineage show it, without quotes. */
+export function tableLabel({ database, schema, name }: ObjectName): string {
+  return [database, schema, name].join(".");
 }
 
 /** The stored form of a name that the model introduces. */
@@ -71,12 +78,17 @@ export class Registry<Thing> {
   }
 
   /** Like `get`, but a name that is not there is a problem. */
-  find(written: string | undefined, path: Path): Thing | undefined {
+  find(
+    written: string | undefined,
+    path: Path,
+    otherwise = `Declare it under ${this.home.join(".")}.`,
+  ): Thing | undefined {
     if (written === undefined) return undefined;
     const thing = this.get(written);
     if (thing === undefined && !this.problems.isUnreadable(this.home, storedName(written))) {
-      const fix = this.problems.suggest(written, this.labels(), `Declare it under ${this.home.join(".")}.`);
-      this.problems.add("unknown-name", path, `No ${this.noun} is named "${written}".`, fix);
+      const fix = this.problems.suggest(written, this.labels(), otherwise);
+      const shown = IN_QUOTES.test(written) ? written : `"${written}"`;
+      this.problems.add("unknown-name", path, `No ${this.noun} is named ${shown}.`, fix);
     }
     return thing;
   }
@@ -100,6 +112,8 @@ export class Namespace {
     checkLength(name, path, this.problems);
     const other = this.owners.get(name);
     if (other === undefined) this.owners.set(name, owner);
+    else if (other === owner)
+      this.problems.add("name-collision", path, `In ${this.where}, ${owner} is given twice.`, "Remove one of them.");
     else {
       const cause = `In ${this.where}, ${owner} and ${other} collide: both are stored as ${name}.`;
       this.problems.add("name-collision", path, cause, "Rename one of them.");

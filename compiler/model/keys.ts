@@ -94,8 +94,11 @@ export function sameHubKey(a: HubKey, b: HubKey): boolean {
 }
 
 export function sameLinkKey(a: LinkKey, b: LinkKey): boolean {
-  const columns = (key: LinkKey): Column[] => [...key.roles.flatMap((role) => role.columns), ...key.childKeys];
-  return sameColumns(columns(a), columns(b));
+  return sameColumns(linkKeyColumns(a), linkKeyColumns(b));
+}
+
+export function linkKeyColumns({ roles, childKeys }: LinkKey): Column[] {
+  return [...roles.flatMap(({ columns }) => columns), ...childKeys];
 }
 
 function sameColumns(a: readonly Column[], b: readonly Column[]): boolean {

@@ -8,7 +8,7 @@ import {
   parseDataType,
 } from "../../syntax/data-types";
 import type { ObjectName, Source } from "../vault";
-import { writtenName } from "./identifiers";
+import { tableLabel, writtenName } from "./identifiers";
 import type { Problems } from "./problems";
 
 /** A column as DESCRIBE TABLE gives it. */
@@ -27,10 +27,6 @@ export function foreignSources(sources: readonly Source[]): ForeignSource[] {
   const tables = sources.flatMap((source) => (source.origin.kind === "table" ? { source, ...source.origin } : []));
   const landing = new Set(tables.filter(({ owned }) => owned).map(({ table }) => tableLabel(table)));
   return tables.filter(({ table }) => !landing.has(tableLabel(table)));
-}
-
-export function tableLabel({ database, schema, name }: ObjectName): string {
-  return [database, schema, name].join(".");
 }
 
 /** Undefined for a type that no model can declare, such as GEOGRAPHY. */

@@ -2,6 +2,7 @@ import type { Link, LinkKey, Source } from "../vault";
 import { declaredSources, inferHub, mayFeed } from "./hubs";
 import { Registry, readName, storedName } from "./identifiers";
 import { linkKey, sameLinkKey } from "./keys";
+import { isList } from "./places";
 import type { Path } from "./problems";
 import { columnsOf, loadedTable, orphanPolicy, type LinkEntry, type RoleEntry, type Scope } from "./scope";
 import type { Draft } from "./shape";
@@ -81,10 +82,6 @@ function resolveRoles({ label, path, given }: Draft<"links">, scope: Scope): Pic
     roles.find(role, [...path, "columnNames", "roles", role]);
   }
   return { roles: roles.things, sound };
-}
-
-export function isList<Item>(value: readonly Item[] | object): value is readonly Item[] {
-  return Array.isArray(value);
 }
 
 /** Has the source feed the link and, under `orphans: infer`, its hubs. */

@@ -10,6 +10,10 @@ export function isMapping(value: unknown): value is Mapping {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export function isList<Item>(value: readonly Item[] | object): value is readonly Item[] {
+  return Array.isArray(value);
+}
+
 export function placeIn(holder: object, key: string | number): Place | undefined {
   return places.get(holder)?.get(String(key));
 }

@@ -1,10 +1,11 @@
-// Finds a misspelt column in a derived source's query, which the database would report halfway through a deployment.
-import type { Query } from "../../syntax/ast";
+// Finds a wrong column in a derived source's query, which the database would report halfway through a deployment.
+import type { Query, QueryBody } from "../../syntax/ast";
 import { VARCHAR } from "../../syntax/data-types";
-import { walk, type Node } from "../../syntax/references";
+import { type Node, outputName, walk } from "../../syntax/references";
 import { APPLIED_END, names, tableColumns } from "../layout";
 import type { LoadedTable } from "../vault";
 import type { Path, Problems } from "./problems";
+import type { SourceEntry } from "./sources";
 
 /** These bring columns whose names the query does not spell out. */
 const OPAQUE: readonly Node["kind"][] = ["function", "pivot", "unpivot", "values"];
@@ -32,9 +33,9 @@ function namesUsed(node: Node): readonly string[] {
 function namesGiven(node: Node): readonly string[] {
   switch (node.kind) {
     case "select":
-      return node.items.flatMap(
-        ({ alias, expression, text }) => alias ?? (expression.kind === "column" ? [] : text.toUpperCase()),
-      );
+      return node.items
+        .filter(({ alias, expression }) => alias !== undefined || expression.kind !== "column")
+        .map(outputName);
     case "query":
       return node.with.flatMap(({ columns = [] }) => columns);
     case "star":
@@ -45,4 +46,28 @@ function namesGiven(node: Node): readonly string[] {
     default:
       return [];
   }
+}
+
+/** The query must give each declared column once, where its text says which it gives. */
+export function checkQueryOutput(query: Query, { path, given, source }: SourceEntry, problems: Problems): void {
+  const outputs = outputsOf(query);
+  if (!outputs) return;
+  const labels = Object.keys(given.columns ?? {});
+  source.columns.forEach(({ name }, index) => {
+    const at = [...path, "columns", labels[index] ?? name];
+    if (!outputs.includes(name)) {
+      const fix = problems.suggest(name, outputs, "Name one of its results so, with AS.");
+      problems.add("unknown-name", at, `The query gives no column named ${name}.`, fix);
+    } else if (outputs.indexOf(name) !== outputs.lastIndexOf(name)) {
+      problems.add("duplicate", at, `The query gives several columns named ${name}.`, "Rename all but one, with AS.");
+    }
+  });
+}
+
+function outputsOf(body: QueryBody): string[] | undefined {
+  while (body.kind === "query" || (body.kind === "set" && !body.byName)) {
+    body = body.kind === "query" ? body.body : body.left;
+  }
+  if (body.kind !== "select" || body.items.some(({ expression }) => expression.kind === "star")) return undefined;
+  return body.items.map(outputName);
 }

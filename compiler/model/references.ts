@@ -1,3 +1,4 @@
+import { APPLIED_END, SEQUENCE } from "../layout";
 import type { Reference } from "../vault";
 import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "./attributes";
 import { columnsOf, loadedTable, type Scope } from "./scope";
@@ -11,8 +12,7 @@ export function resolveReference(draft: Draft<"references">, scope: Scope): Refe
   const hashdiff = scope.naming.column("hashdiff", base.name, given.columnNames?.hashdiff, path);
   const columns = columnsOf(base, path, scope.problems);
   columns.claim(hashdiff, "the hashdiff", path);
-  for (const name of ["DV_SEQUENCE", "DV_APPLIED_TIMESTAMP_END"])
-    columns.claim(name, "a column of the vault's own", path);
+  for (const name of [SEQUENCE, APPLIED_END]) columns.claim(name, "a column of the vault's own", path);
   if (given.keys && Object.keys(given.keys).length === 0) {
     scope.problems.add("invalid-value", [...path, "keys"], "The code has no column.", "Name at least one.");
   }

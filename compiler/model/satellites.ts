@@ -1,11 +1,12 @@
-import type { Parent, Role, Satellite, SatelliteKind } from "../vault";
+import { APPLIED_END, END_DATE, SEQUENCE, START_DATE, STATUS } from "../layout";
+import type { Role, Satellite, SatelliteKind } from "../vault";
 import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "./attributes";
 import { inferHub } from "./hubs";
 import { Registry, storedName } from "./identifiers";
-import { hubKey, hubKeyByName, linkKey } from "./keys";
-import { feedLink, isList } from "./links";
+import { feedLink } from "./links";
+import { findParent, hubParent, linkParent } from "./parents";
 import { either } from "./problems";
-import { columnsOf, loadedTable, orphanPolicy, type HubEntry, type LinkEntry, type Scope } from "./scope";
+import { columnsOf, loadedTable, orphanPolicy, type LinkEntry, type Scope } from "./scope";
 import type { Draft } from "./shape";
 import type { SourceEntry } from "./sources";
 
@@ -24,8 +25,8 @@ const KINDS_BY_KEY: Partial<Record<keyof Given, readonly SatelliteKind[]>> = {
 };
 
 const OWN_COLUMNS: Partial<Record<SatelliteKind, readonly string[]>> = {
-  status: ["DV_STATUS"],
-  effectivity: ["DV_START_DATE", "DV_END_DATE"],
+  status: [STATUS.name],
+  effectivity: [START_DATE.name, END_DATE.name],
 };
 
 /** Null if the satellite has no sound source or parent. Its other faults are reported all the same. */
@@ -46,7 +47,7 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
   const columns = columnsOf(base, path, problems);
   columns.claim(hashKey, "the parent's hash key", path);
   columns.claim(hashdiff, "the hashdiff", path);
-  for (const name of ["DV_SEQUENCE", "DV_APPLIED_TIMESTAMP_END", ...(OWN_COLUMNS[kind] ?? [])]) {
+  for (const name of [SEQUENCE, APPLIED_END, ...(OWN_COLUMNS[kind] ?? [])]) {
     columns.claim(name, "a column of the vault's own", path);
   }
   const childKeys = resolveKeyAttributes(given.childKeys ?? [], [...path, "childKeys"], from, columns, scope);
@@ -57,7 +58,7 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
   checkAppliedColumn(base, path, from, scope);
   const { source } = from;
   const orphans = orphanPolicy(draft, source, scope);
-  const parent = resolveParent(owner, from, draft, scope);
+  const parent = "hub" in owner ? hubParent(owner, from, draft, scope) : linkParent(owner, from, draft, scope);
   if (orphans === "infer" && base.load) {
     if ("hub" in owner && parent.type === "hub") inferHub(owner, source, parent.key, path, scope);
     if ("link" in owner && parent.type === "link") feedLink(owner, source, parent.key, { inferred: true, path }, scope);
@@ -100,69 +101,6 @@ function checkKind(kind: SatelliteKind, { label, path, given }: Draft<"satellite
     const cause = "An effectivity satellite says when a relationship held, so its parent is a link.";
     problems.add("misplaced-key", [...path, "hub"], cause, "Name a `link`, or use kind status for a hub.");
   }
-}
-
-function findParent(
-  { label, path, given }: Draft<"satellites">,
-  { hubs, links, problems }: Scope,
-): HubEntry | LinkEntry | undefined {
-  if (given.hub !== undefined && given.link !== undefined) {
-    problems.add(
-      "misplaced-key",
-      [...path, "link"],
-      `Satellite "${label}" names both a hub and a link.`,
-      "Keep one parent.",
-    );
-    return undefined;
-  }
-  if (["hub", "link"].every((key) => !(key in given) && !problems.isUnreadable([...path, key]))) {
-    problems.add("missing-key", path, `Satellite "${label}" has no parent.`, "Name its `hub` or its `link`.");
-  }
-  return hubs.find(given.hub, [...path, "hub"]) ?? links.find(given.link, [...path, "link"]);
-}
-
-function resolveParent(
-  owner: HubEntry | LinkEntry,
-  from: SourceEntry,
-  { path, given }: Draft<"satellites">,
-  scope: Scope,
-): Parent {
-  const at = [...path, "keys"];
-  const { keys } = given;
-  const isHub = "hub" in owner;
-  const misshapen = keys !== undefined && isList(keys) !== isHub;
-  if (misshapen) {
-    const fix = isHub
-      ? "Write a list of columns, in key order."
-      : "Write each role with its columns, as in {role: [column]}.";
-    scope.problems.add(
-      "key-mismatch",
-      at,
-      `\`keys\` is not shaped like the mapping of a ${isHub ? "hub" : "link"}.`,
-      fix,
-    );
-  }
-  const unreadable =
-    misshapen ||
-    scope.problems.isUnreadable(at) ||
-    scope.problems.isUnreadable([...owner.path, "sources"], from.source.name);
-
-  if (isHub) {
-    const feed = owner.feeds.get(from.source);
-    const key = unreadable
-      ? { columns: [], collisionCode: "" }
-      : keys && isList(keys)
-        ? hubKey(owner, from, keys, at, scope)
-        : (feed?.inferred === false && feed.keys[0]) || hubKeyByName(owner, from, at, scope);
-    return { type: "hub", table: owner.hub, key };
-  }
-  const feed = owner.feeds.get(from.source);
-  const key = unreadable
-    ? { roles: [], childKeys: [] }
-    : keys && !isList(keys)
-      ? linkKey(owner, from, keys, at, scope)
-      : (feed?.inferred === false && feed.keys[0]) || linkKey(owner, from, undefined, at, scope);
-  return { type: "link", table: owner.link, key };
 }
 
 function resolveDrivingKey(

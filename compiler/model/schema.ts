@@ -22,7 +22,7 @@ const derivedColumn = z.strictObject({
   description,
 });
 
-export const sourceSchema = z.strictObject({
+const sourceSchema = z.strictObject({
   description,
   columns: z
     .union([mapOf(column), z.literal("harvest")])
@@ -68,7 +68,7 @@ const storedTable = {
 
 const COLUMN_NAMES = "Names for the columns that the vault adds, in place of the patterns'.";
 
-export const hubSchema = z.strictObject({
+const hubSchema = z.strictObject({
   keys: names.describe("The parts of the business key, in hashing order. Fixed once rows are stored."),
   sources: optional(mapOf(names), "Each source with its key columns, in key order. They load in this order."),
   columnNames: optional(z.strictObject({ hashKey, ...systemColumns }), COLUMN_NAMES),
@@ -78,7 +78,7 @@ export const hubSchema = z.strictObject({
 /** For each role its key columns, and for each child key its column. */
 const linkMapping = mapOf(names);
 
-export const linkSchema = z.strictObject({
+const linkSchema = z.strictObject({
   hubs: z
     .union([z.array(text).readonly(), mapOf(text)])
     .describe("Two or more hubs, in hashing order: a list, or each role with its hub."),
@@ -110,7 +110,7 @@ const attributes = optional(
   "The columns to store: a list, or each attribute with its source column.",
 );
 
-export const satelliteSchema = z.strictObject({
+const satelliteSchema = z.strictObject({
   kind: optional(
     z.enum(["standard", "nonHistorized", "multiActive", "dependentChild", "status", "recordTracking", "effectivity"]),
     "What the satellite stores. Default: standard, a row for each change.",
@@ -136,7 +136,7 @@ export const satelliteSchema = z.strictObject({
   ...storedTable,
 });
 
-export const referenceSchema = z.strictObject({
+const referenceSchema = z.strictObject({
   source: text.describe("The one source that feeds the code list."),
   keys: z
     .union([names, mapOf(text)])
@@ -171,7 +171,7 @@ const snapshotTable = {
   after,
 };
 
-export const pitSchema = z.strictObject({
+const pitSchema = z.strictObject({
   hub: text.describe("The hub whose keys have a row in each snapshot."),
   satellites: names.describe("The hub's satellites to point into."),
   ...snapshotTable,
@@ -182,7 +182,7 @@ const bridgeStep = z.strictObject({
   from: optional(text, "The role by which the path enters the link."),
 });
 
-export const bridgeSchema = z.strictObject({
+const bridgeSchema = z.strictObject({
   hub: text.describe("The hub at which every path starts."),
   links: listOf(z.union([text, bridgeStep])).describe(
     "The links to follow. Each shares a hub with the path before it.",

@@ -54,6 +54,11 @@ export function isDerived(source: Source): boolean {
   return source.origin.kind === "query";
 }
 
+/** Whether a table keeps versions, and so has views of them. */
+export function keepsHistory(table: VaultTable): boolean {
+  return table.type === "satellite" || (table.type === "reference" && table.history);
+}
+
 /** `after` is filled in once all tables are known. */
 export function loadedTable(
   type: "hub" | "link" | "satellite" | "reference",

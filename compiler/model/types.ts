@@ -32,7 +32,8 @@ export function readType(written: string, path: Path, problems: Problems): DataT
       problems.add("invalid-type", path, `A vault cannot hash or store the type ${JSON.stringify(written)}.`, fix);
       return UNREADABLE_TYPE;
     }
-    const near = SPELLINGS.includes(name) ? undefined : nearest(name.slice(0, 40), SPELLINGS);
+    const completed = name.length > 2 ? SPELLINGS.find((spelling) => spelling.startsWith(name)) : undefined;
+    const near = SPELLINGS.includes(name) ? undefined : (completed ?? nearest(name.slice(0, 40), SPELLINGS));
     const fix = /\(\d+$/.test(written)
       ? QUOTE_TYPE
       : (didYouMean(near) ?? 'Use a type such as varchar(20), "number(18,2)" or timestamp_ntz.');

@@ -1,5 +1,5 @@
 import { Lexer, LineCounter, isAlias, isMap, isScalar, isSeq, parseDocument } from "yaml";
-import type { Alias, Node, YAMLError, YAMLMap } from "yaml";
+import type { Alias, Node, Scalar, YAMLError, YAMLMap, YAMLSeq } from "yaml";
 import { entriesInOrder, isMapping, isQuotedIn, markQuoted, placeIn, setAt, type Mapping } from "./places";
 import type { Path, Place, Problems } from "./problems";
 
@@ -110,13 +110,7 @@ class Converter {
     if (!isScalar(node) && !isMap(node) && !isSeq(node)) return null;
 
     const before = { ...this.size };
-    const value = isScalar(node)
-      ? node.value === null
-        ? null
-        : unmask(node.source ?? String(node.value))
-      : isMap(node)
-        ? this.mapping(node, path)
-        : this.list(node.items, path);
+    const value = this.valueOf(node, path);
     this.grow({ values: 1, characters: typeof value === "string" ? value.length : 0 });
     if (node.anchor) {
       const { values, characters } = this.size;
@@ -128,6 +122,12 @@ class Converter {
       });
     }
     return value;
+  }
+
+  private valueOf(node: Scalar | YAMLMap | YAMLSeq, path: Path): unknown {
+    if (isMap(node)) return this.mapping(node, path);
+    if (isSeq(node)) return this.list(node.items, path);
+    return node.value === null ? null : unmask(node.source ?? String(node.value));
   }
 
   private grow({ values, characters }: Size): void {

@@ -8,7 +8,7 @@ const RULE = `
   WHERE EXISTS (SELECT 1 FROM VC_SAT_PROFILE p WHERE p.dv_hashkey_hub_customer = c.dv_hashkey_hub_customer AND tier = 'a')
   GROUP BY 1`;
 
-function shop(query = RULE) {
+function shop(query = RULE, code = "LTRIM(number, '0')") {
   const snapshots = { from: "2026-01-01", every: ["day"] };
   const model = {
     vault: { name: "shop", database: "SHOP" },
@@ -16,7 +16,7 @@ function shop(query = RULE) {
       crm: {
         table: "RAW.CRM.CUSTOMERS",
         where: "op <> 'X'",
-        derive: { code: { type: "varchar", sql: "LTRIM(number, '0')" } },
+        derive: { code: { type: "varchar", sql: code } },
         appliedAt: "at",
         columns: { number: "varchar", name: "varchar", tier: "varchar", op: "varchar", at: "date" },
       },
@@ -105,6 +105,13 @@ test("every edge of the export joins two of its columns", async () => {
   );
   expect(edges.length).toBeGreaterThan(50);
   for (const { from, to } of edges) expect(columns).toEqual(expect.arrayContaining([id(from), id(to)]));
+});
+
+test("SQL that dv cannot parse is traced by its words", async () => {
+  const query = "SELECT tier AS total FROM SAT_PROFILE AT (OFFSET => -60) WHERE name <> 'amount'";
+  expect(await sourcesOf("risk.total", query)).toEqual(["CRM.NAME", "CRM.TIER"]);
+  const { sources } = await shop(RULE, "REDUCE(SPLIT(number, '-'), '', (a, b) -> a || b)").json("lineage", "crm.code");
+  expect(sources.map(id)).toEqual(["CRM.NUMBER"]);
 });
 
 // https://openlineage.io/docs/spec/facets/dataset-facets/column_lineage_facet

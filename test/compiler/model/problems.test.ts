@@ -171,6 +171,30 @@ test.each<Case>([
     "bridges.b.links[0]",
     "path",
   ],
+  [{ mode: "kappa" }, "unknown-key", "mode", "Move it under `vault`"],
+  [{ vault: "name:shop database:SHOP" }, "invalid-value", "vault", "space after"],
+  [{ "sources.crm.columns.name": "bool" }, "invalid-type", "sources.crm.columns.name", '"boolean"'],
+  [{ "sources.crm.derive": { x: "UPPER(name)" } }, "invalid-value", "sources.crm.derive.x", "type, sql"],
+  [{ "sources.crm.where": 'name <> "x"' }, "unknown-name", "sources.crm.where", 'named "x". If it is text'],
+  [{ "sources.crm.where": "VAR_POP(score) > 1" }, "expression", "sources.crm.where", "several rows"],
+  [{ "sources.crm.deletedWhen": "at" }, "expression", "sources.crm.deletedWhen", "AT IS NOT NULL"],
+  [{ "links.holding.sources.core": ["owner_no"] }, "invalid-value", "links.holding.sources.core", "each role"],
+  [{ "satellites.profile.attributes": "name" }, "invalid-value", "satellites.profile.attributes", "brackets: [name]"],
+  [
+    { "satellites.profile.attributes": ["name", "name"] },
+    "name-collision",
+    "satellites.profile.attributes[1]",
+    "given twice",
+  ],
+  [derived(`${SELECT} customer`), "outside-table", "sources.rule.query", "stored name: HUB_CUSTOMER"],
+  [derived(`${SELECT} hub_customer WHERE $since`), "query", "sources.rule.query", "variable $SINCE"],
+  [derived("SELECT customer_no, 1 AS total INTO t FROM hub_customer"), "query", "sources.rule.query", "only read"],
+  [
+    derived("SELECT customer_no, 1 total, 2 total FROM hub_customer"),
+    "duplicate",
+    "sources.rule.columns.total",
+    "several",
+  ],
 ])("%j is the one error %s at %s", (changes, rule, path, words) => {
   const { vault, problems } = checkModel(changed(changes));
   expect(problems).toMatchObject([{ severity: "error", rule, path, message: expect.stringContaining(words) }]);

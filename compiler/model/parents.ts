@@ -1,0 +1,68 @@
+// A satellite's hub or link, and where its source holds that parent's key.
+import type { Feed, HubKey, LinkKey, Parent } from "../vault";
+import { hubKey, hubKeyByName, linkKey } from "./keys";
+import { isList } from "./places";
+import type { HubEntry, LinkEntry, Scope } from "./scope";
+import type { Draft } from "./shape";
+import type { SourceEntry } from "./sources";
+
+export function findParent(
+  { label, path, given }: Draft<"satellites">,
+  { hubs, links, problems }: Scope,
+): HubEntry | LinkEntry | undefined {
+  if (given.hub !== undefined && given.link !== undefined) {
+    problems.add(
+      "misplaced-key",
+      [...path, "link"],
+      `Satellite "${label}" names both a hub and a link.`,
+      "Keep one parent.",
+    );
+    return undefined;
+  }
+  if (["hub", "link"].every((key) => !(key in given) && !problems.isUnreadable([...path, key]))) {
+    problems.add("missing-key", path, `Satellite "${label}" has no parent.`, "Name its `hub` or its `link`.");
+  }
+  return hubs.find(given.hub, [...path, "hub"]) ?? links.find(given.link, [...path, "link"]);
+}
+
+export function hubParent(hub: HubEntry, from: SourceEntry, draft: Draft<"satellites">, scope: Scope): Parent {
+  const at = [...draft.path, "keys"];
+  const { keys } = draft.given;
+  const parent = (key: HubKey): Parent => ({ type: "hub", table: hub.hub, key });
+  if (keys && !isList(keys)) {
+    const fix = "Write a list of columns, in key order.";
+    scope.problems.add("key-mismatch", at, "`keys` is not shaped like the mapping of a hub.", fix);
+  } else if (isMappingReadable(hub, from, draft, scope)) {
+    if (keys) return parent(hubKey(hub, from, keys, at, scope));
+    return parent(declaredKey(hub.feeds.get(from.source)) ?? hubKeyByName(hub, from, at, scope));
+  }
+  return parent({ columns: [], collisionCode: "" });
+}
+
+export function linkParent(link: LinkEntry, from: SourceEntry, draft: Draft<"satellites">, scope: Scope): Parent {
+  const at = [...draft.path, "keys"];
+  const { keys } = draft.given;
+  const parent = (key: LinkKey): Parent => ({ type: "link", table: link.link, key });
+  if (keys && isList(keys)) {
+    const fix = "Write each role with its columns, as in {role: [column]}.";
+    scope.problems.add("key-mismatch", at, "`keys` is not shaped like the mapping of a link.", fix);
+  } else if (isMappingReadable(link, from, draft, scope)) {
+    if (keys) return parent(linkKey(link, from, keys, at, scope));
+    return parent(declaredKey(link.feeds.get(from.source)) ?? linkKey(link, from, undefined, at, scope));
+  }
+  return parent({ roles: [], childKeys: [] });
+}
+
+/** The key as the parent's own `sources` maps it. */
+function declaredKey<Key>(feed: Feed<Key> | undefined): Key | undefined {
+  return feed?.inferred === false ? feed.keys[0] : undefined;
+}
+
+function isMappingReadable(
+  parent: HubEntry | LinkEntry,
+  { source }: SourceEntry,
+  { path }: Draft<"satellites">,
+  { problems }: Scope,
+): boolean {
+  return !problems.isUnreadable([...path, "keys"]) && !problems.isUnreadable([...parent.path, "sources"], source.name);
+}
