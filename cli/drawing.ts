@@ -57,8 +57,14 @@ function describeStart({ schedule, paused }: Settings): string {
 /** Long chains stop moving to the right here, so that the drawing grows no faster than the graph. */
 const DEEPEST_INDENT = 16;
 
-/** Each task hangs under its deepest predecessor, and names the others. */
-function drawTree({ tasks }: GraphPlan): string {
+interface Tree {
+  readonly depth: ReadonlyMap<string, number>;
+  /** By the task that they hang under. The root hangs under none. */
+  readonly children: ReadonlyMap<string | undefined, readonly TaskPlan[]>;
+}
+
+/** Each task hangs under its deepest predecessor. */
+function asTree(tasks: readonly TaskPlan[]): Tree {
   const depth = new Map<string, number>();
   const children = new Map<string | undefined, TaskPlan[]>();
   for (const task of tasks) {
@@ -71,7 +77,12 @@ function drawTree({ tasks }: GraphPlan): string {
     children.set(deepest, siblings);
     siblings.push(task);
   }
+  return { depth, children };
+}
 
+/** A task's line names the predecessors that the drawing does not show. */
+function drawTree({ tasks }: GraphPlan): string {
+  const { depth, children } = asTree(tasks);
   const lines: string[] = [];
   const pending = (children.get(undefined) ?? []).map((task) => ({ task, parent: "", branch: "", margin: "" }));
   for (let next = pending.pop(); next; next = pending.pop()) {

@@ -1,5 +1,4 @@
 import type { Vault } from "../../compiler/vault";
-import { records } from "../../syntax/connection";
 import type { Context } from "../context";
 import { AccountChecks } from "../doctor/account";
 import { type Check, failed, ok } from "../doctor/check";
@@ -7,8 +6,8 @@ import { Privileges } from "../doctor/privileges";
 import { checkNode, checkPulumi } from "../doctor/tools";
 import { describeFailure, EXIT } from "../errors";
 import { count, indent } from "../output";
+import { readIdentity } from "../snowflake/identity";
 
-const SESSION = `SELECT CURRENT_USER() AS "user", CURRENT_ROLE() AS "role", CURRENT_WAREHOUSE() AS "warehouse"`;
 const LABELS: Readonly<Record<Check["status"], string>> = { ok: "ok     ", warning: "warning", failed: "FAILED " };
 
 export async function run(context: Context): Promise<number> {
@@ -37,7 +36,7 @@ export async function run(context: Context): Promise<number> {
 
 async function checkAccount(context: Context, vault: Vault | undefined, checks: Check[]): Promise<void> {
   const connection = await context.connect();
-  const [{ user, role, warehouse } = {}] = records(await connection.execute(SESSION));
+  const { user, role, warehouse } = await readIdentity(connection);
   checks.push(ok("Sign-in", `${user}, as the role ${role}`));
   const fix = "Name one in snowflake:warehouse, and grant the role USAGE on it.";
   checks.push(

@@ -5,8 +5,10 @@ import { readModelFile } from "../../components/model-file";
 import type { Context } from "../context";
 import { CliError, messageOf } from "../errors";
 import { Draft } from "../init/draft";
-import { type Files, housekeeping, pulumiProject, SAMPLE_MODEL, sampleFiles, vaultSection } from "../init/project";
-import { findTables, label } from "../init/tables";
+import { findTables } from "../init/inputs";
+import { type Files, housekeeping, pulumiProject, vaultSection } from "../init/project";
+import { SAMPLE_MODEL, SAMPLE_STEPS, sampleFiles } from "../init/sample";
+import { type FoundTable, label } from "../init/tables";
 import { packageFile } from "../installation";
 import { count, indent } from "../output";
 
@@ -40,22 +42,12 @@ export async function run(
 
   const { problems } = readModelFile(modelFile, { variables: {} });
   const guesses = draft?.guesses ?? [];
-  const landings = (tables ?? SAMPLE_TABLES).flatMap(({ name, origin }) =>
-    "file" in origin ? `land ${name} ${shellWord(tables ? relative(folder, origin.file) : origin.file)}` : [],
-  );
-  const commands = [
-    draft ? "check" : "test scenarios",
-    "up",
-    ...landings,
-    "run",
-    ...(draft ? [] : ["history customer C1"]),
-  ];
   const flag = modelPath === "vault.yaml" || "Pulumi.yaml" in files ? "" : ` --model ${shellWord(modelPath)}`;
   const next = [
     ...(folder === process.cwd() ? [] : [`cd ${shellWord(relative(".", folder))}`]),
     // Without the package in the project, npx would look for another of the name dv.
     ...("package.json" in files ? ["npm install"] : []),
-    ...commands.map((command) => `npx dv ${command}${flag}`),
+    ...(tables ? stepsForDraft(tables, folder) : SAMPLE_STEPS).map((command) => `npx dv ${command}${flag}`),
   ];
   const lines = [
     `Wrote, in ${folder}:`,
@@ -68,7 +60,12 @@ export async function run(
   context.out.result({ directory: folder, files: Object.keys(files), guesses, problems }, lines.join("\n"));
 }
 
-const SAMPLE_TABLES = ["customers", "orders"].map((name) => ({ name, origin: { file: `data/${name}.csv` } }));
+function stepsForDraft(tables: readonly FoundTable[], folder: string): string[] {
+  const landings = tables.flatMap(({ name, origin }) =>
+    "file" in origin ? `land ${name} ${shellWord(relative(folder, origin.file))}` : [],
+  );
+  return ["check", "up", ...landings, "run"];
+}
 
 /** Fit for npm, Pulumi and Snowflake alike. */
 function projectName(folder: string): string {

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { records } from "../../syntax/connection";
 import type { Context } from "../context";
 import { CliError, EXIT, messageOf } from "../errors";
 import { count, type Output } from "../output";
 import type { Case } from "../scenarios/file";
 import { STOP_SIGNALS } from "../signals";
+import { readIdentity } from "../snowflake/identity";
 import type { Benchmark } from "../verify/benchmarks";
 import { readCases } from "../verify/cases";
 import { PROBES } from "../verify/probes";
@@ -19,9 +19,6 @@ interface Options {
   readonly yes?: boolean;
 }
 
-const SESSION = `SELECT CURRENT_WAREHOUSE() AS "warehouse", CURRENT_ROLE() AS "role", CURRENT_USER() AS "user",
-  CURRENT_ACCOUNT() AS "account", CURRENT_VERSION() AS "version"`;
-
 interface Checks {
   readonly probes: readonly Probe[];
   readonly cases: readonly Case[];
@@ -33,7 +30,7 @@ export async function run(context: Context, files: string[], options: Options): 
   const { variables, target } = await context.stack();
   const checks = await chosenChecks(context, files, options);
 
-  const [{ version, ...names } = {}] = records(await (await context.connect()).execute(SESSION));
+  const { version, ...names } = await readIdentity(await context.connect());
   if (!names.warehouse)
     throw new CliError("The session has no warehouse. Name one that the role may use in snowflake:warehouse.");
   const scratch = new ScratchDatabase(() => context.connect(), names.warehouse);

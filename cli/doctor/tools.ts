@@ -6,7 +6,8 @@ import { type Check, failed, ok, warning } from "./check";
 
 const OLDEST_NODE = 20;
 
-export function checkNode(version = process.versions.node): Check {
+export function checkNode(): Check {
+  const version = process.versions.node;
   if (parseInt(version) >= OLDEST_NODE) return ok("Node", version);
   return failed("Node", `${version} is too old.`, `Install Node ${OLDEST_NODE} or newer.`);
 }

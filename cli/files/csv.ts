@@ -2,70 +2,12 @@ import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
-import { parse as parseAll } from "csv-parse/sync";
 import { decode } from "iconv-lite";
+import { DIALECT, findLayout, isBlank, type Layout } from "./csv-layout";
 import { LINE_BREAK, markedEncoding, readText, unmarkedEncoding } from "./encoding";
-import { nameCounter, placeColumns } from "./headers";
-import { type FileColumn, FileError, type FileOptions, type FileTable, LONGEST_ROW, rowTooLong, shown } from "./table";
+import { placeColumns } from "./headers";
+import { type FileColumn, FileError, type FileOptions, type FileTable, rowTooLong, shown } from "./table";
 import { columnNames, LONGEST_PARALLEL_ROW, readCsv, type Row, type Workspace } from "./workspace";
-
-const DELIMITERS = [",", ";", "\t", "|"];
-const ROWS_ABOVE_HEADER = 100;
-
-const DIALECT: Options = {
-  record_delimiter: ["\r\n", "\n", "\r"],
-  relax_column_count: true,
-  relax_quotes: true,
-  max_record_size: LONGEST_ROW,
-};
-
-interface Layout {
-  readonly delimiter: string;
-  /** How many rows come before the header. */
-  readonly above: number;
-  readonly headers: readonly string[];
-}
-
-/** How much a row looks like the header, given the rows after it. */
-type Likeness = (fields: readonly string[], following: readonly string[][]) => number;
-
-const isBlank = (field: string): boolean => !/[^ \t]/.test(field);
-
-function findHeader(head: string, delimiters: readonly string[], likeness: Likeness): Layout {
-  const layouts = delimiters.flatMap((delimiter) => {
-    const rows = parseAll(head, { ...DIALECT, delimiter, to: ROWS_ABOVE_HEADER, skip_records_with_error: true });
-    return rows
-      .map((headers, above) => ({ delimiter, above, headers, score: likeness(headers, rows.slice(above + 1)) }))
-      .filter(({ headers }) => !headers.every(isBlank));
-  });
-  const [best] = layouts.sort((a, b) => b.score - a.score || a.above - b.above || b.headers.length - a.headers.length);
-  if (!best) throw new FileError("it has no header. The first row must name the columns.");
-  return best;
-}
-
-/** In a file typed as `a, b, c` throughout, the space is part of the separator and of no value. */
-function withTypedSpaces(layout: Layout, head: string): Layout {
-  const { delimiter, above, headers } = layout;
-  const lines = head
-    .replace(/"[^"]*"/g, "_")
-    .split(LINE_BREAK)
-    .slice(above, -1);
-  const isSpaced = (line: string): boolean =>
-    line
-      .split(delimiter)
-      .slice(1)
-      .every((field) => field.startsWith(" "));
-  const isTyped =
-    headers.length > 2 && lines.length > 1 && lines.every(isSpaced) && !headers.some((name) => name.endsWith(" "));
-  return isTyped ? findHeader(head, [`${delimiter} `], (fields) => Number(fields.length === headers.length)) : layout;
-}
-
-/** Without names to look for, the header is the first of the fullest rows that are as wide as the next. */
-const looksLikeHeader: Likeness = (fields, following) => {
-  const next = following.find((row) => !row.every(isBlank));
-  const isAligned = next ? next.length === fields.length : fields.every((field) => !/^[\d.,-]+$/.test(field));
-  return isAligned ? fields.filter((field) => !isBlank(field)).length : 0;
-};
 
 /** Looks for a line break at regular steps, between which no line that is too long could hide. */
 async function mayHaveLongLine(path: string): Promise<boolean> {
@@ -99,13 +41,7 @@ export class CsvFile {
     const whole = head.subarray(0, head.lastIndexOf("\n") + 1 || head.length);
     const start = decode(head, encoding ?? (await unmarkedEncoding([whole])));
     if (/^[^\r\n]*\0/.test(start)) throw new FileError("it is neither text nor Parquet. Save it as CSV.");
-    const delimiter = options.delimiter?.replace(/^(\\t|tab)$/, "\t") ?? /^"?sep=(.)/i.exec(start)?.[1];
-    const layout = findHeader(
-      start,
-      delimiter ? [delimiter] : DELIMITERS,
-      wanted ? nameCounter(wanted) : looksLikeHeader,
-    );
-    return new CsvFile(path, delimiter ? layout : withTypedSpaces(layout, start), encoding);
+    return new CsvFile(path, findLayout(start, options.delimiter, wanted), encoding);
   }
 
   get headers(): readonly string[] {
@@ -125,6 +61,7 @@ export class CsvFile {
     if (!isPlain || (await mayHaveLongLine(this.path))) return tidied();
     const fields = columnNames(headers.length).map((name) => `file_${name}`);
     const selected = places.map((place, index) => `${fields[place]} AS c${index}`);
+    // The comparison settles nearly every row, and spares it the regular expression.
     const isFilled = fields.map((field) => `${field} > '!' OR regexp_matches(${field}, '[^ \\t]')`);
     const query = `SELECT ${selected.join(", ") || 1} FROM ${readCsv(this.path, fields, delimiter, "header = true")}
       WHERE CASE ${isFilled.map((test) => `WHEN ${test} THEN TRUE`).join(" ")} END`;

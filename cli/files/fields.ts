@@ -46,11 +46,10 @@ function stylesGiven(
   return new Map(entries);
 }
 
-/** Gives a function that makes the field of any of these columns from its text. */
-export function fieldMaker(
-  columns: readonly FileColumn[],
-  options: FileOptions,
-): (column: FileColumn, sql: string) => Field {
+/** Makes a column's field from its text. */
+export type FieldMaker = (column: FileColumn, sql: string) => Field;
+
+export function fieldMaker(columns: readonly FileColumn[], options: FileOptions): FieldMaker {
   const given = new Map([DATE_ORDERS, DECIMAL_MARKS].map((choice) => [choice, stylesGiven(choice, options, columns)]));
   return (column, written) => {
     const reader = readerFor(column.type);
@@ -67,7 +66,7 @@ export function isFilled({ column, sql }: Field): string {
 }
 
 /** The field's value, or null if it does not fit. Without a style, only what both styles read alike fits. */
-export function valueOf({ sql, reader, style }: Field): string {
+function valueOf({ sql, reader, style }: Field): string {
   const standard =
     style === undefined && reader.choice
       ? once(

@@ -1,11 +1,12 @@
+// The columns and types of a CSV file that no model describes yet.
 import { resolve } from "node:path";
 import { BOOLEAN, type DataType, DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
 import { CsvFile } from "./csv";
-import { naming, readHead, withRows } from "./open";
-import { DATE_READER } from "./readers/times";
+import { readHead } from "./open";
 import { decimalsOf, numberReader } from "./readers/numbers";
 import { type Style, trimmed } from "./readers/reader";
-import type { FileColumn } from "./table";
+import { DATE_READER } from "./readers/times";
+import { type FileColumn, naming, withRows } from "./table";
 import { withScratch, Workspace } from "./workspace";
 
 const SAMPLE_ROWS = 100_000;

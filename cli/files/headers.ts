@@ -1,4 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
+import { listNames } from "../output";
 import { type FileColumn, FileError, shown } from "./table";
 
 const folded = (name: string): string => name.normalize("NFC").trim().toUpperCase();
@@ -56,7 +57,7 @@ function missingColumns(
     const nearest = spare.length > 0 ? closest(folded(name), spare.map(folded)) : undefined;
     return nearest && distance(nearest, folded(name)) <= 2 ? `${name} (is it ${shown(nearest)}?)` : name;
   });
-  const found = headers.slice(0, 30).map(shown).join(", ") + (headers.length > 30 ? ", …" : "");
+  const found = listNames(headers.map(shown), 30);
   return new FileError(
     `${where} lacks the ${names.length > 1 ? "columns" : "column"} ${names.join(", ")}. It has ${found || "none"}.\n` +
       `Add what is missing, or give every row one value with --set ${missing[0]?.name.toLowerCase()}=VALUE (no value for null).`,

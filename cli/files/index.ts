@@ -1,4 +1,4 @@
 /** Reads files as people save them. Importing this loads DuckDB. */
-export { guessColumns, type GuessedColumn } from "./guess";
-export { landFile, type Landing } from "./land";
-export type { FileColumn, FileOptions } from "./table";
+export { guessColumns } from "./guess";
+export { landFile } from "./land";
+export type { FileOptions } from "./table";

@@ -3,9 +3,9 @@ import { type Connection, records } from "../../syntax/connection";
 import { formatDataType, isSemiStructured, isTimestamp } from "../../syntax/data-types";
 import { quoteName, quoteText } from "../../syntax/quoting";
 import { CliError } from "../errors";
-import { type Converted, convertFile, finerThanMicroseconds } from "./convert";
-import { naming } from "./open";
-import type { FileColumn, FileOptions } from "./table";
+import { type Converted, convertFile } from "./convert";
+import { type FileColumn, type FileOptions, naming } from "./table";
+import { nanosecondWarnings } from "./warnings";
 import { withScratch, Workspace } from "./workspace";
 
 export interface Landing {
@@ -27,10 +27,8 @@ export function landFile(connection: Connection, landing: Landing): Promise<numb
   return withScratch(async (folder) => {
     const converted = await Workspace.use(folder, async (workspace) => {
       const result = await naming(file, convertFile(file, columns, options, workspace));
-      result.warnings.forEach((warning) => warn(warning));
-      for (const { name } of landing.isLocal ? await finerThanMicroseconds(result, columns, workspace) : []) {
-        warn(`${name} has nanoseconds, which lose their last digits: the local target stores microseconds.`);
-      }
+      const tooFine = landing.isLocal ? await nanosecondWarnings(result.path, columns, workspace) : [];
+      for (const warning of [...result.warnings, ...tooFine]) warn(warning);
       return result;
     });
     await upload(connection, landing, converted);

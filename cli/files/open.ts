@@ -1,7 +1,7 @@
 import { open, stat } from "node:fs/promises";
 import { extname, resolve } from "node:path";
 import { decode } from "iconv-lite";
-import { CliError, messageOf, UsageError } from "../errors";
+import { messageOf, UsageError } from "../errors";
 import { CsvFile } from "./csv";
 import { checkEncoding, markedEncoding } from "./encoding";
 import { readJsonLines } from "./json-lines";
@@ -68,25 +68,5 @@ export async function openFile(
       return readJsonLines(path, options.encoding ?? markedEncoding(head), columns, workspace);
     default:
       return (await CsvFile.open(path, head, options, columns)).read(columns, workspace);
-  }
-}
-
-/** Puts the file's name in front of what is wrong with it. */
-export async function naming<T>(path: string, work: Promise<T>): Promise<T> {
-  try {
-    return await work;
-  } catch (error) {
-    throw error instanceof FileError ? new CliError(`${path}: ${error.message}`, error.details) : error;
-  }
-}
-
-/** Works on the table, and once more on its tidied form if DuckDB cannot make rows of the file as it is. */
-export async function withRows<T>(table: FileTable, work: (table: FileTable) => Promise<T>): Promise<T> {
-  try {
-    return await work(table);
-  } catch (error) {
-    if (error instanceof CliError) throw error;
-    if (table.tidied) return withRows(await table.tidied(), work);
-    throw new FileError(`it cannot be read: ${messageOf(error).split("\n")[0]}`);
   }
 }

@@ -1,5 +1,7 @@
+// What all formats have in common: a file as a table of text, and what can be wrong with it.
 import type { DataType } from "../../syntax/data-types";
-import { CliError } from "../errors";
+import { CliError, messageOf } from "../errors";
+import { shortened } from "../output";
 
 export const LONGEST_ROW = 16 * 1024 * 1024;
 
@@ -38,8 +40,28 @@ export interface FileTable {
   readonly tidied?: () => Promise<FileTable>;
 }
 
-/** Something in a file keeps it from being read. The file's name is put in front of the message later. */
+/** Something in a file keeps it from being read. */
 export class FileError extends CliError {}
+
+/** Puts the file's name in front of what is wrong with it. */
+export async function naming<T>(path: string, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    throw error instanceof FileError ? new CliError(`${path}: ${error.message}`, error.details) : error;
+  }
+}
+
+/** Works on the table, and once more on its tidied form if DuckDB cannot make rows of the file as it is. */
+export async function withRows<T>(table: FileTable, work: (table: FileTable) => Promise<T>): Promise<T> {
+  try {
+    return await work(table);
+  } catch (error) {
+    if (error instanceof CliError) throw error;
+    if (table.tidied) return withRows(await table.tidied(), work);
+    throw new FileError(`it cannot be read: ${messageOf(error).split("\n")[0]}`);
+  }
+}
 
 export function rowTooLong(line: number): FileError {
   return new FileError(
@@ -50,5 +72,5 @@ export function rowTooLong(line: number): FileError {
 
 /** A user's text in a message: quoted, and cut short. */
 export function shown(value: string): string {
-  return JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}…` : value);
+  return JSON.stringify(shortened(value, 80));
 }

@@ -47,8 +47,10 @@ export class Draft {
       const within = pointers.filter((columns) => columns.every((name) => declared?.value.includes(name) ?? true));
       const key = declared ?? fallbackKey(table);
       const isOnlyPointers = key?.value.every((name) => within.flat().includes(name)) ?? true;
-      if (key && !isOnlyPointers) known.set(table, key.value);
-      if (key && !isOnlyPointers) keys.set(table, key);
+      // A table whose key only points at others is a link or a satellite, and gets no hub.
+      if (!key || isOnlyPointers) continue;
+      known.set(table, key.value);
+      keys.set(table, key);
     }
     for (const [table, key] of keys) this.addHub(table, key);
     for (const table of tables) this.addTable(table, references(table, known), own.get(table));

@@ -30,7 +30,7 @@ function isNamedAfter(table: FoundTable, column: string): boolean {
   return new RegExp(`^(${squeezed(singular(table.name))}|${squeezed(table.name)})${KEY_WORD}$`).test(squeezed(column));
 }
 
-export function canBeKey({ type }: FoundColumn): boolean {
+function canBeKey({ type }: FoundColumn): boolean {
   return type.kind === "VARCHAR" || (type.kind === "NUMBER" && type.scale === 0);
 }
 

@@ -33,16 +33,16 @@ export async function requireDeployedStaging(connection: Connection, plan: Plan,
 /** Runs one source's loaders over the rows of a staging query. */
 export async function runOver(
   context: Context,
-  vault: OpenVault,
+  open: OpenVault,
   stagingQuery: string,
   options: Partial<RunOptions>,
 ): Promise<RunReport> {
   const input = String(objectId(scratchTable((await context.vault()).settings)));
-  await vault.connection.execute(`CREATE TRANSIENT TABLE ${input} AS\n${stagingQuery}`);
-  const drop = (): Promise<unknown> => vault.connection.execute(`DROP TABLE IF EXISTS ${input}`);
+  await open.connection.execute(`CREATE TRANSIENT TABLE ${input} AS\n${stagingQuery}`);
+  const drop = (): Promise<unknown> => open.connection.execute(`DROP TABLE IF EXISTS ${input}`);
   let report: RunReport;
   try {
-    report = await attend(context, vault, (runner) => runner.run({ ...options, input }));
+    report = await attend(context, open, (runner) => runner.run({ ...options, input }));
   } catch (error) {
     const runGoesOn = error instanceof Interruption && !(await context.isLocal());
     if (runGoesOn) context.out.progress(`The run reads ${input}. Drop that table once it has ended.`);

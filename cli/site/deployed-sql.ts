@@ -1,3 +1,4 @@
+// The SQL that each page shows.
 import type { Deployment } from "../../compiler/deployment";
 import {
   createDynamicTable,

@@ -1,3 +1,4 @@
+// Boxes and lines as SVG. It knows nothing of vaults.
 import { type Content, type Html, html } from "./html";
 import { type Anchored, type Connection, place, type Point, type Size } from "./layout";
 

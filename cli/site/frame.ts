@@ -1,3 +1,4 @@
+// What every page has around its content.
 import type { Settings } from "../../compiler/settings";
 import type { Root } from "./addresses";
 import { type Content, html } from "./html";

@@ -19,12 +19,15 @@ export function saveSite(directory: string, files: ReadonlyMap<string, string>):
   } catch (error) {
     throw new CliError(`The site cannot be written to ${directory}: ${messageOf(error)}. Pass another --out.`);
   }
-  const folders = FOLDERS.filter((folder) => existsSync(join(directory, folder)));
-  for (const file of folders.flatMap((folder) =>
-    readdirSync(join(directory, folder)).map((name) => `${folder}/${name}`),
-  )) {
-    if (!files.has(file) && file.endsWith(".html") && isOurs(join(directory, file))) rmSync(join(directory, file));
+  for (const page of pagesIn(directory)) {
+    if (!files.has(page) && isOurs(join(directory, page))) rmSync(join(directory, page));
   }
+}
+
+function pagesIn(directory: string): string[] {
+  return FOLDERS.filter((folder) => existsSync(join(directory, folder)))
+    .flatMap((folder) => readdirSync(join(directory, folder)).map((name) => `${folder}/${name}`))
+    .filter((file) => file.endsWith(".html"));
 }
 
 function isOurs(path: string): boolean {

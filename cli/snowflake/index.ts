@@ -2,27 +2,17 @@ import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import pLimit from "p-limit";
 import type * as Sdk from "snowflake-sdk";
-import type { Cell, Connection, Result } from "../../syntax/connection";
-import { fromWireColumn, fromWireValue } from "../../syntax/wire";
+import type { Connection, Result } from "../../syntax/connection";
 import { CliError } from "../errors";
 import type { Target } from "../stack";
 import { loadDriver } from "./driver";
 import { type DriverError, isUnanswered, lostConnection, signInFailure, statementFailure } from "./failures";
+import { readResult } from "./result";
 import { servedCredentials } from "./served";
 import { type Credentials, resolveCredentials } from "./sign-in";
 
 /** Milliseconds before each attempt to learn what became of a statement. */
 const RECOVERY_PAUSES = [0, 500, 2000];
-
-/** A row before the driver turns its values into doubles and millisecond dates. */
-interface RawRow {
-  readonly values: readonly (string | null)[];
-  getColumnValue(index: number): { getTimezone(): string };
-}
-
-interface RawRows {
-  fetchRows(handlers: { each(row: RawRow): void; end(error?: DriverError): void }): void;
-}
 
 function isLoopback(host: string | undefined): boolean {
   return /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(host ?? "");
@@ -108,33 +98,4 @@ class SnowflakeConnection implements Connection {
       "The statement was not sent again, and may or may not have run: check before you repeat it.",
     );
   }
-}
-
-function readResult(statement: Sdk.RowStatement): Promise<Result> {
-  const columns = (statement.getColumns() ?? []).map((column) => ({
-    name: column.getName(),
-    type: fromWireColumn({ type: column.getType(), precision: column.getPrecision(), scale: column.getScale() }),
-  }));
-  const rows: Cell[][] = [];
-  let timeZone: string | undefined;
-  const each = (row: RawRow): void => {
-    const cells = columns.map(({ type }, index) => {
-      const raw = row.values[index] ?? null;
-      if (raw !== null && type.kind === "TIMESTAMP_LTZ") timeZone ??= row.getColumnValue(index).getTimezone();
-      return fromWireValue(raw === null ? null : String(raw), type, timeZone ?? "UTC");
-    });
-    rows.push(cells);
-  };
-  return new Promise((resolve, reject) => {
-    const end = (error?: DriverError): void => (error ? reject(error) : resolve({ columns, rows }));
-    // The result of PUT is made by the driver, and can only be streamed.
-    if ("fetchRows" in statement) (statement as unknown as RawRows).fetchRows({ each, end });
-    else {
-      const stream = (statement as Sdk.RowStatement).streamRows();
-      stream.on("data", (row: Record<string, unknown>) =>
-        rows.push(columns.map(({ name }) => row[name]?.toString() ?? null)),
-      );
-      stream.on("error", end).on("end", () => end());
-    }
-  });
 }

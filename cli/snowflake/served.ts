@@ -10,13 +10,18 @@ export function isServed(): boolean {
   return Boolean(process.env[SERVE_PORT_VARIABLE]);
 }
 
-export function servedCredentials({ role, warehouse }: LocalTarget, env = process.env): Credentials {
-  const port = env[SERVE_PORT_VARIABLE] ?? "";
+export function servedCredentials({ role, warehouse }: LocalTarget): Credentials {
+  const port = process.env[SERVE_PORT_VARIABLE] ?? "";
   if (!/^\d+$/.test(port))
     throw new CliError(`${SERVE_PORT_VARIABLE} must be the port that dv serve printed, not "${port}".`);
   return {
-    ...{ account: "local", user: "local", password: env.DV_SERVE_PASSWORD || "local" },
-    ...{ protocol: "http", host: "127.0.0.1", port, origin: SERVE_PORT_VARIABLE },
+    account: "local",
+    user: "local",
+    password: process.env.DV_SERVE_PASSWORD || "local",
+    protocol: "http",
+    host: "127.0.0.1",
+    port,
+    origin: SERVE_PORT_VARIABLE,
     role: role && quoteName(role),
     warehouse: warehouse && quoteName(warehouse),
   };

@@ -1,11 +1,10 @@
 /** Where the settings to sign in with come from: the stack, then `SNOWFLAKE_*`, then connections.toml. */
-import { createPrivateKey } from "node:crypto";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { parse } from "toml";
 import { CliError } from "../errors";
 import type { SignIn } from "../stack";
+import { readConnections, readPrivateKey } from "./secret-files";
 
 export interface Credentials extends Omit<SignIn, "organizationName" | "accountName" | "profile"> {
   readonly account: string;
@@ -122,47 +121,6 @@ function connectionFor(given: Settings, file: string): Settings {
   // Another account's secrets are never sent to this one.
   if (given.profile) throw new CliError(`The connection "${name}" in ${file} is for ${found}, not for ${wanted}.`);
   return {};
-}
-
-function readConnections(file: string): Record<string, Record<string, unknown> | undefined> {
-  if (process.platform !== "win32" && statSync(file).mode & 0o022) {
-    throw new CliError(`Others can write to ${file}. Run: chmod 600 ${file}`);
-  }
-  const text = readText(file);
-  try {
-    return parse(text);
-  } catch (error) {
-    // The parser's own message may quote a secret.
-    const { line, location } = error as { line?: number; location?: { start: { line: number } } };
-    throw new CliError(`${file} is not valid TOML, at line ${line ?? location?.start.line ?? 1}.`);
-  }
-}
-
-function readText(file: string): string {
-  const bytes = readFileSync(file);
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new CliError(`${file} has bytes that are no text. Save it as UTF-8.`);
-  }
-}
-
-/** As the driver wants it: PKCS #8, not encrypted. */
-function readPrivateKey({ privateKey, privateKeyPath, privateKeyPassphrase }: Settings): string | undefined {
-  const path = privateKeyPath?.replace(/^~(?=[/\\])/, homedir());
-  if (!privateKey && path && !existsSync(path)) throw new CliError(`The private key file ${path} does not exist.`);
-  const text = privateKey ?? (path && readText(path));
-  if (!text) return undefined;
-  try {
-    const key = createPrivateKey({ key: text.replaceAll("\\n", "\n").trim(), passphrase: privateKeyPassphrase ?? "" });
-    return key.export({ type: "pkcs8", format: "pem" }).toString();
-  } catch {
-    const fix = text.includes("ENCRYPTED")
-      ? "It is encrypted, and snowflake:privateKeyPassphrase is missing or wrong."
-      : "It must be PEM text, from -----BEGIN to the last dashes.";
-    throw new CliError(`The private key cannot be read. ${fix}`);
-  }
 }
 
 /** The same sign-in as the Pulumi provider's variables, since it reads neither connections.toml nor a key file. */

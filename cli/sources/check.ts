@@ -18,7 +18,7 @@ export interface CheckOptions {
 
 export const LATEST = "latest";
 
-export function harvestsNamed(harvests: readonly Harvest[], id: string): readonly Harvest[] {
+function harvestsNamed(harvests: readonly Harvest[], id: string): readonly Harvest[] {
   const named = harvests.filter((harvest) => id === LATEST || harvest.id === id);
   if (named.length > 0 || id === LATEST) return named;
   const known = harvests.map((harvest) => harvest.id).slice(-10);
