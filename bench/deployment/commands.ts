@@ -1,8 +1,9 @@
 import { deepStrictEqual } from "node:assert";
 import { execFileSync } from "node:child_process";
 import { builtFile } from "../../cli/pulumi/environment";
+import { chunks } from "../../compiler/deployment/blocks";
 import { formatFigure } from "../loads";
-import { type Generated, ROWS } from "./models";
+import { DATABASE, type Generated, ROWS } from "./models";
 
 export interface Timed {
   readonly seconds: number;
@@ -28,25 +29,29 @@ export const dv = (cwd: string, args: readonly string[], input?: string): Timed 
 export const quickestOf = (times: number, run: () => Timed): number =>
   Math.min(...Array.from({ length: times }, () => run().seconds));
 
-export function landRows(folder: string, { model }: Generated, stack = "local"): void {
-  const inserts = Object.keys(model.sources ?? {}).map((source) => `INSERT INTO LANDING.${source} VALUES ${ROWS};`);
-  dv(folder, ["sql", "-", "--stack", stack], inserts.join("\n"));
+const COUNTS_PER_QUERY = 250;
+
+/** The tenants of a local fleet share one account, so one command reaches all their databases. */
+export function landRows(folder: string, { model }: Generated, databases = [DATABASE]): void {
+  const tables = databases.flatMap((database) =>
+    Object.keys(model.sources ?? {}).map((source) => `${database}.LANDING.${source}`),
+  );
+  dv(folder, ["sql", "-"], tables.map((table) => `INSERT INTO ${table} VALUES ${ROWS};`).join("\n"));
 }
 
 /** Counts what each table holds, ghosts and sentinels aside. */
-export function checkRows(folder: string, { expectedRows }: Generated, stack = "local"): void {
-  const tables = Object.keys(expectedRows);
-  const found: Record<string, number> = {};
-  for (let start = 0; start < tables.length; start += 250) {
-    const counts = tables
-      .slice(start, start + 250)
-      .map(
-        (table) => `SELECT '${table}' AS name, COUNT(*) AS n FROM ${table} WHERE dv_applied_timestamp > '2000-01-01'`,
-      );
-    const { stdout } = dv(folder, ["sql", "-", "--json", "--stack", stack], counts.join("\nUNION ALL "));
-    for (const { NAME, N } of JSON.parse(stdout) as { NAME: string; N: number }[]) found[NAME] = N;
+export function checkRows(folder: string, { expectedRows }: Generated, databases = [DATABASE]): void {
+  const expected = databases.flatMap((database) =>
+    Object.entries(expectedRows).map(([table, rows]) => [`${database}.VAULT.${table}`, rows] as const),
+  );
+  for (const part of chunks(expected, COUNTS_PER_QUERY)) {
+    const counts = part.map(
+      ([table]) => `SELECT '${table}' AS name, COUNT(*) AS n FROM ${table} WHERE dv_applied_timestamp > '2000-01-01'`,
+    );
+    const { stdout } = dv(folder, ["sql", "-", "--json"], counts.join("\nUNION ALL "));
+    const found = JSON.parse(stdout) as { NAME: string; N: number }[];
+    deepStrictEqual(new Map(found.map(({ NAME, N }) => [NAME, N])), new Map(part));
   }
-  deepStrictEqual(found, expectedRows);
 }
 
 export function printRatio(

@@ -10,6 +10,9 @@ export interface Generated {
 
 type Section = Record<string, unknown>;
 
+/** Of a vault that is no tenant. A tenant's is `BENCH_<tenant>`. */
+export const DATABASE = "BENCH_ONE";
+
 const COLUMNS = { id: "varchar(20)", other_id: "varchar(20)", a: "varchar", b: "number", at: "timestamp_ntz" };
 
 /** Two keys. One changes, and one comes again unchanged: two hub rows, two link rows and three versions. */

@@ -1,4 +1,6 @@
+import "./lean-sdk";
 import { setTimeout as sleep } from "node:timers/promises";
+import { log } from "@pulumi/pulumi";
 import {
   ConcurrentUpdateError,
   type EngineEvent,
@@ -11,7 +13,7 @@ import type { Stack } from "../stack";
 import { readEventsWhole } from "./event-log";
 import { type Diagnostic, type Listener, PassRecord, type Step } from "./events";
 import { explainCommandError } from "./failure";
-import { forgetLocalState, hasLocalState, savesOnlyAtEnd } from "./local-state";
+import { ensureLocalState, forgetLocalState, savesOnlyAtEnd } from "./local-state";
 import { awaitLock, removeLocks } from "./locks";
 import { settlePendingOperations, type StoredResource, storedResources } from "./state";
 import { openWorkspace } from "./workspace";
@@ -33,6 +35,9 @@ interface RunOptions {
 
 type Command = "up" | "destroy";
 
+// The SDK sends the engine several of these for each resource, one after the other, and the engine throws them away.
+Object.assign(log, { debug: async () => undefined });
+
 const LOCK_ATTEMPTS = 5;
 const INTERRUPTED = "The last deployment was interrupted. This one finishes its work.";
 
@@ -48,8 +53,11 @@ export class Engine {
     const { target } = stack;
     const signIn = target.kind === "snowflake" ? providerVariables(resolveCredentials(await target.signIn())) : {};
     const workspace = await openWorkspace(stack, listener.tell, signIn);
-    // Each start of the CLI takes a quarter of a second, and this one would only find what a look at the disk does.
-    if (target.kind === "local" && hasLocalState(stack)) workspace.selectStack = async () => undefined;
+    if (target.kind === "local") {
+      ensureLocalState(stack);
+      // Each start of the CLI takes a quarter of a second, and this one would only find that the state is there.
+      workspace.selectStack = async () => undefined;
+    }
     const select = (): Promise<PulumiStack> => PulumiStack.createOrSelect(stack.name, workspace);
     // The first attempt fails if another command creates the stack at the same moment.
     const pulumi = await select()

@@ -40,7 +40,7 @@ export function localEnvironment({ home }: Stack, target: LocalTarget, pulumi: s
       `${launchers} cannot go on PATH, since it has a "${delimiter}". Move the model to a folder without.`,
     );
   }
-  writeLauncher(launchers, "pulumi-resource-snowflake", "local/provider/plugin.js");
+  writeLauncher(launchers, "pulumi-resource-snowflake", "cli/pulumi/plugin.js");
   mkdirSync(stateDirectory(home), { recursive: true });
   return {
     PATH: [...new Set([launchers, dirname(pulumi), ...cleanPath()])].join(delimiter),

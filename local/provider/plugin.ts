@@ -1,7 +1,7 @@
-// The program behind the stand-in `pulumi-resource-snowflake`. The engine starts it, and reads its port from stdout.
+// The stand-in `pulumi-resource-snowflake` as a process.
 import { Server, ServerCredentials } from "@grpc/grpc-js";
-import { ResourceProviderService } from "@pulumi/pulumi/proto/provider_grpc_pb";
-import { DEFAULT_WAREHOUSE, LocalAccount } from "../index";
+import type { LocalAccount } from "../index";
+import { RESOURCE_PROVIDER } from "./protocol";
 import { Provider } from "./provider";
 import type { Properties } from "./resource";
 import { providerService } from "./service";
@@ -25,8 +25,12 @@ function configure(config: Properties): Provider {
   // The engine hands over a list as JSON text.
   const features: unknown =
     typeof previewFeaturesEnabled === "string" ? JSON.parse(previewFeaturesEnabled) : previewFeaturesEnabled;
-  const connect = async (): Promise<Connection> =>
-    (await (account ??= LocalAccount.open(directory))).connect({ role, warehouse: warehouse ?? DEFAULT_WAREHOUSE });
+  const connect = async (): Promise<Connection> => {
+    // After a refresh the engine starts a second plugin, which may never need the account.
+    const local = await import("../index");
+    account ??= local.LocalAccount.open(directory);
+    return (await account).connect({ role, warehouse: warehouse ?? local.DEFAULT_WAREHOUSE });
+  };
   return new Provider(connect, features as string[]);
 }
 
@@ -38,15 +42,18 @@ async function stop(): Promise<void> {
   }
 }
 
-// Ctrl-C is for the engine, which lets running operations finish. An engine that was killed cannot stop us.
-const engine = process.ppid;
-process.on("SIGINT", () => undefined);
-process.on("SIGTERM", stop);
-setInterval(() => process.ppid !== engine && void stop(), ORPHAN_CHECK_MS);
+/** Listens until the engine has gone. The engine starts this process, and reads the port from its standard output. */
+export function serve(): void {
+  // Ctrl-C is for the engine, which lets running operations finish. An engine that was killed cannot stop us.
+  const engine = process.ppid;
+  process.on("SIGINT", () => undefined);
+  process.on("SIGTERM", stop);
+  setInterval(() => process.ppid !== engine && void stop(), ORPHAN_CHECK_MS);
 
-const server = new Server({ "grpc.max_receive_message_length": -1 });
-server.addService(ResourceProviderService, providerService(configure));
-server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (error, port) => {
-  if (error) throw error;
-  console.log(port);
-});
+  const server = new Server({ "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 });
+  server.addService(RESOURCE_PROVIDER, providerService(configure));
+  server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (error, port) => {
+    if (error) throw error;
+    console.log(port);
+  });
+}

@@ -136,13 +136,14 @@ function typeOf(urn: string): ResourceType {
 
 const autoName = (urn: string): string => `${urn.split("::").at(-1)}-${randomBytes(4).toString("hex").slice(1)}`;
 
-const hasUnknown = (value: unknown): boolean => JSON.stringify(value ?? null).includes(UNKNOWN);
+const hasUnknown = (value: unknown): boolean =>
+  typeof value === "object" && value !== null ? Object.values(value).some(hasUnknown) : value === UNKNOWN;
 
 /** Properties without the bridge's own, and without those that say nothing. */
 function withoutEmpty(properties: Properties): Properties {
   const says = ([key, value]: [string, unknown]): boolean =>
     value !== undefined && value !== null && key !== "__defaults";
-  return JSON.parse(JSON.stringify(Object.fromEntries(Object.entries(properties).filter(says)))) as Properties;
+  return Object.fromEntries(Object.entries(properties).filter(says));
 }
 
 /** The new inputs, where an ignored one keeps the value that was last read. */
