@@ -18,17 +18,21 @@ export interface Lockable {
 const POLL_MS = 25;
 const NOTICE_MS = 2000;
 const IDLE_MS = 5000;
+/** Handing the file over costs more than most statements. So the holder keeps it through a short pause, for a turn. */
+const PAUSE_MS = 200;
+const TURN_MS = 1500;
 /** A request that is not renewed within this time came from a process that has gone. */
 const REQUEST_MS = 500;
 const LOCKED = /Could not set lock|used by another process|already open in/i;
 
 /**
  * Lets processes take turns with one file. The lock is the operating system's, so it ends with its process. A process
- * that waits keeps touching a marker, and the holder lets go as soon as it has no work.
+ * that waits keeps touching a marker, and the holder lets go at its next pause.
  */
 export class Lease {
   private users = 0;
   private held = false;
+  private takenAt = 0;
   private turn: Promise<void> = Promise.resolve();
   private idleTimer: NodeJS.Timeout | undefined;
   private readonly marker: string;
@@ -58,8 +62,10 @@ export class Lease {
     if (--this.users > 0) return;
     const since = Date.now();
     const check = (): void => {
+      const idle = Date.now() - since;
+      const yields = (idle > PAUSE_MS || Date.now() - this.takenAt > TURN_MS) && this.isWanted();
       // A failure to let go leaves the lease held, and shows at the next use or at close.
-      if (this.isWanted() || Date.now() - since > IDLE_MS) this.letGo().catch(() => (this.held = true));
+      if (yields || idle > IDLE_MS) this.letGo().catch(() => (this.held = true));
     };
     this.idleTimer = setInterval(check, POLL_MS).unref();
     check();
@@ -98,6 +104,7 @@ export class Lease {
     }
     rmSync(this.marker, { force: true });
     this.held = true;
+    this.takenAt = Date.now();
   }
 
   /** Names the holder, if there is one. */
