@@ -1,7 +1,7 @@
 // Compares a fleet with one a fifth of its size, in time and in memory.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { builtFile } from "../cli/pulumi/environment";
+import { packageFile } from "../cli/installation";
 import { checkRows, landRows, node, printRatio } from "./deployment/commands";
 import { generate, inFolder } from "./deployment/models";
 
@@ -12,7 +12,7 @@ interface Measured {
 }
 
 function measureCommand(folder: string, tenants: number, ...command: string[]): Measured {
-  const watched = [join(__dirname, "deployment/peak-memory.js"), builtFile("cli/main.js"), "fleet", ...command];
+  const watched = [join(__dirname, "deployment/peak-memory.js"), packageFile("dist/cli/main.js"), "fleet", ...command];
   const { seconds, stdout } = node(folder, watched);
   console.log(`fleet ${command[0]} of ${tenants}: ${seconds.toFixed(1)} s, in ${Number(stdout)} MB.`);
   return { seconds, megabytes: Number(stdout) };

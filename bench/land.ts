@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { builtFile } from "../cli/pulumi/environment";
+import { packageFile } from "../cli/installation";
 import { text } from "../local/values/sql";
 import { dv, node, printRatio } from "./deployment/commands";
 
@@ -53,7 +53,7 @@ export async function benchLand(megabytes = 1000): Promise<void> {
 
     const scanned = await inDuckDb(":memory:", `${SUMMARY} FROM read_csv(${text(csv)})`);
     const stored = await inDuckDb(join(folder, "baseline.duckdb"), `CREATE TABLE crm AS FROM read_csv(${text(csv)})`);
-    const landed = node(folder, ["--import", REPORT_MEMORY, builtFile("cli/main.js"), "land", "crm", csv]);
+    const landed = node(folder, ["--import", REPORT_MEMORY, packageFile("dist/cli/main.js"), "land", "crm", csv]);
     const [summary = {}] = JSON.parse(dv(folder, ["sql", "--json", `${SUMMARY} FROM LANDING.CRM`]).stdout) as object[];
     deepStrictEqual(Object.values(summary), scanned.row);
 

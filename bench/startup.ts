@@ -1,10 +1,10 @@
 // Compares dv check and dv test on the example with a Node.js that does nothing.
 import { deepStrictEqual } from "node:assert";
-import { builtFile } from "../cli/pulumi/environment";
+import { packageFile } from "../cli/installation";
 import { dv, node, printRatio, quickestOf } from "./deployment/commands";
 
 export function benchStartup(): void {
-  const example = builtFile("../stacks/example");
+  const example = packageFile("stacks/example");
   // Reading certificates would slow the baseline, and flatter the ratios.
   delete process.env.NODE_EXTRA_CA_CERTS;
   const nothing = quickestOf(20, () => node(example, ["-e", "0"]));

@@ -1,6 +1,6 @@
 import { deepStrictEqual } from "node:assert";
 import { execFileSync } from "node:child_process";
-import { builtFile } from "../../cli/pulumi/environment";
+import { packageFile } from "../../cli/installation";
 import { chunks } from "../../compiler/deployment/blocks";
 import { formatFigure } from "../loads";
 import { DATABASE, type Generated, ROWS } from "./models";
@@ -24,7 +24,7 @@ export function node(cwd: string, args: readonly string[], input?: string): Time
 }
 
 export const dv = (cwd: string, args: readonly string[], input?: string): Timed =>
-  node(cwd, [builtFile("cli/main.js"), ...args], input);
+  node(cwd, [packageFile("dist/cli/main.js"), ...args], input);
 
 export const quickestOf = (times: number, run: () => Timed): number =>
   Math.min(...Array.from({ length: times }, () => run().seconds));

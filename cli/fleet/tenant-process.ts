@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { text } from "node:stream/consumers";
 import type { CommonFlags } from "../context";
-import { builtFile } from "../pulumi/environment";
+import { packageFile } from "../installation";
 import type { Tenant } from "../stack/tenants";
 import type { Outcome } from "./rollout";
 
@@ -24,7 +24,7 @@ export async function runForTenant(
   // Local tenants take turns with one account, and a large one's turn is long.
   const env = { DV_LOCK_TIMEOUT: "3600", ...process.env };
   const started = Date.now();
-  const child = spawn(process.execPath, [builtFile("cli/main.js"), ...args], {
+  const child = spawn(process.execPath, [packageFile("dist/cli/main.js"), ...args], {
     env,
     stdio: ["ignore", "pipe", "pipe"],
   });

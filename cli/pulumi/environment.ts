@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
+import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { ACCOUNT_VARIABLE } from "../../syntax/local-stack";
 import { CliError } from "../errors";
+import { packageFile } from "../installation";
 import { stateDirectory } from "../stack/home";
 import type { LocalTarget, Stack } from "../stack";
 import { writeWhole } from "./files";
@@ -11,15 +12,9 @@ export type Environment = Record<string, string | undefined>;
 
 export const quoteForShell = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
-function packageRoot(directory = __dirname): string {
-  return existsSync(join(directory, "package.json")) ? directory : packageRoot(dirname(directory));
-}
-
-export const builtFile = (path: string): string => join(packageRoot(), "dist", path);
-
 /** Makes one of our built files a program that the engine can start by name. */
 export function writeLauncher(directory: string, name: string, script: string): void {
-  const command = [process.execPath, builtFile(script)];
+  const command = [process.execPath, packageFile(`dist/${script}`)];
   if (process.platform === "win32") {
     writeWhole(join(directory, `${name}.cmd`), `@${command.map((part) => `"${part}"`).join(" ")} %*\r\n`);
   } else {

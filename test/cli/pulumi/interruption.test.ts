@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { builtFile } from "../../../cli/pulumi/environment";
+import { packageFile } from "../../../cli/installation";
 import { scratchFolders } from "../../support/dv";
 import { changesOf, CUSTOMERS, landing, SHOP } from "./shop";
 
@@ -15,7 +15,7 @@ function grow(prefix: string): void {
 
 /** Starts `dv up` in a process group of its own, and signals it at the moment given. A kill takes the whole group. */
 async function interrupt(signal: NodeJS.Signals, reached: () => boolean | Promise<boolean>): Promise<void> {
-  const child = spawn(process.execPath, [builtFile("cli/main.js"), "up", "--yes"], {
+  const child = spawn(process.execPath, [packageFile("dist/cli/main.js"), "up", "--yes"], {
     cwd: project.directory,
     detached: true,
     stdio: "ignore",
