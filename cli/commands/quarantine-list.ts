@@ -11,7 +11,7 @@ export async function run(context: Context, _args: string[], options: Filter & {
   const total = tallies.reduce((sum, tally) => sum + tally.rows, 0);
 
   context.out.result({ total, tallies, rows }, () => {
-    if (total === 0) return "No row is in quarantine.";
+    if (total === 0) return quarantine.whenEmpty;
     const summary = formatTable(
       ["Table", "Source", "Reason", "Rows"],
       tallies.map((tally) => [tally.target, tally.source, tally.reason, tally.rows]),

@@ -28,7 +28,7 @@ export async function run(context: Context, _args: string[], filter: Filter): Pr
   const released = replays.reduce((sum, entry) => sum + entry.released, 0);
   const tables = replays.map((entry) => ({ ...entry, remaining: left(entry) }));
   out.result({ released, remaining: total(after), tables }, () => {
-    if (before.length === 0) return "No row is in quarantine.";
+    if (before.length === 0) return quarantine.whenEmpty;
     const rows = tables.map((entry) => [entry.target, entry.source, entry.released, entry.inserted, entry.remaining]);
     const table = formatTable(["Table", "Source", "Released", "Inserted", "Remaining"], rows);
     return `${table}\n\n${count(released, "row")} released, ${total(after)} still in quarantine.`;

@@ -10,7 +10,7 @@ export async function run(context: Context, _args: string[], options: { runs: nu
   const { runs, failures, idle, streams, quarantined } = status;
   const paragraphs = [
     status.deployment === "finished" ? describeRoot(status) : UNFINISHED_DEPLOYMENT,
-    runs.length > 0 ? formatRuns(runs) : "It has not run yet.",
+    runs.length > 0 ? formatRuns(runs) : options.runs > 0 && "It has not run yet.",
     ...failures.map(formatFailure),
     failures.length > 0 && "Mend the cause, then go on with dv run --retry or dv run.",
     idle.length > 0 && describeIdle(idle),

@@ -52,6 +52,7 @@ export async function convertFile(
       throw new UsageError(`${file} has its own column ${clash.name}. Leave it out of --set, or out of the file.`);
     const rows = await convertRows(fields, table, output, workspace);
     const warnings = [
+      ...(table.warnings ?? []),
       ...spareColumnWarnings(spare),
       ...(await shortYearWarnings(fields, sampleOf(table), workspace)),
       ...(await totalWarnings(output.path, rows, workspace)),

@@ -20,6 +20,8 @@ export interface Layout {
   /** How many rows come before the header. */
   readonly above: number;
   readonly headers: readonly string[];
+  /** Spaces follow separators, in the header too, but too irregularly to be sure that they are no part of the values. */
+  readonly keepsDoubtfulSpaces?: boolean;
 }
 
 /** How much a row looks like the header, given the rows after it. */
@@ -60,9 +62,11 @@ function withTypedSpaces(layout: Layout, head: string): Layout {
       .split(delimiter)
       .slice(1)
       .every((field) => field.startsWith(" "));
-  const isTyped =
-    headers.length > 2 && lines.length > 1 && lines.every(isSpaced) && !headers.some((name) => name.endsWith(" "));
-  return isTyped ? findHeader(head, [`${delimiter} `], (fields) => Number(fields.length === headers.length)) : layout;
+  const [header = "", ...rows] = lines;
+  if (!isSpaced(header) || headers.some((name) => name.endsWith(" "))) return layout;
+  if (headers.length > 2 && rows.length > 0 && rows.every(isSpaced))
+    return findHeader(head, [`${delimiter} `], (fields) => Number(fields.length === headers.length));
+  return { ...layout, keepsDoubtfulSpaces: rows.some((row) => row.includes(`${delimiter} `)) };
 }
 
 /** Without names to look for, the header is the first of the fullest rows that are as wide as the next. */

@@ -9,6 +9,9 @@ import { placeColumns } from "./headers";
 import { type FileColumn, FileError, type FileOptions, type FileTable, rowTooLong, shown } from "./table";
 import { columnNames, LONGEST_PARALLEL_ROW, readCsv, type Row, type Workspace } from "./workspace";
 
+const KEPT_SPACES =
+  "A space after a separator was kept as part of the text. If it is not meant to be, remove it from the file.";
+
 /** Looks for a line break at regular steps, between which no line that is too long could hide. */
 async function mayHaveLongLine(path: string): Promise<boolean> {
   const [file, probe] = [await open(path), Buffer.alloc(LONGEST_PARALLEL_ROW / 16)];
@@ -49,9 +52,10 @@ export class CsvFile {
   }
 
   async read(columns: readonly FileColumn[], workspace: Workspace): Promise<FileTable> {
-    const { delimiter, above, headers } = this.layout;
+    const { delimiter, above, headers, keepsDoubtfulSpaces } = this.layout;
     const places = placeColumns(headers, columns, `the header on line ${above + 1}`);
-    const common = { headers, impliesPoint: delimiter.startsWith(",") };
+    const warnings = keepsDoubtfulSpaces ? [KEPT_SPACES] : [];
+    const common = { headers, warnings, impliesPoint: delimiter.startsWith(",") };
     const tidied = async (): Promise<FileTable> => ({
       ...common,
       ...(await workspace.store(this.rows(places), places.length)),

@@ -34,6 +34,8 @@ export interface FileTable {
   readonly headers: readonly string[];
   /** Whether `1.234` can be taken to have a decimal point, because whatever writes this format writes one. */
   readonly impliesPoint: boolean;
+  /** What the user should know of how it is read. */
+  readonly warnings?: readonly string[];
   /** Where the query's row of this number, counted from 1, is in the file: `line 7`. */
   locate(row: number): Promise<string>;
   /** The same rows by a slower way, for a file that DuckDB's own reader refuses. */

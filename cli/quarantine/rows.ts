@@ -32,6 +32,8 @@ export interface Tally {
 export class Quarantine {
   readonly table: Sql;
   readonly selected: Sql;
+  /** What to say if it has no row. */
+  readonly whenEmpty: string;
 
   constructor(vault: Vault, { source, target, reason }: Filter) {
     const targets = loadedTables(vault).map(({ table }) => table);
@@ -42,6 +44,7 @@ export class Quarantine {
       target !== undefined && sql`TARGET = ${text(lookUp("table", target, targets, (name) => [name]))}`,
       reason !== undefined && sql`REASON = ${text(reason)}`,
     ]);
+    this.whenEmpty = `No ${(source ?? target ?? reason) === undefined ? "" : "such "}row is in quarantine.`;
   }
 
   async tally(connection: Connection): Promise<Tally[]> {

@@ -15,6 +15,8 @@ test.each(MODES)("lists and exports rows, and replays those whose parent has com
     rows: [{ target: "LNK_PLACED", source: "ORDERS", reason: "MISSING_PARENT", row: { NO: "O1", ID: "C1" } }],
   });
   expect((await project.json("quarantine", "list", "--reason", "NULL_KEY")).total).toBe(0);
+  expect((await project.dv("quarantine", "--source", "crm")).stdout).toBe("No such row is in quarantine.\n");
+  expect((await project.json("quarantine", "--target", "lnk_placed")).total).toBe(2);
   await project.json("quarantine", "export", project.path("held.csv"));
   expect(readFileSync(project.path("held.csv"), "utf8")).toMatch(
     /^DV_TARGET,.*,NO,ID,AT\r\n.*,O1,C1,.*\r\n.*,'=1\+1,C2,/,

@@ -38,6 +38,8 @@ test("run executes the deployed graph, not the model, with this run's ticket and
     ["DV-1", "o'neil", report.loadTimestamp],
     ["DEFAULT", null, next.loadTimestamp],
   ]);
+  expect((await project.json("status", "--runs", "1")).runs).toMatchObject([{ loadTimestamp: next.loadTimestamp }]);
+  expect((await project.dv("status", "--runs", "0")).stdout).not.toContain("not run yet");
 });
 
 test("a failure blocks its dependents alone, shows in status, and --retry goes on from it", async () => {

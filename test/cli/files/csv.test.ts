@@ -74,7 +74,16 @@ test("--set fills a column, and is checked like a file's value", async () => {
 test("a space after every separator belongs to the separator", async () => {
   const layout = { A: "varchar", B: "varchar", C: "varchar" };
   expect(await sandbox.land(layout, 'a, b, c\n1, "x, y", \n')).toEqual([["1", "x, y", null]]);
-  expect(await sandbox.land(layout, "a, b, c\n1, x,y\n")).toEqual([["1", " x", "y"]]);
+  expect(sandbox.warnings).toEqual([]);
+});
+
+test.each([
+  ["a, b, c\n1, x,y\n", 1],
+  ["a, b\n1, x\n", 1],
+  ["a,b\n1, x\n", 0],
+])("in %j the space stays in the value, with %d warning(s) of it", async (content, warnings) => {
+  expect(await sandbox.land({ A: "varchar", B: "varchar" }, content)).toEqual([["1", " x"]]);
+  expect(sandbox.warnings.filter((warning) => warning.includes("space"))).toHaveLength(warnings);
 });
 
 test("a last row of sums lands with a warning", async () => {
