@@ -29,6 +29,15 @@ export function latestDate(cadence: Cadence, day: Sql): Sql {
   }[cadence];
 }
 
+/** The first snapshot date after a day. */
+export function nextDate(cadence: Cadence, day: Sql): Sql {
+  return {
+    day: dayAfter(day),
+    week: sql`DATEADD('day', 7 - MOD(DAYOFWEEKISO(${day}), 7), ${day})`,
+    month: sql`LAST_DAY(${dayAfter(day)})`,
+  }[cadence];
+}
+
 /** The first day of the span that holds the `keep` latest snapshots. */
 export function keptFrom(cadence: Cadence, keep: number, last: Sql): Sql {
   return cadence === "month"

@@ -20,6 +20,12 @@ export interface Content {
   touched(changes: (input: Input) => Sql): Sql;
   /** A query for `columns`, on each date of `calendar`. */
   rows(calendar: Sql, only?: Selection): Sql;
+  /**
+   * A query for a snapshot's rows once they have taken in newer satellite rows, which needs no history.
+   * Without it, any such row makes its subject a touched one.
+   * @param isNews Holds for those rows of a satellite `i`.
+   */
+  advance?(snapshot: Sql, isNews: (satellite: Satellite) => Sql): Sql;
 }
 
 /** The part of the rows that one run of a loader computes. */

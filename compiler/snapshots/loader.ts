@@ -1,9 +1,7 @@
-// The task of a PIT or bridge. It computes rows only for subjects that changed, and copies the rest from the last snapshot.
+// The task of a PIT or bridge. It reads history only for the subjects that need it, and carries the last snapshot on.
 import { DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
 import { RECONCILIATION, SNAPSHOTS } from "../bookkeeping";
 import type { Context } from "../context";
-import { digest } from "../graph/digest";
-import { BEGINNING_OF_TIME, appliedColumn } from "../layout";
 import { STAMP_COLUMNS, loaderBlock, stamp } from "../loaders/frame";
 import { inUtilities, inVault } from "../names";
 import type { LoadStep } from "../plan";
@@ -13,15 +11,16 @@ import {
   SNAPSHOT_DATE,
   calendar,
   date,
-  dayAfter,
   holds,
   isSnapshotDate,
   keptFrom,
   lastDay,
   latestDate,
+  nextDate,
 } from "./calendar";
-import { SINCE, extreme, type Content, type Input } from "./content";
-import { contentOf, wholeQuery } from "./plan";
+import { changesIn, isNews } from "./changes";
+import { SINCE, extreme, type Content } from "./content";
+import { contentOf, definitionOf } from "./plan";
 
 export type SnapshotStep = Extract<LoadStep, { type: "pit" | "bridge" }>;
 
@@ -37,6 +36,7 @@ const VARIABLES = {
   built_loaded_by: TIMESTAMP_NTZ,
   built_input_rows: INTEGER,
   built_snapshot_rows: INTEGER,
+  advanced_to: DATE,
   late_from: DATE,
   duplicates: INTEGER,
 };
@@ -67,16 +67,12 @@ class SnapshotLoader {
 
   block(): string {
     const { context, step, target, content } = this;
-    const definition = text(
-      digest(target.tables.map((table) => `${table.table}\n${wholeQuery(target, content, table)}`).join()),
-    );
+    const definition = text(definitionOf(target, content));
+    const latestDates = target.tables.map(({ cadence }) => latestDate(cadence, sql`final_day`));
     const subject = content.subject.map((name) => ({ name, type: context.hashing.type }));
     const work = sql`
       final_day := ${lastDay(target, sql`load_timestamp`)};
-      newest := ${extreme(
-        sql`GREATEST`,
-        target.tables.map(({ cadence }) => latestDate(cadence, sql`final_day`)),
-      )};
+      newest := ${extreme(sql`GREATEST`, latestDates)};
 
       ${this.compareWithLastBuild(definition)}
 
@@ -147,43 +143,19 @@ class SnapshotLoader {
       END IF;`;
   }
 
-  /** An input's rows that the last snapshot does not show: those loaded since, and those applied after it. */
-  private changes(input: Input): Sql {
-    const [applied, loaded] = [sql`i.${id(appliedColumn(input))}`, sql`i.${id(input.audit.loaded)}`];
-    const since = sql`LEAST(GREATEST(${applied}::DATE, ${date(this.target.from)}), ${dayAfter(sql`:built_newest`)})`;
-    const isDue = sql`${applied} < ${dayAfter(sql`:newest`)}`;
-    const isAfterLast = sql`${applied} >= ${dayAfter(sql`:built_newest`)}`;
-    const isFresh = sql`${loaded} > :built_loaded_by`;
-    if (input.type === "satellite") {
-      return sql`
-        SELECT i.${id(input.hashKey)} AS hash_key,
-          ${since} AS since
-        FROM ${this.table(input)} i
-        WHERE (${isFresh} OR ${isAfterLast})
-          AND ${isDue}`;
-    }
-    // A new hub or link row may find satellite rows that came before it, so its snapshots start wherever those do.
-    const isNew = sql`:built_loaded_by IS NULL OR ${isFresh}`;
-    return sql`
-      SELECT i.${id(input.hashKey)} AS hash_key,
-        IFF(${isNew},
-          ${BEGINNING_OF_TIME}::DATE,
-          ${since}) AS since
-      FROM ${this.table(input)} i
-      WHERE ${isNew}
-        OR (${isAfterLast} AND ${isDue})`;
-  }
-
   private findTouched(): Sql {
     const deleteFrom = (table: SnapshotTable): Sql => sql`
       DELETE FROM ${this.table(table)} s USING ${this.touched} t
       WHERE ${this.isSameSubject()}
         AND s.${DAY} >= t.${id(SINCE)} AND s.${DAY} >= :late_from;
       snapshot_rows := snapshot_rows - SQLROWCOUNT;`;
+    const nextDates = this.target.tables.map(({ cadence }) => nextDate(cadence, sql`built_newest`));
     return sql`
+      advanced_to := ${this.content.advance ? extreme(sql`LEAST`, nextDates) : sql`built_newest`};
+
       -- Whose snapshots must be computed, and from which date.
       INSERT INTO ${this.touched}
-      ${this.content.touched((input) => this.changes(input))};
+      ${this.content.touched((input) => changesIn(input, this.table(input), this.target.from))};
 
       -- Late rows and corrections reach into stored snapshots.
       SELECT MIN(${id(SINCE)}) INTO :late_from FROM ${this.touched} WHERE ${id(SINCE)} >= ${date(this.target.from)};
@@ -209,15 +181,16 @@ class SnapshotLoader {
     const names = content.columns.map(({ name }) => name);
     const columns = list(names.map(id));
     const dates = calendar(target, target.tables, sql`:final_day`);
+    const last = this.snapshotOn(sql`:built_newest`);
     const rows = sql`
       SELECT * FROM (
         ${content.rows(dates, { touched: this.touched, loadedBy: sql`:loaded_by` })}
       )
       UNION ALL
-      -- For all others, each new date repeats the last snapshot.
+      -- For all others, each new date carries the last snapshot on.
       SELECT ${list(names.map((name) => (name === SNAPSHOT_DATE ? sql`c.${DAY}` : sql`s.${id(name)}`)))}
       FROM (
-        ${this.snapshotOn(sql`:built_newest`)}
+        ${content.advance?.(last, isNews) ?? last}
       ) s
       LEFT JOIN ${this.touched} t ON ${this.isSameSubject()}
       CROSS JOIN (
@@ -226,26 +199,25 @@ class SnapshotLoader {
       WHERE c.${DAY} > :built_newest AND t.${id(SINCE)} IS NULL`;
     const [only] = target.tables;
     const flag = ({ cadence }: SnapshotTable): Sql => id(`DV_IS_${cadence.toUpperCase()}`);
-    const insert =
-      only && target.tables.length === 1
-        ? sql`
-          INSERT INTO ${this.table(only)} (${columns})
-          ${rows};`
-        : sql`
-          INSERT ALL
-            ${lines(
-              target.tables.map(
-                (table) => sql`
-              WHEN ${flag(table)} THEN INTO ${this.table(table)} (${columns})
-              VALUES (${columns})`,
-              ),
-            )}
-          SELECT ${list([sql`*`, ...target.tables.map((table) => sql`${holds(table, DAY, sql`:final_day`)} AS ${flag(table)}`)])}
-          FROM (
-            ${rows}
-          );`;
+    if (only && target.tables.length === 1) {
+      return sql`
+        INSERT INTO ${this.table(only)} (${columns})
+        ${rows};
+        inserted := SQLROWCOUNT;`;
+    }
+    const branches = target.tables.map(
+      (table) => sql`
+        WHEN ${flag(table)} THEN INTO ${this.table(table)} (${columns})
+        VALUES (${columns})`,
+    );
+    const flags = target.tables.map((table) => sql`${holds(table, DAY, sql`:final_day`)} AS ${flag(table)}`);
     return sql`
-      ${insert}
+      INSERT ALL
+        ${lines(branches)}
+      SELECT ${list([sql`*`, ...flags])}
+      FROM (
+        ${rows}
+      );
       SELECT SUM(row_count) - :snapshot_rows INTO :inserted
       ${this.fromRowCounts()};`;
   }

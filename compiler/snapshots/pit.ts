@@ -2,13 +2,15 @@ import { DATE, TIMESTAMP_NTZ } from "../../syntax/data-types";
 import type { Context } from "../context";
 import { BEGINNING_OF_TIME, appliedColumn } from "../layout";
 import { inVault } from "../names";
-import { id, join, list, objectId, sql, unionAll, type Sql } from "../sql";
+import { columnOf, id, join, list, objectId, sql, unionAll, where, type Sql } from "../sql";
 import type { Hub, Pit, Satellite } from "../vault";
 import { SNAPSHOT_DATE, date } from "./calendar";
 import { SINCE, isNoSentinel, type Content, type Selection } from "./content";
 
+type Pointer<T> = Readonly<Record<"hashKey" | "applied" | "loaded", T>>;
+
 /** The three columns of a PIT that point at one version in a satellite. */
-export function pointer({ name }: Satellite): Record<"hashKey" | "applied" | "loaded", string> {
+export function pointer({ name }: Satellite): Pointer<string> {
   return {
     hashKey: `${name}_DV_HASHKEY`,
     applied: `${name}_DV_APPLIED_TIMESTAMP`,
@@ -39,47 +41,94 @@ export function pitContent(context: Context, pit: Pit): Content {
       )
       GROUP BY hash_key`,
     rows: (calendar, only) => pitRows(context, pit, calendar, only),
+    advance: (snapshot, isNews) => advancePointers(context, pit, snapshot, isNews),
   };
+}
+
+/** The versions in a table `i`. The hub is part 0, and the satellites follow. */
+function versionsIn({ settings }: Context, table: Hub | Satellite, part: number, condition?: Sql): Sql {
+  const [key, applied, loaded] = [table.hashKey, appliedColumn(table), table.audit.loaded].map(id);
+  return sql`
+    SELECT ${part} AS part, i.${key} AS hash_key, i.${applied} AS applied, i.${loaded} AS loaded
+    FROM ${objectId(inVault(settings, table.table))} i
+    ${where(condition)}`;
+}
+
+/** A select list of `applied_1`, `loaded_1`, `applied_2`… */
+function eachTime({ satellites }: Pit, value: (time: Sql, part: number) => Sql): Sql {
+  const columns = satellites.flatMap((_, index) =>
+    [sql`applied`, sql`loaded`].map((time) => sql`${value(time, index + 1)} AS ${time}_${index + 1}`),
+  );
+  return join(columns, ",\n");
+}
+
+const timeOfPart = (time: Sql, part: number): Sql => sql`MAX(IFF(part = ${part}, ${time}, NULL))`;
+
+/** The pointers that the columns of `eachTime` give in the table `n`. Where they are null, `otherwise` holds. */
+function pointers({ satellites }: Pit, otherwise: (pointer: Pointer<string>) => Pointer<Sql>): Sql[] {
+  return satellites.map(pointer).flatMap((names, index) => {
+    const { hashKey, applied, loaded } = otherwise(names);
+    return [
+      sql`IFF(n.applied_${index + 1} IS NULL, ${hashKey}, n.hash_key) AS ${id(names.hashKey)}`,
+      sql`COALESCE(n.applied_${index + 1}, ${applied}) AS ${id(names.applied)}`,
+      sql`COALESCE(n.loaded_${index + 1}, ${loaded}) AS ${id(names.loaded)}`,
+    ];
+  });
+}
+
+function advancePointers(context: Context, pit: Pit, snapshot: Sql, isNews: (satellite: Satellite) => Sql): Sql {
+  const key = columnOf("s", pit.hub.hashKey);
+  const moved = pointers(pit, ({ hashKey, applied, loaded }) => ({
+    hashKey: columnOf("s", hashKey),
+    applied: columnOf("s", applied),
+    loaded: columnOf("s", loaded),
+  }));
+  const news = pit.satellites.map((satellite, index) => versionsIn(context, satellite, index + 1, isNews(satellite)));
+  return sql`
+    SELECT ${list([key, ...moved])}
+    FROM (
+      ${snapshot}
+    ) s
+    LEFT JOIN (
+      SELECT hash_key,
+        ${eachTime(pit, timeOfPart)}
+      FROM (
+        SELECT * FROM (
+          ${unionAll(news)}
+        )
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY hash_key, part ORDER BY applied DESC, loaded DESC) = 1
+      )
+      GROUP BY hash_key
+    ) n ON n.hash_key = ${key}`;
 }
 
 /**
  * Makes one row for each key and day that has a version or a snapshot, and then fills each satellite's gaps from the
  * days before. No version is joined to a date, and the history before the first snapshot is a single row.
  */
-function pitRows({ settings, hashing }: Context, { hub, satellites, from }: Pit, calendar: Sql, only?: Selection): Sql {
+function pitRows(context: Context, pit: Pit, calendar: Sql, only?: Selection): Sql {
+  const { hashing } = context;
+  const { hub, satellites, from } = pit;
   const [key, day] = [id(hub.hashKey), id(SNAPSHOT_DATE)];
-  const versionsIn = (table: Hub | Satellite, part: number): Sql => {
-    const [hashKey, loaded] = [sql`v.${id(table.hashKey)}`, sql`v.${id(table.audit.loaded)}`];
-    return sql`
-      SELECT ${part} AS part, ${hashKey} AS hash_key, v.${id(appliedColumn(table))} AS applied, ${loaded} AS loaded
-      FROM ${objectId(inVault(settings, table.table))} v
-      ${part === 0 && sql`WHERE ${isNoSentinel(hashKey, hashing)}`}`;
-  };
-  const eachTime = (value: (time: Sql, part: number) => Sql): Sql =>
-    join(
-      satellites.flatMap((_, index) =>
-        [sql`applied`, sql`loaded`].map((time) => sql`${value(time, index + 1)} AS ${time}_${index + 1}`),
-      ),
-      ",\n",
-    );
-  const pointers = satellites
-    .map(pointer)
-    .flatMap(({ hashKey, applied, loaded }, index) => [
-      sql`IFF(applied_${index + 1} IS NULL, ${hashing.unknown}, hash_key) AS ${id(hashKey)}`,
-      sql`COALESCE(applied_${index + 1}, ${BEGINNING_OF_TIME}) AS ${id(applied)}`,
-      sql`COALESCE(loaded_${index + 1}, ${BEGINNING_OF_TIME}) AS ${id(loaded)}`,
-    ]);
+  const versions = [
+    versionsIn(context, hub, 0, isNoSentinel(sql`i.${key}`, hashing)),
+    ...satellites.map((satellite, index) => versionsIn(context, satellite, index + 1)),
+  ];
+  const ghost = { hashKey: hashing.unknown, applied: BEGINNING_OF_TIME, loaded: BEGINNING_OF_TIME };
+  const lastKnown = (time: Sql, part: number): Sql => sql`
+    LAST_VALUE(d.${time}_${part}) IGNORE NULLS OVER (
+      PARTITION BY d.hash_key ORDER BY d.on_day ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)`;
 
   return sql`
     WITH calendar AS (
       ${calendar}
     ),
-    -- Each day's last version. Part 0 is the hub, and the satellites follow.
+    -- Each day's last version.
     versions AS (
       SELECT v.part, v.hash_key, v.applied, v.loaded,
         GREATEST(v.applied::DATE, ${date(from)}${only && sql`, t.${id(SINCE)}`}) AS on_day
       FROM (
-        ${unionAll([hub, ...satellites].map(versionsIn))}
+        ${unionAll(versions)}
       ) v
       ${only && sql`JOIN ${only.touched} t ON t.${key} = v.hash_key AND v.loaded <= ${only.loadedBy}`}
       QUALIFY ROW_NUMBER() OVER (PARTITION BY v.hash_key, v.part, on_day ORDER BY v.applied DESC, v.loaded DESC) = 1
@@ -92,7 +141,7 @@ function pitRows({ settings, hashing }: Context, { hub, satellites, from }: Pit,
     ),
     key_days AS (
       SELECT hash_key, on_day, MIN(part) = 0 AS is_snapshot,
-        ${eachTime((time, part) => sql`MAX(IFF(part = ${part}, ${time}, NULL))`)}
+        ${eachTime(pit, timeOfPart)}
       FROM (
         SELECT hash_key, on_day, part, applied, loaded FROM versions WHERE part > 0
         UNION ALL
@@ -102,14 +151,10 @@ function pitRows({ settings, hashing }: Context, { hub, satellites, from }: Pit,
     ),
     pointers AS (
       SELECT d.hash_key, d.on_day,
-        ${eachTime(
-          (time, part) => sql`
-            LAST_VALUE(d.${time}_${part}) IGNORE NULLS OVER (
-              PARTITION BY d.hash_key ORDER BY d.on_day ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)`,
-        )}
+        ${eachTime(pit, lastKnown)}
       FROM key_days d
       QUALIFY d.is_snapshot
     )
-    SELECT ${list([sql`hash_key AS ${key}`, sql`on_day AS ${day}`, ...pointers])}
-    FROM pointers`;
+    SELECT ${list([sql`n.hash_key AS ${key}`, sql`n.on_day AS ${day}`, ...pointers(pit, () => ghost)])}
+    FROM pointers n`;
 }

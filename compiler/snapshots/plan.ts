@@ -1,4 +1,5 @@
 import type { Context } from "../context";
+import { digest } from "../graph/digest";
 import { inVault } from "../names";
 import type { DynamicTablePlan, Plan, TablePlan } from "../plan";
 import { sql } from "../sql";
@@ -17,6 +18,11 @@ export function contentOf(context: Context, target: Pit | Bridge): Content {
 export function wholeQuery(target: Pit | Bridge, content: Content, table: SnapshotTable): string {
   const last = lastDay(target, sql`CONVERT_TIMEZONE('UTC', CURRENT_TIMESTAMP())`);
   return String(content.rows(calendar(target, [table], last)));
+}
+
+/** A digest of all that decides the rows. A build under another one starts again. */
+export function definitionOf(target: Pit | Bridge, content: Content): string {
+  return digest(target.tables.map((table) => `${table.table}\n${wholeQuery(target, content, table)}`).join());
 }
 
 export function planSnapshots(context: Context): Pick<Plan, "tables" | "dynamicTables" | "views"> {
