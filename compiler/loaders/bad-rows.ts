@@ -44,14 +44,12 @@ export function reject(
     return undefined;
   }
 
-  const advice =
-    only?.[0] === "MISSING_PARENT"
-      ? "Load the parent first, or choose another orphans policy."
-      : "Mend the rows, or set badRows: quarantine to load the others.";
+  const findings = sql`
+    LISTAGG(fault || ' in ' || row_count || ${text(` row(s) of ${load.source.name}, applied `)}
+      || COALESCE(earliest, 'null') || IFF(latest > earliest, ' to ' || latest, ''), '; ') WITHIN GROUP (ORDER BY fault)`;
   return sql`
     ${comment(`Fail on ${faults.map(([name]) => name).join(" and ")}.`)}
-    SELECT MIN(fault), LISTAGG(fault || ' in ' || row_count || ${text(` row(s) of ${load.source.name}, applied `)}
-      || COALESCE(earliest, 'null') || IFF(latest > earliest, ' to ' || latest, ''), '; ') WITHIN GROUP (ORDER BY fault)
+    SELECT MIN(fault), NULLIF(${findings}, '')
     INTO :reason, :problem
     FROM (
       SELECT ${reason} AS fault, COUNT(*) AS row_count,
@@ -61,8 +59,15 @@ export function reject(
       WHERE ${isBad}
       GROUP BY 1
     );
-    problem := IFF(reason IS NULL, NULL, problem || ${text(`. ${advice}`)});
-    IF (problem IS NOT NULL) THEN
+    IF (reason IS NOT NULL) THEN
+      problem := problem || ${text(`. ${advice(load, only?.[0])}`)};
       RAISE refused;
     END IF;`;
+}
+
+function advice({ source }: Load, reason: BadRowReason | undefined): string {
+  if (reason === "MISSING_PARENT") return "Load the parent first, or choose another orphans policy.";
+  return source.streamed
+    ? "A stream shows rows as they landed, so set badRows: quarantine to load the others."
+    : "Mend the rows, or set badRows: quarantine to load the others.";
 }

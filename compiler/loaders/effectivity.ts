@@ -6,8 +6,9 @@ import type { Load } from "./load";
 import { limitDeletes, observePresence, type Presence } from "./presence";
 import { isLive, satelliteRows, sequenceAssignment } from "./satellite-rows";
 import { recordSightings, withSightings } from "./sightings";
-import { decide, ifChanged, reconcile, type StagedVersion } from "./timeline";
-import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
+import { decide, ifChanged } from "./timeline/decide";
+import { reconcile } from "./timeline/reconcile";
+import { keysIn, verdictsTable, type StagedVersion, type Timeline } from "./timeline/timeline";
 import { observedVersions, storedVersions, timelineColumns, versionIdentity } from "./timeline/rows";
 
 export function effectivityLoader(load: Load, satellite: Satellite): string {
@@ -39,10 +40,9 @@ export function effectivityLoader(load: Load, satellite: Satellite): string {
     ifChanged([
       storePeriods(load, satellite, timeline),
       limitDeletes(load, presence),
-      reconcile(load, timeline, versionIdentity(satellite)),
+      reconcile(load, timeline, { identity: versionIdentity(satellite), orphans: rows.orphans }),
     ]),
     recordSightings(load, satellite, timeline),
-    rows.countOrphans,
   ]);
 }
 

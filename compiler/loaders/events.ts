@@ -5,7 +5,7 @@ import { and, columnOf, list, sql, where, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";
-import { countDuplicates } from "./reconciliation";
+import { readBack } from "./read-back";
 import { satelliteRows, sequenceAssignment, stagedSequence } from "./satellite-rows";
 
 export function eventsLoader(load: Load, satellite: Satellite): string {
@@ -72,18 +72,13 @@ export function eventsLoader(load: Load, satellite: Satellite): string {
 
   const storedIdentity = identity(storedKey, storedApplied, columnOf("t", satellite.hashdiff), columnOf("t", SEQUENCE));
   const reconcile = sql`
-    -- Reconcile: each staged row is stored, and none twice.
-    ${countDuplicates(load, storedIdentity)}
-    SELECT COUNT(*), MIN(applied) INTO :unaccounted, :first_applied
-    FROM (
-      ${missing}
-    );`;
+    -- Reconcile: each staged row is stored, once, and has its parent.
+    ${readBack(load, { unaccounted: missing, identity: storedIdentity, orphans: rows.orphans })}`;
   return load.body([
     rows.screen,
     sql`
       -- Store each row that is not there yet.
       ${insert}`,
     reconcile,
-    rows.countOrphans,
   ]);
 }

@@ -3,7 +3,7 @@ import { and, columnOf, countWhere, id, list, or, raw, sql, text, unionAll, type
 import type { Feed, Hub, HubKey, Link, LinkFeed } from "../vault";
 import { screenRows } from "./bad-rows";
 import type { Assignment, Load } from "./load";
-import { countOrphans, screenOrphans } from "./orphans";
+import { orphanCheck, screenOrphans } from "./orphans";
 
 /** One place where the batch holds a key. */
 interface Occurrence {
@@ -58,12 +58,16 @@ export function linkLoader(load: Load, link: Link, { keys, orphans }: LinkFeed):
   }));
   const columns = [...link.roles.map((role) => role.hashKey), ...link.childKeys];
   const storedParents = link.roles.map((role) => ({ parent: role.hub, key: columnOf("t", role.hashKey) }));
-  return load.body([
-    step,
-    orphanStep,
-    ...mergeKeys(load, link, columns, occurrences, usable),
-    countOrphans(load, storedParents),
-  ]);
+  const { rows, secondLook } = orphanCheck(load, storedParents);
+  const countOrphans = sql`
+    IF (inserted > 0) THEN
+      -- Reconcile: each new row has its hubs.
+      SELECT COUNT(*) INTO :orphans FROM (
+        ${rows}
+      );
+      ${secondLook}
+    END IF;`;
+  return load.body([step, orphanStep, ...mergeKeys(load, link, columns, occurrences, usable), countOrphans]);
 }
 
 function anyKnown(load: Load, occurrences: readonly { readonly hashKey: Sql }[]): Sql {

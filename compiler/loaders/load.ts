@@ -125,6 +125,7 @@ export class Load {
       },
       variables: {
         found: INTEGER,
+        judged: INTEGER,
         unaccounted: INTEGER,
         duplicates: INTEGER,
         orphans: INTEGER,

@@ -4,9 +4,9 @@ import { columnOf, id, list, sql } from "../sql";
 import type { Reference } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";
-import { countDuplicates } from "./reconciliation";
+import { readBack } from "./read-back";
 import { readSightings, recordSightings } from "./sightings";
-import { decide, ifChanged, isVerdictOn } from "./timeline";
+import { decide, ifChanged, isVerdictOn } from "./timeline/decide";
 import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
 import { observedVersions, timelineColumns, versionRow } from "./timeline/rows";
 import { referenceRows } from "./versions";
@@ -31,13 +31,13 @@ export function lookupLoader(load: Load, reference: Reference): string {
   const newest = sql`
     (
       SELECT ${list([columns.all("v"), ...attributes.map(({ value, alias }) => sql`${value} AS ${alias}`)])}
-      FROM (
+      FROM ${load.batch} b
+      JOIN (
         SELECT * FROM (
           ${timeline.stored(keysIn(timeline.verdicts))}
         )
         QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.key()} ORDER BY applied DESC, loaded DESC) = 1
-      ) v
-      JOIN ${load.batch} b ON ${isVerdictOn(load, timeline, staged)}
+      ) v ON ${isVerdictOn(load, timeline, staged)}
       QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.key("v")} ORDER BY v.applied) = 1
     ) v`;
   const storedKey = versionKey(reference).map((name) => columnOf("t", name));
@@ -60,13 +60,14 @@ export function lookupLoader(load: Load, reference: Reference): string {
     updated := SQLROWCOUNT;
     SELECT COUNT(*) - :inserted INTO :inserted FROM ${load.target};
     updated := updated - inserted;`;
-  const reconcile = sql`
-    -- Reconcile: each code whose newest version was staged has that version, once.
-    ${countDuplicates(load, storedKey)}
-    SELECT COUNT(*), MIN(v.applied) INTO :unaccounted, :first_applied
+  const unaccounted = sql`
+    SELECT v.applied
     FROM ${newest}
     LEFT JOIN ${load.target} t ON ${columns.sameKey("v", storedKey)} AND ${hashdiff} = v.state
-    WHERE ${hashdiff} IS NULL;`;
+    WHERE ${hashdiff} IS NULL`;
+  const reconcile = sql`
+    -- Reconcile: each code whose newest version was staged has that version, once.
+    ${readBack(load, { unaccounted, identity: storedKey })}`;
 
   return load.body([
     step,

@@ -54,31 +54,32 @@ export function screenOrphans(
   return { step, isOrphan: effect === "fail" ? undefined : isOrphan };
 }
 
-/** Counts the orphans among the rows just written. `keys` are columns of the target `t`. */
-export function countOrphans(load: Load, keys: readonly ParentKey[]): Sql {
-  const count = (isPatient: boolean): Sql => {
-    const perKey = keys.map(
-      (key) => sql`
-        SELECT ${columnOf("t", appliedColumn(load.step.target))} AS applied
-        FROM ${load.target} t
-        WHERE ${and([load.isOwnRow("t"), isMissing(load, key, isPatient)])}`,
+export interface OrphanCheck {
+  /** A query for the rows just written whose parent is not stored, with `applied`. */
+  readonly rows: Sql;
+  /** The step to follow their count. */
+  readonly secondLook: Sql;
+}
+
+/** `keys` are columns of the target `t`. */
+export function orphanCheck(load: Load, keys: readonly ParentKey[]): OrphanCheck {
+  const rows = (isPatient: boolean): Sql =>
+    unionAll(
+      keys.map(
+        (key) => sql`
+          SELECT ${columnOf("t", appliedColumn(load.step.target))} AS applied
+          FROM ${load.target} t
+          WHERE ${and([load.isOwnRow("t"), isMissing(load, key, isPatient)])}`,
+      ),
     );
-    return sql`
-      SELECT COUNT(*), COALESCE(:first_applied, MIN(applied)) INTO :orphans, :first_applied FROM (
-        ${unionAll(perKey)}
-      );`;
-  };
   const secondLook = sql`
     IF (orphans > 0) THEN
       -- A parent that landed after its own loader ran is not missing: the next run brings it.
-      ${count(true)}
+      SELECT COUNT(*), COALESCE(:first_applied, MIN(applied)) INTO :orphans, :first_applied FROM (
+        ${rows(true)}
+      );
     END IF;`;
-  return sql`
-    IF (inserted > 0) THEN
-      -- Reconcile: each new row has its parent.
-      ${count(false)}
-      ${keys.some(({ parent }) => comingKeys(load, parent).length > 0) && secondLook}
-    END IF;`;
+  return { rows: rows(false), secondLook };
 }
 
 /** A patient look also takes the parents that a staging view shows. It reads whole views, so it comes second. */

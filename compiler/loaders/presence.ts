@@ -4,8 +4,7 @@ import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { appliedText } from "./reconciliation";
 import { isLive } from "./satellite-rows";
-import type { StagedVersion } from "./timeline";
-import type { KeyFilter, Timeline } from "./timeline/timeline";
+import type { KeyFilter, StagedVersion, Timeline } from "./timeline/timeline";
 import { observedVersions } from "./timeline/rows";
 
 export interface Presence {
@@ -92,7 +91,7 @@ export function limitDeletes(load: Load, { satellite, timeline, gone }: Presence
   const share = satellite.maxDeletedShare;
   if (share === undefined) return false;
   const percent = Number((share * 100).toPrecision(12));
-  const advice = `, over the limit of ${percent}%. If the extract is whole, raise the limit for this load.`;
+  const advice = `, over the limit of ${percent}%. If the extract is whole, raise maxDeletes and deploy.`;
   return sql`
     -- An extract that lost most of its keys is more likely cut short than true.
     SELECT MIN('TOO_MANY_DELETES in ' || lost || ' of ' || keys_before || ' key(s), applied ' || ${appliedText(sql`applied`)} || ${text(advice)})

@@ -1,11 +1,10 @@
-// Each loader counts `unaccounted`, `duplicates` and `orphans` in its own way. This judges and records the counts.
+// Judges and records what a loader has counted on reading its table back: `unaccounted`, `duplicates` and `orphans`.
 import { RECONCILIATION } from "../bookkeeping";
 import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
-import { join, list, objectId, raw, sql, text, type Sql } from "../sql";
+import { join, objectId, raw, sql, text, type Sql } from "../sql";
 import { STAMP_COLUMNS, stamp } from "./frame";
-import type { Load } from "./load";
 
 interface Check {
   readonly name: string;
@@ -17,17 +16,6 @@ interface Check {
 /** An applied time as errors show it: a date alone where the time is midnight. */
 export function appliedText(applied: Sql): Sql {
   return sql`REPLACE(TO_VARCHAR(${applied}, 'YYYY-MM-DD HH24:MI:SS'), ' 00:00:00', '')`;
-}
-
-/** Sets `duplicates`: how many of the rows just written to the target `t` repeat another of them in these columns. */
-export function countDuplicates(load: Load, identity: readonly Sql[]): Sql {
-  return sql`
-    SELECT COALESCE(SUM(copies - 1), 0) INTO :duplicates
-    FROM (
-      SELECT COUNT(*) AS copies FROM ${load.target} t
-      WHERE ${load.isOwnRow("t")}
-      GROUP BY ${list(identity)}
-    );`;
 }
 
 export function requireReconciled(settings: Settings, step: LoadStep): Sql {

@@ -4,9 +4,8 @@ import type { Versioned } from "../layout";
 import { and, columnOf, raw, sql, where, type Sql } from "../sql";
 import type { Load } from "./load";
 import type { Payload } from "./payload";
-import type { StagedVersion } from "./timeline";
 import { storedVersions, timelineColumns } from "./timeline/rows";
-import type { Timeline } from "./timeline/timeline";
+import type { StagedVersion, Timeline } from "./timeline/timeline";
 
 export interface Rehashed {
   readonly step: Sql;

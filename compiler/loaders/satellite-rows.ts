@@ -4,7 +4,7 @@ import { and, columnOf, paragraphs, sql, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import { screenRows } from "./bad-rows";
 import type { Assignment, Load } from "./load";
-import { countOrphans, screenOrphans } from "./orphans";
+import { orphanCheck, screenOrphans, type OrphanCheck } from "./orphans";
 
 export interface SatelliteRows {
   readonly screen: Sql;
@@ -14,7 +14,7 @@ export interface SatelliteRows {
   readonly wellFormed: Sql;
   /** Holds for those of them that go on to load. */
   readonly usable: Sql;
-  readonly countOrphans: Sql;
+  readonly orphans: OrphanCheck;
 }
 
 interface Options {
@@ -42,7 +42,7 @@ export function satelliteRows(load: Load, satellite: Satellite, options: Options
     parentKey,
     wellFormed,
     usable: and([wellFormed, isOrphan && sql`NOT (${and([needsParent, isOrphan(key)])})`]),
-    countOrphans: countOrphans(load, [{ parent: parent.table, key: columnOf("t", satellite.hashKey) }]),
+    orphans: orphanCheck(load, [{ parent: parent.table, key: columnOf("t", satellite.hashKey) }]),
   };
 }
 

@@ -6,8 +6,9 @@ import { Payload } from "./payload";
 import { rehash } from "./rehash";
 import { isLive, satelliteRows } from "./satellite-rows";
 import { recordSightings, withSightings } from "./sightings";
-import { decide, ifChanged, reconcile, type StagedVersion } from "./timeline";
-import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
+import { decide, ifChanged } from "./timeline/decide";
+import { reconcile } from "./timeline/reconcile";
+import { keysIn, verdictsTable, type StagedVersion, type Timeline } from "./timeline/timeline";
 import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
 
 export function setsLoader(load: Load, satellite: Satellite): string {
@@ -42,12 +43,13 @@ export function setsLoader(load: Load, satellite: Satellite): string {
   const storeSets = load.insert(
     versionRow(load, satellite, payload.assignments),
     sql`
-      FROM ${timeline.verdicts} v
-      JOIN ${members} m ON ${columns.sameInstant("m", "v")}
-      JOIN ${load.batch} b ON ${rows.parentKey} = m.key_1 AND ${load.applied} = m.applied AND ${payload.staged} = m.state
+      FROM ${load.batch} b
+      JOIN ${members} m ON ${rows.parentKey} = m.key_1 AND ${load.applied} = m.applied AND ${payload.staged} = m.state
+      JOIN ${timeline.verdicts} v ON ${columns.sameInstant("m", "v")}
       WHERE v.verdict = 'NEW'
       QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.instant("m")}, m.state ORDER BY m.applied) = 1`,
   );
+  const identity = [...versionIdentity(satellite), ...satellite.attributes.map(({ name }) => columnOf("t", name))];
   return load.body([
     rows.screen,
     rehashed?.step,
@@ -63,13 +65,9 @@ export function setsLoader(load: Load, satellite: Satellite): string {
       sql`
         -- Store each changed set whole.
         ${storeSets}`,
-      reconcile(load, timeline, [
-        ...versionIdentity(satellite),
-        ...satellite.attributes.map(({ name }) => columnOf("t", name)),
-      ]),
+      reconcile(load, timeline, { identity, orphans: rows.orphans }),
     ]),
     recordSightings(load, satellite, timeline),
-    rows.countOrphans,
   ]);
 }
 

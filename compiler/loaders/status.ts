@@ -6,7 +6,8 @@ import type { Load } from "./load";
 import { limitDeletes, observePresence, type Presence } from "./presence";
 import { isLive, satelliteRows } from "./satellite-rows";
 import { recordSightings, withSightings } from "./sightings";
-import { decide, ifChanged, reconcile } from "./timeline";
+import { decide, ifChanged } from "./timeline/decide";
+import { reconcile } from "./timeline/reconcile";
 import { verdictsTable } from "./timeline/timeline";
 import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
 
@@ -49,9 +50,8 @@ export function statusLoader(load: Load, satellite: Satellite): string {
         -- Store each change of status.
         ${store}`,
       limitDeletes(load, presence),
-      reconcile(load, timeline, versionIdentity(satellite)),
+      reconcile(load, timeline, { identity: versionIdentity(satellite), orphans: rows.orphans }),
     ]),
     recordSightings(load, satellite, timeline),
-    rows.countOrphans,
   ]);
 }

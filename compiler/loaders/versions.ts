@@ -5,23 +5,25 @@ import { columnOf, or, sql, unionAll, type Part, type Sql } from "../sql";
 import type { Attribute, Reference, Satellite } from "../vault";
 import { screenRows } from "./bad-rows";
 import type { Load } from "./load";
+import type { OrphanCheck } from "./orphans";
 import { Payload } from "./payload";
 import { rehash } from "./rehash";
 import { isLive, satelliteRows } from "./satellite-rows";
 import { recordSightings, sightingsUse, withSightings } from "./sightings";
-import { decide, ifChanged, isVerdictOn, reconcile } from "./timeline";
+import { decide, ifChanged, isVerdictOn } from "./timeline/decide";
+import { reconcile } from "./timeline/reconcile";
 import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
-import { verdictsTable } from "./timeline/timeline";
+import { verdictsTable, type StagedVersion } from "./timeline/timeline";
 
 export function versionsLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite, { relevant: isLive(load) });
   const key = [rows.parentKey, ...stagedKeys(load, satellite.childKeys)];
-  return load.body([rows.screen, ...versionSteps(load, satellite, key, rows.usable), rows.countOrphans]);
+  return load.body([rows.screen, ...versionSteps(load, satellite, { ...rows, key })]);
 }
 
 export function referenceLoader(load: Load, reference: Reference): string {
-  const { key, step, usable } = referenceRows(load, reference);
-  return load.body([step, ...versionSteps(load, reference, key, usable)]);
+  const rows = referenceRows(load, reference);
+  return load.body([rows.step, ...versionSteps(load, reference, rows)]);
 }
 
 export function referenceRows(load: Load, reference: Reference): { key: Sql[]; step: Part; usable: Sql } {
@@ -34,7 +36,11 @@ function stagedKeys(load: Load, keys: readonly Attribute[]): Sql[] {
   return keys.map(({ from, type }) => convert(load.stagedValue(from), type));
 }
 
-function versionSteps(load: Load, table: Versioned, key: readonly Sql[], usable: Sql): Part[] {
+interface VersionRows extends Pick<StagedVersion, "key" | "usable"> {
+  readonly orphans?: OrphanCheck;
+}
+
+function versionSteps(load: Load, table: Versioned, { key, usable, orphans }: VersionRows): Part[] {
   const payload = new Payload(load, table);
   const columns = timelineColumns(load, table);
   const staged = { key, state: payload.staged, usable };
@@ -54,8 +60,8 @@ function versionSteps(load: Load, table: Versioned, key: readonly Sql[], usable:
   const storeNew = load.insert(
     versionRow(load, table, payload.assignments),
     sql`
-      FROM ${timeline.verdicts} v
-      JOIN ${load.batch} b ON ${isVerdictOn(load, timeline, staged)}
+      FROM ${load.batch} b
+      JOIN ${timeline.verdicts} v ON ${isVerdictOn(load, timeline, staged)}
       WHERE v.verdict = 'NEW'
       ${once}`,
   );
@@ -87,7 +93,7 @@ function versionSteps(load: Load, table: Versioned, key: readonly Sql[], usable:
         sql`
         -- Store again what was seen after a late row.
         ${storeAgain()}`,
-      reconcile(load, timeline, versionIdentity(table)),
+      reconcile(load, timeline, { identity: versionIdentity(table), orphans }),
     ]),
     recordSightings(load, table, timeline),
   ];

@@ -4,8 +4,7 @@ import { columnOf, list, sql, where, type Sql } from "../../sql";
 import type { Assignment, Load } from "../load";
 import { sequenceAssignment, stagedSequence } from "../satellite-rows";
 import { timelineKey } from "../sightings";
-import type { StagedVersion } from ".";
-import { TimelineColumns, type KeyFilter, type Timeline } from "./timeline";
+import { TimelineColumns, type KeyFilter, type StagedVersion, type Timeline } from "./timeline";
 
 export function timelineColumns(load: Load, table: Versioned): TimelineColumns {
   const keyTypes = timelineKey(table, load.hashing.type).map(({ type }) => type);

@@ -88,6 +88,13 @@ export class TimelineColumns {
   }
 }
 
+/** A version as the batch `b` holds it. */
+export interface StagedVersion {
+  readonly key: readonly Sql[];
+  readonly state: Sql;
+  readonly usable: Sql;
+}
+
 export interface Timeline {
   readonly columns: TimelineColumns;
   /** The scratch table in which the steps say what becomes of each staged version. */
