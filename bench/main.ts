@@ -1,23 +1,36 @@
 // Usage: npm run bench [-- NAME[=SIZE]…]. Without a name it runs them all, which takes about an hour on two cores.
 import { cpus, totalmem } from "node:os";
 import { inMemory } from "../cli/scenarios/in-memory";
+import type { Ground } from "../cli/scenarios/sandbox";
 import { benchDeploy } from "./deploy";
 import { benchFleet } from "./fleet";
 import { benchLand } from "./land";
 import { benchCompiler, benchManyLoaders, benchWideHub } from "./large-vaults";
-import { LOAD_BENCHMARKS, formatFigure } from "./loads";
+import { FULL_SIZE, LOAD_BENCHMARKS, formatFigure, type Figure, type LoadBenchmark } from "./loads";
 import { benchStatements } from "./loads/statements";
+import { Profile } from "./profile";
 import { benchStartup } from "./startup";
 
 type Benchmark = (size?: number) => void | Promise<void>;
 
-const loads = Object.entries(LOAD_BENCHMARKS).map(([name, bench]): [string, Benchmark] => [
-  name,
-  (keys = 1_000_000) => bench({ ground: inMemory, keys, report: (figure) => console.log(formatFigure(figure)) }),
-]);
+const print = (figure: Figure): void => console.log(formatFigure(figure));
+
+/** Follows a figure with the profile of the load that it is about. */
+function profiled(bench: LoadBenchmark): Benchmark {
+  const profile = new Profile();
+  const ground = async (): Promise<Ground> => profile.watch(await inMemory());
+  const report = (figure: Figure): void => {
+    print(figure);
+    for (const line of profile.take()) console.log(line);
+  };
+  return (keys = FULL_SIZE) => bench({ ground, keys, report });
+}
 
 const BENCHMARKS = new Map<string, Benchmark>([
-  ...loads,
+  ["satellite", profiled(LOAD_BENCHMARKS.satellite)],
+  ["keys", profiled(LOAD_BENCHMARKS.keys)],
+  ["pit", profiled(LOAD_BENCHMARKS.pit)],
+  ["growth", (keys = FULL_SIZE) => LOAD_BENCHMARKS.growth({ ground: inMemory, keys, report: print })],
   ["statements", benchStatements],
   ["startup", benchStartup],
   ["land", benchLand],

@@ -27,11 +27,16 @@ export const INSERTED_PER_HUNDRED = {
   SAT_RECORD_TRACKING: 99,
   SAT_EFFECTIVITY: 5,
   REF_CODES: 2,
+  PIT_CUSTOMER: 2,
+  BDG_VISITS: 2,
 };
 
 /** Each table waits for the one before, so that no two are timed at once. */
 const TABLES = Object.keys(INSERTED_PER_HUNDRED);
 const after = (table: string): { after: string[] } => ({ after: TABLES.slice(0, TABLES.indexOf(table)).slice(-1) });
+
+/** The first load builds both days, so the second has to correct one. */
+const snapshots = { from: "2026-01-01", to: "2026-01-02", every: ["day"] };
 
 export const EVERY_KIND = {
   sources: {
@@ -50,6 +55,8 @@ export const EVERY_KIND = {
     ]),
   ),
   references: { codes: { source: "crm", keys: ["id"], attributes: ["shop"], history: true, ...after("REF_CODES") } },
+  pits: { customer: { hub: "customer", satellites: ["standard"], snapshots, ...after("PIT_CUSTOMER") } },
+  bridges: { visits: { hub: "customer", links: ["visit"], snapshots, ...after("BDG_VISITS") } },
 };
 
 export function extract(keys: number, day: 1 | 2): string {
@@ -61,6 +68,8 @@ export function extract(keys: number, day: 1 | 2): string {
 }
 
 export async function benchGrowth(contest: Contest): Promise<void> {
+  // A cold start would slow the small size, and flatter the ratios.
+  await secondLoad(contest, 100);
   const [small, large] = [await secondLoad(contest, contest.keys / 10), await secondLoad(contest, contest.keys)];
   for (const [index, table] of TABLES.entries()) {
     contest.report({

@@ -7,7 +7,24 @@ import { benchSatellite } from "./satellite";
 
 export type { Contest, Figure };
 
-export const LOAD_BENCHMARKS = { satellite: benchSatellite, keys: benchKeys, pit: benchPit, growth: benchGrowth };
+/** The size that the targets are set for. */
+export const FULL_SIZE = 1_000_000;
+
+export type LoadBenchmark = (contest: Contest) => Promise<void>;
+
+function judgedAtFullSize(bench: LoadBenchmark): LoadBenchmark {
+  return (contest) =>
+    contest.keys === FULL_SIZE
+      ? bench(contest)
+      : bench({ ...contest, report: (figure) => contest.report({ ...figure, target: undefined }) });
+}
+
+export const LOAD_BENCHMARKS = {
+  satellite: judgedAtFullSize(benchSatellite),
+  keys: judgedAtFullSize(benchKeys),
+  pit: judgedAtFullSize(benchPit),
+  growth: judgedAtFullSize(benchGrowth),
+};
 
 export function formatFigure({ work, seconds, baseline, baselineSeconds, target }: Figure): string {
   const ratio = seconds / baselineSeconds;

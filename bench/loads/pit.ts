@@ -1,4 +1,4 @@
-// One more day of a PIT over seven satellites, each of which has changed for 2% of the keys that day.
+// One more day of a PIT over seven satellites. That day each has changed for 2% of the keys, and 0.1% are new.
 import { deepStrictEqual } from "node:assert";
 import { Arena, audit, median, numbers, type Contest } from "./arena";
 
@@ -25,22 +25,28 @@ function withHistory(contest: Contest, depth: string, hasSecondVersion: (satelli
     pits: { customer: { hub: "customer", satellites: SATELLITES, snapshots: { from: day(-1), every: ["day"] } } },
   };
   return Arena.use(contest, model, async (arena) => {
-    await arena.run(`INSERT INTO LANDING.CRM SELECT n, 0, '${day(-9)}'::TIMESTAMP_NTZ FROM ${numbers(contest.keys)}`);
-    await arena.load("HUB_CUSTOMER");
-    await arena.run(
-      `CREATE TABLE KEYS AS SELECT id, ${KEY} FROM STAGING.STG_CRM`,
-      ...versions(day(-9), () => "TRUE"),
-      ...versions(day(-5), hasSecondVersion),
-    );
+    let keys = 0;
+    const addKeys = async (count: number, date: string): Promise<void> => {
+      await arena.run(
+        `INSERT OVERWRITE INTO LANDING.CRM SELECT ${keys} + n, 0, '${date}'::TIMESTAMP_NTZ FROM ${numbers(count)}`,
+        `INSERT INTO KEYS SELECT id, ${KEY} FROM STAGING.STG_CRM`,
+      );
+      await arena.load("HUB_CUSTOMER");
+      await arena.run(...versions(date, () => `id >= ${keys}`));
+      keys += count;
+    };
+    await arena.run(`CREATE TABLE KEYS (id NUMBER, ${KEY} BINARY(20))`);
+    await addKeys(contest.keys, day(-9));
+    await arena.run(...versions(day(-5), hasSecondVersion));
     await arena.load("PIT_CUSTOMER");
 
     const times: Record<"ours" | "textbook", number[]> = { ours: [], textbook: [] };
     for (let offset = 0; offset < DAYS; offset++) {
-      await arena.run(
-        ...versions(day(offset), (index) => `MOD(id, 50) = ${offset * SATELLITES.length + index}`),
-        // A run is later than the one before, so this makes the next one fall on the following day.
-        `INSERT INTO UTILITIES.DV_RUNS (LOAD_TIMESTAMP) SELECT '${day(offset + 1)}'::TIMESTAMP_NTZ`,
-      );
+      const changes = (index: number): string => `MOD(id, 50) = ${offset * SATELLITES.length + index}`;
+      await addKeys(Math.ceil(contest.keys / 1000), day(offset));
+      await arena.run(...versions(day(offset), (index) => `id < ${contest.keys} AND ${changes(index)}`));
+      // A run is later than the one before, so this makes the next one fall on the following day.
+      await arena.run(`INSERT INTO UTILITIES.DV_RUNS (LOAD_TIMESTAMP) SELECT '${day(offset + 1)}'::TIMESTAMP_NTZ`);
       await arena.load("PIT_CUSTOMER");
       times.ours.push(await arena.secondsOf("TASK_LOAD_PIT_CUSTOMER"));
       times.textbook.push(await arena.run(textbook(day(offset))));
@@ -65,11 +71,12 @@ const POINTERS = SATELLITES.flatMap((name) =>
 );
 
 function versions(date: string, where: (index: number) => string): string[] {
-  const { columns, values } = audit(`'${date}'::TIMESTAMP_NTZ`, "SYSDATE()");
+  const { columns, values } = audit(`'${date}'::TIMESTAMP_NTZ`, "last_run");
   return SATELLITES.map(
     (name, index) => `
       INSERT INTO SAT_${name} (${KEY}, dv_hashdiff, value, ${columns})
-      SELECT ${KEY}, SHA1_BINARY('${date}'), 1, ${values} FROM KEYS WHERE ${where(index)}`,
+      SELECT ${KEY}, SHA1_BINARY('${date}'), 1, ${values}
+      FROM KEYS CROSS JOIN (SELECT MAX(LOAD_TIMESTAMP) AS last_run FROM UTILITIES.DV_RUNS) WHERE ${where(index)}`,
   );
 }
 

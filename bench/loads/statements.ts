@@ -29,7 +29,7 @@ async function countLoads(mode: string): Promise<Record<"changed" | "idle", Coun
       const task = session.task?.name;
       if (task === undefined || /^\s*(EXECUTE IMMEDIATE|--)/.test(sql)) return;
       const reads = sql.match(
-        new RegExp(`(FROM|JOIN|MERGE INTO) "BENCH"."VAULT"."${task.replace("TASK_LOAD_", "")}"`, "g"),
+        new RegExp(`(FROM|JOIN|MERGE INTO) "BENCH"."VAULT"."${task.replace("TASK_LOAD_", "")}(_DAILY)?"`, "g"),
       );
       const { statements = 0, scans = 0 } = counts.get(task) ?? {};
       counts.set(task, { statements: statements + 1, scans: scans + (reads?.length ?? 0) });

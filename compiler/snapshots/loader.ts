@@ -1,45 +1,19 @@
 // The task of a PIT or bridge. It reads history only for the subjects that need it, and carries the last snapshot on.
-import { DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
-import { RECONCILIATION, SNAPSHOTS } from "../bookkeeping";
+import { BOOLEAN, DATE, INTEGER } from "../../syntax/data-types";
+import { RECONCILIATION } from "../bookkeeping";
 import type { Context } from "../context";
 import { STAMP_COLUMNS, loaderBlock, stamp } from "../loaders/frame";
 import { inUtilities, inVault } from "../names";
 import type { LoadStep } from "../plan";
-import { and, id, lines, list, objectId, sql, text, unionAll, type Sql } from "../sql";
+import { and, id, lines, list, objectId, paragraphs, sql, unionAll, type Sql } from "../sql";
 import type { Bridge, ObjectName, Pit, SnapshotTable } from "../vault";
-import {
-  SNAPSHOT_DATE,
-  calendar,
-  date,
-  holds,
-  isSnapshotDate,
-  keptFrom,
-  lastDay,
-  latestDate,
-  nextDate,
-} from "./calendar";
+import { BUILD_VARIABLES, Builds } from "./builds";
+import { SNAPSHOT_DATE, calendar, date, holds, isSnapshotDate, keptFrom, lastDay, latestDate } from "./calendar";
 import { changesIn, isNews } from "./changes";
 import { SINCE, extreme, type Content } from "./content";
-import { contentOf, definitionOf } from "./plan";
+import { contentOf } from "./plan";
 
 export type SnapshotStep = Extract<LoadStep, { type: "pit" | "bridge" }>;
-
-const VARIABLES = {
-  final_day: DATE,
-  newest: DATE,
-  loaded_by: TIMESTAMP_NTZ,
-  input_rows: INTEGER,
-  snapshot_rows: INTEGER,
-  build_number: INTEGER,
-  built_definition: VARCHAR,
-  built_newest: DATE,
-  built_loaded_by: TIMESTAMP_NTZ,
-  built_input_rows: INTEGER,
-  built_snapshot_rows: INTEGER,
-  advanced_to: DATE,
-  late_from: DATE,
-  duplicates: INTEGER,
-};
 
 const DAY = id(SNAPSHOT_DATE);
 
@@ -52,7 +26,7 @@ class SnapshotLoader {
   private readonly content: Content;
   private readonly scratch: ObjectName;
   private readonly touched: Sql;
-  private readonly builds: Sql;
+  private readonly builds: Builds;
 
   constructor(
     private readonly context: Context,
@@ -62,85 +36,41 @@ class SnapshotLoader {
     this.content = contentOf(context, step.target);
     this.scratch = inUtilities(context.settings, `TMP_${step.target.table}`);
     this.touched = objectId(this.scratch);
-    this.builds = objectId(inUtilities(context.settings, SNAPSHOTS));
+    this.builds = new Builds(context, step.target, this.content);
   }
 
   block(): string {
-    const { context, step, target, content } = this;
-    const definition = text(definitionOf(target, content));
-    const latestDates = target.tables.map(({ cadence }) => latestDate(cadence, sql`final_day`));
+    const { context, step, target, content, builds } = this;
+    const finalDay = lastDay(target, sql`r.LOAD_TIMESTAMP`);
+    const latestDates = target.tables.map(({ cadence }) => latestDate(cadence, finalDay));
+    const newest = extreme(sql`GREATEST`, latestDates);
     const subject = content.subject.map((name) => ({ name, type: context.hashing.type }));
-    const work = sql`
-      final_day := ${lastDay(target, sql`load_timestamp`)};
-      newest := ${extreme(sql`GREATEST`, latestDates)};
+    return loaderBlock({
+      settings: context.settings,
+      step,
+      fromRun: {
+        final_day: [DATE, finalDay],
+        newest: [DATE, newest],
+        has_begun: [BOOLEAN, sql`${newest} >= ${date(target.from)}`],
+      },
+      variables: { ...BUILD_VARIABLES, late_from: DATE, is_late: BOOLEAN, duplicates: INTEGER },
+      lookForRows: builds.compareWithLast(),
+      scratch: [{ name: this.scratch, columns: [...subject, { name: SINCE, type: DATE }] }],
+      work: sql`
+        ${builds.startAgainIfNeeded()}
 
-      ${this.compareWithLastBuild(definition)}
-
-      IF (newest >= ${date(target.from)} AND (built_newest IS NULL OR built_newest < newest OR staged > 0)) THEN
-        ${this.findTouched()}
-
-        ${this.insertRows()}
-
-        ${this.requireNoDuplicates()}
-
-        ${this.dropOldSnapshots()}
-        INSERT INTO ${this.builds} (TARGET, BUILD_NUMBER, LOAD_TIMESTAMP,
-          DEFINITION, NEWEST_SNAPSHOT, INPUT_LOADED_BY, INPUT_ROWS, SNAPSHOT_ROWS)
-        SELECT ${text(target.table)}, COALESCE(:build_number, 0) + 1, :load_timestamp,
-          ${definition}, :newest, :loaded_by, :input_rows, SUM(row_count)
-        ${this.fromRowCounts()};
-      END IF;`;
-    const scratch = [{ name: this.scratch, columns: [...subject, { name: SINCE, type: DATE }] }];
-    return loaderBlock({ settings: context.settings, step, variables: VARIABLES, scratch, work });
+        IF (has_begun) THEN
+          ${paragraphs([this.findTouched(), this.insertRows(), this.requireNoDuplicates(), this.dropOldSnapshots(), builds.note()])}
+        END IF;`,
+    });
   }
 
   private table({ table }: { readonly table: string }): Sql {
     return objectId(inVault(this.context.settings, table));
   }
 
-  /** In FROM, since Snowflake refuses INTO after a subquery in the select list. */
-  private fromRowCounts(): Sql {
-    return sql`
-      FROM (
-        ${unionAll(this.target.tables.map((table) => sql`SELECT COUNT(*) AS row_count FROM ${this.table(table)}`))}
-      )`;
-  }
-
   private isSameSubject(): Sql {
     return and(this.content.subject.map((name) => sql`t.${id(name)} = s.${id(name)}`));
-  }
-
-  private compareWithLastBuild(definition: Sql): Sql {
-    const counts = this.content.inputs.flatMap((input) => [
-      sql`SELECT COUNT(*) AS stored, MAX(${id(input.audit.loaded)}) AS loaded, 0 AS fresh FROM ${this.table(input)}`,
-      sql`SELECT 0, NULL, COUNT(*) FROM ${this.table(input)} WHERE ${id(input.audit.loaded)} > :built_loaded_by`,
-    ]);
-    return sql`
-      -- What the last build saw, and what has been loaded since.
-      SELECT BUILD_NUMBER, DEFINITION, NEWEST_SNAPSHOT, INPUT_LOADED_BY, INPUT_ROWS, SNAPSHOT_ROWS
-      INTO :build_number, :built_definition, :built_newest, :built_loaded_by, :built_input_rows, :built_snapshot_rows
-      FROM ${this.builds}
-      WHERE TARGET = ${text(this.target.table)}
-      ORDER BY BUILD_NUMBER DESC
-      LIMIT 1;
-      SELECT SUM(stored), MAX(loaded), SUM(fresh) INTO :input_rows, :loaded_by, :staged
-      FROM (
-        ${unionAll(counts)}
-      );
-      SELECT SUM(row_count) INTO :snapshot_rows
-      ${this.fromRowCounts()};
-
-      -- Start again if the definition has changed, or if rows came or went without a later load time to show for it.
-      IF (NOT COALESCE(built_definition = ${definition}
-        AND built_newest <= newest
-        AND built_input_rows = input_rows - staged
-        AND built_snapshot_rows = snapshot_rows, FALSE)) THEN
-        ${lines(this.target.tables.map((table) => sql`DELETE FROM ${this.table(table)};`))}
-        built_newest := NULL;
-        built_loaded_by := NULL;
-        staged := input_rows;
-        snapshot_rows := 0;
-      END IF;`;
   }
 
   private findTouched(): Sql {
@@ -149,17 +79,15 @@ class SnapshotLoader {
       WHERE ${this.isSameSubject()}
         AND s.${DAY} >= t.${id(SINCE)} AND s.${DAY} >= :late_from;
       snapshot_rows := snapshot_rows - SQLROWCOUNT;`;
-    const nextDates = this.target.tables.map(({ cadence }) => nextDate(cadence, sql`built_newest`));
     return sql`
-      advanced_to := ${this.content.advance ? extreme(sql`LEAST`, nextDates) : sql`built_newest`};
-
       -- Whose snapshots must be computed, and from which date.
       INSERT INTO ${this.touched}
       ${this.content.touched((input) => changesIn(input, this.table(input), this.target.from))};
 
       -- Late rows and corrections reach into stored snapshots.
-      SELECT MIN(${id(SINCE)}) INTO :late_from FROM ${this.touched} WHERE ${id(SINCE)} >= ${date(this.target.from)};
-      IF (late_from <= built_newest) THEN
+      SELECT MIN(${id(SINCE)}), MIN(${id(SINCE)}) <= :built_newest INTO :late_from, :is_late
+      FROM ${this.touched} WHERE ${id(SINCE)} >= ${date(this.target.from)};
+      IF (is_late) THEN
         ${lines(this.target.tables.map(deleteFrom))}
       END IF;`;
   }
@@ -219,7 +147,7 @@ class SnapshotLoader {
         ${rows}
       );
       SELECT SUM(row_count) - :snapshot_rows INTO :inserted
-      ${this.fromRowCounts()};`;
+      ${this.builds.fromRowCounts()};`;
   }
 
   private requireNoDuplicates(): Sql {
