@@ -2,7 +2,7 @@
 import { INTEGER, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../syntax/data-types";
 import type { ColumnPlan } from "./plan";
 import { sql } from "./sql";
-import type { Attribute, Column, LoadedTable, Reference, Satellite } from "./vault";
+import type { Attribute, Column, LoadedTable, Reference, Satellite, SatelliteKind } from "./vault";
 
 export const SEQUENCE = "DV_SEQUENCE";
 export const STATUS: Column = { name: "DV_STATUS", type: { kind: "VARCHAR", length: 1 } };
@@ -17,6 +17,11 @@ export const END_OF_TIME = sql`'9999-12-31'::TIMESTAMP_NTZ`;
 
 /** A table that holds versions of attributes. */
 export type Versioned = Satellite | Reference;
+
+/** A reference table keeps its versions as a standard satellite does. */
+export function kindOf(table: Versioned): SatelliteKind {
+  return table.type === "satellite" ? table.kind : "standard";
+}
 
 export function appliedColumn({ audit }: LoadedTable): string {
   return audit.applied ?? audit.loaded;
@@ -39,8 +44,8 @@ export function hashedAttributes(table: Versioned): readonly Attribute[] {
 
 /** What a version says: the model's attributes, or the columns that the satellite's kind brings. */
 export function payloadColumns(table: Versioned): readonly Column[] {
-  if (table.type === "satellite" && table.kind === "status") return [STATUS];
-  if (table.type === "satellite" && table.kind === "effectivity") return [START_DATE, END_DATE];
+  if (kindOf(table) === "status") return [STATUS];
+  if (kindOf(table) === "effectivity") return [START_DATE, END_DATE];
   return hashedAttributes(table);
 }
 
@@ -77,7 +82,7 @@ function ownColumns(table: LoadedTable, hashType: DataType): ColumnPlan[] {
 
 function versionColumns(table: Versioned, hashType: DataType): ColumnPlan[] {
   const sequence = sequenceType(table);
-  const isEffectivity = table.type === "satellite" && table.kind === "effectivity";
+  const isEffectivity = kindOf(table) === "effectivity";
   return [
     ...payloadColumns(table).map((column) =>
       isAttribute(column) ? mapped(table, column) : optional(column.name, column.type),

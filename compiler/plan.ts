@@ -1,7 +1,21 @@
 // Everything that a vault deploys, as data. The script, the components and the commands all read this.
 import type { Compute, Schedule } from "./settings";
-import type { Column, Hub, HubKey, Feed, Link, LinkFeed, ObjectName, Vault } from "./vault";
-import type { Bridge, Pit, Reference, Satellite, Source, VaultTable } from "./vault";
+import type {
+  Bridge,
+  Column,
+  Feed,
+  Hub,
+  HubKey,
+  Link,
+  LinkFeed,
+  ObjectName,
+  Pit,
+  Reference,
+  Satellite,
+  Source,
+  Vault,
+  VaultTable,
+} from "./vault";
 
 export interface Plan {
   readonly vault: Vault;

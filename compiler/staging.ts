@@ -3,11 +3,22 @@ import { BOOLEAN, TIMESTAMP_NTZ, type DataType } from "../syntax/data-types";
 import { quoteName } from "../syntax/quoting";
 import type { BusinessKey, Hashing, Value } from "./hashing";
 import { convert, inUtc } from "./hashing/value-text";
-import { hashedAttributes, type Versioned } from "./layout";
+import { hashedAttributes, kindOf, type Versioned } from "./layout";
 import { inVault } from "./names";
 import type { Settings } from "./settings";
 import { expression, id, join, list, objectId, raw, sql, typeName, type Sql } from "./sql";
-import type { Column, Hub, HubKey, Link, LinkKey, ObjectName, QueryOrigin, Source, Vault } from "./vault";
+import type {
+  Column,
+  Hub,
+  HubKey,
+  Link,
+  LinkKey,
+  ObjectName,
+  QueryOrigin,
+  SatelliteKind,
+  Source,
+  Vault,
+} from "./vault";
 
 interface Computed extends Column {
   readonly value: () => Sql;
@@ -103,6 +114,9 @@ export class Staging {
   }
 }
 
+/** Their hashdiffs are of what the loader works out, or of the load time. */
+const HASHED_BY_LOADER: readonly SatelliteKind[] = ["status", "recordTracking", "effectivity"];
+
 /** Each source's staging view, by the source's name, with every hash that some table needs of it. */
 export function planStaging(vault: Vault, hashing: Hashing): Map<string, Staging> {
   const stagings = new Map(vault.sources.map((source) => [source.name, new Staging(source, hashing)]));
@@ -121,8 +135,7 @@ export function planStaging(vault: Vault, hashing: Hashing): Map<string, Staging
     else addLink(source, parent.table, parent.key);
   }
   for (const table of [...vault.satellites, ...vault.references]) {
-    const kind = table.type === "satellite" ? table.kind : "standard";
-    if (!["status", "recordTracking", "effectivity"].includes(kind)) stagings.get(table.source.name)?.hashdiff(table);
+    if (!HASHED_BY_LOADER.includes(kindOf(table))) stagings.get(table.source.name)?.hashdiff(table);
   }
   return stagings;
 }

@@ -1,8 +1,17 @@
 // Three ways to read a satellite: now, through time, and at a chosen moment.
 import { TIMESTAMP_NTZ } from "../syntax/data-types";
 import type { Context } from "./context";
-import { APPLIED_END, END_OF_TIME, SEQUENCE, appliedColumn, sequenceType, tableColumns, versionKey } from "./layout";
-import type { Versioned } from "./layout";
+import {
+  APPLIED_END,
+  END_OF_TIME,
+  SEQUENCE,
+  appliedColumn,
+  kindOf,
+  sequenceType,
+  tableColumns,
+  versionKey,
+  type Versioned,
+} from "./layout";
 import { asOfFunction, currentView, historyView, inVault } from "./names";
 import type { FunctionPlan, ViewPlan } from "./plan";
 import { and, id, list, objectId, sql, where, type Sql } from "./sql";
@@ -43,10 +52,6 @@ export function asOf(context: Context, table: Versioned): FunctionPlan {
 
 function shownColumns(context: Context, table: Versioned): Column[] {
   return [...tableColumns(table, context.hashing.type), ...context.historyOf(table).retired];
-}
-
-function kindOf(table: Versioned): string {
-  return table.type === "satellite" ? table.kind : "standard";
 }
 
 function realRows(context: Context, table: Versioned, limits: readonly Sql[]): Sql {

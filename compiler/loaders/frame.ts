@@ -27,13 +27,15 @@ export interface ScratchTable {
   readonly columns: readonly Column[];
 }
 
+/** Variables that are read with the run: each has an expression over its row `r` of `DV_RUNS`. */
+type RunVariables = Readonly<Record<string, readonly [DataType, Sql]>>;
+
 export interface LoaderParts {
   readonly settings: Settings;
   readonly step: LoadStep;
   /** More variables. Each loader has `load_timestamp`, and the counts `staged`, `inserted`, `updated`, `quarantined`. */
   readonly variables?: Readonly<Record<string, DataType>>;
-  /** Variables that are read with the run: each has an expression over its row `r` of `DV_RUNS`. */
-  readonly fromRun?: Readonly<Record<string, readonly [DataType, Sql]>>;
+  readonly fromRun?: RunVariables;
   /** A step that may set `is_idle`. The loader then stops before it makes any table. */
   readonly lookForRows?: Sql;
   readonly scratch?: readonly ScratchTable[];
@@ -61,6 +63,7 @@ export function stamp({ task, target, source }: LoadStep): Sql {
 export function loaderBlock(parts: LoaderParts): string {
   const { settings, step, scratch = [], lookForRows } = parts;
   const fromRun = { ...runVariables(step), ...parts.fromRun };
+  const runTypes = Object.fromEntries(Object.entries(fromRun).map(([name, [type]]) => [name, type]));
   const log = (status: Sql): Sql => logEntry(settings, step, status);
   const work = paragraphs([
     readRun(settings, step, fromRun),
@@ -90,7 +93,7 @@ export function loaderBlock(parts: LoaderParts): string {
   return immediate(sql`
     ${comment(`Loads ${step.target.table}${step.source ? ` from ${step.source.name}` : ""}.`)}
     DECLARE
-      ${declarations({ ...Object.fromEntries(Object.entries(fromRun).map(([name, [type]]) => [name, type])), ...parts.variables })}
+      ${declarations({ ...runTypes, ...parts.variables })}
       started_at TIMESTAMP_NTZ DEFAULT SYSDATE();
       reason VARCHAR;
       problem VARCHAR;
@@ -105,7 +108,7 @@ export function loaderBlock(parts: LoaderParts): string {
     END;`);
 }
 
-function runVariables({ source, target }: LoadStep): NonNullable<LoaderParts["fromRun"]> {
+function runVariables({ source, target }: LoadStep): RunVariables {
   const allows = (name: "group" | "source", value: string | undefined): Sql =>
     value === undefined ? sql`${option(name)} IS NULL` : sql`COALESCE(${option(name)} = ${text(value)}, TRUE)`;
   const wanted = source && [
@@ -122,7 +125,7 @@ function runVariables({ source, target }: LoadStep): NonNullable<LoaderParts["fr
   };
 }
 
-function readRun(settings: Settings, { task }: LoadStep, fromRun: NonNullable<LoaderParts["fromRun"]>): Sql {
+function readRun(settings: Settings, { task }: LoadStep, fromRun: RunVariables): Sql {
   const values = Object.values(fromRun).map(([, value]) => value);
   return sql`
     -- The root has stored this run's load time and options.

@@ -1,24 +1,22 @@
 // One loader in the making: the batch that it reads, its scratch tables, and the audit values that it writes.
 import { BOOLEAN, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
-import { WAKE_CALLS } from "../bookkeeping";
 import type { Context } from "../context";
 import type { Hashing, Value } from "../hashing";
-import { inUtilities, inVault, loaderStream, stagingView } from "../names";
+import { inUtilities, inVault } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
 import { columnOf, id, lines, list, objectId, paragraphs, sql, text, type Part, type Sql } from "../sql";
 import type { Staging } from "../staging";
 import type { Column, Source } from "../vault";
-import { loaderBlock, option, type LoaderParts, type ScratchTable } from "./frame";
+import { loaderBlock, option, type ScratchTable } from "./frame";
 import { quarantineStep, type HeldRows } from "./quarantine";
+import { IS_REPLAY, readStream, readView } from "./reading";
 import { reconciliationRows, requireReconciled } from "./reconciliation";
 
 export type SourceStep = Extract<LoadStep, { source: Source }>;
 
 /** A column of the target, and the value that it gets. */
 export type Assignment = readonly [column: string, value: Sql];
-
-const IS_REPLAY = sql`(${option("input")} IS NOT NULL)`;
 
 export class Load {
   readonly settings: Settings;
@@ -103,7 +101,7 @@ export class Load {
   /** The task's body. It comes last, when the steps have asked for all their columns. */
   body(steps: readonly Part[]): string {
     const { settings, step, source } = this;
-    const { fromRun, read, ...reading } = source.streamed ? this.readStream() : this.readView();
+    const { fromRun, read, ...reading } = source.streamed ? readStream(this) : readView(this);
     const work = sql`
       ${read}
 
@@ -145,74 +143,8 @@ export class Load {
     });
   }
 
-  private readView(): Reading {
-    const view = objectId(stagingView(this.settings, this.source));
-    const { origin } = this.source;
-    return {
-      fromRun: { input_name: [VARCHAR, sql`COALESCE(${option("input")}, ${text(String(view))})`] },
-      // Snowflake knows a table's row count without a scan. A query, or a view of somebody else's, would run twice.
-      lookForRows:
-        origin.kind === "table" && origin.owned
-          ? lookForRows(
-              sql`is_wanted AND NOT is_replay`,
-              sql`COUNT(*) = 0 INTO :is_idle FROM ${objectId(origin.table)}`,
-            )
-          : undefined,
-      read: sql`
-        -- Read once. Every later step sees these very rows.
-        ${this.fill(sql`IDENTIFIER(:input_name)`)};
-        staged := SQLROWCOUNT;`,
-    };
-  }
-
-  private readStream(): Reading {
-    const view = objectId(stagingView(this.settings, this.source));
-    const name = loaderStream(this.settings, this.source, this.step.target.table);
-    const stream = objectId(name);
-    const consumeTheRest = sql`
-      ${this.fill(stream)}
-      EXCEPT
-      SELECT * FROM ${this.batch};`;
-    return {
-      fromRun: {
-        input_name: [VARCHAR, sql`COALESCE(${option("input")}, ${text(String(stream))})`],
-        is_new_stream: [BOOLEAN, sql`NOT ${IS_REPLAY} AND ARRAY_CONTAINS(${text(name.name)}::VARIANT, r.NEW_STREAMS)`],
-      },
-      lookForRows: lookForRows(
-        sql`is_wanted AND NOT (is_replay OR is_new_stream)`,
-        sql`NOT SYSTEM$STREAM_HAS_DATA(${text(String(stream))}) INTO :is_idle`,
-      ),
-      read: sql`
-        -- Read once. Every later step sees these very rows, and the commit moves the stream's offset.
-        IF (is_new_stream) THEN
-          -- A new stream shows only the rows that it was created with. The view has those that landed since.
-          ${this.fill(view)};
-          staged := SQLROWCOUNT;
-          ${consumeTheRest}
-        ELSE
-          ${this.fill(sql`IDENTIFIER(:input_name)`)};
-        END IF;
-        staged := staged + SQLROWCOUNT;`,
-      afterCommit: sql`
-        IF (is_new_stream) THEN
-          -- Pass over what landed since the stream was created, if all of it has just been loaded.
-          BEGIN TRANSACTION;
-          ${consumeTheRest}
-          IF (SQLROWCOUNT = 0) THEN
-            COMMIT;
-          ELSE
-            ROLLBACK;
-          END IF;
-        END IF;`,
-      afterFailure: sql`
-        IF (is_new_stream) THEN
-          -- Initial rows may not fire the root again.
-          INSERT INTO ${objectId(inUtilities(this.settings, WAKE_CALLS))} SELECT ${text(this.step.task)}, SYSDATE();
-        END IF;`,
-    };
-  }
-
-  private fill(from: Sql): Sql {
+  /** Inserts all the rows of a view, stream or table into the batch. */
+  fill(from: Sql): Sql {
     const { applied } = this.staging;
     const values = [...this.batchColumns.values()].map(({ name }) =>
       name === applied.name && !this.source.appliedAt ? sql`COALESCE(${id(name)}, :load_timestamp)` : id(name),
@@ -222,15 +154,4 @@ export class Load {
       SELECT ${list(values)}
       FROM ${from}`;
   }
-}
-
-function lookForRows(when: Sql, selection: Sql): Sql {
-  return sql`
-    IF (${when}) THEN
-      SELECT ${selection};
-    END IF;`;
-}
-
-interface Reading extends Pick<LoaderParts, "fromRun" | "lookForRows" | "afterCommit" | "afterFailure"> {
-  readonly read: Sql;
 }

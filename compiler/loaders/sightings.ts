@@ -1,6 +1,6 @@
 // A satellite stores changes only. Some also need to know when a key was seen unchanged, and keep that beside them.
 import { TIMESTAMP_NTZ, type DataType } from "../../syntax/data-types";
-import { DRIVING_KEY, SEQUENCE, type Versioned } from "../layout";
+import { DRIVING_KEY, SEQUENCE, kindOf, type Versioned } from "../layout";
 import { sightingsTable } from "../names";
 import type { ColumnPlan } from "../plan";
 import { and, columnOf, id, list, objectId, raw, sql, where, type Sql } from "../sql";
@@ -18,7 +18,7 @@ const LOADED = "DV_LOAD_TIMESTAMP";
  */
 export function sightingsUse(table: Versioned): "timeline" | "sequence" | undefined {
   if (table.type === "reference" ? !table.history : table.lateRows === "repair") return "timeline";
-  const hasTimeline = table.type === "reference" || !["nonHistorized", "recordTracking"].includes(table.kind);
+  const hasTimeline = !["nonHistorized", "recordTracking"].includes(kindOf(table));
   return hasTimeline && table.source.orderBy ? "sequence" : undefined;
 }
 

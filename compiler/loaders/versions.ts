@@ -57,6 +57,7 @@ function versionSteps(load: Load, table: Versioned, { key, usable, orphans }: Ve
   });
 
   const once = sql`QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.instant("v")} ORDER BY v.applied) = 1`;
+  // The large table comes first. Without statistics of two new tables, an engine keeps the order that it is given.
   const storeNew = load.insert(
     versionRow(load, table, payload.assignments),
     sql`

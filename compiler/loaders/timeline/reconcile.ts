@@ -10,7 +10,8 @@ export function reconcile(load: Load, timeline: Timeline, checks: Omit<ReadBack,
     ${readBack(load, { ...checks, unaccounted: unwritten(timeline) })}
     IF (judged > 0) THEN
       -- At each staged instant the table says what was staged, unless another row of the instant won.
-      SELECT COUNT(*) + :unaccounted, COALESCE(MIN(applied), :first_applied) INTO :unaccounted, :first_applied
+      SELECT COUNT(*) + :unaccounted, LEAST(COALESCE(MIN(applied), :first_applied), COALESCE(:first_applied, MIN(applied)))
+      INTO :unaccounted, :first_applied
       FROM (
         ${contradicted(timeline)}
       );

@@ -57,6 +57,17 @@ async function runWithFault(vault: TestVault, tasks: RegExp, position: number): 
   return [...counts.values()].filter((count) => count >= position).length;
 }
 
+/** Changes the statement with which a deployed task writes its table. */
+async function rewrite(vault: TestVault, table: string, change: (statement: string) => string): Promise<void> {
+  const { body } = vault.plan.graphs[0]!.tasks.find(({ step }) => step?.target.table === table)!;
+  const writes = new RegExp(`^(INSERT|MERGE) INTO \\S+"VAULT"."${table}"`);
+  const write = sqlStatementsOf(body).find(({ text }) => writes.test(text))!.text;
+  const block = /\$\$([^]*)\$\$/.exec(body)![1]!.replace(write, () => change(write));
+  await vault.query(`ALTER TASK UTILITIES.TASK_LOAD_${table} MODIFY AS EXECUTE IMMEDIATE ${quoteBlock(block)}`);
+}
+
+const doNothing = (table: string) => () => `DELETE FROM DEPOT.VAULT.${table} WHERE FALSE`;
+
 describe.each(MODES)("in %s mode", (mode) => {
   test.each([
     ["a hub's", /HUB_VAN/, { ...VANS, satellites: {} }],
@@ -82,22 +93,14 @@ describe.each(MODES)("in %s mode", (mode) => {
 
   test("reconciliation catches a loader that drops rows or doubles them, and only its dependents stop", async () => {
     await TestVault.use(FLEET, { mode }, async (vault) => {
-      const rewrite = async (table: string, change: (statement: string) => string): Promise<void> => {
-        const { body } = vault.plan.graphs[0]!.tasks.find(({ step }) => step?.target.table === table)!;
-        const writes = new RegExp(`^(INSERT|MERGE) INTO \\S+"VAULT"."${table}"`);
-        const write = sqlStatementsOf(body).find(({ text }) => writes.test(text))!.text;
-        const block = /\$\$([^]*)\$\$/.exec(body)![1]!.replace(write, () => change(write));
-        await vault.query(`ALTER TASK UTILITIES.TASK_LOAD_${table} MODIFY AS EXECUTE IMMEDIATE ${quoteBlock(block)}`);
-      };
       const outcome = async (): Promise<object> => {
         const { tasks } = await vault.run();
         const loaders = tasks.filter(({ table }) => table !== null);
         return Object.fromEntries(loaders.map((t) => [t.table, /RECONCILIATION/.exec(t.error ?? "")?.[0] ?? t.status]));
       };
-      const doNothing = (table: string) => () => `DELETE FROM DEPOT.VAULT.${table} WHERE FALSE`;
       await vault.land({ vans: delivery(1) });
 
-      await rewrite("HUB_VAN", doNothing("HUB_VAN"));
+      await rewrite(vault, "HUB_VAN", doNothing("HUB_VAN"));
       const stopped = { LNK_BASE: "skipped", SAT_BASE: "skipped", SAT_VAN: "skipped" };
       expect(await outcome()).toEqual({
         HUB_VAN: "RECONCILIATION",
@@ -106,9 +109,9 @@ describe.each(MODES)("in %s mode", (mode) => {
         SAT_DEPOT: "succeeded",
       });
 
-      await rewrite("HUB_VAN", (statement) => statement);
-      await rewrite("SAT_VAN", (statement) => `${statement}; ${statement}`);
-      await rewrite("SAT_BASE", doNothing("SAT_BASE"));
+      await rewrite(vault, "HUB_VAN", (statement) => statement);
+      await rewrite(vault, "SAT_VAN", (statement) => `${statement}; ${statement}`);
+      await rewrite(vault, "SAT_BASE", doNothing("SAT_BASE"));
       expect(await outcome()).toMatchObject({
         HUB_VAN: "succeeded",
         SAT_VAN: "RECONCILIATION",
@@ -123,7 +126,7 @@ describe.each(MODES)("in %s mode", (mode) => {
         ["SAT_VAN", "DUPLICATES"],
       ]);
 
-      for (const table of ["SAT_VAN", "SAT_BASE"]) await rewrite(table, (statement) => statement);
+      for (const table of ["SAT_VAN", "SAT_BASE"]) await rewrite(vault, table, (statement) => statement);
       expect((await vault.run()).status).toBe("succeeded");
       expect(await vault.query("SELECT COLOUR FROM VH_SAT_VAN ORDER BY 1")).toEqual([["C1"], ["new"]]);
     });
@@ -152,6 +155,24 @@ describe.each(MODES)("in %s mode", (mode) => {
       });
     },
   );
+});
+
+test("reconciliation counts each dropped version once, whether its key has one version or several", async () => {
+  const model = { ...VANS, satellites: { van: { ...VANS.satellites.van, lateRows: "keep" } } };
+  await TestVault.use(model, {}, async (vault) => {
+    await rewrite(vault, "SAT_VAN", doNothing("SAT_VAN"));
+    await vault.land({
+      vans: [
+        ["ONE", "D", "red", at(24)],
+        ["TWO", "D", "red", at(48)],
+        ["TWO", "D", "blue", at(72)],
+      ],
+    });
+    const { tasks } = await vault.run();
+    expect(tasks.find(({ table }) => table === "SAT_VAN")?.error).toContain(
+      "RECONCILIATION failed for 3 staged row(s), applied 2026-01-02: 3 not accounted for, 0 stored twice",
+    );
+  });
 });
 
 test("a source whose rows are all filtered out fires the root once", async () => {

@@ -86,7 +86,56 @@ const steps = fc.array(
   { minLength: 6, maxLength: 6 },
 );
 
-test.each<[Cadence[], Partial<Record<Cadence, number>>]>([
+type Keep = Partial<Record<Cadence, number>>;
+type Step = { daysLater: number } & Partial<Record<"fleet" | "crew" | "sites", unknown[][]>>;
+
+function expectRightRunByRun(every: Cadence[], keep: Keep, steps: Step[]): Promise<void> {
+  return TestVault.use(modelWith(every, keep), {}, async (vault) => {
+    const goTo = clockOf(vault);
+    let today = 0;
+    const expectRight = async (name: string): Promise<void> => {
+      for (const cadence of every) {
+        for (const [type, rows] of Object.entries(await asOf(vault, snapshotDates(cadence, today, keep[cadence])))) {
+          const table = `${type}_${name}_${SUFFIXES[cadence]}`;
+          expect([table, sorted(await vault.query(`SELECT * FROM ${table}`))]).toEqual([table, rows]);
+        }
+      }
+    };
+    for (const { daysLater, ...rows } of steps) {
+      goTo((today += daysLater));
+      await vault.load(rows);
+      await expectRight("BUILT");
+    }
+    await expectRight("DYNAMIC");
+    await vault.query("DELETE FROM utilities.dv_snapshots");
+    await vault.load({});
+    await expectRight("BUILT");
+  });
+}
+
+test("a PIT that advances from its last snapshot misses no version", () => {
+  const at = (day: number, time = "00:00:00") => `${dayOf(day)} ${time}`;
+  const painted = (van: string, colour: string, instant: string) => [van, colour, "D1", instant];
+  return expectRightRunByRun(["day"], {}, [
+    // The hub has V3 only from day 9.
+    { daysLater: 1, fleet: [painted("V1", "red", at(0)), painted("V2", "red", at(0)), painted("V3", "red", at(9))] },
+    // Two versions in a day, a version of tomorrow, a first version after the ghost, and one before the hub's.
+    {
+      daysLater: 1,
+      fleet: [painted("V1", "blue", at(1)), painted("V1", "red", at(1, "23:59:59.999")), painted("V2", "blue", at(2))],
+      crew: [
+        ["V2", "Ada", at(1)],
+        ["V3", "Bo", at(1)],
+      ],
+    },
+    // A correction of a version that no snapshot has shown yet.
+    { daysLater: 1, fleet: [painted("V2", "green", at(2))] },
+    // Three new dates at once.
+    { daysLater: 3, fleet: [painted("V1", "blue", at(3)), painted("V2", "red", at(3)), painted("V2", "blue", at(5))] },
+  ]);
+});
+
+test.each<[Cadence[], Keep]>([
   [["day", "week", "month"], {}],
   [["day", "week"], { day: 2, week: 1 }],
   [["week", "month"], { month: 1 }],
@@ -94,31 +143,7 @@ test.each<[Cadence[], Partial<Record<Cadence, number>>]>([
   "built run by run every %j, keeping %j, they equal a new build, the dynamic tables and the history",
   async (every, keep) => {
     await fc.assert(
-      fc.asyncProperty(steps, (steps) =>
-        TestVault.use(modelWith(every, keep), {}, async (vault) => {
-          const goTo = clockOf(vault);
-          let today = 0;
-          const expectRight = async (name: string): Promise<void> => {
-            for (const cadence of every) {
-              for (const [type, rows] of Object.entries(
-                await asOf(vault, snapshotDates(cadence, today, keep[cadence])),
-              )) {
-                const table = `${type}_${name}_${SUFFIXES[cadence]}`;
-                expect([table, sorted(await vault.query(`SELECT * FROM ${table}`))]).toEqual([table, rows]);
-              }
-            }
-          };
-          for (const { daysLater, ...rows } of steps) {
-            goTo((today += daysLater));
-            await vault.load(rows);
-            await expectRight("BUILT");
-          }
-          await expectRight("DYNAMIC");
-          await vault.query("DELETE FROM utilities.dv_snapshots");
-          await vault.load({});
-          await expectRight("BUILT");
-        }),
-      ),
+      fc.asyncProperty(steps, (steps) => expectRightRunByRun(every, keep, steps)),
       {
         seed: 5 + every.join().length,
         numRuns: Number(process.env.PROPERTY_RUNS ?? 1),
