@@ -12,6 +12,11 @@ import { ROW_IDS } from "./storage";
 import type { Store } from "./store";
 
 const FORMAT_VERSION = 1;
+/**
+ * Most tables of a sandbox are tiny, and each takes whole blocks. But DuckDB searches all blocks of metadata for each
+ * 64th of one that it writes, so a quarter of this size makes that search 16 times as long.
+ */
+const BLOCK_BYTES = 65_536;
 /** Past this many more outdated entries than current ones, the log is compacted. */
 const OUTDATED_ALLOWED = 1000;
 
@@ -81,8 +86,7 @@ export class AccountFile implements Lockable {
   private async create(): Promise<void> {
     const { store } = this;
     const draft = `${this.path}.${randomUUID()}`;
-    // Most tables of a sandbox are tiny, and each takes whole blocks.
-    await this.attach(draft, "(BLOCK_SIZE 16384)");
+    await this.attach(draft, `(BLOCK_SIZE ${BLOCK_BYTES})`);
     const statements = [
       `CREATE TABLE account.format AS SELECT ${FORMAT_VERSION} AS version`,
       "CREATE TABLE account.catalog (seq BIGINT, key VARCHAR, body VARCHAR)",
