@@ -1,11 +1,7 @@
-import type { Account, Extension } from "./account/extension";
+import { Registry } from "./account/registry";
 import { scripting } from "./scripting";
-import { stages } from "./stages";
-import { TASK_PROCEDURES, tasks } from "./tasks";
+import { STAGES } from "./stages";
+import { TASK_PROCEDURES, TASKS } from "./tasks";
 
-/** What the account is given on top of its own objects. Each is made once per open account. */
-export const EXTENSIONS: readonly ((account: Account) => Extension)[] = [
-  () => scripting(TASK_PROCEDURES),
-  tasks,
-  stages,
-];
+/** What accounts understand on top of their own objects. They share it, and so parse a text only once between them. */
+export const REGISTRY = new Registry([scripting(TASK_PROCEDURES), TASKS, STAGES]);

@@ -2,7 +2,7 @@ import type { Connection } from "../syntax/connection";
 import type { Account, SessionOptions } from "./account/extension";
 import { OpenAccount, type Observer } from "./account/open-account";
 import type { Patience } from "./account/lease";
-import { EXTENSIONS } from "./extensions";
+import { REGISTRY } from "./extensions";
 
 export type { SessionOptions } from "./account/extension";
 export type { Observer, StatementEvent } from "./account/open-account";
@@ -16,11 +16,12 @@ export class LocalAccount {
 
   /** The account kept in a directory, which is made if need be. Any number of processes may open it: they take turns. */
   static async open(directory: string, patience: Patience = {}): Promise<LocalAccount> {
-    return new LocalAccount(await OpenAccount.at(directory, patience, EXTENSIONS));
+    return new LocalAccount(await OpenAccount.at(directory, patience, REGISTRY));
   }
 
-  static async inMemory(): Promise<LocalAccount> {
-    return new LocalAccount(await OpenAccount.at(undefined, {}, EXTENSIONS));
+  /** By default a statement may use every core. */
+  static async inMemory({ threads }: { threads?: number } = {}): Promise<LocalAccount> {
+    return new LocalAccount(await OpenAccount.inMemory(REGISTRY, threads));
   }
 
   /** The account as its extensions see it. */

@@ -7,8 +7,9 @@ import { CliError, EXIT } from "../errors";
 import { modelOptions } from "../model";
 import { indent, oneLine } from "../output";
 import { type Mode, readScenarios } from "../scenarios/file";
-import { inMemory } from "../scenarios/in-memory";
+import { inMemoryForFewRows } from "../scenarios/in-memory";
 import { type CaseResult, runCase } from "../scenarios/run-case";
+import { tuneForShortRun } from "../scenarios/short-run";
 
 /** Node hands the database this many statements at a time. */
 const MOST_AT_ONCE = 4;
@@ -20,11 +21,12 @@ export async function run(context: Context, paths: string[], options: { mode?: M
   const chosen = cases.filter(({ name }) => name.toLowerCase().includes(options.case?.toLowerCase() ?? ""));
   if (chosen.length === 0) throw new CliError(`No case has "${options.case}" in its name.`);
 
+  tuneForShortRun();
   const inTurn = pLimit(Math.min(availableParallelism(), MOST_AT_ONCE));
   const pending = chosen.flatMap((testCase) =>
     testCase.modes
       .filter((mode) => mode === (options.mode ?? mode))
-      .map((mode) => inTurn(() => runCase(testCase, mode, inMemory, modelOptions(stack)))),
+      .map((mode) => inTurn(() => runCase(testCase, mode, inMemoryForFewRows, modelOptions(stack)))),
   );
   const results: CaseResult[] = [];
   for (const next of pending) {

@@ -4,6 +4,7 @@ import { compilationError, displayName } from "../query/errors";
 import type { Path } from "./catalog";
 
 export { compilationError, displayName, invalidIdentifier } from "../query/errors";
+export { notSupported } from "../values/errors";
 
 export function capitalized(kind: string): string {
   return kind.charAt(0) + kind.slice(1).toLowerCase();
@@ -32,7 +33,7 @@ export function insufficientPrivileges(kind: string, path: Path, privilege: stri
   return new SqlError(message, "003001", "42501");
 }
 
-/** For what Snowflake takes and the local target does not. */
-export function notSupported(what: string): SqlError {
-  return new SqlError(`The local target does not support ${what}.`, "000002", "0A000");
+export function timedOut(seconds: number): SqlError {
+  const message = `Statement reached its statement or warehouse timeout of ${seconds} second(s) and was canceled.`;
+  return new SqlError(message, "000630", "57014");
 }

@@ -115,6 +115,6 @@ export interface Extension {
   readonly statements?: readonly StatementHandler<LocalSession>[];
   readonly systemFunctions?: readonly SystemFunction[];
   readonly tableFunctions?: readonly TableFunction[];
-  /** Called before the account closes, to end background work. */
-  close?(): Promise<void>;
+  /** Called before an account closes, to end background work. */
+  close?(account: Account): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import type { Result } from "../../syntax/connection";
 import { isSemiStructured, VARCHAR, type DataType } from "../../syntax/data-types";
 import type { RelationColumn } from "../query";
-import { callFunction, cast, type ValueContext } from "../values";
+import { callFunction, cast, fromCell, type ValueContext } from "../values";
 import { text } from "../values/sql";
 
 /** Cells do not depend on a session's formats. */
@@ -15,9 +15,11 @@ function typed(sql: string, type: DataType): string {
 
 /** Cells as a DuckDB subquery. One JSON text is parsed far faster than a long VALUES list. */
 export function listedRows(columns: readonly RelationColumn[], rows: Result["rows"]): string {
-  const list = columns.map(
-    ({ type, physical }, index) => `${typed(`listed.cells[${index + 1}]`, type)} AS ${physical}`,
-  );
+  const list = columns.map(({ type, physical }, index) => {
+    // Conversions take DuckDB long to plan, and most columns are not asked for.
+    const isEmpty = rows.every((row) => row[index] === null);
+    return `${isEmpty ? fromCell(null, type).sql : typed(`listed.cells[${index + 1}]`, type)} AS ${physical}`;
+  });
   const cells = `unnest(from_json(${text(JSON.stringify(rows))}, '[["VARCHAR"]]'))`;
   return `(SELECT ${list.join(", ")} FROM (SELECT ${cells} AS cells) AS listed)`;
 }

@@ -1,4 +1,5 @@
 import { SqlError } from "../../syntax/connection";
+import { LONGEST_TIMER, SECOND } from "./time";
 
 interface Lock {
   readonly holder: object;
@@ -6,8 +7,6 @@ interface Lock {
 }
 
 const MOST_WAITERS = 20;
-/** The longest delay that a timer takes. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The table locks of UPDATE, DELETE and MERGE, which last until their transaction ends. */
 export class Locks {
@@ -15,7 +14,7 @@ export class Locks {
   private readonly waitingFor = new Map<object, number>();
 
   async acquire(holder: object, table: number, name: string, seconds: number, signal: AbortSignal): Promise<void> {
-    const deadline = Date.now() + seconds * 1000;
+    const deadline = Date.now() + seconds * SECOND;
     for (let lock = this.locks.get(table); lock; lock = this.locks.get(table)) {
       if (lock.holder === holder) return;
       signal.throwIfAborted();
@@ -55,7 +54,7 @@ function wakeUp({ waiters }: Lock, deadline: number, signal: AbortSignal): Promi
       signal.removeEventListener("abort", wake);
       resolve();
     };
-    const timer = setTimeout(wake, Math.min(deadline - Date.now(), LONGEST_TIMER_MS));
+    const timer = setTimeout(wake, Math.min(deadline - Date.now(), LONGEST_TIMER));
     waiters.add(wake);
     signal.addEventListener("abort", wake);
   });

@@ -3,12 +3,12 @@ import pLimit from "p-limit";
 import { AccountFile } from "./account-file";
 import type { Catalog } from "./catalog";
 import { doesNotExist } from "./errors";
-import type { Account, Extension, Session, SessionOptions } from "./extension";
+import type { Account, Session, SessionOptions } from "./extension";
 import { MemoryHistory, StoredHistory, type History } from "./history";
 import { Lease, type Patience } from "./lease";
 import { Locks } from "./locks";
 import { OFFSET, type Offset, type Stream } from "./objects";
-import { Registry } from "./registry";
+import type { Registry } from "./registry";
 import { LocalSession } from "./session";
 import { Store } from "./store";
 
@@ -24,15 +24,12 @@ export interface Observer {
   translated?(sql: string): void;
 }
 
-type Extensions = readonly ((account: Account) => Extension)[];
-
 /** File locks belong to a process and would not keep two engines in it apart, so they share one. */
 const openDirectories = new Map<string, { account: Promise<OpenAccount>; users: number; closing?: Promise<void> }>();
 
 /** What the sessions of one account share within a process. */
 export class OpenAccount implements Account {
   readonly history: History;
-  readonly registry: Registry;
   readonly locks = new Locks();
   /** By table, an id drawn when a write to it last committed. */
   readonly lastWrites = new Map<number, number>();
@@ -46,23 +43,25 @@ export class OpenAccount implements Account {
 
   private constructor(
     readonly store: Store,
-    private readonly directory: string | undefined,
-    patience: Patience,
-    extensions: Extensions,
+    readonly registry: Registry,
+    private readonly directory?: string,
+    patience: Patience = {},
   ) {
     this.lease =
       directory === undefined ? undefined : new Lease(directory, new AccountFile(directory, store), patience);
     this.history = directory === undefined ? new MemoryHistory() : new StoredHistory(store, this);
-    this.registry = new Registry(extensions.map((extend) => extend(this)));
   }
 
-  static async at(given: string | undefined, patience: Patience, extensions: Extensions): Promise<OpenAccount> {
-    if (given === undefined) return new OpenAccount(await Store.inMemory(), undefined, patience, extensions);
+  static async inMemory(registry: Registry, threads?: number): Promise<OpenAccount> {
+    return new OpenAccount(await Store.inMemory(threads), registry);
+  }
+
+  static async at(given: string, patience: Patience, registry: Registry): Promise<OpenAccount> {
     mkdirSync(given, { recursive: true });
     const directory = realpathSync(given);
     await openDirectories.get(directory)?.closing;
     const entry = openDirectories.get(directory) ?? {
-      account: Store.forFile().then((store) => new OpenAccount(store, directory, patience, extensions)),
+      account: Store.forFile().then((store) => new OpenAccount(store, registry, directory, patience)),
       users: 0,
     };
     entry.users++;
@@ -136,7 +135,7 @@ export class OpenAccount implements Account {
 
   private async shutDown(): Promise<void> {
     try {
-      for (const extension of this.registry.extensions) await extension.close?.();
+      for (const extension of this.registry.extensions) await extension.close?.(this);
       await Promise.all([...this.sessions].map((session) => session.close()));
       this.closed = true;
       await this.lease?.letGo();

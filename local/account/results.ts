@@ -8,7 +8,7 @@ export function status(message = "Statement executed successfully."): Result {
 }
 
 /** Milliseconds since 1970 as the cell of a zoned time. */
-export function timeCell(milliseconds: number): string {
+function timeCell(milliseconds: number): string {
   return new Date(milliseconds).toISOString().replace(/\.?0*Z$/, "+00:00");
 }
 

@@ -1,12 +1,12 @@
 /** The functions whose answer comes from the session or the account, not from their arguments alone. */
+import { SqlError } from "../../syntax/connection";
 import { VARCHAR } from "../../syntax/data-types";
-import type { Argument, Relation } from "../query";
+import { byParameter, type Argument, type Relation } from "../query";
 import { fromCell, type Typed } from "../values";
 import type { Path } from "./catalog";
-import type { Resolver } from "./environment";
+import type { Resolver } from "./resolver";
 import { compilationError, displayName, notSupported } from "./errors";
 import { ACCOUNT_PATH, DATABASE, FUNCTION, USER } from "./objects";
-import { SqlError } from "../../syntax/connection";
 
 type Context = (resolver: Resolver) => string | undefined;
 
@@ -45,26 +45,10 @@ export function sessionFunction(resolver: Resolver, name: string, args: readonly
   return system && translation.laterCall(system.returns, args, async (values) => system.call(session, values));
 }
 
-function byParameter(name: string, parameters: readonly string[], args: readonly Argument[]): Map<string, Typed> {
-  const given = new Map<string, Typed>();
-  args.forEach((argument, index) => {
-    const parameter = argument.name ?? parameters[index] ?? String(index + 1);
-    if (!parameters.includes(parameter) || given.has(parameter)) {
-      throw compilationError(`invalid argument for function [${name}] unexpected argument [${parameter}]`);
-    }
-    given.set(parameter, argument.value);
-  });
-  return given;
-}
-
 function resultScan(resolver: Resolver, given: Typed | undefined): Relation {
   const { translation } = resolver;
-  const id =
-    given?.type.kind === "NUMBER"
-      ? lastQueryId(resolver, Number(given.constant))
-      : given
-        ? given.constant
-        : lastQueryId(resolver, -1);
+  const isCount = given === undefined || given.type.kind === "NUMBER";
+  const id = isCount ? lastQueryId(resolver, given ? Number(given.constant) : -1) : given.constant;
   const result = translation.session.results.get(id ?? "");
   if (!result) throw new SqlError(`Statement ${id ?? "NULL"} not found`, "000709", "02000");
   return translation.listed(result.columns, async () => result.rows);
@@ -86,12 +70,6 @@ export function tableFunction(resolver: Resolver, name: Path, args: readonly Arg
   }
   const made = names.find(FUNCTION, name);
   if (!made) throw compilationError(`Unknown table function ${shown}`, "002141", "42601");
-  return resolver.call(
-    made,
-    byParameter(
-      shown,
-      made.parameters.map((parameter) => parameter.name),
-      args,
-    ),
-  );
+  const parameters = made.parameters.map((parameter) => parameter.name);
+  return resolver.call(made, byParameter(shown, parameters, args));
 }

@@ -5,13 +5,15 @@ import { SqlError, type Connection, type Result } from "../../syntax/connection"
 import { accountObject, containersOf } from "./access";
 import { Catalog, type CatalogChange, type CatalogObject, type ObjectKind, type Path } from "./catalog";
 import { Channel } from "./channel";
-import { compilationError } from "./errors";
+import { compilationError, timedOut } from "./errors";
 import type { Binds, Outcome, Session, SessionOptions, Value } from "./extension";
 import { Names, type Place } from "./names";
 import { ADMIN, ROLE, type Settings } from "./objects";
 import type { OpenAccount } from "./open-account";
 import { checkedSetting, ruleFor, SESSION_PARAMETERS } from "./settings";
+import { SECOND } from "./time";
 import { Transaction } from "./transaction";
+import { timeoutSeconds } from "./warehouse-use";
 
 const NO_BINDS: Binds = () => undefined;
 const RESULTS_KEPT = 20;
@@ -199,11 +201,8 @@ export class LocalSession implements Session, Connection {
 
   private async runInTime(statement: string, binds: Binds): Promise<Outcome> {
     this.require(ROLE, [this.role]);
-    const seconds = Number(this.parameter("STATEMENT_TIMEOUT_IN_SECONDS")) || 604_800;
-    const timer = setTimeout(() => {
-      const message = `Statement reached its statement or warehouse timeout of ${seconds} second(s) and was canceled.`;
-      this.cancel(new SqlError(message, "000630", "57014"));
-    }, seconds * 1000).unref();
+    const seconds = timeoutSeconds(this);
+    const timer = setTimeout(() => this.cancel(timedOut(seconds)), seconds * SECOND).unref();
     try {
       return await this.runNow(statement, binds);
     } finally {

@@ -27,20 +27,24 @@ export class Store {
   ) {}
 
   /** It is empty until an `AccountFile` is locked. */
-  static forFile(): Promise<Store> {
-    return Store.open(true);
+  static async forFile(): Promise<Store> {
+    const store = await Store.open(true);
+    // Trying this method costs a millisecond for each text column of each changed table, at every checkpoint.
+    await store.query("SET disabled_compression_methods = 'fsst'");
+    return store;
   }
 
-  static async inMemory(): Promise<Store> {
-    const store = await Store.open(false);
+  static async inMemory(threads?: number): Promise<Store> {
+    const store = await Store.open(false, threads);
     await store.query(`ATTACH ':memory:' AS account; ${ROW_IDS}`);
     store.catalog.apply({ put: firstObjects(() => store.nextId(), Date.now()) });
     return store;
   }
 
-  private static async open(hasFile: boolean): Promise<Store> {
+  private static async open(hasFile: boolean, threads?: number): Promise<Store> {
     const engine = await DuckDBInstance.create(":memory:", {
       autoinstall_known_extensions: "false",
+      ...(threads !== undefined && { threads: String(threads) }),
       temp_directory: join(tmpdir(), `dv-spill-${randomUUID()}`),
     });
     const connection = await engine.connect();

@@ -1,7 +1,7 @@
 import { BOOLEAN, VARCHAR } from "../../syntax/data-types";
 import { walk } from "../../syntax/references";
 import type { Relation } from "../query";
-import type { Resolver } from "./environment";
+import type { Resolver } from "./resolver";
 import { doesNotExist } from "./errors";
 import type { Snapshot } from "./ledger";
 import { VIEW, type Stream, type Table, type View } from "./objects";

@@ -5,9 +5,7 @@ import { compilationError, displayName } from "./errors";
 import { STREAM, TABLE, VIEW, type Dependency, type Offset, type Stream, type Table, type View } from "./objects";
 import type { OpenAccount } from "./open-account";
 import { retentionDays } from "./settings";
-
-const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
+import { DAY, HOUR } from "./time";
 
 export interface StreamState {
   /** Undefined once it is dropped or replaced. */
@@ -18,7 +16,7 @@ export interface StreamState {
   readonly fault: SqlError | undefined;
 }
 
-export function findDependency(catalog: Catalog, { kind, id }: Dependency): Table | View | undefined {
+function findDependency(catalog: Catalog, { kind, id }: Dependency): Table | View | undefined {
   return kind === "TABLE" ? catalog.withId(TABLE, id) : catalog.withId(VIEW, id);
 }
 
@@ -32,7 +30,7 @@ export function streamState(account: OpenAccount, stream: Stream): StreamState {
     const extension = secure ? 0 : retentionDays(account.catalog, table, "MAX_DATA_EXTENSION_TIME_IN_DAYS");
     return Math.max(retentionDays(account.catalog, table, "DATA_RETENTION_TIME_IN_DAYS"), extension);
   });
-  const staleAfter = offset.movedOn + Math.min(90, ...days) * DAY_MS;
+  const staleAfter = offset.movedOn + Math.min(90, ...days) * DAY;
   // A view finds its tables by name, so it loses one that is renamed. A stream follows its own source.
   const lost = stream.dependencies.find(({ id, path }, index) => {
     return found[index] === undefined || (id !== stream.source.id && keyOf(found[index].path) !== keyOf(path));
@@ -59,7 +57,7 @@ export async function streamHasData(account: OpenAccount, stream: Stream): Promi
   if (fault) throw fault;
   const offset = account.offsetOf(stream);
   if (tables.some(({ id }) => account.store.ledger.changedSince(offset.position, id))) return true;
-  if (!offset.initial && account.now() - offset.movedOn > HOUR_MS) await keepFresh(account, offset);
+  if (!offset.initial && account.now() - offset.movedOn > HOUR) await keepFresh(account, offset);
   return false;
 }
 

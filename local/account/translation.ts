@@ -5,7 +5,7 @@ import { parseQuery } from "../../syntax/parse";
 import { translateExpression, translateQuery, type Environment, type Relation, type TranslatedQuery } from "../query";
 import { fromCell, toCell, type Typed, type ValueContext } from "../values";
 import type { CatalogObject } from "./catalog";
-import { Resolver } from "./environment";
+import { Resolver } from "./resolver";
 import { compilationError } from "./errors";
 import type { Binds, Value } from "./extension";
 import { listedRows } from "./listed-rows";

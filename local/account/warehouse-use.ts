@@ -1,6 +1,21 @@
 import { SqlError } from "../../syntax/connection";
 import { WAREHOUSE } from "./objects";
 import type { LocalSession } from "./session";
+import { ruleFor, TIMEOUTS } from "./settings";
+
+const TIMEOUT = "STATEMENT_TIMEOUT_IN_SECONDS";
+/** What a timeout of zero stands for. */
+const LONGEST_TIMEOUT_SECONDS = 604_800;
+
+/** How long a statement may run: the lower of its session's limit and its warehouse's. */
+export function timeoutSeconds(session: LocalSession): number {
+  const warehouse = session.account.catalog.get(WAREHOUSE, [session.warehouse ?? ""]);
+  const limits = [
+    session.parameter(TIMEOUT),
+    warehouse && (warehouse.settings[TIMEOUT] ?? ruleFor(TIMEOUTS, TIMEOUT).default),
+  ];
+  return Math.min(...limits.map((seconds) => Number(seconds) || LONGEST_TIMEOUT_SECONDS));
+}
 
 /** Reading or writing rows takes a warehouse that runs, or that starts by itself. */
 export function requireWarehouse(session: LocalSession): void {

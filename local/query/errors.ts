@@ -1,9 +1,8 @@
-import { SqlError } from "../../syntax/connection";
+import type { SqlError } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
+import { compilationError } from "../values/errors";
 
-export function compilationError(detail: string, code = "001003", sqlState = "42000"): SqlError {
-  return new SqlError(`SQL compilation error:\n${detail}`, code, sqlState);
-}
+export { compilationError };
 
 /** A name as Snowflake prints it: quoted only where it must be. */
 export function displayName(parts: readonly string[]): string {

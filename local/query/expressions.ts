@@ -82,7 +82,7 @@ export function bindCondition(node: Expression, scope: Scope): string {
   return parts.join(" AND ");
 }
 
-export function isEquality(node: Expression): boolean {
+function isEquality(node: Expression): boolean {
   if (node.kind === "call") return node.name[0] === "EQUAL_NULL";
   return node.kind === "binary" && (node.operator === "=" || node.operator === "IS NOT DISTINCT FROM");
 }

@@ -5,3 +5,4 @@ export type * from "./environment";
 export { type Feature, incrementalObstacle, streamObstacle } from "./features";
 export { translateExpression, translateQuery } from "./queries";
 export { resolveObjectName } from "./scope";
+export { byParameter } from "./table-functions";

@@ -38,12 +38,12 @@ function asRelation(rows: Rows): Relation {
   return { sql: `(SELECT * FROM (${rows.sql}) AS ${freshName("r")}(${names}))`, columns };
 }
 
-/** The arguments in the order of the parameters, of which the first must be given. */
-function inOrder(
+/** Gives each argument to its parameter, by its name or else by its place. */
+export function byParameter(
   name: string,
   parameters: readonly string[],
   args: readonly Argument[],
-): [Typed, ...(Typed | undefined)[]] {
+): Map<string, Typed> {
   const given = new Map<string, Typed>();
   args.forEach((argument, index) => {
     const parameter = argument.name ?? parameters[index] ?? String(index + 1);
@@ -52,6 +52,16 @@ function inOrder(
     }
     given.set(parameter, argument.value);
   });
+  return given;
+}
+
+/** The arguments in the order of the parameters, of which the first must be given. */
+function inOrder(
+  name: string,
+  parameters: readonly string[],
+  args: readonly Argument[],
+): [Typed, ...(Typed | undefined)[]] {
+  const given = byParameter(name, parameters, args);
   const [first, ...rest] = parameters.map((parameter) => given.get(parameter));
   if (!first) throw compilationError(`missing required argument [${parameters[0]}] for function [${name}]`);
   return [first, ...rest];

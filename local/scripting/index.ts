@@ -3,11 +3,12 @@ import { SqlError } from "../../syntax/connection";
 import type { Cursor } from "../../syntax/cursor";
 import { VARCHAR } from "../../syntax/data-types";
 import { readExpression } from "../../syntax/parse";
-import type { Block, ScriptExpression } from "../../syntax/scripting/ast";
+import type { ScriptExpression } from "../../syntax/scripting/ast";
 import { atBlock, readBlock } from "../../syntax/scripting/parse";
 import { locate } from "../../syntax/tokens";
 import { compilationError, displayName } from "../account/errors";
 import type { Executable, Extension, StatementHandler, SystemFunction, Value } from "../account/extension";
+import { DAY, HOUR, LONGEST_TIMER, MINUTE, SECOND } from "../account/time";
 import { evaluate, queryValue } from "./evaluate";
 import { Raised } from "./frame";
 import { runImmediate } from "./immediate";
@@ -19,10 +20,10 @@ export interface Procedure extends SystemFunction {
 }
 
 const MILLISECONDS: Readonly<Record<string, number>> = {
-  DAYS: 86_400_000,
-  HOURS: 3_600_000,
-  MINUTES: 60_000,
-  SECONDS: 1000,
+  DAYS: DAY,
+  HOURS: HOUR,
+  MINUTES: MINUTE,
+  SECONDS: SECOND,
   MILLISECONDS: 1,
   MICROSECONDS: 1e-3,
   NANOSECONDS: 1e-6,
@@ -35,7 +36,7 @@ const wait: SystemFunction = {
     const unit = given?.value?.toUpperCase() ?? "SECONDS";
     const milliseconds = Number(amount?.value ?? NaN) * (MILLISECONDS[unit] ?? NaN);
     if (!(milliseconds >= 0)) throw compilationError("SYSTEM$WAIT takes an amount, and a unit such as 'SECONDS'.");
-    await setTimeout(Math.min(milliseconds, 2 ** 31 - 1), undefined, { signal }).catch(() => signal.throwIfAborted());
+    await setTimeout(Math.min(milliseconds, LONGEST_TIMER), undefined, { signal }).catch(() => signal.throwIfAborted());
     return `waited ${amount?.value} ${unit.toLowerCase()}`;
   },
 };
@@ -52,23 +53,10 @@ export function scripting(procedures: readonly Procedure[]): Extension {
   };
 }
 
-/** By text, across accounts: each case of a scenario file has an account of its own, and the same task bodies. */
-const parsedBlocks = new Map<string, { block: Block; end: number }>();
-const CACHED_BLOCKS = 200;
-
-function readOnce(cursor: Cursor): Block {
-  const isWhole = cursor.index === 0;
-  const parsed = (isWhole && parsedBlocks.get(cursor.text)) || { block: readBlock(cursor), end: cursor.index };
-  cursor.index = parsed.end;
-  if (parsedBlocks.size >= CACHED_BLOCKS) parsedBlocks.clear();
-  if (isWhole) parsedBlocks.set(cursor.text, parsed);
-  return parsed.block;
-}
-
 function block(cursor: Cursor): Executable {
   if (!atBlock(cursor)) throw cursor.unexpected();
   const { text } = cursor;
-  const parsed = readOnce(cursor);
+  const parsed = readBlock(cursor);
   return async (session) => {
     const wasInTransaction = session.inTransaction;
     try {

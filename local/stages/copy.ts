@@ -23,7 +23,7 @@ import { type Relation, translateExpression } from "../query";
 import { cast, NULL, type Typed } from "../values";
 import { text } from "../values/sql";
 import { inLittleMemory } from "./memory";
-import { readLocation, readOptions, type StagedFile, type UserStage } from "./user-stage";
+import { readLocation, readOptions, type StagedFile, stageOf } from "./user-stage";
 
 const OPTIONS = { TYPE: ["PARQUET"], USE_LOGICAL_TYPE: ["TRUE"], ON_ERROR: ["ABORT_STATEMENT"], FORCE: ["TRUE"] };
 
@@ -81,7 +81,7 @@ async function transformed(session: LocalSession, file: StagedFile, items: reado
 }
 
 /** `COPY INTO table (columns) FROM (SELECT … FROM @~/path) FILE_FORMAT = (TYPE = PARQUET) FORCE = TRUE` */
-export function parseCopy(cursor: Cursor, stage: UserStage): Executable {
+export function parseCopy(cursor: Cursor): Executable {
   cursor.expect("COPY", "INTO");
   const table = cursor.name();
   const columns = cursor.at("(") ? cursor.parenthesized(() => cursor.columnName()) : undefined;
@@ -96,7 +96,7 @@ export function parseCopy(cursor: Cursor, stage: UserStage): Executable {
   if (!options.has("FORCE")) throw notSupported("COPY without FORCE = TRUE: it keeps no history of loaded files");
   return async (caller) => {
     const session = caller as LocalSession;
-    const [file, ...others] = stage.list(prefix);
+    const [file, ...others] = stageOf(session.account).list(prefix);
     if (!file) return status("Copy executed with 0 files processed.");
     if (others.length > 0) throw notSupported("COPY of several files at once");
     const { rowsAffected } = await inLittleMemory(session.account.store, file, async () =>

@@ -5,9 +5,9 @@ import { notSupported } from "../account/errors";
 import type { Executable, Extension } from "../account/extension";
 import { numberColumn, tabulate } from "../account/results";
 import { parseCopy } from "./copy";
-import { readAddress, readLocation, readOptions, type StagedFile, UserStage } from "./user-stage";
+import { readAddress, readLocation, readOptions, type StagedFile, stageOf } from "./user-stage";
 
-function parsePut(cursor: Cursor, stage: UserStage): Executable {
+function parsePut(cursor: Cursor): Executable {
   cursor.expect("PUT");
   const url = readAddress(cursor);
   if (!url.startsWith("file://")) throw cursor.error("PUT takes a path that starts with file://.");
@@ -16,7 +16,8 @@ function parsePut(cursor: Cursor, stage: UserStage): Executable {
   const options = readOptions(cursor, { AUTO_COMPRESS: ["FALSE"], OVERWRITE: ["TRUE", "FALSE"] });
   cursor.expectEnd();
   if (!options.has("AUTO_COMPRESS")) throw notSupported("PUT without AUTO_COMPRESS = FALSE");
-  return async () => {
+  return async ({ account }) => {
+    const stage = stageOf(account);
     const isSkipped = stage.has(name) && options.get("OVERWRITE") !== "TRUE";
     if (!isSkipped) await stage.put(source, name);
     const file = (): string => basename(source);
@@ -24,11 +25,12 @@ function parsePut(cursor: Cursor, stage: UserStage): Executable {
   };
 }
 
-function parseListing(cursor: Cursor, stage: UserStage): Executable {
+function parseListing(cursor: Cursor): Executable {
   const removes = cursor.expectAny("LIST", "LS", "REMOVE", "RM").startsWith("R");
   const prefix = readLocation(cursor);
   cursor.expectEnd();
-  return async () => {
+  return async ({ account }) => {
+    const stage = stageOf(account);
     const files = stage.list(prefix);
     if (removes) await stage.remove(files);
     const name = (file: StagedFile): string => file.name;
@@ -40,14 +42,11 @@ function parseListing(cursor: Cursor, stage: UserStage): Executable {
   };
 }
 
-export function stages(): Extension {
-  const stage = new UserStage();
-  return {
-    statements: [
-      { starts: ["PUT"], parse: (cursor) => parsePut(cursor, stage) },
-      { starts: ["LIST", "LS", "REMOVE", "RM"], parse: (cursor) => parseListing(cursor, stage) },
-      { starts: ["COPY INTO"], parse: (cursor) => parseCopy(cursor, stage) },
-    ],
-    close: async () => stage.close(),
-  };
-}
+export const STAGES: Extension = {
+  statements: [
+    { starts: ["PUT"], parse: parsePut },
+    { starts: ["LIST", "LS", "REMOVE", "RM"], parse: parseListing },
+    { starts: ["COPY INTO"], parse: parseCopy },
+  ],
+  close: async (account) => stageOf(account).close(),
+};

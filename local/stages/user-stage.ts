@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { SqlError } from "../../syntax/connection";
 import type { Cursor } from "../../syntax/cursor";
 import { notSupported } from "../account/errors";
+import type { Account } from "../account/extension";
 import { makeScratch, type Scratch } from "./scratch";
 
 export interface StagedFile {
@@ -15,7 +16,7 @@ export interface StagedFile {
 }
 
 /** The stage `@~`. It keeps its files for as long as the account is open. */
-export class UserStage {
+class UserStage {
   private readonly files = new Map<string, StagedFile>();
   private scratch: Scratch | undefined;
 
@@ -49,6 +50,14 @@ export class UserStage {
     this.scratch?.remove();
     this.scratch = undefined;
   }
+}
+
+const stages = new WeakMap<Account, UserStage>();
+
+export function stageOf(account: Account): UserStage {
+  const stage = stages.get(account) ?? new UserStage();
+  stages.set(account, stage);
+  return stage;
 }
 
 /** The address of a file or of a place in a stage, with or without quotes. */

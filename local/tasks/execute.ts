@@ -16,7 +16,7 @@ import { hasFailed, type RunRecord } from "./run-log";
 import { firstAttempt, runnerOf, type RunRequest } from "./runner";
 import { isRoot, TASK, type Task, taskError } from "./task";
 import { runningTaskOf } from "./task-session";
-import { DAY } from "./time";
+import { DAY } from "../account/time";
 
 const RETRY_WINDOW = 14 * DAY;
 

@@ -1,15 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { SqlError } from "../../syntax/connection";
 import { nameOf } from "../account/catalog";
+import { timedOut } from "../account/errors";
 import type { Account, Session } from "../account/extension";
 import type { Graph } from "./graph";
 import { numberParameter } from "./parameters";
 import { type Attempt, type Failure, hasFailed, type RunLog, type RunRecord, type TaskRecord } from "./run-log";
 import { isStarted, type Task, taskError } from "./task";
 import { conditionHolds, inTaskSession, type RunningTask } from "./task-session";
-import { DAY, SECOND } from "./time";
+import { DAY, SECOND } from "../account/time";
 import type { WarehouseQueue } from "./warehouse-queue";
-import { requireCompute, statementTimeout } from "./warehouses";
+import { requireCompute } from "./warehouses";
 
 /** History is read far more often than a body is, and SHOW TASKS has the whole text. */
 const STORED_TEXT = 200;
@@ -140,10 +141,8 @@ export class GraphRun {
     requireCompute(session.account.catalog, task);
     if (task.parameters.AUTOCOMMIT?.toUpperCase() === "FALSE") throw taskError("A task needs AUTOCOMMIT = TRUE.");
 
-    const limit = Math.max(0, Math.min(this.timeLeft(task), statementTimeout(session, task)));
-    const seconds = Math.ceil(limit / SECOND);
-    const message = `Statement reached its statement or warehouse timeout of ${seconds} second(s) and was canceled.`;
-    const timeout = new SqlError(message, "000630", "57014");
+    const limit = Math.max(0, this.timeLeft(task));
+    const timeout = timedOut(Math.ceil(limit / SECOND));
     if (limit === 0) throw timeout;
     const timer = setTimeout(() => session.cancel(timeout), limit);
     try {

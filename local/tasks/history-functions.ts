@@ -11,7 +11,7 @@ import { parseSchedule } from "./schedule";
 import { predecessorsText } from "./show";
 import { type Arguments, tableFunction } from "./table-function";
 import { isRoot, isStarted, TASK, type Task } from "./task";
-import { DAY, HOUR } from "./time";
+import { DAY, HOUR } from "../account/time";
 
 const PLACE: Layout<[Pick<Task, "path">]> = {
   DATABASE_NAME: ({ path }) => path[0],

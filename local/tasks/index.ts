@@ -1,4 +1,4 @@
-import type { Account, Extension } from "../account/extension";
+import type { Extension } from "../account/extension";
 import type { Parameterized } from "../account/metadata/show-parameters";
 import { TASK_DDL } from "./ddl";
 import { executeTask } from "./execute";
@@ -23,17 +23,15 @@ const TASK_WITH_PARAMETERS: Parameterized<Task> = {
 };
 
 /** Tasks, their graphs and runs, and the notifications that they send. */
-export function tasks(account: Account): Extension {
-  return {
-    kinds: [TASK_WITH_PARAMETERS, INTEGRATION],
-    statements: [
-      ...TASK_DDL,
-      ...SHOW_STATEMENTS,
-      ...INTEGRATION_STATEMENTS,
-      { starts: ["EXECUTE TASK"], parse: executeTask },
-    ],
-    systemFunctions: [...TASK_FUNCTIONS, ...NOTIFICATION_HELPERS],
-    tableFunctions: [...HISTORY_FUNCTIONS, NOTIFICATION_HISTORY],
-    close: () => runnerOf(account).idle(),
-  };
-}
+export const TASKS: Extension = {
+  kinds: [TASK_WITH_PARAMETERS, INTEGRATION],
+  statements: [
+    ...TASK_DDL,
+    ...SHOW_STATEMENTS,
+    ...INTEGRATION_STATEMENTS,
+    { starts: ["EXECUTE TASK"], parse: executeTask },
+  ],
+  systemFunctions: [...TASK_FUNCTIONS, ...NOTIFICATION_HELPERS],
+  tableFunctions: [...HISTORY_FUNCTIONS, NOTIFICATION_HISTORY],
+  close: (account) => runnerOf(account).idle(),
+};

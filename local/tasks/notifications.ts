@@ -10,7 +10,7 @@ import { type Integration, INTEGRATION, listOf, requireEnabledIntegration } from
 import type { Failure, RunRecord } from "./run-log";
 import { tableFunction } from "./table-function";
 import { siblingPath, type Task } from "./task";
-import { DAY } from "./time";
+import { DAY } from "../account/time";
 
 const LOG = "notifications";
 const CONTENT_TYPES = ["text/plain", "text/html", "application/json"];

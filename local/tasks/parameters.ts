@@ -1,6 +1,6 @@
 import { oneOf, ruleFor, SESSION_PARAMETERS, type Setting, type SettingRules, text, whole } from "../account/settings";
 import type { TaskDefinition } from "./task";
-import { DAY } from "./time";
+import { DAY } from "../account/time";
 
 const size = (fallback: string): Setting => ({
   ...text(fallback),

@@ -1,6 +1,6 @@
 import { Cron } from "croner";
 import { SqlError } from "../../syntax/connection";
-import { DAY, HOUR, MINUTE, SECOND } from "./time";
+import { DAY, HOUR, MINUTE, SECOND } from "../account/time";
 
 /** The first time after `after` at which a schedule fires, for a task that was resumed at `resumed`. */
 export type Schedule = (after: number, resumed: number) => number | undefined;

@@ -7,7 +7,7 @@ import { firstAttempt, runnerOf } from "./runner";
 import { parseSchedule } from "./schedule";
 import { isRoot, isStarted, TASK, type Task } from "./task";
 import { conditionHolds, inTaskSession } from "./task-session";
-import { SECOND } from "./time";
+import { SECOND } from "../account/time";
 
 export interface FinishedRun {
   readonly root: Path;

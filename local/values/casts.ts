@@ -122,10 +122,18 @@ function fromText(value: Typed, type: DataType, context: ValueContext, options: 
   const anyForm = (written: string): string =>
     `CAST(${parse(written, text(model), text(type.kind), sessionZone(context))} AS ${storageType(type)})`;
   if (model.toUpperCase() !== "AUTO") return anyForm(sql);
+  // The general form takes DuckDB long to plan, and generated SQL is full of such dates.
+  if (isPlainDate(value.constant) && (type.kind === "DATE" || type.kind === "TIMESTAMP_NTZ")) {
+    return `CAST(${sql} AS ${storageType(type)})`;
+  }
   return once(
     [sql],
     (written) => `coalesce(${parseIso(written, type)}, CASE WHEN ${written} IS NOT NULL THEN ${anyForm(written)} END)`,
   );
+}
+
+function isPlainDate(constant: Typed["constant"]): boolean {
+  return /^[1-9]\d{3}-\d\d-\d\d$/.test(constant ?? "") && new Date(`${constant}`).toJSON()?.slice(0, 10) === constant;
 }
 
 function parseBoolean(sql: string, lenient: boolean): string {

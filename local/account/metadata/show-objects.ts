@@ -17,7 +17,7 @@ const ownerRoleType = (): string => "ROLE";
 const yesNo = (value: boolean): string => (value ? "Y" : "N");
 const onOff = (value: boolean): string => (value ? "ON" : "OFF");
 
-export function retentionTime(object: Configurable, session: LocalSession): number {
+function retentionTime(object: Configurable, session: LocalSession): number {
   return retentionDays(session.account.catalog, object, "DATA_RETENTION_TIME_IN_DAYS");
 }
 

@@ -50,7 +50,7 @@ export function stage(session: LocalSession, { put = [], remove = [], sql = [] }
   session.transaction.record({ catalog: { put, remove: [...remove, ...offsets] }, sql: [...sql, ...drops] });
 }
 
-export function withContents(session: LocalSession, object: CatalogObject): CatalogObject[] {
+function withContents(session: LocalSession, object: CatalogObject): CatalogObject[] {
   const holds = object.kind === DATABASE.name || object.kind === SCHEMA.name;
   return holds ? [object, ...session.account.catalog.contents(object.path)] : [object];
 }

@@ -76,6 +76,18 @@ describe("transactions", () => {
 });
 
 describe("sessions", () => {
+  // user-guide/queries-cte: a recursion has no limit of its own. sql-reference/parameters: the lower timeout holds.
+  test.each([
+    ["session", "ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = 1"],
+    ["warehouse", "CREATE WAREHOUSE brief STATEMENT_TIMEOUT_IN_SECONDS = 1"],
+  ])("an endless recursion ends at the timeout of the %s", async (_level, limit) => {
+    const limited = session();
+    await limited(limit);
+    const endless = "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT MAX(n) FROM r";
+    await expect(limited(endless)).rejects.toMatchObject({ code: "000630" });
+    expect(await limited("SELECT 1")).toEqual([["1"]]);
+  });
+
   test("rows need a warehouse, and metadata does not", async () => {
     const bare = session({ warehouse: undefined });
     await bare("SELECT 1; CREATE VIEW v AS SELECT a FROM t; SHOW TABLES");
