@@ -1,11 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { type FileOptions, landFile } from "../../../cli/files";
 import { DEFAULT_WAREHOUSE, LocalAccount } from "../../../local";
 import type { Cell, Connection } from "../../../syntax/connection";
 import { formatDataType, parseDataType } from "../../../syntax/data-types";
 import { quoteName } from "../../../syntax/quoting";
+import { scratchFolders } from "../../support/dv";
 
 /** Types by column name. */
 export type Layout = Readonly<Record<string, string>>;
@@ -13,7 +11,8 @@ export type Layout = Readonly<Record<string, string>>;
 /** An account and a folder for one test file. */
 export class Sandbox {
   warnings: string[] = [];
-  readonly folder = mkdtempSync(join(tmpdir(), "dv-files-"));
+  private readonly files = scratchFolders()();
+  readonly folder = this.files.directory;
   private account!: LocalAccount;
   connection!: Connection;
 
@@ -23,15 +22,11 @@ export class Sandbox {
       this.connection = this.account.connect({ warehouse: DEFAULT_WAREHOUSE });
       for (const statement of ["CREATE DATABASE d", "USE SCHEMA d.public"]) await this.connection.execute(statement);
     });
-    afterAll(async () => {
-      await this.account.close();
-      rmSync(this.folder, { recursive: true });
-    });
+    afterAll(() => this.account.close());
   }
 
   write(content: string | Buffer, name = "file.csv"): string {
-    writeFileSync(join(this.folder, name), content);
-    return join(this.folder, name);
+    return this.files.write(name, content);
   }
 
   async rows(): Promise<readonly (readonly Cell[])[]> {

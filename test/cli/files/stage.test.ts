@@ -15,7 +15,7 @@ test("a staged file is copied by its exact field names, and streams see its rows
   instance.closeSync();
   await run("CREATE TABLE t (a INT, b INT, c VARIANT)");
   await run("CREATE STREAM s ON TABLE t");
-  const put = `PUT file://${path} @~/in AUTO_COMPRESS = FALSE`;
+  const put = `PUT 'file://${path}' @~/in AUTO_COMPRESS = FALSE`;
   expect([await run(put), await run(put)]).toMatchObject([[{ status: "UPLOADED" }], [{ status: "SKIPPED" }]]);
   expect(await run(`COPY INTO t FROM (SELECT $1:n::INT, $1:N::INT, $1:n FROM @~/in/) ${OPTIONS}`)).toMatchObject([
     { file: "in/a.parquet", rows_loaded: "1" },
