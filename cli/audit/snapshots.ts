@@ -1,11 +1,10 @@
 // A PIT or bridge is computed afresh from the tables that it is built from, and compared with what its task has stored.
 import { SNAPSHOTS } from "../../compiler/bookkeeping";
 import { Context } from "../../compiler/context";
-import { digest } from "../../compiler/graph/digest";
 import { inUtilities } from "../../compiler/names";
 import { calendar, lastDay, SNAPSHOT_DATE } from "../../compiler/snapshots/calendar";
 import type { Content } from "../../compiler/snapshots/content";
-import { contentOf, wholeQuery } from "../../compiler/snapshots/plan";
+import { contentOf, definitionOf } from "../../compiler/snapshots/plan";
 import { id, join, list, objectId, sql, type Sql, text, unionAll } from "../../compiler/sql";
 import type { Bridge, Pit, SnapshotTable, Vault } from "../../compiler/vault";
 import { type Connection, records } from "../../syntax/connection";
@@ -89,8 +88,4 @@ export class SnapshotChecks {
     const hashes = subject.map((name) => this.scope.hashing.hex(id(name)));
     return sql`${join(hashes, " || ', ' || ")} || ' on ' || TO_VARCHAR(${id(SNAPSHOT_DATE)}, 'YYYY-MM-DD')`;
   }
-}
-
-function definitionOf(target: Pit | Bridge, content: Content): string {
-  return digest(target.tables.map((table) => `${table.table}\n${wholeQuery(target, content, table)}`).join());
 }
