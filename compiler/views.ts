@@ -19,6 +19,7 @@ import type { Column } from "./vault";
 
 const AS_OF = { name: "DV_AS_OF", type: TIMESTAMP_NTZ };
 const KNOWN_AT = { name: "DV_KNOWN_AT", type: TIMESTAMP_NTZ };
+export const AS_OF_PARAMETERS = [AS_OF, KNOWN_AT];
 
 export function versionViews(context: Context, table: Versioned): ViewPlan[] {
   const { settings } = context;
@@ -43,7 +44,7 @@ export function asOf(context: Context, table: Versioned): FunctionPlan {
   return {
     name: asOfFunction(context.settings, table.table),
     owner: table,
-    parameters: [AS_OF, KNOWN_AT],
+    parameters: AS_OF_PARAMETERS,
     returns: shownColumns(context, table).map(({ name, type }) => ({ name, type })),
     query: String(latest(context, table, limits)),
     reads: [inVault(context.settings, table.table)],

@@ -107,12 +107,12 @@ class Builder {
       return remember(table.plan, this.step(site, steps.tableStep(deployment, table)));
     });
     // A table's step also makes its function, unless the table is somebody else's and has no step.
-    const functions = plan.functions.map((planned) => {
-      const site = { ...at("function", planned), deleteBeforeReplace: true };
-      const [table] = this.resourcesOf(planned.reads);
+    const functions = objects.functions.map((deployed) => {
+      const site = { ...at("function", deployed.plan), deleteBeforeReplace: true };
+      const [table] = this.resourcesOf(deployed.plan.reads);
       return remember(
-        planned,
-        table ?? this.step(site, steps.functionStep(deployment, planned), steps.functionRevert(planned)),
+        deployed.plan,
+        table ?? this.step(site, steps.functionStep(deployment, deployed), steps.functionRevert(deployed)),
       );
     });
     // A PIT keeps its name when it stops being dynamic, and Pulumi would drop it only after making the plain table.

@@ -19,7 +19,7 @@ export interface Statement {
 }
 
 /** The statements of a deployment, by the part of the model that each belongs to. */
-export function statementsByOwner({ plan, tables, objects }: Deployment): Map<Owner, Statement[]> {
+export function statementsByOwner({ tables, objects }: Deployment): Map<Owner, Statement[]> {
   const statements = new Map<Owner, Statement[]>();
   const add = (kind: string, { owner, name }: PlannedObject, sql: { toString(): string }): void => {
     statements.set(owner, [...(statements.get(owner) ?? []), { kind, name: name.name, sql: String(sql) }]);
@@ -30,7 +30,7 @@ export function statementsByOwner({ plan, tables, objects }: Deployment): Map<Ow
   }
   for (const table of objects.dynamicTables) add("Dynamic table", table.plan, createDynamicTable(table));
   for (const view of objects.views) add("View", view.plan, createView(view));
-  for (const each of plan.functions) add("Function", each, createFunction(each));
+  for (const each of objects.functions) add("Function", each.plan, createFunction(each));
   for (const stream of objects.streams) add("Stream", stream.plan, createStream(stream));
   for (const task of objects.tasks) add("Task", task.plan, createTask(task));
   return statements;

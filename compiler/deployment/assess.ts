@@ -3,8 +3,9 @@
 // The texts that come out depend on the live state, yet a preview right after a deployment must show no change.
 // So whatever a text depends on goes into the manifest, and is taken from there for as long as nothing is pending.
 import { compile } from "../compile";
-import type { FunctionPlan, Plan, TablePlan } from "../plan";
+import type { Plan, TablePlan } from "../plan";
 import type { History } from "../vault";
+import { withoutBorrowed } from "./borrowing";
 import { findDrift } from "./drift";
 import { Notes, objectLabel, type Finding } from "./findings";
 import { guardNames, guardOwner, guardReadOnly, guardSchemas } from "./guards";
@@ -25,14 +26,14 @@ export interface Content {
   /** Without those that somebody else owns. */
   readonly tables: readonly TableState[];
   /** By the name of the vault table that they read. */
-  readonly functions: ReadonlyMap<string, readonly FunctionPlan[]>;
+  readonly functions: ReadonlyMap<string, Objects["functions"]>;
   readonly objects: Objects;
   readonly records: readonly DeployedObject[];
 }
 
 export interface Deployment extends Content {
   readonly entry: Entry<DeploymentFacts>;
-  /** The vault's objects that exist. A stack whose state does not know them drops them and creates them again. */
+  /** The vault's objects that exist, functions aside. A stack whose state does not know them drops them and creates them again. */
   readonly leftovers: readonly ObjectKey[];
   readonly findings: readonly Finding[];
 }
@@ -61,7 +62,8 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
     .filter(({ readOnly }) => !readOnly)
     .map((table) => assessTable(table, context));
   const history = historyOf(tables);
-  const plan = Object.keys(history).length > 0 ? compile(modelled.vault, history) : modelled;
+  const evolved = Object.keys(history).length > 0 ? compile(modelled.vault, history) : modelled;
+  const { plan, findings: unlent } = withoutBorrowed(evolved, live);
 
   const repairs = new Map(
     live.manifest.objects.flatMap((object) => (object.repair ? [[objectKey(object), object.repair]] : [])),
@@ -85,13 +87,14 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
     plan,
     foundation,
     tables,
-    functions: functionsByTable(plan),
+    functions: functionsByTable(objects),
     objects,
     records: recordsOf(plan, objects),
   };
 
   const findings = [
     ...guardReadOnly(plan),
+    ...unlent,
     ...guardSchemas(plan, live),
     ...guardOwner(plan, live, options.aliased ? undefined : options.owner),
     ...guardNames(plan, content.records, live),
@@ -110,11 +113,11 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
     sources: plan.vault.sources.map(({ name, label, group, streamed }) => ({ name, label, group, streamed })),
     owner: options.owner ?? previous?.facts.owner,
     generation,
-    drops: [...doomedStreams(objects, live), ...disposablesToDrop(live, planned)].map(({ kind, schema, name }) => ({
-      kind,
-      schema,
-      name,
-    })),
+    drops: [
+      ...doomedStreams(objects, live),
+      ...disposablesToDrop(live, planned),
+      ...functionsToDrop(live, planned),
+    ].map(bareKey),
   };
   const unchanged = JSON.stringify({ ...facts, drops: [] }) === JSON.stringify({ ...previous?.facts, drops: [] });
   const pending = !settled || !unchanged || facts.drops.length > 0 || findings.some(({ mended }) => mended);
@@ -143,10 +146,10 @@ function withLandingRenames({ tables, vault }: Plan, live: Live): TablePlan[] {
   });
 }
 
-function functionsByTable({ functions }: Plan): Content["functions"] {
-  const byTable = new Map<string, FunctionPlan[]>();
-  for (const planned of functions) {
-    for (const { name } of planned.reads) byTable.set(name, [...(byTable.get(name) ?? []), planned]);
+function functionsByTable({ functions }: Objects): Content["functions"] {
+  const byTable = new Map<string, Objects["functions"]>();
+  for (const deployed of functions) {
+    for (const { name } of deployed.plan.reads) byTable.set(name, [...(byTable.get(name) ?? []), deployed]);
   }
   return byTable;
 }
@@ -224,10 +227,21 @@ function disposablesToDrop(live: Live, planned: ReadonlySet<string>): ObjectKey[
   return [...dynamic.map(([, object]) => object), ...turnedDynamic];
 }
 
+/** A table's step makes its function and reverts nothing, so the gate drops one that has left the model. */
+function functionsToDrop({ manifest, objects }: Live, planned: ReadonlySet<string>): ObjectKey[] {
+  const hasLeft = (key: string): boolean => objects.has(key) && !planned.has(key);
+  return manifest.objects.filter((object) => object.kind === "function" && hasLeft(objectKey(object)));
+}
+
 /** A view in the vault's schemas may belong to another vault, so a seal alone does not make it a leftover. */
 function leftoversOf(live: Live, planned: ReadonlySet<string>): ObjectKey[] {
   const deployed = new Set(live.manifest.objects.map(objectKey));
   return [...live.objects]
+    .filter(([, { kind }]) => kind !== "function")
     .filter(([key, { kind, ours }]) => deployed.has(key) || (ours && (planned.has(key) || kind === "task")))
-    .map(([, { kind, schema, name }]) => ({ kind, schema, name }));
+    .map(([, object]) => bareKey(object));
+}
+
+function bareKey({ kind, schema, name }: ObjectKey): ObjectKey {
+  return { kind, schema, name };
 }

@@ -1,4 +1,4 @@
-// Tasks, views, streams and warehouses against what the last deployment left.
+// Tasks, views, functions, streams and warehouses against what the last deployment left.
 import { ROOT_TASK } from "../names";
 import { Notes, objectLabel, type Finding } from "./findings";
 import type { Live, LiveObject } from "./live";
@@ -62,7 +62,7 @@ export function findDrift(live: Live, planned: ReadonlySet<string>, taskComment:
     if (found && (found.stale || !found.ours || differing.some((trait) => trait === "body" || found.kind !== "task"))) {
       damaged.add(key);
     }
-    if (!found && deployed.kind === "stream") damaged.add(key);
+    if (!found && (deployed.kind === "stream" || deployed.kind === "function")) damaged.add(key);
     if (deployed.kind === "view" && notes.findings.length > 0) editedViews.add(deployed.name);
     findings.push(...notes.findings);
   }

@@ -1,5 +1,6 @@
 // Reasons to refuse a deployment that concern the vault as a whole.
 import type { Plan } from "../plan";
+import { isOverForeignTable } from "./borrowing";
 import { Notes, objectLabel, type Finding } from "./findings";
 import { showsEarlierDeployment, type Live } from "./live";
 import { objectKey, type DeployedObject } from "./manifest";
@@ -54,14 +55,14 @@ export function guardNames({ views }: Plan, planned: readonly DeployedObject[], 
   const deployed = new Set(live.manifest.objects.map(objectKey));
   const listIsLost = !live.manifest.deployment && showsEarlierDeployment(live);
   const listIsWhole = !listIsLost && (live.gate?.state ?? "open") === "open";
-  // The vault that loads a read-only table has views of it too. They can be shared only if they are the same.
-  const overReadOnly = views.filter(({ owner }) => owner !== "vault" && "readOnly" in owner && owner.readOnly);
-  const shared = new Set(overReadOnly.map((view) => objectKey(keyOf("view", view))));
+  // A script, or a vault whose manifest this role cannot see, may have made these. They must then be the same.
+  const shared = new Set(views.filter(isOverForeignTable).map((view) => objectKey(keyOf("view", view))));
   return planned.flatMap((object) => {
     const key = objectKey(object);
     const found = live.objects.get(key);
     const alike = shared.has(key) && found?.traits.query === object.traits?.query;
-    if (!found || deployed.has(key) || (found.ours && (!listIsWhole || alike))) return [];
+    // A function goes with its table, and replaces whatever has its name and parameters.
+    if (!found || object.kind === "function" || deployed.has(key) || (found.ours && (!listIsWhole || alike))) return [];
     const notes = new Notes(objectLabel(object));
     const otherwise =
       object.kind === "warehouse"

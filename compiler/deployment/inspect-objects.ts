@@ -1,4 +1,4 @@
-// Reads tasks, views, streams, dynamic tables and warehouses from the account.
+// Reads tasks, views, functions, streams, dynamic tables and warehouses from the account.
 import type { Plan } from "../plan";
 import { id, list, sql, text, type Sql } from "../sql";
 import type { LiveObject } from "./live";
@@ -13,7 +13,8 @@ interface Named {
 
 interface Sealed extends Named {
   digest: string;
-  sealed: boolean;
+  /** Left out where the role may not read the definition. */
+  sealed?: boolean;
 }
 
 interface TaskRow extends Sealed {
@@ -60,11 +61,12 @@ export function liveWarehouse(plan: Plan, { name, size, comment }: WarehouseRow)
 
 export function* inspectObjects(plan: Plan): Inquiry<LiveObject[]> {
   const { database, schemas } = plan.vault.settings;
-  const from = sql`$1 WHERE "schema_name" IN (${list(Object.values(schemas).map(text))})`;
+  const ours = list(Object.values(schemas).map(text));
+  const from = sql`$1 WHERE "schema_name" IN (${ours})`;
   const shown = <Row>(name: string, kind: Sql, fields: Fields<Row>): Question<Row> =>
     question<Row>(name, [[fields, from]], sql`SHOW ${kind} IN DATABASE ${id(database)}`);
 
-  const { tasks, views, dynamicTables, streams } = yield* together({
+  const { tasks, views, functions, dynamicTables, streams } = yield* together({
     tasks: shown<TaskRow>("tasks", sql`TASKS`, {
       ...sealedIn(sql`"definition"`),
       state: sql`"state"`,
@@ -76,6 +78,13 @@ export function* inspectObjects(plan: Plan): Inquiry<LiveObject[]> {
       comment: sql`"comment"`,
     }),
     views: shown<Sealed>("views", sql`VIEWS`, sealedIn(sql`"text"`)),
+    // SHOW does not give a function's body.
+    functions: question<Sealed>("functions", [
+      [
+        { ...sealedIn(sql`FUNCTION_DEFINITION`), schema: sql`FUNCTION_SCHEMA`, name: sql`FUNCTION_NAME` },
+        sql`${id(database)}.INFORMATION_SCHEMA.FUNCTIONS WHERE FUNCTION_SCHEMA IN (${ours})`,
+      ],
+    ]),
     dynamicTables: shown<Sealed>("dynamic-tables", sql`DYNAMIC TABLES`, sealedIn(sql`"text"`)),
     streams: shown<StreamRow>("streams", sql`STREAMS`, {
       ...NAMED,
@@ -91,7 +100,7 @@ export function* inspectObjects(plan: Plan): Inquiry<LiveObject[]> {
       kind,
       schema,
       name,
-      ours: sealed,
+      ours: sealed ?? false,
       traits: { query: digest },
     });
   return [
@@ -99,6 +108,8 @@ export function* inspectObjects(plan: Plan): Inquiry<LiveObject[]> {
     ...streams.map(liveStream),
     ...dynamicTables.map(withQuery("dynamic table")),
     ...views.map(withQuery("view")),
+    // Functions with other parameters may share a name with ours, and the last of a name counts.
+    ...functions.toSorted((a, b) => Number(a.sealed ?? 0) - Number(b.sealed ?? 0)).map(withQuery("function")),
   ];
 }
 

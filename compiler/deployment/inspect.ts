@@ -76,6 +76,7 @@ export function* inspect(plan: Plan): Inquiry<Live> {
     schemas: new Set(catalog.schemas.map(({ name }) => name)),
     manifest,
     strayManifest: has(MANIFEST) ? undefined : yield* findStrayManifest(settings, plain),
+    neighbours: settings.readOnly ? yield* inspectNeighbours(settings, plain) : new Map(),
     gate: stored.gate[0],
     feeders,
     objects,
@@ -88,8 +89,8 @@ export function manifestQuestion(place: Place, name = "manifest"): Question<Mani
   return question<ManifestRow>(name, [[fields, sql`(${latestEntries(place)})`]]);
 }
 
-export function gateQuestion(place: Place): Question<Gate> {
-  return question<Gate>("gate", [[{ revision: sql`"REVISION"`, state: sql`"STATE"` }, gateTable(place)]]);
+export function gateQuestion(place: Place, name = "gate"): Question<Gate> {
+  return question<Gate>(name, [[{ revision: sql`"REVISION"`, state: sql`"STATE"` }, gateTable(place)]]);
 }
 
 function schemasQuestion({ database }: Place): Question<{ name: string }> {
@@ -120,12 +121,13 @@ function tablesQuestion({ database, schemas }: Place): Question<TableRow> {
     JOIN ${id(database)}.INFORMATION_SCHEMA.COLUMNS c ON c.TABLE_SCHEMA = t.TABLE_SCHEMA AND c.TABLE_NAME = t.TABLE_NAME
     WHERE t.TABLE_TYPE = 'BASE TABLE' AND t.TABLE_SCHEMA IN (${ours}) AND c.TABLE_SCHEMA IN (${ours})
     GROUP BY t.TABLE_SCHEMA, t.TABLE_NAME, t.ROW_COUNT`;
-  const otherManifests = sql`
+  const otherVaults = sql`
     ${id(database)}.INFORMATION_SCHEMA.TABLES t
-    WHERE t.TABLE_TYPE = 'BASE TABLE' AND t.TABLE_NAME = ${text(MANIFEST)} AND t.TABLE_SCHEMA NOT IN (${ours})`;
+    WHERE t.TABLE_TYPE = 'BASE TABLE' AND t.TABLE_NAME IN (${text(MANIFEST)}, ${text(GATE)})
+      AND t.TABLE_SCHEMA NOT IN (${ours})`;
   return question<TableRow>("tables", [
     [fields, from],
-    [{ ...fields, columns: sql`ARRAY_CONSTRUCT()` }, otherManifests],
+    [{ ...fields, columns: sql`ARRAY_CONSTRUCT()` }, otherVaults],
   ]);
 }
 
@@ -142,13 +144,36 @@ function feedersQuestion(place: Place): Question<{ table: string; source?: strin
 /** A new name for the utilities schema must not hide the manifest of the vault's tables. */
 function* findStrayManifest(settings: Settings, tables: readonly TableRow[]): Inquiry<Manifest | undefined> {
   for (const { schema } of tables.filter(({ name }) => name === MANIFEST)) {
-    const place = { ...settings, schemas: { ...settings.schemas, utilities: schema } };
+    const place = withUtilitiesIn(schema, settings);
     const { rows } = yield* together({ rows: manifestQuestion(place, `manifest-${schema}`) });
     const manifest = parseManifest(place, rows);
     const facts = manifest.foundation?.facts;
     if (facts?.vault === settings.name && facts.schemas.vault === settings.schemas.vault) return manifest;
   }
   return undefined;
+}
+
+function* inspectNeighbours(settings: Settings, tables: readonly TableRow[]): Inquiry<Live["neighbours"]> {
+  const schemasWith = (table: string): string[] => tables.flatMap(({ schema, name }) => (name === table ? schema : []));
+  const others = schemasWith(MANIFEST).filter(
+    (schema) => schema !== settings.schemas.utilities && schemasWith(GATE).includes(schema),
+  );
+  const owners = new Map<string, string>();
+  for (const schema of others) {
+    const place = withUtilitiesIn(schema, settings);
+    const { rows, gate } = yield* together({
+      rows: manifestQuestion(place, `neighbour-${schema}`),
+      gate: gateQuestion(place, `gate-${schema}`),
+    });
+    if (gate[0]?.state === "destroyed") continue;
+    const { foundation, objects } = parseManifest(place, rows);
+    for (const object of objects) owners.set(objectKey(object), foundation?.facts.vault ?? schema);
+  }
+  return owners;
+}
+
+function withUtilitiesIn(utilities: string, { database, schemas }: Place): Place {
+  return { database, schemas: { ...schemas, utilities } };
 }
 
 /** The model may be about to rename the load time's column, so the manifest's name for it counts too. */

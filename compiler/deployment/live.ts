@@ -38,6 +38,8 @@ export interface Live {
   readonly manifest: Manifest;
   /** This vault's manifest, where it was found in another schema than the model's. */
   readonly strayManifest?: Manifest;
+  /** For a read-only vault: by `objectKey`, what other vaults have deployed in this database, with their names. */
+  readonly neighbours: ReadonlyMap<string, string>;
   readonly gate?: Gate;
   /** For each table that the load log shows rows for, the sources that brought them. */
   readonly feeders: ReadonlyMap<string, ReadonlySet<string>>;
@@ -49,6 +51,7 @@ export const NOTHING_DEPLOYED: Live = {
   tables: new Map(),
   objects: new Map(),
   manifest: NO_MANIFEST,
+  neighbours: new Map(),
   feeders: new Map(),
 };
 

@@ -70,7 +70,7 @@ export interface TableFacts {
   readonly changes: readonly TableChange[];
 }
 
-export type ObjectKind = "task" | "view" | "stream" | "warehouse" | "dynamic table" | "table";
+export type ObjectKind = "task" | "view" | "stream" | "warehouse" | "dynamic table" | "function" | "table";
 
 export interface ObjectKey {
   readonly kind: ObjectKind;
@@ -108,7 +108,7 @@ export interface DeploymentFacts {
   readonly owner?: string;
   /** The revision that last had to make every task anew. */
   readonly generation: number;
-  /** The streams and disposable tables that this revision dropped before anything else. */
+  /** The streams, functions and disposable tables that this revision dropped before anything else. */
   readonly drops: readonly ObjectKey[];
 }
 

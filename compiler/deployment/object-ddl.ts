@@ -1,7 +1,7 @@
 // The DDL of everything but tables. Each statement is safe to run twice.
-import type { FunctionPlan } from "../plan";
 import { id, join, lines, list, objectId, raw, sql, text, typeName, type Sql } from "../sql";
-import type { Column } from "../vault";
+import type { Column, ObjectName } from "../vault";
+import { AS_OF_PARAMETERS } from "../views";
 import type { ObjectKey } from "./manifest";
 import { AUTO_SUSPEND_SECONDS, scheduleOf, scheduleText, type Objects } from "./objects";
 
@@ -17,10 +17,23 @@ export function createWarehouse({ plan, comment }: Objects["warehouses"][number]
       ${commentClause(comment)}`;
 }
 
-export function createView({ plan, statement }: Objects["views"][number]): Sql {
-  const options = [plan.changeTracking && sql`CHANGE_TRACKING = TRUE`, sql`COPY GRANTS`, commentClause(plan.comment)];
+/** What becomes of an object of the same name. */
+export type Existing = "replace" | "keep";
+
+function creating(kind: Sql, name: ObjectName, existing: Existing): Sql {
+  return existing === "keep"
+    ? sql`CREATE ${kind} IF NOT EXISTS ${objectId(name)}`
+    : sql`CREATE OR REPLACE ${kind} ${objectId(name)}`;
+}
+
+export function createView({ plan, statement }: Objects["views"][number], existing: Existing = "replace"): Sql {
+  const options = [
+    plan.changeTracking && sql`CHANGE_TRACKING = TRUE`,
+    existing === "replace" && sql`COPY GRANTS`,
+    commentClause(plan.comment),
+  ];
   return sql`
-    CREATE OR REPLACE VIEW ${objectId(plan.name)} ${join(options, " ")} AS
+    ${creating(sql`VIEW`, plan.name, existing)} ${join(options, " ")} AS
     ${raw(statement)}`;
 }
 
@@ -38,17 +51,13 @@ const typed = (columns: readonly Column[]): Sql =>
   list(columns.map(({ name, type }) => sql`${id(name)} ${typeName(type)}`));
 
 /** The body stands in single quotes, which leaves `$$` to the block around it. */
-export function createFunction({ name, parameters, returns, query, comment }: FunctionPlan): Sql {
+export function createFunction({ plan, statement }: Objects["functions"][number], existing: Existing = "replace"): Sql {
   return sql`
-    CREATE OR REPLACE FUNCTION ${objectId(name)}(${typed(parameters)})
-    COPY GRANTS
-    RETURNS TABLE (${typed(returns)})
-    ${commentClause(comment)}
-    AS ${raw(`'\n${query.replace(/['\\]/g, "$&$&")}\n'`)}`;
-}
-
-export function dropFunction({ name, parameters }: FunctionPlan): Sql {
-  return sql`DROP FUNCTION IF EXISTS ${objectId(name)}(${list(parameters.map(({ type }) => raw(type.kind)))})`;
+    ${creating(sql`FUNCTION`, plan.name, existing)}(${typed(plan.parameters)})
+    ${existing === "replace" && sql`COPY GRANTS`}
+    RETURNS TABLE (${typed(plan.returns)})
+    ${commentClause(plan.comment)}
+    AS ${raw(`'\n${statement.replace(/['\\]/g, "$&$&")}\n'`)}`;
 }
 
 export function createStream({ plan: { name, on }, comment }: Objects["streams"][number]): Sql {
@@ -85,5 +94,6 @@ export function createTask({ plan, statement, comment }: Objects["tasks"][number
 
 export function dropObject(database: string, { kind, schema, name }: ObjectKey): Sql {
   const qualified = schema === undefined ? id(name) : objectId({ database, schema, name });
-  return sql`DROP ${raw(kind.toUpperCase())} IF EXISTS ${qualified}`;
+  const signature = kind === "function" && sql`(${list(AS_OF_PARAMETERS.map(({ type }) => raw(type.kind)))})`;
+  return sql`DROP ${raw(kind.toUpperCase())} IF EXISTS ${qualified}${signature}`;
 }

@@ -1,8 +1,8 @@
-// Tasks, views, streams, dynamic tables and warehouses, exactly as they are deployed. The script and the
+// Tasks, views, functions, streams, dynamic tables and warehouses, exactly as they are deployed. The script and the
 // Pulumi resources are both made from these.
 import { immediate } from "../sql";
 import { ROOT_TASK } from "../names";
-import type { DynamicTablePlan, Plan, StreamPlan, TaskPlan, ViewPlan } from "../plan";
+import type { DynamicTablePlan, FunctionPlan, Plan, StreamPlan, TaskPlan, ViewPlan } from "../plan";
 import type { Schedule, Settings } from "../settings";
 import { behindGate } from "./gate";
 import { objectKey, type DeployedObject, type ObjectKey, type Traits } from "./manifest";
@@ -26,6 +26,7 @@ export interface Commented {
 export interface Objects {
   readonly warehouses: readonly (Deployed<WarehousePlan> & Commented)[];
   readonly views: readonly DeployedSql<ViewPlan>[];
+  readonly functions: readonly DeployedSql<FunctionPlan>[];
   readonly dynamicTables: readonly DeployedSql<DynamicTablePlan>[];
   /** A stream is made anew when its comment changes. */
   readonly streams: readonly (Deployed<StreamPlan> & Commented)[];
@@ -91,7 +92,7 @@ export function taskTraits({ body, after, when, schedule, warehouse, config }: T
 export function objectsOf(plan: Plan, repairs: ReadonlyMap<string, number>, generation: number): Objects {
   const { settings } = plan.vault;
   const identify = (key: ObjectKey): DeployedObject => ({ ...key, repair: repairs.get(objectKey(key)) });
-  const sealed = <Planned extends ViewPlan | DynamicTablePlan>(
+  const sealed = <Planned extends ViewPlan | FunctionPlan | DynamicTablePlan>(
     kind: ObjectKey["kind"],
     planned: Planned,
   ): DeployedSql<Planned> => {
@@ -110,6 +111,7 @@ export function objectsOf(plan: Plan, repairs: ReadonlyMap<string, number>, gene
       record: { kind: "warehouse", name: warehouse.name, traits: { size: canonicalSize(warehouse.size) } },
     })),
     views,
+    functions: plan.functions.map((planned) => sealed("function", planned)),
     dynamicTables: plan.dynamicTables.map((table) => sealed("dynamic table", table)),
     streams: plan.streams.map((stream) => {
       const record = identify(keyOf("stream", stream));
@@ -157,9 +159,11 @@ function deployedTask(settings: Settings, task: TaskPlan, record: DeployedObject
 }
 
 export function recordsOf(plan: Plan, objects: Objects): DeployedObject[] {
-  const { warehouses, views, dynamicTables, streams, tasks } = objects;
+  const { warehouses, views, functions, dynamicTables, streams, tasks } = objects;
   return [
     ...plan.tables.filter(({ readOnly }) => !readOnly).map((table) => keyOf("table", table)),
-    ...[warehouses, views, dynamicTables, streams, tasks].flatMap((list) => list.map(({ record }) => record)),
+    ...[warehouses, views, functions, dynamicTables, streams, tasks].flatMap((list) =>
+      list.map(({ record }) => record),
+    ),
   ];
 }

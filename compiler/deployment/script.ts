@@ -3,11 +3,12 @@ import type { Plan } from "../plan";
 import { id, immediate, list, objectId, sql, text, type Sql } from "../sql";
 import { assess, type Deployment } from "./assess";
 import { chunks } from "./blocks";
+import { isOverForeignTable } from "./borrowing";
 import { refusalOf } from "./findings";
 import { closeGate, openGate } from "./gate";
 import { guardReadOnly } from "./guards";
 import { NOTHING_DEPLOYED, type Live } from "./live";
-import { manifestTable, record, rewrite, type TableFacts } from "./manifest";
+import { manifestTable, record, rewrite, type DeployedObject, type TableFacts } from "./manifest";
 import {
   createDynamicTable,
   createFunction,
@@ -15,8 +16,9 @@ import {
   createTask,
   createView,
   createWarehouse,
+  dropObject,
+  type Existing,
 } from "./object-ddl";
-import { dropObject } from "./object-ddl";
 import { completion, inventory } from "./steps";
 import { altersShape, changeDdl, createFoundation, createSchemas, tableDdl } from "./table-ddl";
 import type { TableState } from "./tables";
@@ -35,6 +37,12 @@ export function deploymentStatements(modelled: Plan): string[] {
   );
   const warehouse = settings.warehouses.keys.kind === "existing" ? settings.warehouses.keys : plan.warehouses[0];
   const children = objects.tasks.filter((task) => task.plan.role !== "root");
+  // The views and functions of a read-only table may be its owner's, so a script neither replaces nor claims them.
+  const unclaimed = new Set(
+    [...objects.views, ...objects.functions].filter((each) => isOverForeignTable(each.plan)).map((each) => each.record),
+  );
+  const existing = (each: { record: DeployedObject }): Existing => (unclaimed.has(each.record) ? "keep" : "replace");
+  const records = deployment.records.filter((each) => !unclaimed.has(each));
 
   return [
     ...objects.warehouses.map(createWarehouse),
@@ -45,13 +53,13 @@ export function deploymentStatements(modelled: Plan): string[] {
     ...ours.map((table) => changeDdl(table.plan, { kind: "create" })),
     ...tables.flatMap((table) => table.plan.seeds.map(({ insert }) => insert)),
     ...recordTables(deployment, tables),
-    ...plan.functions.map(createFunction),
+    ...objects.functions.map((each) => createFunction(each, existing(each))),
     ...objects.dynamicTables.map(createDynamicTable),
-    ...objects.views.map(createView),
+    ...objects.views.map((each) => createView(each, existing(each))),
     ...objects.streams.map(createStream),
     ...objects.tasks.map(createTask),
     ...children.map((task) => sql`ALTER TASK ${objectId(task.plan.name)} RESUME`),
-    ...inventory(deployment).flatMap((part) => rewrite(settings, part)),
+    ...inventory({ ...deployment, records }).flatMap((part) => rewrite(settings, part)),
     ...completion(deployment),
     immediate(openGate(settings)),
     ...(plan.wake === undefined ? [] : [plan.wake]),

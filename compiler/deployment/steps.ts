@@ -1,12 +1,13 @@
 // The SQL that a deployment runs itself, as opposed to the objects that the provider manages.
-import type { FunctionPlan } from "../plan";
 import { immediate, raw, sql, text, type Sql } from "../sql";
 import type { Content, Deployment } from "./assess";
 import { block, chunks, unlessGone, when } from "./blocks";
+import { isOverForeignTable } from "./borrowing";
 import { closeGate, markReady, openGate, openGateIfWhole, shutDown, stopGraph, suspendRoot } from "./gate";
 import { createRole, grantsTo, revocationsFrom, rolesOf, type Role } from "./grants";
 import { OBJECTS, record, rewrite, unrecorded, manifestTable, type DeployedObject, type Entry } from "./manifest";
-import { createFunction, createTask, createWarehouse, dropFunction, dropObject } from "./object-ddl";
+import { createFunction, createTask, createWarehouse, dropObject } from "./object-ddl";
+import type { Objects } from "./objects";
 import { digest } from "./seal";
 import { createFoundation, tableDdl } from "./table-ddl";
 import type { TableState } from "./tables";
@@ -34,19 +35,19 @@ export function tableStep({ plan: { vault }, functions }: Content, { plan, entry
     block([
       ...guarded,
       ...seeds,
-      ...(functions.get(plan.role === "vault" ? plan.name.name : "") ?? []).map(createFunction),
+      ...(functions.get(plan.role === "vault" ? plan.name.name : "") ?? []).map((each) => createFunction(each)),
       record(vault.settings, [entry]),
     ]),
   );
 }
 
 /** The revision is in the text so that the function is made again in a database that was. */
-export function functionStep({ foundation }: Content, planned: FunctionPlan): string {
-  return `-- Revision ${foundation.revision}\n${createFunction(planned)}`;
+export function functionStep({ foundation }: Content, deployed: Objects["functions"][number]): string {
+  return `-- Revision ${foundation.revision}\n${createFunction(deployed)}`;
 }
 
-export function functionRevert(planned: FunctionPlan): string {
-  return immediate(unlessGone([dropFunction(planned)]));
+export function functionRevert({ plan, record }: Objects["functions"][number]): string {
+  return immediate(unlessGone([dropObject(plan.name.database, record)]));
 }
 
 export function roleRevert(role: Role): string {
@@ -60,7 +61,7 @@ export function contentDigest(content: Content): string {
   const parts = [
     foundationStep(content),
     ...tables.map((table) => tableStep(content, table)),
-    ...plan.functions.map((planned) => functionStep(content, planned)),
+    ...objects.functions.map((deployed) => functionStep(content, deployed)),
     ...[...objects.warehouses.map(createWarehouse), ...objects.tasks.map(createTask)],
     ...objects.views.map(({ plan: view }) => [view.comment, view.changeTracking]),
     ...objects.dynamicTables.map(({ plan: table }) => [table.comment, table.targetLag, table.warehouse]),
@@ -132,11 +133,10 @@ export function activationStep(deployment: Deployment): string {
   );
 }
 
-/** Runs first in a destroy. */
-export function teardownStep({ plan }: Content): string {
+/** Runs first in a destroy. It drops what no resource of its own will. */
+export function teardownStep({ plan, objects }: Content): string {
   const { settings } = plan.vault;
-  const dynamicTables = plan.dynamicTables.map(({ name }) =>
-    dropObject(name.database, { kind: "dynamic table", ...name }),
-  );
-  return immediate(block([shutDown(settings), dynamicTables.length > 0 && unlessGone(dynamicTables)]));
+  const ofOwnTables = objects.functions.filter((deployed) => !isOverForeignTable(deployed.plan));
+  const drops = [...objects.dynamicTables, ...ofOwnTables].map(({ record }) => dropObject(settings.database, record));
+  return immediate(block([shutDown(settings), drops.length > 0 && unlessGone(drops)]));
 }

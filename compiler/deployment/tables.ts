@@ -17,8 +17,6 @@ export interface TableState {
   readonly entry: Entry<TableFacts>;
   /** What the table needs, whoever is to do it. */
   readonly needed: readonly TableChange[];
-  /** Whether its resource has to run. */
-  readonly pending: boolean;
   readonly findings: readonly Finding[];
 }
 
@@ -77,10 +75,10 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
   };
 
   const unchanged = JSON.stringify({ ...facts, changes: [] }) === JSON.stringify({ ...before, changes: [] });
-  const pending = !recorded || !unchanged || needed.length > 0 || (found?.missingSeeds.length ?? 0) > 0;
+  const pending = !unchanged || needed.length > 0 || (found?.missingSeeds.length ?? 0) > 0;
   const revision = recorded ? recorded.revision + 1 : context.firstRevision;
   const entry = pending || !recorded ? { entry: tableEntry(table), revision, facts } : recorded;
-  return { plan: table, entry, needed, pending, findings: notes.findings };
+  return { plan: table, entry, needed, findings: notes.findings };
 }
 
 const FORBIDDEN: Readonly<Record<Settings["ddl"], string>> = {

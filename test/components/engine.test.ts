@@ -98,7 +98,7 @@ it("keeps its guards and its data through a lost state, a destroy and the next u
   expect(stepsOf(again)).toEqual([]);
 
   await stack.destroy();
-  for (const kind of ["TASKS", "STREAMS", "DYNAMIC TABLES"])
+  for (const kind of ["TASKS", "STREAMS", "DYNAMIC TABLES", "USER FUNCTIONS"])
     expect(await stack.sql(`SHOW ${kind} IN DATABASE SHOP`)).toEqual([]);
   expect(await stack.sql("SHOW VIEWS IN SCHEMA SHOP.VAULT")).toEqual([]);
   expect(await stack.sql("SHOW WAREHOUSES LIKE 'SHOP%'")).toEqual([]);
@@ -110,6 +110,33 @@ it("keeps its guards and its data through a lost state, a destroy and the next u
   expect(warningsOf(await stack.up(program(shop(kappa, pit({})))))).toEqual([]);
   expect(await values(stack, RUN, names)).toEqual(["Ann", "Bob", "Cy"]);
   expect(await values(stack, "SELECT COUNT(*) FROM SHOP.VAULT.PIT_CUSTOMER_DAILY")).toEqual(["4"]);
+});
+
+it("changes no other resource for a new satellite, and drops its function when it goes again", async () => {
+  const stack = await newStack();
+  await stack.up(program(shop(kappa)));
+  const rank: Edit = (model) => (model.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] });
+  expect(stepsOf(await stack.up(program(shop(kappa, rank))))).toEqual([
+    "create shop-stream-STR_CRM_TO_SAT_RANK",
+    "create shop-table-SAT_RANK",
+    "create shop-task-TASK_LOAD_SAT_RANK",
+    "create shop-view-VC_SAT_RANK",
+    "create shop-view-VH_SAT_RANK",
+    "replace shop-activation",
+    "replace shop-gate",
+    "replace shop-manifest-1",
+    "replace shop-second-gate",
+    "replace shop-stream-STR_CRM_TO_HUB_CUSTOMER",
+    "replace shop-stream-STR_CRM_TO_SAT_PROFILE",
+    "update shop-task-TASK_DV_LOAD_ROOT",
+    "update shop-teardown",
+    "update shop-view-STG_CRM",
+  ]);
+
+  await stack.up(program(shop(kappa)));
+  const functions = "SELECT function_name FROM SHOP.INFORMATION_SCHEMA.FUNCTIONS ORDER BY 1";
+  expect(await values(stack, functions)).toEqual(["AT_SAT_HOLDING", "AT_SAT_PROFILE"]);
+  expect(stepsOf(await stack.preview(program(shop(kappa))))).toEqual([]);
 });
 
 it("shows drift of every kind in a plain preview, and mends it in one up", async () => {

@@ -114,7 +114,7 @@ interface Step {
 }
 
 function stepsOf(deployment: Deployment): Step[] {
-  const { tables, objects, plan } = deployment;
+  const { tables, objects } = deployment;
   const step = (name: string, text: unknown): Step => ({ name, text: String(text), also: [] });
   const each = <Item extends { record: ObjectKey }>(
     items: readonly Item[],
@@ -130,9 +130,9 @@ function stepsOf(deployment: Deployment): Step[] {
       `ALTER WAREHOUSE ${name} SET WAREHOUSE_SIZE = ${size}`,
     ]),
     ...tables.map((table) => step(`table ${table.plan.name.name}`, steps.tableStep(deployment, table))),
-    ...plan.functions
-      .filter(({ reads }) => !reads.some(({ name }) => owned.has(name)))
-      .map((planned) => step(planned.name.name, steps.functionStep(deployment, planned))),
+    ...objects.functions
+      .filter(({ plan }) => !plan.reads.some(({ name }) => owned.has(name)))
+      .map((deployed) => step(deployed.record.name, steps.functionStep(deployment, deployed))),
     ...each(objects.dynamicTables, ddl.createDynamicTable),
     ...each(objects.views, ddl.createView),
     ...each(objects.streams, ddl.createStream),

@@ -4,6 +4,7 @@ import { freshDeployer, Deployer, kappa, planOf, shop } from "../../support/depl
 
 const ROOT = "SHOP.UTILITIES.TASK_DV_LOAD_ROOT";
 const TASK = "SHOP.UTILITIES.TASK_LOAD_SAT_PROFILE";
+const AS_OF = "SHOP.VAULT.AT_SAT_PROFILE";
 const stopped = (change: string) => `ALTER TASK ${ROOT} SUSPEND; ${change}; ALTER TASK ${ROOT} RESUME`;
 const edited = (change: string) =>
   stopped(`ALTER TASK ${TASK} SUSPEND; ALTER TASK ${TASK} ${change}; ALTER TASK ${TASK} RESUME`);
@@ -40,6 +41,16 @@ describe("drift that a deployment mends", () => {
       "an edited view",
       "CREATE OR REPLACE VIEW SHOP.VAULT.VH_SAT_PROFILE AS SELECT 1 AS one",
       /VH_SAT_PROFILE: The view was edited/,
+    ],
+    [
+      "a dropped function",
+      `DROP FUNCTION ${AS_OF}(TIMESTAMP_NTZ, TIMESTAMP_NTZ)`,
+      /AT_SAT_PROFILE: The function was dropped/,
+    ],
+    [
+      "an edited function",
+      `CREATE OR REPLACE FUNCTION ${AS_OF}(a TIMESTAMP_NTZ, b TIMESTAMP_NTZ) RETURNS TABLE (one NUMBER) AS 'SELECT 1'`,
+      /AT_SAT_PROFILE: The function was edited/,
     ],
     [
       "a replaced staging view",

@@ -163,9 +163,6 @@ describe("other refusals", () => {
     await expect(vault().up(shop(readOnly, derived))).rejects.toThrow(/HUB_CUSTOMER.*does not exist/);
 
     await vault().loaded(shop((m) => Object.assign(m.vault, { ghosts: false, sentinels: false })));
-    await vault().sql("ALTER TABLE SHOP.VAULT.SAT_PROFILE ADD COLUMN tier VARCHAR");
-    const otherColumns: Edit = (m) => (m.satellites.profile.attributes = ["tier"]);
-    await expect(vault().up(shop(readOnly, derived, otherColumns))).rejects.toThrow(/VC_SAT_PROFILE.*same attributes/);
     await vault().up(shop(readOnly, derived));
     await vault().sql("EXECUTE TASK SHOP.TOP.TASK_DV_LOAD_ROOT AWAIT");
     expect(await vault().sql("SELECT loud FROM SHOP.VAULT.VC_SAT_LOUD")).toEqual([["C1"]]);

@@ -1,0 +1,66 @@
+// A read-only vault on top of another of ours, in the same account.
+import { cpSync, rmSync } from "node:fs";
+import { accountDirectory } from "../../cli/stack/home";
+import { deploymentStatements } from "../../compiler/deployment";
+import { splitStatements } from "../../syntax/statements";
+import { freshDeployer, planOf, shop, SHOP_ROWS, type Edit } from "../support/deployer";
+import { stepsOf } from "../support/engine";
+import { program, RUN, scratchStacks, values } from "./on-engine";
+
+const newStack = scratchStacks();
+const vault = freshDeployer();
+
+const onTop: Edit = (model) => {
+  Object.assign(model.vault, { name: "top", readOnly: true, schemas: { utilities: "top" } });
+  model.sources.loud = {
+    query:
+      "SELECT h.no, UPPER(p.name) AS loud FROM HUB_CUSTOMER h JOIN VC_SAT_PROFILE p USING (dv_hashkey_hub_customer)",
+    columns: { no: "varchar", loud: "varchar" },
+  };
+  model.satellites.loud = { hub: "customer", source: "loud", attributes: ["loud"] };
+};
+/** The owner stores an attribute that the vault on top does not know. */
+const owner = shop((model) => model.satellites.profile.attributes.push("tier"));
+const RUN_TOP = "EXECUTE TASK SHOP.TOP.TASK_DV_LOAD_ROOT AWAIT";
+const LOUD = "SELECT loud FROM SHOP.VAULT.VC_SAT_LOUD";
+
+it("leaves its owner's views and functions through an up and a destroy", async () => {
+  const below = await newStack();
+  await below.up(program(owner));
+  await below.sql([...splitStatements(SHOP_ROWS), RUN]);
+  const top = await newStack();
+  rmSync(accountDirectory(top.stack.home), { recursive: true, force: true });
+  cpSync(accountDirectory(below.stack.home), accountDirectory(top.stack.home), { recursive: true });
+
+  await top.up(program(shop(onTop)));
+  expect(await values(top, RUN_TOP, LOUD)).toEqual(["ANN"]);
+  expect(stepsOf(await top.preview(program(shop(onTop))))).toEqual([]);
+  await top.destroy();
+
+  expect(await values(top, "SELECT tier FROM SHOP.VAULT.VC_SAT_PROFILE")).toEqual(["gold"]);
+  const functions = "SELECT function_name FROM SHOP.INFORMATION_SCHEMA.FUNCTIONS ORDER BY 1";
+  expect(await values(top, functions)).toEqual(["AT_SAT_HOLDING", "AT_SAT_PROFILE"]);
+});
+
+it("leaves them in a script too, and in the deployment that takes over from it", async () => {
+  await vault().loaded(owner);
+  for (const statement of deploymentStatements(planOf(shop(onTop)))) await vault().sql.connection.execute(statement);
+  await vault().sql(RUN_TOP);
+  expect(await vault().sql(LOUD)).toEqual([["ANN"]]);
+  expect(await vault().preview(owner)).toEqual([]);
+
+  const { leftovers, records } = await vault().prepare(shop(onTop));
+  expect([...leftovers, ...records].filter(({ name }) => /SAT_(PROFILE|HOLDING)/.test(name))).toEqual([]);
+});
+
+it("sends a missing view back to its owner, and makes its own once the owner is destroyed", async () => {
+  await vault().loaded(owner);
+  await vault().sql("DROP VIEW SHOP.VAULT.VH_SAT_HOLDING");
+  await expect(vault().up(shop(onTop))).rejects.toThrow(/VH_SAT_HOLDING.*belongs to the vault SHOP/i);
+
+  await vault().sql("UPDATE SHOP.UTILITIES.DV_GATE SET state = 'destroyed'");
+  await expect(vault().up(shop(onTop))).rejects.toThrow(/VC_SAT_PROFILE.*same attributes/);
+  await vault().sql("DROP VIEW SHOP.VAULT.VC_SAT_PROFILE; DROP VIEW SHOP.VAULT.VH_SAT_PROFILE");
+  await vault().up(shop(onTop));
+  expect(await vault().sql("SELECT name FROM SHOP.VAULT.VC_SAT_PROFILE")).toEqual([["Ann"]]);
+});
