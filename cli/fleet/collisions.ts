@@ -1,3 +1,4 @@
+// Tenants share an account, so two that gave an object the same name would take it from each other.
 import { ModelError } from "../../compiler/model/problems";
 import type { Settings } from "../../compiler/settings";
 import { Context } from "../context";

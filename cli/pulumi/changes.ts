@@ -1,3 +1,4 @@
+// Puts what the engine did in the vault's own terms.
 import { type Finding, objectLabel } from "../../compiler/deployment/findings";
 import { count, oneLine } from "../output";
 import type { Step } from "./events";

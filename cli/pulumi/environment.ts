@@ -1,3 +1,4 @@
+// The variables and launchers with which the Pulumi CLI reaches the right target.
 import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { ACCOUNT_VARIABLE } from "../../syntax/local-stack";

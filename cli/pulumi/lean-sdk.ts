@@ -1,6 +1,6 @@
-// Spares Pulumi's SDK work that dv has no use for. Import it before the SDK. Only dv's own program runs in this process.
+// Keeps Pulumi's SDK from loading what dv's program never uses. It must be imported before the SDK.
 
-/** They load TypeScript and npm, which takes longer than the rest of the SDK, for functions that are deployed as code. */
+/** They turn functions into deployable code, and load TypeScript and npm for that: most of the SDK's time to start. */
 const UNUSED = ["serializeClosure", "codePaths"];
 
 for (const name of UNUSED) {

@@ -1,3 +1,4 @@
+// Which column types of an adopted table can stay, although the vault would have chosen others.
 import type { DataType } from "../../syntax/data-types";
 import { fit } from "../model/layouts";
 import type { ColumnPlan, TablePlan } from "../plan";

@@ -7,6 +7,7 @@ import type { Plan, TablePlan } from "../plan";
 import type { History } from "../vault";
 import { withoutBorrowed } from "./borrowing";
 import { findDrift } from "./drift";
+import { gateDrops, leftoversOf } from "./drops";
 import { Notes, objectLabel, type Finding } from "./findings";
 import { guardNames, guardOwner, guardReadOnly, guardSchemas } from "./guards";
 import { showsEarlierDeployment, type Live } from "./live";
@@ -15,7 +16,7 @@ import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey
 import { keyOf, objectsOf, recordsOf, taskComment, type Objects } from "./objects";
 import { cannotRewire } from "./rewiring";
 import { contentDigest } from "./steps";
-import { brokenStreams, doomedStreams } from "./streams";
+import { brokenStreams } from "./streams";
 import { assessTable, checkForeignTable, type TableState } from "./tables";
 
 /** All that a deployment consists of. */
@@ -65,23 +66,7 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
   const evolved = Object.keys(history).length > 0 ? compile(modelled.vault, history) : modelled;
   const { plan, findings: unlent } = withoutBorrowed(evolved, live);
 
-  const repairs = new Map(
-    live.manifest.objects.flatMap((object) => (object.repair ? [[objectKey(object), object.repair]] : [])),
-  );
-  const oldGeneration = previous?.facts.generation ?? 0;
-  const unrepaired = objectsOf(plan, repairs, oldGeneration);
-  const planned = new Set(recordsOf(plan, unrepaired).map(objectKey));
-  const drift = findDrift(live, planned, taskComment(oldGeneration));
-  const damaged = [...drift.damaged, ...brokenStreams(unrepaired, tables, live, drift.damaged)];
-  for (const key of damaged) repairs.set(key, nextRevision);
-
-  // A changed comment replaces a task, which would cut off its children unless they are replaced too.
-  const recommented = [...live.objects].some(
-    ([key, { kind, comment }]) => kind === "task" && planned.has(key) && comment !== taskComment(oldGeneration),
-  );
-  const generation = recommented || cannotRewire(plan, live) ? nextRevision : oldGeneration;
-  const objects =
-    damaged.length > 0 || generation !== oldGeneration ? objectsOf(plan, repairs, generation) : unrepaired;
+  const { objects, generation, planned, drift } = mendedObjects(plan, tables, live, nextRevision);
   const foundation = foundationOf(plan, live, firstRevision);
   const content = {
     plan,
@@ -102,7 +87,7 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
     ...plan.tables.filter(({ readOnly }) => readOnly).flatMap((table) => checkForeignTable(table, live)),
     ...tables.flatMap((table) => table.findings),
     // After an unfinished deployment or a destroy, a difference from the manifest is nobody's edit.
-    ...(settled ? drift.findings : []),
+    ...(settled ? drift : []),
     ...keptTables(plan, live, planned),
   ];
 
@@ -113,16 +98,43 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
     sources: plan.vault.sources.map(({ name, label, group, streamed }) => ({ name, label, group, streamed })),
     owner: options.owner ?? previous?.facts.owner,
     generation,
-    drops: [
-      ...doomedStreams(objects, live),
-      ...disposablesToDrop(live, planned),
-      ...functionsToDrop(live, planned),
-    ].map(bareKey),
+    drops: gateDrops(objects, live, planned),
   };
   const unchanged = JSON.stringify({ ...facts, drops: [] }) === JSON.stringify({ ...previous?.facts, drops: [] });
   const pending = !settled || !unchanged || facts.drops.length > 0 || findings.some(({ mended }) => mended);
   const entry = pending || !previous ? { entry: DEPLOYMENT, revision: nextRevision, facts } : previous;
   return { ...content, entry, leftovers: leftoversOf(live, planned), findings };
+}
+
+interface Mended {
+  readonly objects: Objects;
+  readonly generation: number;
+  /** The `objectKey` of all that the model calls for. */
+  readonly planned: ReadonlySet<string>;
+  readonly drift: readonly Finding[];
+}
+
+/** The plan's objects. Each that has to be written again carries `revision`, so that Pulumi sees a change. */
+function mendedObjects(plan: Plan, tables: readonly TableState[], live: Live, revision: number): Mended {
+  const repairs = new Map(
+    live.manifest.objects.flatMap((object) => (object.repair ? [[objectKey(object), object.repair]] : [])),
+  );
+  const oldGeneration = live.manifest.deployment?.facts.generation ?? 0;
+  const oldComment = taskComment(oldGeneration);
+  const unrepaired = objectsOf(plan, repairs, oldGeneration);
+  const planned = new Set(recordsOf(plan, unrepaired).map(objectKey));
+  const drift = findDrift(live, planned, oldComment);
+  const damaged = [...drift.damaged, ...brokenStreams(unrepaired, tables, live, drift.damaged)];
+  for (const key of damaged) repairs.set(key, revision);
+
+  // A changed comment replaces a task, which would cut off its children unless they are replaced too.
+  const recommented = [...live.objects].some(
+    ([key, { kind, comment }]) => kind === "task" && planned.has(key) && comment !== oldComment,
+  );
+  const generation = recommented || cannotRewire(plan, live) ? revision : oldGeneration;
+  const objects =
+    damaged.length > 0 || generation !== oldGeneration ? objectsOf(plan, repairs, generation) : unrepaired;
+  return { objects, generation, planned, drift: drift.findings };
 }
 
 /** Where an attribute is renamed together with its source column, the rows that have landed must follow. */
@@ -204,44 +216,15 @@ function keptTables({ tables }: Plan, live: Live, planned: ReadonlySet<string>):
     const key = objectKey(object);
     if (!live.tables.has(key) || modelled.has(key)) return [];
     const notes = new Notes(objectLabel(object));
-    if (planned.has(objectKey({ ...object, kind: "dynamic table" })))
+    if (planned.has(objectKey({ ...object, kind: "dynamic table" }))) {
       notes.change("replace", "It becomes a dynamic table.");
-    else
+    } else {
       notes.change(
         "keep",
         "The table has left the model. It stays, with its rows, and is no longer loaded.",
         "warning",
       );
+    }
     return notes.findings;
   });
-}
-
-/** A PIT or bridge keeps its name when it turns dynamic or back, so the old one has to go first. */
-function disposablesToDrop(live: Live, planned: ReadonlySet<string>): ObjectKey[] {
-  const dynamic = [...live.objects].filter(
-    ([key, { kind, ours }]) => kind === "dynamic table" && ours && !planned.has(key),
-  );
-  const turnedDynamic = live.manifest.objects.filter(
-    (object) => live.tables.has(objectKey(object)) && planned.has(objectKey({ ...object, kind: "dynamic table" })),
-  );
-  return [...dynamic.map(([, object]) => object), ...turnedDynamic];
-}
-
-/** A table's step makes its function and reverts nothing, so the gate drops one that has left the model. */
-function functionsToDrop({ manifest, objects }: Live, planned: ReadonlySet<string>): ObjectKey[] {
-  const hasLeft = (key: string): boolean => objects.has(key) && !planned.has(key);
-  return manifest.objects.filter((object) => object.kind === "function" && hasLeft(objectKey(object)));
-}
-
-/** A view in the vault's schemas may belong to another vault, so a seal alone does not make it a leftover. */
-function leftoversOf(live: Live, planned: ReadonlySet<string>): ObjectKey[] {
-  const deployed = new Set(live.manifest.objects.map(objectKey));
-  return [...live.objects]
-    .filter(([, { kind }]) => kind !== "function")
-    .filter(([key, { kind, ours }]) => deployed.has(key) || (ours && (planned.has(key) || kind === "task")))
-    .map(([, object]) => bareKey(object));
-}
-
-function bareKey({ kind, schema, name }: ObjectKey): ObjectKey {
-  return { kind, schema, name };
 }

@@ -2,7 +2,7 @@
 import { lines, sql, type Sql } from "../sql";
 
 /** Snowflake's code for "does not exist or not authorized". */
-const NO_SUCH_OBJECT = 2003;
+export const NO_SUCH_OBJECT = 2003;
 
 /** The revert of a resource whose object must outlive it. */
 export const KEEP = "SELECT 'Nothing to revert'";

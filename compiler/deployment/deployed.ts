@@ -1,5 +1,6 @@
 // What commands need to know of the vault that is deployed, which may differ from the model at hand.
 import { SqlError, type Connection } from "../../syntax/connection";
+import { NO_SUCH_OBJECT } from "./blocks";
 import type { Gate } from "./gate";
 import { gateQuestion, manifestQuestion } from "./inspect";
 import { parseManifest, type DeployedObject, type DeploymentFacts, type Place } from "./manifest";
@@ -19,7 +20,7 @@ export interface DeployedVault extends Pick<DeploymentFacts, "mode" | "paused" |
 export async function readDeployed(connection: Connection, place: Place): Promise<DeployedVault | undefined> {
   const questions = together({ rows: manifestQuestion(place), gate: gateQuestion(place) });
   const stored = await ask(connection, questions).catch((error: unknown) => {
-    if (error instanceof SqlError && Number(error.code) === 2003) return undefined;
+    if (error instanceof SqlError && Number(error.code) === NO_SUCH_OBJECT) return undefined;
     throw error;
   });
   const state = stored?.gate[0]?.state ?? "closed";

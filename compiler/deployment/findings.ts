@@ -11,6 +11,10 @@ export interface Finding {
   readonly mended?: boolean;
 }
 
+export function refusal(object: string, reason: string, action: Finding["action"] = "update"): Finding {
+  return { action, object, reason, severity: "refusal" };
+}
+
 /** Gathers the findings about one object. */
 export class Notes {
   readonly findings: Finding[] = [];
@@ -30,8 +34,8 @@ export class Notes {
     this.findings.push({ action: "drift", object: this.object, reason: loud, severity: "loss", mended: true });
   }
 
-  refuse(reason: string, action: Finding["action"] = "update"): void {
-    this.findings.push({ action, object: this.object, reason, severity: "refusal" });
+  refuse(reason: string, action?: Finding["action"]): void {
+    this.findings.push(refusal(this.object, reason, action));
   }
 }
 

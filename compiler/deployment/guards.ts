@@ -1,20 +1,17 @@
 // Reasons to refuse a deployment that concern the vault as a whole.
 import type { Plan } from "../plan";
 import { isOverForeignTable } from "./borrowing";
-import { Notes, objectLabel, type Finding } from "./findings";
-import { showsEarlierDeployment, type Live } from "./live";
+import { objectLabel, refusal, type Finding } from "./findings";
+import { deployedKeys, showsEarlierDeployment, type Live } from "./live";
 import { objectKey, type DeployedObject } from "./manifest";
 import { keyOf } from "./objects";
 
 export function guardReadOnly({ vault, graphs, dynamicTables }: Plan): Finding[] {
-  const notes = new Notes(vault.settings.name);
-  if (vault.settings.readOnly && graphs.length === 0 && dynamicTables.length === 0) {
-    notes.refuse(
-      "The vault is readOnly: somebody else loads it, and there is nothing to deploy. " +
-        "Add a derived source, a PIT or a bridge on top of it, or remove vault.readOnly.",
-    );
-  }
-  return notes.findings;
+  if (!vault.settings.readOnly || graphs.length > 0 || dynamicTables.length > 0) return [];
+  const reason =
+    "The vault is readOnly: somebody else loads it, and there is nothing to deploy. " +
+    "Add a derived source, a PIT or a bridge on top of it, or remove vault.readOnly.";
+  return [refusal(vault.settings.name, reason)];
 }
 
 /** Under a new name a schema would start empty, and the rows would stay behind in the old one. */
@@ -23,36 +20,32 @@ export function guardSchemas({ vault: { settings } }: Plan, live: Live): Finding
   return (["landing", "vault", "utilities"] as const).flatMap((purpose) => {
     const [from, to] = [before?.[purpose], settings.schemas[purpose]];
     if (from === undefined || from === to || !live.schemas.has(from)) return [];
-    const notes = new Notes(from);
-    notes.refuse(
+    return refusal(
+      from,
       `The vault's ${purpose} tables are in this schema, and the model names ${to}. Change it back, or run destroy, ` +
         `which keeps the data, then ALTER SCHEMA ${from} RENAME TO ${to}, and deploy again.`,
     );
-    return notes.findings;
   });
 }
 
 /** Under a new URN Pulumi would create every object again, and then drop it as the old resource's. */
 export function guardOwner({ vault: { settings } }: Plan, live: Live, owner: string | undefined): Finding[] {
   const before = live.manifest.deployment?.facts.owner;
-  const notes = new Notes(settings.name);
   if (owner === undefined || before === undefined || before === owner || live.gate?.state === "destroyed") return [];
   const stackOf = (urn: string): string => urn.split("::", 2).join("::");
   if (stackOf(before) === stackOf(owner)) {
-    notes.refuse(
+    const reason =
       `This stack deployed the vault as ${before}. To rename or move its component, ` +
-        "give it an alias, or run destroy first, which keeps the data.",
-    );
-  } else {
-    const warning = `Another stack deployed this vault (${before}). This one takes it over: never deploy or destroy that one again.`;
-    notes.change("update", warning, "warning");
+      "give it an alias, or run destroy first, which keeps the data.";
+    return [refusal(settings.name, reason)];
   }
-  return notes.findings;
+  const reason = `Another stack deployed this vault (${before}). This one takes it over: never deploy or destroy that one again.`;
+  return [{ action: "update", object: settings.name, reason, severity: "warning" }];
 }
 
 /** Creating it would fail halfway through the deployment, or take it from another vault. */
 export function guardNames({ views }: Plan, planned: readonly DeployedObject[], live: Live): Finding[] {
-  const deployed = new Set(live.manifest.objects.map(objectKey));
+  const deployed = deployedKeys(live);
   const listIsLost = !live.manifest.deployment && showsEarlierDeployment(live);
   const listIsWhole = !listIsLost && (live.gate?.state ?? "open") === "open";
   // A script, or a vault whose manifest this role cannot see, may have made these. They must then be the same.
@@ -63,17 +56,13 @@ export function guardNames({ views }: Plan, planned: readonly DeployedObject[], 
     const alike = shared.has(key) && found?.traits.query === object.traits?.query;
     // A function goes with its table, and replaces whatever has its name and parameters.
     if (!found || object.kind === "function" || deployed.has(key) || (found.ours && (!listIsWhole || alike))) return [];
-    const notes = new Notes(objectLabel(object));
     const otherwise =
       object.kind === "warehouse"
         ? "name it under vault.warehouses to use it as it is"
         : shared.has(key)
           ? "model its table with the same attributes as its owner does"
           : "rename it";
-    notes.refuse(
-      `A ${object.kind} of this name exists, and this vault did not create it. Drop it, or ${otherwise}.`,
-      "create",
-    );
-    return notes.findings;
+    const reason = `A ${object.kind} of this name exists, and this vault did not create it. Drop it, or ${otherwise}.`;
+    return refusal(objectLabel(object), reason, "create");
   });
 }

@@ -1,7 +1,7 @@
 // What an account holds of a vault at one moment. Everything that compares it with a plan is pure.
 import type { DataType } from "../../syntax/data-types";
 import type { Gate } from "./gate";
-import { NO_MANIFEST, type Manifest, type ObjectKey, type Traits } from "./manifest";
+import { NO_MANIFEST, objectKey, type Manifest, type ObjectKey, type Traits } from "./manifest";
 
 export interface LiveColumn {
   readonly name: string;
@@ -54,6 +54,11 @@ export const NOTHING_DEPLOYED: Live = {
   neighbours: new Map(),
   feeders: new Map(),
 };
+
+/** The `objectKey` of all that the last whole deployment left. */
+export function deployedKeys({ manifest }: Live): Set<string> {
+  return new Set(manifest.objects.map(objectKey));
+}
 
 /** Vaults may share the schemas of their views and streams, so only tasks and warehouses show an earlier deployment. */
 export function showsEarlierDeployment({ objects }: Live): boolean {

@@ -5,7 +5,7 @@ import { inUtilities } from "../names";
 import type { TablePlan } from "../plan";
 import type { Settings } from "../settings";
 import { join, objectId, sql, text, type Sql } from "../sql";
-import { DeploymentRefused } from "./findings";
+import { DeploymentRefused, refusal } from "./findings";
 
 export const MANIFEST = "DV_MANIFEST";
 export const MANIFEST_FORMAT = 1;
@@ -190,8 +190,7 @@ export interface ManifestRow {
 
 export function parseManifest(place: Place, rows: readonly ManifestRow[]): Manifest {
   const refuse = (reason: string): never => {
-    const object = `${place.schemas.utilities}.${MANIFEST}`;
-    throw new DeploymentRefused([{ action: "update", object, reason, severity: "refusal" }]);
+    throw new DeploymentRefused([refusal(`${place.schemas.utilities}.${MANIFEST}`, reason)]);
   };
   const read = <Facts>(prefix: string): Entry<Facts>[] =>
     rows

@@ -1,10 +1,7 @@
 // Pulumi adds tasks before it removes any, so for a moment the old graph and the new one exist together.
-import type { Live } from "./live";
-import type { DeployedObject } from "./manifest";
+import { MOST_NEIGHBOURS, MOST_TASKS } from "../graph/limits";
 import type { Plan } from "../plan";
-
-const MOST_NEIGHBOURS = 100;
-const MOST_TASKS = 1000;
+import type { Live } from "./live";
 
 /** Whether that moment would break a limit of Snowflake's, or join two graphs. Every task is then made anew. */
 export function cannotRewire(plan: Plan, live: Live): boolean {
@@ -15,29 +12,25 @@ export function cannotRewire(plan: Plan, live: Live): boolean {
     tasks.map(({ name, after }) => ({ name: name.name, root, after })),
   );
 
-  const roots = grouped([...deployed, ...planned].map(({ name, root }) => [name, root]));
-  const members = grouped(
-    [...deployed, ...planned].map(({ name, root }: Pick<DeployedObject, "name" | "root">) => [root, name]),
-  );
+  const memberships = [...deployed, ...planned].map(({ name, root = "" }): Pair => [name, root]);
   const edges = [...liveTasks, ...planned].flatMap(({ name, after = [] }) =>
     after.map((parent): Pair => [name, parent]),
   );
-  const reversed = edges.map(([child, parent]): Pair => [parent, child]);
   return (
-    largest(roots) > 1 ||
-    largest(members) > MOST_TASKS ||
-    Math.max(largest(grouped(edges)), largest(grouped(reversed))) > MOST_NEIGHBOURS
+    mostPartners(memberships) > 1 ||
+    mostPartners(reversed(memberships)) > MOST_TASKS ||
+    mostPartners(edges) > MOST_NEIGHBOURS ||
+    mostPartners(reversed(edges)) > MOST_NEIGHBOURS
   );
 }
 
-type Pair = readonly [string | undefined, string | undefined];
+type Pair = readonly [string, string];
 
-function grouped(pairs: readonly Pair[]): Set<unknown>[] {
-  const groups = new Map<unknown, Set<unknown>>();
-  for (const [key, value] of pairs) groups.set(key, (groups.get(key) ?? new Set()).add(value));
-  return [...groups.values()];
-}
+const reversed = (pairs: readonly Pair[]): Pair[] => pairs.map(([first, second]) => [second, first]);
 
-function largest(groups: readonly Set<unknown>[]): number {
-  return groups.reduce((most, { size }) => Math.max(most, size), 0);
+/** The most different seconds that one first is paired with. */
+function mostPartners(pairs: readonly Pair[]): number {
+  const partners = new Map<string, Set<string>>();
+  for (const [first, second] of pairs) partners.set(first, (partners.get(first) ?? new Set()).add(second));
+  return [...partners.values()].reduce((most, { size }) => Math.max(most, size), 0);
 }

@@ -1,5 +1,5 @@
 // Which streams a deployment has to make anew or remove.
-import type { Live, LiveObject } from "./live";
+import { deployedKeys, type Live, type LiveObject } from "./live";
 import { objectKey } from "./manifest";
 import { keyOf, type Objects } from "./objects";
 import type { TableState } from "./tables";
@@ -38,7 +38,7 @@ export function brokenStreams(
  */
 export function doomedStreams({ streams, views }: Objects, live: Live): LiveObject[] {
   const comments = new Map(streams.map(({ record, comment }) => [objectKey(record), comment]));
-  const deployed = new Set(live.manifest.objects.map(objectKey));
+  const deployed = deployedKeys(live);
   const ownViews = new Set(views.map(({ record }) => objectKey(record)));
   return [...live.objects].flatMap(([key, found]) => {
     if (found.kind !== "stream" || (comments.has(key) && comments.get(key) === found.comment)) return [];

@@ -3,7 +3,7 @@
 import { objectId, sql, text, type Sql } from "../sql";
 import type { Deployment } from "./assess";
 import { chunks } from "./blocks";
-import { Notes, objectLabel, type Finding } from "./findings";
+import { objectLabel, refusal, type Finding } from "./findings";
 import type { Live } from "./live";
 import { objectKey, type DeployedObject } from "./manifest";
 import { question, type Fields, type Inquiry } from "./probes";
@@ -37,13 +37,12 @@ export function* guardUnreadRows(deployment: Deployment, live: Live): Inquiry<Fi
   const unread = questions.flatMap((entry, index) => (answers[index]?.length ? entry.read(answers[index]) : []));
   return unread.flatMap(({ stream, rows }) => {
     if (rows === 0) return [];
-    const notes = new Notes(stream);
-    notes.refuse(
+    return refusal(
+      stream,
       `This change removes the stream, which holds ${rows} unread row(s) that its source table no longer has. ` +
         "Let them load with dv run, and deploy again. To give them up, drop the stream.",
       "replace",
     );
-    return notes.findings;
   });
 }
 

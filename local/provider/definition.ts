@@ -1,3 +1,5 @@
+// Reads a view's or dynamic table's query back from its DDL.
+
 /** Quoted names, literals and comments, which may hold the word, and then the word itself. */
 const UP_TO_AS = /"(?:[^"]|"")*"|'(?:[^'\\]|\\.|'')*'|\$\$.*?\$\$|--[^\n]*|\/\*.*?\*\/|(?<![\w$])(AS)(?![\w$])/gis;
 

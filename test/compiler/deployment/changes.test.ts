@@ -1,3 +1,6 @@
+import { assess } from "../../../compiler/deployment";
+import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
+import { createTask } from "../../../compiler/deployment/object-ddl";
 import { ask, inspect, pendingStatements } from "../../../compiler/deployment";
 import { freshDeployer, kappa, planOf, shop, type Edit } from "../../support/deployer";
 
@@ -93,6 +96,19 @@ it("changes only a new satellite's own objects, its source's, the root's conditi
     ...["STG_CRM", "STR_CRM_TO_HUB_CUSTOMER", "STR_CRM_TO_SAT_PROFILE", "TASK_DV_LOAD_ROOT"],
     ...["activation", "gate", "manifest 0"],
   ]);
+});
+
+it("changes no other task for one more satellite among so many that relays stand above them", () => {
+  const tasksWith = (satellites: number): Map<string, string> => {
+    const model = shop((edit) => {
+      for (let n = 0; n < satellites; n++) edit.satellites[`s${n}`] = edit.satellites.profile;
+    });
+    const { tasks } = assess(planOf(model), NOTHING_DEPLOYED).objects;
+    return new Map(tasks.map((task) => [task.plan.name.name, String(createTask(task))]));
+  };
+  const [before, after] = [tasksWith(150), tasksWith(151)];
+  expect([...after.keys()].filter((name) => before.get(name) !== after.get(name))).toEqual(["TASK_LOAD_SAT_S150"]);
+  expect(after.get("TASK_LOAD_SAT_S150")).toMatch(/AFTER \S+TASK_DV_RELAY_/);
 });
 
 it("makes empty tables anew for a change that a loaded vault would refuse", async () => {
