@@ -83,28 +83,34 @@ function toValue(value: unknown): Value {
   return { kind: "struct", struct: toStruct(value as Properties) };
 }
 
-/** A handler sees each `Struct` of its request as a plain object, and answers likewise. */
+interface Codec {
+  encode(fields: Properties): Buffer;
+  decode(bytes: Buffer): Properties;
+}
+
+/** A handler sees each `Struct` of a message as a plain object. */
+function codecOf(message: string): Codec {
+  const type = root.lookupType(message);
+  const structs = type.fieldsArray.filter((field) => field.type === "Struct").map((field) => field.name);
+  return {
+    encode(fields: Properties): Buffer {
+      const given = structs.filter((key) => fields[key]).map((key) => [key, toStruct(fields[key] as Properties)]);
+      return type.encode({ ...fields, ...Object.fromEntries(given) }).finish() as Buffer;
+    },
+    decode(bytes: Buffer): Properties {
+      const fields = type.decode(bytes) as unknown as Properties;
+      for (const key of structs) fields[key] = fromStruct(fields[key] as Struct | null);
+      return fields;
+    },
+  };
+}
+
 function method(
   name: string,
   request = `${name}Request`,
   response = `${name}Response`,
 ): MethodDefinition<Properties, Properties> {
-  const codec = (message: string) => {
-    const type = root.lookupType(message);
-    const structs = type.fieldsArray.filter((field) => field.type === "Struct").map((field) => field.name);
-    return {
-      encode(fields: Properties): Buffer {
-        const given = structs.filter((key) => fields[key]).map((key) => [key, toStruct(fields[key] as Properties)]);
-        return type.encode({ ...fields, ...Object.fromEntries(given) }).finish() as Buffer;
-      },
-      decode(bytes: Buffer): Properties {
-        const fields = type.decode(bytes) as unknown as Properties;
-        for (const key of structs) fields[key] = fromStruct(fields[key] as Struct | null);
-        return fields;
-      },
-    };
-  };
-  const [asked, answered] = [codec(request), codec(response)];
+  const [asked, answered] = [codecOf(request), codecOf(response)];
   return {
     path: `/pulumirpc.ResourceProvider/${name}`,
     requestStream: false,
