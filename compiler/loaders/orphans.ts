@@ -87,7 +87,7 @@ function isMissing(load: Load, { parent, key }: ParentKey, isPatient: boolean): 
   const { unknown, invalid } = load.hashing;
   const places = [storedKeys(load, parent), ...(isPatient ? comingKeys(load, parent) : [])];
   const absences = places.map((keys) => sql`NOT EXISTS (SELECT 1 FROM (${keys}) p WHERE p.hash_key = ${key})`);
-  return join([sql`${key} NOT IN (${unknown}, ${invalid})`, ...absences], "\nAND ");
+  return and([sql`${key} NOT IN (${unknown}, ${invalid})`, ...absences]);
 }
 
 function storedKeys({ settings }: Load, parent: Hub | Link): Sql {

@@ -13,6 +13,7 @@ export function checkObjectNames(vault: Vault, problems: Problems): void {
   const schemas = new Map<string, Namespace>();
   const tasks = new Namespace(problems, "the task graph");
   const storedTables = new Set<string>();
+  const readable = new Set<string>();
 
   function claim({ schema, name }: ObjectName, owner: string, path: Path): void {
     const namespace = schemas.get(schema) ?? new Namespace(problems, `the schema ${schema}`);
@@ -33,7 +34,11 @@ export function checkObjectNames(vault: Vault, problems: Problems): void {
     // Once two tables collide, so does everything that is named after them.
     if (storedTables.has(table.table)) continue;
     storedTables.add(table.table);
-    for (const name of companionsOf(table, vault)) claim(name, `a table or view of ${owner}`, path);
+    readable.add(table.table);
+    for (const companion of companionsOf(table, vault)) {
+      claim(companion, `a table or view of ${owner}`, path);
+      if (companion.schema === settings.schemas.vault) readable.add(companion.name);
+    }
     for (const { task, work } of loadersOf(table)) {
       const loader = work.source ? `${owner} from "${work.source.label}"` : owner;
       tasks.claim(task, `the loader of ${loader}`, path);
@@ -45,9 +50,9 @@ export function checkObjectNames(vault: Vault, problems: Problems): void {
   for (const { label, origin } of vault.sources) {
     if (origin.kind !== "table" || origin.owned) continue;
     const { database, schema, name } = origin.table;
-    if (database === settings.database && schema === settings.schemas.vault && storedTables.has(name)) {
+    if (database === settings.database && schema === settings.schemas.vault && readable.has(name)) {
       const fix = "Read it with a `query`, so that the source waits for its loaders.";
-      problems.add("query", ["sources", label, "table"], `${name} is a table of this vault.`, fix);
+      problems.add("query", ["sources", label, "table"], `${name} is a table or view of this vault.`, fix);
     }
   }
 }

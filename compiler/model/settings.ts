@@ -9,7 +9,7 @@ const DAILY = { cron: "0 2 * * * UTC" };
 
 export function resolveSettings(given: VaultDraft, problems: Problems): Settings {
   const named = (written: string, ...path: string[]): string => readName(written, ["vault", ...path], problems);
-  const schema = (key: keyof Settings["schemas"]): string => named(given.schemas?.[key] ?? key, "schemas", key);
+  const schema = (key: keyof Settings["schemas"]): string => readSchema(given, key, problems);
   const { mode = "standard", schedule, timeout, errorIntegration, roles } = given;
   const name = named(given.name ?? "vault", "name");
   const database = named(given.database ?? "database", "database");
@@ -48,6 +48,15 @@ export function resolveSettings(given: VaultDraft, problems: Problems): Settings
     },
     rules: given.rules ?? {},
   };
+}
+
+function readSchema({ schemas }: VaultDraft, key: keyof Settings["schemas"], problems: Problems): string {
+  const path = ["vault", "schemas", key];
+  const name = readName(schemas?.[key] ?? key, path, problems);
+  if (name === "INFORMATION_SCHEMA") {
+    problems.add("name-collision", path, `Snowflake keeps ${name} for itself.`, "Choose another name.");
+  }
+  return name;
 }
 
 function resolveHash({ hash = {} }: VaultDraft, problems: Problems): HashSettings {

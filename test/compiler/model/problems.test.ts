@@ -42,6 +42,9 @@ test.each<Case>([
     "vault.alerts.email.to[0]",
     "address",
   ],
+  [{ "vault.schemas": { staging: "information_schema" } }, "name-collision", "vault.schemas.staging", "for itself"],
+  [{ "sources.crm.table": "vault.hub_customer" }, "query", "sources.crm.table", "of this vault"],
+  [{ "sources.crm.table": "vault.vc_sat_profile" }, "query", "sources.crm.table", "of this vault"],
   [{ "vault.rules": { cycle: "off" } }, "invalid-value", "vault.rules.cycle", "cannot be lowered"],
   [{ "vault.types": { date: "number" } }, "invalid-type", "vault.types.date", "DATE into NUMBER"],
   [
