@@ -1,4 +1,4 @@
-import { nameOf, type Catalog, type CatalogObject, type Path } from "./catalog";
+import { heldBy, nameOf, type Catalog, type CatalogObject, type Path } from "./catalog";
 import { doesNotExist, insufficientPrivileges } from "./errors";
 import { ACCOUNT, ACCOUNT_PATH, ADMIN, DATABASE, ROLE, SCHEMA, type Configurable, type Container } from "./objects";
 
@@ -19,13 +19,13 @@ export class Access {
     const roles = new Set([role, "PUBLIC"]);
     const all = role === ADMIN ? [] : catalog.list(ROLE);
     for (const holder of roles) {
-      for (const granted of all) if (granted.grants?.[holder]?.includes("USAGE")) roles.add(nameOf(granted));
+      for (const granted of all) if (heldBy(holder, granted.grants).includes("USAGE")) roles.add(nameOf(granted));
     }
     this.roles = roles;
   }
 
   has(privilege: string, object: CatalogObject): boolean {
-    return this.owns(object) || [...this.roles].some((role) => object.grants?.[role]?.includes(privilege));
+    return this.owns(object) || [...this.roles].some((role) => heldBy(role, object.grants).includes(privilege));
   }
 
   require(privilege: string, object: CatalogObject = accountObject(this.catalog)): void {
@@ -35,7 +35,7 @@ export class Access {
   /** Any privilege on an object shows it, within a database and schema that the role may use. */
   sees(object: CatalogObject): boolean {
     if (this.roles.has(ADMIN) || object.kind === ROLE.name) return true;
-    const known = this.owns(object) || [...this.roles].some((role) => object.grants?.[role]?.length);
+    const known = this.owns(object) || [...this.roles].some((role) => heldBy(role, object.grants).length > 0);
     return known && containersOf(this.catalog, object.path).every((container) => this.has("USAGE", container));
   }
 

@@ -10,8 +10,20 @@ export interface CatalogObject {
   readonly owner: string;
   readonly createdOn: number;
   readonly comment: string | null;
-  /** Privileges by role. */
-  readonly grants?: Readonly<Record<string, readonly string[]>>;
+  readonly grants?: Grants;
+}
+
+/** Privileges by role. Read them with `heldBy`, since a role may be named like a member of every object. */
+export type Grants = Readonly<Record<string, readonly string[]>>;
+
+export function heldBy(role: string, grants: Grants = {}): readonly string[] {
+  return (Object.hasOwn(grants, role) && grants[role]) || [];
+}
+
+/** The grants, with these privileges in place of those that the role held. */
+export function withHeld(role: string, privileges: readonly string[], grants: Grants = {}): Grants {
+  const others = Object.fromEntries(Object.entries(grants).filter(([holder]) => holder !== role));
+  return privileges.length > 0 ? { ...others, [role]: privileges } : others;
 }
 
 export interface ObjectKind<T extends CatalogObject> {

@@ -1,6 +1,6 @@
 import { SqlError } from "../../syntax/connection";
 import { Access, containersOf } from "./access";
-import type { Catalog, CatalogObject, ObjectKind, Path } from "./catalog";
+import type { Catalog, CatalogObject, Grants, ObjectKind, Path } from "./catalog";
 import { compilationError, displayName, doesNotExist } from "./errors";
 import { DATABASE, RELATION_KINDS, SCHEMA, TABLE } from "./objects";
 
@@ -78,7 +78,7 @@ export class Names {
   }
 
   /** The grants that a new object starts with. A schema's future grants hide its database's. */
-  futureGrants(kind: string, path: Path): CatalogObject["grants"] {
+  futureGrants(kind: string, path: Path): Grants | undefined {
     const declared = containersOf(this.catalog, path).map((container) => container.futureGrants?.[kind] ?? {});
     return declared.find((grants) => Object.keys(grants).length > 0);
   }

@@ -1,6 +1,6 @@
 /** The objects that the account itself knows, as they are stored. */
 import type { DataType } from "../../syntax/data-types";
-import type { CatalogObject, ObjectKind, Path } from "./catalog";
+import type { CatalogObject, Grants, ObjectKind, Path } from "./catalog";
 import type { Snapshot } from "./ledger";
 
 export const DEFAULT_WAREHOUSE = "LOCAL_WH";
@@ -18,7 +18,7 @@ export interface Container extends Configurable {
   readonly transient: boolean;
   readonly managedAccess?: boolean;
   /** What new objects are granted: privileges by kind, then by role. */
-  readonly futureGrants?: Readonly<Record<string, NonNullable<CatalogObject["grants"]>>>;
+  readonly futureGrants?: Readonly<Record<string, Grants>>;
 }
 
 export interface Column {
@@ -131,10 +131,10 @@ export function isTemporary(object: CatalogObject): boolean {
 
 /** What a new account holds. */
 export function firstObjects(nextId: () => number, createdOn: number): CatalogObject[] {
-  const make = (kind: string, path: Path, grants: CatalogObject["grants"] = {}): Configurable => {
+  const make = (kind: string, path: Path, grants: Grants = {}): Configurable => {
     return { kind, path, id: nextId(), owner: ADMIN, createdOn, comment: null, grants, settings: {} };
   };
-  const parents: Record<string, CatalogObject["grants"]> = { USERADMIN: { SECURITYADMIN: ["USAGE"] } };
+  const parents: Record<string, Grants> = { USERADMIN: { SECURITYADMIN: ["USAGE"] } };
   return [
     make(ACCOUNT.name, ACCOUNT_PATH, {
       SYSADMIN: ["CREATE DATABASE", "CREATE WAREHOUSE"],

@@ -7,6 +7,7 @@ import type { Executable, Session } from "../account/extension";
 import { status } from "../account/results";
 import type { LocalSession } from "../account/session";
 import { type Handler, pathOf } from "../account/statements/grammar";
+import { findToChange } from "../account/statements/lifecycle";
 import { atSetting, noSettings, readBody, readCondition, readSetting, type Settings, taskName } from "./clauses";
 import { dependentsOf, requireSuspendedRoot } from "./graph";
 import { checkDefinition, neighbourName, resumed } from "./rules";
@@ -78,8 +79,7 @@ function alterTask(cursor: Cursor): Executable<LocalSession> {
   const state = cursor.acceptAny("RESUME", "SUSPEND");
   const change = state ? changeState(state) : redefine(readChange(cursor));
   return async (session, binds) => {
-    const name = pathOf(written, session, binds);
-    const task = ifExists ? session.find(TASK, name) : session.require(TASK, name);
+    const task = findToChange(session, TASK, pathOf(written, session, binds), ifExists);
     const changed = task && change(task, session);
     if (changed && changed !== task) await session.save({ put: [changed] });
     return status();
@@ -154,7 +154,7 @@ function dropTask(cursor: Cursor): Executable<LocalSession> {
   const written = readObjectName(cursor);
   return async (session, binds) => {
     const name = pathOf(written, session, binds);
-    const task = ifExists ? session.find(TASK, name) : session.require(TASK, name);
+    const task = findToChange(session, TASK, name, ifExists);
     if (!task) return status(`Drop statement executed successfully (${name.at(-1)} already dropped).`);
     session.requirePrivilege("OWNERSHIP", task);
     if (!isAlone(session, task)) requireSuspendedRoot(session.account.catalog, task);

@@ -6,7 +6,7 @@ import type { Session } from "../account/extension";
 import { status, tabulate } from "../account/results";
 import { changed } from "../account/settings";
 import { type Handler, pathOf } from "../account/statements/grammar";
-import { create } from "../account/statements/lifecycle";
+import { create, findToChange } from "../account/statements/lifecycle";
 
 export interface Integration extends CatalogObject {
   readonly type: string;
@@ -43,13 +43,12 @@ export function requireQueueIntegration(session: Session, name: string): void {
 }
 
 function readProperties(cursor: Cursor): Record<string, string> {
+  const single = (): string => {
+    if (cursor.peek().kind === "string") return cursor.string();
+    return cursor.peek().kind === "word" && cursor.keyword(1) !== "." ? cursor.take("word") : cursor.name().join(".");
+  };
   const item = (): string => {
-    const value =
-      cursor.peek().kind === "string"
-        ? cursor.string()
-        : cursor.peek().kind === "word" && cursor.keyword(1) !== "."
-          ? cursor.take("word")
-          : cursor.name().join(".");
+    const value = single();
     return cursor.accept("=") ? `${value}=${cursor.string()}` : value;
   };
   const properties: Record<string, string> = {};
@@ -112,8 +111,7 @@ function onIntegration(verb: "ALTER" | "DROP" | "DESCRIBE", read: (cursor: Curso
       const name = readObjectName(cursor);
       const action = read(cursor);
       return async (session, binds) => {
-        const path = pathOf(name, session, binds);
-        const integration = ifExists ? session.find(INTEGRATION, path) : session.require(INTEGRATION, path);
+        const integration = findToChange(session, INTEGRATION, pathOf(name, session, binds), ifExists);
         if (integration && verb !== "DESCRIBE") session.requirePrivilege("OWNERSHIP", integration);
         return integration ? action(integration, session) : status();
       };

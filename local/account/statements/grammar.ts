@@ -1,7 +1,9 @@
 /** The pieces that many statements share. */
-import type { ObjectName } from "../../../syntax/ast";
+import type { ObjectName, Variable } from "../../../syntax/ast";
 import type { Cursor } from "../../../syntax/cursor";
-import { parseName, readObjectName } from "../../../syntax/parse";
+import { readObjectName } from "../../../syntax/parse";
+import { resolveObjectName } from "../../query";
+import { fromCell, type Typed } from "../../values";
 import type { CatalogObject, ObjectKind, Path } from "../catalog";
 import { compilationError, notSupported } from "../errors";
 import type { Binds, StatementHandler } from "../extension";
@@ -53,9 +55,11 @@ export function acceptKind<K extends ObjectKind<CatalogObject>>(
 
 /** The parts of a name, which `IDENTIFIER(…)` may take from a variable. */
 export function pathOf(name: ObjectName, session: LocalSession, binds: Binds): Path {
-  if (!("kind" in name)) return name;
-  const text = name.kind === "literal" ? name.value : session.variable(name, binds).value;
-  return parseName(text ?? "");
+  const variable = (written: Variable): Typed => {
+    const { value, type } = session.variable(written, binds);
+    return fromCell(value, type);
+  };
+  return resolveObjectName(name, { variable });
 }
 
 export function readNames(cursor: Cursor): string[] {

@@ -1,6 +1,6 @@
 import type { Cursor } from "../../../syntax/cursor";
 import { Access, accountObject } from "../access";
-import { nameOf, type CatalogObject, type ObjectKind, type Path } from "../catalog";
+import { heldBy, nameOf, withHeld, type CatalogObject, type Grants, type ObjectKind, type Path } from "../catalog";
 import { compilationError, notSupported } from "../errors";
 import { DATABASE, FUNCTION, ROLE, SCHEMA, type Container } from "../objects";
 import { status } from "../results";
@@ -9,7 +9,6 @@ import { acceptKind, type Handler } from "./grammar";
 import { define, readSignature } from "./lifecycle";
 
 type Kinds = readonly ObjectKind<CatalogObject>[];
-type Grants = NonNullable<CatalogObject["grants"]>;
 
 const creating = (kinds: string): string => kinds.replace(/[^,]+/g, "CREATE $&");
 
@@ -81,11 +80,9 @@ interface Change {
   readonly role: string;
 }
 
-function revised({ granting, privileges, role }: Change, grants: Grants = {}): Grants {
-  const { [role]: held = [], ...others } = grants;
-  const kept = held.filter((privilege) => !privileges.includes(privilege));
-  const now = granting ? [...kept, ...privileges] : kept;
-  return now.length > 0 ? { ...others, [role]: now } : others;
+function revised({ granting, privileges, role }: Change, grants: Grants | undefined): Grants {
+  const kept = heldBy(role, grants).filter((privilege) => !privileges.includes(privilege));
+  return withHeld(role, granting ? [...kept, ...privileges] : kept, grants);
 }
 
 function apply(session: LocalSession, change: Change, target: Target, dropsGrants: boolean): CatalogObject[] {

@@ -2,7 +2,16 @@
 import type { Result } from "../../../syntax/connection";
 import type { Cursor } from "../../../syntax/cursor";
 import { readObjectName } from "../../../syntax/parse";
-import { keyOf, nameOf, type CatalogObject, type ObjectKind, type Path } from "../catalog";
+import {
+  heldBy,
+  keyOf,
+  nameOf,
+  withHeld,
+  type CatalogObject,
+  type Grants,
+  type ObjectKind,
+  type Path,
+} from "../catalog";
 import { alreadyExists, capitalized, compilationError, displayName } from "../errors";
 import type { Binds } from "../extension";
 import {
@@ -118,14 +127,14 @@ export function readSignature(cursor: Cursor): void {
 
 /** The objects that mention a role, with the role under its new name, or with what it owned handed on. */
 function withoutRole(session: LocalSession, role: string, renamed?: string): CatalogObject[] {
-  const revise = (grants: CatalogObject["grants"] = {}): CatalogObject["grants"] => {
-    const { [role]: held, ...others } = grants;
-    return held && renamed ? { ...others, [renamed]: held } : others;
+  const revise = (grants: Grants | undefined): Grants => {
+    const others = withHeld(role, [], grants);
+    return renamed === undefined ? others : withHeld(renamed, heldBy(role, grants), others);
   };
   return session.account.catalog.contents([]).flatMap((object) => {
     if (object.kind === ROLE.name && nameOf(object) === role) return [];
     const future = "futureGrants" in object ? Object.entries(object.futureGrants as object) : [];
-    if (object.owner !== role && !object.grants?.[role] && future.length === 0) return [];
+    if (object.owner !== role && heldBy(role, object.grants).length === 0 && future.length === 0) return [];
     const owner = object.owner === role ? (renamed ?? session.role) : object.owner;
     const futureGrants = Object.fromEntries(future.map(([kind, grants]) => [kind, revise(grants)]));
     return { ...object, owner, grants: revise(object.grants), ...(future.length > 0 && { futureGrants }) };

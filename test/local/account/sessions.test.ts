@@ -76,6 +76,16 @@ describe("transactions", () => {
 });
 
 describe("sessions", () => {
+  test.each(["constructor", "__proto__"])("a role may be named %s", async (role) => {
+    await sql(
+      `CREATE ROLE "${role}"; GRANT USAGE ON DATABASE db TO "${role}"; GRANT USAGE ON SCHEMA public TO "${role}"`,
+    );
+    const odd = session({ role });
+    await expect(odd("SELECT * FROM t")).rejects.toMatchObject({ code: "002003" });
+    await sql(`GRANT SELECT ON TABLE t TO "${role}"`);
+    expect(await odd("SELECT 1 FROM t LIMIT 0")).toEqual([]);
+  });
+
   // user-guide/queries-cte: a recursion has no limit of its own. sql-reference/parameters: the lower timeout holds.
   test.each([
     ["session", "ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = 1"],

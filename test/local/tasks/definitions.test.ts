@@ -149,6 +149,9 @@ describe("a graph that is changed", () => {
     expect(await timeout()).toMatchObject({ value: "3600000", level: "" });
     expect(await db().shown("ROOT")).toMatchObject({ schedule: null, condition: null, comment: "" });
     await db().run("ALTER TASK IF EXISTS NOTHING SUSPEND", "DROP TASK IF EXISTS NOTHING");
+    for (const statement of ["ALTER TASK IF EXISTS NOWHERE.X SUSPEND", "DROP TASK IF EXISTS NOWHERE.X"]) {
+      await expect(db().run(statement)).rejects.toThrow(/Schema '.*NOWHERE' does not exist/);
+    }
   });
 
   test("takes a cycle or a second root, and refuses to resume with it", async () => {
