@@ -15,6 +15,7 @@ import { DEPLOYMENT, FOUNDATION, MANIFEST, objectKey } from "./manifest";
 import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey } from "./manifest";
 import { keyOf, objectsOf, recordsOf, taskComment, type Objects } from "./objects";
 import { cannotRewire } from "./rewiring";
+import { guardSizes } from "./sizes";
 import { contentDigest } from "./steps";
 import { brokenStreams } from "./streams";
 import { assessTable, checkForeignTable, type TableState } from "./tables";
@@ -79,6 +80,7 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
 
   const findings = [
     ...guardReadOnly(plan),
+    ...guardSizes(plan),
     ...unlent,
     ...guardSchemas(plan, live),
     ...guardOwner(plan, live, options.aliased ? undefined : options.owner),

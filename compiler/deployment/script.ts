@@ -19,6 +19,7 @@ import {
   dropObject,
   type Existing,
 } from "./object-ddl";
+import { guardSizes } from "./sizes";
 import { completion, inventory } from "./steps";
 import { altersShape, changeDdl, createFoundation, createSchemas, tableDdl } from "./table-ddl";
 import type { TableState } from "./tables";
@@ -27,7 +28,7 @@ const ENTRIES_PER_STATEMENT = 100;
 
 /** The whole deployment, in order. It needs no connection, and is safe to run twice. */
 export function deploymentStatements(modelled: Plan): string[] {
-  const refusal = refusalOf(guardReadOnly(modelled));
+  const refusal = refusalOf([...guardReadOnly(modelled), ...guardSizes(modelled)]);
   if (refusal) throw refusal;
   const deployment = assess(withDdlApplied(modelled), NOTHING_DEPLOYED);
   const { plan, foundation, tables, objects, entry } = deployment;

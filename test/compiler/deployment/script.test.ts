@@ -1,4 +1,4 @@
-import { ask, assess, deploymentStatements, inspect, readDeployed } from "../../../compiler/deployment";
+import { ask, assess, deploymentStatements, inspect, readDeployed, refusalOf } from "../../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
 import * as steps from "../../../compiler/deployment/steps";
 import { sessionOn } from "../../support/account";
@@ -90,4 +90,16 @@ it("keeps each statement of a vault with 1,200 satellites under 1 MB", () => {
   const sizes = [...parts, steps.activationStep(deployment)].map((text) => Buffer.byteLength(text));
   expect(parts.length).toBeGreaterThan(1);
   expect(Math.max(...sizes)).toBeLessThan(1_000_000);
+});
+
+it("refuses a task that would pass 1 MB, and names the table to split", () => {
+  const model = withSatellites(600);
+  const satellites = Object.keys(model.satellites).filter((name) => /^s\d/.test(name));
+  const plan = planOf({
+    ...model,
+    pits: { all: { hub: "account", satellites, snapshots: { from: "2026-01-01", every: ["day"] } } },
+  });
+  const reason = /TASK_LOAD_PIT_ALL: Its SQL would be \d\.\d MB.*Split "all"/;
+  expect(() => deploymentStatements(plan)).toThrow(reason);
+  expect(refusalOf(assess(plan, NOTHING_DEPLOYED).findings)?.message).toMatch(reason);
 });
