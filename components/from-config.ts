@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { isLocalStackName, LOCAL_AUTHENTICATOR } from "../syntax/local-stack";
 import { DataVault, type DataVaultArgs } from "./data-vault";
+import { findProjectFile } from "./project-file";
 
 /** The name of the vault's component. `dv` uses it too, so that both can deploy one stack. */
 export const VAULT_RESOURCE = "vault";
@@ -21,16 +21,12 @@ export function vaultFromConfig(opts?: pulumi.ComponentResourceOptions): DataVau
   }
   const config = new pulumi.Config("datavault");
   const variables = Object.entries(config.getObject<Record<string, unknown>>("vars") ?? {});
+  // A program runs in the folder of its `main`, which may be below the project's.
+  const project = findProjectFile(process.cwd());
   const args: DataVaultArgs = {
-    model: resolve(projectDirectory(process.cwd()), config.get("model") ?? "vault.yaml"),
+    model: resolve(project ? dirname(project) : ".", config.get("model") ?? "vault.yaml"),
     variables: Object.fromEntries(variables.map(([name, value]) => [name, String(value ?? "")])),
     settings: config.getObject("vault"),
   };
   return new DataVault(VAULT_RESOURCE, args, opts);
-}
-
-/** A program runs in the folder of its `main`, which may be below the project's. */
-function projectDirectory(directory: string): string {
-  const isProject = ["Pulumi.yaml", "Pulumi.yml"].some((name) => existsSync(join(directory, name)));
-  return isProject || dirname(directory) === directory ? directory : projectDirectory(dirname(directory));
 }

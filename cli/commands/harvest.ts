@@ -14,7 +14,7 @@ import {
 import type { Context } from "../context";
 import { CliError, UsageError } from "../errors";
 import { count, formatTable, indent } from "../output";
-import { writeWhole } from "../pulumi/files";
+import { writeWhole } from "../write-whole";
 import { formatChange, layoutChanges } from "../sources/changes";
 import { LATEST } from "../sources/check";
 import { describeTable } from "../sources/describe";

@@ -6,7 +6,7 @@ import { CliError } from "../errors";
 import { packageFile } from "../installation";
 import { stateDirectory } from "../stack/home";
 import type { LocalTarget, Stack } from "../stack";
-import { writeWhole } from "./files";
+import { writeWhole } from "../write-whole";
 import { findProgram } from "./install";
 
 export type Environment = Record<string, string | undefined>;

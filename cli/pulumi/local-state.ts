@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Stack } from "../stack";
 import { stateDirectory } from "../stack/home";
-import { writeIfMissing, writeWhole } from "./files";
+import { writeIfMissing, writeWhole } from "../write-whole";
 import { projectName } from "./workspace";
 
 /** A state without resources is smaller than this, and one with the smallest vault is far larger. */

@@ -5,7 +5,7 @@ import { Document, parse, parseDocument, stringify } from "yaml";
 import { LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
 import { prepareHome, type Stack } from "../stack";
 import { type Environment, fileUrl, localEnvironment, snowflakeEnvironment } from "./environment";
-import { writeWhole } from "./files";
+import { writeWhole } from "../write-whole";
 import { requirePulumi } from "./install";
 
 /** The project of a model file that has no `Pulumi.yaml`. */

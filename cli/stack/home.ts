@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CliError } from "../errors";
+import { writeWhole } from "../write-whole";
 
 const FORMAT_VERSION = 1;
 
@@ -32,9 +33,7 @@ export function prepareHome(home: string): void {
   try {
     mkdirSync(home, { recursive: true });
     writeFileSync(join(home, ".gitignore"), "*\n");
-    const draft = `${formatFile(home)}.${process.pid}`;
-    writeFileSync(draft, `${JSON.stringify({ version: FORMAT_VERSION })}\n`);
-    renameSync(draft, formatFile(home));
+    writeWhole(formatFile(home), `${JSON.stringify({ version: FORMAT_VERSION })}\n`);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     throw new CliError(`Cannot write to ${home} (${code}). Copy the model to a folder that you can write to.`);

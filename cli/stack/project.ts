@@ -3,12 +3,6 @@ import { dirname, join, resolve } from "node:path";
 import { ConfigFile } from "./config-file";
 import type { Project } from "./stack";
 
-/** The `Pulumi.yaml` in a folder, or in the nearest one above it. */
-export function findProjectFile(directory: string): string | undefined {
-  const found = ["Pulumi.yaml", "Pulumi.yml"].map((name) => join(directory, name)).find(existsSync);
-  return found ?? (dirname(directory) === directory ? undefined : findProjectFile(dirname(directory)));
-}
-
 export function readProject(file: ConfigFile): Project {
   const directory = dirname(file.path);
   const name = file.text(["name"]);

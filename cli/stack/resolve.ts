@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { overlay } from "../../compiler/model/includes";
+import { findProjectFile } from "../../components/project-file";
 import { isLocalStackName, LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
 import { CliError, UsageError } from "../errors";
 import { readConfig, type StackConfig } from "./config";
 import { ConfigFile } from "./config-file";
 import { accountDirectory, checkHome } from "./home";
-import { configuredStacks, findProjectFile, readProject, readStackFile, stackFilePath } from "./project";
+import { configuredStacks, readProject, readStackFile, stackFilePath } from "./project";
 import type { Project, SignIn, Stack } from "./stack";
 import { readTenants, type Tenant } from "./tenants";
 
