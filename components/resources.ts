@@ -87,7 +87,7 @@ class Builder {
 
   private objects(first: Needs): Needs {
     const { deployment, dress } = this;
-    const { plan, objects } = deployment;
+    const { plan, objects, shared } = deployment;
     const at = (kind: string, { name, owner, reads = [] }: Planned): Site => ({
       name: `${kind}-${name.name}`,
       parent: this.parentOf(owner),
@@ -110,10 +110,8 @@ class Builder {
     const functions = objects.functions.map((deployed) => {
       const site = { ...at("function", deployed.plan), deleteBeforeReplace: true };
       const [table] = this.resourcesOf(deployed.plan.reads);
-      return remember(
-        deployed.plan,
-        table ?? this.step(site, steps.functionStep(deployment, deployed), steps.functionRevert(deployed)),
-      );
+      const revert = shared.has(deployed.plan.owner) ? undefined : steps.functionRevert(deployed);
+      return remember(deployed.plan, table ?? this.step(site, steps.functionStep(deployment, deployed), revert));
     });
     // A PIT keeps its name when it stops being dynamic, and Pulumi would drop it only after making the plain table.
     // So the gate and the teardown drop dynamic tables, and the provider never does.
@@ -129,9 +127,10 @@ class Builder {
         this.add(DynamicTable, { ...site, ...options }, inputs.dynamicTableArgs(dress, table)),
       );
     });
-    const views = objects.views.map((view) =>
-      remember(view.plan, this.add(View, at("view", view.plan), inputs.viewArgs(dress, view))),
-    );
+    const views = objects.views.map((view) => {
+      const site = { ...at("view", view.plan), retainOnDelete: shared.has(view.plan.owner) };
+      return remember(view.plan, this.add(View, site, inputs.viewArgs(dress, view)));
+    });
     const streams = objects.streams.map((stream) => {
       const { on, source } = stream.plan;
       const parent = (source && this.declaration.streams.get(source.label)) ?? this.dag;

@@ -5,7 +5,7 @@
 import { compile } from "../compile";
 import type { Plan, TablePlan } from "../plan";
 import type { History } from "../vault";
-import { withoutBorrowed } from "./borrowing";
+import { borrow, type Borrowing } from "./borrowing";
 import { findDrift } from "./drift";
 import { gateDrops, leftoversOf } from "./drops";
 import { Notes, objectLabel, type Finding } from "./findings";
@@ -33,7 +33,7 @@ export interface Content {
   readonly records: readonly DeployedObject[];
 }
 
-export interface Deployment extends Content {
+export interface Deployment extends Content, Pick<Borrowing, "shared"> {
   readonly entry: Entry<DeploymentFacts>;
   /** The vault's objects that exist, functions aside. A stack whose state does not know them drops them and creates them again. */
   readonly leftovers: readonly ObjectKey[];
@@ -65,7 +65,7 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
     .map((table) => assessTable(table, context));
   const history = historyOf(tables);
   const evolved = Object.keys(history).length > 0 ? compile(modelled.vault, history) : modelled;
-  const { plan, findings: unlent } = withoutBorrowed(evolved, live);
+  const { plan, shared, findings: missingViews } = borrow(evolved, live);
 
   const { objects, generation, planned, drift } = mendedObjects(plan, tables, live, nextRevision);
   const foundation = foundationOf(plan, live, firstRevision);
@@ -81,7 +81,7 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
   const findings = [
     ...guardReadOnly(plan),
     ...guardSizes(plan),
-    ...unlent,
+    ...missingViews,
     ...guardSchemas(plan, live),
     ...guardOwner(plan, live, options.aliased ? undefined : options.owner),
     ...guardNames(plan, content.records, live),
@@ -105,7 +105,7 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
   const unchanged = JSON.stringify({ ...facts, drops: [] }) === JSON.stringify({ ...previous?.facts, drops: [] });
   const pending = !settled || !unchanged || facts.drops.length > 0 || findings.some(({ mended }) => mended);
   const entry = pending || !previous ? { entry: DEPLOYMENT, revision: nextRevision, facts } : previous;
-  return { ...content, entry, leftovers: leftoversOf(live, planned), findings };
+  return { ...content, shared, entry, leftovers: leftoversOf(live, planned), findings };
 }
 
 interface Mended {

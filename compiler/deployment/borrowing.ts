@@ -1,6 +1,6 @@
 // A read-only vault needs the views and functions of tables that it does not own. Where another vault of ours has
 // deployed them, it reads those: replacing or dropping them would harm their owner.
-import type { Plan, PlannedObject } from "../plan";
+import type { Owner, Plan, PlannedObject } from "../plan";
 import { objectLabel, refusal, type Finding } from "./findings";
 import { deployedKeys, type Live } from "./live";
 import { objectKey } from "./manifest";
@@ -10,20 +10,32 @@ export function isOverForeignTable({ owner }: PlannedObject): boolean {
   return owner !== "vault" && "readOnly" in owner && owner.readOnly;
 }
 
-/** The plan without what it borrows. What this vault has deployed itself stays its own, or Pulumi would drop it. */
-export function withoutBorrowed(plan: Plan, live: Live): { plan: Plan; findings: Finding[] } {
+export interface Borrowing {
+  /** Without what it borrows. */
+  readonly plan: Plan;
+  /** The tables whose views both vaults have deployed. They stay in this one's plan, and outlive it. */
+  readonly shared: ReadonlySet<Owner>;
+  readonly findings: readonly Finding[];
+}
+
+export function borrow(plan: Plan, live: Live): Borrowing {
   const deployed = deployedKeys(live);
-  const borrowed = plan.views.filter((view) => {
-    const key = objectKey(keyOf("view", view));
-    return isOverForeignTable(view) && live.neighbours.has(key) && !deployed.has(key);
-  });
+  const key = (view: PlannedObject): string => objectKey(keyOf("view", view));
+  const theirs = plan.views.filter((view) => isOverForeignTable(view) && live.neighbours.has(key(view)));
+  const shared = new Set(theirs.filter((view) => deployed.has(key(view))).map(({ owner }) => owner));
+  const borrowed = theirs.filter(({ owner }) => !shared.has(owner));
   const tables = new Set(borrowed.map(({ owner }) => owner));
   const isOwn = ({ owner }: PlannedObject): boolean => !tables.has(owner);
 
-  const findings = borrowed.flatMap((view) => {
-    const key = objectKey(keyOf("view", view));
-    const reason = `The view is missing, and belongs to the vault ${live.neighbours.get(key)}. Deploy that one first.`;
-    return live.objects.has(key) ? [] : refusal(objectLabel(view.name), reason);
-  });
-  return { plan: { ...plan, views: plan.views.filter(isOwn), functions: plan.functions.filter(isOwn) }, findings };
+  const findings = borrowed
+    .filter((view) => !live.objects.has(key(view)))
+    .map((view) => {
+      const reason = `The view is missing, and belongs to the vault ${live.neighbours.get(key(view))}. Deploy that one first.`;
+      return refusal(objectLabel(view.name), reason);
+    });
+  return {
+    plan: { ...plan, views: plan.views.filter(isOwn), functions: plan.functions.filter(isOwn) },
+    shared,
+    findings,
+  };
 }

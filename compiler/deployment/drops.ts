@@ -25,8 +25,8 @@ function disposables(live: Live, planned: ReadonlySet<string>): ObjectKey[] {
 }
 
 /** A table's step makes its function, and reverts nothing. */
-function leavingFunctions({ manifest, objects }: Live, planned: ReadonlySet<string>): ObjectKey[] {
-  const leaves = (key: string): boolean => objects.has(key) && !planned.has(key);
+function leavingFunctions({ manifest, objects, neighbours }: Live, planned: ReadonlySet<string>): ObjectKey[] {
+  const leaves = (key: string): boolean => objects.has(key) && !planned.has(key) && !neighbours.has(key);
   return manifest.objects.filter((object) => object.kind === "function" && leaves(objectKey(object)));
 }
 

@@ -2,9 +2,10 @@
 import { cpSync, rmSync } from "node:fs";
 import { accountDirectory } from "../../cli/stack/home";
 import { deploymentStatements } from "../../compiler/deployment";
+import type { Model } from "../../compiler/model";
 import { splitStatements } from "../../syntax/statements";
 import { freshDeployer, planOf, shop, SHOP_ROWS, type Edit } from "../support/deployer";
-import { stepsOf } from "../support/engine";
+import { type EngineStack, stepsOf } from "../support/engine";
 import { program, RUN, scratchStacks, values } from "./on-engine";
 
 const newStack = scratchStacks();
@@ -22,24 +23,41 @@ const onTop: Edit = (model) => {
 /** The owner stores an attribute that the vault on top does not know. */
 const owner = shop((model) => model.satellites.profile.attributes.push("tier"));
 const RUN_TOP = "EXECUTE TASK SHOP.TOP.TASK_DV_LOAD_ROOT AWAIT";
+const FUNCTIONS = "SELECT function_name FROM SHOP.INFORMATION_SCHEMA.FUNCTIONS ORDER BY 1";
 const LOUD = "SELECT loud FROM SHOP.VAULT.VC_SAT_LOUD";
 
-it("leaves its owner's views and functions through an up and a destroy", async () => {
+/** A stack without state, on an account in which another has deployed and loaded the model. */
+async function stackAbove(model: Model): Promise<EngineStack> {
   const below = await newStack();
-  await below.up(program(owner));
+  await below.up(program(model));
   await below.sql([...splitStatements(SHOP_ROWS), RUN]);
   const top = await newStack();
   rmSync(accountDirectory(top.stack.home), { recursive: true, force: true });
   cpSync(accountDirectory(below.stack.home), accountDirectory(top.stack.home), { recursive: true });
+  return top;
+}
 
+it("leaves its owner's views and functions through an up and a destroy", async () => {
+  const top = await stackAbove(owner);
   await top.up(program(shop(onTop)));
   expect(await values(top, RUN_TOP, LOUD)).toEqual(["ANN"]);
   expect(stepsOf(await top.preview(program(shop(onTop))))).toEqual([]);
   await top.destroy();
 
   expect(await values(top, "SELECT tier FROM SHOP.VAULT.VC_SAT_PROFILE")).toEqual(["gold"]);
-  const functions = "SELECT function_name FROM SHOP.INFORMATION_SCHEMA.FUNCTIONS ORDER BY 1";
-  expect(await values(top, functions)).toEqual(["AT_SAT_HOLDING", "AT_SAT_PROFILE"]);
+  expect(await values(top, FUNCTIONS)).toEqual(["AT_SAT_HOLDING", "AT_SAT_PROFILE"]);
+});
+
+it("leaves them also if it had deployed them itself while their owner was away", async () => {
+  const top = await stackAbove(shop());
+  await top.sql("UPDATE SHOP.UTILITIES.DV_GATE SET state = 'destroyed'");
+  expect(stepsOf(await top.up(program(shop(onTop))))).toContain("create shop-view-VC_SAT_PROFILE");
+  await top.sql("UPDATE SHOP.UTILITIES.DV_GATE SET state = 'open'");
+  await top.up(program(shop(onTop)));
+  await top.destroy();
+
+  expect(await values(top, "SELECT name FROM SHOP.VAULT.VC_SAT_PROFILE")).toEqual(["Ann"]);
+  expect(await values(top, FUNCTIONS)).toEqual(["AT_SAT_HOLDING", "AT_SAT_PROFILE"]);
 });
 
 it("leaves them in a script too, and in the deployment that takes over from it", async () => {
