@@ -69,7 +69,9 @@ export class Resolver implements Environment {
       name: view.columns[index]?.name ?? column.name,
     }));
     // What a dynamic table's query does is no concern of those who read the table.
-    return { sql: `(${query.sql})`, columns, path, features: "refreshMode" in view ? undefined : query.features };
+    const features = "refreshMode" in view ? undefined : query.features;
+    const { sql, narrowed } = query;
+    return { sql: `(${sql})`, columns, path, features, narrowed: narrowed && ((uses) => `(${narrowed(uses)})`) };
   }
 
   target(name: Path, actions: readonly Action[]): Target {

@@ -1,6 +1,6 @@
 import { BOOLEAN, VARCHAR } from "../../syntax/data-types";
 import { walk } from "../../syntax/references";
-import type { Relation } from "../query";
+import type { Narrowing, Relation } from "../query";
 import type { Resolver } from "./resolver";
 import { doesNotExist } from "./errors";
 import type { Snapshot } from "./ledger";
@@ -47,7 +47,13 @@ export function readStream(resolver: Resolver, stream: Stream): Relation {
 
   if (initial || (stream.appendOnly && !joins(resolver, stream))) {
     const rows = read(initial ? at(from) : appended);
-    return relation(rows, changes(rows, rows.sql, "INSERT"));
+    const whole = relation(rows, changes(rows, rows.sql, "INSERT"));
+    // A row's id is made from all its columns.
+    const narrowed: Narrowing = (uses) =>
+      !rows.narrowed || uses("change_row_id")
+        ? whole.sql
+        : `(SELECT *, 'INSERT' AS change_action, false AS change_is_update FROM ${rows.narrowed(uses)})`;
+    return { ...whole, narrowed };
   }
   const before = read(at(from));
   const after = read(

@@ -42,7 +42,14 @@ export interface Relation {
   readonly path?: readonly string[];
   /** Those of the query behind a view. */
   readonly features?: ReadonlySet<Feature>;
+  readonly narrowed?: Narrowing;
 }
+
+/**
+ * Gives what may stand for `sql` where only some columns are used, by their physical names. DuckDB would plan every
+ * column before it drops the others, and a view may have hundreds of costly ones.
+ */
+export type Narrowing = (uses: (physical: string) => boolean) => string;
 
 export interface TargetColumn extends RelationColumn {
   readonly nullable: boolean;
@@ -64,6 +71,7 @@ export interface TranslatedQuery {
   readonly sql: string;
   readonly columns: readonly RelationColumn[];
   readonly features: ReadonlySet<Feature>;
+  readonly narrowed?: Narrowing;
 }
 
 export interface TranslatedDml {

@@ -12,8 +12,14 @@ import { bindSetOperation, requireWidth } from "./sets";
 
 export function translateQuery(query: Query, environment: Environment): TranslatedQuery {
   const context = newContext(environment);
-  const { sql, columns } = bindQuery(query, context);
-  return { sql, columns, features: context.features };
+  const { body } = query;
+  const isBareSelect = body.kind === "select" && !body.top && !query.limit && !query.offset && query.with.length === 0;
+  if (!isBareSelect) {
+    const { sql, columns } = bindQuery(query, context);
+    return { sql, columns, features: context.features };
+  }
+  const { sql, columns, narrowed } = bindSelect(body, query.orderBy, context);
+  return { sql, columns, narrowed, features: context.features };
 }
 
 /** An expression that stands alone, as in a scripting block. */

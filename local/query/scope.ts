@@ -2,7 +2,7 @@ import type { Expression, ObjectName } from "../../syntax/ast";
 import { parseName } from "../../syntax/parse";
 import type { Typed, ValueContext } from "../values";
 import { Columns, type Field } from "./columns";
-import type { Environment, Relation } from "./environment";
+import type { Environment, Narrowing, Relation } from "./environment";
 import { compilationError } from "./errors";
 import type { Feature } from "./features";
 import type { Groups } from "./groups";
@@ -31,6 +31,10 @@ export interface BoundQuery extends Pick<Relation, "columns"> {
   readonly singleRow?: boolean;
   /** By column: the value that every row has, where that is known. */
   readonly constants?: readonly Typed["constant"][];
+}
+
+export interface BoundSelect extends BoundQuery {
+  readonly narrowed?: Narrowing;
 }
 
 /** An expression, or a column that `*` stood for. */

@@ -2,15 +2,16 @@ import type { Expression, Ordering, Select, SelectItem } from "../../syntax/ast"
 import { columnsUsed } from "../../syntax/references";
 import { comparable, sortKeys, type Typed } from "../values";
 import { isAggregate, sortKey } from "./calls";
-import { type Field, outputColumns, selectList } from "./columns";
+import { type Field, outputColumns, physicalName, selectList } from "./columns";
+import type { Narrowing } from "./environment";
 import { compilationError } from "./errors";
 import { bind, bindCondition, contains } from "./expressions";
 import { Groups, itemAtOrdinal } from "./groups";
 import { aliasedItem, aliasesOf, bindItem, expandStar } from "./names";
-import { type BoundQuery, type Context, type Item, resolveObjectName, type Scope, scopeOf } from "./scope";
+import { type BoundSelect, type Context, type Item, resolveObjectName, type Scope, scopeOf } from "./scope";
 import { bindSource } from "./sources";
 
-export function bindSelect(select: Select, orderBy: readonly Ordering[], context: Context): BoundQuery {
+export function bindSelect(select: Select, orderBy: readonly Ordering[], context: Context): BoundSelect {
   if (select.into) throw compilationError("INTO clause is not allowed in this context");
   const source = select.from && bindSource(select.from, context);
   const rows = scopeOf(context, "SELECT", source?.columns);
@@ -20,7 +21,7 @@ export function bindSelect(select: Select, orderBy: readonly Ordering[], context
   const named: Scope = { ...rows, aliases: aliasesOf(items) };
   const filter = (clause: string, condition: Expression | undefined, scope: Scope, keyword = clause): string =>
     condition ? ` ${keyword} ${bindCondition(condition, { ...scope, clause })}` : "";
-  const input = `${source ? ` FROM ${source.sql}` : ""}${filter("WHERE", select.where, named)}`;
+  const where = filter("WHERE", select.where, named);
 
   const groups = isGrouped(select, orderBy) ? new Groups(select.groupBy, items, named) : undefined;
   const scope: Scope = { ...named, groups, allowsWindows: true };
@@ -31,9 +32,21 @@ export function bindSelect(select: Select, orderBy: readonly Ordering[], context
   const order = bindOrderBy(orderBy, fields, scope, select.distinct);
 
   if (select.distinct) context.features.add("DISTINCT");
-  const head = `SELECT ${select.distinct ? `${distinct(fields)} ` : ""}${selectList(fields)}`;
+  const written = (list: string): string => {
+    const over = (from: string): string =>
+      `SELECT ${list}${groups ? ` FROM ${groups.source(from + where)}${having}` : from + where}${qualify}${order}`;
+    return over(source ? ` FROM ${source.narrowedFor?.(over("")) ?? source.sql}` : "");
+  };
+  const narrowed: Narrowing = (uses) => {
+    const kept = fields.flatMap(({ sql }, index) =>
+      uses(physicalName(index)) ? `${sql} AS ${physicalName(index)}` : [],
+    );
+    return written(kept.join(", ") || "NULL");
+  };
   return {
-    sql: `${head}${groups ? ` FROM ${groups.source(input)}${having}` : input}${qualify}${order}`,
+    sql: written(`${select.distinct ? `${distinct(fields)} ` : ""}${selectList(fields)}`),
+    // These clauses depend on the whole list.
+    narrowed: select.distinct || qualify || order ? undefined : narrowed,
     columns: outputColumns(fields),
     constants: fields.map(({ constant }) => constant),
     singleRow: groups ? groups.isSingle : !source,

@@ -13,6 +13,8 @@ export interface BoundSource {
   /** What follows FROM. */
   readonly sql: string;
   readonly columns: Columns;
+  /** The same, without the columns that the rest of a query does not name. */
+  readonly narrowedFor?: (rest: string) => string;
 }
 
 const DUAL: Relation = { sql: "(SELECT NULL AS c1)", columns: outputColumns([{ ...NULL, name: "COLUMN1" }]) };
@@ -37,8 +39,11 @@ export function bindSource(source: Source, context: Context, left = Columns.NONE
 
 export function aliased(relation: Relation, alias: Alias | undefined, physical = freshName("r")): BoundSource {
   const fields = fieldsOf(physical, alias?.columns ? renamed(relation.columns, alias.columns) : relation.columns);
+  const { narrowed } = relation;
   return {
     sql: `${relation.sql} AS ${physical}`,
+    narrowedFor:
+      narrowed && ((rest) => `${narrowed((column) => rest.includes(`${physical}.${column}`))} AS ${physical}`),
     columns: Columns.of(fields, alias ? [alias.name] : (relation.path ?? [])),
   };
 }
@@ -64,5 +69,5 @@ function sampled(relation: Relation, sample: Sample | undefined, context: Contex
   if (!sample) return relation;
   context.features.add("SAMPLE");
   const size = sample.unit === "ROWS" ? `${sample.size} ROWS` : `${sample.size} PERCENT (bernoulli)`;
-  return { ...relation, sql: `(SELECT * FROM ${relation.sql} USING SAMPLE ${size})` };
+  return { ...relation, narrowed: undefined, sql: `(SELECT * FROM ${relation.sql} USING SAMPLE ${size})` };
 }

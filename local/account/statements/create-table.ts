@@ -104,7 +104,7 @@ async function build(session: LocalSession, binds: Binds, statement: CreateTable
   const { environment } = translation;
   await write(
     translation,
-    translateInsert(environment.writable(table), { ...source, sql: `(${source.sql})` }, environment),
+    translateInsert(environment.writable(table), { sql: `(${source.sql})`, columns: source.columns }, environment),
   );
   return { put: [table] };
 }
