@@ -1,5 +1,5 @@
 // One more day of a PIT over seven satellites. That day each has changed for 2% of the keys, and 0.1% are new.
-import { deepStrictEqual } from "node:assert";
+import { deepStrictEqual, strictEqual } from "node:assert";
 import { Arena, audit, median, numbers, type Contest } from "./arena";
 
 const SATELLITES = ["a", "b", "c", "d", "e", "f", "g"];
@@ -27,12 +27,13 @@ function withHistory(contest: Contest, depth: string, hasSecondVersion: (satelli
   return Arena.use(contest, model, async (arena) => {
     let keys = 0;
     const addKeys = async (count: number, date: string): Promise<void> => {
+      const { columns, values } = audit("dv_applied_timestamp", "SYSDATE()");
       await arena.run(
         `INSERT OVERWRITE INTO LANDING.CRM SELECT ${keys} + n, 0, '${date}'::TIMESTAMP_NTZ FROM ${numbers(count)}`,
+        `INSERT INTO HUB_CUSTOMER (${KEY}, id, ${columns}) SELECT ${KEY}, id, ${values} FROM STAGING.STG_CRM`,
         `INSERT INTO KEYS SELECT id, ${KEY} FROM STAGING.STG_CRM`,
+        ...versions(date, () => `id >= ${keys}`),
       );
-      await arena.load("HUB_CUSTOMER");
-      await arena.run(...versions(date, () => `id >= ${keys}`));
       keys += count;
     };
     await arena.run(`CREATE TABLE KEYS (id NUMBER, ${KEY} BINARY(20))`);
@@ -40,29 +41,31 @@ function withHistory(contest: Contest, depth: string, hasSecondVersion: (satelli
     await arena.run(...versions(day(-5), hasSecondVersion));
     await arena.load("PIT_CUSTOMER");
 
-    const times: Record<"ours" | "textbook", number[]> = { ours: [], textbook: [] };
+    const times: Record<"ours" | "textbook" | "copy", number[]> = { ours: [], textbook: [], copy: [] };
     for (let offset = 0; offset < DAYS; offset++) {
       const changes = (index: number): string => `MOD(id, 50) = ${offset * SATELLITES.length + index}`;
       await addKeys(Math.ceil(contest.keys / 1000), day(offset));
       await arena.run(...versions(day(offset), (index) => `id < ${contest.keys} AND ${changes(index)}`));
       // A run is later than the one before, so this makes the next one fall on the following day.
       await arena.run(`INSERT INTO UTILITIES.DV_RUNS (LOAD_TIMESTAMP) SELECT '${day(offset + 1)}'::TIMESTAMP_NTZ`);
-      await arena.load("PIT_CUSTOMER");
+      const inserted = await arena.load("PIT_CUSTOMER");
+      strictEqual(inserted.get("TASK_LOAD_PIT_CUSTOMER"), keys, "The task did not add just one snapshot.");
       times.ours.push(await arena.secondsOf("TASK_LOAD_PIT_CUSTOMER"));
       times.textbook.push(await arena.run(textbook(day(offset))));
+      const snapshot = `SELECT * FROM PIT_CUSTOMER_DAILY WHERE snapshot_date = '${day(offset)}'`;
+      times.copy.push(await arena.run(`CREATE OR REPLACE TABLE COPIED AS ${snapshot}`));
       const fingerprint = (table: string): Promise<unknown> =>
         arena.row(
           `SELECT COUNT(*), HASH_AGG(${KEY}, ${POINTERS.join(", ")}) FROM ${table} WHERE snapshot_date = '${day(offset)}'`,
         );
       deepStrictEqual(await fingerprint("PIT_CUSTOMER_DAILY"), await fingerprint("TEXTBOOK"));
     }
-    contest.report({
+    const work = {
       work: `One more day of a PIT over ${SATELLITES.length} satellites and ${contest.keys} keys of ${depth} versions each`,
       seconds: median(times.ours),
-      baseline: "the textbook",
-      baselineSeconds: median(times.textbook),
-      target: 0.1,
-    });
+    };
+    contest.report({ ...work, baseline: "the textbook", baselineSeconds: median(times.textbook), target: 0.1 });
+    contest.report({ ...work, baseline: "a plain copy of one snapshot", baselineSeconds: median(times.copy) });
   });
 }
 
@@ -71,12 +74,11 @@ const POINTERS = SATELLITES.flatMap((name) =>
 );
 
 function versions(date: string, where: (index: number) => string): string[] {
-  const { columns, values } = audit(`'${date}'::TIMESTAMP_NTZ`, "last_run");
+  const { columns, values } = audit(`'${date}'::TIMESTAMP_NTZ`, "SYSDATE()");
   return SATELLITES.map(
     (name, index) => `
       INSERT INTO SAT_${name} (${KEY}, dv_hashdiff, value, ${columns})
-      SELECT ${KEY}, SHA1_BINARY('${date}'), 1, ${values}
-      FROM KEYS CROSS JOIN (SELECT MAX(LOAD_TIMESTAMP) AS last_run FROM UTILITIES.DV_RUNS) WHERE ${where(index)}`,
+      SELECT ${KEY}, SHA1_BINARY('${date}'), 1, ${values} FROM KEYS WHERE ${where(index)}`,
   );
 }
 
