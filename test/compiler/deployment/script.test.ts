@@ -94,7 +94,7 @@ it("keeps each statement of a vault with 1,200 satellites under 1 MB", () => {
 
 it("refuses a task that would pass 1 MB, and names the table to split", () => {
   const model = withSatellites(600);
-  const satellites = Object.keys(model.satellites).filter((name) => /^s\d/.test(name));
+  const satellites = Array.from({ length: 600 }, (_, n) => `s${n}`);
   const plan = planOf({
     ...model,
     pits: { all: { hub: "account", satellites, snapshots: { from: "2026-01-01", every: ["day"] } } },
