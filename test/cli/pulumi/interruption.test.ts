@@ -17,6 +17,8 @@ function grow(prefix: string): void {
 async function interrupt(signal: NodeJS.Signals, reached: () => boolean | Promise<boolean>): Promise<void> {
   const child = spawn(process.execPath, [packageFile("dist/cli/main.js"), "up", "--yes"], {
     cwd: project.directory,
+    // A slow provider leaves time to see the moment before the deployment is over.
+    env: { ...process.env, DV_PROVIDER_LATENCY_MS: "200" },
     detached: true,
     stdio: "ignore",
   });
