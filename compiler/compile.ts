@@ -9,7 +9,6 @@ import { taskBodies } from "./run/bodies";
 import { wakeStatement } from "./run/root";
 import type { Settings } from "./settings";
 import { planSnapshots } from "./snapshots/plan";
-import { objectId } from "./sql";
 import { stagingQuery } from "./staging";
 import { landingTables, vaultTables } from "./tables";
 import type { History, ObjectName, Source, Vault } from "./vault";
@@ -29,7 +28,6 @@ export function compile(vault: Vault, history: History = {}): Plan {
   const vaultViews = [...versioned.flatMap((table) => versionViews(context, table)), ...snapshots.views];
   const functions = versioned.map((table) => asOf(context, table));
   const overTable = byTableRead([...vaultViews, ...functions]);
-  const loaderStreams = streams.filter(({ source }) => source).map(({ name }) => objectId(name));
 
   return {
     vault,
@@ -45,7 +43,7 @@ export function compile(vault: Vault, history: History = {}): Plan {
     functions,
     streams,
     graphs,
-    wake: streams.length > 0 ? wakeStatement(settings, loaderStreams) : undefined,
+    wake: streams.length > 0 ? wakeStatement(settings, steps) : undefined,
   };
 }
 

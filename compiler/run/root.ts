@@ -4,7 +4,8 @@ import { LOAD_LOG, OPTION_COLUMNS, RUNS, WAKE_CALLS, WAKE_STREAM } from "../book
 import { chunks } from "../deployment/blocks";
 import { BEGINNING_OF_TIME } from "../layout";
 import { GRAPH_RUN_ID, option } from "../loaders/frame";
-import { ROOT_TASK, inUtilities } from "../names";
+import { ROOT_TASK, inUtilities, loaderStream } from "../names";
+import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
 import { id, immediate, lines, list, objectId, raw, sql, text, unionAll, type Sql } from "../sql";
 
@@ -85,9 +86,16 @@ function answerWakeCalls(settings: Settings): Sql {
 
 const STREAMS_PER_LOOK = 10;
 
-/** Fires the root after a deployment, if any stream has rows. */
-export function wakeStatement(settings: Settings, streams: readonly Sql[]): string {
-  const looks = chunks(streams, STREAMS_PER_LOOK).map(
+/**
+ * Fires the root after a deployment, if any stream has rows. A PIT, a bridge or a derived source has no stream to show
+ * that it is new or rebuilt, so with one of those it is enough that the vault has ever run.
+ */
+export function wakeStatement(settings: Settings, steps: readonly LoadStep[]): string {
+  const streams = steps.flatMap(({ source, target }) =>
+    source?.streamed ? loaderStream(settings, source, target.table) : [],
+  );
+  const signs = streams.length < steps.length ? [inUtilities(settings, RUNS), ...streams] : streams;
+  const looks = chunks(signs.map(objectId), STREAMS_PER_LOOK).map(
     (some) => sql`
       IF (NOT has_rows) THEN
         SELECT COUNT(*) > 0 INTO :has_rows FROM (

@@ -176,11 +176,12 @@ describe.each(["fail", "external"])("ddl: %s", (ddl) => {
   });
 });
 
-it("rebuilds a PIT whose definition changes, also into a dynamic table and back", async () => {
+it.each(["standard", "kappa"])("rebuilds a PIT in %s mode, also into a dynamic table and back", async (mode) => {
   const pit =
     (more: object): Edit =>
     (model) => {
       const snapshots = { from: "2026-01-01", to: "2026-01-03", every: ["day"] };
+      model.vault.mode = mode;
       model.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] };
       model.pits = { customer: { hub: "customer", satellites: ["profile"], snapshots, ...more } };
     };
