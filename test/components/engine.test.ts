@@ -18,8 +18,11 @@ const hubs =
 
 it("fails with 091421 when many tasks of a running graph change without the gates", async () => {
   const stack = await newStack({ latency: 200 });
-  await stack.up(program(shop()));
-  const ungated = program(shop(hubs(0, 24)), (name) =>
+  // The provider walks up to the root before it creates a task. From each depth of a chain, that takes another time.
+  const chain = hubs(0, 8, (n) => ({ after: n > 0 ? [`HUB_H${n - 1}`] : [] }));
+  const branches = hubs(8, 48, (n) => ({ after: [`HUB_H${n % 8}`] }));
+  await stack.up(program(shop(chain)));
+  const ungated = program(shop(chain, branches), (name) =>
     ["shop-gate", "shop-second-gate"].includes(name) ? { execute: "SELECT 1" } : undefined,
   );
   const { errors } = await stack.engine.up(ungated);
