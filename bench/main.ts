@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- NAME[=SIZE]…]. Without a name it runs them all, which takes about an hour on two cores.
+// Usage: npm run bench [-- NAME[=SIZE]…]. Without a name it runs them all, which takes about 20 minutes on two cores.
 import { cpus, totalmem } from "node:os";
 import { inMemory } from "../cli/scenarios/in-memory";
 import type { Ground } from "../cli/scenarios/sandbox";

@@ -6,36 +6,39 @@ const SHOWN = 6;
 interface Step {
   readonly statement: string;
   readonly started: number;
-  seconds?: number;
+  /** Known once the next statement starts, so the last of a task stays at 0. */
+  seconds: number;
 }
 
-/** Watches an account, and keeps the statements of the loader that ran last. */
+const total = (steps: readonly Step[]): number => steps.reduce((sum, { seconds }) => sum + seconds, 0);
+
+/** Watches an account, and keeps the statements of each task's last run. */
 export class Profile {
-  private steps: Step[] = [];
+  private readonly runs = new Map<string, { readonly session: unknown; readonly steps: Step[] }>();
 
   watch<Place extends { account: LocalAccount }>(place: Place): Place {
-    let loader: unknown;
     place.account.observe({
       beforeStatement: ({ sql, session }) => {
+        if (!session.task) return;
         const started = performance.now();
-        const last = this.steps.at(-1);
-        if (last) last.seconds ??= (started - last.started) / 1000;
-        if (!session.task?.name.startsWith("TASK_LOAD_")) return;
-        if (session !== loader) this.steps = [];
-        loader = session;
-        this.steps.push({ statement: sql, started });
+        const known = this.runs.get(session.task.name);
+        const steps = known?.session === session ? known.steps : [];
+        const last = steps.at(-1);
+        if (last) last.seconds = (started - last.started) / 1000;
+        steps.push({ statement: sql, started, seconds: 0 });
+        this.runs.set(session.task.name, { session, steps });
       },
     });
     return place;
   }
 
-  /** A line for each of the slowest statements in their order, and one for all the others. */
+  /** Of the slowest task: a line for each of its slowest statements in their order, and one for all the others. */
   take(): string[] {
-    const steps = this.steps.splice(0).map(({ statement, seconds = 0 }) => ({ statement, seconds }));
-    if (steps.length === 0) return [];
+    const [steps] = [...this.runs.values()].map((run) => run.steps).sort((a, b) => total(b) - total(a));
+    this.runs.clear();
+    if (!steps) return [];
     const slowest = new Set(steps.toSorted((a, b) => b.seconds - a.seconds).slice(0, SHOWN));
-    const others = steps.filter((step) => !slowest.has(step));
-    const rest = { statement: "All others", seconds: others.reduce((sum, { seconds }) => sum + seconds, 0) };
+    const rest = { statement: "All others", seconds: total(steps.filter((step) => !slowest.has(step))) };
     return [...steps.filter((step) => slowest.has(step)), rest].map(
       ({ statement, seconds }) => `${seconds.toFixed(3).padStart(9)} s  ${abridged(statement)}`,
     );

@@ -23,7 +23,7 @@ export interface Contest {
 
 export type Contender = () => Promise<number>;
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 
 export class Arena {
   private constructor(private readonly sandbox: Sandbox) {}
