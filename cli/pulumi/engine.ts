@@ -36,7 +36,8 @@ interface RunOptions {
 type Command = "up" | "destroy";
 
 // The SDK sends the engine several of these for each resource, one after the other, and the engine throws them away.
-Object.assign(log, { debug: async () => undefined });
+// Unlike an assignment, this does not throw should a later SDK make the property read-only.
+Reflect.set(log, "debug", async () => undefined);
 
 const LOCK_ATTEMPTS = 5;
 const INTERRUPTED = "The last deployment was interrupted. This one finishes its work.";
