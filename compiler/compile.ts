@@ -43,7 +43,7 @@ export function compile(vault: Vault, history: History = {}): Plan {
     functions,
     streams,
     graphs,
-    wake: streams.length > 0 ? wakeStatement(settings, steps) : undefined,
+    wake: streams.length > 0 ? wakeStatement(settings, steps, streams) : undefined,
   };
 }
 

@@ -1,5 +1,7 @@
 import { Hashing } from "./hashing";
+import { inVault } from "./names";
 import type { Settings } from "./settings";
+import { objectId, type Sql } from "./sql";
 import { planStaging, type Staging } from "./staging";
 import type { AttributeHistory, History, LoadedTable, Source, Vault } from "./vault";
 
@@ -18,6 +20,11 @@ export class Context {
     this.settings = vault.settings;
     this.hashing = new Hashing(vault.settings);
     this.stagings = planStaging(vault, this.hashing);
+  }
+
+  /** A table of the vault's schema, as SQL names it. */
+  table({ table }: { readonly table: string }): Sql {
+    return objectId(inVault(this.settings, table));
   }
 
   staging(source: Source): Staging {

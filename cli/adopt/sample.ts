@@ -25,7 +25,7 @@ class Sample extends Scope {
     const whole = super.table(table);
     if (table !== this.sampled) return whole;
     const hash = id(table.type === "reference" ? table.hashdiff : table.hashKey);
-    const lowest = sql`SELECT DISTINCT ${hash} FROM ${whole} WHERE ${this.isReal(hash)} ORDER BY 1 LIMIT ${this.size}`;
+    const lowest = sql`SELECT DISTINCT ${hash} FROM ${whole} WHERE ${this.hashing.isReal(hash)} ORDER BY 1 LIMIT ${this.size}`;
     return sql`(SELECT * FROM ${whole} WHERE ${hash} IN (${lowest}))`;
   }
 }

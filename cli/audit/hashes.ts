@@ -44,7 +44,7 @@ function hubKeys(scope: Scope, hub: Hub, codes: Codes): Sql {
   );
   return sql`
     SELECT ${scope.key(hub)} AS KEY FROM ${scope.table(hub)} t
-    WHERE ${scope.isReal(stored)} AND NOT COALESCE(${or(matches)}, FALSE)`;
+    WHERE ${scope.hashing.isReal(stored)} AND NOT COALESCE(${or(matches)}, FALSE)`;
 }
 
 /** A row whose hub is missing or `INVALID` has no business key to hash, and is left to the check for orphans. */
@@ -66,7 +66,7 @@ function linkKeys(scope: Scope, link: Link, codes: Codes): Sql {
   const matches = choices.map((keys) => sql`${stored} = ${hashing.linkKey(keys, textColumns("t", link.childKeys))}`);
   const joins = roles.map(
     ({ hub, alias, pointer }, index) => sql`
-      LEFT JOIN ${scope.table(hub)} h${index} ON ${columnOf(alias, hub.hashKey)} = ${pointer} AND ${scope.isReal(pointer)}`,
+      LEFT JOIN ${scope.table(hub)} h${index} ON ${columnOf(alias, hub.hashKey)} = ${pointer} AND ${scope.hashing.isReal(pointer)}`,
   );
   const isKnown = roles.map(
     ({ hub, alias, pointer }) => sql`(${pointer} = ${hashing.unknown} OR ${columnOf(alias, hub.hashKey)} IS NOT NULL)`,
@@ -74,13 +74,13 @@ function linkKeys(scope: Scope, link: Link, codes: Codes): Sql {
   return sql`
     SELECT ${scope.key(link)} AS KEY FROM ${scope.table(link)} t
     ${lines(joins)}
-    WHERE ${and([scope.isReal(stored), ...isKnown])} AND NOT (${or(matches)})`;
+    WHERE ${and([scope.hashing.isReal(stored), ...isKnown])} AND NOT (${or(matches)})`;
 }
 
 function hashdiffs(scope: Scope, table: Versioned): Sql {
   const { hashing } = scope;
   const stored = columnOf("t", table.hashdiff);
-  const isReal = table.type === "satellite" ? scope.isReal(columnOf("t", table.hashKey)) : sql`TRUE`;
+  const isReal = table.type === "satellite" ? scope.hashing.isReal(columnOf("t", table.hashKey)) : sql`TRUE`;
   const candidates = spellings(scope, table).map((values) => hashing.hashdiff(values));
   if (table.type === "reference" || table.kind !== "multiActive") {
     return sql`SELECT ${scope.key(table)} AS KEY FROM ${scope.table(table)} t WHERE ${isReal} AND ${stored} NOT IN (${list(candidates)})`;

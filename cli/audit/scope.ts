@@ -22,11 +22,6 @@ export class Scope {
     return objectId(inVault(this.vault.settings, table));
   }
 
-  /** Neither the ghost's key nor a sentinel's. */
-  isReal(hash: Sql): Sql {
-    return sql`${hash} NOT IN (${this.hashing.unknown}, ${this.hashing.invalid})`;
-  }
-
   /** The key of a row of the table with the alias `t`, for people. */
   key(table: LoadedTable): Sql {
     if (table.type !== "reference") return this.hashing.hex(columnOf("t", table.hashKey));

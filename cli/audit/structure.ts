@@ -66,7 +66,7 @@ function orphans(scope: Scope, table: LoadedTable): Check[] {
     isAllowed,
     query: sql`
       SELECT ${scope.hashing.hex(columnOf("t", column))} AS KEY FROM ${scope.table(table)} t
-      WHERE ${scope.isReal(columnOf("t", column))}
+      WHERE ${scope.hashing.isReal(columnOf("t", column))}
         AND NOT EXISTS (SELECT 1 FROM ${scope.table(parent)} p WHERE ${columnOf("p", parent.hashKey)} = ${columnOf("t", column)})`,
   });
   if (table.type === "satellite") return [lacking(table.hashKey, table.parent.table, table.orphans === "pass")];
@@ -101,7 +101,7 @@ function overlaps(scope: Scope, table: Satellite, link: Link): Check {
       SELECT ${key}, ${id(DRIVING_KEY)}, ${id(END_DATE.name)} AS ENDS, ${applied} AS SINCE,
         COALESCE(LEAD(${applied}) OVER (PARTITION BY ${key} ORDER BY ${applied}), ${END_OF_TIME}) AS TILL
       FROM (
-        SELECT * FROM ${scope.table(table)} WHERE ${scope.isReal(key)}
+        SELECT * FROM ${scope.table(table)} WHERE ${scope.hashing.isReal(key)}
         QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key}, ${applied} ORDER BY ${loaded} DESC) = 1)
     ), OPENED AS (
       SELECT DISTINCT ${driving} AS KEY, v.${key} AS LINK, v.SINCE, v.TILL

@@ -46,6 +46,11 @@ export class Hashing {
     return this.recipe.stable;
   }
 
+  /** Holds for a key that is neither the ghost's nor a sentinel's. */
+  isReal(key: Sql): Sql {
+    return sql`${key} NOT IN (${this.unknown}, ${this.invalid})`;
+  }
+
   /** A key's part as a hub or link stores it. */
   storedPart(part: Value): Sql {
     return sql`NULLIF(TRIM(${this.recipe.partText(part)}), '')`;

@@ -84,10 +84,9 @@ export function orphanCheck(load: Load, keys: readonly ParentKey[]): OrphanCheck
 
 /** A patient look also takes the parents that a staging view shows. It reads whole views, so it comes second. */
 function isMissing(load: Load, { parent, key }: ParentKey, isPatient: boolean): Sql {
-  const { unknown, invalid } = load.hashing;
   const places = [storedKeys(load, parent), ...(isPatient ? comingKeys(load, parent) : [])];
   const absences = places.map((keys) => sql`NOT EXISTS (SELECT 1 FROM (${keys}) p WHERE p.hash_key = ${key})`);
-  return and([sql`${key} NOT IN (${unknown}, ${invalid})`, ...absences]);
+  return and([load.hashing.isReal(key), ...absences]);
 }
 
 function storedKeys({ settings }: Load, parent: Hub | Link): Sql {

@@ -4,8 +4,8 @@ import { LOAD_LOG, OPTION_COLUMNS, RUNS, WAKE_CALLS, WAKE_STREAM } from "../book
 import { chunks } from "../deployment/blocks";
 import { BEGINNING_OF_TIME } from "../layout";
 import { GRAPH_RUN_ID, option } from "../loaders/frame";
-import { ROOT_TASK, inUtilities, loaderStream } from "../names";
-import type { LoadStep } from "../plan";
+import { ROOT_TASK, inUtilities } from "../names";
+import type { LoadStep, StreamPlan } from "../plan";
 import type { Settings } from "../settings";
 import { id, immediate, lines, list, objectId, raw, sql, text, unionAll, type Sql } from "../sql";
 
@@ -90,11 +90,11 @@ const STREAMS_PER_LOOK = 10;
  * Fires the root after a deployment, if any stream has rows. A PIT, a bridge or a derived source has no stream to show
  * that it is new or rebuilt, so with one of those it is enough that the vault has ever run.
  */
-export function wakeStatement(settings: Settings, steps: readonly LoadStep[]): string {
-  const streams = steps.flatMap(({ source, target }) =>
-    source?.streamed ? loaderStream(settings, source, target.table) : [],
-  );
-  const signs = streams.length < steps.length ? [inUtilities(settings, RUNS), ...streams] : streams;
+export function wakeStatement(settings: Settings, steps: readonly LoadStep[], streams: readonly StreamPlan[]): string {
+  const signs = [
+    ...(steps.some(({ source }) => !source?.streamed) ? [inUtilities(settings, RUNS)] : []),
+    ...streams.filter(({ source }) => source).map(({ name }) => name),
+  ];
   const looks = chunks(signs.map(objectId), STREAMS_PER_LOOK).map(
     (some) => sql`
       IF (NOT has_rows) THEN

@@ -5,7 +5,7 @@ import { inVault } from "../names";
 import { and, id, join, lines, list, objectId, or, sql, unionAll, type Sql } from "../sql";
 import type { Bridge, BridgeStep, Satellite } from "../vault";
 import { SNAPSHOT_DATE } from "./calendar";
-import { SINCE, extreme, isNoSentinel, type Content, type Selection } from "./content";
+import { SINCE, extreme, type Content, type Selection } from "./content";
 
 export function bridgeContent(context: Context, bridge: Bridge): Content {
   const { path } = bridge;
@@ -94,7 +94,7 @@ function bridgeRows(context: Context, bridge: Bridge, calendar: Sql, only?: Sele
       )} AS dv_closed`,
   ];
   const conditions = path.flatMap(({ link }, step) => [
-    isNoSentinel(inLink(step, link.hashKey), context.hashing),
+    context.hashing.isReal(inLink(step, link.hashKey)),
     only && sql`${inLink(step, link.audit.loaded)} <= ${only.loadedBy}`,
   ]);
   const isTouched = and(path.map(({ link }, step) => sql`t.${id(link.hashKey)} = ${inLink(step, link.hashKey)}`));

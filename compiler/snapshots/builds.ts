@@ -2,7 +2,7 @@
 import { BOOLEAN, DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
 import { SNAPSHOTS } from "../bookkeeping";
 import type { Context } from "../context";
-import { inUtilities, inVault } from "../names";
+import { inUtilities } from "../names";
 import { id, lines, objectId, sql, text, unionAll, type Sql } from "../sql";
 import type { Bridge, Pit } from "../vault";
 import { nextDate } from "./calendar";
@@ -41,13 +41,13 @@ export class Builds {
     const { target, content } = this;
     const nextDates = target.tables.map(({ cadence }) => nextDate(cadence, sql`NEWEST_SNAPSHOT`));
     const inputs = content.inputs.flatMap((input) => {
-      const [table, loaded] = [this.table(input), id(input.audit.loaded)];
+      const [table, loaded] = [this.context.table(input), id(input.audit.loaded)];
       return [
         sql`SELECT COUNT(*) AS stored, MAX(${loaded}) AS loaded, 0 AS fresh, 0 AS shown FROM ${table}`,
         sql`SELECT 0, NULL, COUNT(*), 0 FROM ${table} WHERE ${loaded} > :built_loaded_by`,
       ];
     });
-    const snapshots = target.tables.map((table) => sql`SELECT 0, NULL, 0, COUNT(*) FROM ${this.table(table)}`);
+    const snapshots = target.tables.map((table) => sql`SELECT 0, NULL, 0, COUNT(*) FROM ${this.context.table(table)}`);
     return sql`
       IF (is_wanted) THEN
         -- What the last build saw, and what has been loaded since.
@@ -77,7 +77,7 @@ export class Builds {
     return sql`
       -- Start again if the definition has changed, or if rows came or went without a later load time to show for it.
       IF (NOT can_go_on) THEN
-        ${lines(this.target.tables.map((table) => sql`DELETE FROM ${this.table(table)};`))}
+        ${lines(this.target.tables.map((table) => sql`DELETE FROM ${this.context.table(table)};`))}
         built_newest := NULL;
         built_loaded_by := NULL;
         advanced_to := NULL;
@@ -99,11 +99,7 @@ export class Builds {
   fromRowCounts(): Sql {
     return sql`
       FROM (
-        ${unionAll(this.target.tables.map((table) => sql`SELECT COUNT(*) AS row_count FROM ${this.table(table)}`))}
+        ${unionAll(this.target.tables.map((table) => sql`SELECT COUNT(*) AS row_count FROM ${this.context.table(table)}`))}
       )`;
-  }
-
-  private table({ table }: { readonly table: string }): Sql {
-    return objectId(inVault(this.context.settings, table));
   }
 }

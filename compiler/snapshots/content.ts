@@ -1,4 +1,3 @@
-import type { Hashing } from "../hashing";
 import { list, sql, type Sql } from "../sql";
 import type { Column, Hub, Link, Satellite } from "../vault";
 
@@ -34,10 +33,6 @@ export interface Selection {
   readonly touched: Sql;
   /** Rows with a later load time are left to the next run. */
   readonly loadedBy: Sql;
-}
-
-export function isNoSentinel(hashKey: Sql, { unknown, invalid }: Hashing): Sql {
-  return sql`${hashKey} NOT IN (${unknown}, ${invalid})`;
 }
 
 /** `LEAST` or `GREATEST`, of however few values. */

@@ -3,7 +3,7 @@ import { BOOLEAN, DATE, INTEGER } from "../../syntax/data-types";
 import { RECONCILIATION } from "../bookkeeping";
 import type { Context } from "../context";
 import { STAMP_COLUMNS, loaderBlock, stamp } from "../loaders/frame";
-import { inUtilities, inVault } from "../names";
+import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import { and, id, lines, list, objectId, paragraphs, sql, unionAll, type Sql } from "../sql";
 import type { Bridge, ObjectName, Pit, SnapshotTable } from "../vault";
@@ -65,24 +65,20 @@ class SnapshotLoader {
     });
   }
 
-  private table({ table }: { readonly table: string }): Sql {
-    return objectId(inVault(this.context.settings, table));
-  }
-
   private isSameSubject(): Sql {
     return and(this.content.subject.map((name) => sql`t.${id(name)} = s.${id(name)}`));
   }
 
   private findTouched(): Sql {
     const deleteFrom = (table: SnapshotTable): Sql => sql`
-      DELETE FROM ${this.table(table)} s USING ${this.touched} t
+      DELETE FROM ${this.context.table(table)} s USING ${this.touched} t
       WHERE ${this.isSameSubject()}
         AND s.${DAY} >= t.${id(SINCE)} AND s.${DAY} >= :late_from;
       snapshot_rows := snapshot_rows - SQLROWCOUNT;`;
     return sql`
       -- Whose snapshots must be computed, and from which date.
       INSERT INTO ${this.touched}
-      ${this.content.touched((input) => changesIn(input, this.table(input), this.target.from))};
+      ${this.content.touched((input) => changesIn(input, this.context.table(input), this.target.from))};
 
       -- Late rows and corrections reach into stored snapshots.
       SELECT MIN(${id(SINCE)}), MIN(${id(SINCE)}) <= :built_newest INTO :late_from, :is_late
@@ -99,7 +95,7 @@ class SnapshotLoader {
     return unionAll(
       holders.map((table, index) => {
         const notBefore = holders.slice(0, index).map(({ cadence }) => sql`NOT (${isSnapshotDate(cadence, day)})`);
-        return sql`SELECT * FROM ${this.table(table)} WHERE ${and([sql`${DAY} = ${day}`, ...notBefore])}`;
+        return sql`SELECT * FROM ${this.context.table(table)} WHERE ${and([sql`${DAY} = ${day}`, ...notBefore])}`;
       }),
     );
   }
@@ -129,13 +125,13 @@ class SnapshotLoader {
     const flag = ({ cadence }: SnapshotTable): Sql => id(`DV_IS_${cadence.toUpperCase()}`);
     if (only && target.tables.length === 1) {
       return sql`
-        INSERT INTO ${this.table(only)} (${columns})
+        INSERT INTO ${this.context.table(only)} (${columns})
         ${rows};
         inserted := SQLROWCOUNT;`;
     }
     const branches = target.tables.map(
       (table) => sql`
-        WHEN ${flag(table)} THEN INTO ${this.table(table)} (${columns})
+        WHEN ${flag(table)} THEN INTO ${this.context.table(table)} (${columns})
         VALUES (${columns})`,
     );
     const flags = target.tables.map((table) => sql`${holds(table, DAY, sql`:final_day`)} AS ${flag(table)}`);
@@ -179,7 +175,7 @@ class SnapshotLoader {
       this.target.tables.map(
         (table) =>
           table.keep !== undefined &&
-          sql`DELETE FROM ${this.table(table)} WHERE ${DAY} < ${keptFrom(table.cadence, table.keep, sql`:final_day`)};`,
+          sql`DELETE FROM ${this.context.table(table)} WHERE ${DAY} < ${keptFrom(table.cadence, table.keep, sql`:final_day`)};`,
       ),
     );
   }

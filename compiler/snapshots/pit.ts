@@ -1,11 +1,10 @@
 import { DATE, TIMESTAMP_NTZ } from "../../syntax/data-types";
 import type { Context } from "../context";
 import { BEGINNING_OF_TIME, appliedColumn } from "../layout";
-import { inVault } from "../names";
-import { columnOf, id, join, list, objectId, sql, unionAll, where, type Sql } from "../sql";
+import { columnOf, id, join, list, sql, unionAll, where, type Sql } from "../sql";
 import type { Hub, Pit, Satellite } from "../vault";
 import { SNAPSHOT_DATE, date } from "./calendar";
-import { SINCE, isNoSentinel, type Content, type Selection } from "./content";
+import { SINCE, type Content, type Selection } from "./content";
 
 type Pointer<T> = Readonly<Record<"hashKey" | "applied" | "loaded", T>>;
 
@@ -46,11 +45,11 @@ export function pitContent(context: Context, pit: Pit): Content {
 }
 
 /** The versions in a table `i`. The hub is part 0, and the satellites follow. */
-function versionsIn({ settings }: Context, table: Hub | Satellite, part: number, condition?: Sql): Sql {
+function versionsIn(context: Context, table: Hub | Satellite, part: number, condition?: Sql): Sql {
   const [key, applied, loaded] = [table.hashKey, appliedColumn(table), table.audit.loaded].map(id);
   return sql`
     SELECT ${part} AS part, i.${key} AS hash_key, i.${applied} AS applied, i.${loaded} AS loaded
-    FROM ${objectId(inVault(settings, table.table))} i
+    FROM ${context.table(table)} i
     ${where(condition)}`;
 }
 
@@ -111,7 +110,7 @@ function pitRows(context: Context, pit: Pit, calendar: Sql, only?: Selection): S
   const { hub, satellites, from } = pit;
   const [key, day] = [id(hub.hashKey), id(SNAPSHOT_DATE)];
   const versions = [
-    versionsIn(context, hub, 0, isNoSentinel(sql`i.${key}`, hashing)),
+    versionsIn(context, hub, 0, hashing.isReal(sql`i.${key}`)),
     ...satellites.map((satellite, index) => versionsIn(context, satellite, index + 1)),
   ];
   const ghost = { hashKey: hashing.unknown, applied: BEGINNING_OF_TIME, loaded: BEGINNING_OF_TIME };
