@@ -43,7 +43,7 @@ export const ALERTS = "DV_ALERTS";
 export const WAKE_CALLS = "DV_WAKE_CALLS";
 export const WAKE_STREAM = "DV_WAKE_STREAM";
 
-export type BadRowReason = "NULL_KEY" | "NULL_APPLIED" | "CONFLICT" | "MISSING_PARENT";
+export type BadRowReason = "NULL_KEY" | "NULL_APPLIED" | "FUTURE_APPLIED" | "CONFLICT" | "MISSING_PARENT";
 
 const STAMP = { RUN_ID: VARCHAR, LOAD_TIMESTAMP: TIMESTAMP_NTZ, TASK: VARCHAR, TARGET: VARCHAR, SOURCE: VARCHAR };
 
@@ -73,6 +73,7 @@ const LAYOUTS: Readonly<Record<string, readonly [string, Readonly<Record<string,
       ERROR: VARCHAR,
       STARTED_AT: TIMESTAMP_NTZ,
       FINISHED_AT: TIMESTAMP_NTZ,
+      WARNINGS: VARCHAR,
     },
   ],
   [RECONCILIATION]: [

@@ -13,6 +13,8 @@ export interface Settings {
   readonly ticket?: string;
   readonly user?: string;
   readonly hash: HashSettings;
+  /** The default of each source's. */
+  readonly maxFuture?: number;
   readonly ghosts: boolean;
   readonly sentinels: boolean;
   readonly ddl: "apply" | "fail" | "external";

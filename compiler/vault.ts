@@ -39,6 +39,10 @@ export interface Source {
   readonly where?: string;
   readonly deletedWhen?: string;
   readonly appliedAt?: Column;
+  /** When the delivery was taken. */
+  readonly extractedAt?: Column;
+  /** In seconds: how much later than its load time a row may be applied. Left out, there is no limit. */
+  readonly maxFuture?: number;
   readonly orderBy?: Column;
   readonly extract: "full" | "delta";
   readonly badRows: "fail" | "quarantine";

@@ -23,6 +23,8 @@ export interface VaultSourceArgs extends MemberArgs, Omit<SourceModel, "table" |
    * @default The load time
    */
   readonly appliedAt?: string;
+  /** The column that says when the delivery was taken. It tells full extracts apart, and a later delivery wins. */
+  readonly extractedAt?: string;
   /** A column. Among rows of one key and one instant, the greatest wins. */
   readonly orderBy?: string;
   /** A condition. Other rows are not read. */
@@ -32,7 +34,7 @@ export interface VaultSourceArgs extends MemberArgs, Omit<SourceModel, "table" |
   /** Columns computed by hard rules. One that is part of a key is fixed once rows are stored. */
   readonly derive?: SourceModel["derive"];
   /**
-   * `full` if the rows of one applied time are the whole source.
+   * `full` if the rows of one `extractedAt`, or else of one applied time, are the whole source.
    * @default "delta"
    */
   readonly extract?: SourceModel["extract"];

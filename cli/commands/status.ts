@@ -2,7 +2,7 @@ import type { Context } from "../context";
 import { count, formatTable } from "../output";
 import { readStatus, type RunSummary, type VaultStatus } from "../runs/status";
 import type { StreamStatus } from "../runs/streams";
-import { describeIdle, formatFailure, UNFINISHED_DEPLOYMENT } from "../runs/summary";
+import { describeIdle, formatFailure, formatWarnings, UNFINISHED_DEPLOYMENT } from "../runs/summary";
 
 export async function run(context: Context, _args: string[], options: { runs: number }): Promise<void> {
   const plan = await context.plan();
@@ -11,6 +11,7 @@ export async function run(context: Context, _args: string[], options: { runs: nu
   const paragraphs = [
     status.deployment === "finished" ? describeRoot(status) : UNFINISHED_DEPLOYMENT,
     runs.length > 0 ? formatRuns(runs) : options.runs > 0 && "It has not run yet.",
+    ...formatWarnings(status.warnings),
     ...failures.map(formatFailure),
     failures.length > 0 && "Mend the cause, then go on with dv run --retry or dv run.",
     idle.length > 0 && describeIdle(idle),

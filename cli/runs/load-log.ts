@@ -18,7 +18,9 @@ export interface LogEntry {
   readonly table: string | null;
   readonly source: string | null;
   readonly status: Status;
+  readonly staged: number;
   readonly rows: RowCounts;
+  readonly warnings: readonly string[];
   readonly error: string | null;
   /** In milliseconds since 1970. */
   readonly startedAt: number;
@@ -104,6 +106,14 @@ export class LoadLog {
     return new Map(rows.map((row) => [row.TASK ?? "", row.ERROR ?? null]));
   }
 
+  /** By task, the last load that read rows. An idle run settles nothing, so it clears no warning. */
+  async lastLoads(): Promise<Map<string, LogEntry>> {
+    const rows = await this.select(sql`
+      SELECT * FROM ${this.log} WHERE STATUS = 'succeeded' AND STAGED > 0
+      QUALIFY ROW_NUMBER() OVER (PARTITION BY TASK ORDER BY FINISHED_AT DESC) = 1`);
+    return new Map(rows.map((row) => [row.TASK ?? "", entryOf(row)]));
+  }
+
   private async select(query: Sql): Promise<Row[]> {
     return records(await this.connection.execute(String(query)));
   }
@@ -115,7 +125,9 @@ function entryOf(row: Row): LogEntry {
     table: row.TARGET ?? null,
     source: row.SOURCE ?? null,
     status: row.STATUS as Status,
+    staged: Number(row.STAGED),
     rows: countsOf(row),
+    warnings: row.WARNINGS?.split("\n").filter(Boolean) ?? [],
     error: row.ERROR ?? null,
     startedAt,
     milliseconds: Date.parse(`${row.FINISHED_AT}Z`) - startedAt,

@@ -9,6 +9,10 @@ export interface TaskReport extends RowCounts {
   readonly source: string | null;
   /** `skipped`: it did not run, or the run's options left its source out. */
   readonly status: Status;
+  /** The rows that it read. */
+  readonly staged: number;
+  /** Of a load that succeeded on rows that look wrong. Each starts with its code. */
+  readonly warnings: readonly string[];
   readonly error: string | null;
   readonly milliseconds: number | null;
   /** Of a failed task: the loaders that wait for it. */
@@ -64,9 +68,11 @@ function reportTask(
     table: logged?.table ?? task.table,
     source: logged?.source ?? task.source,
     status: failed ? "failed" : ran ? "succeeded" : "skipped",
+    staged: logged?.staged ?? 0,
     inserted: amount("inserted"),
     updated: amount("updated"),
     quarantined: amount("quarantined"),
+    warnings: (ran && logged?.warnings) || [],
     error: failed ? (loggedError ?? run.error ?? CANCELLED) : null,
     milliseconds: run?.milliseconds ?? null,
     blocks: failed ? blockedBy(graph, task.name).map(({ name }) => name) : undefined,

@@ -6,6 +6,7 @@ import { objectId } from "../../compiler/sql";
 import type { Connection } from "../../syntax/connection";
 import { blockedBy, type DeployedGraph, readDeployedGraph } from "./deployed-graph";
 import { LoadLog, type LoggedRun, type RowCounts } from "./load-log";
+import type { TaskReport } from "./report";
 import { readStreams, type StreamStatus } from "./streams";
 import { CANCELLED, causes, hasFailed, optionsOf, TaskHistory, type TaskRun } from "./task-history";
 
@@ -35,6 +36,8 @@ export interface VaultStatus {
   readonly runs: readonly RunSummary[];
   /** Tasks whose last attempt to load failed. */
   readonly failures: readonly Failure[];
+  /** Tasks whose last load of any rows warned of them. */
+  readonly warnings: readonly Pick<TaskReport, "name" | "table" | "source" | "warnings">[];
   /** Tasks that were suspended, dropped or cut off. */
   readonly idle: readonly string[];
   readonly deployment: "finished" | "unfinished";
@@ -60,6 +63,7 @@ export async function readStatus(connection: Connection, plan: Plan, mostRuns: n
     },
     runs: summarize(await log.recentRuns(mostRuns), running, taskRuns),
     failures: await readFailures(log, graph, taskRuns),
+    warnings: await readWarnings(log, graph),
     idle: graph.idle,
     deployment: graph.isWhole ? "finished" : "unfinished",
     streams: (await readStreams(connection, settings, await history.now())).filter(({ name }) => name !== WAKE_STREAM),
@@ -74,6 +78,13 @@ function summarize(runs: readonly LoggedRun[], running: readonly string[], taskR
     const ended = failed || failedGroups.has(runId) ? "failed" : "succeeded";
     return { runId, loadTimestamp, status: running.includes(runId) ? "running" : ended, options, ...rows };
   });
+}
+
+async function readWarnings(log: LoadLog, graph: DeployedGraph): Promise<VaultStatus["warnings"]> {
+  const loads = await log.lastLoads();
+  return graph.tasks
+    .map(({ name, table, source }) => ({ name, table, source, warnings: loads.get(name)?.warnings ?? [] }))
+    .filter(({ warnings }) => warnings.length > 0);
 }
 
 /** The log outlives task history, but only history knows of a task that was cancelled or timed out. */

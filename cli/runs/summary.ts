@@ -21,7 +21,7 @@ export function formatRun(report: RunReport): string {
     ]);
   const table = formatTable(["Table", "Source", "Status", "Inserted", "Updated", "Quarantined", "Time"], rows);
   const failures = report.tasks.filter(({ status }) => status === "failed").map(formatFailure);
-  return [table, ...failures, formatTotals(report)].join("\n\n");
+  return [table, ...formatWarnings(report.tasks), ...failures, formatTotals(report)].join("\n\n");
 }
 
 export function formatFailure({ name, error, blocks = [] }: Pick<TaskReport, "name" | "error" | "blocks">): string {
@@ -29,8 +29,18 @@ export function formatFailure({ name, error, blocks = [] }: Pick<TaskReport, "na
   return `${name} failed:\n${indent([error, ...blocked].join("\n"))}`;
 }
 
-export function formatTotals({ status, loadTimestamp, totals }: RunReport): string {
+/** A paragraph for each warning. The loaders of one source often give the same one. */
+export function formatWarnings(tasks: readonly Pick<TaskReport, "name" | "table" | "warnings">[]): string[] {
+  return [...new Set(tasks.flatMap(({ warnings }) => warnings))].map((warning) => {
+    const tables = tasks.filter(({ warnings }) => warnings.includes(warning)).map(({ name, table }) => table ?? name);
+    return `Warning for ${listNames([...new Set(tables)])}:\n${indent(warning)}`;
+  });
+}
+
+export function formatTotals({ status, loadTimestamp, totals, tasks }: RunReport): string {
   const { inserted, updated, quarantined, errors } = totals;
   const rows = `${count(inserted, "row")} inserted, ${updated} updated, ${quarantined} quarantined`;
-  return `Run ${status}: ${rows}, ${count(errors, "error")}.${loadTimestamp ? ` Load time ${loadTimestamp}.` : ""}`;
+  const warnings = formatWarnings(tasks).length;
+  const faults = `${count(errors, "error")}${warnings > 0 ? `, ${count(warnings, "warning")}` : ""}`;
+  return `Run ${status}: ${rows}, ${faults}.${loadTimestamp ? ` Load time ${loadTimestamp}.` : ""}`;
 }

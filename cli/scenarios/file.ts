@@ -13,6 +13,7 @@ export type Mode = Settings["mode"];
 export const MODES = ["standard", "kappa"] as const satisfies readonly Mode[];
 
 const text = z.string().min(1);
+const texts = z.union([text, z.array(text)]);
 const value = z.custom<Written>(() => true);
 const entries = z.array(z.unknown()).min(1);
 const model = z.union([text, z.record(z.string(), z.unknown())]).optional();
@@ -28,7 +29,8 @@ const caseSchema = z.strictObject({
 const STEP_SCHEMAS = {
   load: z.strictObject({
     load: z.record(z.string(), z.array(row)),
-    fails: z.union([text, z.array(text)]).optional(),
+    fails: texts.optional(),
+    warns: texts.optional(),
   }),
   query: z.strictObject({ query: text, rows: z.array(z.array(value)) }),
   sql: z.strictObject({ sql: text }),

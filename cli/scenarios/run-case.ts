@@ -52,7 +52,28 @@ async function runStep(sandbox: Sandbox, step: Step): Promise<void> {
     const { tasks } = await sandbox.load(step.load);
     const errors = tasks.flatMap(({ name, error }) => (error === null ? [] : { name, error }));
     checkErrors(errors, step.fails === undefined ? undefined : [step.fails].flat());
+    if (step.warns !== undefined)
+      checkWarnings(
+        tasks.flatMap(({ warnings }) => warnings),
+        [step.warns].flat(),
+      );
   }
+}
+
+/** An empty list expects no warning at all. */
+function checkWarnings(warnings: readonly string[], expected: readonly string[]): void {
+  const listing = indent([...new Set(warnings)].join("\n"));
+  if (expected.length === 0 && warnings.length > 0) throw new CliError(`The run should not have warned:\n${listing}`);
+  const absent = lacking(warnings, expected);
+  if (!absent) return;
+  if (warnings.length === 0) throw new CliError(`The run should have warned of ${absent}, but it gave no warning.`);
+  throw new CliError(`The run's warnings lack ${absent}:\n${listing}`);
+}
+
+/** The expected texts that no message holds, for people. Empty if there are none. */
+function lacking(messages: readonly string[], expected: readonly string[]): string {
+  const absent = expected.filter((text) => !messages.some((message) => message.includes(text)));
+  return absent.map((text) => `"${text}"`).join(", ");
 }
 
 function checkErrors(errors: readonly { name: string; error: string }[], expected?: readonly string[]): void {
@@ -60,9 +81,9 @@ function checkErrors(errors: readonly { name: string; error: string }[], expecte
   if (!expected && errors.length > 0) throw new CliError(`The run failed:\n${listing}`);
   if (!expected) return;
   if (errors.length === 0) throw new CliError("The run should have failed, but it did not.");
-  const absent = expected.filter((text) => !errors.some(({ error }) => error.includes(text)));
-  if (absent.length === 0) return;
-  throw new CliError(
-    `The run failed, but its errors lack ${absent.map((text) => `"${text}"`).join(", ")}:\n${listing}`,
+  const absent = lacking(
+    errors.map(({ error }) => error),
+    expected,
   );
+  if (absent) throw new CliError(`The run failed, but its errors lack ${absent}:\n${listing}`);
 }

@@ -2,6 +2,7 @@
 import { readsOf, sourcesOf, tablesByName } from "../../compiler/graph/dependencies";
 import { type Dataset, type Input, type LineageColumn, origins, trace } from "../../compiler/lineage";
 import { tableLabel } from "../../compiler/model/identifiers";
+import { inLargestUnit } from "../../compiler/model/time";
 import type { Plan } from "../../compiler/plan";
 import type { Source, Vault, VaultTable } from "../../compiler/vault";
 import { shortType } from "../output/data-type";
@@ -114,6 +115,9 @@ function sourceFacts(source: Source, vault: Vault): Facts {
     Feeds: links(partsOf(vault).filter((part) => "type" in part && sourcesOf(part).includes(source))),
     "Record source": code(source.recordSource),
     "Applied at": code(source.appliedAt?.name) ?? "the load time",
+    "Extracted at": code(source.extractedAt?.name),
+    "Applied at most":
+      source.maxFuture === undefined ? undefined : `${inLargestUnit(`${source.maxFuture} seconds`)} ahead`,
     Extract: source.extract,
     Where: code(source.where),
     "Deleted when": code(source.deletedWhen),

@@ -124,6 +124,10 @@ export const vaultSchema = z.strictObject({
   orphans: optional(orphanPolicy, "What happens to a row whose parent is not in the vault. Default: infer."),
   badRows: optional(badRowPolicy, "What happens to a row without key or time, or in conflict. Default: fail."),
   maxDeletes: optional(percentage, 'The share of keys that one full extract may delete, such as "20%". Default: all.'),
+  maxFuture: optional(
+    text,
+    'A row applied later than its load time plus this, such as "1 day", is a bad row. Default: no limit.',
+  ),
   schemas: optional(schemas, "Other names for the four schemas."),
   warehouses: optional(warehouses, "Where tasks run."),
   concurrency: optional(whole(1, 32), "The most loaders that run at once on each warehouse that the vault creates."),

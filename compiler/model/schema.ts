@@ -44,8 +44,16 @@ const sourceSchema = z.strictObject({
   derive: optional(mapOf(derivedColumn), "Columns computed by hard rules, usable wherever a column is."),
   where: optional(text, "A condition. Other rows are not read."),
   appliedAt: optional(text, "The timestamp or date column that says when a row was true. Default: the load time."),
+  extractedAt: optional(
+    text,
+    "The timestamp or date column that says when the delivery was taken. It tells full extracts apart, and a later one wins.",
+  ),
+  maxFuture: optional(text, "How long after its load time a row may be applied. Default: the vault's setting."),
   orderBy: optional(text, "A column. Among rows of one key and one instant, the greatest wins."),
-  extract: optional(z.enum(["delta", "full"]), "full if the rows of one applied time are the whole source."),
+  extract: optional(
+    z.enum(["delta", "full"]),
+    "full if the rows of one `extractedAt`, or else of one applied time, are the whole source.",
+  ),
   deletedWhen: optional(text, "A condition that marks a row as a delete."),
   maxDeletes: optional(percentage, "The share of keys that one full extract may delete. Default: the vault's."),
   collisionCodes: optional(mapOf(text), 'For each hub, the code that keeps these keys apart. Default: "default".'),

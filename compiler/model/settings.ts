@@ -3,7 +3,7 @@ import { checkLength, readName } from "./identifiers";
 import type { Path, Problems } from "./problems";
 import { ADJUSTABLE_RULES, RULES, isAdjustable } from "./rules";
 import type { VaultDraft } from "./shape";
-import { DAY, readDuration, readSchedule } from "./time";
+import { DAY, readDuration, readMaxFuture, readSchedule } from "./time";
 
 const DAILY = { cron: "0 2 * * * UTC" };
 
@@ -32,6 +32,7 @@ export function resolveSettings(given: VaultDraft, problems: Problems): Settings
     ticket: given.ticket ?? undefined,
     user: given.user ?? undefined,
     hash: resolveHash(given, problems),
+    maxFuture: readMaxFuture(given.maxFuture, ["vault"], problems),
     ghosts: given.ghosts ?? true,
     sentinels: given.sentinels ?? true,
     ddl: given.ddl ?? "apply",

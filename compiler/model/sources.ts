@@ -4,6 +4,7 @@ import type { Column, DerivedColumn, ObjectName, QueryOrigin, Source, TableOrigi
 import { Registry, storedName, storedParts } from "./identifiers";
 import type { Path, Problems } from "./problems";
 import type { Draft, VaultDraft } from "./shape";
+import { readMaxFuture } from "./time";
 import { UNREADABLE_TYPE, isInstant, readType } from "./types";
 
 /** The columns that a harvest holds for a source, each with its type; undefined if it has none. No id: the latest. */
@@ -68,6 +69,8 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     where: given.where,
     deletedWhen: given.deletedWhen,
     appliedAt: registry.find(given.appliedAt, [...path, "appliedAt"]),
+    extractedAt: registry.find(given.extractedAt, [...path, "extractedAt"]),
+    maxFuture: readMaxFuture(given.maxFuture, path, problems) ?? settings.maxFuture,
     orderBy: registry.find(given.orderBy, [...path, "orderBy"]),
     extract: given.extract ?? "delta",
     badRows: given.badRows ?? defaults.badRows ?? "fail",
@@ -141,17 +144,14 @@ function checkSource(
   { label, path, given }: Draft<"sources">,
   { problems, settings }: Surroundings,
 ): void {
-  const { appliedAt, orderBy } = source;
+  const { orderBy } = source;
   const lacks = (key: keyof typeof given): boolean =>
     given[key] === undefined && !problems.isUnreadable([...path, key]);
-  if (appliedAt && appliedAt.type !== UNREADABLE_TYPE && !isInstant(appliedAt.type)) {
-    const cause = `"${given.appliedAt}" is ${formatDataType(appliedAt.type)}, not a timestamp or date.`;
-    problems.add(
-      "invalid-type",
-      [...path, "appliedAt"],
-      cause,
-      "Name another column, or convert this one with `derive`.",
-    );
+  for (const key of ["appliedAt", "extractedAt"] as const) {
+    const type = source[key]?.type;
+    if (!type || type === UNREADABLE_TYPE || isInstant(type)) continue;
+    const cause = `"${given[key]}" is ${formatDataType(type)}, not a timestamp or date.`;
+    problems.add("invalid-type", [...path, key], cause, "Name another column, or convert this one with `derive`.");
   }
   if (orderBy && isSemiStructured(orderBy.type)) {
     const cause = `"${given.orderBy}" is ${orderBy.type.kind}, which has no order to rely on.`;

@@ -28,6 +28,12 @@ export function readDuration(text: string, least: string, most: string, path: Pa
   return length;
 }
 
+/** In seconds. */
+export function readMaxFuture(written: string | undefined, owner: Path, problems: Problems): number | undefined {
+  if (written === undefined) return undefined;
+  return readDuration(written, "1 second", "100000 days", [...owner, "maxFuture"], problems) / 1000;
+}
+
 export function isDate(text: string): boolean {
   const time = /^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) : NaN;
   return !Number.isNaN(time) && new Date(time).toISOString().startsWith(text);
