@@ -53,6 +53,18 @@ export interface Table extends Configurable {
   readonly trackedSince: number | null;
 }
 
+export const METRIC_FUNCTION = "DATA METRIC FUNCTION";
+
+/** A policy or metric function on a view or dynamic table. It goes when that is replaced. */
+export interface Attachment {
+  /** As in SQL: `MASKING POLICY`. */
+  readonly kind: string;
+  readonly path: Path;
+  readonly column?: string;
+  /** The other columns that it is given. */
+  readonly args: readonly string[];
+}
+
 export interface View extends Configurable {
   /** The statement that made it. */
   readonly text: string;
@@ -60,6 +72,7 @@ export interface View extends Configurable {
   readonly columns: readonly Column[];
   readonly secure: boolean;
   readonly changeTracking: boolean;
+  readonly attachments?: readonly Attachment[];
 }
 
 export interface DynamicTable extends Configurable {
@@ -69,6 +82,7 @@ export interface DynamicTable extends Configurable {
   readonly refreshMode: "INCREMENTAL" | "FULL";
   readonly refreshModeReason: string | null;
   readonly suspended: boolean;
+  readonly attachments?: readonly Attachment[];
 }
 
 /** An object as it was when another was built on it. */
@@ -127,6 +141,10 @@ export function isKind<T extends CatalogObject>(kind: ObjectKind<T>, object: Cat
 
 export function isTemporary(object: CatalogObject): boolean {
   return isKind(TABLE, object) && object.durability === "TEMPORARY";
+}
+
+export function policyOn(object: CatalogObject & Pick<View, "attachments">): Attachment | undefined {
+  return object.attachments?.find(({ kind }) => kind !== METRIC_FUNCTION);
 }
 
 /** What a new account holds. */

@@ -60,7 +60,8 @@ export function tableFunction(resolver: Resolver, name: Path, args: readonly Arg
   if (shown === "RESULT_SCAN") return resultScan(resolver, byParameter(shown, ["QUERY_ID"], args).get("QUERY_ID"));
   const builtIn = translation.session.account.registry.tableFunctions.get(name.slice(-2).join("."));
   if (builtIn) {
-    if (name.length > 1) names.require(DATABASE, names.complete(FUNCTION, name).slice(0, 1));
+    // Every account has the database SNOWFLAKE, and every role may use its INFORMATION_SCHEMA.
+    if (name.length > 1 && name[0] !== "SNOWFLAKE") names.require(DATABASE, names.complete(FUNCTION, name).slice(0, 1));
     const given = byParameter(shown, builtIn.parameters, args);
     return translation.listed(builtIn.columns, async () => {
       const values = await translation.constants([...given.values()]);

@@ -1,5 +1,6 @@
 /** A dynamic table is checked as Snowflake checks it, and computed when it is read. */
 import { readQuery } from "../../../syntax/parse";
+import { readAttaching } from "../../policies/attaching";
 import { incrementalObstacle } from "../../query";
 import { compilationError } from "../errors";
 import { DYNAMIC_TABLE, STREAM, WAREHOUSE, type DynamicTable } from "../objects";
@@ -72,9 +73,8 @@ const alterDynamicTable = alterStatement(DYNAMIC_TABLE, {
   configure: (table, changes, session) => ({ put: [checked(session, configured(table, changes))] }),
   readAction(cursor) {
     const action = cursor.acceptAny("SUSPEND", "RESUME", "REFRESH");
-    return (
-      action && ((table) => (action === "REFRESH" ? {} : { put: [{ ...table, suspended: action === "SUSPEND" }] }))
-    );
+    if (!action) return readAttaching(cursor);
+    return (table) => (action === "REFRESH" ? {} : { put: [{ ...table, suspended: action === "SUSPEND" }] });
   },
 });
 

@@ -1,15 +1,16 @@
 import type { Cursor } from "../../../syntax/cursor";
 import { readQuery } from "../../../syntax/parse";
+import { readAttaching } from "../../policies/attaching";
 import type { Feature } from "../../query";
 import type { CatalogObject } from "../catalog";
 import { compilationError } from "../errors";
 import { isKind, TABLE, VIEW, type Column, type View } from "../objects";
 import type { LocalSession } from "../session";
-import { flag, readSettings, type SettingRules } from "../settings";
+import { flag, readSettings, text, type SettingRules } from "../settings";
 import { Translation } from "../translation";
 import { tracking } from "./alter-table";
 import { readCreateHead, requireDistinct, textOf, type Handler } from "./grammar";
-import { alterStatement, COMMENT, create, define, type Definition } from "./lifecycle";
+import { alterStatement, COMMENT, configured, create, define, type Definition } from "./lifecycle";
 
 export type DeclaredColumn = Pick<Column, "name" | "comment">;
 
@@ -92,29 +93,32 @@ const createView: Handler = {
     Object.assign(settings, readSettings(cursor, rules));
     cursor.expect("AS");
     const query = textOf(cursor, readQuery);
-    const text = cursor.text.slice(start).trimEnd();
+    const written = cursor.text.slice(start).trimEnd();
     const flags = { secure: head.modifier === "SECURE", changeTracking: settings.CHANGE_TRACKING === "true" };
     return (session, binds) =>
       create(session, binds, VIEW, { ...head, copyGrants, comment: settings.COMMENT }, (base, remove) => {
         const { columns } = compileDefinition(session, base, query, declared);
         return define(session, {
           remove,
-          ...withTracking(session, { ...base, ...flags, text, query, columns, settings: {} }),
+          ...withTracking(session, { ...base, ...flags, text: written, query, columns, settings: {} }),
         });
       });
   },
 };
 
 const alterView = alterStatement(VIEW, {
-  settings: VIEW_SETTINGS,
-  configure(view, { CHANGE_TRACKING: tracked }, session) {
+  settings: { ...VIEW_SETTINGS, DATA_METRIC_SCHEDULE: text() },
+  configure(found, { CHANGE_TRACKING: tracked, ...others }, session) {
+    const view = configured(found, others);
     return tracked === undefined
       ? { put: [view] }
       : withTracking(session, { ...view, changeTracking: tracked === "true" });
   },
   readAction(cursor) {
     const secure = cursor.accept("SET", "SECURE");
-    return secure || cursor.accept("UNSET", "SECURE") ? (view) => ({ put: [{ ...view, secure }] }) : undefined;
+    return secure || cursor.accept("UNSET", "SECURE")
+      ? (view) => ({ put: [{ ...view, secure }] })
+      : readAttaching(cursor);
   },
 });
 
