@@ -11,6 +11,8 @@ export interface NamedValue extends Value {
   readonly name: string;
 }
 
+const NOT_FINITE = sql`WHEN 'NaN'::FLOAT THEN 'NaN' WHEN 'inf'::FLOAT THEN 'inf' WHEN '-inf'::FLOAT THEN '-inf'`;
+
 export function valueText({ sql: value, type }: Value): Sql {
   switch (type.kind) {
     case "VARCHAR":
@@ -19,8 +21,8 @@ export function valueText({ sql: value, type }: Value): Sql {
     case "NUMBER":
       return type.scale === 0 ? sql`TO_VARCHAR(${value})` : sql`RTRIM(RTRIM(TO_VARCHAR(${value}), '0'), '.')`;
     case "FLOAT":
-      // Seventeen digits tell any two floats apart.
-      return sql`TO_VARCHAR(${value}, 'S9.0000000000000000EEEEE')`;
+      // Seventeen digits tell any two finite floats apart. For the others, the format prints only `#`.
+      return sql`CASE ${value} ${NOT_FINITE} ELSE TO_VARCHAR(${value}, 'S9.0000000000000000EEEEE') END`;
     case "BOOLEAN":
       return sql`TO_VARCHAR(${value})`;
     case "BINARY":

@@ -1,4 +1,5 @@
 import { QUARANTINE } from "../bookkeeping";
+import { rowHash } from "../hashing/row-hash";
 import { inUtilities } from "../names";
 import { rowData } from "../replay";
 import { objectId, sql, text, unionAll, type Sql } from "../sql";
@@ -14,6 +15,7 @@ export interface HeldRows {
 export function quarantineStep(load: Load, held: readonly HeldRows[]): Sql {
   const { settings, source, step } = load;
   const table = objectId(inUtilities(settings, QUARANTINE));
+  const keys = source.columns.map(({ name }) => name);
   const rows = held.map(
     ({ reason, condition }) => sql`
       SELECT ${reason} AS dv_fault, b.*
@@ -26,7 +28,8 @@ export function quarantineStep(load: Load, held: readonly HeldRows[]): Sql {
       REASON, APPLIED_TIMESTAMP, ROW_HASH, ROW_DATA)
     SELECT ${stamp(step)}, bad.fault, bad.applied, bad.row_hash, bad.row_data
     FROM (
-      SELECT fault, applied, SHA1(TO_JSON(row_data)) AS row_hash, row_data
+      SELECT fault, applied, row_data,
+        ${rowHash(sql`row_data`, keys)} AS row_hash
       FROM (
         SELECT b.dv_fault AS fault, ${load.applied} AS applied,
           ${rowData("b", source)} AS row_data

@@ -89,14 +89,20 @@ function fixedPosition(magnitude: Magnitude, sign: string, elements: readonly st
   return elements.includes("FM") ? written.replaceAll(" ", "") : written;
 }
 
+/** What NaN and the infinities give. Snowflake does not say which sign they get, so here they all look alike. */
+function overflow(elements: readonly string[]): string {
+  const everyPosition = elements.map((element) => (DIGIT.test(element) ? "0" : element));
+  return fixedPosition({ units: 0n, exponent: 0 }, "", everyPosition).replaceAll("0", "#");
+}
+
 const isLiteral = (element: string): boolean => /^[^\w$.,]/.test(element);
 
 /** `value` is a number's exact text. */
 export const formatNumber = routine("format number", (value, format) => {
   const elements = elementsOf(format);
-  if (/nan|inf/i.test(value)) return value.replace(/-?nan/i, "NaN");
   const [magnitude, sign] = [readMagnitude(value), value.startsWith("-") ? "-" : ""];
   const style = elements.find((element) => element.startsWith("TM"));
+  if (/nan|inf/i.test(value)) return style ? value.replace(/-?nan/i, "NaN") : overflow(elements);
   const number = style ? sign + minimal(magnitude, style) : fixedPosition(magnitude, sign, elements);
   const at = elements.findIndex((element) => !isLiteral(element));
   const piece = (element: string): string => (isLiteral(element) ? element.replaceAll('"', "") : "");

@@ -28,7 +28,7 @@ export function floatText(sql: string): string {
 export function scientificText(sql: string, decimals: number): string {
   return once([sql], (float) => {
     const written = String.raw`regexp_replace(printf('%+.${decimals}E', ${float}), '(E.)(\d\d)$', '\10\2')`;
-    return `(CASE WHEN isnan(${float}) THEN 'NaN' WHEN isinf(${float}) THEN CAST(${float} AS VARCHAR) ELSE ${written} END)`;
+    return `(CASE WHEN NOT isfinite(${float}) THEN '+#.${"#".repeat(decimals)}E+###' ELSE ${written} END)`;
   });
 }
 
