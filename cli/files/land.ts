@@ -3,7 +3,8 @@ import { type Connection, records } from "../../syntax/connection";
 import { formatDataType, isSemiStructured, isTimestamp } from "../../syntax/data-types";
 import { quoteName, quoteText } from "../../syntax/quoting";
 import { CliError } from "../errors";
-import { type Converted, convertFile } from "./convert";
+import { convertFile } from "./convert";
+import { PART_BYTES, splitIntoParts } from "./parts";
 import { type FileColumn, type FileOptions, naming } from "./table";
 import { nanosecondWarnings } from "./warnings";
 import { withScratch, Workspace } from "./workspace";
@@ -19,17 +20,19 @@ export interface Landing {
   /** Whether the target is the local one, which keeps no nanoseconds. */
   readonly isLocal: boolean;
   readonly warn: (message: string) => void;
+  /** About how much is uploaded at a time. */
+  readonly partBytes?: number;
 }
 
 /** Lands all of a file's rows or none, and gives their number. */
 export function landFile(connection: Connection, landing: Landing): Promise<number> {
-  const { file, columns, options, warn } = landing;
+  const { file, columns, options, warn, partBytes = PART_BYTES } = landing;
   return withScratch(async (folder) => {
     const converted = await Workspace.use(folder, async (workspace) => {
       const result = await naming(file, convertFile(file, columns, options, workspace));
       const tooFine = landing.isLocal ? await nanosecondWarnings(result.path, columns, workspace) : [];
       for (const warning of [...result.warnings, ...tooFine]) warn(warning);
-      return result;
+      return { rows: result.rows, parts: await splitIntoParts(result.path, partBytes, workspace) };
     });
     await upload(connection, landing, converted);
     return converted.rows;
@@ -49,13 +52,16 @@ function stagedValue({ type }: FileColumn, index: number): string {
 async function upload(
   connection: Connection,
   { table, columns, replace }: Landing,
-  { path, rows }: Converted,
+  { parts, rows }: { readonly parts: readonly string[]; readonly rows: number },
 ): Promise<void> {
   const stage = `@~/dv-land/${randomUUID()}/`;
   // When the connection is lost, the first error says why, and the server rolls back by itself.
   const tidy = (statement: string): Promise<unknown> => connection.execute(statement).catch(() => undefined);
   try {
-    await connection.execute(`PUT ${quoteText(`file://${path.replaceAll("\\", "/")}`)} ${stage} AUTO_COMPRESS = FALSE`);
+    for (const part of parts) {
+      const url = quoteText(`file://${part.replaceAll("\\", "/")}`);
+      await connection.execute(`PUT ${url} ${stage} AUTO_COMPRESS = FALSE`);
+    }
     await connection.execute("BEGIN TRANSACTION");
     if (replace) await connection.execute(`DELETE FROM ${table}`);
     const copied =

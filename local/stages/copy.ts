@@ -6,6 +6,7 @@ import {
   type DataType,
   DATE,
   FLOAT,
+  formatDataType,
   INTEGER,
   parseDataType,
   TIMESTAMP_NTZ,
@@ -15,7 +16,7 @@ import {
 import { readExpression } from "../../syntax/parse";
 import { notSupported } from "../account/errors";
 import type { Executable } from "../account/extension";
-import { numberColumn, status, tabulate } from "../account/results";
+import { type Layout, numberColumn, status, tabulate } from "../account/results";
 import type { LocalSession } from "../account/session";
 import { Translation } from "../account/translation";
 import { insertRows } from "../account/writes";
@@ -62,8 +63,12 @@ function withFieldsAsVariables(node: Expression, isCast = false): Expression {
   throw notSupported("a COPY transformation with more than $1:name, literals, casts and functions");
 }
 
+function readParquet({ path }: StagedFile): string {
+  return `read_parquet(${text(path)}, hive_partitioning = false)`;
+}
+
 async function transformed(session: LocalSession, file: StagedFile, items: readonly Expression[]): Promise<Relation> {
-  const source = `read_parquet(${text(file.path)}, hive_partitioning = false)`;
+  const source = readParquet(file);
   const { rows: fields } = await session.channel.run(`DESCRIBE FROM ${source}`);
   const { environment } = new Translation(session);
   const variable = ({ name }: { readonly name: string }): Typed => {
@@ -79,6 +84,20 @@ async function transformed(session: LocalSession, file: StagedFile, items: reado
     columns: values.map(({ type }, index) => ({ name: `$${index + 1}`, type, physical: `c${index}` })),
   };
 }
+
+/** One insert takes all the files, so that it loads them all or none. */
+function together(relations: readonly Relation[]): Relation {
+  const layouts = new Set(relations.map(({ columns }) => columns.map(({ type }) => formatDataType(type)).join()));
+  if (layouts.size > 1) throw notSupported("COPY of files whose fields differ in type, without casts");
+  return { sql: `(${relations.map(({ sql }) => sql).join(" UNION ALL ")})`, columns: relations[0]?.columns ?? [] };
+}
+
+const LOADED: Layout<[file: StagedFile, rows: string]> = {
+  file: ({ name }) => name,
+  status: () => "LOADED",
+  rows_parsed: numberColumn((_file, rows) => rows),
+  rows_loaded: numberColumn((_file, rows) => rows),
+};
 
 /** `COPY INTO table (columns) FROM (SELECT … FROM @~/path) FILE_FORMAT = (TYPE = PARQUET) FORCE = TRUE` */
 export function parseCopy(cursor: Cursor): Executable {
@@ -96,14 +115,19 @@ export function parseCopy(cursor: Cursor): Executable {
   if (!options.has("FORCE")) throw notSupported("COPY without FORCE = TRUE: it keeps no history of loaded files");
   return async (caller) => {
     const session = caller as LocalSession;
-    const [file, ...others] = stageOf(session.account).list(prefix);
-    if (!file) return status("Copy executed with 0 files processed.");
-    if (others.length > 0) throw notSupported("COPY of several files at once");
-    const { rowsAffected } = await inLittleMemory(session.account.store, file, async () =>
-      insertRows(session, table, await transformed(session, file, items), columns),
+    const files = stageOf(session.account).list(prefix);
+    const [largest] = files.toSorted((a, b) => b.size - a.size);
+    if (!largest) return status("Copy executed with 0 files processed.");
+    const relations: Relation[] = [];
+    const loaded: [StagedFile, string][] = [];
+    for (const file of files) {
+      relations.push(await transformed(session, file, items));
+      const { rows } = await session.channel.run(`SELECT count(*) FROM ${readParquet(file)}`);
+      loaded.push([file, String(rows[0]?.[0])]);
+    }
+    const { rowsAffected } = await inLittleMemory(session.account.store, largest, () =>
+      insertRows(session, table, together(relations), columns),
     );
-    const rows = numberColumn<[]>(() => rowsAffected);
-    const layout = { file: () => file.name, status: () => "LOADED", rows_parsed: rows, rows_loaded: rows };
-    return { ...tabulate<[]>(layout, [[]]), rowsAffected };
+    return { ...tabulate(LOADED, loaded), rowsAffected };
   };
 }
