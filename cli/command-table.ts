@@ -1,5 +1,5 @@
 import type { CommandSpec, Flag } from "./command";
-import { FILE_FLAGS } from "./files/flags";
+import { FILE_FLAGS, READING_FLAGS } from "./files/flags";
 import type { FleetAction } from "./fleet/rollout";
 
 const CHECK_FLAGS: readonly Flag[] = [
@@ -122,7 +122,7 @@ const DEPLOY: readonly CommandSpec[] = [
 const LOAD: readonly CommandSpec[] = [
   {
     usage: "land <source> <file>",
-    help: "append a CSV, TSV, JSON lines or Parquet file to a landing table",
+    help: "append a CSV, JSON, Parquet or Excel file to a landing table",
     flags: [{ usage: "--replace", help: "delete the table's rows first, in the same transaction" }, ...FILE_FLAGS],
     examples: ["dv land crm customers.csv --set extracted_at=2026-01-31"],
     load: () => import("./commands/land"),
@@ -253,9 +253,10 @@ const SET_UP: readonly CommandSpec[] = [
     flags: [
       {
         usage: "--from <input...>",
-        help: "draft the model from CSV files, a folder of them, or DATABASE.SCHEMA",
+        help: "draft the model from files, a folder of them, or DATABASE.SCHEMA",
         kind: "list",
       },
+      ...READING_FLAGS,
     ],
     examples: [
       "dv init shop",
@@ -292,11 +293,10 @@ const SET_UP: readonly CommandSpec[] = [
       { usage: "--bench", help: "also time the loaders beside their baselines" },
       {
         usage: "--keys <count>",
-        help: "with --bench: the keys in its large tables",
+        help: "with --bench: the keys in its large tables (default: 1000000)",
         kind: "count",
         // With fewer, the benchmarks' shares of changed and new keys come to no row.
         least: 1000,
-        default: "1000000",
       },
       YES,
     ],

@@ -36,6 +36,8 @@ export interface Source {
   readonly origin: TableOrigin | QueryOrigin;
   readonly columns: readonly Column[];
   readonly derived: readonly DerivedColumn[];
+  /** Only `dv` reads it, so it is no part of what is deployed. */
+  readonly file?: FileSettings;
   readonly where?: string;
   readonly deletedWhen?: string;
   readonly appliedAt?: Column;
@@ -51,6 +53,23 @@ export interface Source {
   readonly recordSource: string;
   /** Whether loaders read it through streams: an append-only table in a Kappa vault. */
   readonly streamed: boolean;
+}
+
+/** How a file is written. Whatever is left out is worked out from the file. */
+export interface FileSettings {
+  /** Texts that stand for null, besides the empty one. */
+  readonly null?: readonly string[];
+  /** Whether a row names the columns. */
+  readonly header?: boolean;
+  /** How many rows come before the header, or before the data where there is none. */
+  readonly skip?: number;
+  readonly sheet?: string;
+  readonly delimiter?: string;
+  readonly encoding?: string;
+  /** An order such as `day-first` for the columns that leave it open, or `column=day-first` for one. */
+  readonly dates?: readonly string[];
+  /** `point` or `comma`, in the same way. */
+  readonly decimal?: readonly string[];
 }
 
 export interface DerivedColumn extends Column {

@@ -41,7 +41,7 @@ export async function run(context: Context, _args: string[], options: { id?: str
   const file = harvestFile(modelFile);
   if (!isRepeat) save(file, [...harvests, { id, takenAt, layouts }]);
 
-  const saved = `Saved the harvest ${id} of ${count(layouts.length, "table")} in ${relative(process.cwd(), file)}.`;
+  const saved = `Saved the harvest ${id} of ${count(tablesIn(layouts), "table")} in ${relative(process.cwd(), file)}.`;
   const since =
     previous &&
     `${changes.length === 0 ? "Nothing has changed" : count(changes.length, "change")} since ${previous.id}.`;
@@ -52,8 +52,13 @@ export async function run(context: Context, _args: string[], options: { id?: str
   );
 }
 
+/** Two sources may read one table, and a table that was not found has no layout. */
+function tablesIn(layouts: readonly Layout[]): number {
+  return new Set(layouts.filter(({ columns }) => columns).map(({ table }) => tableLabel(table))).size;
+}
+
 function list({ out }: Context, harvests: readonly Harvest[]): void {
-  const rows = harvests.map(({ id, takenAt, layouts }) => ({ id, takenAt, tables: layouts.length }));
+  const rows = harvests.map(({ id, takenAt, layouts }) => ({ id, takenAt, tables: tablesIn(layouts) }));
   const table = (): string => formatTable(["Id", "Taken at", "Tables"], rows.map(Object.values));
   out.result({ harvests: rows }, rows.length === 0 ? "There is no harvest yet." : table);
 }

@@ -16,6 +16,7 @@ export async function run(context: Context, _args: string[], options: Options): 
   const { pending, out: file, apply, yes } = options;
   if (apply && !pending) throw new UsageError("--apply goes with --pending.");
   const { out } = context;
+  if (yes && !apply) out.warn("--yes does nothing without --apply: the script is only written.");
   const plan = await context.plan();
   const statements = pending
     ? pendingStatements(plan, await ask(await context.connect(), inspect(plan)))

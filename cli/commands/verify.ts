@@ -12,10 +12,12 @@ import type { Probe } from "../verify/probes/probe";
 import { type Finding, formatReport, makeReport, titleOf } from "../verify/report";
 import { ScratchDatabase } from "../verify/scratch-database";
 
+const BENCHMARK_KEYS = 1_000_000;
+
 interface Options {
   readonly only?: string;
   readonly bench?: boolean;
-  readonly keys: number;
+  readonly keys?: number;
   readonly yes?: boolean;
 }
 
@@ -27,6 +29,8 @@ interface Checks {
 
 export async function run(context: Context, files: string[], options: Options): Promise<number> {
   const { out } = context;
+  const { keys = BENCHMARK_KEYS } = options;
+  if (options.keys !== undefined && !options.bench) out.warn("--keys does nothing without --bench.");
   const { variables, target } = await context.stack();
   const checks = await chosenChecks(context, files, options);
 
@@ -34,7 +38,7 @@ export async function run(context: Context, files: string[], options: Options): 
   if (!names.warehouse)
     throw new CliError("The session has no warehouse. Name one that the role may use in snowflake:warehouse.");
   const scratch = new ScratchDatabase(() => context.connect(), names.warehouse);
-  out.progress(announcement(checks, options.keys, scratch, names.role ?? "PUBLIC"));
+  out.progress(announcement(checks, keys, scratch, names.role ?? "PUBLIC"));
   if (target.kind !== "local") await out.confirm("Go ahead?", options.yes);
 
   const findings: Finding[] = [];
@@ -48,7 +52,7 @@ export async function run(context: Context, files: string[], options: Options): 
     });
     for (const testCase of checks.cases)
       for (const mode of testCase.modes) note(await scratch.scenario(testCase, mode, { variables }));
-    for (const benchmark of checks.benchmarks) note(await benchmark.run(scratch, options.keys));
+    for (const benchmark of checks.benchmarks) note(await benchmark.run(scratch, keys));
   });
 
   const isLocal = target.kind === "local" || version === "local";

@@ -122,6 +122,12 @@ function sourceFacts(source: Source, vault: Vault): Facts {
     Where: code(source.where),
     "Deleted when": code(source.deletedWhen),
     Group: source.group,
+    Files: separated(
+      Object.entries(source.file ?? {})
+        .filter(([, value]) => value !== undefined)
+        .map(([key, value]) => code(`${key}: ${[value].flat().join(", ")}`)),
+      html`<br />`,
+    ),
   };
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { fileSchema } from "./schema-file";
 import {
   badRowPolicy,
   description,
@@ -33,6 +34,7 @@ const sourceSchema = z.strictObject({
     z.enum(["append", "scan"]),
     "append if rows are only ever added; scan to read the table whole on each run. Kappa mode needs it with `table`.",
   ),
+  file: optional(fileSchema, "How its files are written: defaults for the flags of `dv land` and `dv backload`."),
   query: optional(text, "A SELECT over vault tables and views. It makes this a derived source."),
   version: optional(whole(1), "The version of a derived source's rule, stored in the record source. Default: 1."),
   waitFor: optional(

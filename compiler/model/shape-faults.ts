@@ -72,11 +72,16 @@ function fixFor(issue: z.core.$ZodIssue, { value, schema, path, description }: S
       return didYouMean(nearest(value, issue.values.map(String))) ?? "Choose one of them.";
     const takesList = schema !== undefined && fitting(schema, []) instanceof z.ZodArray;
     if (takesList && (issue.code === "invalid_type" || issue.code === "invalid_union")) {
-      return `Write it in brackets: [${value}].`;
+      return listFix(value);
     }
   }
   const wanted = schema && unwrap(schema);
   return wanted instanceof z.ZodObject ? mapFix(value, wanted) : `Correct it${about(description)}`;
+}
+
+function listFix(value: string): string {
+  if (value.trim() === "*") return "There is no wildcard: list each name, as in [name, tier].";
+  return `Write it in brackets: [${/^[\p{L}\p{N}_][\p{L}\p{N}_$ ,.-]*$/u.test(value) ? value : JSON.stringify(value)}].`;
 }
 
 /** The fix for a value that stands where a map of fixed keys should. */

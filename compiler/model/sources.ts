@@ -1,6 +1,7 @@
 import { formatDataType, isSemiStructured } from "../../syntax/data-types";
 import type { Settings } from "../settings";
 import type { Column, DerivedColumn, ObjectName, QueryOrigin, Source, TableOrigin } from "../vault";
+import { resolveFile } from "./file-settings";
 import { Registry, storedName, storedParts } from "./identifiers";
 import type { Path, Problems } from "./problems";
 import type { Draft, VaultDraft } from "./shape";
@@ -26,6 +27,8 @@ interface Surroundings {
   readonly harvest?: HarvestedColumns;
 }
 
+/** A stage, or a URL. */
+const FILE_PLACE = /^\s*'?(@|\w+:\/\/)/;
 const STREAM_COLUMN = /^METADATA\$(ACTION|ISUPDATE|ROW_ID)$/;
 
 export function resolveSource(draft: Draft<"sources">, surroundings: Surroundings): SourceEntry {
@@ -66,6 +69,7 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     origin,
     columns,
     derived,
+    file: resolveFile(draft, columns, problems),
     where: given.where,
     deletedWhen: given.deletedWhen,
     appliedAt: registry.find(given.appliedAt, [...path, "appliedAt"]),
@@ -107,7 +111,10 @@ function resolveOrigin(
   const landing = { database: settings.database, schema: settings.schemas.landing, name: storedName(label) };
   if (given.table === undefined) return { kind: "table", table: landing, owned: true } satisfies TableOrigin;
   const [name = "", schema, database = settings.database, ...more] = storedParts(given.table).reverse();
-  if (schema === undefined || more.length > 0) {
+  if (FILE_PLACE.test(given.table)) {
+    const fix = "Copy its files into a table and name that, or leave `table` out and use `dv land`.";
+    problems.add("invalid-name", [...path, "table"], `"${given.table}" is a place for files, not a table.`, fix);
+  } else if (schema === undefined || more.length > 0) {
     const fix = "Write DATABASE.SCHEMA.TABLE, or SCHEMA.TABLE for one in the vault's database.";
     problems.add("invalid-name", [...path, "table"], `"${given.table}" does not name a table with its schema.`, fix);
   }
