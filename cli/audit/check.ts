@@ -1,7 +1,7 @@
 import { sql, type Sql } from "../../compiler/sql";
 import { type Connection, SqlError } from "../../syntax/connection";
 
-export type CheckName = "duplicate" | "orphan" | "ghost" | "overlap" | "hash" | "snapshot";
+export type CheckName = "duplicate" | "orphan" | "ghost" | "overlap" | "presence" | "hash" | "snapshot";
 
 export interface Check {
   readonly name: CheckName;

@@ -8,6 +8,7 @@ import { loadedTables } from "../vault-parts";
 import { type Check, type Finding, ifReadable, runChecks, unreadable } from "./check";
 import { readCodes } from "./collision-codes";
 import { hashCheck } from "./hashes";
+import { presenceChecks } from "./presence";
 import { Scope } from "./scope";
 import { SnapshotChecks, type Snapshots, snapshotTables } from "./snapshots";
 import { structureChecks } from "./structure";
@@ -32,7 +33,7 @@ export async function audit(
   const checksOf = async (table: AuditedTable): Promise<Check[]> =>
     table.type === "snapshots"
       ? [await snapshots.of(table)]
-      : [...structureChecks(scope, table), hashCheck(scope, table, codes)];
+      : [...structureChecks(scope, table), ...presenceChecks(scope, table), hashCheck(scope, table, codes)];
 
   const findings: Finding[] = [];
   for (const table of tables) {

@@ -12,12 +12,14 @@ type Tables = Record<string, Record<string, unknown>[]>;
 const folder = scratchFolders();
 const KEYLESS_PHONE = "INSERT INTO LANDING.PHONES VALUES (NULL, 'home', '555', '2026-03-02')";
 
-/** The release's example, with a quarantine, a table that tracks sightings, and a dynamic table. */
+/** The release's example, with a quarantine, a table that tracks sightings, a float and a dynamic table. */
 function model(release: Release, mode: string): string {
   const example = parseDocument(readFileSync(join(release.directory, "stacks/example/vault.yaml"), "utf8"));
   example.setIn(["vault", "mode"], mode);
   example.setIn(["vault", "badRows"], "quarantine");
   example.setIn(["satellites", "rider_profile", "lateRows"], "repair");
+  example.setIn(["sources", "inspections", "derive"], { worn: { type: "float", sql: "wear_percent / 100" } });
+  example.addIn(["satellites", "bike_wear", "attributes"], "worn");
   example.setIn(["bridges", "fleet", "targetLag"], "1 hour");
   return String(example);
 }
