@@ -15,8 +15,9 @@ export class Access {
   constructor(
     private readonly catalog: Catalog,
     readonly role: string,
+    private readonly secondaryRoles: readonly string[] = [],
   ) {
-    const roles = new Set([role, "PUBLIC"]);
+    const roles = new Set([role, ...secondaryRoles, "PUBLIC"]);
     const all = role === ADMIN ? [] : catalog.list(ROLE);
     for (const holder of roles) {
       for (const granted of all) if (heldBy(holder, granted.grants).includes("USAGE")) roles.add(nameOf(granted));
@@ -25,6 +26,9 @@ export class Access {
   }
 
   has(privilege: string, object: CatalogObject): boolean {
+    // Only the primary role creates.
+    if (this.secondaryRoles.length > 0 && privilege.startsWith("CREATE "))
+      return new Access(this.catalog, this.role).has(privilege, object);
     return this.owns(object) || [...this.roles].some((role) => heldBy(role, object.grants).includes(privilege));
   }
 

@@ -32,6 +32,13 @@ export interface SessionOptions {
   readonly task?: { readonly name: string };
 }
 
+export interface StatementOptions {
+  /** The id under which RESULT_SCAN finds the result. */
+  readonly queryId?: string;
+  /** Session parameters, for this statement alone. */
+  readonly settings?: Readonly<Record<string, string>>;
+}
+
 export interface Session {
   readonly account: Account;
   readonly database: string | undefined;
@@ -46,7 +53,7 @@ export interface Session {
   readonly signal: AbortSignal;
 
   /** Runs one statement. A handler may call this for the statements inside its own. */
-  run(statement: string, binds?: Binds): Promise<Outcome>;
+  run(statement: string, binds?: Binds, options?: StatementOptions): Promise<Outcome>;
   /** Does nothing outside a transaction. */
   rollback(): Promise<void>;
   /** Fails the running statement, and those that it would go on to, with this error. */

@@ -2,13 +2,14 @@ import { SqlError } from "../../syntax/connection";
 import { Access, containersOf } from "./access";
 import type { Catalog, CatalogObject, Grants, ObjectKind, Path } from "./catalog";
 import { compilationError, displayName, doesNotExist } from "./errors";
-import { DATABASE, RELATION_KINDS, SCHEMA, TABLE } from "./objects";
+import { DATABASE, RELATION_KINDS, SCHEMA, TABLE, VIEW } from "./objects";
 
 /** Where names are looked up, and for whom: a session's own place, or that of a view's text. */
 export interface Place {
   readonly database: string | undefined;
   readonly schema: string | undefined;
   readonly role: string;
+  readonly secondaryRoles?: readonly string[];
 }
 
 /** Finds objects by the names that a statement uses. */
@@ -20,7 +21,7 @@ export class Names {
     private readonly temporary: Catalog,
     readonly place: Place,
   ) {
-    this.access = new Access(catalog, place.role);
+    this.access = new Access(catalog, place.role, place.secondaryRoles);
   }
 
   /** The full name, whether or not anything in it exists. */
@@ -63,7 +64,8 @@ export class Names {
 
   /** A table, view, stream or dynamic table. */
   relation(name: Path): CatalogObject {
-    for (const kind of RELATION_KINDS) {
+    const temporaryView = this.temporary.get(VIEW, this.complete(TABLE, name));
+    for (const kind of temporaryView ? [VIEW] : RELATION_KINDS) {
       const object = this.find<CatalogObject>(kind, name);
       if (object) return object;
     }

@@ -71,6 +71,7 @@ export interface View extends Configurable {
   readonly query: string;
   readonly columns: readonly Column[];
   readonly secure: boolean;
+  readonly temporary?: boolean;
   readonly changeTracking: boolean;
   readonly attachments?: readonly Attachment[];
 }
@@ -106,6 +107,8 @@ export interface Offset extends CatalogObject {
   readonly movedOn: number;
   /** The rows at the position are still to be shown. */
   readonly initial: boolean;
+  /** Whether SYSTEM$STREAM_HAS_DATA has found a table under the view replaced. The stream no longer shows as stale. */
+  readonly rebound?: boolean;
   /** It went stale, which a longer retention does not undo. */
   readonly expired?: boolean;
 }
@@ -140,6 +143,7 @@ export function isKind<T extends CatalogObject>(kind: ObjectKind<T>, object: Cat
 }
 
 export function isTemporary(object: CatalogObject): boolean {
+  if (isKind(VIEW, object)) return object.temporary ?? false;
   return isKind(TABLE, object) && object.durability === "TEMPORARY";
 }
 

@@ -13,6 +13,12 @@ const CACHED_CHARACTERS = 4_000_000;
 const PASSED_OVER = new Set([...MODIFIERS, "OR", "REPLACE", "ALTER"]);
 const LONGEST_START = 3;
 
+export function requireShortStatement(text: string): void {
+  const bytes = Buffer.byteLength(text);
+  if (bytes <= LONGEST_STATEMENT_BYTES) return;
+  throw compilationError(`The statement has ${bytes} bytes, and may have at most ${LONGEST_STATEMENT_BYTES} (1 MB).`);
+}
+
 /** Finds who handles a statement or a function. */
 export class Registry {
   readonly kinds: readonly ObjectKind<CatalogObject>[];
@@ -36,12 +42,7 @@ export class Registry {
   prepare(text: string): Executable<LocalSession> {
     const known = this.prepared.get(text);
     if (known) return known;
-    const bytes = Buffer.byteLength(text);
-    if (bytes > LONGEST_STATEMENT_BYTES) {
-      throw compilationError(
-        `The statement has ${bytes} bytes, and may have at most ${LONGEST_STATEMENT_BYTES} (1 MB).`,
-      );
-    }
+    requireShortStatement(text);
     const executable = this.parse(new Cursor(text));
     this.cachedCharacters += text.length;
     if (this.cachedCharacters > CACHED_CHARACTERS) {

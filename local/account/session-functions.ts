@@ -15,6 +15,13 @@ const CONTEXT: ReadonlyMap<string, Context> = new Map<string, Context>([
   ["CURRENT_SCHEMA", ({ names }) => names.place.schema],
   ["CURRENT_WAREHOUSE", ({ translation }) => translation.session.warehouse],
   ["CURRENT_ROLE", ({ translation }) => translation.session.role],
+  [
+    "CURRENT_SECONDARY_ROLES",
+    ({ translation: { session } }) => {
+      const roles = session.secondaryRoles.join(",");
+      return JSON.stringify({ roles, value: roles });
+    },
+  ],
   ["CURRENT_USER", ({ translation }) => (translation.session.task ? "SYSTEM" : USER)],
   ["CURRENT_ACCOUNT", () => ACCOUNT_PATH[0]],
   ["CURRENT_ACCOUNT_NAME", () => ACCOUNT_PATH[0]],
@@ -49,7 +56,7 @@ function resultScan(resolver: Resolver, given: Typed | undefined): Relation {
   const { translation } = resolver;
   const isCount = given === undefined || given.type.kind === "NUMBER";
   const id = isCount ? lastQueryId(resolver, given ? Number(given.constant) : -1) : given.constant;
-  const result = translation.session.results.get(id ?? "");
+  const result = [...translation.session.account.sessions].map(({ results }) => results.get(id ?? "")).find(Boolean);
   if (!result) throw new SqlError(`Statement ${id ?? "NULL"} not found`, "000709", "02000");
   return translation.listed(result.columns, async () => result.rows);
 }

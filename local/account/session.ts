@@ -6,7 +6,7 @@ import { accountObject, containersOf } from "./access";
 import { Catalog, type CatalogChange, type CatalogObject, type ObjectKind, type Path } from "./catalog";
 import { Channel } from "./channel";
 import { compilationError, timedOut } from "./errors";
-import type { Binds, Outcome, Session, SessionOptions, Value } from "./extension";
+import type { Binds, Outcome, Session, SessionOptions, StatementOptions, Value } from "./extension";
 import { Names, type Place } from "./names";
 import { ADMIN, ROLE, type Settings } from "./objects";
 import type { OpenAccount } from "./open-account";
@@ -23,6 +23,7 @@ export class LocalSession implements Session, Connection {
   schema: string | undefined;
   warehouse: string | undefined;
   role: string;
+  secondaryRoles: readonly string[] = [];
   readonly task: SessionOptions["task"];
   /** The parameters that this session has set. */
   settings: Settings;
@@ -38,6 +39,7 @@ export class LocalSession implements Session, Connection {
 
   /** Whether the open transaction is the running statement's own. */
   private autocommits = false;
+  private statementSettings: Settings = {};
   private cancellation = new AbortController();
   private readonly inOrder = pLimit(1);
   private readonly running = new Set<Promise<unknown>>();
@@ -84,18 +86,22 @@ export class LocalSession implements Session, Connection {
     });
   }
 
-  async run(statement: string, binds = NO_BINDS): Promise<Outcome> {
+  async run(statement: string, binds = NO_BINDS, { queryId, settings = {} }: StatementOptions = {}): Promise<Outcome> {
     if (this.closed) throw new SqlError("The session is closed.", "390111", "08003");
     const outermost = this.running.size === 0;
     if (outermost && this.signal.aborted) this.cancellation = new AbortController();
-    const work = this.account.hold(() =>
-      outermost ? this.runInTime(statement, binds) : this.runNow(statement, binds),
-    );
+    if (outermost) this.statementSettings = settings;
+    const work = this.account.hold(async () => {
+      const outcome = await (outermost ? this.runInTime(statement, binds) : this.runNow(statement, binds));
+      this.remember(outcome, queryId);
+      return outcome;
+    });
     this.running.add(work);
     try {
       return await work;
     } finally {
       this.running.delete(work);
+      if (outermost) this.statementSettings = {};
     }
   }
 
@@ -148,9 +154,11 @@ export class LocalSession implements Session, Connection {
     Object.assign(this, place);
   }
 
-  /** Those that the account or the session sets. */
+  /** Those that the account, the session or the running statement sets. */
   parameters(): Map<string, string> {
-    return new Map(Object.entries({ ...accountObject(this.account.catalog).settings, ...this.settings }));
+    return new Map(
+      Object.entries({ ...accountObject(this.account.catalog).settings, ...this.settings, ...this.statementSettings }),
+    );
   }
 
   parameter(name: string): string {
@@ -213,13 +221,11 @@ export class LocalSession implements Session, Connection {
   private async runNow(statement: string, binds: Binds): Promise<Outcome> {
     await this.account.beforeStatement({ sql: statement, session: this });
     this.signal.throwIfAborted();
-    const outcome = await this.account.registry.prepare(statement)(this, binds);
-    this.remember(outcome);
-    return outcome;
+    return this.account.registry.prepare(statement)(this, binds);
   }
 
-  private remember(result: Result): void {
-    this.results.set(randomUUID(), result);
+  private remember(result: Result, queryId: string = randomUUID()): void {
+    this.results.set(queryId, result);
     const [oldest = ""] = this.results.keys();
     if (this.results.size > RESULTS_KEPT) this.results.delete(oldest);
   }

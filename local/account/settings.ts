@@ -3,7 +3,7 @@ import type { Cursor } from "../../syntax/cursor";
 import { checkParameter, PARAMETER_DEFAULTS } from "../values";
 import { accountObject, containersOf } from "./access";
 import type { Catalog } from "./catalog";
-import { compilationError } from "./errors";
+import { compilationError, notSupported } from "./errors";
 import type { Configurable, Settings } from "./objects";
 
 export interface Setting {
@@ -53,6 +53,14 @@ function valueParameter(name: string, fallback: string): Setting {
   return { ...text(fallback), read };
 }
 
+function onlyOff(name: string): Setting {
+  const read = (value: string): string | undefined => {
+    if (value.toLowerCase() === "true") throw notSupported(`${name} = TRUE`);
+    return flag(false).read(value);
+  };
+  return { ...flag(false), read };
+}
+
 export const SESSION_PARAMETERS: SettingRules = {
   ...Object.fromEntries(Object.entries(PARAMETER_DEFAULTS).map(([name, value]) => [name, valueParameter(name, value)])),
   ...TIMEOUTS,
@@ -60,6 +68,7 @@ export const SESSION_PARAMETERS: SettingRules = {
   ERROR_ON_NONDETERMINISTIC_MERGE: flag(true),
   LOCK_TIMEOUT: whole(43_200, 0),
   QUERY_TAG: text(),
+  QUOTED_IDENTIFIERS_IGNORE_CASE: onlyOff("QUOTED_IDENTIFIERS_IGNORE_CASE"),
   // No result is ever cached here, which either value allows.
   USE_CACHED_RESULT: flag(true),
 };

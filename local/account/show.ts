@@ -33,7 +33,7 @@ export function readLike(cursor: Cursor): (name: string) => boolean {
 export type Scope = (session: LocalSession, binds: Binds) => Path;
 
 /** Reads an optional `IN …`. Left out, it is the current schema, else the current database, else the account. */
-export function readScope(cursor: Cursor, depth: number): Scope {
+export function readScope(cursor: Cursor, depth: number, missing?: () => Error): Scope {
   const current = (session: LocalSession, length: number): Path =>
     [session.database, session.schema].slice(0, length).filter((part) => part !== undefined);
   if (!cursor.accept("IN")) return (session) => current(session, depth - 1);
@@ -42,8 +42,11 @@ export function readScope(cursor: Cursor, depth: number): Scope {
   const kind = written === "DATABASE" || (!written && depth === 2) ? DATABASE : SCHEMA;
   const name =
     cursor.atIdentifier() && !cursor.at("STARTS") && !cursor.at("LIMIT") ? readObjectName(cursor) : undefined;
-  return (session, binds) =>
-    session.require(kind, name ? pathOf(name, session, binds) : current(session, kind.depth)).path;
+  return (session, binds) => {
+    const path = name ? pathOf(name, session, binds) : current(session, kind.depth);
+    if (missing && !session.find(kind, path)) throw missing();
+    return session.require(kind, path).path;
+  };
 }
 
 /** Like `readScope`, but it may also name one table or view. */
@@ -66,6 +69,8 @@ export interface Listing<T extends CatalogObject> {
   /** Other kinds that are listed with it. */
   readonly also?: readonly ObjectKind<T>[];
   readonly columns: ObjectLayout<T>;
+  /** Its own error for a database or schema that is not there. */
+  readonly missingScope?: () => Error;
   /** Reads an option after the scope, and gives the filter that it stands for. */
   readFilter?(cursor: Cursor): ((object: T) => boolean) | undefined;
 }
@@ -77,6 +82,7 @@ export function showStatement<T extends CatalogObject>({
   kind,
   also = [],
   columns,
+  missingScope,
   readFilter,
 }: Listing<T>): Handler {
   return {
@@ -86,7 +92,7 @@ export function showStatement<T extends CatalogObject>({
       const terse = cursor.accept("TERSE");
       starts.some((start) => cursor.accept(...start.split(" ").slice(1)));
       const like = readLike(cursor);
-      const scope = readScope(cursor, kind.depth);
+      const scope = readScope(cursor, kind.depth, missingScope);
       const prefix = cursor.accept("STARTS", "WITH") ? cursor.string() : "";
       const filter = readFilter?.(cursor) ?? (() => true);
       const limit = cursor.accept("LIMIT") ? cursor.integer() : undefined;

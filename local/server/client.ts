@@ -1,22 +1,27 @@
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
+import { z } from "zod";
 import { SqlError } from "../../syntax/connection";
-import { BOOLEAN, type DataType, FLOAT, INTEGER, VARCHAR } from "../../syntax/data-types";
 import { notSupported } from "../account/errors";
 import type { Outcome, Session } from "../account/extension";
+import { requireShortStatement } from "../account/registry";
+import { bind, Bindings } from "./binds";
+import { Parameters, sessionSettings } from "./parameters";
 import { failure, type Reply, rowsReply } from "./replies";
 import { Uploads } from "./uploads";
 
 /** A client can ask again for the results of this many of its statements. */
 const KEPT_RESULTS = 32;
-const BOUND_TYPES: Readonly<Record<string, DataType>> = { FIXED: INTEGER, REAL: FLOAT, BOOLEAN };
 
-export interface QueryRequest {
-  readonly sqlText?: string;
-  readonly asyncExec?: boolean;
-  readonly describeOnly?: boolean;
-  readonly bindings?: Readonly<Record<string, { readonly type: string; readonly value: string | null | unknown[] }>>;
-}
+export const QueryRequest = z.object({
+  sqlText: z.string().default(""),
+  asyncExec: z.boolean().nullish(),
+  describeOnly: z.boolean().nullish(),
+  bindings: Bindings.nullish(),
+  /** They hold for this statement alone. */
+  parameters: Parameters.nullish(),
+});
+type QueryRequest = z.infer<typeof QueryRequest>;
 
 export interface Query {
   readonly id: string;
@@ -25,6 +30,7 @@ export interface Query {
   state: "QUEUED" | "RUNNING" | "SUCCESS" | "FAILED_WITH_ERROR";
   isCancelled?: true;
   result?: Outcome;
+  failure?: Reply;
 }
 
 /** One signed-in driver: its session, its tokens and its recent statements. */
@@ -79,26 +85,25 @@ export class Client {
     await this.session.close();
   }
 
-  private async answer(query: Query, { sqlText = "", bindings = {}, describeOnly }: QueryRequest): Promise<Reply> {
+  private async answer(query: Query, { sqlText, bindings, parameters, describeOnly }: QueryRequest): Promise<Reply> {
     try {
       query.state = "RUNNING";
       await this.uploads.settle();
       if (query.isCancelled) throw cancellation();
       if (describeOnly) throw notSupported("describing a statement without running it");
+      requireShortStatement(sqlText);
       let reply = await this.uploads.offer(sqlText, query.id);
       if (!reply) {
-        query.result = await this.session.run(sqlText, (name) => {
-          const { type = "", value } = bindings[name] ?? {};
-          if (Array.isArray(value)) throw notSupported("array binds");
-          return value === undefined ? undefined : { type: BOUND_TYPES[type] ?? VARCHAR, value };
-        });
-        reply = rowsReply(query.result, this.session, query.id, this.origin);
+        const { text, binds } = bind(sqlText, bindings ?? {});
+        const options = { queryId: query.id, settings: sessionSettings(parameters ?? {}) };
+        query.result = await this.session.run(text, binds, options);
+        reply = rowsReply(sqlText, query.result, this.session, query.id, this.origin);
       }
       query.state = "SUCCESS";
       return reply;
     } catch (error) {
       query.state = "FAILED_WITH_ERROR";
-      return failure(error, query.id);
+      return (query.failure = failure(error, query.id));
     }
   }
 }

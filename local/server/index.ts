@@ -2,7 +2,9 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { gunzipSync } from "node:zlib";
+import { prettifyError, ZodError } from "zod";
 import type { LocalAccount } from "..";
+import { toSqlError } from "../values";
 import { Protocol, type ProtocolOptions, type Request } from "./protocol";
 import { refusal } from "./replies";
 
@@ -28,6 +30,10 @@ class BadRequest extends Error {
   ) {
     super(message);
   }
+}
+
+function tooLarge(): BadRequest {
+  return new BadRequest(413, `A request may have at most ${LARGEST_REQUEST / 2 ** 20} MB, also once it is unpacked.`);
 }
 
 /** Offers the account to Snowflake's drivers, on this machine only. */
@@ -61,8 +67,10 @@ async function respond(protocol: Protocol, request: IncomingMessage, response: S
       response.writeHead(200, { "content-type": "text/plain; charset=utf-8" }).end(answer);
     else send(200, answer);
   } catch (error) {
-    const status = error instanceof BadRequest ? error.status : 200;
-    send(status, refusal("000603", error instanceof Error ? error.message : String(error)));
+    // A driver reads no reply until it has sent its whole request, and sends it again if the line is cut.
+    request.resume();
+    const { code, message } = toSqlError(error instanceof ZodError ? prettifyError(error) : error);
+    send(error instanceof BadRequest ? error.status : 200, refusal(code, message));
   }
 }
 
@@ -72,10 +80,11 @@ async function read(request: IncomingMessage): Promise<Request> {
   if (origin !== undefined || !/^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(host)) {
     throw new BadRequest(403, "This server answers only drivers on this machine.");
   }
+  if (Number(request.headers["content-length"]) > LARGEST_REQUEST) throw tooLarge();
   const parts: Buffer[] = [];
   let size = 0;
-  for await (const part of request as AsyncIterable<Buffer>) {
-    if ((size += part.length) > LARGEST_REQUEST) throw new BadRequest(413, "The request is too large.");
+  for await (const part of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    if ((size += part.length) > LARGEST_REQUEST) throw tooLarge();
     parts.push(part);
   }
   const url = new URL(request.url ?? "/", `http://${host}`);
@@ -88,7 +97,8 @@ function parseBody(bytes: Buffer): Request["body"] {
     const isCompressed = bytes[0] === 0x1f && bytes[1] === 0x8b;
     const text = (isCompressed ? gunzipSync(bytes, { maxOutputLength: LARGEST_REQUEST }) : bytes).toString();
     return { ...JSON.parse(text || "{}") };
-  } catch {
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge();
     throw new BadRequest(400, "The request's body is not JSON.");
   }
 }

@@ -1,15 +1,19 @@
-/** Snowflake's HTTP protocol, as far as its Node driver speaks it. */
+/** Snowflake's HTTP protocol, as far as its drivers speak it. */
 import { randomUUID } from "node:crypto";
+import { z } from "zod";
 import { parseName } from "../../syntax/parse";
 import type { Account } from "../account/extension";
 import { DEFAULT_WAREHOUSE, ROLE } from "../account/objects";
-import { Client, type Query, type QueryRequest } from "./client";
-import { chunkOf, inProgress, parametersOf, refusal, type Reply, success } from "./replies";
+import { Client, type Query, QueryRequest } from "./client";
+import { Parameters, parametersOf, sessionSettings } from "./parameters";
+import { chunkText, inProgress, refusal, type Reply, success } from "./replies";
 
 const TOKEN_SECONDS = 3600;
 const SESSION_SECONDS = 4 * 3600;
 /** An open transaction keeps every other command out of the local account, so a silent one is not kept for long. */
 const TRANSACTION_SECONDS = 300;
+
+const SignIn = z.object({ PASSWORD: z.string().nullish(), SESSION_PARAMETERS: Parameters.nullish() });
 
 export interface ProtocolOptions {
   /** Without one, any sign-in is accepted. */
@@ -74,7 +78,7 @@ export class Protocol {
     const path = url.pathname;
     if (path === "/session/heartbeat" || path === "/telemetry/send") return success();
     if (path === "/queries/v1/query-request") {
-      const request = body as QueryRequest;
+      const request = QueryRequest.parse(body);
       const query = client.submit(url.searchParams.get("requestId") ?? randomUUID(), request);
       return request.asyncExec ? inProgress(query.id, true) : this.waitFor(query);
     }
@@ -82,8 +86,12 @@ export class Protocol {
     const [, monitors, id, action] =
       /^(\/monitoring)?\/queries\/([^/]+)(?:\/(result|abort-request))?$/.exec(path) ?? [];
     if (!id) return undefined;
-    const query = client.queries.find((each) => each.id === id || each.requestId === body.requestId);
-    if (monitors) return success({ queries: query ? [{ id, status: query.state }] : [] });
+    const own = client.queries.find((each) => each.id === id || each.requestId === body.requestId);
+    const query = action === "abort-request" ? own : this.query(id);
+    if (monitors) {
+      const { code: errorCode, message: errorMessage } = query?.failure ?? {};
+      return success({ queries: query ? [{ id, status: query.state, errorCode, errorMessage }] : [] });
+    }
     if (!query) return refusal("000709", `Statement ${id} not found`, { sqlState: "02000" });
     if (action !== "abort-request") return this.waitFor(query);
     client.cancel(query);
@@ -92,7 +100,8 @@ export class Protocol {
 
   private async signIn({ url, body }: Request): Promise<Reply> {
     const { password } = this.options;
-    if (password !== undefined && (body.data as { PASSWORD?: unknown } | undefined)?.PASSWORD !== password) {
+    const given = SignIn.parse(body.data ?? {});
+    if (password !== undefined && given.PASSWORD !== password) {
       return refusal("390100", "Incorrect username or password was specified.");
     }
     const named = (parameter: string): string | undefined => nameIn(url.searchParams.get(parameter));
@@ -105,6 +114,7 @@ export class Protocol {
       warehouse: named("warehouse") ?? DEFAULT_WAREHOUSE,
       database: named("databaseName"),
       schema: named("schemaName"),
+      parameters: sessionSettings(given.SESSION_PARAMETERS ?? {}),
     });
     const client = new Client(session, url.origin);
     this.clients.add(client);
@@ -113,6 +123,12 @@ export class Protocol {
       masterToken: client.masterToken,
       validityInSeconds: TOKEN_SECONDS,
       masterValidityInSeconds: SESSION_SECONDS,
+      sessionInfo: {
+        databaseName: session.database,
+        schemaName: session.schema,
+        warehouseName: session.warehouse,
+        roleName: session.role,
+      },
       sessionId: ++this.lastSessionId,
       parameters: await this.account.hold(async () => parametersOf(session)),
     });
@@ -124,11 +140,15 @@ export class Protocol {
     return success();
   }
 
+  /** The account has one user, so any session may ask about any statement. */
+  private query(id: string | undefined): Query | undefined {
+    return [...this.clients].flatMap(({ queries }) => queries).find((query) => query.id === id);
+  }
+
   private chunk(path: string): string | undefined {
     const [, , id, index] = path.split("/");
-    const result = [...this.clients].flatMap(({ queries }) => queries).find((query) => query.id === id)?.result;
-    // A chunk is rows with commas between them, without the brackets around them all.
-    return result && JSON.stringify(chunkOf(result, Number(index))).slice(1, -1);
+    const result = this.query(id)?.result;
+    return result && chunkText(result, Number(index));
   }
 
   private waitFor({ id, reply }: Query): Promise<Reply> {

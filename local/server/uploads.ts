@@ -44,7 +44,7 @@ export class Uploads {
       sourceCompression: (options.SOURCE_COMPRESSION ?? "AUTO_DETECT").toLowerCase(),
       parallel: Number(options.PARALLEL ?? 4),
       overwrite,
-      stageInfo: { locationType: "LOCAL_FS", location: this.pending.scratch.folder },
+      stageInfo: { locationType: "LOCAL_FS", location: this.pending.scratch.folder, creds: {} },
     });
   }
 

@@ -1,5 +1,5 @@
 import { nameOf, type CatalogObject } from "../catalog";
-import { displayName } from "../errors";
+import { compilationError, displayName } from "../errors";
 import { DATABASE, DYNAMIC_TABLE, FUNCTION, isKind, ROLE, SCHEMA, STREAM, TABLE, VIEW, WAREHOUSE } from "../objects";
 import type { Configurable, Container, DynamicTable, SqlFunction, Stream, Table } from "../objects";
 import { numberColumn, timeColumn } from "../results";
@@ -93,7 +93,10 @@ const objects = showStatement<Configurable>({
     owner,
     retention_time: retentionTime,
     owner_role_type: ownerRoleType,
+    is_dynamic: ({ kind }) => yesNo(kind === DYNAMIC_TABLE.name),
+    is_iceberg: () => "N",
   },
+  missingScope: () => compilationError("Object does not exist, or operation cannot be performed.", "002043", "02000"),
 });
 
 const views = showStatement({
@@ -128,7 +131,7 @@ export const STREAM_COLUMNS: ObjectLayout<Stream> = {
       .tables.map(({ path }) => displayName(path))
       .join(", "),
   type: () => "DELTA",
-  stale: (stream, session) => streamState(session.account, stream).fault !== undefined,
+  stale: (stream, session) => streamState(session.account, stream).showsAsStale,
   mode: ({ appendOnly }) => (appendOnly ? "APPEND_ONLY" : "DEFAULT"),
   stale_after: timeColumn((stream, session) => streamState(session.account, stream).staleAfter),
   invalid_reason: (stream, session) => streamState(session.account, stream).fault?.message.split("\n").at(-1) ?? "N/A",

@@ -2,7 +2,7 @@
 import { readExpression, readObjectName } from "../../../syntax/parse";
 import { accountObject } from "../access";
 import { nameOf, type CatalogObject, type ObjectKind } from "../catalog";
-import { compilationError, notSupported } from "../errors";
+import { compilationError } from "../errors";
 import { DATABASE, ROLE, SCHEMA, WAREHOUSE } from "../objects";
 import { status } from "../results";
 import type { LocalSession } from "../session";
@@ -44,12 +44,26 @@ const use: Handler = {
   starts: ["USE"],
   parse(cursor) {
     cursor.expect("USE");
-    if (cursor.at("SECONDARY", "ROLES")) throw notSupported("secondary roles");
     const kind = acceptKind<ObjectKind<CatalogObject>>(cursor, [ROLE, WAREHOUSE, DATABASE, SCHEMA]);
     const name = readObjectName(cursor);
     return async (session, binds) => {
       const path = pathOf(name, session, binds);
       enter(session, session.require(kind ?? (path.length > 1 ? SCHEMA : DATABASE), path));
+      return status();
+    };
+  },
+};
+
+const useSecondaryRoles: Handler = {
+  starts: ["USE SECONDARY ROLES"],
+  parse(cursor) {
+    cursor.expect("USE", "SECONDARY", "ROLES");
+    const choice = cursor.acceptAny("ALL", "NONE");
+    const named = choice ? [] : cursor.list(() => cursor.identifier());
+    return async (session) => {
+      const roles =
+        choice === "ALL" ? session.names.list(ROLE, []) : named.map((name) => session.require(ROLE, [name]));
+      session.secondaryRoles = roles.map(nameOf);
       return status();
     };
   },
@@ -118,6 +132,7 @@ export const SESSION_STATEMENTS: readonly Handler[] = [
   begin,
   end,
   use,
+  useSecondaryRoles,
   alterSession,
   alterAccount,
   setVariables,

@@ -3,10 +3,21 @@ import type { Cursor } from "../../../syntax/cursor";
 import { parseName, readObjectName } from "../../../syntax/parse";
 import { streamObstacle } from "../../query";
 import type { CatalogObject, Path } from "../catalog";
-import { compilationError, displayName, notSupported } from "../errors";
-import { isKind, OFFSET, STREAM, TABLE, VIEW, type Dependency, type Offset, type Stream } from "../objects";
+import { compilationError, notSupported } from "../errors";
+import {
+  isKind,
+  isTemporary,
+  OFFSET,
+  STREAM,
+  TABLE,
+  VIEW,
+  type Dependency,
+  type Offset,
+  type Stream,
+} from "../objects";
 import type { LocalSession } from "../session";
 import { flag, readSettings } from "../settings";
+import { trackingMissing } from "../stream-state";
 import { Translation } from "../translation";
 import { pathOf, readCreateHead, type Handler } from "./grammar";
 import { alterStatement, COMMENT, create, findToChange, stage } from "./lifecycle";
@@ -31,8 +42,8 @@ function trackable(session: LocalSession, source: CatalogObject): CatalogObject[
   const other = objects.find(({ kind }) => kind !== TABLE.name && kind !== VIEW.name);
   const breach = streamObstacle(features ?? new Set()) ?? (other && `a ${other.kind.toLowerCase()}`);
   if (breach) throw compilationError(`Change tracking is not supported on queries with ${breach}.`, "091912");
-  if (objects.some((object) => isKind(TABLE, object) && object.durability === "TEMPORARY")) {
-    throw notSupported("streams on temporary tables");
+  if (objects.some(isTemporary)) {
+    throw notSupported("streams on temporary tables and views");
   }
   return objects;
 }
@@ -44,12 +55,7 @@ function copiedOffset(
 ): Pick<Offset, "position" | "movedOn"> {
   const { position, movedOn } = session.account.offsetOf(session.require(STREAM, name));
   const late = objects.find((object) => isKind(TABLE, object) && (object.trackedSince ?? Infinity) > position.last);
-  if (late) {
-    throw compilationError(
-      `Change tracking is not enabled or has been missing for the time range requested on table '${displayName(late.path)}'.`,
-      "091930",
-    );
-  }
+  if (late) throw trackingMissing(late.path);
   return { position, movedOn };
 }
 

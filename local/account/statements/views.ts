@@ -84,7 +84,7 @@ const createView: Handler = {
   ddl: true,
   parse(cursor) {
     const start = cursor.offset;
-    const head = readCreateHead(cursor, VIEW, "SECURE");
+    const head = readCreateHead(cursor, VIEW, "SECURE", "TEMPORARY");
     let copyGrants = cursor.accept("COPY", "GRANTS");
     const declared = readDeclaredColumns(cursor);
     const rules = { ...COMMENT, ...VIEW_SETTINGS };
@@ -94,7 +94,11 @@ const createView: Handler = {
     cursor.expect("AS");
     const query = textOf(cursor, readQuery);
     const written = cursor.text.slice(start).trimEnd();
-    const flags = { secure: head.modifier === "SECURE", changeTracking: settings.CHANGE_TRACKING === "true" };
+    const flags = {
+      secure: head.modifier === "SECURE",
+      temporary: head.modifier === "TEMPORARY",
+      changeTracking: settings.CHANGE_TRACKING === "true",
+    };
     return (session, binds) =>
       create(session, binds, VIEW, { ...head, copyGrants, comment: settings.COMMENT }, (base, remove) => {
         const { columns } = compileDefinition(session, base, query, declared);
