@@ -157,6 +157,20 @@ export const BLOCK_PROBES: readonly Probe[] = [
     steps: [...CONSUMED_STREAM, insert(1), [HAS_DATA, "true"], insert(-1), CONSUME, [HAS_DATA, "false"]],
   },
   {
+    rule: "When a view's table is replaced, its stream claims to have no data, and is older than the table that it lists",
+    steps: [
+      ...CONSUMED_STREAM,
+      insert(1),
+      "CREATE OR REPLACE TABLE T (K INT)",
+      [HAS_DATA, "false"],
+      [
+        `SHOW STREAMS ->> SELECT t.CREATED > s."created_on" FROM $1 s JOIN INFORMATION_SCHEMA.TABLES t
+          ON s."base_tables" = t.TABLE_CATALOG || '.' || t.TABLE_SCHEMA || '.' || t.TABLE_NAME`,
+        "true",
+      ],
+    ],
+  },
+  {
     rule: "Replacing a view makes its stream stale",
     source: "sql-reference/sql/create-stream",
     steps: [...CONSUMED_STREAM, VIEW, [`SHOW STREAMS ->> SELECT "stale" FROM $1`, "true"]],

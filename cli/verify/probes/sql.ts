@@ -2,8 +2,10 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { seal, sealedDigest, sealedDigestSql } from "../../../compiler/deployment/seal";
+import { rowHash } from "../../../compiler/hashing/row-hash";
+import { valueText } from "../../../compiler/hashing/value-text";
 import { id, immediate } from "../../../compiler/sql";
-import { parseDataType } from "../../../syntax/data-types";
+import { FLOAT, parseDataType } from "../../../syntax/data-types";
 import { landFile } from "../../files";
 import { withScratch } from "../../files/workspace";
 import type { Probe, Sessions, Step } from "./probe";
@@ -11,6 +13,7 @@ import type { Probe, Sessions, Step } from "./probe";
 const FUNCTIONS = "sql-reference/functions";
 const NUMBERS = "CREATE TABLE T AS SELECT column1::INT AS K, column2::INT AS V FROM VALUES (1, 10), (2, NULL), (3, 30)";
 
+const FLOAT_TEXT = valueText({ sql: id("F"), type: FLOAT });
 const SEALED = seal("SELECT K  FROM T\n  -- Why.\nWHERE K > 0");
 
 function showsAsWritten(kinds: string, column: string, written: string): Step {
@@ -69,6 +72,14 @@ export const SQL_PROBES: readonly Probe[] = [
     steps: [["SELECT TO_VARCHAR(0.1::FLOAT + 0.2::FLOAT, 'S9.0000000000000000EEEEE')", "+3.0000000000000004E-001"]],
   },
   {
+    rule: "NaN and each infinity have a text of their own, which reads back as they were",
+    source: "sql-reference/data-types-numeric",
+    steps: [
+      "CREATE TABLE T AS SELECT column1 AS K, column2::FLOAT AS F FROM VALUES (1, 'NaN'), (2, 'inf'), (3, '-inf')",
+      [`SELECT ${FLOAT_TEXT}, (${FLOAT_TEXT})::FLOAT = F FROM T ORDER BY K`, "NaN|true;inf|true;-inf|true"],
+    ],
+  },
+  {
     rule: "An explicit format overrides the session's formats and time zone",
     source: `${FUNCTIONS}/to_char`,
     steps: [
@@ -95,6 +106,16 @@ export const SQL_PROBES: readonly Probe[] = [
       [
         `SELECT TO_JSON(PARSE_JSON('{"b": [1, null], "a": {"z": 1.50, "B": "é"}}'))`,
         '{"a":{"B":"é","z":1.5},"b":[1,null]}',
+      ],
+    ],
+  },
+  {
+    rule: "A quarantined row has one hash, in whatever order its object was built",
+    steps: [
+      [
+        `SELECT ${rowHash(id("O"), ["b", "A"])} = SHA1('{"A":null,"b":"é\\\\""}')
+          FROM (SELECT OBJECT_CONSTRUCT_KEEP_NULL('b', 'é"', 'A', NULL) AS O)`,
+        "true",
       ],
     ],
   },
