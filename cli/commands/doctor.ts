@@ -7,6 +7,7 @@ import { checkNode, checkPulumi } from "../doctor/tools";
 import { describeFailure, EXIT } from "../errors";
 import { count, indent } from "../output";
 import { readIdentity } from "../snowflake/identity";
+import { keepToPrimaryRole } from "../snowflake/primary-role";
 
 const LABELS: Readonly<Record<Check["status"], string>> = { ok: "ok     ", warning: "warning", failed: "FAILED " };
 
@@ -35,7 +36,7 @@ export async function run(context: Context): Promise<number> {
 }
 
 async function checkAccount(context: Context, vault: Vault | undefined, checks: Check[]): Promise<void> {
-  const connection = await context.connect();
+  const connection = await keepToPrimaryRole(await context.connect());
   const { user, role, warehouse } = await readIdentity(connection);
   checks.push(ok("Sign-in", `${user}, as the role ${role}`));
   const fix = "Name one in snowflake:warehouse, and grant the role USAGE on it.";

@@ -6,6 +6,7 @@ import type { Connection } from "../../syntax/connection";
 import type { Context } from "../context";
 import { CliError } from "../errors";
 import { count } from "../output";
+import { keepToPrimaryRole } from "../snowflake/primary-role";
 import { describeTable } from "./describe";
 
 export interface CheckOptions {
@@ -42,7 +43,8 @@ export async function checkWithSources(context: Context, { live, harvest }: Chec
     if (layout) compareLayout(source, layout.columns, ` in the harvest ${layout.id}`, problems);
     else if (live || harvest !== undefined) {
       context.out.activity(`Reading ${tableLabel(source.table)}`);
-      compareLayout(source, await describeTable((connection ??= await context.connect()), source.table), "", problems);
+      connection ??= await keepToPrimaryRole(await context.connect());
+      compareLayout(source, await describeTable(connection, source.table), "", problems);
     }
   }
   await connection?.close();
