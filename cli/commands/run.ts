@@ -1,10 +1,11 @@
 import type { Source, Vault } from "../../compiler/vault";
 import type { Context } from "../context";
-import { CliError, UsageError } from "../errors";
+import { CliError, EXIT, UsageError } from "../errors";
 import { lookUp, lookUpPart } from "../lookup";
 import { attend, conclude } from "../runs/attend";
 import { requireDeployedStaging } from "../runs/input";
 import { openForRuns } from "../runs/open";
+import { describeLostStreams, readLostStreams } from "../runs/streams";
 
 interface Options {
   readonly group?: string;
@@ -28,7 +29,11 @@ export async function run(context: Context, _args: string[], options: Options): 
   const report = await attend(context, open, (runner) =>
     retry ? runner.retry() : runner.run({ group: known, source: source?.name, ticket, user }),
   );
-  return conclude(context, report);
+  const lostStreams = await readLostStreams(open.connection, vault);
+  const status = conclude(context, Object.assign(report, { lostStreams }));
+  if (lostStreams.length === 0) return status;
+  context.out.progress(`Error: ${describeLostStreams(lostStreams)}`);
+  return EXIT.failed;
 }
 
 function derivedSource({ sources }: Vault, rebuild: string): Source {

@@ -41,7 +41,8 @@ function formatRuns(runs: readonly RunSummary[]): string {
 function formatStreams(streams: readonly StreamStatus[]): string {
   const notable = streams.filter(({ state, goesStaleSoon }) => state !== "read" || goesStaleSoon);
   if (notable.length === 0) return `Every stream is read to its end.`;
-  const advice = ({ state, goesStaleSoon, staleAfter }: StreamStatus): string => {
+  const advice = ({ state, goesStaleSoon, staleAfter, replacedTable }: StreamStatus): string => {
+    if (replacedTable) return `${replacedTable} was replaced: dv up recreates the stream`;
     if (state === "stale" || state === "broken") return "dv up recreates it";
     return goesStaleSoon ? `goes stale at ${staleAfter}: run the graph before then` : "";
   };

@@ -7,10 +7,12 @@ import { CliError } from "../errors";
 import { readDeployedGraph } from "../runs/deployed-graph";
 import { openForRuns } from "../runs/open";
 import { Runner } from "../runs/runner";
+import { describeLostStreams, readLostStreams } from "../runs/streams";
 import { formatRun } from "../runs/summary";
 import { STOP_SIGNALS, stoppable } from "../signals";
 
 const PAUSE_MS = 500;
+const PAUSES_PER_STREAM_CHECK = 20;
 
 export async function run(context: Context): Promise<void> {
   const { out } = context;
@@ -18,12 +20,15 @@ export async function run(context: Context): Promise<void> {
     throw new CliError("Snowflake runs its own scheduler, so dv watch is for local stacks. See dv status.");
   }
   const { connection, graph } = await openForRuns(context);
-  const { database, schema, name } = inUtilities((await context.vault()).settings, graph.root.name);
+  const vault = await context.vault();
+  const { database, schema, name } = inUtilities(vault.settings, graph.root.name);
   const isOurs = (root: readonly string[]): boolean => root[0] === database && root[1] === schema && root[2] === name;
   const scheduler = new Scheduler((await context.localAccount()).core);
 
   await stoppable(STOP_SIGNALS, async (stop) => {
     let told = "";
+    let pauses = 0;
+    let warned = "";
     while (!stop.aborted) {
       const outlook = describeOutlook((await scheduler.upcoming()).find(({ root }) => isOurs(root)));
       if (outlook !== told) out.progress(outlook);
@@ -31,6 +36,12 @@ export async function run(context: Context): Promise<void> {
       for (const finished of await scheduler.runDue()) {
         if (isOurs(finished.root)) await report(context, connection, finished);
         else out.progress(`${finished.root.join(".")}: ${finished.error ?? finished.state.toLowerCase()}`);
+      }
+      if (pauses++ % PAUSES_PER_STREAM_CHECK === 0) {
+        const lost = await readLostStreams(connection, vault);
+        const warning = lost.length > 0 ? describeLostStreams(lost) : "";
+        if (warning && warning !== warned) out.warn(warning);
+        warned = warning;
       }
       await sleep(PAUSE_MS, undefined, { signal: stop }).catch(() => undefined);
     }

@@ -1,6 +1,10 @@
+import { ask } from "../../compiler/deployment";
+import { findLostStreams, type LostStream } from "../../compiler/deployment/lost-streams";
 import type { Settings } from "../../compiler/settings";
+import type { Vault } from "../../compiler/vault";
 import { type Connection, records, SqlError } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
+import { listNames } from "../output";
 
 export interface StreamStatus {
   readonly name: string;
@@ -10,6 +14,7 @@ export interface StreamStatus {
   readonly unreadRows: number | null;
   readonly staleAfter: string | null;
   readonly goesStaleSoon: boolean;
+  readonly replacedTable: string | null;
 }
 
 /** Long enough to span a weekend. */
@@ -17,19 +22,34 @@ const WARNING_MS = 4 * 24 * 60 * 60 * 1000;
 
 export async function readStreams(connection: Connection, settings: Settings, now: number): Promise<StreamStatus[]> {
   const schema = quoteName(settings.database, settings.schemas.staging);
+  const lost = await ask(connection, findLostStreams(settings));
   const streams: StreamStatus[] = [];
   for (const shown of records(await connection.execute(`SHOW STREAMS IN SCHEMA ${schema}`))) {
     const name = shown.name ?? "";
     const staleAfter = shown.stale_after ?? null;
-    const stale = shown.stale === "true";
+    const replacedTable = lost.find((stream) => stream.name === name)?.replacedTable ?? null;
+    const stale = shown.stale === "true" || replacedTable !== null;
     streams.push({
       name,
       ...(stale ? { state: "stale", unreadRows: null } : await unread(connection, `${schema}.${quoteName(name)}`)),
       staleAfter,
       goesStaleSoon: !stale && staleAfter !== null && Date.parse(staleAfter) - now < WARNING_MS,
+      replacedTable,
     });
   }
   return streams;
+}
+
+/** Those that load nothing, although no run need fail on them. */
+export async function readLostStreams(connection: Connection, { sources, settings }: Vault): Promise<LostStream[]> {
+  return sources.some(({ streamed }) => streamed) ? ask(connection, findLostStreams(settings)) : [];
+}
+
+export function describeLostStreams(streams: readonly LostStream[]): string {
+  const tables = [...new Set(streams.flatMap(({ replacedTable }) => replacedTable ?? []))];
+  const cause = tables.length > 0 ? `, since ${listNames(tables)} was replaced` : "";
+  const names = listNames(streams.map(({ name }) => name));
+  return `Rows do not load from ${names}: stale${cause}. dv up recreates a stale stream, which then reads all that its table holds.`;
 }
 
 async function unread(connection: Connection, stream: string): Promise<Pick<StreamStatus, "state" | "unreadRows">> {

@@ -2,6 +2,7 @@
 import type { Plan } from "../plan";
 import { id, list, sql, text, type Sql } from "../sql";
 import type { LiveObject } from "./live";
+import { findLostStreams } from "./lost-streams";
 import { canonicalSize, taskTraits, warehouseComment } from "./objects";
 import { question, together, type Fields, type Inquiry, type Question } from "./probes";
 import { MANAGED, SEAL, sealedDigestSql } from "./seal";
@@ -93,6 +94,10 @@ export function* inspectObjects(plan: Plan): Inquiry<LiveObject[]> {
       comment: sql`"comment"`,
     }),
   });
+
+  const hasStreams = streams.some(({ schema }) => schema === schemas.staging);
+  const lost = new Set((hasStreams ? yield* findLostStreams(plan.vault.settings) : []).map(({ name }) => name));
+  for (const stream of streams) if (stream.schema === schemas.staging && lost.has(stream.name)) stream.stale = true;
 
   const withQuery =
     (kind: LiveObject["kind"]) =>

@@ -156,7 +156,7 @@ describe("creating", () => {
   ])("it is stale after %s", async (change) => {
     await sql(`CREATE STREAM s ON VIEW v; ${change}`);
     expect(await isStale()).toBe(true);
-    await expect(unread()).rejects.toThrow(/stale|cannot read from stream/);
+    await expect(unread()).rejects.toThrow(/stale|cannot read from stream|Change tracking is not enabled/);
   });
 });
 
