@@ -7,7 +7,7 @@ import { isTimestamp, TIMESTAMP_NTZ } from "../../syntax/data-types";
 import type { Context } from "../context";
 import { CliError, UsageError } from "../errors";
 import type { FileOptions } from "../files";
-import { fileFlagsIn } from "../files/flags";
+import { fileFlagsIn, withDefaults } from "../files/flags";
 import { lookUpPart } from "../lookup";
 import { count } from "../output";
 import { conclude } from "../runs/attend";
@@ -45,7 +45,7 @@ export async function run(context: Context, [name = "", file]: string[], options
   const rows =
     file === undefined
       ? await existingTable(open.connection, vault, options.table ?? "", columns)
-      : await tableFromFile(context, open.connection, file, columns, options);
+      : await tableFromFile(context, open.connection, file, columns, withDefaults(options, source.file));
   const staged = stagedFrom(vault, source, rows, applied && (await asStored(open.connection, rows, applied)));
   return conclude(context, await runOver(context, open, staged, { source: source.name, recordSource, ticket, user }));
 }

@@ -4,8 +4,9 @@ import { formatProblem } from "../../compiler/model";
 import { readModelFile } from "../../components/model-file";
 import type { Context } from "../context";
 import { CliError, messageOf } from "../errors";
+import type { FileOptions } from "../files";
+import { fileFlagsIn } from "../files/flags";
 import { Draft } from "../init/draft";
-import { findTables } from "../init/inputs";
 import { type Files, housekeeping, pulumiProject, vaultSection } from "../init/project";
 import { SAMPLE_MODEL, SAMPLE_STEPS, sampleFiles } from "../init/sample";
 import { type FoundTable, label } from "../init/tables";
@@ -18,7 +19,7 @@ const DRAFT_NOTE =
 export async function run(
   context: Context,
   [given]: (string | undefined)[],
-  { from = [] }: { from?: string[] },
+  { from = [], ...options }: FileOptions & { from?: string[] },
 ): Promise<void> {
   const { model } = context.flags;
   const folder = resolve(given ?? (model === undefined ? "." : dirname(model)));
@@ -27,7 +28,10 @@ export async function run(
   if (existsSync(modelFile)) throw inTheWay([modelFile], "Name another folder, or another file with --model.");
   const name = projectName(folder);
 
-  const tables = from.length > 0 ? await findTables(context, from) : undefined;
+  if (from.length === 0)
+    for (const flag of fileFlagsIn(options)) context.out.warn(`${flag} does nothing without --from.`);
+  const tables =
+    from.length > 0 ? await (await import("../init/inputs")).findTables(context, from, options) : undefined;
   const draft = tables && new Draft(tables);
   const files: Files = {
     [modelPath]: `${draft ? DRAFT_NOTE : ""}${vaultSection(name)}\n${draft ?? SAMPLE_MODEL}`,
@@ -47,7 +51,7 @@ export async function run(
     ...(folder === process.cwd() ? [] : [`cd ${shellWord(relative(".", folder))}`]),
     // Without the package in the project, npx would look for another of the name dv.
     ...("package.json" in files ? ["npm install"] : []),
-    ...(tables ? stepsForDraft(tables, folder) : SAMPLE_STEPS).map((command) => `npx dv ${command}${flag}`),
+    ...(tables ? stepsForDraft(tables, folder, options) : SAMPLE_STEPS).map((command) => `npx dv ${command}${flag}`),
   ];
   const lines = [
     `Wrote, in ${folder}:`,
@@ -60,9 +64,10 @@ export async function run(
   context.out.result({ directory: folder, files: Object.keys(files), guesses, problems }, lines.join("\n"));
 }
 
-function stepsForDraft(tables: readonly FoundTable[], folder: string): string[] {
+function stepsForDraft(tables: readonly FoundTable[], folder: string, { format }: FileOptions): string[] {
+  const flag = format ? ` --format ${format}` : "";
   const landings = tables.flatMap(({ name, origin }) =>
-    "file" in origin ? `land ${name} ${shellWord(relative(folder, origin.file))}` : [],
+    "file" in origin ? `land ${name} ${shellWord(relative(folder, origin.file))}${flag}` : [],
   );
   return ["check", "up", ...landings, "run"];
 }

@@ -6,6 +6,7 @@ import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../context";
 import { CliError } from "../errors";
 import { type FileOptions, landFile } from "../files";
+import { withDefaults } from "../files/flags";
 import { lookUpPart } from "../lookup";
 import { count } from "../output";
 import { missingColumns } from "../sources/describe";
@@ -14,8 +15,8 @@ interface Options extends FileOptions {
   readonly replace?: boolean;
 }
 
-export async function run(context: Context, [name = "", file = ""]: string[], options: Options): Promise<void> {
-  const { replace = false } = options;
+export async function run(context: Context, [name = "", file = ""]: string[], flags: Options): Promise<void> {
+  const { replace = false } = flags;
   const vault = await context.vault();
   const source = lookUpPart("source", name, vault.sources);
   const isLocal = await context.isLocal();
@@ -31,6 +32,7 @@ export async function run(context: Context, [name = "", file = ""]: string[], op
   context.out.activity(`Landing ${file}…`);
   const warn = (message: string): void => context.out.warn(message);
   const table = String(objectId(origin.table));
+  const options = withDefaults(flags, source.file);
   const rows = await landFile(connection, { file, table, columns: source.columns, options, replace, isLocal, warn });
   const place = `${origin.table.schema}.${origin.table.name}`;
   context.out.result(

@@ -5,10 +5,16 @@ import { messageOf, UsageError } from "../errors";
 import { readConstants } from "./constants";
 import { type Field, fieldMaker, valueOr } from "./fields";
 import { unusedHeaders } from "./headers";
-import { openFile } from "./open";
+import { openFile, unpack } from "./open";
 import { decideStyles, findMisfit, measure } from "./survey";
 import { type FileColumn, type FileOptions, type FileTable, withRows } from "./table";
-import { shortYearWarnings, spareColumnWarnings, totalWarnings } from "./warnings";
+import {
+  idleSettingWarnings,
+  nullTextWarnings,
+  shortYearWarnings,
+  spareColumnWarnings,
+  totalWarnings,
+} from "./warnings";
 import type { Workspace } from "./workspace";
 
 const SAMPLE_ROWS = 4096;
@@ -45,16 +51,20 @@ export async function convertFile(
   const fields = wanted.map((column, index) => makeField(column, `c${index}`));
   const output = { path: join(workspace.folder, "rows.parquet"), columns, constants };
 
-  return withRows(await openFile(file, wanted, options, workspace), async (table) => {
+  const plain = await unpack(file, options, workspace);
+  const opened = await openFile(plain, options, workspace, wanted);
+  return withRows(await opened.read(wanted, workspace), async (table) => {
     const spare = unusedHeaders(table.headers, wanted);
     const clash = [...constants.keys()].find((column) => unusedHeaders(spare, [column]).length < spare.length);
     if (clash)
       throw new UsageError(`${file} has its own column ${clash.name}. Leave it out of --set, or out of the file.`);
     const rows = await convertRows(fields, table, output, workspace);
     const warnings = [
+      ...idleSettingWarnings(plain.format, options),
       ...(table.warnings ?? []),
       ...spareColumnWarnings(spare),
       ...(await shortYearWarnings(fields, sampleOf(table), workspace)),
+      ...(await nullTextWarnings(output.path, columns, options, workspace)),
       ...(await totalWarnings(output.path, rows, workspace)),
     ];
     return { path: output.path, rows, warnings };

@@ -2,11 +2,11 @@
 import type { Options } from "csv-parse";
 import { parse } from "csv-parse/sync";
 import { LINE_BREAK } from "./encoding";
+import { findHeaderRow, HEAD_ROWS, type HeaderRow, usualLength } from "./header-row";
 import { nameCounter } from "./headers";
-import { type FileColumn, FileError, LONGEST_ROW } from "./table";
+import { type FileColumn, type FileOptions, LONGEST_ROW } from "./table";
 
 const DELIMITERS = [",", ";", "\t", "|"];
-const ROWS_ABOVE_HEADER = 100;
 
 export const DIALECT: Options = {
   record_delimiter: ["\r\n", "\n", "\r"],
@@ -15,44 +15,52 @@ export const DIALECT: Options = {
   max_record_size: LONGEST_ROW,
 };
 
-export interface Layout {
+export interface Layout extends HeaderRow {
   readonly delimiter: string;
-  /** How many rows come before the header. */
-  readonly above: number;
-  readonly headers: readonly string[];
   /** Spaces follow separators, in the header too, but too irregularly to be sure that they are no part of the values. */
   readonly keepsDoubtfulSpaces?: boolean;
 }
 
-/** How much a row looks like the header, given the rows after it. */
-type Likeness = (fields: readonly string[], following: readonly string[][]) => number;
-
-export const isBlank = (field: string): boolean => !/[^ \t]/.test(field);
-
-/** `given` is the user's separator, and `wanted` the columns to look for, where they are known. */
-export function findLayout(head: string, given?: string, wanted?: readonly FileColumn[]): Layout {
-  const likeness = wanted ? nameCounter(wanted) : looksLikeHeader;
+/** `wanted` are the columns to look for, where they are known. */
+export function findLayout(head: string, options: FileOptions, wanted?: readonly FileColumn[]): Layout {
   // Excel names the separator in a first line of its own.
-  const delimiter = given?.replace(/^(\\t|tab)$/, "\t") ?? /^"?sep=(.)/i.exec(head)?.[1];
-  if (delimiter) return findHeader(head, [delimiter], likeness);
-  return withTypedSpaces(findHeader(head, DELIMITERS, likeness), head);
+  const named = /^"?sep=(.)/i.exec(head)?.[1];
+  const settings = named && options.header === false ? { skip: 1, ...options } : options;
+  const to = HEAD_ROWS + (settings.skip ?? 0);
+  const split = (delimiter: string): string[][] =>
+    parse(head, { ...DIALECT, delimiter, to, skip_records_with_error: true });
+  const layoutFor = (delimiter: string): Layout => {
+    const rows = split(delimiter).map((row, index) => (named && index === 0 ? [] : row));
+    return { delimiter, ...findHeaderRow({ rows, unit: "line" }, settings, wanted) };
+  };
+  const given = options.delimiter?.replace(/^(\\t|tab)$/, "\t") ?? named;
+  if (given) return layoutFor(given);
+
+  const layout = layoutFor(likeliestDelimiter(split, options.header === false ? [] : (wanted ?? [])));
+  const spacing = spacingOf(head, layout, split(layout.delimiter)[layout.above] ?? []);
+  if (spacing === "regular") return layoutFor(`${layout.delimiter} `);
+  return { ...layout, keepsDoubtfulSpaces: spacing === "doubtful" };
 }
 
-function findHeader(head: string, delimiters: readonly string[], likeness: Likeness): Layout {
-  const layouts = delimiters.flatMap((delimiter) => {
-    const rows = parse(head, { ...DIALECT, delimiter, to: ROWS_ABOVE_HEADER, skip_records_with_error: true });
-    return rows
-      .map((headers, above) => ({ delimiter, above, headers, score: likeness(headers, rows.slice(above + 1)) }))
-      .filter(({ headers }) => !headers.every(isBlank));
+/** The one under which a row names the most columns, or else the most rows split alike. */
+function likeliestDelimiter(split: (delimiter: string) => string[][], wanted: readonly FileColumn[]): string {
+  const candidates = DELIMITERS.map((delimiter) => {
+    const rows = split(delimiter);
+    const usual = usualLength(rows);
+    const names = Math.max(0, ...rows.map(nameCounter(wanted)));
+    // A comma may be a decimal mark or part of a sentence, so it loses a tie.
+    const alike = usual.length > 1 ? usual.rows - (delimiter === "," ? 0.5 : 0) : 0;
+    return { delimiter, names, alike, length: usual.length };
   });
-  const [best] = layouts.sort((a, b) => b.score - a.score || a.above - b.above || b.headers.length - a.headers.length);
-  if (!best) throw new FileError("it has no header. The first row must name the columns.");
-  return best;
+  return candidates.sort((a, b) => b.names - a.names || b.alike - a.alike || b.length - a.length)[0]?.delimiter ?? ",";
 }
 
 /** In a file typed as `a, b, c` throughout, the space is part of the separator and of no value. */
-function withTypedSpaces(layout: Layout, head: string): Layout {
-  const { delimiter, above, headers } = layout;
+function spacingOf(
+  head: string,
+  { delimiter, above }: Layout,
+  top: readonly string[],
+): "none" | "regular" | "doubtful" {
   const lines = head
     .replace(/"[^"]*"/g, "_")
     .split(LINE_BREAK)
@@ -63,15 +71,7 @@ function withTypedSpaces(layout: Layout, head: string): Layout {
       .slice(1)
       .every((field) => field.startsWith(" "));
   const [header = "", ...rows] = lines;
-  if (!isSpaced(header) || headers.some((name) => name.endsWith(" "))) return layout;
-  if (headers.length > 2 && rows.length > 0 && rows.every(isSpaced))
-    return findHeader(head, [`${delimiter} `], (fields) => Number(fields.length === headers.length));
-  return { ...layout, keepsDoubtfulSpaces: rows.some((row) => row.includes(`${delimiter} `)) };
+  if (!isSpaced(header) || top.some((name) => name.endsWith(" "))) return "none";
+  if (top.length > 2 && rows.length > 0 && rows.every(isSpaced)) return "regular";
+  return rows.some((row) => row.includes(`${delimiter} `)) ? "doubtful" : "none";
 }
-
-/** Without names to look for, the header is the first of the fullest rows that are as wide as the next. */
-const looksLikeHeader: Likeness = (fields, following) => {
-  const next = following.find((row) => !row.every(isBlank));
-  const isAligned = next ? next.length === fields.length : fields.every((field) => !/^[\d.,-]+$/.test(field));
-  return isAligned ? fields.filter((field) => !isBlank(field)).length : 0;
-};

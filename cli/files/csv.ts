@@ -3,10 +3,19 @@ import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
 import { decode } from "iconv-lite";
-import { DIALECT, findLayout, isBlank, type Layout } from "./csv-layout";
-import { LINE_BREAK, markedEncoding, readText, unmarkedEncoding } from "./encoding";
+import { DIALECT, findLayout, type Layout } from "./csv-layout";
+import { assumedEncodingWarnings, LINE_BREAK, markedEncoding, readText, unmarkedEncoding } from "./encoding";
+import { isBlank, widthOf } from "./header-row";
 import { placeColumns } from "./headers";
-import { type FileColumn, FileError, type FileOptions, type FileTable, rowTooLong, shown } from "./table";
+import {
+  type FileColumn,
+  FileError,
+  type FileOptions,
+  type FileTable,
+  type OpenFile,
+  rowTooLong,
+  shown,
+} from "./table";
 import { columnNames, LONGEST_PARALLEL_ROW, readCsv, type Row, type Workspace } from "./workspace";
 
 const KEPT_SPACES =
@@ -26,11 +35,19 @@ async function mayHaveLongLine(path: string): Promise<boolean> {
   }
 }
 
-export class CsvFile {
+/** What is known of a file's encoding before all of it is read. */
+interface Encoding {
+  /** By the user's word, or by its first bytes. */
+  readonly known: string | undefined;
+  readonly ofHead: string;
+  readonly warningsFor: (encoding: string) => string[];
+}
+
+export class CsvFile implements OpenFile {
   private constructor(
     private readonly path: string,
     private readonly layout: Layout,
-    private readonly encoding: string | undefined,
+    private readonly encoding: Encoding,
   ) {}
 
   static async open(
@@ -39,57 +56,60 @@ export class CsvFile {
     options: FileOptions,
     wanted?: readonly FileColumn[],
   ): Promise<CsvFile> {
-    const encoding = options.encoding ?? markedEncoding(head);
+    const known = options.encoding ?? markedEncoding(head);
     // The head may end in the middle of a character.
     const whole = head.subarray(0, head.lastIndexOf("\n") + 1 || head.length);
-    const start = decode(head, encoding ?? (await unmarkedEncoding([whole])));
-    if (/^[^\r\n]*\0/.test(start)) throw new FileError("it is neither text nor Parquet. Save it as CSV.");
-    return new CsvFile(path, findLayout(start, options.delimiter, wanted), encoding);
+    const ofHead = known ?? (await unmarkedEncoding([whole]));
+    const start = decode(head, ofHead);
+    if (/^[^\r\n]*\0/.test(start)) throw new FileError("it is not text, Parquet or a workbook. Save it as CSV.");
+    const warningsFor = (encoding: string): string[] => assumedEncodingWarnings(encoding, head, options.encoding);
+    return new CsvFile(path, findLayout(start, options, wanted), { known, ofHead, warningsFor });
   }
 
-  get headers(): readonly string[] {
-    return this.layout.headers;
+  describe(): Promise<{ name: string }[]> {
+    return Promise.resolve(this.layout.headers.map((name) => ({ name })));
   }
 
   async read(columns: readonly FileColumn[], workspace: Workspace): Promise<FileTable> {
-    const { delimiter, above, headers, keepsDoubtfulSpaces } = this.layout;
+    const { delimiter, above, beforeData, headers, keepsDoubtfulSpaces } = this.layout;
     const places = placeColumns(headers, columns, `the header on line ${above + 1}`);
-    const warnings = keepsDoubtfulSpaces ? [KEPT_SPACES] : [];
+    const warnings = [...this.layout.warnings, ...(keepsDoubtfulSpaces ? [KEPT_SPACES] : [])];
     const common = { headers, warnings, impliesPoint: delimiter.startsWith(",") };
-    const tidied = async (): Promise<FileTable> => ({
-      ...common,
-      ...(await workspace.store(this.rows(places), places.length)),
-    });
+    const tidied = async (): Promise<FileTable> => {
+      const encoding = this.encoding.known ?? (await unmarkedEncoding(createReadStream(this.path)));
+      const stored = await workspace.store(this.rows(places, encoding), places.length);
+      return { ...common, ...stored, warnings: [...warnings, ...this.encoding.warningsFor(encoding)] };
+    };
     const isPlain =
-      above === 0 && delimiter.length === 1 && (this.encoding ?? "utf-8") === "utf-8" && !/[\r\n]/.test(headers.join());
+      above === 0 && delimiter.length === 1 && this.encoding.ofHead === "utf-8" && !/[\r\n]/.test(headers.join());
     if (!isPlain || (await mayHaveLongLine(this.path))) return tidied();
     const fields = columnNames(headers.length).map((name) => `file_${name}`);
     const selected = places.map((place, index) => `${fields[place]} AS c${index}`);
     // The comparison settles nearly every row, and spares it the regular expression.
     const isFilled = fields.map((field) => `${field} > '!' OR regexp_matches(${field}, '[^ \\t]')`);
-    const query = `SELECT ${selected.join(", ") || 1} FROM ${readCsv(this.path, fields, delimiter, "header = true")}
+    const query = `SELECT ${selected.join(", ") || 1} FROM ${readCsv(this.path, fields, delimiter, `header = ${beforeData > 0}`)}
       WHERE CASE ${isFilled.map((test) => `WHEN ${test} THEN TRUE`).join(" ")} END`;
     return { ...common, query, tidied, locate: (row) => this.locate(row) };
   }
 
   private async locate(wanted: number): Promise<string> {
     let row = 0;
-    for await (const { line } of this.rows([])) if (++row === wanted) return `line ${line}`;
+    for await (const { line } of this.rows([], "utf-8")) if (++row === wanted) return `line ${line}`;
     return `row ${wanted}`;
   }
 
   /** The rows below the header, with the fields at these places. */
-  private async *rows(places: readonly number[]): AsyncGenerator<Row> {
-    const { delimiter, above, headers } = this.layout;
-    const encoding = this.encoding ?? (await unmarkedEncoding(createReadStream(this.path)));
-    const width = headers.findLastIndex((header) => !isBlank(header)) + 1;
+  private async *rows(places: readonly number[], encoding: string): AsyncGenerator<Row> {
+    const { delimiter, above, beforeData, headers } = this.layout;
+    const width = widthOf(headers);
+    const expected = beforeData > above ? `the header has ${width}` : `there are ${width} columns`;
     let [nextLine, count] = [1, 0];
     const numbered = (fields: string[]): Row | null => {
       const line = nextLine;
       nextLine += fields.reduce((lines, field) => lines + (field.match(LINE_BREAK)?.length ?? 0), 1);
-      if (count++ <= above || fields.every((field) => isBlank(field) || field === "\x1a")) return null;
+      if (count++ < beforeData || fields.every((field) => isBlank(field) || field === "\x1a")) return null;
       if (fields.length < width || !fields.slice(width).every(isBlank))
-        throw misaligned(line, fields, width, delimiter);
+        throw misaligned(line, fields, width, delimiter, expected);
       return { line, fields: places.map((place) => fields[place] || null) };
     };
     const parser = parse({ ...DIALECT, delimiter, on_record: numbered as unknown as Options["on_record"] });
@@ -106,10 +126,16 @@ export class CsvFile {
   }
 }
 
-function misaligned(line: number, fields: readonly string[], width: number, delimiter: string): FileError {
+function misaligned(
+  line: number,
+  fields: readonly string[],
+  width: number,
+  delimiter: string,
+  expected: string,
+): FileError {
   const fix =
     fields.length > width ? `Put a value that holds ${shown(delimiter)} in quotes.` : "Complete or remove the line.";
   return new FileError(
-    `line ${line} has ${fields.length} field(s), but the header has ${width}: ${shown(fields.join(delimiter))}. ${fix}`,
+    `line ${line} has ${fields.length} field(s), but ${expected}: ${shown(fields.join(delimiter))}. ${fix}`,
   );
 }

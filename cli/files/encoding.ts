@@ -38,10 +38,17 @@ export async function unmarkedEncoding(chunks: AsyncIterable<Buffer> | Iterable<
   );
 }
 
+/** `head` is the file's start. A byte order mark is proof, and so is valid UTF-8. */
+export function assumedEncodingWarnings(encoding: string, head: Buffer, given: string | undefined): string[] {
+  if (given !== undefined || encoding === "utf-8" || /^(fffe|feff|0000feff)/.test(head.toString("hex", 0, 4)))
+    return [];
+  return [`The text is not UTF-8, so it was read as ${encoding}. If it is something else, name that with --encoding.`];
+}
+
 export const LINE_BREAK = /\r\n|\n|\r/g;
 
 /** The file's text in pieces, without a byte order mark. */
-export async function* readText(path: string, encoding: string): AsyncGenerator<string> {
+export async function* readText(path: string, encoding: string, longestLine = LONGEST_ROW): AsyncGenerator<string> {
   const [bytes, text] = [createReadStream(path), decodeStream(encoding)];
   bytes.on("error", (error) => text.emit("error", error)).pipe(text);
   // The replacement character is a sign of damage, unless the file really spells it.
@@ -58,7 +65,7 @@ export async function* readText(path: string, encoding: string): AsyncGenerator<
       line += (damage < 0 ? piece : piece.slice(0, damage)).split("\n").length - 1;
       if (damage >= 0) throw new FileError(`line ${line} is not valid ${encoding}. Name the encoding with --encoding.`);
       lineLength = /[\r\n]/.test(piece) ? 0 : lineLength + piece.length;
-      if (lineLength > LONGEST_ROW) throw rowTooLong(line);
+      if (lineLength > longestLine) throw rowTooLong(line);
       yield piece;
     }
   } finally {

@@ -3,8 +3,8 @@ import { UsageError } from "../errors";
 import { matchHeaders } from "./headers";
 import { readerFor } from "./readers";
 import { DECIMAL_MARKS } from "./readers/numbers";
-import { type Choice, type Reader, type Style, trimmed } from "./readers/reader";
-import { DATE_ORDERS } from "./readers/times";
+import { type Choice, type Reader, type Style, stylesOf, trimmed } from "./readers/reader";
+import { DATE_ORDERS, YEAR_FIRST } from "./readers/times";
 import type { FileColumn, FileOptions } from "./table";
 
 /** A column, and how its text is read. */
@@ -15,6 +15,8 @@ export interface Field {
   readonly reader: Reader;
   /** The column's style, once the user or its values have decided it. */
   readonly style?: Style;
+  /** Until then, the styles that its values leave open. */
+  readonly candidates: readonly Style[];
   /** The style to take if its values leave the choice open. */
   readonly preferred?: Style;
   /** All its values are known to have the commonest spellings, which spares DuckDB planning for the others. */
@@ -41,7 +43,7 @@ function stylesGiven(
     const [, name, style = ""] = /^(?:(.*)=)?(.*)$/s.exec(setting) ?? [];
     if (!styles.includes(style))
       throw new UsageError(`--${flag} takes ${styles.join(" or ")}, or COLUMN=${styles[0]}, not ${setting}.`);
-    return [name === undefined ? undefined : namedColumn(name, columns, `--${flag}`), style === styles[0] ? 0 : 1];
+    return [name === undefined ? undefined : namedColumn(name, columns, `--${flag}`), styles.indexOf(style)];
   });
   return new Map(entries);
 }
@@ -57,7 +59,11 @@ export function fieldMaker(columns: readonly FileColumn[], options: FileOptions)
     const sql = options.null?.length
       ? `(CASE WHEN ${written} NOT IN (${options.null.map(text).join(", ")}) THEN ${written} END)`
       : written;
-    return { column, sql, reader, style: styles?.get(column), preferred: styles?.get(undefined) };
+    const preferred = styles?.get(undefined);
+    // One mistyped day must not turn a column year-first against the user's word.
+    const isRuledOut = (style: Style): boolean => style === YEAR_FIRST && (preferred ?? style) !== style;
+    const candidates = reader.choice ? stylesOf(reader.choice).filter((style) => !isRuledOut(style)) : [0];
+    return { column, sql, reader, style: styles?.get(column), candidates, preferred };
   };
 }
 
@@ -65,16 +71,12 @@ export function isFilled({ column, sql }: Field): string {
   return column.type.kind === "VARCHAR" ? `${sql} IS NOT NULL` : `${trimmed(sql)} <> ''`;
 }
 
-/** The field's value, or null if it does not fit. Without a style, only what both styles read alike fits. */
-function valueOf({ sql, reader, style }: Field): string {
-  const standard =
-    style === undefined && reader.choice
-      ? once(
-          [reader.standardize(sql, 0), reader.standardize(sql, 1)],
-          (a, b) => `(CASE WHEN ${a} = ${b} THEN ${a} END)`,
-        )
-      : reader.standardize(sql, style ?? 0);
-  return once([standard], reader.convert);
+/** The field's value, or null if it does not fit. Without a style, only what all candidates read alike fits. */
+function valueOf({ sql, reader, style, candidates }: Field): string {
+  const readings = (style === undefined ? candidates : [style]).map((each) => reader.standardize(sql, each));
+  const agreed = (first = "", ...others: string[]): string =>
+    `(CASE WHEN ${others.map((other) => `${first} = ${other}`).join(" AND ")} THEN ${first} END)`;
+  return once(readings.length > 1 ? [once(readings, agreed)] : readings, reader.convert);
 }
 
 /** The field's value, or else `misfit` where the field is filled. */

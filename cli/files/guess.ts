@@ -1,72 +1,127 @@
-// The columns and types of a CSV file that no model describes yet.
-import { resolve } from "node:path";
-import { BOOLEAN, type DataType, DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
-import { CsvFile } from "./csv";
-import { readHead } from "./open";
-import { decimalsOf, numberReader } from "./readers/numbers";
-import { type Style, trimmed } from "./readers/reader";
-import { DATE_READER } from "./readers/times";
-import { type FileColumn, naming, withRows } from "./table";
-import { withScratch, Workspace } from "./workspace";
+// The columns and types of a file that no model describes yet.
+import { text } from "../../local/values/sql";
+import { VARCHAR } from "../../syntax/data-types";
+import { listNames } from "../output";
+import { fieldMaker } from "./fields";
+import { FileRows } from "./file-rows";
+import { guessType } from "./guess-type";
+import { openFile, type PlainFile } from "./open";
+import { DATE_ORDERS } from "./readers/times";
+import { trimmed } from "./readers/reader";
+import { decideStyles, findMisfit, measure } from "./survey";
+import { type FileColumn, FileError, type FileOptions, type FileTable, NULL_TEXTS, withRows } from "./table";
+import type { Workspace } from "./workspace";
 
 const SAMPLE_ROWS = 100_000;
 
+/** Among numbers or dates these stand for no value. Among texts they may be values, as NA is Namibia's code. */
+const DOUBTFUL_NULLS = ["NA", "N/A", "n/a", "#N/A", "NaN", "None", "(null)"];
+
 export interface GuessedColumn extends FileColumn {
-  /** Whether every row has a value, and no two have the same. */
-  readonly isUnique: boolean;
   readonly hasNulls: boolean;
 }
 
-/** SQL that is true if all of a column's distinct values pass. */
-const all = (test: string): string => `bool_and(coalesce(${test}, FALSE))`;
-
-async function guessType(values: string, workspace: Workspace): Promise<DataType> {
-  const styles: Style[] = [0, 1];
-  const readings = styles.flatMap((style) => [
-    `${numberReader(INTEGER).standardize("value", style)} AS number${style}`,
-    `${DATE_READER.standardize("value", style)} AS date${style}`,
-  ]);
-  const scales = styles.map(
-    (style) => `CASE WHEN ${all(`length(number${style}) < 30`)} THEN max(greatest(0, ${decimalsOf(`number${style}`)},
-    length(split_part(number${style}, '.', 2)))) END`,
-  );
-  const [[isBoolean, isCode, scale, isDated, hasTime, hasOffset] = []] = await workspace.query(`
-    SELECT ${all("lower(value) IN ('true', 'false')")}, bool_or(regexp_matches(value, '^(0\\d|\\+)|\\d \\d|\\d[eE]\\d')),
-      coalesce(${scales.join(", ")}), ${styles.map((style) => all(`regexp_matches(date${style}, '\\|($|\\d\\d?:\\d\\d)')`)).join(" OR ")},
-      bool_or(contains(value, ':')), bool_or(regexp_matches(value, ':.*(Z|[+-]\\d\\d:?\\d*)$'))
-    FROM (SELECT value, ${readings.join(", ")} FROM (${values}))`);
-  if (isBoolean) return BOOLEAN;
-  // Leading zeros, a plus or a space mark a code or a phone number, which must stay text.
-  if (scale !== null && !isCode && Number(scale) <= 9) return { ...INTEGER, scale: Number(scale) };
-  if (!isDated) return VARCHAR;
-  if (hasOffset) return { kind: "TIMESTAMP_TZ", precision: 9 };
-  return hasTime ? TIMESTAMP_NTZ : DATE;
+export interface GuessedTable {
+  readonly columns: readonly GuessedColumn[];
+  /** The texts that stand for null: the user's, or else those that were found. */
+  readonly nulls: readonly string[];
+  readonly rows: FileRows;
+  readonly warnings: readonly string[];
 }
 
-async function guess(path: string, workspace: Workspace): Promise<GuessedColumn[]> {
-  const file = await CsvFile.open(path, await readHead(path), {});
-  const columns = file.headers
-    .filter((header) => header.trim() !== "")
-    .map((header) => ({ name: header.trim(), type: VARCHAR }));
-  await withRows(await file.read(columns, workspace), ({ query }) =>
-    workspace.query(`CREATE TABLE head AS FROM (${query}) LIMIT ${SAMPLE_ROWS}`),
+/** A column as all of the file's rows show it. */
+interface Scanned extends FileColumn {
+  readonly sql: string;
+  readonly hasBlanks: boolean;
+  /** Those of its values that may stand for null. */
+  readonly words: readonly string[];
+}
+
+function valueOf(sql: string, nulls: readonly string[]): string {
+  return `(CASE WHEN ${sql} NOT IN (${["", ...nulls].map(text).join(", ")}) THEN nullif(${trimmed(sql)}, '') END)`;
+}
+
+/** A file's columns, named as it names them, with the types that its first rows suggest. */
+export async function guessTable(plain: PlainFile, options: FileOptions, workspace: Workspace): Promise<GuessedTable> {
+  const file = await openFile(plain, options, workspace);
+  const own = (await file.describe(workspace)).filter(({ name }) => name.trim() !== "");
+  if (own.length === 0) throw new FileError("it has no columns.");
+  const stated = own.map(({ name, type = VARCHAR }) => ({ name: name.trim().replace(/\s+/g, " "), type }));
+  const words = options.null ?? [...NULL_TEXTS, ...DOUBTFUL_NULLS];
+  const { table, rows, scanned } = await withRows(await file.read(stated, workspace), (read) =>
+    scan(read, stated, words, workspace),
   );
-  const guessed: GuessedColumn[] = [];
-  for (const [index, { name }] of columns.entries()) {
-    const value = `nullif(${trimmed(`c${index}`)}, '')`;
-    const [[isUnique, hasNulls] = []] = await workspace.query(
-      `SELECT count(DISTINCT ${value}) = count(*), count(${value}) < count(*) FROM head`,
-    );
-    const type = await guessType(`SELECT DISTINCT ${value} AS value FROM head WHERE ${value} IS NOT NULL`, workspace);
-    guessed.push({ name, type, isUnique: isUnique === true, hasNulls: hasNulls === true });
+  const sample = workspace.newName("sample");
+  await workspace.query(`CREATE TABLE ${sample} AS FROM (${table.query}) LIMIT ${SAMPLE_ROWS}`);
+
+  const typed: Scanned[] = [];
+  for (const [index, column] of scanned.entries()) {
+    const values = `SELECT DISTINCT ${valueOf(column.sql, words)} AS value FROM ${sample} WHERE value IS NOT NULL`;
+    typed.push({ ...column, type: own[index]?.type ?? (await guessType(values, workspace)) });
   }
-  return guessed;
+  const { nulls, doubts } = options.null ? { nulls: options.null, doubts: [] } : guessNulls(typed);
+  const columns = typed.map(({ name, type, hasBlanks, words: found }) => ({
+    name,
+    type: found.every((word) => nulls.includes(word)) ? type : VARCHAR,
+    hasNulls: hasBlanks || found.some((word) => nulls.includes(word)),
+  }));
+
+  const first = { ...table, query: `FROM ${sample}` };
+  const misfit = await firstMisfit(plain, columns, first, { ...options, null: nulls }, workspace);
+  const values = new Map(typed.map(({ name, sql }) => [name, valueOf(sql, nulls)]));
+  return {
+    columns,
+    nulls,
+    rows: new FileRows(workspace, values, rows > SAMPLE_ROWS ? [first.query, table.query] : [first.query]),
+    warnings: [...(table.warnings ?? []), ...doubts, ...(misfit ? [`It will not land yet: ${misfit.message}`] : [])],
+  };
 }
 
-/** A CSV file's columns, named as in its header, with the types that its first rows suggest. */
-export function guessColumns(file: string): Promise<GuessedColumn[]> {
-  return naming(
-    file,
-    withScratch((folder) => Workspace.use(folder, (workspace) => guess(resolve(file), workspace))),
-  );
+async function scan(
+  table: FileTable,
+  columns: readonly FileColumn[],
+  words: readonly string[],
+  workspace: Workspace,
+): Promise<{ table: FileTable; rows: number; scanned: Scanned[] }> {
+  const facts = columns.map((_, index) => {
+    const tests = [`${valueOf(`c${index}`, [])} IS NULL`, ...words.map((word) => `c${index} = ${text(word)}`)];
+    return `[${tests.map((test) => `bool_or(${test})`).join(", ")}]`;
+  });
+  const [[rows, ...found] = []] = await workspace.query(`SELECT count(*), ${facts.join(", ")} FROM (${table.query})`);
+  const scanned = columns.map((column, index) => {
+    const [hasBlanks, ...hasWord] = found[index] as (boolean | null)[];
+    return { ...column, sql: `c${index}`, hasBlanks: hasBlanks === true, words: words.filter((_, at) => hasWord[at]) };
+  });
+  return { table, rows: Number(rows), scanned };
+}
+
+function guessNulls(columns: readonly Scanned[]): { nulls: string[]; doubts: string[] } {
+  const [nulls, doubts] = [[] as string[], [] as string[]];
+  for (const word of new Set(columns.flatMap(({ words }) => words))) {
+    const holders = columns.filter(({ words }) => words.includes(word));
+    const texts = holders.filter(({ type }) => type.kind === "VARCHAR").map(({ name }) => name);
+    if (NULL_TEXTS.includes(word) || texts.length === 0) nulls.push(word);
+    else {
+      const where = listNames(holders.map(({ name }) => name));
+      doubts.push(`${word} is kept as text in ${where}. If it stands for no value, draft with --null '${word}'.`);
+    }
+  }
+  return { nulls, doubts };
+}
+
+/** What `dv land` would refuse, such as an ambiguous date. A workbook's numbers are never ambiguous. */
+async function firstMisfit(
+  { format }: PlainFile,
+  columns: readonly FileColumn[],
+  table: FileTable,
+  options: FileOptions,
+  workspace: Workspace,
+): Promise<FileError | undefined> {
+  const makeField = fieldMaker(columns, options);
+  const fields = columns
+    .map((column, index) => makeField(column, `c${index}`))
+    .filter(({ reader }) => (format === "xlsx" ? reader.choice === DATE_ORDERS : reader.choice));
+  const open =
+    fields.length > 0 ? (await measure(fields, table, workspace)).marked.filter(({ isPlain }) => !isPlain) : [];
+  return open.length > 0 ? findMisfit(await decideStyles(open, table, workspace), table, workspace) : undefined;
 }

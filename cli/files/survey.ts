@@ -2,22 +2,22 @@
 import { formatDataType } from "../../syntax/data-types";
 import { type Field, isFilled, valueOr } from "./fields";
 import { DECIMAL_MARKS } from "./readers/numbers";
-import type { Style } from "./readers/reader";
+import { type Style, stylesOf } from "./readers/reader";
 import { FileError, type FileTable, shown } from "./table";
 import type { Workspace } from "./workspace";
 
 /** What a column's values say about its style. */
 interface Evidence {
-  /** For each style, how many values only it can read. */
-  readonly only: readonly [number, number];
-  /** How many values the two styles read differently. */
-  readonly ambiguous: number;
+  /** The styles that read the most values. Where none reads them all, only the first of those. */
+  readonly likeliest: readonly Style[];
+  /** Whether they read any value differently. */
+  readonly isAmbiguous: boolean;
 }
 
-/** A SQL list of the field's text in both styles. It is null for the common spellings, which say nothing. */
-function bothWays({ sql, reader }: Field): string {
-  const readings = `[${reader.standardize(sql, 0)}, ${reader.standardize(sql, 1)}]`;
-  return `(CASE WHEN ${sql} IS NOT NULL AND ${reader.shortcut?.(sql, undefined) ?? "NULL"} IS NULL THEN ${readings} END)`;
+/** A SQL list of the field's text in each style. It is null for the common spellings, which say nothing. */
+function readingsOf({ sql, reader }: Field): string {
+  const readings = reader.choice ? stylesOf(reader.choice).map((style) => reader.standardize(sql, style)) : [];
+  return `(CASE WHEN ${sql} IS NOT NULL AND ${reader.shortcut?.(sql, undefined) ?? "NULL"} IS NULL THEN [${readings.join(", ")}] END)`;
 }
 
 const isOpen = ({ reader, style, isPlain }: Field): boolean =>
@@ -44,26 +44,27 @@ export async function measure(fields: readonly Field[], { query }: FileTable, wo
 
 async function gather(fields: readonly Field[], query: string, workspace: Workspace): Promise<Map<Field, Evidence>> {
   if (fields.length === 0) return new Map();
-  const readings = fields.map((field, index) => `${bothWays(field)} AS r${index}`);
-  const counts = fields.map((_, index) => {
-    const [a, b] = [`r${index}[1]`, `r${index}[2]`];
-    return `[count(${a}) - count(${a} || ${b}), count(${b}) - count(${a} || ${b}), count(nullif(${a} = ${b}, TRUE))]`;
+  const readings = fields.map((field, index) => `${readingsOf(field)} AS r${index}`);
+  const counts = fields.map(({ candidates }, index) => {
+    const read = candidates.map((style) => `r${index}[${style + 1}]`);
+    const differing = read.flatMap((a) => read.map((b) => `count(nullif(${a} = ${b}, TRUE))`));
+    return `[[count(coalesce(${read.join(", ")}))], [${read.map((one) => `count(${one})`).join(", ")}], [${differing.join(", ")}]]`;
   });
   const [row = []] = await workspace.query(
     `SELECT ${counts.join(", ")} FROM (SELECT ${readings.join(", ")} FROM (${query}))`,
   );
   return new Map(
     fields.map((field, index) => {
-      const [first = 0, second = 0, ambiguous = 0] = (row[index] as string[]).map(Number);
-      return [field, { only: [first, second], ambiguous }];
+      const [[readable] = [], read = [], differing = []] = (row[index] as string[][]).map((list) => list.map(Number));
+      const most = Math.max(...read);
+      const best = [...read.keys()].filter((at) => read[at] === most).slice(0, most === readable ? undefined : 1);
+      const isAmbiguous = best.some((a) => best.some((b) => differing[a * read.length + b] !== 0));
+      return [field, { likeliest: field.candidates.filter((_, at) => best.includes(at)), isAmbiguous }];
     }),
   );
 }
 
-function shownStyle({ only: [first, second] }: Evidence): Style | undefined {
-  if (first + second === 0) return undefined;
-  return first >= second ? 0 : 1;
-}
+const shownStyle = ({ likeliest }: Evidence): Style | undefined => (likeliest.length === 1 ? likeliest[0] : undefined);
 
 /** The fields with the styles that these rows show, or else that the user or the file's format prefers. */
 export async function decideStyles(fields: readonly Field[], table: FileTable, workspace: Workspace): Promise<Field[]> {
@@ -75,7 +76,8 @@ export async function decideStyles(fields: readonly Field[], table: FileTable, w
     const found = evidence.get(field);
     if (!found) return field;
     const implied = field.reader.choice === DECIMAL_MARKS && table.impliesPoint && !hasDecimalComma ? 0 : undefined;
-    return { ...field, style: shownStyle(found) ?? (found.ambiguous > 0 ? (field.preferred ?? implied) : undefined) };
+    const chosen = found.likeliest.find((style) => found.isAmbiguous && style === (field.preferred ?? implied));
+    return { ...field, style: shownStyle(found) ?? chosen, candidates: found.likeliest };
   });
 }
 
@@ -87,7 +89,7 @@ export async function findMisfit(
 ): Promise<FileError | undefined> {
   const misfits = fields.map((field, index) => {
     const found = `['${index}', ${field.sql}]`;
-    const readings = field.reader.choice ? bothWays(field) : "[]";
+    const readings = field.reader.choice ? readingsOf(field) : "[]";
     return `WHEN ${valueOr(field, "NULL")} IS NULL AND ${isFilled(field)} THEN list_concat(${found}, ${readings})`;
   });
   const [[row, details] = []] = await workspace.query(`
@@ -100,16 +102,17 @@ export async function findMisfit(
   return new FileError(`${where}, column ${column}: ${shown(value ?? "")} ${explain(field, readings)}`);
 }
 
-function explain({ column, reader, style }: Field, [first, second]: readonly (string | null)[]): string {
+function explain({ column, reader, style, candidates }: Field, readings: readonly (string | null)[]): string {
   const { choice } = reader;
-  if (choice && style === undefined && first && second && first !== second) {
-    const [a, b] = [first, second].map((reading) => reading.replace(/\|.*/, ""));
-    const flags = choice.styles.map((name) => `--${choice.flag} ${name}`);
-    return `is ambiguous: it could be ${a} or ${b}, and no other value of the column tells. Pass ${flags.join(" or ")}.`;
+  const possible = candidates.filter((candidate) => readings[candidate]);
+  const meanings = new Set(possible.map((candidate) => readings[candidate]?.replace(/\|.*/, "")));
+  if (choice && style === undefined && meanings.size > 1) {
+    const flags = possible.map((candidate) => `--${choice.flag} ${choice.styles[candidate]}`);
+    return `is ambiguous: it could be ${[...meanings].join(" or ")}, and no other value of the column tells. Pass ${flags.join(" or ")}.`;
   }
-  if (choice && style !== undefined && ![first, second][style] && [second, first][style]) {
-    const [own, other] = [choice.styles[style], choice.styles[1 - style]];
-    return `is written ${other}, but the column is ${own}. Write all its values one way; --${choice.flag} ${column.name.toLowerCase()}=${other} reads them the other.`;
+  const other = choice?.styles[readings.findIndex(Boolean)];
+  if (choice && style !== undefined && !readings[style] && other) {
+    return `is written ${other}, but the column is ${choice.styles[style]}. Write all its values one way; --${choice.flag} ${column.name.toLowerCase()}=${other} reads them the other.`;
   }
   return `does not fit ${formatDataType(column.type)}, which takes ${reader.expects}. Correct it, change the column's type, or pass --null TEXT if it stands for no value.`;
 }

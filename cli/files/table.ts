@@ -1,9 +1,16 @@
 // What all formats have in common: a file as a table of text, and what can be wrong with it.
+import type { FileSettings } from "../../compiler/vault";
 import type { DataType } from "../../syntax/data-types";
 import { CliError, messageOf } from "../errors";
 import { shortened } from "../output";
+import type { Workspace } from "./workspace";
 
 export const LONGEST_ROW = 16 * 1024 * 1024;
+
+/** What databases write for null when they export text. */
+export const NULL_TEXTS: readonly string[] = ["NULL", "null", "\\N"];
+
+export type FileFormat = "csv" | "json" | "parquet" | "xlsx";
 
 export interface FileColumn {
   /** As Snowflake stores it. */
@@ -12,18 +19,17 @@ export interface FileColumn {
 }
 
 /** What a user can say about a file. All of it is worked out when left out. */
-export interface FileOptions {
-  readonly format?: "csv" | "jsonl" | "parquet";
-  readonly delimiter?: string;
-  readonly encoding?: string;
-  /** `day-first` or `month-first` for the columns that leave it open, or `column=day-first` for one. */
-  readonly dates?: readonly string[];
-  /** `point` or `comma`, in the same way. */
-  readonly decimal?: readonly string[];
-  /** Texts that stand for null, besides the empty one. */
-  readonly null?: readonly string[];
+export interface FileOptions extends FileSettings {
+  readonly format?: FileFormat | "jsonl";
   /** Values for the columns that the file lacks. */
   readonly set?: Readonly<Record<string, string>>;
+}
+
+/** A file whose format and layout are known. */
+export interface OpenFile {
+  /** Its own columns, with a type where the format states one. */
+  describe(workspace: Workspace): Promise<readonly { readonly name: string; readonly type?: DataType }[]>;
+  read(columns: readonly FileColumn[], workspace: Workspace): Promise<FileTable>;
 }
 
 /** A file as DuckDB reads it. */

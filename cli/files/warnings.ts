@@ -1,13 +1,68 @@
 // What lands, but perhaps not as the user means it.
 import { isTimestamp } from "../../syntax/data-types";
+import { text } from "../../local/values/sql";
+import { count } from "../output";
 import type { Field } from "./fields";
 import { DATE_ORDERS, SHORT_YEAR } from "./readers/times";
-import { type FileColumn, type FileTable, shown } from "./table";
+import { type FileColumn, type FileFormat, type FileOptions, type FileTable, NULL_TEXTS, shown } from "./table";
 import { pathLiteral, type Workspace } from "./workspace";
 
 export function spareColumnWarnings(headers: readonly string[]): string[] {
   if (headers.length === 0) return [];
   return [`Not landed, since the table has no such column: ${headers.map(shown).join(", ")}.`];
+}
+
+/** The formats that each setting means something for. */
+const FORMATS_OF = {
+  delimiter: ["csv"],
+  encoding: ["csv", "json"],
+  header: ["csv", "xlsx"],
+  skip: ["csv", "xlsx"],
+  sheet: ["xlsx"],
+} satisfies Partial<Record<keyof FileOptions, FileFormat[]>>;
+
+const FORMAT_NAMES = { csv: "CSV", json: "JSON", parquet: "Parquet", xlsx: "a workbook" };
+
+/** The settings that are given, but mean nothing for this format. */
+export function idleSettings(format: FileFormat, options: FileOptions): string[] {
+  return Object.entries<FileFormat[]>(FORMATS_OF)
+    .filter(([setting, formats]) => options[setting as keyof FileOptions] !== undefined && !formats.includes(format))
+    .map(([setting]) => setting);
+}
+
+export function idleSettingWarnings(format: FileFormat, options: FileOptions): string[] {
+  return idleSettings(format, options).map((setting) => {
+    const flag = setting === "header" && !options.header ? "no-header" : setting;
+    return `--${flag} does nothing for ${FORMAT_NAMES[format]}.`;
+  });
+}
+
+/** In a column of any other type, such a text does not fit. */
+export async function nullTextWarnings(
+  path: string,
+  columns: readonly FileColumn[],
+  options: FileOptions,
+  workspace: Workspace,
+): Promise<string[]> {
+  const texts = columns.filter(({ type }) => type.kind === "VARCHAR");
+  const isAllText = options.null?.every((word) => word === "");
+  if (texts.length === 0 || isAllText) return [];
+  const tallies = texts.map((column) => {
+    const name = `"C${columns.indexOf(column)}"`;
+    return `[${NULL_TEXTS.map((word) => `count_if(${name} = ${text(word)})`).join(", ")}]`;
+  });
+  const [found = []] = await workspace.query(`SELECT ${tallies.join(", ")} FROM read_parquet(${pathLiteral(path)})`);
+  return NULL_TEXTS.flatMap((word, place) => {
+    const places = texts.flatMap(({ name }, index) => {
+      const rows = Number((found[index] as unknown[])[place]);
+      return rows > 0 ? `${name} (${count(rows, "row")})` : [];
+    });
+    if (places.length === 0) return [];
+    return (
+      `The text ${word} lands as data in ${places.join(", ")}. If it stands for no value, pass --null '${word}' or ` +
+      "list it in the source's file.nulls. If it is data, set file.nulls to []."
+    );
+  });
 }
 
 export async function shortYearWarnings(

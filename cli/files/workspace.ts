@@ -24,6 +24,8 @@ export async function withScratch<T>(work: (folder: string) => Promise<T>): Prom
 
 /** A private DuckDB, which reads files in bounded memory whichever target they are for. */
 export class Workspace {
+  private names = 0;
+
   private constructor(
     readonly folder: string,
     private readonly connection: DuckDBConnection,
@@ -49,9 +51,14 @@ export class Workspace {
     return (await this.connection.runAndReadAll(sql)).getRowsJson();
   }
 
+  /** A name that no other table or file here has. */
+  newName(stem: string): string {
+    return `${stem}_${++this.names}`;
+  }
+
   /** Writes rows as a file that DuckDB is sure to read, and gives the query that reads it. */
-  async store(rows: AsyncIterable<Row>, width: number): Promise<Pick<FileTable, "query" | "locate">> {
-    const path = join(this.folder, "rows.csv");
+  async store(rows: AsyncIterable<Row>, width: number, unit = "line"): Promise<Pick<FileTable, "query" | "locate">> {
+    const path = join(this.folder, `${this.newName("rows")}.csv`);
     let longest = 0;
     await pipeline(async function* () {
       let batch = "";
@@ -69,7 +76,7 @@ export class Workspace {
     const query = `FROM ${readCsv(path, ["line", ...columnNames(width)], ",", options, longest + 2)}`;
     return {
       query,
-      locate: async (row) => `line ${await this.query(`SELECT line ${query} LIMIT 1 OFFSET ${row - 1}`)}`,
+      locate: async (row) => `${unit} ${await this.query(`SELECT line ${query} LIMIT 1 OFFSET ${row - 1}`)}`,
     };
   }
 }

@@ -1,7 +1,8 @@
 // A first model for some tables: a hub for each key, a link for each reference, and a satellite for the rest.
 import { shortType } from "../output/data-type";
 import { inlineYaml } from "../output/yaml";
-import { appliedAt, fallbackKey, type Finding, ownKey, references, singular, subjectOf } from "./keys";
+import type { Key, KeyedTable } from "./keys";
+import { appliedAt, describesDelivery, singular, stemOf, subjectOf } from "./names";
 import type { FoundTable, Reference } from "./tables";
 
 export interface Guess {
@@ -15,7 +16,6 @@ interface Entry {
 }
 
 type Section = "sources" | "hubs" | "links" | "satellites";
-type Key = Finding<readonly string[]>;
 
 interface Role {
   readonly hub: string;
@@ -38,22 +38,9 @@ export class Draft {
   /** By table: its hub, and its own columns that hold that hub's key. */
   private readonly hubs = new Map<string, Role>();
 
-  constructor(tables: readonly FoundTable[]) {
-    const own = new Map(tables.map((table) => [table, ownKey(table)]));
-    const known = new Map([...own].flatMap(([table, key]) => (key ? [[table, key.value] as const] : [])));
-    const keys = new Map<FoundTable, Key>();
-    for (const [table, declared] of own) {
-      const pointers = references(table, known).map(({ value }) => value.columns);
-      const within = pointers.filter((columns) => columns.every((name) => declared?.value.includes(name) ?? true));
-      const key = declared ?? fallbackKey(table);
-      const isOnlyPointers = key?.value.every((name) => within.flat().includes(name)) ?? true;
-      // A table whose key only points at others is a link or a satellite, and gets no hub.
-      if (!key || isOnlyPointers) continue;
-      known.set(table, key.value);
-      keys.set(table, key);
-    }
-    for (const [table, key] of keys) this.addHub(table, key);
-    for (const table of tables) this.addTable(table, references(table, known), own.get(table));
+  constructor(tables: readonly KeyedTable[]) {
+    for (const table of tables) if (table.key) this.addHub(table, table.key);
+    for (const table of tables) this.addTable(table);
   }
 
   get guesses(): Guess[] {
@@ -113,6 +100,13 @@ export class Draft {
     return hub !== undefined && ordered.length === key.length ? { hub, columns: ordered } : undefined;
   }
 
+  /** For a hub that is in a link twice. */
+  private roleName(table: FoundTable, role: Role): string | undefined {
+    if (role === this.hubs.get(table.name)) return undefined;
+    const column = role.columns.join("_");
+    return subjectOf(table, column) ?? stemOf(table, column);
+  }
+
   private addLink(
     table: FoundTable,
     name: string | undefined,
@@ -122,7 +116,7 @@ export class Draft {
     const named = new Map<string, Role>();
     for (const role of roles) {
       const isShared = roles.some((other) => other !== role && other.hub === role.hub);
-      named.set(unused((isShared && subjectOf(role.columns.join("_"))) || role.hub, named), role);
+      named.set(unused((isShared && this.roleName(table, role)) || role.hub, named), role);
     }
     const byRole = <T>(pick: (role: Role) => T): Record<string, T> =>
       Object.fromEntries([...named].map(([key, role]) => [key, pick(role)]));
@@ -135,10 +129,11 @@ export class Draft {
     );
   }
 
-  private addTable(table: FoundTable, found: readonly Finding<Reference>[], key: Key | undefined): void {
+  private addTable(table: KeyedTable): void {
+    const { origin, isSingle } = table;
     const applied = appliedAt(table);
     const columns = Object.fromEntries(table.columns.map(({ name, type }) => [name, shortType(type).toLowerCase()]));
-    const pointers = found.flatMap(({ value, guess }) => {
+    const pointers = table.references.flatMap(({ value, guess }) => {
       const role = this.target(value);
       return role ? { ...role, guess } : [];
     });
@@ -153,21 +148,23 @@ export class Draft {
       parent = { link: this.addLink(table, singular(table.name), pointers, guess) };
     } else if (only) parent = { hub: only.hub, keys: only.columns };
 
+    const taken = new Set([applied, ...(own?.columns ?? []), ...pointers.flatMap((pointer) => pointer.columns)]);
+    const rest = table.columns.filter(({ name }) => !taken.has(name));
+    const ofDelivery = rest.filter(describesDelivery).map(({ name }) => name);
+    const file = "file" in origin ? origin.settings : undefined;
     this.add(
       "sources",
       table.name,
-      { table: "table" in table.origin ? table.origin.table : undefined, appliedAt: applied, columns },
-      "file" in table.origin && "The types come from the file's first rows.",
+      { table: "table" in origin ? origin.table : undefined, file, appliedAt: applied, columns },
+      "file" in origin && "The types come from the file's first rows.",
+      Boolean(file?.nulls?.length) && "The texts in file.nulls stand for no value.",
       applied && `By its name, ${applied} says when a row was true.`,
+      ofDelivery.length > 0 && `No satellite stores ${ofDelivery.join(", ")}, or each delivery would be a new version.`,
       !parent && "No column looks like a key, so nothing loads from this source yet.",
     );
-    const taken = new Set([applied, ...(own?.columns ?? []), ...pointers.flatMap((pointer) => pointer.columns)]);
-    const attributes = table.columns.map(({ name }) => name).filter((name) => !taken.has(name));
+    const attributes = rest.map(({ name }) => name).filter((name) => !ofDelivery.includes(name));
     if (!parent || attributes.length === 0) return;
 
-    const parentKey = own ? own.columns : pointers.flatMap((pointer) => pointer.columns);
-    const isUnique = table.columns.some(({ name, isUnique }) => isUnique && parentKey.includes(name));
-    const isSingle = isUnique || (key && !key.guess) || (own && (applied !== undefined || "table" in table.origin));
     this.add(
       "satellites",
       `${table.name}_details`,

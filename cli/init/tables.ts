@@ -1,11 +1,15 @@
-// What `dv init --from` learns about its input, from CSV files or from a schema.
+// What `dv init --from` learns about its input, from files or from a schema.
+import type { SourceModel } from "../../compiler/model";
 import type { DataType } from "../../syntax/data-types";
+import type { FileRows } from "../files";
 
 /** All names are spelled as a model spells them. */
 export interface FoundTable {
   readonly name: string;
-  readonly origin: { readonly file: string } | { readonly table: string };
+  readonly origin: { readonly file: string; readonly settings?: SourceModel["file"] } | { readonly table: string };
   readonly columns: readonly FoundColumn[];
+  /** At hand for files only. */
+  readonly rows?: FileRows;
   readonly declaredKey?: readonly string[];
   readonly declaredReferences: readonly Reference[];
 }
@@ -14,7 +18,6 @@ export interface FoundColumn {
   readonly name: string;
   readonly type: DataType;
   /** Known for files only. */
-  readonly isUnique?: boolean;
   readonly hasNulls?: boolean;
 }
 
@@ -23,6 +26,12 @@ export interface Reference {
   readonly table: FoundTable["name"];
   /** The columns of that table, in the same order. */
   readonly targets: readonly string[];
+}
+
+/** Something found out. `guess` says why, unless the database declares it. */
+export interface Finding<T> {
+  readonly value: T;
+  readonly guess?: string;
 }
 
 /** A name for a source or hub: words in lower case, joined by underscores. */

@@ -1,8 +1,9 @@
+import { DECIMAL_STYLES } from "../../../compiler/model/schema-file";
 import { once } from "../../../local/values/sql";
 import type { DataType } from "../../../syntax/data-types";
 import { type Choice, matching, type Reader, type Style, trimmed } from "./reader";
 
-export const DECIMAL_MARKS: Choice = { flag: "decimal", styles: ["point", "comma"] };
+export const DECIMAL_MARKS: Choice = { flag: "decimal", styles: DECIMAL_STYLES };
 
 const SPACERS = String.raw` ''’\x{A0}\x{202F}\x{2009}`;
 

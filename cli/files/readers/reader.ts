@@ -2,23 +2,25 @@
 export interface Reader {
   /** What a value must look like, for messages. */
   readonly expects: string;
-  /** The two ways in which people write the type, where the same text can mean different values. */
+  /** The ways in which people write the type, where the same text can mean different values. */
   readonly choice?: Choice;
   /** The text in a standard spelling, or null if this style does not write it so. */
   standardize(field: string, style: Style): string;
   /** The value for the Parquet file, from the standard spelling, or null if it does not fit the type. */
   convert(standard: string): string;
-  /** A cheap way to the same value for the commonest spellings, or null. Without a style, only those of both. */
+  /** A cheap way to the same value for the commonest spellings, or null. Without a style, only those of all. */
   shortcut?(field: string, style: Style | undefined): string;
 }
 
 /** An index into a choice's styles. */
-export type Style = 0 | 1;
+export type Style = number;
 
 export interface Choice {
   readonly flag: "dates" | "decimal";
-  readonly styles: readonly [string, string];
+  readonly styles: readonly string[];
 }
+
+export const stylesOf = ({ styles }: Choice): Style[] => [...styles.keys()];
 
 const SPACES = `' ' || chr(9) || chr(160) || chr(8239)`;
 

@@ -1,8 +1,10 @@
+import { DATE_STYLES } from "../../../compiler/model/schema-file";
 import { once } from "../../../local/values/sql";
 import type { DataType } from "../../../syntax/data-types";
 import { type Choice, matching, type Reader, type Style, trimmed } from "./reader";
 
-export const DATE_ORDERS: Choice = { flag: "dates", styles: ["day-first", "month-first"] };
+export const DATE_ORDERS: Choice = { flag: "dates", styles: DATE_STYLES };
+export const YEAR_FIRST = DATE_STYLES.indexOf("year-first");
 
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 const MONTH_NAMES = `[${[...MONTHS, ...MONTHS.map((name) => name.slice(0, 3))].map((name) => `'${name}'`).join(", ")}]`;
@@ -16,7 +18,9 @@ function dateForms(style: Style): [pattern: string, order: string][] {
     [String.raw`(\d{4})[-/.](\d\d?)[-/.](\d\d?)`, "ymd"],
     [String.raw`(\d{4})(\d\d)(\d\d)`, "ymd"],
     [String.raw`(\d\d?)\. ?(\d\d?)\. ?${YEAR}`, "dmy"],
-    [String.raw`(\d\d?)[-/](\d\d?)[-/]${YEAR}`, style === 0 ? "dmy" : "mdy"],
+    style === YEAR_FIRST
+      ? [String.raw`(\d\d)[-/](\d\d?)[-/](\d\d?)`, "ymd"]
+      : [String.raw`(\d\d?)[-/](\d\d?)[-/]${YEAR}`, style === 0 ? "dmy" : "mdy"],
     [String.raw`(?:[a-z]+, )?(\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?([a-z]{3,9})\.?,?[-/ ]?${YEAR}`, "dmy"],
     [String.raw`(?:[a-z]+, )?([a-z]{3,9})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})`, "mdy"],
   ];
@@ -96,7 +100,8 @@ export const DATE_READER: Reader = {
         String.raw`\d\d?${separator}\d\d?${separator}[12]\d{3}`,
         `CAST(try_strptime(${field}, '${format}') AS DATE)`,
       );
-    const slashed = style === undefined ? [] : [written("/", style === 0 ? "%d/%m/%Y" : "%m/%d/%Y")];
+    const slashed =
+      style === undefined || style === YEAR_FIRST ? [] : [written("/", style === 0 ? "%d/%m/%Y" : "%m/%d/%Y")];
     return `coalesce(${[matching(field, ISO_DATE, `TRY_CAST(${field} AS DATE)`), written("[.]", "%d.%m.%Y"), ...slashed].join(", ")})`;
   },
 };

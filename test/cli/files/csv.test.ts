@@ -11,28 +11,28 @@ const ROWS = [
 
 describe("a file as people save it gives the rows of a clean one", () => {
   const separated = (delimiter: string): string => CLEAN.replace(/,(?! )/g, delimiter);
-  test.each<[string, string | Buffer]>([
+  test.each<[string, string | Buffer, RegExp?]>([
     ["clean", CLEAN],
     ["semicolons", separated(";")],
     ["tabs", separated("\t")],
     ["bars", separated("|")],
-    ["Excel's separator line", `sep=;\r\n${separated(";")}`],
+    ["Excel's separator line", `sep=;\r\n${separated(";")}`, /Skipped 1 line above/],
     ["a byte order mark", `\uFEFF${CLEAN}`],
     ["UTF-16", encode(CLEAN, "utf-16le", { addBOM: true })],
-    ["UTF-16, big-endian and unmarked", encode(CLEAN, "utf-16be")],
-    ["Windows-1252", encode(CLEAN, "windows-1252")],
+    ["UTF-16, big-endian and unmarked", encode(CLEAN, "utf-16be"), /read as utf-16be.*--encoding/],
+    ["Windows-1252", encode(CLEAN, "windows-1252"), /read as windows-1252.*--encoding/],
     ["Windows line ends", CLEAN.replaceAll("\n", "\r\n")],
     ["carriage returns", CLEAN.replaceAll("\n", "\r")],
     ["mixed line ends", CLEAN.replace("\n", "\r\n")],
     ["no last line end", CLEAN.trimEnd()],
     ["other headers and order", ' Full Name ,Id\n" Zoë ""€"", Jr ",007\n"",8\n'],
-    ["a title", `Customers, by id\nExported 2026,\n\n${CLEAN}`],
+    ["a title", `Customers, by id\nExported 2026,\n\n${CLEAN}`, /Skipped 3 lines above/],
     ["empty rows", `${CLEAN.replace("\n", "\n\n,\n \n")},\n\n`],
     ["empty columns", CLEAN.replaceAll("\n", ",,\n")],
     ["a separator after each row", CLEAN.replace(/(?<!name)\n/g, ",\n")],
-  ])("%s", async (_, content) => {
+  ])("%s", async (...[, content, warning]) => {
     expect(await sandbox.land(LAYOUT, content)).toEqual(ROWS);
-    expect(sandbox.warnings).toEqual([]);
+    expect(sandbox.warnings).toEqual(warning ? [expect.stringMatching(warning)] : []);
   });
 });
 
@@ -91,6 +91,43 @@ test("a last row of sums lands with a warning", async () => {
   expect(sandbox.warnings).toEqual([expect.stringContaining('"Total"')]);
 });
 
+test("--skip passes over what looks like data, and says how much", async () => {
+  expect(await sandbox.land(LAYOUT, `1,Ann\n${CLEAN}`, { skip: 1 })).toEqual(ROWS);
+  expect(sandbox.warnings).toEqual(["Skipped 1 line above the header."]);
+});
+
+test("without a header, the columns are the table's in order, and the first row lands", async () => {
+  const options = { header: false };
+  expect(await sandbox.land(LAYOUT, CLEAN.replace(/.*\n/, ""), options)).toEqual(ROWS);
+  expect(await sandbox.land(LAYOUT, "1|Ann, Jr|\n2||\n", options)).toEqual([
+    ["1", "Ann, Jr"],
+    ["2", null],
+  ]);
+  await expect(sandbox.land(LAYOUT, "1,Ann,x\n", options)).rejects.toThrow(/line 1 has 3 field.*there are 2 columns/);
+  await expect(sandbox.land(LAYOUT, CLEAN, options)).rejects.toThrow(/line 1 looks like a header/);
+});
+
+test("a text that may stand for null lands with a warning, until a setting settles it", async () => {
+  const content = "id,full_name\nNULL,\\N\n2,NULL\n";
+  expect(await sandbox.land(LAYOUT, content, { null: ["\\N"] })).toEqual([
+    ["NULL", null],
+    ["2", "NULL"],
+  ]);
+  expect(sandbox.warnings).toEqual([
+    expect.stringMatching(/NULL lands as data in ID \(1 row\), FULL_NAME.*file.nulls/),
+  ]);
+  await sandbox.land(LAYOUT, content, { null: [] });
+  expect(sandbox.warnings).toEqual([]);
+});
+
+test("an encoding that shows only late in the file is named, unless it was given", async () => {
+  const content = encode(`id,full_name\n1,${"x".repeat(300_000)}\n2,é\n`, "latin1");
+  expect((await sandbox.land(LAYOUT, content))[1]).toEqual(["2", "é"]);
+  expect(sandbox.warnings).toEqual([expect.stringContaining("windows-1252")]);
+  await sandbox.land(LAYOUT, content, { encoding: "latin1" });
+  expect(sandbox.warnings).toEqual([]);
+});
+
 test("a header alone lands no row", async () => {
   expect(await sandbox.land(LAYOUT, "id,full_name")).toEqual([]);
 });
@@ -108,7 +145,14 @@ test.each<[string, string | Buffer, RegExp]>([
   ["a row past the limit", `id,full_name\n1,${"x".repeat(17 * 2 ** 20)}\n`, /line 2 .* 16 MB/],
   ["two encodings", Buffer.concat([Buffer.from(CLEAN), encode("9,é\n", "latin1")]), /mixes UTF-8.*--encoding/],
   ["an empty file", "", /it is empty/],
-  ["a workbook", "PK\x03\x04", /Save the sheet as CSV/],
+  ["a workbook that is cut short", "PK\x03\x04", /not a whole workbook/],
+  ["no header", "1,Ann\n2,Bo\n", /lacks the columns ID, FULL_NAME: line 1 has "1", "Ann".*--no-header/],
+  [
+    "a header sorted to the end",
+    "1,Ann\n2,Bo\nid,full_name\n",
+    /line 1 looks like data, but is above the header on line 3/,
+  ],
+  ["a header sorted into the middle", "a1,\nid,full_name\nk2,Bo\n", /line 1 looks like data/],
 ])("%s is refused, and the table keeps its rows", async (_, content, message) => {
   await sandbox.land(LAYOUT, CLEAN);
   await expect(sandbox.replace(LAYOUT, sandbox.write(content))).rejects.toThrow(message);

@@ -1,7 +1,5 @@
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { guessColumns } from "../../../cli/files";
-import { formatDataType } from "../../../syntax/data-types";
 import { Sandbox } from "./landing";
 
 const sandbox = new Sandbox();
@@ -59,25 +57,4 @@ describe("Parquet", () => {
       /not a whole Parquet/,
     );
   });
-});
-
-test("a CSV file's columns are guessed from its values", async () => {
-  const file = sandbox.write(
-    "Export\n\nId;Zip;Price;Born;Seen;Ok;Note\n1;01067;2,50;31.01.2026;2026-01-31 10:00;true;\n2;01067;3;;2026-01-31;FALSE;\n",
-  );
-  const guessed = (await guessColumns(file)).map(({ name, type, isUnique, hasNulls }) => [
-    name,
-    formatDataType(type),
-    isUnique,
-    hasNulls,
-  ]);
-  expect(guessed).toEqual([
-    ["Id", "NUMBER(38,0)", true, false],
-    ["Zip", "VARCHAR(16777216)", false, false],
-    ["Price", "NUMBER(38,2)", true, false],
-    ["Born", "DATE", false, true],
-    ["Seen", "TIMESTAMP_NTZ(9)", true, false],
-    ["Ok", "BOOLEAN", true, false],
-    ["Note", "VARCHAR(16777216)", false, true],
-  ]);
 });
