@@ -10,6 +10,12 @@ const CHECK_FLAGS: readonly Flag[] = [
   { usage: "--strict", help: "fail on warnings too" },
 ];
 
+/** The commands that take it also work without a model file. */
+export const VAULT: Flag = {
+  usage: "--vault <name>",
+  help: "go by the deployed vault of this name or database, not by a model file",
+};
+
 const YES: Flag = { usage: "-y, --yes", help: "do not ask" };
 
 const AUDIT_FLAGS: readonly Flag[] = [
@@ -123,7 +129,11 @@ const LOAD: readonly CommandSpec[] = [
   {
     usage: "land <source> <file>",
     help: "append a CSV, JSON, Parquet or Excel file to a landing table",
-    flags: [{ usage: "--replace", help: "delete the table's rows first, in the same transaction" }, ...FILE_FLAGS],
+    flags: [
+      { usage: "--replace", help: "delete the table's rows first, in the same transaction" },
+      ...FILE_FLAGS,
+      VAULT,
+    ],
     examples: ["dv land crm customers.csv --set extracted_at=2026-01-31"],
     load: () => import("./commands/land"),
   },
@@ -135,12 +145,14 @@ const LOAD: readonly CommandSpec[] = [
       { usage: "--retry", help: "go on from the tasks that failed in the last run" },
       { usage: "--rebuild <source>", help: "apply a derived source's rule again" },
       ...AUDIT_FLAGS,
+      VAULT,
     ],
     load: () => import("./commands/run"),
   },
   {
     usage: "watch",
     help: "run a local stack's tasks whenever they are due, until Ctrl-C",
+    flags: [VAULT],
     load: () => import("./commands/watch"),
   },
   {
@@ -167,6 +179,7 @@ const LOAD: readonly CommandSpec[] = [
         help: "only the rows with this reason",
         choices: ["NULL_KEY", "NULL_APPLIED", "CONFLICT", "MISSING_PARENT"],
       },
+      VAULT,
     ],
     commands: [
       {
@@ -198,6 +211,7 @@ const INSPECT: readonly CommandSpec[] = [
   {
     usage: "sql <text>",
     help: "run statements, with the vault as the current schema; - reads standard input",
+    flags: [VAULT],
     takesFreeText: true,
     examples: ['dv sql "SELECT * FROM VC_SAT_CUSTOMER"', "dv sql - < report.sql"],
     load: () => import("./commands/sql"),
@@ -205,7 +219,7 @@ const INSPECT: readonly CommandSpec[] = [
   {
     usage: "status",
     help: "show the last runs, failures and unread streams",
-    flags: [{ usage: "--runs <count>", help: "how many runs", kind: "count", default: "5" }],
+    flags: [{ usage: "--runs <count>", help: "how many runs", kind: "count", default: "5" }, VAULT],
     load: () => import("./commands/status"),
   },
   {
@@ -215,6 +229,7 @@ const INSPECT: readonly CommandSpec[] = [
       { usage: "--as-of <time>", help: "show what was true at this time (UTC unless it has an offset)" },
       { usage: "--known-at <time>", help: "use only what was loaded by this time" },
       { usage: "--collision-code <code>", help: "look under this code only (default: each one in the model)" },
+      VAULT,
     ],
     examples: ["dv history customer C1", "dv history customer C1 --as-of 2026-01-31 --known-at 2026-02-01"],
     load: () => import("./commands/history"),
@@ -222,7 +237,7 @@ const INSPECT: readonly CommandSpec[] = [
   {
     usage: "audit",
     help: "check the stored vault: duplicates, orphans, ghosts, effectivity, hashes, PITs and bridges",
-    flags: [{ usage: "--table <name>", help: "check only this table; may be repeated", kind: "list" }],
+    flags: [{ usage: "--table <name>", help: "check only this table; may be repeated", kind: "list" }, VAULT],
     load: () => import("./commands/audit"),
   },
   {
@@ -231,6 +246,7 @@ const INSPECT: readonly CommandSpec[] = [
     flags: [
       { usage: "--format <format>", help: "what to print", choices: ["text", "json", "openlineage"] },
       { usage: "--namespace <uri>", help: "of OpenLineage datasets (default: the stack's account)" },
+      VAULT,
     ],
     examples: ["dv lineage SAT_CUSTOMER_PROFILE.TIER", "dv lineage crm.tier", "dv lineage --format openlineage"],
     load: () => import("./commands/lineage"),
@@ -241,6 +257,7 @@ const INSPECT: readonly CommandSpec[] = [
     flags: [
       { usage: "--out <directory>", help: "where to write it (default: vault-docs beside the model)" },
       { usage: "--offline", help: "do not connect; the site then shows no run" },
+      VAULT,
     ],
     load: () => import("./commands/docs"),
   },

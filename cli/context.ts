@@ -11,6 +11,10 @@ export interface CommonFlags {
   readonly model?: string;
   readonly stack: string;
   readonly vars: Readonly<Record<string, string>>;
+  /** Whether the command can work from the model that is deployed. */
+  readonly readsDeployed?: boolean;
+  /** The name or database of the deployed vault to work from. */
+  readonly vault?: string;
 }
 
 interface Closable {
@@ -25,6 +29,7 @@ function once<T>(make: () => Promise<T>): () => Promise<T> {
 /** What a command works with. Each part is loaded when it is first asked for. */
 export class Context {
   private readonly opened: Closable[] = [];
+  private unusedSession?: Connection;
 
   constructor(
     readonly flags: CommonFlags,
@@ -33,14 +38,20 @@ export class Context {
 
   readonly stack = once(async (): Promise<Stack> => (await import("./stack")).resolveStack(this.flags));
 
-  /** The model with all its problems. */
+  /** The model file with all its problems. */
   readonly checked = once(async (): Promise<CheckedModel> =>
     (await import("./model")).checkStackModel(await this.stack()),
   );
 
+  /** The deployed vault, where that takes the place of a model file. */
+  readonly deployedVault = once(async (): Promise<Vault | undefined> =>
+    this.flags.readsDeployed ? (await import("./deployed-model")).vaultInPlaceOfFile(this) : undefined,
+  );
+
   /** The model. If it has errors, this rejects with all of them. */
-  readonly vault = once(async (): Promise<Vault> =>
-    (await import("../compiler/model")).requireVault(await this.checked()),
+  readonly vault = once(
+    async (): Promise<Vault> =>
+      (await this.deployedVault()) ?? (await import("../compiler/model")).requireVault(await this.checked()),
   );
 
   readonly plan = once(async (): Promise<Plan> => (await import("../compiler/compile")).compile(await this.vault()));
@@ -64,6 +75,17 @@ export class Context {
 
   /** A new session on the stack's account. It is closed when the command ends. */
   async connect(): Promise<Connection> {
+    const session = this.unusedSession ?? (await this.signIn());
+    this.unusedSession = undefined;
+    return session;
+  }
+
+  /** For reads that leave a session as it was. The next `connect` gets it, so that nobody signs in twice. */
+  async borrowSession<T>(read: (connection: Connection) => Promise<T>): Promise<T> {
+    return read((this.unusedSession ??= await this.signIn()));
+  }
+
+  private async signIn(): Promise<Connection> {
     const { target } = await this.stack();
     if (target.kind === "snowflake" || isServed()) {
       return this.closeLater(await (await import("./snowflake")).connect(target));
@@ -73,6 +95,7 @@ export class Context {
   }
 
   async close(): Promise<void> {
+    this.unusedSession = undefined;
     for (const resource of this.opened.splice(0).reverse()) await resource.close();
   }
 

@@ -1,6 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import type { CommandBody, CommandSpec, Flag } from "./command";
-import { COMMANDS } from "./command-table";
+import { COMMANDS, VAULT } from "./command-table";
 import { Context } from "./context";
 import { describeFailure, EXIT, Interruption } from "./errors";
 import { version } from "./installation";
@@ -68,8 +68,11 @@ function register(parent: Command, spec: CommandSpec, act: Action): Command {
 
 async function runCommand(body: CommandBody, command: Command, out: Output): Promise<number> {
   const options = command.optsWithGlobals();
-  const { model, stack, var: vars = {} } = options;
-  const context = new Context({ model, stack, vars }, out);
+  const { model, stack, var: vars = {}, vault } = options;
+  const readsDeployed = [command, command.parent].some((each) =>
+    each?.options.some(({ flags }) => flags === VAULT.usage),
+  );
+  const context = new Context({ model, stack, vars, vault, readsDeployed }, out);
   let status: unknown;
   try {
     status = await body.run(context, command.args, options as never);

@@ -6,6 +6,11 @@ export function loadedTables({ hubs, links, references, satellites }: Vault): Lo
   return [...hubs, ...links, ...references, ...satellites];
 }
 
+/** Whether a model has settings and nothing else. It can only say where a vault is. */
+export function isOutline(vault: Vault): boolean {
+  return vault.sources.length === 0 && loadedTables(vault).length === 0;
+}
+
 /** The collision codes under which the model's sources know this hub. */
 export function collisionCodes({ links, satellites }: Vault, hub: Hub): string[] {
   const ofLinks = links.flatMap((link) =>

@@ -11,6 +11,8 @@ export interface Vault {
   readonly references: readonly Reference[];
   readonly pits: readonly Pit[];
   readonly bridges: readonly Bridge[];
+  /** The model that this was resolved from, as a deployment stores it. See `checkDefinition`. */
+  readonly definition?: string;
 }
 
 export interface ObjectName {

@@ -1,15 +1,17 @@
 import { audit, auditedTables } from "../audit";
 import type { Finding } from "../audit/check";
 import type { Context } from "../context";
-import { EXIT } from "../errors";
+import { deployedPlan } from "../deployed-model";
+import { CliError, EXIT } from "../errors";
 import { lookUp } from "../lookup";
 import { count } from "../output";
 import { connectToVault } from "../vault-session";
 
 export async function run(context: Context, _args: string[], options: { table?: string[] }): Promise<number> {
   const { out } = context;
-  const plan = await context.plan();
+  const plan = await deployedPlan(context);
   const all = auditedTables(plan.vault);
+  if (all.length === 0) throw new CliError("The model has no table, so there is nothing to audit.");
   const tables = [...new Set(options.table?.map((name) => lookUp("table", name, all, ({ table }) => [table])) ?? all)];
   const findings = await audit(await connectToVault(context), plan, tables, (table) =>
     out.activity(`[${tables.indexOf(table) + 1}/${tables.length}] ${table.table}`),

@@ -1,9 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { compile } from "../../compiler/compile";
 import { ask, assess, type Deployment, inspect } from "../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
+import { requireVault } from "../../compiler/model";
 import type { Plan } from "../../compiler/plan";
 import type { Context } from "../context";
+import { differsFromDeployed, withTables } from "../deployed-model";
 import { messageOf } from "../errors";
 import { count } from "../output";
 import { buildSite } from "../site";
@@ -21,7 +24,7 @@ interface Subject {
 }
 
 export async function run(context: Context, _args: string[], { out, offline }: Options): Promise<void> {
-  const plan = await context.plan();
+  const plan = withTables(offline ? compile(requireVault(await context.checked())) : await context.plan());
   const directory = resolve(out ?? join(dirname((await context.stack()).modelFile), "vault-docs"));
   const live = offline ? undefined : await readAccount(context, plan);
   const { deployment, lastRun } = live ?? { deployment: assess(plan, NOTHING_DEPLOYED) };
@@ -37,6 +40,11 @@ async function readAccount(context: Context, plan: Plan): Promise<Subject | unde
   const { target } = await context.stack();
   if (target.kind === "local" && !existsSync(target.directory)) return undefined;
   try {
+    if (await differsFromDeployed(context)) {
+      context.out.warn(
+        "The model file differs from what is deployed. The site shows the file; --vault shows the vault.",
+      );
+    }
     const connection = await context.connect();
     return {
       deployment: assess(plan, await ask(connection, inspect(plan))),

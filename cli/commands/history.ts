@@ -1,4 +1,5 @@
 import type { Context } from "../context";
+import { deployedPlan } from "../deployed-model";
 import { CliError, UsageError } from "../errors";
 import { lookUpPart } from "../lookup";
 import { count, oneLine } from "../output";
@@ -14,7 +15,7 @@ export async function run(
   options: Moment & { collisionCode?: string },
 ): Promise<void> {
   const moment = { asOf: timeFlag("--as-of", options.asOf), knownAt: timeFlag("--known-at", options.knownAt) };
-  const vault = await context.vault();
+  const { vault } = await deployedPlan(context);
   const hub = lookUpPart("hub", hubName, vault.hubs);
   if (parts.length !== hub.keys.length) {
     const wanted = `${count(hub.keys.length, "part")}: ${hub.keys.join(", ")}`;

@@ -14,6 +14,7 @@ import {
 } from "../../compiler/lineage";
 import { nearest } from "../../compiler/model/problems";
 import type { Context } from "../context";
+import { withTables } from "../deployed-model";
 import { CliError, UsageError } from "../errors";
 import { formatJson, formatTable, indent, oneLine } from "../output";
 
@@ -27,7 +28,7 @@ const PRODUCER = "pkg:npm/pulumi-data-vault";
 export async function run(context: Context, [name]: string[], { format, namespace }: Options): Promise<void> {
   if (namespace !== undefined && format !== "openlineage")
     throw new UsageError("--namespace goes with --format openlineage.");
-  const datasets = lineageOf(await context.plan());
+  const datasets = lineageOf(withTables(await context.plan()));
   const start = name === undefined ? undefined : requireColumns(datasets, name);
   if (format === "openlineage") {
     const options = {

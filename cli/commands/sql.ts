@@ -35,7 +35,7 @@ export async function run(context: Context, [given = ""]: string[]): Promise<voi
 /** A model with errors does not bar the way to the data, which may be needed to mend it. */
 async function openSession(context: Context): Promise<{ connection: Connection; hint?: string }> {
   const hasModel = existsSync((await context.stack()).modelFile);
-  const vault = hasModel ? (await context.checked()).vault : await context.vault();
+  const vault = (await context.deployedVault()) ?? (hasModel ? (await context.checked()).vault : await context.vault());
   const connection = await context.connect();
   if (!vault)
     context.out.warn("The model has errors (see dv check), so there is no current schema. Write names in full.");

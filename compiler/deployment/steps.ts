@@ -5,7 +5,8 @@ import { block, chunks, unlessGone, when } from "./blocks";
 import { isOverForeignTable } from "./borrowing";
 import { closeGate, markReady, openGate, openGateIfWhole, shutDown, stopGraph, suspendRoot } from "./gate";
 import { createRole, grantsTo, revocationsFrom, rolesOf, type Role } from "./grants";
-import { OBJECTS, record, rewrite, unrecorded, manifestTable, type DeployedObject, type Entry } from "./manifest";
+import { OBJECTS, record, rewrite, unrecorded, manifestTable, type Entry } from "./manifest";
+import { MODEL, modelEntries } from "./model-entries";
 import { createFunction, createTask, createWarehouse, dropObject } from "./object-ddl";
 import type { Objects } from "./objects";
 import { digest } from "./seal";
@@ -100,12 +101,13 @@ export function adoptionStep({ plan, leftovers }: Deployment): string {
   return immediate(block(leftovers.map((object) => dropObject(plan.vault.settings.database, object))));
 }
 
-export function inventory({ records, entry: { revision } }: Deployment): Entry<readonly DeployedObject[]>[] {
-  return chunks(records, OBJECTS_PER_ENTRY).map((facts, index) => ({
+export function inventory({ plan, records, entry: { revision } }: Deployment): Entry<unknown>[] {
+  const objects = chunks(records, OBJECTS_PER_ENTRY).map((facts, index) => ({
     entry: `${OBJECTS}${index + 1}`,
     revision,
     facts,
   }));
+  return [...objects, ...modelEntries(plan.vault, revision)];
 }
 
 export function inventorySteps(deployment: Deployment): string[] {
@@ -118,7 +120,10 @@ export function completion(deployment: Deployment): Sql[] {
   const { settings } = plan.vault;
   return [
     ...rolesOf(plan).flatMap((role) => [createRole(role), ...grantsTo(role)]),
-    sql`DELETE FROM ${manifestTable(settings)} WHERE STARTSWITH("ENTRY", ${text(OBJECTS)}) AND "REVISION" <> ${entry.revision}`,
+    ...[OBJECTS, MODEL].map(
+      (prefix) =>
+        sql`DELETE FROM ${manifestTable(settings)} WHERE STARTSWITH("ENTRY", ${text(prefix)}) AND "REVISION" <> ${entry.revision}`,
+    ),
     ...rewrite(settings, entry),
     markReady(settings, settings.paused),
   ];

@@ -26,6 +26,8 @@ export class ModelMerger {
   readonly model: Mapping = {};
   /** False once a file could not be read. Names that it may hold would then be reported as unknown. */
   complete = true;
+  /** See `fillVariables`. */
+  readonly concealed = new Map<unknown, string>();
   private readonly seen = new Set<string>();
 
   constructor(
@@ -47,7 +49,7 @@ export class ModelMerger {
   }
 
   addData(written: unknown, file: string | undefined): void {
-    const data = this.variables ? fillVariables(written, this.variables, this.problems) : written;
+    const data = this.variables ? fillVariables(written, this.variables, this.problems, this.concealed) : written;
     if (!isMapping(data)) {
       const fix = "A model is a map with keys such as vault, sources and hubs.";
       this.problems.add("invalid-value", [], "This is not a model.", fix, file ? { file, line: 1 } : {});

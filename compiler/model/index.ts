@@ -1,5 +1,6 @@
 // From a model, as files or as data, to a resolved vault and every problem that it has.
 import type { Vault } from "../vault";
+import { formatDefinition, type Definition } from "./definition";
 import { ModelMerger, overlay, type ModelFiles } from "./includes";
 import { isMapping, locate, placeIn, setAt } from "./places";
 import { ModelError, Problems, isError, type Path, type Place, type Problem } from "./problems";
@@ -55,6 +56,12 @@ export function checkModel(model: unknown, options: ModelOptions = {}, file?: st
   return check(merger, problems, options, file === undefined ? {} : { file });
 }
 
+/** Checks what `Vault.definition` holds. */
+export function checkDefinition(definition: string, settings?: unknown): CheckedModel {
+  const { model, harvests } = JSON.parse(definition) as Definition;
+  return checkModel(model, { settings, harvest: ({ name }) => harvests[name] }, "the deployed model");
+}
+
 /** The vault, or a `ModelError` that lists what stands in its way. */
 export function requireVault({ vault, problems }: CheckedModel): Vault {
   if (vault) return vault;
@@ -62,7 +69,7 @@ export function requireVault({ vault, problems }: CheckedModel): Vault {
 }
 
 function check(
-  { model, complete }: ModelMerger,
+  { model, complete, concealed }: ModelMerger,
   problems: Problems,
   options: ModelOptions,
   start: Place,
@@ -86,9 +93,17 @@ function check(
     );
   }
 
-  const vault = resolveVault(readShape(model, problems), problems, options.harvest);
+  const harvests: Definition["harvests"] = {};
+  const harvest: HarvestedColumns = (source, id) => (harvests[source.name] = options.harvest?.(source, id));
+  const vault = resolveVault(readShape(model, problems), problems, harvest);
   const found = problems.list(find, vault.settings.rules);
   return found.some(isError)
     ? { sources: vault.sources, problems: found, locate: find }
-    : { vault, sources: vault.sources, model: model as Model, problems: found, locate: find };
+    : {
+        vault: { ...vault, definition: formatDefinition({ model, harvests }, concealed) },
+        sources: vault.sources,
+        model: model as Model,
+        problems: found,
+        locate: find,
+      };
 }

@@ -6,11 +6,23 @@ export type Variables = Readonly<Record<string, string | undefined>>;
 /** `$${`, which stands for `${` itself; a variable; or the start of one that is badly formed. */
 const REFERENCE = /\$\$\{|\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}|\$\{/g;
 
+const SQL_KEYS = ["derive", "where", "deletedWhen", "query"];
+/** A literal of SQL, or what may hold a quote without starting one: a variable, a quoted name or a comment. */
+const LITERAL = /('(?:[^'\\]|\\.)*'|\$\$(?!\{).*?\$\$)|\$\{[^{}]*\}|"[^"]*"|(?:--|\/\/)[^\n]*|\/\*.*?\*\//gs;
+
 /**
  * A copy of `data` with `${NAME}` and `${NAME:-default}` filled in. It works on text that is already parsed, so no
  * value can add a key or end a quote, and a value is never searched for further variables.
+ *
+ * A variable inside a literal of a source's SQL may be a secret, such as a salt. `concealed` is given each such text,
+ * with the same text in which those variables are not filled in.
  */
-export function fillVariables(data: unknown, variables: Variables, problems: Problems): unknown {
+export function fillVariables(
+  data: unknown,
+  variables: Variables,
+  problems: Problems,
+  concealed?: Map<unknown, string>,
+): unknown {
   function fillText(text: string, path: Path, place: Place | undefined): string {
     if (!text.includes("${")) return text;
     return text.replace(REFERENCE, (written, name?: string, fallback?: string) => {
@@ -29,9 +41,20 @@ export function fillVariables(data: unknown, variables: Variables, problems: Pro
     });
   }
 
+  function fillValue(text: string, path: Path, place: Place | undefined): string {
+    const filled = fillText(text, path, place);
+    if (filled !== text && path[0] === "sources" && SQL_KEYS.includes(String(path[2]))) {
+      const escaped = text.replace(LITERAL, (part, literal?: string) =>
+        literal ? part.replace(/(?<!\$)\$\{/g, () => "$${") : part,
+      );
+      concealed?.set(filled, fillText(escaped, path, place));
+    }
+    return filled;
+  }
+
   function fill(value: unknown, path: Path, place?: Place): unknown {
     // A value that variables leave empty counts as left out, as in `ticket: ${TICKET:-}`.
-    if (typeof value === "string") return value && (fillText(value, path, place) || null);
+    if (typeof value === "string") return value && (fillValue(value, path, place) || null);
     if (!Array.isArray(value) && !isMapping(value)) return value;
     const copy = Array.isArray(value) ? [] : {};
     for (const [written, child] of entriesInOrder(value)) {

@@ -15,6 +15,21 @@ export interface Outcome {
   readonly stderr: string;
 }
 
+async function runHere(args: string[]): Promise<Outcome> {
+  const printed = { stdout: "", stderr: "" };
+  const status = await dv(args, {
+    stdout: { write: (text) => (printed.stdout += text) },
+    stderr: { write: (text) => (printed.stderr += text) },
+  });
+  return { status, ...printed };
+}
+
+/** Runs `dv` in this process, as if from that folder, and names no model. */
+export function dvIn(directory: string, ...args: string[]): Promise<Outcome> {
+  const cwd = jest.spyOn(process, "cwd").mockReturnValue(directory);
+  return runHere(args).finally(() => cwd.mockRestore());
+}
+
 /** A scratch folder with a user's files, in which `dv` runs. Its model is `vault.yaml`. */
 export class Folder {
   readonly directory = realpathSync(mkdtempSync(join(tmpdir(), "dv test ")));
@@ -39,13 +54,8 @@ export class Folder {
   }
 
   /** Runs `dv` in this process, which is quick. Files must be named by their `path`. */
-  async dv(...args: string[]): Promise<Outcome> {
-    const printed = { stdout: "", stderr: "" };
-    const status = await dv(["--model", this.path("vault.yaml"), ...args], {
-      stdout: { write: (text) => (printed.stdout += text) },
-      stderr: { write: (text) => (printed.stderr += text) },
-    });
-    return { status, ...printed };
+  dv(...args: string[]): Promise<Outcome> {
+    return runHere(["--model", this.path("vault.yaml"), ...args]);
   }
 
   /** What `dv … --json` prints. Rejects unless it exits with 0. */
