@@ -8,7 +8,7 @@ import { draftOf, type Draft } from "./draft";
 import { LoadDag } from "./load-dag";
 import type { VaultMember } from "./member";
 import { checkInlineModel, readModelFile } from "./model-file";
-import { isPlainObject } from "./outputs";
+import type { FullNames, Names, Scope } from "./names";
 import { VaultBridge, VaultPit } from "./snapshots";
 import { VaultComponent } from "./vault-component";
 import { VaultHub } from "./vault-hub";
@@ -45,6 +45,7 @@ const MEMBERS = {
 export class DataVault extends VaultComponent {
   /** Table changes with their causes, drift and refusals: what a preview or a deployment also logs. */
   readonly report: pulumi.Output<readonly Finding[]>;
+  readonly #names: Names;
 
   constructor(name: string, args: DataVaultArgs, opts?: pulumi.ComponentResourceOptions) {
     const { model: file, variables, settings, ...given } = args;
@@ -55,21 +56,41 @@ export class DataVault extends VaultComponent {
       );
     }
     const base = { ...given, vault: { name, ...given.vault } };
-    const check = (model: unknown): CheckedModel => checkInlineModel(model, resolve(name), { variables });
+    const check = (model: unknown, overrides: unknown): CheckedModel =>
+      file === undefined
+        ? checkInlineModel(model, resolve(name), { variables, settings: overrides })
+        : readModelFile(file, { variables: { ...process.env, ...variables }, settings: overrides });
+    const draftWithSettings = (model: unknown): Draft => draftOf(model, settings, check);
     const whole = file !== undefined || Object.keys(given).some((key) => key !== "vault");
-    const draft = !whole
-      ? undefined
-      : file === undefined
-        ? draftOf(laidOver(base, settings), check)
-        : fileDraft(file, args);
+    const draft = whole ? draftWithSettings(base) : undefined;
 
     const aliased = (opts?.aliases?.length ?? 0) > 0;
-    const declaration = new Declaration(name, laidOver(base, settings), check, aliased, draft);
+    const declaration = new Declaration(name, base, draftWithSettings, aliased, draft);
 
-    super("DataVault", name, opts, declaration.made);
+    super("DataVault", name, opts, declaration);
+    this.#names = declaration.names;
     this.report = pulumi.output(declaration.outcome.then(({ findings }) => findings));
     declaration.join(this);
     if (draft) this.build(name, draft.model);
+  }
+
+  /** The database's name as it is, without quotes. It is known once the database and the schemas exist. */
+  get database(): pulumi.Output<string> {
+    return this.#names.database();
+  }
+
+  /** The full names of the four schemas. */
+  get schemas(): pulumi.Output<Record<"landing" | "staging" | "vault" | "utilities", string>> {
+    return this.#names.schemas();
+  }
+
+  /** The full name of each landing table, by its own name. */
+  get landingTables(): pulumi.Output<FullNames> {
+    return this.#names.all(this.scope, "landingTables");
+  }
+
+  protected override get scope(): Scope {
+    return "vault";
   }
 
   private build(name: string, model: Model): void {
@@ -80,18 +101,4 @@ export class DataVault extends VaultComponent {
     }
     new LoadDag(name, { vault: this });
   }
-}
-
-function fileDraft(file: string, { variables, settings }: DataVaultArgs): Draft {
-  const all = { ...process.env, ...variables };
-  return draftOf({ vault: settings }, ({ vault }) => readModelFile(file, { variables: all, settings: vault }));
-}
-
-function laidOver(base: Record<string, unknown>, settings: unknown): Record<string, unknown> {
-  const merge = (below: unknown, above: unknown): unknown => {
-    if (!isPlainObject(below) || !isPlainObject(above)) return above === undefined ? below : above;
-    const keys = Object.keys({ ...below, ...above });
-    return Object.fromEntries(keys.map((key) => [key, merge(below[key], above[key])]));
-  };
-  return { ...base, vault: merge(base.vault, settings) };
 }

@@ -2,26 +2,43 @@
 // components only declare their part of the model, and get their resources once `LoadDag` says that it is whole.
 import * as pulumi from "@pulumi/pulumi";
 import type { Finding } from "../compiler/deployment";
-import type { CheckedModel, Section } from "../compiler/model";
+import type { Section } from "../compiler/model";
 import type { Plan } from "../compiler/plan";
+import type { ObjectName } from "../compiler/vault";
 import { abort, deploy } from "./deploy";
 import type { Draft } from "./draft";
 import type { VaultMember } from "./member";
+import { Names } from "./names";
+import { valueOf } from "./outputs";
 import type { VaultComponent } from "./vault-component";
+import { failIfStuck, Waits, type DagWaits } from "./waits";
 
 export interface Whole {
   readonly draft: Draft;
   /** Compiled from the draft. */
   readonly sketch: Plan;
   readonly dag: VaultComponent;
+  readonly waits?: DagWaits;
 }
 
-export type Made = ReadonlyMap<VaultComponent, readonly pulumi.CustomResource[]>;
+/** A vault's resources. */
+export interface Built {
+  readonly plan: Plan;
+  readonly children: ReadonlyMap<VaultComponent, readonly pulumi.CustomResource[]>;
+  /** It makes the database and the schemas. */
+  readonly foundation: pulumi.Resource;
+  /** Somebody else's table has none. */
+  resourcesOf(names: readonly ObjectName[]): readonly pulumi.Resource[];
+}
 
 export interface Outcome {
   readonly findings: readonly Finding[];
-  readonly resources?: Made;
+  readonly resources?: Built;
 }
+
+const CIRCLE =
+  "Unless a resource has failed, one of its parts depends on something that depends on that part, or on the whole " +
+  "DataVault. To wait only for the database and the schemas, use vault.database or vault.schemas.";
 
 type Entries = Record<string, Record<string, unknown>>;
 
@@ -33,7 +50,10 @@ export class Declaration {
   readonly streams = new Map<string, VaultComponent>();
   /** Settles after the code that declares the vault has run to its end. Pulumi waits for it, and it never fails. */
   readonly outcome = new Promise(setImmediate).then(() => this.conclude()).finally(pulumi.runtime.rpcKeepAlive());
-  readonly made: Promise<Made> = this.outcome.then(({ resources }) => resources ?? new Map());
+  /** Nothing, if the vault is refused. */
+  readonly built = this.outcome.then(({ resources }) => resources);
+  readonly names = new Names(this);
+  readonly waits = new Waits();
   whole?: Whole;
   private threw = false;
   private root?: VaultComponent;
@@ -42,7 +62,7 @@ export class Declaration {
     readonly name: string,
     /** The model without its tables and sources. */
     readonly base: Readonly<Record<string, unknown>>,
-    readonly check: (model: unknown) => CheckedModel,
+    readonly draftOf: (model: unknown) => Draft,
     readonly aliased: boolean,
     /** Where the vault was given whole. */
     readonly draft?: Draft,
@@ -57,6 +77,11 @@ export class Declaration {
   join(component: VaultComponent): void {
     this.root ??= component;
     declarations.set(component, this);
+  }
+
+  /** The options of a source, table or stream. */
+  optionsOfPart(given: pulumi.ComponentResourceOptions = {}): pulumi.ComponentResourceOptions {
+    return { parent: this.component, ...given, dependsOn: this.waits.of(this.component, given) };
   }
 
   /** A vault with a mistake in its declaration deploys nothing. */
@@ -82,10 +107,19 @@ export class Declaration {
 
   private async conclude(): Promise<Outcome> {
     if (this.threw) return { findings: [] };
-    if (this.whole) return deploy(this, this.whole);
+    if (this.whole) {
+      failIfStuck(this.registered(), `The vault "${this.name}" is left waiting. ${CIRCLE}`);
+      return deploy(this, this.whole);
+    }
     const fix = "End its declaration with new LoadDag(name, { vault }), with no await in between.";
     await abort(this, `The vault "${this.name}" has no LoadDag, so nothing of it is deployed. ${fix}`);
     return { findings: [] };
+  }
+
+  /** The `LoadDag`'s last resource follows all others. */
+  private async registered(): Promise<void> {
+    const last = this.whole && (await this.built)?.children.get(this.whole.dag)?.at(-1);
+    if (last) await valueOf(last.urn);
   }
 }
 

@@ -47,7 +47,7 @@ async function look(
   const values = await valueOf<string[]>(names);
   if (values) {
     const dress: Dress = (await pulumi.isSecret(names)) ? (text) => pulumi.secret(text) : (text) => text;
-    const plan = values.length === 0 ? sketch : compile(draft.resolve(values));
+    const plan = values.length === 0 ? sketch : compile(await draft.resolve(values));
     const owner = await valueOf<string>(declaration.component.urn);
     const options = { owner, aliased: declaration.aliased, clock: Math.floor(Date.now() / 1000) };
     const deployment = await throughProvider(prepare(plan, options), declaration, dress);

@@ -5,6 +5,7 @@ export { DataVault, type DataVaultArgs } from "./data-vault";
 export { vaultFromConfig } from "./from-config";
 export { KappaStream, type KappaStreamArgs } from "./kappa-stream";
 export { LoadDag, type LoadDagArgs } from "./load-dag";
+export type { FullNames } from "./names";
 export { VaultBridge, VaultPit, type SnapshotArgs, type VaultBridgeArgs, type VaultPitArgs } from "./snapshots";
 export type { VaultComponent } from "./vault-component";
 export { VaultHub, type SourceKeys, type VaultHubArgs } from "./vault-hub";

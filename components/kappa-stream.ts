@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { declarationOf } from "./declaration";
+import type { Scope } from "./names";
 import { VaultComponent } from "./vault-component";
 import type { VaultSource } from "./vault-source";
 
@@ -13,12 +14,19 @@ export interface KappaStreamArgs {
  * table that the source feeds. Declaring one puts the vault in Kappa mode, where each landing table gets one anyway.
  */
 export class KappaStream extends VaultComponent {
+  readonly #source: string;
+
   constructor(name: string, args: KappaStreamArgs, opts?: pulumi.ComponentResourceOptions) {
     const declaration = declarationOf(`KappaStream "${name}"`, [args.source]);
     if (declaration.streams.has(args.source.name)) {
       declaration.refuse(`The source "${args.source.name}" has a KappaStream already. One serves all its tables.`);
     }
-    super("KappaStream", name, { parent: declaration.component, ...opts }, declaration.made);
+    super("KappaStream", name, declaration.optionsOfPart(opts), declaration);
+    this.#source = args.source.name;
     declaration.streams.set(args.source.name, this);
+  }
+
+  protected override get scope(): Scope {
+    return `streams.${this.#source}`;
   }
 }

@@ -4,8 +4,9 @@ import type { Section } from "../compiler/model";
 import type { VaultTable } from "./args";
 import type { DataVault } from "./data-vault";
 import { declarationOf, type Declaration } from "./declaration";
-import { draftOf, type Draft } from "./draft";
+import type { Draft } from "./draft";
 import { KappaStream } from "./kappa-stream";
+import type { Scope } from "./names";
 import { VaultComponent } from "./vault-component";
 import type { VaultSource } from "./vault-source";
 
@@ -30,14 +31,24 @@ export class LoadDag extends VaultComponent {
   constructor(name: string, args: LoadDagArgs, opts?: pulumi.ComponentResourceOptions) {
     const declaration = declarationOf(`LoadDag "${name}"`, [args.vault, ...(args.tables ?? [])]);
     const { draft, sketch } = declaration.attempt(() => {
-      const checked = declaration.draft ?? draftOf(modelOf(declaration, args.tables), declaration.check);
+      const checked = declaration.draft ?? declaration.draftOf(modelOf(declaration, args.tables));
       return { draft: checked, sketch: compile(checked.vault) };
     });
     declareStreams(declaration, draft);
 
-    super("LoadDag", name, { parent: declaration.component, ...opts }, declaration.made);
+    // Every object waits for the gate, which is this component's. So only some of its resources wait for `dependsOn`.
+    super("LoadDag", name, { parent: declaration.component, ...opts, dependsOn: [] }, declaration);
     this.order = sketch.graphs.flatMap(({ tasks }) => tasks.map((task) => task.name.name));
-    declaration.whole = { draft, sketch, dag: this };
+    declaration.whole = { draft, sketch, dag: this, waits: declaration.waits.ofDag(declaration.component, opts ?? {}) };
+  }
+
+  /** The full name of the task that starts a run. */
+  get rootTask(): pulumi.Output<string> {
+    return this.nameOf("root task");
+  }
+
+  protected override get scope(): Scope {
+    return "graph";
   }
 }
 

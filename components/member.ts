@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Section } from "../compiler/model";
 import type { MemberArgs } from "./args";
 import { declarationOf } from "./declaration";
+import type { Scope } from "./names";
 import { mapLeaves } from "./outputs";
 import { VaultComponent } from "./vault-component";
 
@@ -33,10 +34,22 @@ export abstract class VaultMember extends VaultComponent {
       declaration.attempt(() => withSourcesByName(entry as Record<string, unknown>)),
     );
 
-    super(type, resourceName, { parent: declaration.component, ...opts }, declaration.made);
+    super(type, resourceName, declaration.optionsOfPart(opts), declaration);
     this.name = name;
     declaration.join(this);
     declaration.members.set(`${section}.${name}`, this);
+  }
+
+  protected override get scope(): Scope {
+    return `${this.section}.${this.name}`;
+  }
+}
+
+/** A hub, link, satellite or reference: a part that is one table. */
+export abstract class TableMember extends VaultMember {
+  /** The table's full name. */
+  get table(): pulumi.Output<string> {
+    return this.nameOf("table");
   }
 }
 

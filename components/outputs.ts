@@ -6,7 +6,7 @@ import { formatPath, type Path } from "../compiler/model/problems";
 const MAY_BE_OUTPUT =
   /^vault\.(database|errorIntegration|warehouses\.\w+\.name|alerts\.\w+\.integration)$|^sources\..+\.table$/;
 
-export function isPlainObject(value: unknown): value is Readonly<Record<string, unknown>> {
+function isPlainObject(value: unknown): value is Readonly<Record<string, unknown>> {
   if (typeof value !== "object" || value === null || pulumi.Output.isInstance(value)) return false;
   const prototype: unknown = Object.getPrototypeOf(value);
   return prototype === null || Object.getPrototypeOf(prototype) === null;
@@ -25,10 +25,10 @@ export function mapLeaves(value: unknown, replace: (leaf: unknown, path: Path) =
 const isPending = (leaf: unknown): leaf is pulumi.Input<string> =>
   pulumi.Output.isInstance(leaf) || leaf instanceof Promise;
 
-/** The outputs in a model, in the order in which `withValues` meets them. */
-export function outputsIn(model: unknown): pulumi.Input<string>[] {
+/** The outputs in the layers of a model, in the order in which `withValues` meets them. */
+export function outputsIn(layers: readonly unknown[]): pulumi.Input<string>[] {
   const outputs: pulumi.Input<string>[] = [];
-  mapLeaves(model, (leaf, path) => {
+  mapLeaves(layers, (leaf, [, ...path]) => {
     if (!isPending(leaf)) return leaf;
     if (!MAY_BE_OUTPUT.test(formatPath(path))) {
       throw new pulumi.RunError(
@@ -42,14 +42,17 @@ export function outputsIn(model: unknown): pulumi.Input<string>[] {
   return outputs;
 }
 
-/** Without `values`, each output becomes a placeholder. */
-export function withValues<Data>(model: Data, values?: readonly string[]): Data {
+/** An output without a value becomes a placeholder. */
+export function withValues<Layers extends readonly unknown[]>(
+  layers: Layers,
+  values?: readonly (string | undefined)[],
+): Layers {
   let count = 0;
-  return mapLeaves(model, (leaf, path) => {
+  return mapLeaves(layers, (leaf, [, section]) => {
     if (!isPending(leaf)) return leaf;
     const index = count++;
-    return values?.[index] ?? `${path[0] === "sources" ? "PENDING.PENDING." : ""}PENDING_${index}`;
-  }) as Data;
+    return values?.[index] ?? `${section === "sources" ? "PENDING.PENDING." : ""}PENDING_${index}`;
+  }) as Layers;
 }
 
 /**

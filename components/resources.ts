@@ -12,7 +12,7 @@ import { createRole, rolesOf } from "../compiler/deployment/grants";
 import * as steps from "../compiler/deployment/steps";
 import type { Owner } from "../compiler/plan";
 import type { ObjectName } from "../compiler/vault";
-import type { Declaration, Made, Whole } from "./declaration";
+import type { Built, Declaration, Whole } from "./declaration";
 import * as inputs from "./objects";
 import type { VaultComponent } from "./vault-component";
 
@@ -23,6 +23,8 @@ interface Site extends pulumi.CustomResourceOptions {
   readonly name: string;
   readonly parent: VaultComponent;
   readonly needs: Needs;
+  /** What the program adds to `needs`. */
+  readonly waits?: pulumi.Output<pulumi.Resource[]>;
 }
 
 const REPLACED_BY_COMMENT = { replaceOnChanges: ["comment"], deleteBeforeReplace: true };
@@ -32,8 +34,8 @@ export function createResources(
   whole: Whole,
   deployment: Deployment,
   dress: inputs.Dress,
-): Made {
-  return new Builder(declaration, whole.dag, deployment, dress).build(whole.draft.outputs);
+): Built {
+  return new Builder(declaration, whole.dag, whole.waits, deployment, dress).build(whole.draft.outputs);
 }
 
 class Builder {
@@ -44,13 +46,14 @@ class Builder {
   constructor(
     private readonly declaration: Declaration,
     private readonly dag: VaultComponent,
+    private readonly waits: Whole["waits"],
     private readonly deployment: Deployment,
     private readonly dress: inputs.Dress,
   ) {
     this.vault = declaration.component;
   }
 
-  build(outputs: readonly pulumi.Input<string>[]): Made {
+  build(outputs: readonly pulumi.Input<string>[]): Built {
     const { deployment, dag, vault, dress } = this;
     const foundation = this.add(
       Execute,
@@ -75,14 +78,17 @@ class Builder {
     const objects = [adoption, ...this.objects([gate, adoption])];
     const whole = deployment.objects.tasks.length > 0 ? this.tasks(gate, objects) : objects;
     const needs = [this.inventory([gate, ...whole]), this.roles(gate)].flat();
-    const activation = this.step({ name: "activation", parent: dag, needs }, steps.activationStep(deployment));
+    const activation = this.step(
+      { name: "activation", parent: dag, needs, waits: this.waits?.all },
+      steps.activationStep(deployment),
+    );
     // Only here is the vault's `protect` inherited: it refuses a destroy, and leaves the parts free to change.
     this.step(
       { name: "teardown", parent: dag, needs: [gate, activation], protect: undefined },
       "SELECT 'The revert of this step stops the graph before a destroy'",
       steps.teardownStep(deployment),
     );
-    return this.made;
+    return { plan: deployment.plan, children: this.made, foundation, resourcesOf: (names) => this.resourcesOf(names) };
   }
 
   private objects(first: Needs): Needs {
@@ -119,6 +125,7 @@ class Builder {
       const { needs, ...site } = at("dynamic-table", table.plan);
       const options = {
         needs: [...needs, ...warehouses],
+        waits: this.waits?.outside,
         retainOnDelete: true,
         replaceOnChanges: ["database", "schema"],
       };
@@ -128,16 +135,20 @@ class Builder {
       );
     });
     const views = objects.views.map((view) => {
-      const site = { ...at("view", view.plan), retainOnDelete: shared.has(view.plan.owner) };
+      const waits = readsOutside(view.plan.owner) ? this.waits?.outside : undefined;
+      const site = { ...at("view", view.plan), waits, retainOnDelete: shared.has(view.plan.owner) };
       return remember(view.plan, this.add(View, site, inputs.viewArgs(dress, view)));
     });
     const streams = objects.streams.map((stream) => {
       const { on, source } = stream.plan;
       const parent = (source && this.declaration.streams.get(source.label)) ?? this.dag;
       const site = { ...at("stream", { ...stream.plan, reads: [on.name] }), parent, ...REPLACED_BY_COMMENT };
-      return on.kind === "view"
-        ? this.add(StreamOnView, site, inputs.streamOnViewArgs(dress, stream))
-        : this.add(StreamOnTable, site, inputs.streamOnTableArgs(dress, stream));
+      return remember(
+        stream.plan,
+        on.kind === "view"
+          ? this.add(StreamOnView, site, inputs.streamOnViewArgs(dress, stream))
+          : this.add(StreamOnTable, site, inputs.streamOnTableArgs(dress, stream)),
+      );
     });
     return [...warehouses, ...tables, ...functions, ...dynamicTables, ...views, ...streams];
   }
@@ -151,7 +162,10 @@ class Builder {
         const { name, after, finalize = "" } = task.plan;
         const needs = [gate, ...first, ...[...after, finalize].flatMap((other) => made.get(other) ?? [])];
         const site = { name: `task-${name.name}`, parent: this.dag, needs, ignoreChanges: roots ? ["started"] : [] };
-        made.set(name.name, this.add(Task, { ...site, ...REPLACED_BY_COMMENT }, inputs.taskArgs(this.dress, task)));
+        const waits = roots ? this.waits?.all : undefined;
+        const resource = this.add(Task, { ...site, waits, ...REPLACED_BY_COMMENT }, inputs.taskArgs(this.dress, task));
+        made.set(name.name, resource);
+        this.byName.set(key(name), resource);
       }
     };
 
@@ -193,11 +207,12 @@ class Builder {
 
   private add<Args>(
     Kind: new (name: string, args: Args, opts: pulumi.CustomResourceOptions) => pulumi.CustomResource,
-    { name, needs, ...options }: Site,
+    { name, needs, waits, ...options }: Site,
     args: Args,
   ): pulumi.Resource {
     const logicalName = `${this.declaration.name}-${name.replaceAll("::", "%3A%3A")}`;
-    const defaults = { dependsOn: [...new Set(needs)], protect: false, retainOnDelete: false };
+    const dependsOn = waits?.apply((more) => [...needs, ...more]) ?? [...new Set(needs)];
+    const defaults = { dependsOn, protect: false, retainOnDelete: false };
     const resource = new Kind(logicalName, args, { ...defaults, ...options });
     const siblings = this.made.get(options.parent) ?? [];
     this.made.set(options.parent, siblings);
@@ -210,6 +225,10 @@ interface Planned {
   readonly name: ObjectName;
   readonly owner: Owner;
   readonly reads?: readonly ObjectName[];
+}
+
+function readsOutside(owner: Owner): boolean {
+  return owner !== "vault" && "origin" in owner && !(owner.origin.kind === "table" && owner.origin.owned);
 }
 
 function key({ database, schema, name }: ObjectName): string {

@@ -1,7 +1,7 @@
 import type { ComponentResourceOptions } from "@pulumi/pulumi";
 import type { HubModel } from "../compiler/model";
 import type { TableArgs } from "./args";
-import { VaultMember } from "./member";
+import { TableMember } from "./member";
 import type { VaultSource } from "./vault-source";
 
 /** A source, and where it holds a table's key. */
@@ -25,7 +25,7 @@ export interface VaultHubArgs extends TableArgs, Omit<HubModel, keyof TableArgs 
 }
 
 /** A row for each business key. It is the parent of `HUB_<NAME>` with its sentinels. */
-export class VaultHub extends VaultMember {
+export class VaultHub extends TableMember {
   constructor(name: string, args: VaultHubArgs, opts?: ComponentResourceOptions) {
     super("VaultHub", "hubs", name, args, opts);
   }

@@ -1,7 +1,7 @@
 import type { ComponentResourceOptions } from "@pulumi/pulumi";
 import type { LinkModel } from "../compiler/model";
 import type { TableArgs } from "./args";
-import { VaultMember } from "./member";
+import { TableMember } from "./member";
 import type { SourceKeys, VaultHub } from "./vault-hub";
 
 export interface VaultLinkArgs extends TableArgs, Omit<LinkModel, keyof TableArgs | "hubs" | "sources"> {
@@ -25,7 +25,7 @@ export interface VaultLinkArgs extends TableArgs, Omit<LinkModel, keyof TableArg
 }
 
 /** A row for each relationship between hubs. It is the parent of `LNK_<NAME>` with its sentinels. */
-export class VaultLink extends VaultMember {
+export class VaultLink extends TableMember {
   constructor(name: string, args: VaultLinkArgs, opts?: ComponentResourceOptions) {
     super("VaultLink", "links", name, args, opts);
   }

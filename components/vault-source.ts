@@ -1,4 +1,4 @@
-import type { ComponentResourceOptions, Input } from "@pulumi/pulumi";
+import type { ComponentResourceOptions, Input, Output } from "@pulumi/pulumi";
 import type { SourceModel } from "../compiler/model";
 import type { MemberArgs } from "./args";
 import type { DataVault } from "./data-vault";
@@ -48,5 +48,15 @@ export interface VaultSourceArgs extends MemberArgs, Omit<SourceModel, "table" |
 export class VaultSource extends VaultMember {
   constructor(name: string, args: VaultSourceArgs, opts?: ComponentResourceOptions) {
     super("VaultSource", "sources", name, args, opts);
+  }
+
+  /** The landing table's full name. A source with a `table` or a `query` has none. */
+  get landingTable(): Output<string> {
+    return this.nameOf("landing table");
+  }
+
+  /** The staging view's full name. */
+  get stagingView(): Output<string> {
+    return this.nameOf("staging view");
   }
 }

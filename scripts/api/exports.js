@@ -17,8 +17,10 @@ function readExports(root) {
   const docOf = (symbol) => ts.displayPartsToString(symbol.getDocumentationComment(checker)).replace(/\s+/g, " ");
   const isPulumis = ({ declarations = [] }) =>
     declarations.some((node) => node.getSourceFile().fileName.includes("node_modules/"));
-  const isHidden = ({ valueDeclaration }) =>
-    valueDeclaration && ts.getCombinedModifierFlags(valueDeclaration) & ts.ModifierFlags.NonPublicAccessibilityModifier;
+  const isHidden = ({ name, valueDeclaration }) =>
+    name.startsWith("#") ||
+    (valueDeclaration &&
+      ts.getCombinedModifierFlags(valueDeclaration) & ts.ModifierFlags.NonPublicAccessibilityModifier);
 
   const member = (symbol) => ({
     name: symbol.name,

@@ -16,9 +16,9 @@ const everything: Edit = (model) => {
 
 const folder = scratchFolders();
 
-function byHand(settings: Partial<SettingsArgs> = {}) {
+function byHand(own: Partial<SettingsArgs> = {}, settings?: Partial<SettingsArgs>) {
   const { sources } = shop();
-  const vault = new DataVault("shop", { vault: { database: "SHOP", ...settings } });
+  const vault = new DataVault("shop", { vault: { database: "SHOP", ...own }, settings });
   const crm = new VaultSource("crm", { vault, appliedAt: "seen", columns: sources!.crm!.columns });
   const core = new VaultSource("core", { vault, appliedAt: "seen", columns: sources!.core!.columns });
   const customer = new VaultHub("customer", { keys: ["no"], sources: [{ source: crm, keys: ["no"] }] });
@@ -57,8 +57,41 @@ it("gives the same resources by hand, from data and from YAML", async () => {
     new LoadDag("shop", { vault });
   });
   expect(ofType(whole, "Task").length).toBeGreaterThan(6);
-  expect(snowflake(fromFile)).toEqual(snowflake(whole));
-  expect(snowflake(written)).toEqual(snowflake(whole));
+  // Each stores the model as it was written.
+  const apartFromModel = (resources: Registered[]) =>
+    snowflake(resources).filter(({ inputs }) => !inputs.execute?.includes("'model/1'"));
+  expect(apartFromModel(fromFile)).toEqual(apartFromModel(whole));
+  expect(apartFromModel(written)).toEqual(apartFromModel(whole));
+});
+
+it.each(["file", "data", "hand"])("lays settings over a model from %s in the same way", async (origin) => {
+  const own = {
+    database: "SHOP",
+    schedule: "5 minutes",
+    schemas: { vault: "RAW" },
+    warehouses: { all: { size: "large" } },
+  };
+  const settings = {
+    schedule: null as never,
+    tenant: 42 as never,
+    schemas: { landing: "INBOX" },
+    warehouses: { all: { name: "ETL" } },
+  };
+  const model = shop((edited) => Object.assign(edited.vault, own));
+  const resources = await register(() => {
+    if (origin === "hand") return new LoadDag("shop", { vault: byHand(own, settings).vault });
+    const given = origin === "data" ? model : { model: folder().write("vault.yaml", stringify(model)) };
+    return new DataVault("shop", { ...given, settings });
+  });
+  expect(resources.error).toBeUndefined();
+  expect(ofType(resources, "Warehouse")).toEqual([]);
+  expect(ofType(resources, "Task")[0]?.inputs).toMatchObject({
+    warehouse: "ETL",
+    schedule: { usingCron: expect.any(String) },
+  });
+  const view = (name: string) => ofType(resources, "View").find(({ inputs }) => inputs.name === name)?.inputs;
+  expect(view("VC_SAT_PROFILE")?.schema).toBe("RAW");
+  expect(view("STG_CRM")?.statement).toContain('"INBOX"."CRM"');
 });
 
 it("makes each component the parent of its resources", () => {

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 // @ts-expect-error Pulumi leaves this out of its declarations.
 import { waitForRPCs } from "@pulumi/pulumi/runtime/settings";
+import { DataVault, VaultHub, VaultSatellite, VaultSource, type SettingsArgs } from "../../components";
 
 export interface Registered {
   readonly type: string;
@@ -41,14 +42,38 @@ export async function register(program: () => unknown, preview = false): Promise
     });
     return registerResource(request, done);
   };
+  // The SDK takes several stack traces for each resource, and mapping them to the sources takes most of a test's time.
+  const { prepareStackTrace } = Error;
+  Error.prepareStackTrace = String;
   try {
     program();
   } catch (error) {
     registered.error = error as Error;
   }
   await waitForRPCs();
+  Error.prepareStackTrace = prepareStackTrace;
   return registered;
 }
 
 export const ofType = (resources: readonly Registered[], kind: string) =>
   resources.filter(({ type }) => type.endsWith(`:${kind}`));
+
+/** A resource that is no part of a vault. */
+export class Outside extends pulumi.CustomResource {
+  constructor(name: string, inputs: pulumi.Inputs = {}, opts?: pulumi.CustomResourceOptions) {
+    super("test:index:Outside", name, inputs, opts);
+  }
+}
+
+/** A source, a hub and a satellite, without their `LoadDag`. */
+export function smallVault(settings: Partial<SettingsArgs> = {}, opts?: pulumi.ComponentResourceOptions) {
+  const vault = new DataVault("shop", { vault: { database: "SHOP" }, settings }, opts);
+  const crm = new VaultSource("crm", {
+    vault,
+    appliedAt: "seen",
+    columns: { no: "varchar", name: "varchar", seen: "date" },
+  });
+  const customer = new VaultHub("customer", { keys: ["no"], sources: [{ source: crm, keys: ["no"] }] });
+  const profile = new VaultSatellite("profile", { hub: customer, source: crm, attributes: ["name"] });
+  return { vault, crm, customer, profile };
+}
