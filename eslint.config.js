@@ -6,6 +6,7 @@ const forbiddenImports = {
   syntax: ["**/compiler/**", "**/components/**", "**/cli/**", "**/local/**", "@pulumi/*", "@duckdb/*", "node:fs*"],
   compiler: ["**/components/**", "**/cli/**", "**/local/**", "**/stacks/**", "@pulumi/*", "@duckdb/*", "node:fs*"],
   components: ["**/cli/**", "**/local/**", "@duckdb/*", "snowflake-sdk"],
+  plugin: ["**/cli/**", "**/local/**", "@duckdb/*", "snowflake-sdk"],
   local: ["**/compiler/**", "**/components/**", "**/cli/**", "**/stacks/**"],
 };
 
