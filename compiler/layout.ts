@@ -27,6 +27,30 @@ export function appliedColumn({ audit }: LoadedTable): string {
   return audit.applied ?? audit.loaded;
 }
 
+type TableKind = LoadedTable | Pick<Satellite, "type" | "kind" | "source">;
+
+/** Whether the table says which keys are there, and not what they are like. */
+export function recordsPresence(table: TableKind): boolean {
+  return table.type === "satellite" && (table.kind === "status" || table.kind === "effectivity");
+}
+
+/** Whether it is an effectivity satellite in which one link can take the place of another. */
+export function hasPartners(table: Versioned): boolean {
+  if (table.type !== "satellite" || table.kind !== "effectivity" || table.parent.type !== "link") return false;
+  return table.drivingKey.length < table.parent.table.roles.length;
+}
+
+/** The source's `extractedAt`, where it takes the place of the applied time: a full extract dates presence. */
+export function extractTime(table: TableKind): Column | undefined {
+  if (table.type !== "satellite" || !recordsPresence(table)) return undefined;
+  return table.source.extract === "full" ? table.source.extractedAt : undefined;
+}
+
+/** The source's `extractedAt`, where it says which of the rows for one key and instant wins. */
+export function deliveryOrder(table: Versioned): Column | undefined {
+  return table.source.orderBy || extractTime(table) ? undefined : table.source.extractedAt;
+}
+
 /** The type of `DV_SEQUENCE`, where the table has it. */
 export function sequenceType(table: Versioned): DataType | undefined {
   return isChained(table) ? INTEGER : table.source.orderBy?.type;

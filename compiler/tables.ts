@@ -1,7 +1,7 @@
 // The tables that a model calls for, with their ghosts and sentinels.
 import type { Context } from "./context";
 import { BEGINNING_OF_TIME, tableColumns } from "./layout";
-import { sightingsColumns, sightingsUse } from "./loaders/sightings";
+import { keepsSightings, sightingsColumns } from "./loaders/sightings";
 import { inVault, sightingsTable } from "./names";
 import type { SeedPlan, TablePlan } from "./plan";
 import { id, list, objectId, sql, text, type Sql } from "./sql";
@@ -41,7 +41,7 @@ export function vaultTables(context: Context, table: LoadedTable): TablePlan[] {
     columns: tableColumns(table, hashing.type),
     seeds: table.readOnly ? [] : seeds(context, table),
   };
-  if (table.type === "hub" || table.type === "link" || table.readOnly || !sightingsUse(table)) return [main];
+  if (table.type === "hub" || table.type === "link" || table.readOnly || !keepsSightings(table)) return [main];
   const sightings: TablePlan = {
     ...shared,
     name: sightingsTable(settings, table.table),

@@ -6,6 +6,7 @@ import {
   START_DATE,
   STATUS,
   appliedColumn,
+  extractTime,
   hashedAttributes,
   type Versioned,
 } from "../layout";
@@ -53,9 +54,10 @@ export function mappingsOf(table: VaultTable): Mapping[] {
   }
 }
 
-function timeMappings({ audit }: LoadedTable, source: Source): Mapping[] {
-  const map = mapperOf(source);
-  return [map(audit.applied, [source.appliedAt], "copy"), map(audit.lastSeen, [source.appliedAt], "aggregate")];
+function timeMappings(table: LoadedTable, source: Source): Mapping[] {
+  const { audit } = table;
+  const [map, time] = [mapperOf(source), extractTime(table) ?? source.appliedAt];
+  return [map(audit.applied, [time], "copy"), map(audit.lastSeen, [time], "aggregate")];
 }
 
 function hubMappings(hub: Hub): Mapping[] {
@@ -109,12 +111,13 @@ function satelliteMappings(satellite: Satellite): Mapping[] {
   }
   if (kind !== "effectivity" || parent.type !== "link") return [key];
   const driving = drivingKey.flatMap((role) => parent.key.roles[parent.table.roles.indexOf(role)]?.columns ?? []);
+  const time = extractTime(satellite) ?? source.appliedAt;
   return [
     key,
     map(DRIVING_KEY, driving, "hash"),
-    map(START_DATE.name, [source.appliedAt], "expression"),
-    map(END_DATE.name, [source.appliedAt, ...deletion], "expression"),
-    map(hashdiff, [source.appliedAt, ...deletion], "hash"),
+    map(START_DATE.name, [time], "expression"),
+    map(END_DATE.name, [time, ...deletion], "expression"),
+    map(hashdiff, [time, ...deletion], "hash"),
   ];
 }
 

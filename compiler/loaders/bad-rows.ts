@@ -13,11 +13,14 @@ export interface Screening {
   readonly usable: Sql;
 }
 
-/** Among the rows that meet `relevant`, finds those without an applied time or, given `keyIsUnknown`, without a key. */
+/** Among the rows that meet `relevant`, finds those with no time or a wrong one or, given `keyIsUnknown`, no key. */
 export function screenRows(load: Load, { relevant, keyIsUnknown }: { relevant?: Sql; keyIsUnknown?: Sql }): Screening {
   const faults: Fault[] = [];
+  const { times, source } = load;
+  const isFuture = source.maxFuture !== undefined && isAppliedAfter(times, source.maxFuture);
   if (keyIsUnknown) faults.push(["NULL_KEY", keyIsUnknown]);
-  if (load.source.appliedAt) faults.push(["NULL_APPLIED", sql`${load.applied} IS NULL`]);
+  if (times.length > 0) faults.push(["NULL_APPLIED", or(times.map((time) => sql`${time} IS NULL`))]);
+  if (isFuture) faults.push(["FUTURE_APPLIED", isFuture]);
 
   const { badRows } = load.source;
   const passed = badRows === "quarantine" ? faults.map(([, condition]) => sql`NOT (${condition})`) : [];
@@ -25,6 +28,12 @@ export function screenRows(load: Load, { relevant, keyIsUnknown }: { relevant?: 
     step: faults.length > 0 && reject(load, badRows, faults, relevant),
     usable: and([relevant, ...passed]),
   };
+}
+
+/** Holds where one of the times lies more than so many seconds after the load. */
+export function isAppliedAfter(times: readonly Sql[], seconds: number): Sql | undefined {
+  const limit = sql`DATEADD(SECOND, ${seconds}, :load_timestamp)`;
+  return times.length > 0 ? or(times.map((time) => sql`${time} > ${limit}`)) : undefined;
 }
 
 /** Gives the step that fails, or enters the rows for the quarantine, which is a loader's last step. */

@@ -1,57 +1,36 @@
 // An effectivity satellite is a timeline per driving key, whose state is the one open link. So two are never open.
-import { DRIVING_KEY, END_DATE, END_OF_TIME, START_DATE } from "../layout";
+import { DRIVING_KEY, END_DATE, END_OF_TIME, START_DATE, hasPartners } from "../layout";
 import { and, columnOf, list, sql, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import type { Load } from "./load";
-import { limitDeletes, observePresence, type Presence } from "./presence";
+import { presenceLoader } from "./presence";
 import { isLive, satelliteRows, sequenceAssignment } from "./satellite-rows";
-import { recordSightings, withSightings } from "./sightings";
-import { decide, ifChanged } from "./timeline/decide";
-import { reconcile } from "./timeline/reconcile";
-import { keysIn, verdictsTable, type StagedVersion, type Timeline } from "./timeline/timeline";
-import { observedVersions, storedVersions, timelineColumns, versionIdentity } from "./timeline/rows";
+import { storedVersions, timelineColumns } from "./timeline/rows";
+import { keysIn, type Timeline } from "./timeline/timeline";
 
 export function effectivityLoader(load: Load, satellite: Satellite): string {
   const { drivingKey, keyIsUnknown, namesNoPartner } = roles(load, satellite);
   const rows = satelliteRows(load, satellite, { keyIsUnknown, needsParent: isLive(load) });
-  const columns = timelineColumns(load, satellite);
   const gone = load.hashing.unknown;
-  const observations = load.scratch("OBSERVED", columns.definitions);
-  const timeline = withSightings(load, satellite, {
-    columns,
-    verdicts: verdictsTable(load, columns),
-    observed: sql`SELECT * FROM ${observations}`,
-    stored: storedPartners(load, satellite),
+  // A delete closes its own link if that is the open one, and any link if it names no partner.
+  const closes = namesNoPartner && sql`IFF(${namesNoPartner}, NULL, ${rows.parentKey})`;
+  return presenceLoader(load, satellite, {
+    rows,
+    version: { key: [drivingKey ?? rows.parentKey], state: rows.parentKey, closes },
+    gone,
     initialState: gone,
+    stored: storedPartners(load, satellite),
+    store: (timeline) => storePeriods(load, satellite, timeline),
   });
-
-  const key = [drivingKey ?? rows.parentKey];
-  const present = { key, state: rows.parentKey, usable: and([rows.usable, isLive(load)]) };
-  const { deleted } = load.staging;
-  const closed = namesNoPartner ? sql`IFF(${namesNoPartner}, ${gone}, ${rows.parentKey})` : rows.parentKey;
-  const deletes =
-    deleted &&
-    closings(load, satellite, timeline, { key, state: closed, usable: and([rows.usable, load.staged(deleted)]) });
-  const presence: Presence = { satellite, timeline, observations, gone, wellFormed: rows.wellFormed, present, deletes };
-  return load.body([
-    rows.screen,
-    observePresence(load, presence),
-    decide(load, timeline, present),
-    ifChanged([
-      storePeriods(load, satellite, timeline),
-      limitDeletes(load, presence),
-      reconcile(load, timeline, { identity: versionIdentity(satellite), orphans: rows.orphans }),
-    ]),
-    recordSightings(load, satellite, timeline),
-  ]);
 }
 
 /** Where every role drives, the link's own key is the driving key, and there is no partner. */
 function roles(
   load: Load,
-  { parent, drivingKey }: Satellite,
+  satellite: Satellite,
 ): Partial<Record<"drivingKey" | "keyIsUnknown" | "namesNoPartner", Sql>> {
-  if (parent.type !== "link" || drivingKey.length === parent.table.roles.length) return {};
+  const { parent, drivingKey } = satellite;
+  if (parent.type !== "link" || !hasPartners(satellite)) return {};
   const roleKeys = load.staging.roleKeys(parent.table, parent.key).map((column) => load.staged(column));
   const drives = parent.table.roles.map((role) => drivingKey.some(({ name }) => name === role.name));
   const driving = roleKeys.filter((_, index) => drives[index]);
@@ -88,33 +67,11 @@ function storedPartners(load: Load, satellite: Satellite): Timeline["stored"] {
     GROUP BY e.key_1, e.applied, e.loaded`;
 }
 
-/** A delete closes its own link if that is the open one, and any link if it names no partner. */
-function closings(load: Load, satellite: Satellite, { columns, stored }: Timeline, deletes: StagedVersion): Sql {
-  const gone = load.hashing.unknown;
-  const order = list([sql`applied`, sql`turn`, columns.isOrdered && sql`sequence_no NULLS FIRST`, sql`loaded`]);
-  return sql`
-    SELECT ${list(columns.named([sql`d.key_1`], sql`d.applied`, gone, sql`d.sequence_no`))}
-    FROM (
-      SELECT ${columns.all()}, 1 AS turn, loaded FROM (
-        ${stored((key) => sql`${key} IN (SELECT ${deletes.key[0]} FROM ${load.batch} b WHERE ${deletes.usable})`)}
-      )
-      WHERE state <> ${gone}
-      UNION ALL
-      SELECT *, 2, NULL FROM present
-      UNION ALL
-      SELECT *, 3, NULL FROM (
-        ${observedVersions(load, satellite, deletes)}
-      )
-    ) d
-    QUALIFY d.turn = 3 AND (d.state = ${gone} OR d.state = LAST_VALUE(IFF(d.turn < 3, d.state, NULL)) IGNORE NULLS OVER (
-      PARTITION BY d.key_1 ORDER BY ${order} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW))`;
-}
-
 function storePeriods(load: Load, satellite: Satellite, { columns, verdicts, stored }: Timeline): Sql {
   const gone = load.hashing.unknown;
   const hasChanged = keysIn(verdicts, sql`verdict = 'NEW'`);
   const byKey = sql`PARTITION BY key_1 ORDER BY applied`;
-  const sequence = columns.isOrdered && sql`sequence_no`;
+  const sequence = satellite.source.orderBy && sql`sequence_no`;
   const dates = [
     { ...START_DATE, sql: sql`r.start_date` },
     { ...END_DATE, sql: sql`r.end_date` },

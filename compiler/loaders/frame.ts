@@ -18,6 +18,8 @@ import {
   sql,
   text,
   typeName,
+  unionAll,
+  type Part,
   type Sql,
 } from "../sql";
 import type { Column, ObjectName } from "../vault";
@@ -41,6 +43,8 @@ export interface LoaderParts {
   readonly scratch?: readonly ScratchTable[];
   /** Runs in the transaction. To fail with a reason, it sets `reason` and `problem`, and raises `refused`. */
   readonly work: Sql;
+  /** Queries that each give one line for the log of a load that succeeds, or null. */
+  readonly warnings?: readonly Part[];
   readonly afterCommit?: Sql;
   /** Runs after a failure's rollback. */
   readonly afterFailure?: Sql;
@@ -80,7 +84,7 @@ export function loaderBlock(parts: LoaderParts): string {
     sql`BEGIN TRANSACTION;`,
     parts.work,
     sql`
-      ${log(text("succeeded"))}
+      ${logEntry(settings, step, text("succeeded"), warningsText(parts.warnings ?? []))}
       COMMIT;
       is_committed := TRUE;`,
     parts.afterCommit,
@@ -158,12 +162,21 @@ function createScratch({ name, columns }: ScratchTable): Sql {
       ${join(definitions, ",\n")});`;
 }
 
-function logEntry(settings: Settings, step: LoadStep, status: Sql): Sql {
+function logEntry(settings: Settings, step: LoadStep, status: Sql, warnings?: Sql): Sql {
   return sql`
     INSERT INTO ${objectId(inUtilities(settings, LOAD_LOG))} (${STAMP_COLUMNS},
-      STATUS, INPUT, STAGED, INSERTED, UPDATED, QUARANTINED, REASON, ERROR, STARTED_AT, FINISHED_AT)
+      STATUS, INPUT, STAGED, INSERTED, UPDATED, QUARANTINED, REASON, ERROR, STARTED_AT, FINISHED_AT${warnings && sql`, WARNINGS`})
     SELECT ${stamp(step)},
-      ${status}, :input_name, :staged, :inserted, :updated, :quarantined, :reason, :problem, :started_at, SYSDATE();`;
+      ${status}, :input_name, :staged, :inserted, :updated, :quarantined, :reason, :problem, :started_at, ${join([sql`SYSDATE()`, warnings], ",\n")};`;
+}
+
+function warningsText(warnings: readonly Part[]): Sql | undefined {
+  const queries = unionAll(warnings);
+  if (queries.layout === "") return undefined;
+  return sql`
+    (SELECT NULLIF(LISTAGG(warning, '\n') WITHIN GROUP (ORDER BY warning), '') FROM (
+      ${queries}
+    ) w (warning))`;
 }
 
 function failure({ task, target }: LoadStep, log: Sql, afterFailure: Sql | undefined): Sql {

@@ -2,6 +2,8 @@
 import { BOOLEAN, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
 import type { Context } from "../context";
 import type { Hashing, Value } from "../hashing";
+import { inUtc } from "../hashing/value-text";
+import { extractTime } from "../layout";
 import { inUtilities, inVault } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
@@ -12,6 +14,7 @@ import { loaderBlock, option, type ScratchTable } from "./frame";
 import { quarantineStep, type HeldRows } from "./quarantine";
 import { IS_REPLAY, readStream, readView } from "./reading";
 import { reconciliationRows, requireReconciled } from "./reconciliation";
+import { futureApplied } from "./warnings";
 
 export type SourceStep = Extract<LoadStep, { source: Source }>;
 
@@ -26,10 +29,16 @@ export class Load {
   readonly target: Sql;
   /** The temporary table that holds the rows of this load. Its alias is always `b`. */
   readonly batch: Sql;
+  /** The time under which the target files a row of the batch. */
   readonly applied: Sql;
+  /** The times of a row that its source gives, and that may so be missing or wrong. */
+  readonly times: readonly Sql[];
+  /** Holds where a new stream has brought all the rows that ever landed. */
+  readonly isRereading?: Sql;
   private readonly batchColumns = new Map<string, Column>();
   private readonly scratchTables: ScratchTable[] = [];
   private readonly held: HeldRows[] = [];
+  private readonly warnings: Part[] = [];
 
   constructor(
     readonly context: Context,
@@ -41,7 +50,12 @@ export class Load {
     this.staging = context.staging(step.source);
     this.target = objectId(inVault(this.settings, step.target.table));
     this.batch = objectId(inUtilities(this.settings, step.task));
-    this.applied = this.staged(this.staging.applied);
+    const applied = this.staged(this.staging.applied);
+    const extractedAt = extractTime(step.target);
+    const extracted = extractedAt && inUtc(this.stagedValue(extractedAt));
+    this.applied = extracted ?? applied;
+    this.times = [this.source.appliedAt && applied, extracted].filter((time) => time !== undefined);
+    this.isRereading = this.source.streamed ? sql`:is_new_stream` : undefined;
   }
 
   /** A column of the staging view, which the batch will hold from now on. */
@@ -63,6 +77,10 @@ export class Load {
   quarantine(rows: HeldRows): void {
     for (const column of this.source.columns) this.staged(column);
     this.held.push(rows);
+  }
+
+  warn(warning: Sql): void {
+    this.warnings.push(warning);
   }
 
   audit(applied: Sql): Assignment[] {
@@ -113,6 +131,7 @@ export class Load {
       settings,
       step,
       work,
+      warnings: [futureApplied(this), ...this.warnings],
       fromRun: {
         ticket: [VARCHAR, option("ticket")],
         run_user: [VARCHAR, option("user")],

@@ -5,9 +5,9 @@ import type { Reference } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";
 import { readBack } from "./read-back";
-import { readSightings, recordSightings } from "./sightings";
+import { countedSightings, recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged, isVerdictOn } from "./timeline/decide";
-import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
+import { keysIn, verdictsTable } from "./timeline/timeline";
 import { observedVersions, timelineColumns, versionRow } from "./timeline/rows";
 import { referenceRows } from "./versions";
 
@@ -16,12 +16,12 @@ export function lookupLoader(load: Load, reference: Reference): string {
   const payload = new Payload(load, reference);
   const columns = timelineColumns(load, reference);
   const staged = { key, state: payload.staged, usable };
-  const timeline: Timeline = {
+  const timeline = withSightings(load, reference, {
     columns,
     verdicts: verdictsTable(load, columns),
     observed: observedVersions(load, reference, staged),
-    stored: (filter) => readSightings(load, reference, columns, filter),
-  };
+    stored: countedSightings(load, reference, columns),
+  });
 
   const attributes = payload.assignments.map(([name, value], index) => ({
     name,

@@ -4,7 +4,7 @@ import { appliedColumn } from "../layout";
 import { inVault, stagingView } from "../names";
 import { and, columnOf, id, join, objectId, or, sql, text, unionAll, where, type Part, type Sql } from "../sql";
 import type { Column, Hub, Link, OrphanPolicy, Source } from "../vault";
-import { reject } from "./bad-rows";
+import { isAppliedAfter, reject } from "./bad-rows";
 import type { Load } from "./load";
 
 export interface ParentKey {
@@ -99,7 +99,9 @@ function comingKeys(load: Load, parent: Hub | Link): Sql[] {
   const counts = ({ source }: { source: Source }): boolean =>
     source.origin.kind === "table" && (load.settings.mode === "kappa" || source.name === load.source.name);
   const shown = (source: Source, key: Column, conditions: readonly Sql[]): Sql => {
-    const hasApplied = source.appliedAt && sql`${id(load.context.staging(source).applied.name)} IS NOT NULL`;
+    const applied = id(load.context.staging(source).applied.name);
+    const isFuture = source.maxFuture !== undefined && isAppliedAfter([applied], source.maxFuture);
+    const hasApplied = source.appliedAt && (isFuture ? sql`NOT (${isFuture})` : sql`${applied} IS NOT NULL`);
     const view = objectId(stagingView(load.settings, source));
     return sql`SELECT ${id(key.name)} AS hash_key FROM ${view} ${where(and([hasApplied, ...conditions]))}`;
   };

@@ -1,85 +1,145 @@
 // What status and effectivity satellites share: a key is gone when a row deletes it, or a full extract lacks it.
-import { and, countWhere, join, list, sql, text, where, type Part, type Sql } from "../sql";
+import { and, countWhere, join, list, sql, text, unionAll, where, type Part, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { appliedText } from "./reconciliation";
-import { isLive } from "./satellite-rows";
-import type { KeyFilter, StagedVersion, Timeline } from "./timeline/timeline";
-import { observedVersions } from "./timeline/rows";
+import { isLive, type SatelliteRows } from "./satellite-rows";
+import { keepsSightings, recordSightings, withSightings } from "./sightings";
+import { decide, ifChanged } from "./timeline/decide";
+import { judgePresence } from "./timeline/presence-judge";
+import { reconcile } from "./timeline/reconcile";
+import { observedVersions, timelineColumns, versionIdentity } from "./timeline/rows";
+import { verdictsTable, type KeyFilter, type StagedVersion, type Timeline } from "./timeline/timeline";
+import { partialExtract } from "./warnings";
 
-export interface Presence {
-  readonly satellite: Satellite;
-  readonly timeline: Timeline;
-  /** The scratch table behind the timeline's `observed`. */
-  readonly observations: Sql;
-  /** The rows that show a key present. */
-  readonly present: StagedVersion;
-  /** Holds for the rows that have a key and a time. One that is held back as an orphan is still not absent. */
-  readonly wellFormed: Sql;
+export interface Presence extends Pick<Timeline, "stored" | "initialState"> {
+  readonly rows: SatelliteRows;
+  /** What a row of the batch says: its key, its state, and the link that it closes if it is a delete. */
+  readonly version: Omit<StagedVersion, "usable">;
+  /** The state of a key that has gone. */
   readonly gone: Sql;
-  /** A query like `observed`, which may read `present`: the deletes that take effect. */
-  readonly deletes?: Sql;
+  /** The step that writes the verdicts. */
+  readonly store: (timeline: Timeline) => Sql;
 }
 
-export function observePresence(load: Load, presence: Presence): Sql {
-  const { satellite, timeline, present, gone, deletes } = presence;
-  const { columns } = timeline;
+export function presenceLoader(load: Load, satellite: Satellite, presence: Presence): string {
+  const { rows, version, gone, stored, initialState } = presence;
+  const columns = timelineColumns(load, satellite);
   const isFull = satellite.source.extract === "full";
-  const absences = sql`SELECT ${list(columns.named([sql`key_1`], sql`applied`, gone, undefined))} FROM absent`;
-  const steps = [
-    sql`
-      present AS (
-        ${observedVersions(load, satellite, present)}
-      )`,
-    isFull && absent(load, presence),
+  const observations = load.scratch("OBSERVED", columns.definitions);
+  const everything = sql`SELECT * FROM ${observations}`;
+  const notesExtracts = isFull && keepsSightings(satellite);
+  const timeline = withSightings(load, satellite, {
+    columns,
+    verdicts: verdictsTable(load, columns),
+    observed: notesExtracts ? sql`${everything} WHERE ${withoutGhost(load)(sql`key_1`)}` : everything,
+    stored,
+    initialState,
+  });
+  if (isFull) load.warn(partialExtract(load, timeline, gone));
+
+  const { deleted } = load.staging;
+  const present = { ...version, closes: undefined, usable: and([rows.usable, isLive(load)]) };
+  const deletes = deleted && { ...version, state: gone, usable: and([rows.usable, load.staged(deleted)]) };
+  const goneFrom = (key: Sql, table: Sql): Sql =>
+    sql`SELECT ${list(columns.named([key], sql`applied`, gone, undefined))} FROM ${table}`;
+  const findings = [
+    sql`SELECT * FROM present`,
+    deletes && observedVersions(load, satellite, deletes),
+    isFull && goneFrom(sql`key_1`, sql`absent`),
+    notesExtracts &&
+      sql`
+        -- Each extract is itself remembered, as a sighting of the unknown key.
+        ${goneFrom(load.hashing.unknown, sql`extracts`)}`,
   ];
-  const instant = sql`OVER (PARTITION BY ${columns.instant()})`;
-  const outranks = sql`COALESCE(sequence_no > MAX(IFF(state <> ${gone}, sequence_no, NULL)) ${instant}, FALSE)`;
-  const presentWins = sql`
-    -- Gone and present at one instant is present${columns.isOrdered && sql`, unless the delete has the greater sequence`}.
-    QUALIFY state <> ${gone} OR ${countWhere(sql`state <> ${gone}`)} ${instant} = 0${columns.isOrdered && sql` OR ${outranks}`}`;
-  return sql`
+  const observe = sql`
     -- Which keys are present at each instant, and which are gone.
-    INSERT INTO ${presence.observations}
-    WITH
-    ${join(steps, ",\n")}
+    INSERT INTO ${observations}
+    WITH present AS (
+      ${observedVersions(load, satellite, present)}
+    )${isFull && sql`,`}
+    ${isFull && absent(load, timeline, presence)}
     SELECT DISTINCT ${columns.all()}
     FROM (
-      ${join([sql`SELECT * FROM present`, deletes, isFull && absences], "\nUNION ALL\n")}
-    )
-    ${deletes && presentWins};`;
+      ${unionAll(findings)}
+    );`;
+
+  return load.body([
+    rows.screen,
+    observe,
+    decide(load, timeline, columns.namesLinks ? present : undefined, judgePresence(timeline, gone, load.isRereading)),
+    ifChanged([
+      presence.store(timeline),
+      limitDeletes(load, satellite, timeline, gone),
+      reconcile(load, timeline, { identity: versionIdentity(satellite), orphans: rows.orphans }),
+    ]),
+    recordSightings(load, satellite, timeline, everything),
+  ]);
 }
 
-function absent(load: Load, { timeline, present, wellFormed, gone }: Presence): Sql {
-  return sql`
-    delivered AS (
-      SELECT ${present.key[0]} AS key_1, ${load.applied} AS applied
-      FROM ${load.batch} b
-      ${where(and([wellFormed, isLive(load)]))}
-    ),
-    -- An extract is known by its rows, so an empty one deletes nothing.
-    extracts AS (
-      SELECT DISTINCT ${load.applied} AS applied FROM ${load.batch} b WHERE ${and([wellFormed, sql`NOT :is_partial`])}
-    ),
-    seen AS (
-      SELECT key_1, applied FROM present
-      UNION
-      SELECT key_1, applied FROM (
-        ${timeline.stored(withoutGhost(load))}
-      )
-      WHERE state <> ${gone}
-    ),
-    -- It is enough to look at the first extract after each time that a key was seen.
-    absent AS (
-      SELECT key_1, applied FROM (
-        SELECT s.key_1, e.applied FROM seen s ASOF JOIN extracts e MATCH_CONDITION (s.applied < e.applied)
-        UNION ALL
-        SELECT s.key_1, e.applied FROM seen s JOIN extracts e ON e.applied = s.applied
-      )
-      WHERE applied IS NOT NULL
-      EXCEPT
-      SELECT key_1, applied FROM delivered
-    )`;
+function absent(load: Load, timeline: Timeline, { rows, version, gone }: Presence): Sql {
+  const { sightings } = timeline;
+  const inThisLoad = sql`
+    SELECT s.key_1, e.applied FROM first_seen s JOIN extracts e ON e.applied >= s.applied
+    EXCEPT
+    -- A row that is held back is still not absent.
+    SELECT ${version.key[0]}, ${load.applied} FROM ${load.batch} b ${where(isLive(load))}`;
+  const inEarlierLoads =
+    sightings &&
+    sql`
+      -- A key that comes late was absent from the extracts that were read without it. The next one is enough.
+      SELECT p.key_1, e.applied FROM present p ASOF JOIN earlier e MATCH_CONDITION (p.applied < e.applied)
+      UNION ALL
+      SELECT p.key_1, e.applied FROM present p JOIN earlier e ON e.applied = p.applied`;
+  const steps = [
+    sql`
+      -- An extract is known by its rows, so an empty one deletes nothing.
+      extracts AS (
+        SELECT DISTINCT ${load.applied} AS applied FROM ${load.batch} b WHERE ${and([rows.wellFormed, sql`NOT :is_partial`])}
+      )`,
+    sql`
+      first_seen AS (
+        SELECT key_1, MIN(applied) AS applied
+        FROM (
+          SELECT key_1, applied FROM present
+          UNION ALL
+          SELECT key_1, applied FROM (
+            ${timeline.stored(withoutGhost(load))}
+          )
+          WHERE state <> ${gone}
+        )
+        GROUP BY key_1
+      )`,
+    sightings &&
+      sql`
+        sighted AS (
+          SELECT key_1, applied FROM (
+            ${sightings.all()}
+          )
+          WHERE applied >= (SELECT MIN(applied) FROM present)${timeline.columns.namesLinks && sql` AND closes IS NULL`}
+        ),
+        earlier AS (
+          SELECT DISTINCT applied FROM sighted WHERE key_1 = ${load.hashing.unknown} AND NOT :is_partial
+        )`,
+    sql`
+      absent AS (
+        ${inThisLoad}
+        ${
+          inEarlierLoads &&
+          sql`
+            UNION ALL
+            SELECT key_1, applied FROM (
+              SELECT * FROM (
+                ${inEarlierLoads}
+              )
+              EXCEPT
+              SELECT * FROM sighted
+            )
+            WHERE applied IS NOT NULL`
+        }
+      )`,
+  ];
+  return join(steps, ",\n");
 }
 
 function withoutGhost({ hashing }: Load): KeyFilter {
@@ -87,7 +147,7 @@ function withoutGhost({ hashing }: Load): KeyFilter {
 }
 
 /** Runs after the write, which the failure then rolls back. */
-export function limitDeletes(load: Load, { satellite, timeline, gone }: Presence): Part {
+function limitDeletes(load: Load, satellite: Satellite, timeline: Timeline, gone: Sql): Part {
   const share = satellite.maxDeletedShare;
   if (share === undefined) return false;
   const percent = Number((share * 100).toPrecision(12));

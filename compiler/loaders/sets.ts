@@ -1,5 +1,6 @@
 // A multi-active satellite: all rows of a key and instant are one version, and the hash of their hashdiffs the state.
-import { columnOf, countWhere, list, sql, unionAll, type Sql } from "../sql";
+import { deliveryOrder } from "../layout";
+import { and, columnOf, countWhere, list, or, sql, unionAll, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";
@@ -8,7 +9,7 @@ import { isLive, satelliteRows } from "./satellite-rows";
 import { recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged } from "./timeline/decide";
 import { reconcile } from "./timeline/reconcile";
-import { keysIn, verdictsTable, type StagedVersion, type Timeline } from "./timeline/timeline";
+import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
 import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
 
 export function setsLoader(load: Load, satellite: Satellite): string {
@@ -49,14 +50,17 @@ export function setsLoader(load: Load, satellite: Satellite): string {
       WHERE v.verdict = 'NEW'
       QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.instant("m")}, m.state ORDER BY m.applied) = 1`,
   );
+  const stagedMembers = observedVersions(load, satellite, staged, payload.stagedTraits);
+  const setHashdiff = sql`${columnOf("t", satellite.hashdiff)} AS hashdiff`;
+  const storedMembers = rehashed?.before ?? storedVersions(load, satellite, payload.recomputed, [setHashdiff]);
+  const delivered = deliveryOrder(satellite) ? latestDelivery(timeline, stagedMembers) : stagedMembers;
   const identity = [...versionIdentity(satellite), ...satellite.attributes.map(({ name }) => columnOf("t", name))];
   return load.body([
     rows.screen,
     rehashed?.step,
     sql`
-      -- All the sets stored for an instant, read again together, stand for the last of them.
       INSERT INTO ${members}
-      ${findMembers(load, satellite, payload, staged, rehashed?.before)};`,
+      ${withoutReplayedMembers(load, timeline, payload, delivered, storedMembers)};`,
     sql`
       INSERT INTO ${sets}
       ${asSets(sql`SELECT * FROM ${members}`, ofMembers)};`,
@@ -71,31 +75,73 @@ export function setsLoader(load: Load, satellite: Satellite): string {
   ]);
 }
 
-function findMembers(
-  load: Load,
-  satellite: Satellite,
-  payload: Payload,
-  staged: StagedVersion,
-  stored = storedVersions(load, satellite, payload.recomputed),
-): Sql {
-  const columns = timelineColumns(load, satellite);
-  const instant = sql`OVER (PARTITION BY COALESCE(o.key_1, c.key_1), COALESCE(o.applied, c.applied))`;
-  const isAbove = columns.isOrdered && sql` OR MAX(o.sequence_no) ${instant} > MAX(c.sequence_no) ${instant}`;
+/** With `extractedAt`, a set is the rows of one delivery. */
+function latestDelivery({ columns }: Timeline, observed: Sql): Sql {
   return sql`
+    -- Of the deliveries for an instant, only the last one counts.
+    SELECT * FROM (
+      ${observed}
+    )
+    QUALIFY EQUAL_NULL(sequence_no, MAX(sequence_no) OVER (PARTITION BY ${columns.instant()}))`;
+}
+
+/** `stored` gives the stored members, with the `hashdiff` of their set. */
+function withoutReplayedMembers(
+  load: Load,
+  { columns, sightings }: Timeline,
+  payload: Payload,
+  observed: Sql,
+  stored: Timeline["stored"],
+): Sql {
+  const isStaged = keysIn(sql`observed`);
+  const sequence = columns.isOrdered && sql`, sequence_no`;
+  const instant = (alias: string): Sql => sql`OVER (PARTITION BY ${columns.instant(alias)})`;
+  const sets = [
+    sql`SELECT key_1, applied, hashdiff, loaded${sequence} FROM held`,
+    sightings?.counted &&
+      sql`
+        SELECT key_1, applied, state, loaded${sequence} FROM (
+          ${sightings.counted(isStaged)}
+        )`,
+    load.isRereading &&
+      sql`
+        -- A set that repeated an earlier one may have left no sighting.
+        SELECT h.key_1, l.applied, h.hashdiff, NULL${sequence && sql`, NULL`}
+        FROM (SELECT DISTINCT key_1, applied, hashdiff FROM held) h
+        JOIN (SELECT DISTINCT key_1, applied FROM held) l ON l.key_1 = h.key_1 AND l.applied > h.applied
+        WHERE ${load.isRereading}`,
+  ];
+  const isNew = and([sql`m.state IS NULL`, columns.isOrdered && sql`COALESCE(o.sequence_no >= l.sequence_no, TRUE)`]);
+  const isAbove = columns.isOrdered && sql`MAX(o.sequence_no) ${instant("o")} > l.sequence_no`;
+  return sql`
+    -- Sets of one instant that are read again together stand for the last of them.
     WITH observed AS (
-      ${observedVersions(load, satellite, staged, payload.stagedTraits)}
+      ${observed}
     ),
-    corrected AS (
-      SELECT s.*, s.loaded = MAX(s.loaded) OVER (PARTITION BY ${columns.instant("s")}) AS is_in_force
+    held AS (
+      ${stored(isStaged)}
+    ),
+    known AS (
+      SELECT s.key_1, s.applied, s.hashdiff, MAX(s.loaded) AS loaded${sequence && sql`, MAX(s.sequence_no) AS sequence_no`}
       FROM (
-        ${stored(keysIn(sql`observed`))}
+        ${unionAll(sets)}
       ) s
       JOIN (SELECT DISTINCT ${columns.instant()} FROM observed) o ON ${columns.sameInstant("o", "s")}
-      QUALIFY MIN(s.loaded) OVER (PARTITION BY ${columns.instant("s")}) < MAX(s.loaded) OVER (PARTITION BY ${columns.instant("s")})
+      GROUP BY s.key_1, s.applied, s.hashdiff
+      ${!columns.isOrdered && sql`QUALIFY COUNT(*) ${instant("s")} > 1`}
+    ),
+    replayed AS (
+      SELECT k.*, o.state
+      FROM known k
+      JOIN held h ON h.key_1 = k.key_1 AND h.hashdiff = k.hashdiff
+      LEFT JOIN observed o ON ${columns.sameInstant("o", "k")} AND ${payload.resembles("o", "h")}
+      QUALIFY ${countWhere(sql`o.state IS NULL`)} OVER (PARTITION BY k.key_1, k.applied, k.hashdiff) = 0
     )
     SELECT DISTINCT ${columns.all("o")}
     FROM observed o
-    FULL JOIN corrected c ON ${columns.sameInstant("c", "o")} AND ${payload.resembles("o", "c")}
-    QUALIFY o.key_1 IS NOT NULL
-      AND (c.is_in_force OR ${countWhere(sql`o.key_1 IS NULL OR c.key_1 IS NULL`)} ${instant} > 0${isAbove})`;
+    LEFT JOIN replayed m ON ${columns.sameVersion("m", "o")}
+    LEFT JOIN (
+      SELECT key_1, applied, MAX(loaded) AS loaded${sequence && sql`, MAX(sequence_no) AS sequence_no`} FROM replayed GROUP BY key_1, applied
+    ) l ON ${columns.sameInstant("l", "o")}
+    QUALIFY ${or([sql`l.loaded IS NULL`, sql`m.loaded = l.loaded`, sql`${countWhere(isNew)} ${instant("o")} > 0`, isAbove])}`;
 }

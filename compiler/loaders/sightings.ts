@@ -1,73 +1,119 @@
-// A satellite stores changes only. Some also need to know when a key was seen unchanged, and keep that beside them.
+// A satellite stores changes only. To know a row that it has read before, it keeps each version that it saw beside it.
 import { TIMESTAMP_NTZ, type DataType } from "../../syntax/data-types";
-import { DRIVING_KEY, SEQUENCE, kindOf, type Versioned } from "../layout";
+import {
+  DRIVING_KEY,
+  SEQUENCE,
+  deliveryOrder,
+  extractTime,
+  hasPartners,
+  kindOf,
+  recordsPresence,
+  type Versioned,
+} from "../layout";
 import { sightingsTable } from "../names";
 import type { ColumnPlan } from "../plan";
-import { and, columnOf, id, list, objectId, raw, sql, where, type Sql } from "../sql";
-import type { Column } from "../vault";
+import { and, columnOf, id, list, objectId, raw, sql, where, type Part, type Sql } from "../sql";
+import type { Attribute, Column } from "../vault";
 import type { Load } from "./load";
 import { keysIn, type KeyFilter, type Timeline, type TimelineColumns } from "./timeline/timeline";
 
 const HASHDIFF = "DV_HASHDIFF";
+const CLOSES = "DV_CLOSED_LINK";
+const EXTRACTED = "DV_EXTRACTED_TIMESTAMP";
 const APPLIED = "DV_APPLIED_TIMESTAMP";
+/** Null for a version that was read, but did not count. */
 const LOADED = "DV_LOAD_TIMESTAMP";
 
-/**
- * `timeline`: a late row can make a sighting a change, or the table keeps no history of its own.
- * `sequence`: a row that changed nothing must still outrank a lesser one that comes later.
- */
-export function sightingsUse(table: Versioned): "timeline" | "sequence" | undefined {
-  if (table.type === "reference" ? !table.history : table.lateRows === "repair") return "timeline";
-  const hasTimeline = !["nonHistorized", "recordTracking"].includes(kindOf(table));
-  return hasTimeline && table.source.orderBy ? "sequence" : undefined;
+/** A row that is dated by its load is new each time that it is read, and so is the result of a rule. */
+export function keepsSightings(table: Versioned): boolean {
+  if (["nonHistorized", "recordTracking"].includes(kindOf(table))) return false;
+  const { orderBy, appliedAt, origin } = table.source;
+  const canComeAgain = origin.kind === "table" && (appliedAt ?? extractTime(table)) !== undefined;
+  return canComeAgain || orderBy !== undefined || isLookup(table) || repairsLateRows(table);
+}
+
+export function repairsLateRows(table: Versioned): boolean {
+  return table.type === "satellite" && table.lateRows === "repair";
+}
+
+function isLookup(table: Versioned): boolean {
+  return table.type === "reference" && !table.history;
 }
 
 /** The columns of a table that a timeline is kept per. */
-export function timelineKey(table: Versioned, hashType: DataType): readonly Column[] {
+export function timelineKey(
+  table: Versioned,
+  hashType: DataType,
+): readonly (Column & Pick<Attribute, "renamedFrom">)[] {
   if (table.type === "reference") return table.keys;
   return [{ name: table.kind === "effectivity" ? DRIVING_KEY : table.hashKey, type: hashType }, ...table.childKeys];
 }
 
-export function sightingsColumns(table: Versioned, hashType: DataType): ColumnPlan[] {
+/** The column of the sightings that ranks the versions of one instant. */
+export function rankColumn(table: Versioned): Column | undefined {
   const { orderBy } = table.source;
+  if (orderBy) return { name: SEQUENCE, type: orderBy.type };
+  return deliveryOrder(table) && { name: EXTRACTED, type: TIMESTAMP_NTZ };
+}
+
+export function sightingsColumns(table: Versioned, hashType: DataType): ColumnPlan[] {
+  const rank = rankColumn(table);
   return [
-    ...timelineKey(table, hashType),
+    ...timelineKey(table, hashType).map(({ name, type, renamedFrom }) => ({ name, type, renamedFrom })),
     { name: APPLIED, type: TIMESTAMP_NTZ },
     { name: HASHDIFF, type: hashType },
-    ...(orderBy ? [{ name: SEQUENCE, type: orderBy.type }] : []),
+    ...(hasPartners(table) ? [{ name: CLOSES, type: hashType }] : []),
+    ...(rank ? [rank] : []),
     { name: LOADED, type: TIMESTAMP_NTZ },
-  ].map(({ name, type }) => ({ name, type, required: false }));
+  ].map((column) => ({ ...column, required: false }));
 }
 
 /** The sightings as they are, as a query like a timeline's `stored`. */
-export function readSightings(load: Load, table: Versioned, columns: TimelineColumns, filter?: KeyFilter): Sql {
+function readSightings(load: Load, table: Versioned, columns: TimelineColumns, filter?: KeyFilter, among?: Sql): Sql {
   const key = timelineKey(table, load.hashing.type).map(({ name }) => columnOf("t", name));
-  const values = columns.named(key, columnOf("t", APPLIED), columnOf("t", HASHDIFF), columnOf("t", SEQUENCE));
+  const rank = rankColumn(table);
+  const values = columns.named(
+    key,
+    columnOf("t", APPLIED),
+    columnOf("t", HASHDIFF),
+    rank && columnOf("t", rank.name),
+    columnOf("t", CLOSES),
+  );
   return sql`
     SELECT ${list([...values, sql`${columnOf("t", LOADED)} AS loaded`])}
     FROM ${objectId(sightingsTable(load.settings, table.table))} t
-    ${where(key[0] && filter?.(key[0]))}`;
+    ${where(and([among, key[0] && filter?.(key[0])]))}`;
+}
+
+export function countedSightings(load: Load, table: Versioned, columns: TimelineColumns): Timeline["stored"] {
+  return (filter) => readSightings(load, table, columns, filter, sql`${columnOf("t", LOADED)} IS NOT NULL`);
 }
 
 /** Adds the table's sightings to its timeline, if it keeps any. */
 export function withSightings(load: Load, table: Versioned, timeline: Timeline): Timeline {
-  const use = sightingsUse(table);
-  if (!use) return timeline;
+  if (!keepsSightings(table)) return timeline;
   const { columns, payload } = timeline;
-  const traits = payload?.traits ?? [];
-  const sequence = columns.isOrdered && sql`s.sequence_no`;
-  const sighted = (filter: KeyFilter): Sql => {
-    const rows = readSightings(load, table, columns, filter);
-    if (use === "timeline" && !payload?.hasEvolved) return rows;
-    const fromStored = ["state", ...traits].map((name) => raw(use === "timeline" ? `p.${name}` : `NULL AS ${name}`));
-    return sql`
-      SELECT ${list([columns.instant("s"), sequence, ...fromStored, use === "timeline" ? sql`s.loaded` : sql`NULL AS loaded`])}
-      FROM (
-        ${rows}
-      ) s
-      ${use === "timeline" && sql`JOIN ${storedPayloads(timeline, filter)} p ON ${columns.sameKey("p", "s")} AND p.hashdiff = s.state`}`;
+  const asRecorded = countedSightings(load, table, columns);
+  const traits = (payload?.traits ?? []).map((name) => sql`p.${raw(name)}`);
+  const translated = (filter: KeyFilter): Sql => sql`
+    SELECT ${list([columns.instant("s"), sql`COALESCE(p.state, s.state) AS state`, columns.isOrdered && sql`s.sequence_no`, ...traits, sql`s.loaded`])}
+    FROM (
+      ${asRecorded(filter)}
+    ) s
+    LEFT JOIN ${storedPayloads(timeline, filter)} p ON ${columns.sameKey("p", "s")} AND p.hashdiff = s.state`;
+  const contested = (filter: KeyFilter): Sql =>
+    readSightings(load, table, columns, filter, sql`${columnOf("t", LOADED)} IS NULL`);
+  const sightings = {
+    all: (filter?: KeyFilter) => readSightings(load, table, columns, filter),
+    counted: isLookup(table) ? undefined : payload?.hasEvolved ? translated : asRecorded,
+    contested: load.source.badRows === "quarantine" && canConflict(table) ? contested : undefined,
+    repairs: repairsLateRows(table),
   };
-  return { ...timeline, sighted };
+  return { ...timeline, sightings };
+}
+
+function canConflict(table: Versioned): boolean {
+  return recordsPresence(table) ? hasPartners(table) : kindOf(table) !== "multiActive";
 }
 
 /** Once attributes have changed, a sighting stands for the stored row whose hashdiff it has. */
@@ -81,41 +127,54 @@ function storedPayloads({ columns, stored, payload }: Timeline, filter: KeyFilte
     )`;
 }
 
-export function recordSightings(load: Load, table: Versioned, timeline: Timeline): Sql | undefined {
-  const use = sightingsUse(table);
-  if (!use) return undefined;
-  const { columns, verdicts } = timeline;
-  const isStaged = keysIn(sql`observed`);
-  const translates = use === "timeline" && timeline.payload?.hasEvolved;
-  const hashdiff = translates ? sql`COALESCE(p.hashdiff, o.state)` : sql`o.state`;
+/** `observed` is what the batch says, where that is more than the timeline takes. */
+export function recordSightings(load: Load, table: Versioned, timeline: Timeline, observed = timeline.observed): Part {
+  const { columns, verdicts, sightings, payload } = timeline;
+  if (!sightings) return false;
+  const hashdiff = payload?.hasEvolved ? sql`COALESCE(p.hashdiff, o.state)` : sql`o.state`;
+  const translation =
+    payload?.hasEvolved &&
+    sql`
+      LEFT JOIN (
+        SELECT ${columns.key()}, state, MAX(hashdiff) AS hashdiff
+        FROM ${storedPayloads(timeline, keysIn(sql`observed`))}
+        GROUP BY ${columns.key()}, state
+      ) p ON ${columns.sameKey("p", "o")} AND p.state = o.state`;
   const isRecorded = and([
     columns.sameInstant("s", "o"),
     sql`s.state = ${hashdiff}`,
+    columns.namesLinks && sql`EQUAL_NULL(s.closes, o.closes)`,
     columns.isOrdered && sql`COALESCE(s.sequence_no >= o.sequence_no, o.sequence_no IS NULL)`,
+    sql`(s.loaded IS NOT NULL OR v.verdict IS NOT NULL)`,
   ]);
-  const translation = sql`
-    LEFT JOIN (
-      SELECT ${columns.key()}, state, MAX(hashdiff) AS hashdiff
-      FROM ${translates && storedPayloads(timeline, isStaged)}
-      GROUP BY ${columns.key()}, state
-    ) p ON ${columns.sameKey("p", "o")} AND p.state = o.state`;
+  // A key that an extract brings must never be taken for one that it lacked, so presence is noted in any case.
+  const isWorthNoting = !recordsPresence(table) && sql`COALESCE(v.verdict = 'CONFLICT', TRUE)`;
+  const row = [
+    columns.instant("o"),
+    hashdiff,
+    columns.namesLinks && sql`o.closes`,
+    columns.isOrdered && sql`o.sequence_no`,
+  ];
   return sql`
-    -- Remember each version that counted, changed or not.
+    -- Remember each version, changed or not. One that did not count gets no load time.
     INSERT INTO ${objectId(sightingsTable(load.settings, table.table))} (
       ${list(sightingsColumns(table, load.hashing.type).map(({ name }) => id(name)))})
     WITH observed AS (
-      SELECT ${columns.instant()}, state${columns.isOrdered && sql`, MAX(sequence_no) AS sequence_no`}
+      SELECT ${columns.version()}${columns.isOrdered && sql`, MAX(sequence_no) AS sequence_no`}
       FROM (
-        ${timeline.observed}
+        ${observed}
       )
-      GROUP BY ${columns.instant()}, state
+      GROUP BY ${columns.version()}
     )
-    SELECT ${list([columns.instant("o"), hashdiff, columns.isOrdered && sql`o.sequence_no`, sql`:load_timestamp`])}
+    SELECT ${list([...row, sql`IFF(v.verdict IS NULL, :load_timestamp, NULL)`])}
     FROM observed o
-    ${translates && translation}
-    LEFT JOIN ${verdicts} v ON ${columns.sameVersion("v", "o")} AND v.verdict IN ('IGNORED', 'CONFLICT')
+    ${translation}
+    LEFT JOIN ${verdicts} v ON ${columns.sameVersion("v", "o")} AND v.verdict IN ('IGNORED', 'SUPERSEDED', 'CONFLICT')
     LEFT JOIN (
-      ${readSightings(load, table, columns)}
+      SELECT * FROM (
+        ${sightings.all()}
+      )
+      WHERE applied >= (SELECT MIN(applied) FROM observed)
     ) s ON ${isRecorded}
-    WHERE v.verdict IS NULL AND s.state IS NULL;`;
+    WHERE ${and([sql`s.state IS NULL`, isWorthNoting])};`;
 }

@@ -9,7 +9,7 @@ import type { OrphanCheck } from "./orphans";
 import { Payload } from "./payload";
 import { rehash } from "./rehash";
 import { isLive, satelliteRows } from "./satellite-rows";
-import { recordSightings, sightingsUse, withSightings } from "./sightings";
+import { recordSightings, repairsLateRows, withSightings } from "./sightings";
 import { decide, ifChanged, isVerdictOn } from "./timeline/decide";
 import { reconcile } from "./timeline/reconcile";
 import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
@@ -44,7 +44,7 @@ function versionSteps(load: Load, table: Versioned, { key, usable, orphans }: Ve
   const payload = new Payload(load, table);
   const columns = timelineColumns(load, table);
   const staged = { key, state: payload.staged, usable };
-  const isRepaired = sightingsUse(table) === "timeline";
+  const isRepaired = repairsLateRows(table);
   const rehashed = payload.hasEvolved ? rehash(load, table, payload, staged) : undefined;
   const timeline = withSightings(load, table, {
     columns,

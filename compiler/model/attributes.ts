@@ -99,13 +99,14 @@ export function checkAppliedColumn(
   path: Path,
   { source }: SourceEntry,
   { problems }: Scope,
+  datedBy: "appliedAt" | "extractedAt" = "appliedAt",
 ): void {
-  if (audit.applied !== undefined || !source.appliedAt) return;
+  if (audit.applied !== undefined || !source[datedBy]) return;
   const cause = `${table} omits appliedAt, so it cannot store the applied time of source "${source.label}".`;
   problems.add(
     "misplaced-key",
     [...path, "omit"],
     cause,
-    "Give this table an `omit` without it, or remove the source's `appliedAt`.",
+    `Give this table an \`omit\` without it, or remove the source's \`${datedBy}\`.`,
   );
 }

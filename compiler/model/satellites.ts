@@ -1,4 +1,4 @@
-import { APPLIED_END, END_DATE, SEQUENCE, START_DATE, STATUS } from "../layout";
+import { APPLIED_END, END_DATE, SEQUENCE, START_DATE, STATUS, extractTime } from "../layout";
 import type { Role, Satellite, SatelliteKind } from "../vault";
 import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "./attributes";
 import { inferHub } from "./hubs";
@@ -55,8 +55,8 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
   const drivingKey = kind === "effectivity" && owner && "link" in owner ? resolveDrivingKey(owner, draft, scope) : [];
   if (!from || !owner || hashKey === undefined) return null;
 
-  checkAppliedColumn(base, path, from, scope);
   const { source } = from;
+  checkAppliedColumn(base, path, from, scope, extractTime({ type: "satellite", kind, source }) && "extractedAt");
   const orphans = orphanPolicy(draft, source, scope);
   const parent = "hub" in owner ? hubParent(owner, from, draft, scope) : linkParent(owner, from, draft, scope);
   if (orphans === "infer" && base.load) {

@@ -2,6 +2,7 @@
 import { paragraphs, sql, type Part, type Sql } from "../../sql";
 import { reject } from "../bad-rows";
 import type { Load } from "../load";
+import { superseded } from "../warnings";
 import { judge } from "./judge";
 import { sift } from "./sift";
 import type { StagedVersion, Timeline } from "./timeline";
@@ -12,8 +13,9 @@ export function isVerdictOn(load: Load, { columns }: Timeline, { key, state }: S
 }
 
 /** Fills the verdicts. Afterwards `found` counts the keys that may have changed, and `judged` those not settled. */
-export function decide(load: Load, timeline: Timeline, mayConflict?: StagedVersion): Sql {
+export function decide(load: Load, timeline: Timeline, mayConflict?: StagedVersion, judgement = judge(timeline)): Sql {
   const conflicts = mayConflict && rejectConflicts(load, timeline, mayConflict);
+  load.warn(superseded(load, timeline));
   return sql`
     ${sift(timeline)}
 
@@ -21,7 +23,7 @@ export function decide(load: Load, timeline: Timeline, mayConflict?: StagedVersi
       SELECT COUNT(*) INTO :judged FROM ${timeline.verdicts} WHERE verdict = 'OPEN';
     END IF;
     IF (judged > 0) THEN
-      ${paragraphs([judge(timeline), conflicts])}
+      ${paragraphs([judgement, conflicts])}
     END IF;`;
 }
 

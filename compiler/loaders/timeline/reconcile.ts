@@ -31,11 +31,12 @@ function unwritten({ columns, verdicts, stored }: Timeline): Sql {
 }
 
 /** The staged versions of the judged keys that are not in force at their instant, and did not lose to a rival. */
-function contradicted({ columns, verdicts, observed, stored, sighted, initialState }: Timeline): Sql {
+function contradicted({ columns, verdicts, observed, stored, sightings, initialState }: Timeline): Sql {
   const inForce = sql`
     LAST_VALUE(IFF(loaded IS NULL, NULL, state)) IGNORE NULLS OVER (
       PARTITION BY ${columns.key()} ORDER BY applied, loaded NULLS LAST ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)`;
-  const hasRival = sighted ? sql`TRUE` : sql`COUNT(*) OVER (PARTITION BY ${columns.instant()}) > 1`;
+  const hasRival =
+    sightings?.counted || initialState ? sql`TRUE` : sql`COUNT(*) OVER (PARTITION BY ${columns.instant()}) > 1`;
   return sql`
     SELECT r.applied
     FROM (
@@ -52,6 +53,7 @@ function contradicted({ columns, verdicts, observed, stored, sighted, initialSta
       )
       QUALIFY loaded IS NULL AND state IS DISTINCT FROM ${initialState ? sql`COALESCE(${inForce}, ${initialState})` : inForce}
     ) r
-    LEFT JOIN ${verdicts} v ON ${columns.sameVersion("v", "r")} AND v.verdict IN ('IGNORED', 'CONFLICT')
+    LEFT JOIN ${verdicts} v ON ${columns.sameInstant("v", "r")} AND v.state = r.state
+      AND v.verdict NOT IN ('OPEN', 'NEW', 'REPAIR')
     WHERE v.verdict IS NULL OR NOT r.has_rival`;
 }

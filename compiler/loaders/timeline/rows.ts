@@ -1,24 +1,28 @@
 // Between a table's own columns and those of its timeline.
-import { SEQUENCE, appliedColumn, versionKey, type Versioned } from "../../layout";
+import { inUtc } from "../../hashing/value-text";
+import { SEQUENCE, appliedColumn, deliveryOrder, hasPartners, versionKey, type Versioned } from "../../layout";
 import { columnOf, list, sql, where, type Sql } from "../../sql";
 import type { Assignment, Load } from "../load";
 import { sequenceAssignment, stagedSequence } from "../satellite-rows";
-import { timelineKey } from "../sightings";
+import { rankColumn, timelineKey } from "../sightings";
 import { TimelineColumns, type KeyFilter, type StagedVersion, type Timeline } from "./timeline";
 
 export function timelineColumns(load: Load, table: Versioned): TimelineColumns {
   const keyTypes = timelineKey(table, load.hashing.type).map(({ type }) => type);
-  return new TimelineColumns({ keyTypes, sequenceType: table.source.orderBy?.type }, load.hashing.type);
+  const shape = { keyTypes, sequenceType: rankColumn(table)?.type, namesLinks: hasPartners(table) };
+  return new TimelineColumns(shape, load.hashing.type);
 }
 
 /** The batch's versions, as a timeline's `observed`. */
 export function observedVersions(
   load: Load,
   table: Versioned,
-  { key, state, usable }: StagedVersion,
+  { key, state, closes, usable }: StagedVersion,
   more: readonly Sql[] = [],
 ): Sql {
-  const values = timelineColumns(load, table).named(key, load.applied, state, stagedSequence(load, table));
+  const delivered = deliveryOrder(table);
+  const rank = delivered ? inUtc(load.stagedValue(delivered)) : stagedSequence(load, table);
+  const values = timelineColumns(load, table).named(key, load.applied, state, rank, closes);
   return sql`
     SELECT ${list([...values, ...more])}
     FROM ${load.batch} b
@@ -34,7 +38,12 @@ export function storedVersions(
 ): Timeline["stored"] {
   const key = timelineKey(table, load.hashing.type).map(({ name }) => columnOf("t", name));
   const applied = columnOf("t", appliedColumn(table));
-  const values = timelineColumns(load, table).named(key, applied, state, columnOf("t", SEQUENCE));
+  const values = timelineColumns(load, table).named(
+    key,
+    applied,
+    state,
+    table.source.orderBy && columnOf("t", SEQUENCE),
+  );
   return (filter?: KeyFilter) => sql`
     SELECT ${list([...values, sql`${columnOf("t", table.audit.loaded)} AS loaded`, ...more])}
     FROM ${load.target} t

@@ -1,17 +1,37 @@
 // Nearly every key brings one row, later than all that is stored. One aggregate settles those, with no sort.
-import { sql, type Sql } from "../../sql";
+import { and, list, sql, type Sql } from "../../sql";
 import type { Timeline } from "./timeline";
 
-export function sift({ columns, verdicts, observed, stored, sighted, initialState }: Timeline): Sql {
-  const isFirst = sql`same_at IS NULL AND other_at IS NULL${initialState && sql` AND state <> ${initialState}`}`;
-  const isNewest = sql`other_at < applied AND COALESCE(same_at < other_at, TRUE)`;
-  // A sighting may lie after any stored row, so there no change is a simple one.
-  const verdict = sighted ? sql`'OPEN'` : sql`IFF(versions = 1 AND ((${isFirst}) OR (${isNewest})), 'NEW', 'OPEN')`;
+export function sift({ columns, verdicts, observed, stored, sightings, initialState }: Timeline): Sql {
+  const isSimple = and([
+    sql`c.versions = 1`,
+    sql`COALESCE(c.other_at < c.applied AND COALESCE(c.same_at < c.other_at, TRUE), c.same_at IS NULL AND c.other_at IS NULL)`,
+    initialState && sql`c.state <> ${initialState}`,
+    sightings?.counted && sql`COALESCE(t.seen_at < c.applied, TRUE)`,
+  ]);
+  // A row may have been read before, or lie before one that changed nothing.
+  const lastSightings =
+    sightings?.counted &&
+    sql`
+      LEFT JOIN (
+        SELECT ${columns.key()}, MAX(applied) AS seen_at FROM (
+          ${sightings.all()}
+        )
+        WHERE applied >= (SELECT MIN(applied) FROM staged)
+        GROUP BY ${columns.key()}
+      ) t ON ${columns.sameKey("t", "c")}`;
+  const values = [
+    sql`COUNT(*) AS versions`,
+    sql`MIN(applied) AS applied`,
+    sql`ANY_VALUE(state) AS state`,
+    columns.namesLinks && sql`ANY_VALUE(closes) AS closes`,
+    columns.isOrdered && sql`MAX(sequence_no) AS sequence_no`,
+  ];
   return sql`
     -- Drop the keys whose one row repeats their newest stored row.
     INSERT INTO ${verdicts}
     WITH staged AS (
-      SELECT ${columns.key()}, COUNT(*) AS versions, MIN(applied) AS applied, ANY_VALUE(state) AS state${columns.isOrdered && sql`, MAX(sequence_no) AS sequence_no`}
+      SELECT ${list([columns.key(), ...values])}
       FROM (
         ${observed}
       )
@@ -27,8 +47,9 @@ export function sift({ columns, verdicts, observed, stored, sighted, initialStat
       ) s ON ${columns.sameKey("s", "o")}
       GROUP BY ${columns.all("o")}, o.versions
     )
-    SELECT ${columns.all()}, ${verdict}
-    FROM compared
-    WHERE NOT COALESCE(versions = 1 AND same_at <= applied AND COALESCE(other_at < same_at, TRUE), FALSE);
+    SELECT ${columns.all("c")}, IFF(${isSimple}, 'NEW', 'OPEN')
+    FROM compared c
+    ${lastSightings}
+    WHERE NOT COALESCE(c.versions = 1 AND c.same_at <= c.applied AND COALESCE(c.other_at < c.same_at, TRUE), FALSE);
     found := SQLROWCOUNT;`;
 }

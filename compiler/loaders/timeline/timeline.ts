@@ -1,6 +1,6 @@
 // Most satellites are timelines: per key, a state at each instant. Each kind says what its key and its state are.
 import { TIMESTAMP_NTZ, VARCHAR, type DataType } from "../../../syntax/data-types";
-import { and, raw, sql, type Sql } from "../../sql";
+import { and, list, raw, sql, typeName, type Sql } from "../../sql";
 import type { Column } from "../../vault";
 import type { Load } from "../load";
 import type { Payload } from "../payload";
@@ -12,11 +12,14 @@ export interface TimelineShape {
   /** The first is never null. The others, such as a dependent child's keys, may be. */
   readonly keyTypes: readonly DataType[];
   readonly sequenceType?: DataType;
+  /** Whether a delete may name the link that it closes. */
+  readonly namesLinks: boolean;
 }
 
 /**
- * Names the columns that the steps pass on: `key_1`, `key_2`…, `applied`, `state`, and `sequence_no` where the source
- * has `orderBy`. A user's column never appears under its own name here, so none can clash.
+ * Names the columns that the steps pass on: `key_1`, `key_2`…, `applied`, `state`, `sequence_no` where `orderBy` or
+ * `extractedAt` ranks the rows of an instant, and `closes` for the link that a delete names. A user's column never
+ * appears under its own name here, so none can clash.
  */
 export class TimelineColumns {
   readonly keyNames: readonly string[];
@@ -32,6 +35,10 @@ export class TimelineColumns {
     return this.shape.sequenceType !== undefined;
   }
 
+  get namesLinks(): boolean {
+    return this.shape.namesLinks;
+  }
+
   key(alias?: string): Sql {
     return qualified(this.keyNames, alias);
   }
@@ -41,18 +48,25 @@ export class TimelineColumns {
     return qualified([...this.keyNames, "applied"], alias);
   }
 
-  /** The instant, the state and the sequence. */
+  /** The instant, and what a row says of it. */
+  version(alias?: string): Sql {
+    return qualified([...this.keyNames, "applied", "state", ...(this.namesLinks ? ["closes"] : [])], alias);
+  }
+
+  /** The version and the sequence. */
   all(alias?: string): Sql {
-    return qualified([...this.keyNames, "applied", "state", ...(this.isOrdered ? ["sequence_no"] : [])], alias);
+    return list([this.version(alias), this.isOrdered && qualified(["sequence_no"], alias)]);
   }
 
   /** A select list that gives values these names. */
-  named(key: readonly Sql[], applied: Sql, state: Sql, sequence: Sql | undefined): Sql[] {
+  named(key: readonly Sql[], applied: Sql, state: Sql, sequence: Sql | undefined, closes?: Sql): Sql[] {
+    const { sequenceType } = this.shape;
     return [
       ...this.keyNames.map((name, index) => sql`${key[index]} AS ${raw(name)}`),
       sql`${applied} AS applied`,
       sql`${state} AS state`,
-      ...(this.isOrdered ? [sql`${sequence ?? sql`NULL`} AS sequence_no`] : []),
+      ...(this.namesLinks ? [sql`${closes ?? sql`NULL::${typeName(this.stateType)}`} AS closes`] : []),
+      ...(sequenceType ? [sql`${sequence ?? sql`NULL::${typeName(sequenceType)}`} AS sequence_no`] : []),
     ];
   }
 
@@ -73,7 +87,9 @@ export class TimelineColumns {
   }
 
   sameVersion(alias: string, other: string): Sql {
-    return sql`${this.sameInstant(alias, other)} AND ${raw(alias)}.state = ${raw(other)}.state`;
+    const [left, right] = [raw(alias), raw(other)];
+    const sameLink = this.namesLinks && sql` AND EQUAL_NULL(${left}.closes, ${right}.closes)`;
+    return sql`${this.sameInstant(alias, other)} AND ${left}.state = ${right}.state${sameLink}`;
   }
 
   /** As the columns of a scratch table. */
@@ -83,6 +99,7 @@ export class TimelineColumns {
       ...keyTypes.map((type, index) => ({ name: `KEY_${index + 1}`, type })),
       { name: "APPLIED", type: TIMESTAMP_NTZ },
       { name: "STATE", type: this.stateType },
+      ...(this.namesLinks ? [{ name: "CLOSES", type: this.stateType }] : []),
       ...(sequenceType ? [{ name: "SEQUENCE_NO", type: sequenceType }] : []),
     ];
   }
@@ -92,7 +109,20 @@ export class TimelineColumns {
 export interface StagedVersion {
   readonly key: readonly Sql[];
   readonly state: Sql;
+  readonly closes?: Sql;
   readonly usable: Sql;
+}
+
+/** What earlier loads have read, stored or not. The queries are like a timeline's `stored`. */
+export interface Sightings {
+  /** Counted or not, and as they were recorded. */
+  readonly all: (filter?: KeyFilter) => Sql;
+  /** The versions that counted. Left out where they are the timeline's `stored` itself. */
+  readonly counted?: (filter: KeyFilter) => Sql;
+  /** The versions that were quarantined as conflicts, where there can be any. */
+  readonly contested?: (filter: KeyFilter) => Sql;
+  /** Whether a late row turns a later sighting into a change. */
+  readonly repairs: boolean;
 }
 
 export interface Timeline {
@@ -103,8 +133,7 @@ export interface Timeline {
   readonly observed: Sql;
   /** A query: what the satellite says, with `loaded`. Of several rows for an instant, the last loaded is in force. */
   readonly stored: (filter?: KeyFilter) => Sql;
-  /** A query like `stored`: what was seen, stored or not. Its states are null where only its sequences count. */
-  readonly sighted?: (filter: KeyFilter) => Sql;
+  readonly sightings?: Sightings;
   /** The state of a key before its first row, where that is a state like any other. */
   readonly initialState?: Sql;
   /** Where both queries also have the payload's traits. */
@@ -112,8 +141,10 @@ export interface Timeline {
 }
 
 /**
- * `NEW` is stored. `REPAIR` is an earlier sighting that a late row has made a change. `IGNORED` is a replay, or outranked.
- * `OPEN` marks a key whose timeline needs a closer look. A version that merely repeats the row before gets no verdict.
+ * `NEW` is stored. `REPAIR` is an earlier sighting that a late row has made a change. `IGNORED` is a replay, or outranked,
+ * and `SUPERSEDED` a replay that is alone at its instant and has been corrected. `OVERRULED` has no effect as things
+ * stand, but a late row may give it one. `OPEN` marks a key whose timeline needs a closer look. A version that merely
+ * repeats the row before gets no verdict.
  */
 export function verdictsTable(load: Load, columns: TimelineColumns): Sql {
   return load.scratch("VERDICTS", [...columns.definitions, { name: "VERDICT", type: VARCHAR }]);

@@ -1,7 +1,20 @@
 import fc from "fast-check";
 import { audit } from "../../../cli/audit";
 import { MODES, TestVault } from "../../support/vault";
-import { batches, byKey, date, DAY, day, dealt, expectAgreement, LOAD_NUMBER, OF_HUB, sample } from "./random";
+import {
+  batches,
+  byKey,
+  date,
+  DAY,
+  day,
+  dealt,
+  expectAgreement,
+  LOAD_NUMBER,
+  OF_HUB,
+  OF_PAIR,
+  readings,
+  sample,
+} from "./random";
 import { ReferenceKey } from "./reference";
 
 const LOADS = 4;
@@ -26,10 +39,6 @@ function partnerModel(source: object): object {
     satellites: { pair: { kind: "effectivity", link: "pair", source: "feed", drivingKey: ["item"] } },
   };
 }
-
-const OF_PAIR = `s JOIN LNK_PAIR l ON l.DV_HASHKEY_LNK_PAIR = s.DV_HASHKEY_LNK_PAIR
-  JOIN HUB_ITEM h ON h.DV_HASHKEY_HUB_ITEM = l.DV_HASHKEY_HUB_ITEM
-  JOIN HUB_PARTNER p ON p.DV_HASHKEY_HUB_PARTNER = l.DV_HASHKEY_HUB_PARTNER`;
 
 const storedRows = (vault: TestVault, table: string, values: string) =>
   byKey(vault, `SELECT h.ID, ${DAY}, r.LOAD, ${values} FROM ${table} ${OF_HUB} ${LOAD_NUMBER}`);
@@ -67,10 +76,13 @@ describe.each(MODES)("in %s mode", (mode) => {
             day: when,
             payload: asSet(batch.filter((row) => row.day === when).map((row) => String(row.value))),
           }));
-          key.load(
-            load,
-            sets.filter((set) => set.payload !== asSet(key.storedFor(set.day).join().split(","))),
-          );
+          // Sets that were seen, and now come together, stand for the last of them.
+          const unmixed = sets.map((set) => {
+            const members = set.payload.split(",");
+            const within = key.seenFor(set.day).filter((seen) => seen.split(",").every((m) => members.includes(m)));
+            return asSet(within.join().split(",")) === set.payload ? { ...set, payload: within.at(-1)! } : set;
+          });
+          key.load(load, unmixed);
         });
         return key.stored.flatMap((set) => set.payload.split(",").map((v) => `${set.day} ${set.load} ${v}`)).sort();
       });
@@ -130,16 +142,18 @@ describe.each(MODES)("in %s mode", (mode) => {
           feed: histories.flatMap((h, key) => h[load]!.flatMap((i) => i.ops.map((op) => [key, null, date(i.day), op]))),
         });
       }
-      expectAgreement(histories, await storedRows(vault, "SAT_STATUS", "s.DV_STATUS"), (history) => {
-        const key = new ReferenceKey();
-        history.forEach((batch, load) =>
-          key.load(
-            load,
-            batch.map((i) => ({ day: i.day, payload: i.ops.at(-1)! })),
+      const actual = await byKey(vault, `SELECT h.ID, ${DAY}, s.DV_STATUS FROM VH_SAT_STATUS ${OF_HUB}`);
+      expectAgreement(
+        histories,
+        (key) => readings(actual(key)),
+        (history) =>
+          readings(
+            history
+              .flat()
+              .map((i) => `${i.day} ${i.ops.at(-1)}`)
+              .sort(),
           ),
-        );
-        return key.stored.map((row) => `${row.day} ${row.load} ${row.payload}`).sort();
-      });
+      );
     });
   });
 

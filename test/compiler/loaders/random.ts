@@ -7,6 +7,7 @@ const SEED = Number(process.env.DV_TEST_SEED ?? 20260101);
 export const KEYS = Number(process.env.DV_TEST_KEYS ?? 300);
 
 export const date = (day: number): string => `2026-01-${String(day).padStart(2, "0")}`;
+export const DAYS = [1, 2, 3, 4, 5, 6];
 export const day = fc.integer({ min: 1, max: 6 });
 
 export function sample<T>(arbitrary: fc.Arbitrary<T>, numRuns = KEYS): T[] {
@@ -34,6 +35,11 @@ export async function byKey(vault: TestVault, query: string): Promise<(key: numb
   return (key) => (groups.get(String(key)) ?? []).sort();
 }
 
+/** What each day reads as, from sorted lines of `day payload`. */
+export function readings(lines: readonly string[]): string[] {
+  return DAYS.map((when) => lines.findLast((line) => Number(line[0]) <= when)?.slice(2) ?? "-");
+}
+
 /** Fails with the shortest history for which the vault and the reference disagree. */
 export function expectAgreement<T>(
   histories: readonly T[],
@@ -55,4 +61,7 @@ export const LOAD_NUMBER = `JOIN (
 ) r ON r.LOAD_TIMESTAMP = s.DV_LOAD_TIMESTAMP`;
 
 export const OF_HUB = "s JOIN HUB_ITEM h ON h.DV_HASHKEY_HUB_ITEM = s.DV_HASHKEY_HUB_ITEM";
+export const OF_PAIR = `s JOIN LNK_PAIR l ON l.DV_HASHKEY_LNK_PAIR = s.DV_HASHKEY_LNK_PAIR
+  JOIN HUB_ITEM h ON h.DV_HASHKEY_HUB_ITEM = l.DV_HASHKEY_HUB_ITEM
+  JOIN HUB_PARTNER p ON p.DV_HASHKEY_HUB_PARTNER = l.DV_HASHKEY_HUB_PARTNER`;
 export const DAY = "DAY(s.DV_APPLIED_TIMESTAMP)";

@@ -16,15 +16,20 @@ export interface Stored {
 export class ReferenceKey {
   readonly stored: Stored[] = [];
   readonly conflicts = new Set<number>();
-  /** False once "the row before" could be read in more than one way. Only the reread property covers such a key. */
-  isDecided = true;
-  private readonly greatest = new Map<number, number>();
+  /** By day, the rows that have counted, stored or not. */
+  private readonly seen = new Map<number, Incoming[]>();
+  private readonly contested = new Set<string>();
 
   load(load: number, batch: readonly Incoming[]): void {
-    for (const day of [...new Set(batch.map((row) => row.day))].sort((a, b) => a - b)) {
-      const rows = batch.filter((row) => row.day === day);
-      const payload = rows[0]!.sequence === undefined ? this.unordered(load, day, rows) : this.ordered(day, rows);
-      if (payload !== undefined) this.stored.push({ day, payload, load });
+    const days = [...new Set(batch.map((row) => row.day))].sort((a, b) => a - b);
+    const rowsOf = (day: number): Incoming[] => batch.filter((row) => row.day === day);
+    const news = days.flatMap((day) => this.newRow(day, rowsOf(day)) ?? []);
+    for (const row of news) this.seen.set(row.day, [...(this.seen.get(row.day) ?? []), row]);
+    // Rows that are read again take part only beside a new one.
+    for (const day of news.length > 0 ? days : []) {
+      const payload = this.seenFor(day).at(-1);
+      const isStaged = rowsOf(day).some((row) => row.payload === payload);
+      if (payload !== undefined && isStaged && payload !== this.on(day)) this.stored.push({ day, payload, load });
     }
   }
 
@@ -41,31 +46,23 @@ export class ReferenceKey {
     return [...new Set(this.stored.map(({ day }) => day))].sort((a, b) => a - b).map((day) => [day, this.on(day)!]);
   }
 
-  storedFor(day: number): string[] {
-    return this.stored.filter((row) => row.day === day).map(({ payload }) => payload);
+  seenFor(day: number): string[] {
+    return (this.seen.get(day) ?? []).map(({ payload }) => payload);
   }
 
-  private unordered(load: number, day: number, rows: readonly Incoming[]): string | undefined {
-    const known = this.storedFor(day);
-    const before = this.on(day - 1);
-    const payloads = [...new Set(rows.map(({ payload }) => payload))];
-    let fresh = payloads.filter((payload) => !known.includes(payload));
-    if (fresh.length > 0 && fresh.length < payloads.length) {
-      const firstLoad = this.stored.find((row) => row.day === day)!.load;
-      if (this.stored.some((row) => row.day < day && row.load > firstLoad && row.load <= load)) this.isDecided = false;
-      fresh = fresh.filter((payload) => payload !== before);
-      // Such a payload may have come before, and repeated a row that was corrected afterwards.
-      const corrected = this.stored.filter((row) => row.day < day && row.payload !== this.on(row.day));
-      if (corrected.some(({ payload }) => fresh.includes(payload))) this.isDecided = false;
+  private newRow(day: number, rows: readonly Incoming[]): Incoming | undefined {
+    if (rows[0]!.sequence !== undefined) {
+      const greatest = rows.reduce((a, b) => (b.sequence! > a.sequence! ? b : a));
+      return greatest.sequence! > (this.seen.get(day)?.at(-1)?.sequence ?? -Infinity) ? greatest : undefined;
     }
-    if (fresh.length > 1) this.conflicts.add(day);
-    return fresh.length === 1 && (known.length > 0 || fresh[0] !== before) ? fresh[0] : undefined;
-  }
-
-  private ordered(day: number, rows: readonly Incoming[]): string | undefined {
-    const { payload, sequence = 0 } = rows.reduce((a, b) => (b.sequence! > a.sequence! ? b : a));
-    if (sequence < (this.greatest.get(day) ?? -Infinity)) return undefined;
-    this.greatest.set(day, sequence);
-    return payload === this.on(day) ? undefined : payload;
+    const payloads = [...new Set(rows.map(({ payload }) => payload))];
+    const isSeen = (payload: string): boolean => this.seenFor(day).includes(payload);
+    const wasContested = (payload: string): boolean => this.contested.has(`${day} ${payload}`);
+    const hasWinner = payloads.some((payload) => isSeen(payload) && wasContested(payload));
+    const fresh = payloads.filter((payload) => !isSeen(payload) && !(hasWinner && wasContested(payload)));
+    if (fresh.length < 2) return rows.find(({ payload }) => payload === fresh[0]);
+    this.conflicts.add(day);
+    for (const payload of fresh) this.contested.add(`${day} ${payload}`);
+    return undefined;
   }
 }

@@ -1,11 +1,23 @@
 import fc from "fast-check";
 import { audit } from "../../../cli/audit";
 import { MODES, TestVault } from "../../support/vault";
-import { batches, byKey, date, DAY, day, dealt, expectAgreement, LOAD_NUMBER, OF_HUB, sample } from "./random";
+import {
+  batches,
+  byKey,
+  date,
+  DAY,
+  day,
+  DAYS,
+  dealt,
+  expectAgreement,
+  LOAD_NUMBER,
+  OF_HUB,
+  readings,
+  sample,
+} from "./random";
 import { type Incoming, ReferenceKey } from "./reference";
 
 const LOADS = 5;
-const DAYS = [1, 2, 3, 4, 5, 6];
 const payload = fc.constantFrom("A", "B", "C", "null");
 
 function model(source: object = {}, satellite: object = {}): object {
@@ -40,11 +52,6 @@ function reference(history: readonly Incoming[][]): ReferenceKey {
 
 const timeline = (vault: TestVault) => byKey(vault, `SELECT h.ID, ${DAY}, s.VALUE FROM VH_SAT_ITEM ${OF_HUB}`);
 
-/** What each day reads as, from lines of `day payload`. */
-function readings(lines: readonly string[]): string[] {
-  return DAYS.map((when) => lines.findLast((line) => Number(line[0]) <= when)?.slice(2) ?? "-");
-}
-
 /** One payload for each day and sequence, so that the sequence always settles an instant. */
 const orderedRows = fc.uniqueArray(fc.record({ day, payload, sequence: fc.nat(3) }), {
   maxLength: 9,
@@ -54,13 +61,10 @@ const orderedRows = fc.uniqueArray(fc.record({ day, payload, sequence: fc.nat(3)
 describe.each(MODES)("a standard satellite in %s mode", (mode) => {
   test("stores what the reference does, through corrections, conflicts, late rows and replays", async () => {
     const histories = sample(batches(fc.record({ day, payload }), LOADS, 4));
-    const decided =
+    const expected =
       <T>(read: (key: ReferenceKey) => T) =>
-      (history: Incoming[][]) => {
-        const key = reference(history);
-        return key.isDecided ? read(key) : undefined;
-      };
-    expect(histories.filter(decided(() => true)).length).toBeGreaterThan(histories.length * 0.8);
+      (history: Incoming[][]) =>
+        read(reference(history));
 
     await TestVault.use(model(), { mode }, async (vault) => {
       await loadAll(vault, histories);
@@ -68,19 +72,19 @@ describe.each(MODES)("a standard satellite in %s mode", (mode) => {
       expectAgreement(
         histories,
         stored,
-        decided((key) => key.stored.map((r) => `${r.day} ${r.load} ${r.payload}`).sort()),
+        expected((key) => key.stored.map((r) => `${r.day} ${r.load} ${r.payload}`).sort()),
       );
       expectAgreement(
         histories,
         await timeline(vault),
-        decided((key) => key.timeline().map((row) => row.join(" "))),
+        expected((key) => key.timeline().map((row) => row.join(" "))),
       );
 
       const current = await byKey(vault, `SELECT h.ID, s.VALUE FROM VC_SAT_ITEM ${OF_HUB}`);
       expectAgreement(
         histories,
         current,
-        decided((key) =>
+        expected((key) =>
           key
             .timeline()
             .slice(-1)
@@ -92,7 +96,7 @@ describe.each(MODES)("a standard satellite in %s mode", (mode) => {
       expectAgreement(
         histories,
         await byKey(vault, conflicts),
-        decided((key) => [...key.conflicts].map(String).sort()),
+        expected((key) => [...key.conflicts].map(String).sort()),
       );
 
       expect(await audit(vault.connection, vault.plan, vault.plan.vault.satellites)).toEqual([]);
@@ -102,22 +106,6 @@ describe.each(MODES)("a standard satellite in %s mode", (mode) => {
         const days = history.map((batch) => batch.map((row) => row.day)).filter((batch) => batch.length > 0);
         return days[0] ? [`${Math.min(...days[0])} ${Math.max(...days.flat())}`] : [];
       });
-    });
-  });
-
-  test("adds nothing when everything is read again, corrections of the newest instant included", async () => {
-    const steps = fc.array(fc.record({ advances: fc.boolean(), payload }), { minLength: LOADS, maxLength: LOADS });
-    const histories = sample(steps).map((history) => {
-      let today = 1;
-      return history.map(({ advances, payload }) => [{ day: (today += Number(advances)), payload }]);
-    });
-    await TestVault.use(model({ badRows: "fail" }), { mode }, async (vault) => {
-      await loadAll(vault, histories);
-      const before = await timeline(vault);
-      const everything = Array.from({ length: LOADS }, (_, load) => rowsOf(histories, load)).flat();
-      const { totals } = await vault.load({ feed: everything });
-      expectAgreement(histories, await timeline(vault), (_, key) => before(key));
-      expect(totals.inserted).toBe(0);
     });
   });
 

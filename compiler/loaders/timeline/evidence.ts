@@ -1,0 +1,66 @@
+// What a closer look at a key starts from: its staged versions, and those that are stored or were seen.
+import { countWhere, list, raw, sql, unionAll, type Part, type Sql } from "../../sql";
+import { keysIn, type KeyFilter, type Timeline } from "./timeline";
+
+export function openKeys({ verdicts }: Timeline): KeyFilter {
+  return keysIn(verdicts, sql`verdict = 'OPEN'`);
+}
+
+export function traits({ payload }: Timeline, alias?: string): Sql[] {
+  return (payload?.traits ?? []).map((name) => raw(alias ? `${alias}.${name}` : name));
+}
+
+export function observed(timeline: Timeline): Sql {
+  const { columns, verdicts, sightings } = timeline;
+  const version = [columns.version("o"), ...traits(timeline, "o")];
+  const contested = sightings?.contested?.(openKeys(timeline));
+  const facts = [
+    columns.isOrdered && sql`MAX(o.sequence_no) AS sequence_no`,
+    contested && sql`COUNT(c.state) > 0 AS is_contested`,
+  ];
+  return sql`
+    observed AS (
+      SELECT ${list([...version, ...facts])}
+      FROM (
+        ${timeline.observed}
+      ) o
+      JOIN ${verdicts} v ON ${columns.sameKey("v", "o")} AND v.verdict = 'OPEN'
+      ${
+        contested &&
+        sql`
+          LEFT JOIN (
+            ${contested}
+          ) c ON ${columns.sameVersion("c", "o")}`
+      }
+      GROUP BY ${list(version)}
+    )`;
+}
+
+/** A query for the stored and the sighted versions, with `loaded` and `is_stored`. */
+export function storedAndSighted(timeline: Timeline): Sql {
+  const { columns, stored, sightings } = timeline;
+  const from = (query: Sql, isStored: Sql): Sql => sql`
+    SELECT ${list([columns.all(), ...traits(timeline), sql`loaded`, sql`${isStored} AS is_stored`])}
+    FROM (
+      ${query}
+    )`;
+  const isOpen = openKeys(timeline);
+  return unionAll([from(stored(isOpen), sql`TRUE`), sightings?.counted && from(sightings.counted(isOpen), sql`FALSE`)]);
+}
+
+/** Over those rows: when the key's sightings begin. What was read before then is known only if it was stored. */
+export function trackedSince({ columns }: Timeline): Sql {
+  return sql`COALESCE(MIN(IFF(is_stored, NULL, loaded)) OVER (PARTITION BY ${columns.key()}), :load_timestamp)`;
+}
+
+/** Holds for a version that was in a conflict, and is read again beside the rival that has loaded since. */
+export function hasLostConflict({ columns, sightings }: Timeline): Part {
+  const winners = sql`${countWhere(sql`is_contested AND is_known`)} OVER (PARTITION BY ${columns.instant()})`;
+  return sightings?.contested && sql`(is_contested AND ${winners} > 0)`;
+}
+
+/** Among the rows `o` of an instant, holds for one that stands alone, and that no greater sequence has settled. */
+export function isSoleWord({ columns }: Timeline): Sql {
+  const isUnsettled = columns.isOrdered && sql` AND EQUAL_NULL(o.sequence_no, o.known_sequence)`;
+  return sql`o.versions = 1${isUnsettled}`;
+}
