@@ -1,6 +1,7 @@
 // From a checked model to everything that it deploys. The same model always gives the same plan.
 import { WAKE_CALLS, WAKE_STREAM, bookkeepingTables } from "./bookkeeping";
 import { Context } from "./context";
+import type { Editions } from "./editions/editions";
 import { planGraphs } from "./graph/graphs";
 import { loadSteps } from "./graph/order";
 import { inUtilities, loaderStream, stagingView } from "./names";
@@ -14,8 +15,8 @@ import { landingTables, vaultTables } from "./tables";
 import type { History, ObjectName, Source, Vault } from "./vault";
 import { asOf, versionViews } from "./views";
 
-export function compile(vault: Vault, history: History = {}): Plan {
-  const context = new Context(vault, history);
+export function compile(vault: Vault, history: History = {}, editions?: Editions): Plan {
+  const context = new Context(vault, history, editions);
   const { settings, hubs, links, satellites, references } = vault;
   const steps = loadSteps(vault);
   const streams = planStreams(settings, steps);

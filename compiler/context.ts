@@ -1,3 +1,4 @@
+import type { Editions } from "./editions/editions";
 import { Hashing } from "./hashing";
 import { inVault } from "./names";
 import type { Settings } from "./settings";
@@ -16,10 +17,11 @@ export class Context {
   constructor(
     readonly vault: Vault,
     private readonly history: History = {},
+    editions: Editions = new Map(),
   ) {
     this.settings = vault.settings;
     this.hashing = new Hashing(vault.settings);
-    this.stagings = planStaging(vault, this.hashing);
+    this.stagings = planStaging(vault, this.hashing, editions);
   }
 
   /** A table of the vault's schema, as SQL names it. */

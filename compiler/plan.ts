@@ -56,6 +56,8 @@ export interface TablePlan extends PlannedObject {
   readonly seeds: readonly SeedPlan[];
   /** Of a `snapshot` table: when this text changes, the table is rebuilt. */
   readonly definition?: string;
+  /** Of a `landing` table that a deployment is about to rename: the name that it has. */
+  readonly renamedFrom?: string;
 }
 
 export interface ColumnPlan extends Column {

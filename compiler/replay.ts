@@ -2,31 +2,58 @@
 import { isSemiStructured, isZoned } from "../syntax/data-types";
 import { QUARANTINE } from "./bookkeeping";
 import { Context } from "./context";
+import { EarlierRows } from "./editions/earlier-rows";
+import type { Editions } from "./editions/editions";
+import { UNSET, readingOf, uptakeOf, type Reading } from "./editions/reading";
 import type { Value } from "./hashing";
 import { inUtc, valueText } from "./hashing/value-text";
 import { inUtilities } from "./names";
 import type { Settings } from "./settings";
 import { columnOf, id, join, list, objectId, raw, sql, text, typeName, type Sql } from "./sql";
-import type { Column, ObjectName, Source, Vault } from "./vault";
+import type { Column, LoadedTable, ObjectName, Source, Vault } from "./vault";
 
 /** The column in which rows bring an applied time that their source does not have. */
 const OWN_APPLIED = "DV_OWN_APPLIED_TIMESTAMP";
 const ZONED_FORMAT = sql`'YYYY-MM-DD HH24:MI:SS.FF9 TZH:TZM'`;
 
 /** The staging query over a table that has the source's columns. `applied` names a column that has the applied time. */
-export function stagedFrom(vault: Vault, source: Source, table: ObjectName, applied?: Column): string {
-  const staging = new Context(vault).staging(source);
-  if (!applied) return String(staging.query(objectId(table), { cast: true }));
+export function stagedFrom(
+  vault: Vault,
+  source: Source,
+  table: ObjectName,
+  applied?: Column,
+  editions?: Editions,
+): string {
+  const staging = new Context(vault, {}, editions).staging(source);
+  if (!applied) return String(staging.query(objectId(table), { cast: true, isReplay: true }));
   const time = sql`${inUtc({ sql: id(applied.name), type: applied.type })} AS ${id(OWN_APPLIED)}`;
   const rows = sql`(SELECT ${list([...source.columns.map(({ name }) => id(name)), time])} FROM ${objectId(table)})`;
-  return String(staging.query(rows, { cast: true, applied: OWN_APPLIED }));
+  return String(staging.query(rows, { cast: true, applied: OWN_APPLIED, isReplay: true }));
 }
 
 /** The staging query over the source's quarantined rows that meet a condition on `DV_QUARANTINE`. */
-export function stagedFromQuarantine(vault: Vault, source: Source, where: string): string {
-  const rows = quarantinedRows(vault.settings, source, where);
-  const applied = source.appliedAt ? undefined : OWN_APPLIED;
-  return String(new Context(vault).staging(source).query(rows, { cast: false, applied }));
+export function stagedFromQuarantine(
+  vault: Vault,
+  source: Source,
+  where: string,
+  edited?: { readonly editions: Editions; readonly target: LoadedTable },
+): string {
+  const staging = new Context(vault, {}, edited?.editions).staging(source);
+  const known = [...source.columns, ...staging.editions.editions.flatMap(({ columns }) => columns)];
+  const columns = known.filter(({ name }, index) => known.findIndex((other) => other.name === name) === index);
+  const rows = quarantinedRows(vault.settings, source, columns, where);
+  if (!edited || !source.appliedAt || staging.editions.editions.length === 0) {
+    const applied = source.appliedAt ? undefined : OWN_APPLIED;
+    return String(staging.query(rows, { cast: false, applied, isReplay: true }));
+  }
+  // A row keeps the meaning that it arrived under. But it may be held for lack of a time or an order, which an edit gives.
+  const today = readingOf(source, uptakeOf(edited.target));
+  const completed = (reading: Reading): Reading => ({
+    ...reading,
+    appliedAt: `COALESCE(${reading.appliedAt}, ${today.appliedAt})`,
+    ...(reading.orderBy === UNSET && { orderBy: today.orderBy ?? UNSET }),
+  });
+  return String(new EarlierRows(vault.settings, staging, edited.target).stage(rows, completed));
 }
 
 /** A row of the table with this alias, as the quarantine keeps it. */
@@ -45,8 +72,8 @@ function keptText(value: Value): Sql {
   return isZoned(value.type) ? sql`${valueText(value)} || ' +00:00'` : valueText(value);
 }
 
-function quarantinedRows(settings: Settings, source: Source, where: string): Sql {
-  const columns = source.columns.map((column) => sql`${restored(column)} AS ${id(column.name)}`);
+export function quarantinedRows(settings: Settings, source: Source, kept: readonly Column[], where: string): Sql {
+  const columns = kept.map((column) => sql`${restored(column)} AS ${id(column.name)}`);
   return sql`
     (
       SELECT ${list([...columns, sql`q.APPLIED_TIMESTAMP AS ${id(OWN_APPLIED)}`])}

@@ -1,6 +1,8 @@
 // A staging view shows a source's rows with their hashes. It holds nothing that would bar a stream on it.
-import { BOOLEAN, TIMESTAMP_NTZ, type DataType } from "../syntax/data-types";
+import { BOOLEAN, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../syntax/data-types";
 import { quoteName } from "../syntax/quoting";
+import { NEVER_EDITED, rowHash, type Edition, type Editions, type SourceEditions } from "./editions/editions";
+import { UNSET, carriers, columnSql, readingOf, type Reading } from "./editions/reading";
 import type { BusinessKey, Hashing, Value } from "./hashing";
 import { convert, inUtc } from "./hashing/value-text";
 import { hashedAttributes, kindOf, type Versioned } from "./layout";
@@ -13,6 +15,7 @@ import type {
   HubKey,
   Link,
   LinkKey,
+  LoadedTable,
   ObjectName,
   QueryOrigin,
   SatelliteKind,
@@ -24,26 +27,44 @@ interface Computed extends Column {
   readonly value: () => Sql;
 }
 
+interface Input {
+  /** Whether the rows' columns have yet to get their declared types. */
+  readonly cast: boolean;
+  /** A column of the rows that overrides the applied time. */
+  readonly applied?: string;
+  /** Whether the rows come from elsewhere than the source's table, and so belong to none of its editions. */
+  readonly isReplay?: boolean;
+}
+
 /** The columns of one source's staging view. Asking for a hash adds it. */
 export class Staging {
   /** In UTC. Null where the source has no `appliedAt`, which the loaders read as the load time. */
   readonly applied: Column;
   readonly deleted?: Column;
   private readonly computed = new Map<string, Computed>();
+  private readonly editionHashes = new Map<Column, Edition>();
   private readonly taken: Set<string>;
 
   constructor(
     readonly source: Source,
     private readonly hashing: Hashing,
+    readonly editions: SourceEditions = NEVER_EDITED,
   ) {
     const { appliedAt, deletedWhen } = source;
     this.taken = new Set([...source.columns, ...source.derived].map(({ name }) => name));
     this.applied = this.add("applied", "DV_APPLIED_TIMESTAMP", TIMESTAMP_NTZ, () =>
       appliedAt ? inUtc(valueOf(appliedAt)) : sql`NULL::TIMESTAMP_NTZ`,
     );
-    if (deletedWhen !== undefined) {
-      this.deleted = this.add("deleted", "DV_DELETED", BOOLEAN, () => sql`COALESCE(${expression(deletedWhen)}, FALSE)`);
+    const readings = Object.values(editions.earlier).flat();
+    if (deletedWhen !== undefined || readings.some(({ reading }) => (reading.deletedWhen ?? UNSET) !== UNSET)) {
+      this.deleted = this.add("deleted", "DV_DELETED", BOOLEAN, () => isTrue(deletedWhen ?? "FALSE"));
     }
+    for (const edition of editions.editions) this.editionHashes.set(this.editionHash(edition), edition);
+  }
+
+  /** A stream's view cannot look a row's edition up, so it shows the hash by which a loader does. */
+  editionHash({ number }: Edition): Column {
+    return this.add(`edition ${number}`, `DV_ROW_HASH_${number}`, VARCHAR, () => sql`''`);
   }
 
   hubKey(hub: Hub, key: HubKey): Column {
@@ -75,19 +96,26 @@ export class Staging {
     );
   }
 
-  /** The view's query over `rows`. `applied` names a column of `rows` that overrides the applied time. */
-  query(rows: Sql, { cast, applied }: { readonly cast: boolean; readonly applied?: string }): Sql {
+  /** The view's query over `rows`. */
+  query(rows: Sql, { cast, applied, isReplay }: Input): Sql {
     const { columns, derived, where } = this.source;
-    const carried = applied === undefined ? [] : [id(applied)];
+    const hashes = isReplay ? new Map<Column, Edition>() : this.editionHashes;
+    const carried = [
+      ...(applied === undefined ? [] : [id(applied)]),
+      ...[...hashes.keys()].map(({ name }) => id(name)),
+    ];
+    const hashed = [...hashes].map(([{ name }, edition]) => sql`${rowHash(this.source, edition)} AS ${id(name)}`);
     const declared = columns.map(({ name }) => id(name));
     const typed = columns.map(({ name, type }) => sql`CAST(${id(name)} AS ${typeName(type)}) AS ${id(name)}`);
     const rules = derived.map(
       (rule) => sql`CAST(${expression(rule.sql)} AS ${typeName(rule.type)}) AS ${id(rule.name)}`,
     );
 
-    let from = cast ? subquery([...typed, ...carried], rows) : rows;
+    let from = hashed.length > 0 ? subquery([...declared, ...hashed], rows) : rows;
+    if (cast) from = subquery([...typed, ...carried], from);
     if (rules.length > 0) from = subquery([...declared, ...rules, ...carried], from);
     const computed = [...this.computed.values()].map((column) => {
+      if (hashes.has(column)) return id(column.name);
       const value = column === this.applied && applied !== undefined ? id(applied) : column.value();
       return sql`${value} AS ${id(column.name)}`;
     });
@@ -96,6 +124,35 @@ export class Staging {
         ${join([...declared, ...derived.map(({ name }) => id(name)), ...computed], ",\n")}
       FROM ${from}
       ${where !== undefined && sql`WHERE ${expression(where)}`}`;
+  }
+
+  /** A query with the view's columns, in which `table` finds what an earlier reading took from `rows`. */
+  queryAsEarlier(rows: Sql, table: LoadedTable, earlier: Reading): Sql {
+    const { source, applied, deleted } = this;
+    const reading = { ...readingOf(source, { attributes: {}, heeds: ["deletedWhen"] }), ...earlier };
+    const carried = new Map(carriers(source, table).map(([part, column]) => [column, earlier[part]]));
+    const columns = [...source.columns, ...source.derived];
+    const values = columns.map(({ name, type }) => {
+      const value = expression(carried.get(name) ?? columnSql(source, name) ?? UNSET);
+      return sql`CAST(${value} AS ${typeName(type)}) AS ${id(name)}`;
+    });
+    const given = new Map<Column | undefined, Sql>([
+      [applied, expression(reading.appliedAt ?? UNSET)],
+      [deleted, isTrue(reading.deletedWhen ?? UNSET)],
+    ]);
+    const computed = [...this.computed.values()];
+    const inner = [
+      ...values,
+      ...computed.flatMap((column) => (given.has(column) ? sql`${given.get(column)} AS ${id(column.name)}` : [])),
+    ];
+    const outer = computed.map((column) =>
+      given.has(column) ? id(column.name) : sql`${column.value()} AS ${id(column.name)}`,
+    );
+    return sql`
+      SELECT
+        ${join([list(columns.map(({ name }) => id(name))), ...outer], ",\n")}
+      FROM ${subquery([...inner, sql`${expression(reading.where ?? "TRUE")} AS "DV$ADMITTED"`], rows)}
+      WHERE "DV$ADMITTED"`;
   }
 
   private addHash(mapping: unknown, name: string, value: () => Sql): Column {
@@ -118,8 +175,10 @@ export class Staging {
 const HASHED_BY_LOADER: readonly SatelliteKind[] = ["status", "recordTracking", "effectivity"];
 
 /** Each source's staging view, by the source's name, with every hash that some table needs of it. */
-export function planStaging(vault: Vault, hashing: Hashing): Map<string, Staging> {
-  const stagings = new Map(vault.sources.map((source) => [source.name, new Staging(source, hashing)]));
+export function planStaging(vault: Vault, hashing: Hashing, editions: Editions): Map<string, Staging> {
+  const stagings = new Map(
+    vault.sources.map((source) => [source.name, new Staging(source, hashing, editions.get(source.name))]),
+  );
   const addLink = (source: Source, link: Link, key: LinkKey): void => {
     stagings.get(source.name)?.roleKeys(link, key);
     stagings.get(source.name)?.linkKey(link, key);
@@ -158,6 +217,10 @@ function qualified({ query, unqualifiedAt }: QueryOrigin, { database, schemas }:
   const starts = [0, ...unqualifiedAt.toSorted((a, b) => a - b)];
   const pieces = starts.map((start, index) => query.slice(start, starts[index + 1]));
   return pieces.join(`${quoteName(database, schemas.vault)}.`).trim();
+}
+
+function isTrue(condition: string): Sql {
+  return sql`COALESCE(${expression(condition)}, FALSE)`;
 }
 
 function subquery(columns: readonly Sql[], from: Sql): Sql {

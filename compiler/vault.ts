@@ -35,8 +35,9 @@ export interface Source {
   /** As the model spells it, such as `crm`. */
   readonly label: string;
   readonly description?: string;
+  readonly renamedFrom?: string;
   readonly origin: TableOrigin | QueryOrigin;
-  readonly columns: readonly Column[];
+  readonly columns: readonly SourceColumn[];
   readonly derived: readonly DerivedColumn[];
   /** Only `dv` reads it, so it is no part of what is deployed. */
   readonly file?: FileSettings;
@@ -72,6 +73,10 @@ export interface FileSettings {
   readonly dates?: readonly string[];
   /** `point` or `comma`, in the same way. */
   readonly decimal?: readonly string[];
+}
+
+export interface SourceColumn extends Column {
+  readonly renamedFrom?: string;
 }
 
 export interface DerivedColumn extends Column {

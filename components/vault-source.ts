@@ -12,6 +12,8 @@ export interface VaultSourceArgs extends MemberArgs, Omit<SourceModel, "table" |
    * @example { customer_no: "varchar(20)", extracted_at: "timestamp_ntz" }
    */
   readonly columns: SourceModel["columns"];
+  /** The source's old name. It keeps its landing table and its unread rows. */
+  readonly renamedFrom?: string;
   /** Somebody else's table, as `DATABASE.SCHEMA.TABLE`. Left out, a landing table is created. */
   readonly table?: Input<string>;
   /** `append` if rows are only ever added, `scan` to read the table whole. Kappa mode needs it with `table`. */

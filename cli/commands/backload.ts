@@ -41,12 +41,12 @@ export async function run(context: Context, [name = "", file]: string[], options
   if (!open.graph.tasks.some((task) => task.source === source.name)) {
     throw new CliError(`No deployed task loads from "${source.label}", so its rows would go nowhere.`);
   }
-  await requireDeployedStaging(open.connection, plan, source);
+  const editions = await requireDeployedStaging(open.connection, plan, source);
   const rows =
     file === undefined
       ? await existingTable(open.connection, vault, options.table ?? "", columns)
       : await tableFromFile(context, open.connection, file, columns, withDefaults(options, source.file));
-  const staged = stagedFrom(vault, source, rows, applied && (await asStored(open.connection, rows, applied)));
+  const staged = stagedFrom(vault, source, rows, applied && (await asStored(open.connection, rows, applied)), editions);
   return conclude(context, await runOver(context, open, staged, { source: source.name, recordSource, ticket, user }));
 }
 

@@ -1,7 +1,8 @@
 import { ask, readDeployed } from "../../compiler/deployment";
+import { EARLIER_ROWS } from "../../compiler/editions/editions";
 import { GATE } from "../../compiler/deployment/gate";
 import { manifestQuestion } from "../../compiler/deployment/inspect";
-import { MANIFEST, parseManifest, tableEntry } from "../../compiler/deployment/manifest";
+import { MANIFEST, landingEntry, parseManifest, tableEntry } from "../../compiler/deployment/manifest";
 import { together } from "../../compiler/deployment/probes";
 import type { Plan } from "../../compiler/plan";
 import type { Settings } from "../../compiler/settings";
@@ -47,9 +48,16 @@ async function ownTables(connection: Connection, { vault: { settings }, tables }
   if (!stored) return [];
   const planned = new Map(tables.map((table) => [tableEntry(table), table]));
   const isOurs = (entry: string): boolean => !(planned.get(entry)?.readOnly ?? settings.readOnly);
-  const recorded = [...parseManifest(settings, stored.rows).tables.keys()].filter(isOurs).map((entry): Table => {
-    const [, purpose, ...name] = entry.split("/");
-    return [settings.schemas[purpose as keyof Settings["schemas"]], name.join("/")];
-  });
-  return [...recorded.sort(), [settings.schemas.utilities, GATE], [settings.schemas.utilities, MANIFEST]];
+  const { tables: entries, sources } = parseManifest(settings, stored.rows);
+  const wasEdited = [...sources.values()].some(({ facts }) => facts.closed > 0);
+  const moved = [...sources].flatMap(([name, { facts }]) => (facts.renamedTo ? landingEntry(name) : []));
+  const own = [...(wasEdited ? [EARLIER_ROWS] : []), GATE, MANIFEST];
+  const recorded = [...entries.keys()]
+    .filter((entry) => !moved.includes(entry))
+    .filter(isOurs)
+    .map((entry): Table => {
+      const [, purpose, ...name] = entry.split("/");
+      return [settings.schemas[purpose as keyof Settings["schemas"]], name.join("/")];
+    });
+  return [...recorded.sort(), ...own.map((name): Table => [settings.schemas.utilities, name])];
 }

@@ -36,7 +36,7 @@ export async function replay(
 ): Promise<Replayed> {
   const plan = await context.plan();
   const { vault } = plan;
-  await requireDeployedStaging(open.connection, plan, source);
+  const editions = await requireDeployedStaging(open.connection, plan, source);
   const execute = async (statement: Sql): Promise<number> =>
     Number((await open.connection.execute(String(statement))).rows[0]?.[0]);
 
@@ -50,7 +50,7 @@ export async function replay(
   if ((await execute(sql`SELECT COUNT(*) FROM ${picks}`)) === 0) return outcome;
 
   const tables = JSON.stringify([...inferredParents(target, source), target.table]);
-  const staged = stagedFromQuarantine(vault, source, String(picked));
+  const staged = stagedFromQuarantine(vault, source, String(picked), { editions, target });
   const { tasks, runId } = await runOver(context, open, staged, { source: source.name, tables });
   await execute(sql`
     DELETE FROM ${table} WHERE RUN_ID <> ${text(runId)}

@@ -1,6 +1,9 @@
 // Rows from elsewhere than a source's table go through the deployed graph too, so they never meet another load.
 import { randomUUID } from "node:crypto";
 import type { RunOptions } from "../../compiler/bookkeeping";
+import { compile } from "../../compiler/compile";
+import { readEditions } from "../../compiler/deployment/source-edits";
+import type { Editions } from "../../compiler/editions/editions";
 import { inUtilities, stagingView } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
 import type { Settings } from "../../compiler/settings";
@@ -18,15 +21,21 @@ export function scratchTable(settings: Settings): ObjectName {
   return inUtilities(settings, `DV_INPUT_${randomUUID().replaceAll("-", "").toUpperCase()}`);
 }
 
-/** Such rows are hashed by the model's staging query, so it must be the one that is deployed. */
-export async function requireDeployedStaging(connection: Connection, plan: Plan, source: Source): Promise<void> {
+/** Such rows are hashed by the model's staging query, so it must be the one that is deployed. Gives its editions. */
+export async function requireDeployedStaging(
+  connection: Connection,
+  modelled: Plan,
+  source: Source,
+): Promise<Editions> {
+  const editions = await readEditions(connection, modelled.vault.settings);
+  const plan = editions.has(source.name) ? compile(modelled.vault, {}, editions) : modelled;
   const { database, schema, name } = stagingView(plan.vault.settings, source);
   const planned = plan.views.find((view) => view.role === "staging" && view.name.name === name);
   const shown = await connection.execute(
     `SHOW VIEWS IN SCHEMA ${quoteName(database, schema)} STARTS WITH ${quoteText(name)}`,
   );
   const deployed = records(shown).find((view) => view.name === name)?.text;
-  if (planned && deployed?.includes(planned.query)) return;
+  if (planned && deployed?.includes(planned.query)) return editions;
   throw new CliError(`The deployed view ${name} is not what the model says of "${source.label}". Run dv up first.`);
 }
 

@@ -3,7 +3,7 @@
 // The texts that come out depend on the live state, yet a preview right after a deployment must show no change.
 // So whatever a text depends on goes into the manifest, and is taken from there for as long as nothing is pending.
 import { compile } from "../compile";
-import type { Plan, TablePlan } from "../plan";
+import type { Plan } from "../plan";
 import type { History } from "../vault";
 import { borrow, type Borrowing } from "./borrowing";
 import { findDrift } from "./drift";
@@ -14,8 +14,10 @@ import { showsEarlierDeployment, type Live } from "./live";
 import { DEPLOYMENT, FOUNDATION, MANIFEST, objectKey } from "./manifest";
 import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey } from "./manifest";
 import { keyOf, objectsOf, recordsOf, taskComment, type Objects } from "./objects";
+import { followRenames } from "./renames";
 import { cannotRewire } from "./rewiring";
 import { guardSizes } from "./sizes";
+import { assessSource, editionsOf, type SourceState } from "./source-edits";
 import { contentDigest } from "./steps";
 import { brokenStreams } from "./streams";
 import { assessTable, checkForeignTable, type TableState } from "./tables";
@@ -27,6 +29,7 @@ export interface Content {
   readonly foundation: Entry<FoundationFacts>;
   /** Without those that somebody else owns. */
   readonly tables: readonly TableState[];
+  readonly sources: readonly SourceState[];
   /** By the name of the vault table that they read. */
   readonly functions: ReadonlyMap<string, Objects["functions"]>;
   readonly objects: Objects;
@@ -51,7 +54,9 @@ export interface AssessOptions {
   readonly clock?: number;
 }
 
-export function assess(modelled: Plan, live: Live, options: AssessOptions = {}): Deployment {
+export function assess(modelled: Plan, found: Live, options: AssessOptions = {}): Deployment {
+  const renamed = followRenames(modelled, found);
+  const { live } = renamed;
   const { settings } = modelled.vault;
   const previous = live.manifest.deployment;
   const manifestLost = !live.manifest.foundation && showsEarlierDeployment(live);
@@ -60,11 +65,16 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
   const settled = live.gate?.state === "open" && live.gate.revision === previous?.revision;
 
   const context = { settings, live, firstRevision, adopt: options.adopt ?? false };
-  const tables = withLandingRenames(modelled, live)
-    .filter(({ readOnly }) => !readOnly)
-    .map((table) => assessTable(table, context));
+  const tables = renamed.tables.filter(({ readOnly }) => !readOnly).map((table) => assessTable(table, context));
   const history = historyOf(tables);
-  const evolved = Object.keys(history).length > 0 ? compile(modelled.vault, history) : modelled;
+  const sources = [...renamed.renamings].flatMap(([name, renaming]) =>
+    modelled.vault.sources
+      .filter((source) => source.name === name && (!settings.readOnly || source.origin.kind === "query"))
+      .map((source) => assessSource(source, renaming, { vault: modelled.vault, live, firstRevision })),
+  );
+  const editions = editionsOf(sources.map(({ source, entry }) => [source.name, entry.facts]));
+  const hasEvolved = Object.keys(history).length > 0 || editions.size > 0;
+  const evolved = hasEvolved ? compile(modelled.vault, history, editions) : modelled;
   const { plan, shared, findings: missingViews } = borrow(evolved, live);
 
   const { objects, generation, planned, drift } = mendedObjects(plan, tables, live, nextRevision);
@@ -73,6 +83,7 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
     plan,
     foundation,
     tables,
+    sources,
     functions: functionsByTable(objects),
     objects,
     records: recordsOf(plan, objects),
@@ -87,7 +98,8 @@ export function assess(modelled: Plan, live: Live, options: AssessOptions = {}):
     ...guardNames(plan, content.records, live),
     ...progressFindings(plan, live, settled, manifestLost),
     ...plan.tables.filter(({ readOnly }) => readOnly).flatMap((table) => checkForeignTable(table, live)),
-    ...tables.flatMap((table) => table.findings),
+    ...renamed.findings,
+    ...[...tables, ...sources].flatMap((state) => state.findings),
     // After an unfinished deployment or a destroy, a difference from the manifest is nobody's edit.
     ...(settled ? drift : []),
     ...keptTables(plan, live, planned),
@@ -137,27 +149,6 @@ function mendedObjects(plan: Plan, tables: readonly TableState[], live: Live, re
   const objects =
     damaged.length > 0 || generation !== oldGeneration ? objectsOf(plan, repairs, generation) : unrepaired;
   return { objects, generation, planned, drift: drift.findings };
-}
-
-/** Where an attribute is renamed together with its source column, the rows that have landed must follow. */
-function withLandingRenames({ tables, vault }: Plan, live: Live): TablePlan[] {
-  const renames = new Map<string, string>();
-  for (const { source, attributes } of [...vault.satellites, ...vault.references]) {
-    for (const { from, renamedFrom } of attributes)
-      if (renamedFrom) renames.set(`${source.name}.${from.name}`, renamedFrom);
-  }
-  return tables.map((table) => {
-    const { role, owner, columns } = table;
-    if (role !== "landing" || owner === "vault" || renames.size === 0) return table;
-    const present = new Set(live.tables.get(objectKey(keyOf("table", table)))?.columns.map(({ name }) => name));
-    const declared = new Set(columns.map(({ name }) => name));
-    const renamed = columns.map((column) => {
-      const from = renames.get(`${owner.name}.${column.name}`);
-      const follows = from !== undefined && present.has(from) && !declared.has(from) && !present.has(column.name);
-      return follows ? { ...column, renamedFrom: from } : column;
-    });
-    return { ...table, columns: renamed };
-  });
 }
 
 function functionsByTable({ functions }: Objects): Content["functions"] {

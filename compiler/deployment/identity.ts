@@ -1,5 +1,5 @@
 // What a table's stored rows depend on, in words. A loaded table refuses a change to any of it.
-import { tokenize } from "../../syntax/tokens";
+import { canonical } from "../editions/user-sql";
 import type { TablePlan } from "../plan";
 import type { Settings } from "../settings";
 import type { Column, Hub, HubKey, Link, LinkKey, LoadedTable, Reference, Satellite, Source } from "../vault";
@@ -127,14 +127,6 @@ function expressions(source: Source, columns: readonly Column[]): string {
   );
 }
 
-/** Spacing, comments and the letter case of words are no change to an expression. */
-function canonical(expression: string): string {
-  return tokenize(expression)
-    .map(({ kind, value, start, end }) => (kind === "word" ? value : expression.slice(start, end)))
-    .join(" ")
-    .trim();
-}
-
 function names(parts: readonly string[]): string {
   return parts.length === 0 ? "none" : parts.length === 1 ? parts.join("") : `(${parts.join(", ")})`;
 }
@@ -168,7 +160,7 @@ export function mergedIdentity(before: Identity | undefined, after: Identity): I
 export function explainIdentityChange({ trait, source, from, to }: IdentityChange): string {
   const wayForward =
     source !== undefined
-      ? "Change it back, or declare the source under a new name, so that its keys load as new ones."
+      ? "Change it back, or run dv run and declare the source under a new name, without renamedFrom, so that its keys load as new ones. If only a column's name has changed, give that column renamedFrom."
       : /algorithm|recipe|encoding|tenant/.test(trait)
         ? "Change it back, or deploy into a new database and move the history there with dv backload."
         : "Change it back, or declare the table under a new name and fill it with dv backload. This one keeps its rows.";

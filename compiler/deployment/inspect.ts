@@ -10,11 +10,13 @@ import { GATE, gateTable, type Gate } from "./gate";
 import { LOAD_TIME, loadedTableOf } from "./identity";
 import { inspectObjects, liveWarehouse, warehousesQuestion } from "./inspect-objects";
 import { NOTHING_DEPLOYED, type Live, type LiveColumn, type LiveObject, type LiveTable } from "./live";
+import { lastLoadsQuestion } from "./loads";
 import { latestEntries, MANIFEST, objectKey, parseManifest, tableEntry } from "./manifest";
 import type { Manifest, ManifestRow, Place } from "./manifest";
 import { keyOf } from "./objects";
 import { jsonRow, question, together, type Fields, type Inquiry, type Question } from "./probes";
 import { holdsData } from "./table-ddl";
+import { inspectDefinitions } from "./unrecorded-sources";
 
 interface ColumnRow {
   name: string;
@@ -65,6 +67,7 @@ export function* inspect(plan: Plan): Inquiry<Live> {
     manifest: has(MANIFEST) ? manifestQuestion(settings) : undefined,
     gate: has(GATE) ? gateQuestion(settings) : undefined,
     feeders: has(LOAD_LOG) ? feedersQuestion(settings) : undefined,
+    loads: has(LOAD_LOG) ? lastLoadsQuestion(settings) : undefined,
   });
   const manifest = parseManifest(settings, stored.manifest);
   const feeders = new Map<string, Set<string>>();
@@ -79,6 +82,8 @@ export function* inspect(plan: Plan): Inquiry<Live> {
     neighbours: settings.readOnly ? yield* inspectNeighbours(settings, plain) : new Map(),
     gate: stored.gate[0],
     feeders,
+    loads: stored.loads,
+    definitions: yield* inspectDefinitions(settings, manifest),
     objects,
     tables: yield* inspectRows(plan, tables, manifest),
   };

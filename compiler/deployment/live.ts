@@ -1,6 +1,7 @@
 // What an account holds of a vault at one moment. Everything that compares it with a plan is pure.
 import type { DataType } from "../../syntax/data-types";
 import type { Gate } from "./gate";
+import type { LastLoad } from "./loads";
 import { NO_MANIFEST, objectKey, type Manifest, type ObjectKey, type Traits } from "./manifest";
 
 export interface LiveColumn {
@@ -43,6 +44,9 @@ export interface Live {
   readonly gate?: Gate;
   /** For each table that the load log shows rows for, the sources that brought them. */
   readonly feeders: ReadonlyMap<string, ReadonlySet<string>>;
+  readonly loads: readonly LastLoad[];
+  /** By name, the SQL of staging views and tasks. Only where the manifest does not say how a source is read. */
+  readonly definitions: ReadonlyMap<string, string>;
 }
 
 export const NOTHING_DEPLOYED: Live = {
@@ -53,6 +57,8 @@ export const NOTHING_DEPLOYED: Live = {
   manifest: NO_MANIFEST,
   neighbours: new Map(),
   feeders: new Map(),
+  loads: [],
+  definitions: new Map(),
 };
 
 /** The `objectKey` of all that the last whole deployment left. */

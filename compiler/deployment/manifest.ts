@@ -1,10 +1,13 @@
 // The manifest is a table in the vault's own database. It records what stored rows depend on and what is deployed,
 // so the guards hold whatever has happened to Pulumi's state.
 import type { DataType } from "../../syntax/data-types";
+import type { EarlierReading, Edition } from "../editions/editions";
+import type { Reading, Uptake } from "../editions/reading";
 import { inUtilities } from "../names";
 import type { TablePlan } from "../plan";
 import type { Settings } from "../settings";
 import { join, objectId, sql, text, type Sql } from "../sql";
+import type { Column } from "../vault";
 import { DeploymentRefused, refusal } from "./findings";
 
 export const MANIFEST = "DV_MANIFEST";
@@ -37,6 +40,7 @@ export type TableChange =
   | { readonly kind: "rebuild"; readonly keep: readonly StoredColumn[]; readonly dated?: string }
   | { readonly kind: "add" | "widen"; readonly column: StoredColumn }
   | { readonly kind: "rename"; readonly from: string; readonly to: string }
+  | { readonly kind: "move"; readonly from: string }
   | { readonly kind: "relax"; readonly column: string }
   | { readonly kind: "describe"; readonly column?: string };
 
@@ -68,6 +72,46 @@ export interface TableFacts {
   readonly tracked: boolean;
   /** What this revision did to the table. */
   readonly changes: readonly TableChange[];
+}
+
+/** How one table reads a source. It outlives the table's place in the model. */
+export interface FedTable {
+  readonly uptake: Uptake;
+  /** Of the rows that arrive now. */
+  readonly reading: Reading;
+  readonly earlier: readonly EarlierReading[];
+  /** The time of the last load to succeed before that reading was deployed. */
+  readonly since?: string;
+}
+
+export type ColumnRename = readonly [from: string, to: string];
+
+export interface SourceFacts {
+  /** A digest of what the model says about how its rows are read. */
+  readonly shape: string;
+  /** Set once the source goes on under another name, which leaves this one free. */
+  readonly renamedTo?: string;
+  readonly formerNames: readonly string[];
+  readonly renamedColumns: readonly ColumnRename[];
+  /** Somebody else's table, if it reads one. */
+  readonly table?: string;
+  /** With those that have left the model and stay in the landing table. */
+  readonly columns: readonly Column[];
+  readonly where: string;
+  /** Of a derived source. */
+  readonly rule?: { readonly query: string; readonly recordSource: string };
+  /** How many editions have been closed. */
+  readonly closed: number;
+  /** Those that may still have rows, each with the filter that they arrived under. */
+  readonly editions: readonly (Edition & { readonly where: string })[];
+  readonly tables: Readonly<Record<string, FedTable>>;
+  /** What this revision did. */
+  readonly changes: {
+    /** The old name, and the revision in which its entry gives it up. */
+    readonly renamedFrom?: { readonly name: string; readonly revision: number };
+    readonly renamedColumns: readonly ColumnRename[];
+    readonly closes: boolean;
+  };
 }
 
 export type ObjectKind = "task" | "view" | "stream" | "warehouse" | "dynamic table" | "function" | "table";
@@ -118,19 +162,26 @@ export interface Manifest {
   readonly objects: readonly DeployedObject[];
   /** By entry name. A table's entry outlives its place in the model. */
   readonly tables: ReadonlyMap<string, Entry<TableFacts>>;
+  /** By source name. A source's entry outlives its place in the model too. */
+  readonly sources: ReadonlyMap<string, Entry<SourceFacts>>;
 }
 
-export const NO_MANIFEST: Manifest = { objects: [], tables: new Map() };
+export const NO_MANIFEST: Manifest = { objects: [], tables: new Map(), sources: new Map() };
 
 export const FOUNDATION = "foundation";
 export const DEPLOYMENT = "deployment";
 export const OBJECTS = "objects/";
 const TABLES = "table/";
+const SOURCES = "source/";
+
+export const sourceEntry = (name: string): string => `${SOURCES}${name}`;
+export const landingEntry = (name: string): string => `${TABLES}landing/${name}`;
+export const vaultEntry = (name: string): string => `${TABLES}vault/${name}`;
 
 /** Without the schema's name, so that an entry still fits its table after `ALTER SCHEMA … RENAME`. */
 export function tableEntry({ role, name }: TablePlan): string {
-  const place = role === "landing" ? "landing" : role === "vault" || role === "snapshot" ? "vault" : "utilities";
-  return `${TABLES}${place}/${name.name}`;
+  if (role === "landing") return landingEntry(name.name);
+  return role === "vault" || role === "snapshot" ? vaultEntry(name.name) : `${TABLES}utilities/${name.name}`;
 }
 
 export function objectKey({ kind, schema, name }: ObjectKey): string {
@@ -216,5 +267,6 @@ export function parseManifest(place: Place, rows: readonly ManifestRow[]): Manif
       .sort((a, b) => a.entry.localeCompare(b.entry, "en", { numeric: true }))
       .flatMap(({ facts }) => facts),
     tables: new Map(read<TableFacts>(TABLES).map((entry) => [entry.entry, entry])),
+    sources: new Map(read<SourceFacts>(SOURCES).map((entry) => [entry.entry.slice(SOURCES.length), entry])),
   };
 }

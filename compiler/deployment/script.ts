@@ -73,15 +73,16 @@ function withDdlApplied(plan: Plan): Plan {
 }
 
 /** A script cannot compare tables with the model, so it must not run over those of another model. */
-function refuseOtherVersions({ plan, tables }: Deployment): Sql {
+function refuseOtherVersions({ plan, tables, sources }: Deployment): Sql {
+  const entries = [...tables, ...sources].map(({ entry }) => entry);
   return sql`
     DECLARE
       other_version EXCEPTION (-20104, 'This database holds tables of another version of the model. Deploy with dv up, which checks each change.');
     BEGIN
       IF (EXISTS (
         SELECT 1 FROM ${manifestTable(plan.vault.settings)}
-        WHERE "ENTRY" IN (${list(tables.map(({ entry }) => text(entry.entry)))})
-          AND PARSE_JSON("FACTS"):shape::VARCHAR NOT IN (${list(tables.map(({ entry }) => text(entry.facts.shape)))})
+        WHERE "ENTRY" IN (${list(entries.map(({ entry }) => text(entry)))})
+          AND PARSE_JSON("FACTS"):shape::VARCHAR NOT IN (${list(entries.map(({ facts }) => text(facts.shape)))})
       )) THEN
         RAISE other_version;
       END IF;

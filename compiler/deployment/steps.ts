@@ -10,6 +10,7 @@ import { MODEL, modelEntries } from "./model-entries";
 import { createFunction, createTask, createWarehouse, dropObject } from "./object-ddl";
 import type { Objects } from "./objects";
 import { digest } from "./seal";
+import { sourceStatements } from "./source-steps";
 import { createFoundation, tableDdl } from "./table-ddl";
 import type { TableState } from "./tables";
 
@@ -69,6 +70,7 @@ export function contentDigest(content: Content): string {
     ...objects.streams.map(({ comment }) => comment),
     ...rolesOf(plan).flatMap(grantsTo),
     JSON.stringify(records),
+    ...sourceStatements(settings, content.sources),
     [closeGate(settings, 0), openGateIfWhole(settings, 0), plan.wake],
   ];
   return digest(parts.map((part) => digest(String(part))).join());
@@ -120,6 +122,7 @@ export function completion(deployment: Deployment): Sql[] {
   const { settings } = plan.vault;
   return [
     ...rolesOf(plan).flatMap((role) => [createRole(role), ...grantsTo(role)]),
+    ...sourceStatements(settings, deployment.sources),
     ...[OBJECTS, MODEL].map(
       (prefix) =>
         sql`DELETE FROM ${manifestTable(settings)} WHERE STARTSWITH("ENTRY", ${text(prefix)}) AND "REVISION" <> ${entry.revision}`,

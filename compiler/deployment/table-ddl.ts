@@ -50,6 +50,8 @@ export function changeDdl(table: TablePlan, change: TableChange): Sql {
       return sql`ALTER TABLE ${name} ALTER COLUMN ${id(change.column.name)} SET DATA TYPE ${typeName(change.column.type)}`;
     case "rename":
       return sql`ALTER TABLE ${name} RENAME COLUMN ${id(change.from)} TO ${id(change.to)}`;
+    case "move":
+      return sql`ALTER TABLE IF EXISTS ${objectId({ ...table.name, name: change.from })} RENAME TO ${name}`;
     case "relax":
       return sql`ALTER TABLE ${name} ALTER COLUMN ${id(change.column)} DROP NOT NULL`;
     case "track":

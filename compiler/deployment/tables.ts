@@ -48,7 +48,8 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
       : existingTable(table, before, found, context, notes);
   const ownsDdl = settings.ddl === "apply" || table.role === "bookkeeping";
   const refused = notes.findings.some(({ severity }) => severity === "refusal");
-  for (const { change, reason, modelled } of needs.changes) {
+  const changes = [...moves(table), ...needs.changes];
+  for (const { change, reason, modelled } of changes) {
     const action = change.kind === "create" ? "create" : change.kind === "rebuild" ? "replace" : "update";
     if (!ownsDdl && altersShape(change)) notes.refuse(`${reason} ${FORBIDDEN[settings.ddl]}`, action);
     else if (modelled && !refused) notes.change(action, reason);
@@ -61,7 +62,7 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
   const comments = commentsOf(table);
   const remade = needs.changes.some(({ change }) => change.kind === "create" || change.kind === "rebuild");
   const touchUps = ownsDdl && !remade ? touchUp(table, before, comments, notes) : [];
-  const needed = [...needs.changes.map(({ change }) => change), ...touchUps];
+  const needed = [...changes.map(({ change }) => change), ...touchUps];
   const facts: TableFacts = {
     shape: digest(JSON.stringify([table.name.name, storedColumns(table), identity, table.definition])),
     identity: mergedIdentity(before?.identity, identity),
@@ -79,6 +80,11 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
   const revision = recorded ? recorded.revision + 1 : context.firstRevision;
   const entry = pending || !recorded ? { entry: tableEntry(table), revision, facts } : recorded;
   return { plan: table, entry, needed, findings: notes.findings };
+}
+
+function moves({ renamedFrom: from }: TablePlan): Explained[] {
+  if (from === undefined) return [];
+  return [{ change: { kind: "move", from }, reason: `Table ${from} gets this name, with its rows.`, modelled: true }];
 }
 
 const FORBIDDEN: Readonly<Record<Settings["ddl"], string>> = {

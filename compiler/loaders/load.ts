@@ -1,13 +1,14 @@
 // One loader in the making: the batch that it reads, its scratch tables, and the audit values that it writes.
 import { BOOLEAN, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
 import type { Context } from "../context";
+import { EarlierRows } from "../editions/earlier-rows";
 import type { Hashing, Value } from "../hashing";
 import { inUtc } from "../hashing/value-text";
 import { extractTime } from "../layout";
 import { inUtilities, inVault } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
-import { columnOf, id, lines, list, objectId, paragraphs, sql, text, type Part, type Sql } from "../sql";
+import { columnOf, id, lines, list, objectId, paragraphs, sql, text, where, type Part, type Sql } from "../sql";
 import type { Staging } from "../staging";
 import type { Column, Source } from "../vault";
 import { loaderBlock, option, type ScratchTable } from "./frame";
@@ -122,6 +123,7 @@ export class Load {
     const { fromRun, read, ...reading } = source.streamed ? readStream(this) : readView(this);
     const work = sql`
       ${read}
+      ${this.readEarlierRows()}
 
       IF (staged > 0) THEN
         ${paragraphs([...steps, this.held.length > 0 && quarantineStep(this, this.held), requireReconciled(settings, step)])}
@@ -162,8 +164,34 @@ export class Load {
     });
   }
 
-  /** Inserts all the rows of a view, stream or table into the batch. */
+  /** Inserts the rows of a view, stream or table into the batch, but for those that arrived before an edit. */
   fill(from: Sql): Sql {
+    return sql`
+      ${this.copy(from)}
+      ${where(this.earlierRows.isOfToday)}`;
+  }
+
+  private get earlierRows(): EarlierRows {
+    return new EarlierRows(this.settings, this.staging, this.step.target);
+  }
+
+  /** They belong to each load that reads the source's whole table. */
+  private readEarlierRows(): Part {
+    const { query } = this.earlierRows;
+    if (!query) return false;
+    const rows = sql`
+      (
+        ${query}
+      )`;
+    return sql`
+      IF (${this.source.streamed ? sql`is_new_stream` : sql`NOT is_replay`}) THEN
+        -- Rows that arrived before an edit of the model keep the meaning that they had.
+        ${this.copy(rows)};
+        staged := staged + SQLROWCOUNT;
+      END IF;`;
+  }
+
+  private copy(from: Sql): Sql {
     const { applied } = this.staging;
     const values = [...this.batchColumns.values()].map(({ name }) =>
       name === applied.name && !this.source.appliedAt ? sql`COALESCE(${id(name)}, :load_timestamp)` : id(name),

@@ -4,6 +4,7 @@ import { checkObjectNames } from "./collisions";
 import { checkCycles, resolveAfter } from "./dependencies";
 import { resolveQueries } from "./derived";
 import { checkExpressions } from "./expressions";
+import { checkFormerNames } from "./former-names";
 import { resolveHub } from "./hubs";
 import { Registry } from "./identifiers";
 import { resolveLink } from "./links";
@@ -54,6 +55,7 @@ export function resolveVault(draft: ModelDraft, problems: Problems, harvest?: Ha
   };
 
   for (const source of sources) checkExpressions(source, problems);
+  checkFormerNames(sources, problems);
   resolveQueries(vault, draft, scope);
   resolveAfter(vault, draft, problems);
   checkCycles(vault, problems);

@@ -15,7 +15,14 @@ import {
 } from "./schema-values";
 import { omittedColumns, systemColumns, vaultSchema } from "./schema-vault";
 
-const column = z.union([text, z.strictObject({ type: text.describe("A Snowflake type."), description })]);
+const column = z.union([
+  text,
+  z.strictObject({
+    type: text.describe("A Snowflake type."),
+    description,
+    renamedFrom: optional(text, "The column's old name. The rows that have landed keep their values."),
+  }),
+]);
 
 const derivedColumn = z.strictObject({
   type: text.describe("The Snowflake type of the result."),
@@ -25,6 +32,7 @@ const derivedColumn = z.strictObject({
 
 const sourceSchema = z.strictObject({
   description,
+  renamedFrom: optional(text, "The source's old name. It keeps its landing table and its unread rows."),
   columns: z
     .union([mapOf(column), z.literal("harvest")])
     .describe('Each column with its Snowflake type, or "harvest" for those that `dv harvest` saved.'),

@@ -49,8 +49,8 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
 
   const columns = Object.entries(declaredColumns(draft, origin, surroundings)).map(([written, value]) => {
     const at = [...path, "columns", written];
-    const column =
-      typeof value === "string" ? declare(written, at, value) : declare(written, at, value.type, value.description);
+    const { type, description, renamedFrom } = typeof value === "string" ? { type: value } : value;
+    const column = { ...declare(written, at, type, description), ...formerName(renamedFrom) };
     registry.declare(written, at, column);
     return column;
   });
@@ -66,6 +66,7 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     name,
     label,
     description: given.description,
+    ...formerName(given.renamedFrom),
     origin,
     columns,
     derived,
@@ -84,6 +85,10 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
   };
   checkSource(source, draft, surroundings);
   return { ...draft, source, columns: registry };
+}
+
+function formerName(written: string | undefined): { renamedFrom?: string } {
+  return written === undefined ? {} : { renamedFrom: storedName(written) };
 }
 
 function resolveOrigin(

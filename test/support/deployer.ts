@@ -1,3 +1,4 @@
+import type { RunOptions } from "../../compiler/bookkeeping";
 import { compile } from "../../compiler/compile";
 import { ask, prepare, refusalOf, type Deployment, type Finding } from "../../compiler/deployment";
 import * as ddl from "../../compiler/deployment/object-ddl";
@@ -6,6 +7,7 @@ import * as steps from "../../compiler/deployment/steps";
 import { checkModel, requireVault, type Model } from "../../compiler/model";
 import type { Plan } from "../../compiler/plan";
 import { LocalAccount } from "../../local";
+import { quoteText } from "../../syntax/quoting";
 import { sessionOn, type Sql } from "./account";
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- tests edit a model anywhere
@@ -96,6 +98,15 @@ export class Deployer {
 
   async run(): Promise<void> {
     await this.sql("EXECUTE TASK SHOP.UTILITIES.TASK_DV_LOAD_ROOT AWAIT");
+  }
+
+  /** Runs one source's loaders over the rows of a staging query, as a backload or a replay does. */
+  async runOver(staged: string, options: Partial<RunOptions>): Promise<void> {
+    const input = '"SHOP"."UTILITIES"."DV_INPUT_TEST"';
+    await this.sql.connection.execute(`CREATE OR REPLACE TABLE ${input} AS ${staged}`);
+    await this.sql("INSERT INTO SHOP.UTILITIES.DV_WAKE_CALLS SELECT 'test', SYSDATE()");
+    const config = quoteText(JSON.stringify({ ...options, input }));
+    await this.sql(`EXECUTE TASK SHOP.UTILITIES.TASK_DV_LOAD_ROOT USING CONFIG = ${config} AWAIT`);
   }
 
   /** Deploys, lands a row in each source, and runs. */

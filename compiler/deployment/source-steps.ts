@@ -1,0 +1,72 @@
+// What a deployment writes about a source: its entry, its new names, and the rows of the edition that it closes.
+import { QUARANTINE } from "../bookkeeping";
+import { earlierRowsTable, isOfEdition, rowHash } from "../editions/editions";
+import { rowHash as heldRowHash } from "../hashing/row-hash";
+import { inUtilities } from "../names";
+import { quarantinedRows } from "../replay";
+import type { Settings } from "../settings";
+import { and, list, objectId, sql, text, where, type Sql } from "../sql";
+import { chunks, when } from "./blocks";
+import { record, sourceEntry, unrecorded, type Entry, type SourceFacts } from "./manifest";
+import type { SourceState } from "./source-edits";
+
+const ENTRIES_PER_STATEMENT = 50;
+
+/** These run last, when the source's table has its new name and columns, and before the graph starts again. */
+export function sourceStatements(settings: Settings, sources: readonly SourceState[]): Sql[] {
+  const changes = sources.flatMap(
+    (state) =>
+      when(unrecorded(settings, state.entry), [...renames(settings, state), ...closing(settings, state)]) ?? [],
+  );
+  const entries = sources.flatMap((state) => [state.entry, ...givenUp(state)]);
+  return [...changes, ...chunks(entries, ENTRIES_PER_STATEMENT).map((part) => record(settings, part))];
+}
+
+function givenUp({ source, entry: { facts } }: SourceState): Entry<SourceFacts>[] {
+  const { renamedFrom } = facts.changes;
+  if (!renamedFrom) return [];
+  const left = { ...facts, renamedTo: source.name, editions: [], tables: {} };
+  return [{ entry: sourceEntry(renamedFrom.name), revision: renamedFrom.revision, facts: left }];
+}
+
+function renames(settings: Settings, { source, entry: { facts } }: SourceState): Sql[] {
+  const { renamedFrom, renamedColumns } = facts.changes;
+  const quarantine = objectId(inUtilities(settings, QUARANTINE));
+  const moved = (table: Sql): Sql =>
+    sql`UPDATE ${table} SET SOURCE = ${text(source.name)} WHERE SOURCE = ${text(renamedFrom?.name)}`;
+  const inHeldRows = renamedColumns.flatMap(([from, to]) => {
+    const isOld = sql`SOURCE = ${text(source.name)} AND GET(ROW_DATA, ${text(to)}) IS NULL`;
+    const value = sql`COALESCE(GET(ROW_DATA, ${text(from)}), PARSE_JSON('null'))`;
+    const data = sql`OBJECT_INSERT(OBJECT_DELETE(ROW_DATA::OBJECT, ${text(from)}), ${text(to)}, ${value})`;
+    return sql`UPDATE ${quarantine} SET ROW_DATA = ${data}, ROW_HASH = ${heldRowHash(
+      data,
+      source.columns.map(({ name }) => name),
+    )} WHERE ${isOld}`;
+  });
+  if (renamedFrom === undefined) return inHeldRows;
+  const hadEditions = facts.closed > (facts.changes.closes ? 1 : 0);
+  return [moved(quarantine), ...(hadEditions ? [moved(earlierRowsTable(settings))] : []), ...inHeldRows];
+}
+
+function closing(settings: Settings, { source, entry: { facts } }: SourceState): Sql[] {
+  const { origin } = source;
+  const edition = facts.editions.at(-1);
+  if (!facts.changes.closes || !edition || origin.kind !== "table") return [];
+  const table = earlierRowsTable(settings);
+  const older = facts.editions.slice(0, -1);
+  const isNew = and(older.map((other) => sql`NOT ${isOfEdition(settings, source, other, rowHash(source, other))}`));
+  const hashes = (rows: Sql): Sql => sql`SELECT ${rowHash(source, edition)} AS row_hash FROM ${rows} ${where(isNew)}`;
+  return [
+    sql`
+      CREATE TABLE IF NOT EXISTS ${table} (SOURCE VARCHAR NOT NULL, EDITION NUMBER(38,0) NOT NULL, ROW_HASH VARCHAR NOT NULL)
+      COMMENT = 'The rows that each source held when it was edited. Loaders read them as they did before'`,
+    sql`DELETE FROM ${table} WHERE SOURCE = ${text(source.name)} AND EDITION NOT IN (${list([0, ...older.map(({ number }) => number)])})`,
+    sql`
+      INSERT INTO ${table} (SOURCE, EDITION, ROW_HASH)
+      SELECT ${text(source.name)}, ${edition.number}, row_hash FROM (
+        ${hashes(objectId(origin.table))}
+        UNION
+        ${hashes(quarantinedRows(settings, source, edition.columns, "TRUE"))}
+      )`,
+  ];
+}

@@ -1,0 +1,133 @@
+// A manifest may lack a source's entry, since the first release wrote none. Its deployed SQL still shows most edits.
+import type { Expression, Query, Select } from "../../syntax/ast";
+import { parseExpression, parseQuery } from "../../syntax/parse";
+import { quoteName } from "../../syntax/quoting";
+import { outputName } from "../../syntax/references";
+import { tokenize } from "../../syntax/tokens";
+import { Context } from "../context";
+import { uptakeOf } from "../editions/reading";
+import { normalForm, parsed } from "../editions/user-sql";
+import { SEQUENCE } from "../layout";
+import type { Settings } from "../settings";
+import { id, sql, text } from "../sql";
+import { stagingQuery } from "../staging";
+import type { LoadedTable, Source, Vault } from "../vault";
+import type { Live } from "./live";
+import { vaultEntry, type Manifest } from "./manifest";
+import { question, together, type Inquiry } from "./probes";
+import type { Renaming } from "./renames";
+import { SEAL } from "./seal";
+
+interface Definition {
+  name: string;
+  text?: string;
+}
+
+/** By name, the text of staging views and satellites' tasks. It is asked for only where an entry is lacking. */
+export function* inspectDefinitions(settings: Settings, manifest: Manifest): Inquiry<Live["definitions"]> {
+  const { database, schemas } = settings;
+  if (!manifest.deployment?.facts.sources.some(({ name }) => !manifest.sources.has(name))) return new Map();
+  const { views, tasks } = yield* together({
+    views: question<Definition>(
+      "staging-views",
+      [[{ name: sql`"name"`, text: sql`"text"` }, sql`$1 WHERE "schema_name" = ${text(schemas.staging)}`]],
+      sql`SHOW VIEWS IN DATABASE ${id(database)}`,
+    ),
+    tasks: question<Definition>(
+      "ordering-tasks",
+      [
+        [
+          { name: sql`"name"`, text: sql`"definition"` },
+          sql`$1 WHERE "schema_name" = ${text(schemas.utilities)} AND (CONTAINS("definition", 'sequence_no') OR CONTAINS("definition", ${text(READS_EXTRACTS)}))`,
+        ],
+      ],
+      sql`SHOW TASKS IN DATABASE ${id(database)}`,
+    ),
+  });
+  return new Map([...views, ...tasks].map((row) => [row.name, row.text ?? ""]));
+}
+
+const READS_EXTRACTS = "extracts AS (";
+
+export interface UnrecordedEdits {
+  /** In the model's words, such as `appliedAt`. */
+  readonly parts: readonly string[];
+  /** Undefined where nothing is deployed to tell by. */
+  readonly wasTimed?: boolean;
+}
+
+/** `tables` are those that have read rows of the source. */
+export function unrecordedEdits(
+  source: Source,
+  renaming: Renaming,
+  tables: readonly LoadedTable[],
+  { vault, live }: { readonly vault: Vault; readonly live: Live },
+): UnrecordedEdits {
+  const deployed = live.definitions.get(`STG_${renaming.from ?? source.name}`)?.split(SEAL)[1];
+  if (deployed === undefined || tables.length === 0) return { parts: [] };
+  const staging = new Context(vault).staging(source);
+  const before = stagedValues(renamed(deployed.replace(/^.*\n/, "").replace(/;\s*$/, ""), renaming));
+  const after = stagedValues(String(stagingQuery(vault.settings, staging).query));
+  if (!before || !after) return { parts: [] };
+
+  const differs = (column: string): boolean => before(column) !== after(column);
+  const parts = new Set([...(differs(WHERE) ? ["where"] : []), ...(differs(APPLIED) ? ["appliedAt"] : [])]);
+  for (const table of tables) {
+    const { attributes, heeds } = uptakeOf(table);
+    const stored = live.manifest.tables.get(vaultEntry(table.table))?.facts.columns ?? [];
+    const task = live.manifest.objects.find((object) => object.kind === "task" && object.table === table.table);
+    const body = live.definitions.get(task?.name ?? "") ?? "";
+    const orderedBy = /b\."((?:[^"]|"")+)" AS sequence_no/.exec(body)?.[1]?.replaceAll('""', '"');
+    const order = orderedBy && before(renaming.columns.get(orderedBy) ?? orderedBy);
+    const wasOrdered = stored.some(({ name }) => name === SEQUENCE);
+    const edited = {
+      deletedWhen: differs("DV_DELETED"),
+      orderBy: source.orderBy ? !wasOrdered || (!!order && order !== after(source.orderBy.name)) : wasOrdered,
+      extractedAt: source.extractedAt !== undefined,
+      extract: task !== undefined && body.includes(READS_EXTRACTS) !== (source.extract === "full"),
+    };
+    for (const key of heeds) if (edited[key]) parts.add(key);
+
+    const hashdiff = `DV_HASHDIFF_${table.table}`;
+    const kept = Object.entries(attributes).filter(([name]) => stored.some((column) => column.name === name));
+    const isSameSet =
+      kept.length === Object.keys(attributes).length &&
+      kept.length === stored.filter((column) => column.attribute).length;
+    const hashed = before(hashdiff);
+    const moved = kept.filter(([, column]) => hashed !== undefined && !hashed.includes(after(column) ?? ""));
+    for (const [name] of moved) parts.add(`attribute ${name}`);
+    if (isSameSet && moved.length === 0 && hashed !== undefined && differs(hashdiff)) parts.add("attributes");
+  }
+  return { parts: [...parts], wasTimed: before(APPLIED) !== normalForm(LOAD_TIMED) };
+}
+
+const WHERE = "";
+const APPLIED = "DV_APPLIED_TIMESTAMP";
+const LOAD_TIMED = parseExpression("NULL::TIMESTAMP_NTZ");
+
+function renamed(query: string, { columns }: Renaming): string {
+  return tokenize(query).reduceRight((soFar, { kind, value, start, end }) => {
+    const name = (kind === "word" || kind === "quoted") && columns.get(value);
+    return name ? `${soFar.slice(0, start)}${quoteName(name)}${soFar.slice(end)}` : soFar;
+  }, query);
+}
+
+/** Gives the normal form of each column of a staging view, and of its filter, with the derived columns spelled out. */
+function stagedValues(view: string): ((column: string) => string | undefined) | undefined {
+  const outer = parsed(view, parseQuery)?.body;
+  if (outer?.kind !== "select") return undefined;
+  const inner = innerQuery(outer.from)?.body;
+  const named = (items: typeof outer.items): Map<string, Expression> =>
+    new Map(items.map((item) => [outputName(item), item.expression]));
+  const [shown, rules] = [named(outer.items), named(inner?.kind === "select" ? inner.items : [])];
+  const isCastOnly = (name: string, rule: Expression | undefined): boolean =>
+    rule?.kind === "cast" && rule.operand.kind === "column" && rule.operand.name === name;
+  return (column) => {
+    const value = column === WHERE ? outer.where : shown.get(column);
+    return value && normalForm(value, (name) => (isCastOnly(name, rules.get(name)) ? undefined : rules.get(name)));
+  };
+}
+
+function innerQuery(from: Select["from"]): Query | undefined {
+  return from?.kind === "derived" ? from.query : undefined;
+}

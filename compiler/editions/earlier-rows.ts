@@ -1,0 +1,60 @@
+// How a table's loader tells the rows of closed editions from the others, and reads them.
+import type { Settings } from "../settings";
+import { and, id, objectId, or, sql, unionAll, type Sql } from "../sql";
+import type { Staging } from "../staging";
+import type { LoadedTable } from "../vault";
+import { earlierReadings, isOfEdition, rowHash, type Edition } from "./editions";
+import { NOTHING, type Reading } from "./reading";
+
+export class EarlierRows {
+  private readonly readings: ReturnType<typeof earlierReadings>;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly staging: Staging,
+    private readonly table: LoadedTable,
+  ) {
+    this.readings = earlierReadings(staging.editions, table.table);
+  }
+
+  /** Holds for the rows of the staging view, or of a stream on it, that the table reads as the model says today. */
+  get isOfToday(): Sql {
+    return this.isOfNone((edition) => id(this.staging.editionHash(edition).name));
+  }
+
+  /** The other rows of the source's table, with the staging view's columns. Undefined if the table takes none. */
+  get query(): Sql | undefined {
+    const { origin } = this.staging.source;
+    const queries = origin.kind === "table" ? this.queries(objectId(origin.table), (reading) => reading) : [];
+    return queries.length > 0 ? unionAll(queries) : undefined;
+  }
+
+  /** Stages `rows`, which have the columns of the source's table, each by the reading of its edition. */
+  stage(rows: Sql, adapt: (reading: Reading) => Reading): Sql {
+    const isOfToday = this.isOfNone((edition) => rowHash(this.staging.source, edition));
+    const today = this.staging.query(sql`(SELECT * FROM ${rows} WHERE ${isOfToday})`, { cast: false, isReplay: true });
+    return unionAll([today, ...this.queries(rows, adapt)]);
+  }
+
+  private isOfNone(hash: (edition: Edition) => Sql): Sql {
+    const editions = this.readings.flatMap((earlier) => earlier.editions);
+    return and(editions.map((edition) => sql`NOT ${this.isOf(edition, hash(edition))}`));
+  }
+
+  private queries(rows: Sql, adapt: (reading: Reading) => Reading): Sql[] {
+    return this.readings.flatMap(({ reading, editions }) => {
+      if (editions.length === 0 || reading.where === NOTHING.where) return [];
+      const isTheirs = or(editions.map((edition) => this.isOf(edition, rowHash(this.staging.source, edition))));
+      const theirs = sql`
+        (
+          SELECT * FROM ${rows}
+          WHERE ${isTheirs}
+        )`;
+      return this.staging.queryAsEarlier(theirs, this.table, adapt(reading));
+    });
+  }
+
+  private isOf(edition: Edition, hash: Sql): Sql {
+    return isOfEdition(this.settings, this.staging.source, edition, hash);
+  }
+}

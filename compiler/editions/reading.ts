@@ -1,0 +1,114 @@
+// What a table takes from a row of its source, as SQL over the columns of the source's table alone.
+import { quoteName } from "../../syntax/quoting";
+import { inUtc } from "../hashing/value-text";
+import { hashedAttributes, isChained, kindOf } from "../layout";
+import { expression, id, raw, sql, typeName } from "../sql";
+import type { Column, LoadedTable, Source } from "../vault";
+import { replaceColumns, sameMeaning, widest } from "./user-sql";
+
+/** By the model's word for each part: `where`, `appliedAt`, `deletedWhen`, `orderBy`, `extractedAt`, `attribute TIER`. */
+export type Reading = Readonly<Record<string, string>>;
+
+/** What a table takes from its source: for each attribute its column, and which of the source's keys it heeds. */
+export interface Uptake {
+  readonly attributes: Readonly<Record<string, string>>;
+  readonly heeds: readonly ("deletedWhen" | "orderBy" | "extractedAt" | "extract")[];
+}
+
+/** The part of a reading for a key that the source does not have. */
+export const UNSET = "NULL";
+
+/** It admits no row. */
+export const NOTHING: Reading = { where: "FALSE" };
+
+export const attributePart = (name: string): string => `attribute ${name}`;
+
+export function uptakeOf(table: LoadedTable): Uptake {
+  if (table.type === "hub" || table.type === "link") return { attributes: {}, heeds: [] };
+  const kind = kindOf(table);
+  const isEvents = kind === "nonHistorized" || kind === "recordTracking";
+  return {
+    attributes: Object.fromEntries(hashedAttributes(table).map(({ name, from }) => [name, from.name])),
+    heeds: [
+      ...(isChained(table) ? [] : (["orderBy"] as const)),
+      ...(isEvents ? [] : (["deletedWhen", "extractedAt"] as const)),
+      ...(kind === "status" || kind === "effectivity" ? (["extract"] as const) : []),
+    ],
+  };
+}
+
+/** An attribute whose column the source no longer has is left out. */
+export function readingOf(source: Source, { attributes, heeds }: Uptake): Reading {
+  const value = (column: Column | undefined): string => (column && columnSql(source, column.name)) ?? UNSET;
+  const { appliedAt } = source;
+  const keys = {
+    deletedWhen: overColumns(source, source.deletedWhen ?? UNSET),
+    orderBy: value(source.orderBy),
+    extractedAt: value(source.extractedAt),
+    extract: `'${source.extract}'`,
+  };
+  return {
+    where: overColumns(source, source.where ?? "TRUE"),
+    appliedAt: appliedAt ? String(inUtc({ sql: raw(value(appliedAt)), type: appliedAt.type })) : UNSET,
+    ...Object.fromEntries(heeds.map((key) => [key, keys[key]])),
+    ...Object.fromEntries(
+      Object.entries(attributes).flatMap(([name, column]) => {
+        const text = columnSql(source, column);
+        return text === undefined ? [] : [[attributePart(name), text]];
+      }),
+    ),
+  };
+}
+
+/** A declared or derived column. */
+export function columnSql(source: Source, name: string): string | undefined {
+  const { origin, columns, derived } = source;
+  const rule = derived.find((column) => column.name === name);
+  if (rule) {
+    const text = replaceColumns(rule.sql, (used) => columnSql({ ...source, derived: [] }, used));
+    return String(sql`CAST(${expression(text)} AS ${typeName(widest(rule.type))})`);
+  }
+  const column = columns.find((candidate) => candidate.name === name);
+  if (!column) return undefined;
+  const isTyped = origin.kind === "table" && origin.owned;
+  return isTyped ? quoteName(name) : String(sql`CAST(${id(name)} AS ${typeName(widest(column.type))})`);
+}
+
+function overColumns(source: Source, text: string): string {
+  return replaceColumns(text, (name) => columnSql(source, name));
+}
+
+/** The parts that both readings have, and in which they differ. */
+export function differences(before: Reading, after: Reading): string[] {
+  return Object.keys(after).filter((part) => part in before && !sameMeaning(before[part], after[part]));
+}
+
+/** The source's columns through which a table's loader sees the parts of a reading. */
+export function carriers(source: Source, table: LoadedTable): [part: string, column: string][] {
+  const { attributes, heeds } = uptakeOf(table);
+  return [
+    ...Object.entries(attributes).map(([name, column]): [string, string] => [attributePart(name), column]),
+    ...(["orderBy", "extractedAt"] as const).flatMap((key): [string, string][] => {
+      const column = source[key];
+      return column && heeds.includes(key) ? [[key, column.name]] : [];
+    }),
+  ];
+}
+
+/** The columns that would have to hold two values at once, for a table to read rows in an earlier way. */
+export function overloadedColumns(source: Source, table: LoadedTable, earlier: Reading): string[] {
+  const uses = [
+    ...carriers(source, table).map(([part, column]) => ({ column, value: earlier[part] ?? columnSql(source, column) })),
+    ...keyColumns(table).map(({ name }) => ({ column: name, value: columnSql(source, name) })),
+  ];
+  const clashes = uses.filter((a) => uses.some((b) => a.column === b.column && !sameMeaning(a.value, b.value)));
+  return [...new Set(clashes.map(({ column }) => column))];
+}
+
+function keyColumns(table: LoadedTable): readonly Column[] {
+  if (table.type === "reference") return table.keys.map(({ from }) => from);
+  if (table.type !== "satellite") return [];
+  const { parent } = table;
+  if (parent.type === "hub") return parent.key.columns;
+  return [...parent.key.roles.flatMap(({ columns }) => columns), ...parent.key.childKeys];
+}
