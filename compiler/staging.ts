@@ -202,14 +202,18 @@ export function planStaging(vault: Vault, hashing: Hashing, editions: Editions):
 /** The query of a source's staging view, and the tables that it reads. */
 export function stagingQuery(settings: Settings, staging: Staging): { query: Sql; reads: ObjectName[] } {
   const { origin } = staging.source;
-  if (origin.kind === "table") {
-    return { query: staging.query(objectId(origin.table), { cast: !origin.owned }), reads: [origin.table] };
-  }
-  const rule = sql`
+  const rows = originSql(settings, staging.source);
+  if (origin.kind === "table") return { query: staging.query(rows, { cast: !origin.owned }), reads: [origin.table] };
+  return { query: staging.query(rows, { cast: true }), reads: origin.reads.map((table) => inVault(settings, table)) };
+}
+
+/** What a source's staging view selects from. */
+export function originSql(settings: Settings, { origin }: Source): Sql {
+  if (origin.kind === "table") return objectId(origin.table);
+  return sql`
     (
       ${raw(qualified(origin, settings))}
     )`;
-  return { query: staging.query(rule, { cast: true }), reads: origin.reads.map((table) => inVault(settings, table)) };
 }
 
 /** A view looks for unqualified names in its own schema, but a rule's mean the vault's. */

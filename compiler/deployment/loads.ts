@@ -34,7 +34,3 @@ export function lastLoadsQuestion(place: Place): Question<LastLoad> {
   const from = sql`${objectId(inUtilities(place, LOAD_LOG))} WHERE "SOURCE" IS NOT NULL GROUP BY "TARGET", "SOURCE"`;
   return question<LastLoad>("last-loads", [[fields, from]]);
 }
-
-export function isFailing({ succeededAt = "", failedAt = "" }: LastLoad): boolean {
-  return failedAt > succeededAt;
-}

@@ -151,7 +151,8 @@ function renameInKeys(
   declared: ReadonlySet<string>,
 ): Traits {
   const renames = all.filter(([from]) => pending.has(from) || !declared.has(from));
-  const words = /'(?:[^'\\]|\\.|'')*'|"(?:[^"]|"")*"|[\p{L}\p{N}_$]+/gu;
+  // Texts, types and functions are matched whole, so that none is taken for a column.
+  const words = /'(?:[^'\\]|\\.|'')*'|"(?:[^"]|"")*"|AS \w+|[\p{L}\p{N}_$]+(?: \()?/gu;
   const rename = (text: string, [from, to]: readonly [string, string]): string =>
     text === from
       ? to

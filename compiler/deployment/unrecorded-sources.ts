@@ -2,15 +2,15 @@
 import type { Expression, Query, Select } from "../../syntax/ast";
 import { parseExpression, parseQuery } from "../../syntax/parse";
 import { quoteName } from "../../syntax/quoting";
-import { outputName } from "../../syntax/references";
+import { columnsUsed, outputName } from "../../syntax/references";
 import { tokenize } from "../../syntax/tokens";
 import { Context } from "../context";
-import { uptakeOf } from "../editions/reading";
-import { normalForm, parsed } from "../editions/user-sql";
+import { attributePart, uptakeOf } from "../editions/reading";
+import { canonical, normalForm, parsed } from "../editions/user-sql";
 import { SEQUENCE } from "../layout";
 import type { Settings } from "../settings";
 import { id, sql, text } from "../sql";
-import { stagingQuery } from "../staging";
+import { originSql, stagingQuery } from "../staging";
 import type { LoadedTable, Source, Vault } from "../vault";
 import type { Live } from "./live";
 import { vaultEntry, type Manifest } from "./manifest";
@@ -70,35 +70,43 @@ export function unrecordedEdits(
   const after = stagedValues(String(stagingQuery(vault.settings, staging).query));
   if (!before || !after) return { parts: [] };
 
-  const differs = (column: string): boolean => before(column) !== after(column);
+  const differs = (column: string): boolean => before.formOf(column) !== after.formOf(column);
   const parts = new Set([...(differs(WHERE) ? ["where"] : []), ...(differs(APPLIED) ? ["appliedAt"] : [])]);
+  const { origin } = source;
+  const isMoved = origin.kind === "table" && origin.owned && renaming.from !== undefined;
+  if (
+    !isMoved &&
+    !canonical(deployed.replace(/^.*\n/, "")).includes(canonical(String(originSql(vault.settings, source))))
+  )
+    parts.add(origin.kind);
   for (const table of tables) {
     const { attributes, heeds } = uptakeOf(table);
     const stored = live.manifest.tables.get(vaultEntry(table.table))?.facts.columns ?? [];
     const task = live.manifest.objects.find((object) => object.kind === "task" && object.table === table.table);
     const body = live.definitions.get(task?.name ?? "") ?? "";
     const orderedBy = /b\."((?:[^"]|"")+)" AS sequence_no/.exec(body)?.[1]?.replaceAll('""', '"');
-    const order = orderedBy && before(renaming.columns.get(orderedBy) ?? orderedBy);
+    const order = orderedBy && before.formOf(renaming.columns.get(orderedBy) ?? orderedBy);
     const wasOrdered = stored.some(({ name }) => name === SEQUENCE);
     const edited = {
       deletedWhen: differs("DV_DELETED"),
-      orderBy: source.orderBy ? !wasOrdered || (!!order && order !== after(source.orderBy.name)) : wasOrdered,
+      orderBy: source.orderBy ? !wasOrdered || (!!order && order !== after.formOf(source.orderBy.name)) : wasOrdered,
       extractedAt: source.extractedAt !== undefined,
       extract: task !== undefined && body.includes(READS_EXTRACTS) !== (source.extract === "full"),
     };
     for (const key of heeds) if (edited[key]) parts.add(key);
 
-    const hashdiff = `DV_HASHDIFF_${table.table}`;
-    const kept = Object.entries(attributes).filter(([name]) => stored.some((column) => column.name === name));
-    const isSameSet =
-      kept.length === Object.keys(attributes).length &&
-      kept.length === stored.filter((column) => column.attribute).length;
-    const hashed = before(hashdiff);
-    const moved = kept.filter(([, column]) => hashed !== undefined && !hashed.includes(after(column) ?? ""));
-    for (const [name] of moved) parts.add(`attribute ${name}`);
-    if (isSameSet && moved.length === 0 && hashed !== undefined && differs(hashdiff)) parts.add("attributes");
+    // A release may mend a hash's formula, so only the values that go into it are compared.
+    const [hashed, toHash] = [before, after].map(({ inputsOf }) => inputsOf(`DV_HASHDIFF_${table.table}`));
+    const names = Object.keys(attributes);
+    const storedNames = stored.flatMap(({ name, attribute }) => (attribute ? name : []));
+    const moved = Object.entries(attributes).filter(
+      ([name, column]) => hashed && stored.some((old) => old.name === name) && !hashed.includes(after.formOf(column)),
+    );
+    for (const [name] of moved) parts.add(attributePart(name));
+    const isSameSet = String(names.toSorted()) === String(storedNames.toSorted());
+    if (isSameSet && moved.length === 0 && hashed && String(hashed) !== String(toHash)) parts.add("attributes");
   }
-  return { parts: [...parts], wasTimed: before(APPLIED) !== normalForm(LOAD_TIMED) };
+  return { parts: [...parts], wasTimed: before.formOf(APPLIED) !== normalForm(LOAD_TIMED) };
 }
 
 const WHERE = "";
@@ -112,8 +120,14 @@ function renamed(query: string, { columns }: Renaming): string {
   }, query);
 }
 
-/** Gives the normal form of each column of a staging view, and of its filter, with the derived columns spelled out. */
-function stagedValues(view: string): ((column: string) => string | undefined) | undefined {
+/** A staging view's columns, and its filter, in their normal forms and with the derived columns spelled out. */
+interface StagedValues {
+  readonly formOf: (column: string) => string | undefined;
+  /** The values that a column is computed from, in their order. */
+  readonly inputsOf: (column: string) => (string | undefined)[] | undefined;
+}
+
+function stagedValues(view: string): StagedValues | undefined {
   const outer = parsed(view, parseQuery)?.body;
   if (outer?.kind !== "select") return undefined;
   const inner = innerQuery(outer.from)?.body;
@@ -122,10 +136,15 @@ function stagedValues(view: string): ((column: string) => string | undefined) | 
   const [shown, rules] = [named(outer.items), named(inner?.kind === "select" ? inner.items : [])];
   const isCastOnly = (name: string, rule: Expression | undefined): boolean =>
     rule?.kind === "cast" && rule.operand.kind === "column" && rule.operand.name === name;
-  return (column) => {
+  const formOf = (column: string): string | undefined => {
     const value = column === WHERE ? outer.where : shown.get(column);
     return value && normalForm(value, (name) => (isCastOnly(name, rules.get(name)) ? undefined : rules.get(name)));
   };
+  const inputsOf = (column: string): (string | undefined)[] | undefined => {
+    const value = shown.get(column);
+    return value && [...new Set(columnsUsed(value).map(({ name }) => formOf(name)))];
+  };
+  return { formOf, inputsOf };
 }
 
 function innerQuery(from: Select["from"]): Query | undefined {

@@ -22,10 +22,17 @@ export class EarlierRows {
     return this.isOfNone((edition) => id(this.staging.editionHash(edition).name));
   }
 
-  /** The other rows of the source's table, with the staging view's columns. Undefined if the table takes none. */
-  get query(): Sql | undefined {
-    const { origin } = this.staging.source;
-    const queries = origin.kind === "table" ? this.queries(objectId(origin.table), (reading) => reading) : [];
+  /**
+   * The other rows of the source's table, with the staging view's columns. Undefined if the table takes none.
+   * `shownBy` is a stream that must show them, unless `isWhole` holds.
+   */
+  query(only?: { readonly shownBy: Sql; readonly isWhole: Sql }): Sql | undefined {
+    const { source } = this.staging;
+    if (source.origin.kind !== "table") return undefined;
+    const isShown = (edition: Edition): Sql | undefined =>
+      only &&
+      sql`(${only.isWhole} OR ${rowHash(source, edition)} IN (SELECT ${id(this.staging.editionHash(edition).name)} FROM ${only.shownBy}))`;
+    const queries = this.queries(objectId(source.origin.table), (reading) => reading, isShown);
     return queries.length > 0 ? unionAll(queries) : undefined;
   }
 
@@ -41,10 +48,16 @@ export class EarlierRows {
     return and(editions.map((edition) => sql`NOT ${this.isOf(edition, hash(edition))}`));
   }
 
-  private queries(rows: Sql, adapt: (reading: Reading) => Reading): Sql[] {
+  private queries(
+    rows: Sql,
+    adapt: (reading: Reading) => Reading,
+    also?: (edition: Edition) => Sql | undefined,
+  ): Sql[] {
     return this.readings.flatMap(({ reading, editions }) => {
       if (editions.length === 0 || reading.where === NOTHING.where) return [];
-      const isTheirs = or(editions.map((edition) => this.isOf(edition, rowHash(this.staging.source, edition))));
+      const isTheirs = or(
+        editions.map((edition) => and([this.isOf(edition, rowHash(this.staging.source, edition)), also?.(edition)])),
+      );
       const theirs = sql`
         (
           SELECT * FROM ${rows}

@@ -123,7 +123,6 @@ export class Load {
     const { fromRun, read, ...reading } = source.streamed ? readStream(this) : readView(this);
     const work = sql`
       ${read}
-      ${this.readEarlierRows()}
 
       IF (staged > 0) THEN
         ${paragraphs([...steps, this.held.length > 0 && quarantineStep(this, this.held), requireReconciled(settings, step)])}
@@ -171,27 +170,12 @@ export class Load {
       ${where(this.earlierRows.isOfToday)}`;
   }
 
-  private get earlierRows(): EarlierRows {
+  get earlierRows(): EarlierRows {
     return new EarlierRows(this.settings, this.staging, this.step.target);
   }
 
-  /** They belong to each load that reads the source's whole table. */
-  private readEarlierRows(): Part {
-    const { query } = this.earlierRows;
-    if (!query) return false;
-    const rows = sql`
-      (
-        ${query}
-      )`;
-    return sql`
-      IF (${this.source.streamed ? sql`is_new_stream` : sql`NOT is_replay`}) THEN
-        -- Rows that arrived before an edit of the model keep the meaning that they had.
-        ${this.copy(rows)};
-        staged := staged + SQLROWCOUNT;
-      END IF;`;
-  }
-
-  private copy(from: Sql): Sql {
+  /** Inserts rows into the batch, whatever their edition. */
+  copy(from: Sql): Sql {
     const { applied } = this.staging;
     const values = [...this.batchColumns.values()].map(({ name }) =>
       name === applied.name && !this.source.appliedAt ? sql`COALESCE(${id(name)}, :load_timestamp)` : id(name),

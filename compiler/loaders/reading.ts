@@ -26,7 +26,8 @@ export function readView(load: Load): Reading {
     read: sql`
       -- Read once. Every later step sees these very rows.
       ${load.fill(sql`IDENTIFIER(:input_name)`)};
-      staged := SQLROWCOUNT;`,
+      staged := SQLROWCOUNT;
+      ${readEarlierRows(load, sql`NOT is_replay`, load.earlierRows.query())}`,
   };
 }
 
@@ -38,6 +39,8 @@ export function readStream(load: Load): Reading {
     ${load.fill(stream)}
     EXCEPT
     SELECT * FROM ${load.batch};`;
+  // One that lands again may be part of a set or of an extract, so it is not simply left out.
+  const showsEarlierRows = sql`is_new_stream OR (NOT is_replay AND EXISTS (SELECT 1 FROM ${stream} WHERE NOT (${load.earlierRows.isOfToday})))`;
   return {
     fromRun: {
       input_name: [VARCHAR, sql`COALESCE(${option("input")}, ${text(String(stream))})`],
@@ -57,7 +60,8 @@ export function readStream(load: Load): Reading {
       ELSE
         ${load.fill(sql`IDENTIFIER(:input_name)`)};
       END IF;
-      staged := staged + SQLROWCOUNT;`,
+      staged := staged + SQLROWCOUNT;
+      ${readEarlierRows(load, showsEarlierRows, load.earlierRows.query({ shownBy: stream, isWhole: sql`:is_new_stream` }))}`,
     afterCommit: sql`
       IF (is_new_stream) THEN
         -- Pass over what landed since the stream was created, if all of it has just been loaded.
@@ -75,6 +79,20 @@ export function readStream(load: Load): Reading {
         INSERT INTO ${objectId(inUtilities(load.settings, WAKE_CALLS))} SELECT ${text(load.step.task)}, SYSDATE();
       END IF;`,
   };
+}
+
+function readEarlierRows(load: Load, when: Sql, query: Sql | undefined): Sql | undefined {
+  if (!query) return undefined;
+  const rows = sql`
+    (
+      ${query}
+    )`;
+  return sql`
+    IF (${when}) THEN
+      -- Rows that arrived before an edit of the model keep the meaning that they had.
+      ${load.copy(rows)};
+      staged := staged + SQLROWCOUNT;
+    END IF;`;
 }
 
 function lookForRows(when: Sql, selection: Sql): Sql {

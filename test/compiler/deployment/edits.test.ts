@@ -164,6 +164,17 @@ describe.each<[string, Edit]>([
     expect(await both()).toEqual(["1 silver, 2 gold, 3 tin, 14 lead"]);
   });
 
+  it("takes a corrected set whole, although one of its rows is from before an edit", async () => {
+    const sets: Edit = (m) => (m.satellites = { rank: { ...m.satellites.rank, kind: "multiActive" } });
+    await loaded(club(mode, sets));
+    await vault().up(club(mode, sets, derived("UPPER(tier)")));
+    await vault().run();
+    await vault().sql(`INSERT INTO SHOP.LANDING.CRM VALUES
+      ('C1', 'gold', '2026-01-02', '2026-01-12'), ('C1', 'tin', '2026-01-02', '2026-01-12')`);
+    await vault().run();
+    expect(await history()).toBe("1 silver, 2 TIN, 2 gold");
+  });
+
   it("edits and renames on somebody else's table, and says what it needs of that", async () => {
     await vault().sql(`CREATE DATABASE shop; CREATE SCHEMA ext;
       CREATE TABLE shop.ext.crm (no VARCHAR, tier VARCHAR, seen DATE, paid DATE) CHANGE_TRACKING = TRUE`);
@@ -190,6 +201,9 @@ it("lets a wider filter admit no earlier row, not even to a new table, unless th
   await loaded(club((m) => (m.sources.crm.where = "tier <> 'gold'")));
   const wider = club((m) => (m.satellites.again = m.satellites.rank));
   await vault().up(wider);
+  // Deployed vaults hold these hashes, so their formula is fixed.
+  const stored = `SELECT COUNT(*) FROM SHOP.UTILITIES.DV_EARLIER_ROWS WHERE row_hash = SHA1('["C1","gold","2026-01-02","2026-01-12"]')`;
+  expect(await vault().sql(stored)).toEqual([["1"]]);
   await land({ 3: "gold" });
   await vault().run();
   expect([...(await both()), await history("AGAIN")]).toEqual(["1 silver, 3 gold", "1 silver, 3 gold"]);
@@ -271,6 +285,22 @@ describe("while a load fails", () => {
     await vault().up(club(derived("TRY_CAST(tier AS NUMBER)", "number")));
     await vault().run();
     expect(await both()).toEqual(["1 7, 2 "]);
+  });
+
+  it("takes the edit in Kappa mode once the bad row has left the table and the streams", async () => {
+    await loaded(club(kappa));
+    await vault().sql("INSERT INTO SHOP.LANDING.CRM VALUES ('C1', 'tin', NULL, '2026-01-13')");
+    await tryRun();
+    await expect(vault().up(club(kappa, paid))).rejects.toThrow(/delete them .and drop its streams/);
+    await vault().sql("DELETE FROM SHOP.LANDING.CRM WHERE seen IS NULL");
+    for (const table of ["HUB_CUSTOMER", "SAT_RANK", "SAT_VISIT"])
+      await vault().sql(`DROP STREAM SHOP.STAGING.STR_CRM_TO_${table}`);
+    await vault().up(club(kappa));
+    await vault().run();
+    await vault().up(club(kappa, paid));
+    await vault().sql("INSERT INTO SHOP.LANDING.CRM VALUES ('C1', 'tin', NULL, '2026-01-13')");
+    await vault().run();
+    expect(await both()).toEqual(["1 silver, 2 gold, 13 tin"]);
   });
 
   it("lets an edit mend one that no load has got through", async () => {

@@ -1,0 +1,199 @@
+// How each table goes on reading the rows that a source has already brought, once the source is edited.
+import { NOTHING, UNSET, attributePart, differences, readingOf, uptakeOf } from "../editions/reading";
+import type { Reading, Uptake } from "../editions/reading";
+import { sameMeaning } from "../editions/user-sql";
+import type { LoadedTable, Source, Vault } from "../vault";
+import type { EditNotes } from "./edit-notes";
+import type { Live } from "./live";
+import type { LastLoad } from "./loads";
+import { objectKey, vaultEntry, type FedTable } from "./manifest";
+import { mapValues } from "./renames";
+
+type Earlier = FedTable["earlier"];
+
+export interface Circumstances {
+  readonly source: Source;
+  /** All that it has been called. */
+  readonly names: readonly string[];
+  readonly vault: Vault;
+  readonly live: Live;
+  /** Only of a landing table is it known that it holds no row. */
+  readonly isEmpty: boolean;
+  /** The number of the edition that this deployment closes, if any table needs that. */
+  readonly closing: number;
+  readonly notes: EditNotes;
+}
+
+export const isTimed = ({ appliedAt }: Reading): boolean => appliedAt !== UNSET;
+const isKeyList = ({ heeds }: Uptake): boolean => heeds.length === 0;
+
+export class FedTables {
+  /** Those that the model has. */
+  readonly modelled: ReadonlyMap<string, LoadedTable>;
+  readonly loads: readonly LastLoad[];
+
+  constructor(private readonly given: Circumstances) {
+    const { source, vault, live } = given;
+    const tables = [
+      ...[...vault.hubs, ...vault.links].filter(({ feeds }) => feeds.some((feed) => feed.source.name === source.name)),
+      ...[...vault.satellites, ...vault.references].filter((table) => table.source.name === source.name),
+    ];
+    this.modelled = new Map(tables.filter(({ readOnly }) => !readOnly).map((table) => [table.table, table]));
+    this.loads = live.loads.filter((load) => load.source === source.name);
+  }
+
+  /** Adopted rows have no log, and may be from any source. */
+  hasRead(table: string): boolean {
+    const { live, source } = this.given;
+    const wasAdopted = live.manifest.tables.get(vaultEntry(table))?.facts.adopted ?? false;
+    return this.isLoaded(table) && (wasAdopted || (live.feeders.get(table)?.has(source.name) ?? true));
+  }
+
+  /** A table or attribute that has left the model is followed too, since it may come back. */
+  follow(recorded: Readonly<Record<string, FedTable>>): Record<string, FedTable> {
+    const present = [...this.modelled].map(([name, table]): [string, FedTable] => {
+      const old = Object.hasOwn(recorded, name) ? recorded[name] : undefined;
+      const fed = old ? this.edited(name, withRenamedAttributes(old, table), table) : this.fresh(name, uptakeOf(table));
+      return [name, { ...fed, earlier: this.takeOver(table) ?? fed.earlier }];
+    });
+    const absent = Object.entries(recorded)
+      .filter(([name]) => !this.modelled.has(name))
+      .map(([name, old]): [string, FedTable] => [name, this.edited(name, old)]);
+    return Object.fromEntries([...present, ...absent].sort(([a], [b]) => (a < b ? -1 : 1)));
+  }
+
+  private fresh(name: string, uptake: Uptake): FedTable {
+    return { uptake, reading: readingOf(this.given.source, uptake), earlier: [], since: this.succeededAt(name) };
+  }
+
+  private edited(name: string, old: FedTable, table?: LoadedTable): FedTable {
+    const own = table ? uptakeOf(table) : old.uptake;
+    const fresh = this.fresh(name, { ...own, attributes: { ...old.uptake.attributes, ...own.attributes } });
+    const today = fresh.reading;
+    const gone = table ? [] : Object.keys(old.reading).filter((part) => !(part in today));
+    const changed = [...differences(old.reading, today), ...gone];
+    // TRY_CAST in place of CAST must reach the earlier rows too, since one of them may be what fails.
+    const respelled = (reading: Reading): Reading =>
+      mapValues(reading, (text, part) => (sameMeaning(text, today[part]) ? (today[part] ?? text) : text));
+    const reading = table ? { ...old.reading, ...today } : today;
+    const completed = (base: Reading): Earlier =>
+      old.earlier.map((some) => ({ ...some, reading: { ...respelled(some.reading), ...lacking(base, some.reading) } }));
+
+    if (changed.length === 0) return { ...fresh, reading, earlier: completed({}), since: old.since };
+    const hasTakenOver = old.earlier.some((some) => some.reading.where === NOTHING.where);
+    if (!this.hasRead(name) && !hasTakenOver) return fresh;
+    const before = { ...old, reading: respelled(old.reading), earlier: completed(old.reading) };
+    return { ...fresh, reading, earlier: this.earlierReadings(name, before, today, changed) };
+  }
+
+  /** Of a table that has read rows, once its reading has changed. */
+  private earlierReadings(name: string, old: FedTable, today: Reading, changed: readonly string[]): Earlier {
+    const { source, isEmpty, closing, notes } = this.given;
+    const isModelled = this.modelled.has(name);
+    // Rows that are dated by their load are news on each read, and say nothing about the past.
+    if (!isTimed(old.reading) && !isTimed(today)) return [];
+    const manner = changesOfManner(old.reading, today);
+    if (isKeyList(old.uptake) && (manner.length > 0 || source.origin.kind === "query")) return [];
+    if (source.origin.kind === "query") {
+      if (isModelled) notes.refuseDerived(changed.join(", "), name);
+      return [];
+    }
+    if (manner.length > 0) {
+      if (!isModelled) return [{ through: closing, reading: NOTHING }];
+      if (!isEmpty) notes.refuseManner(manner);
+      else if (!isTimed(old.reading)) notes.warnOfFirstTime();
+      return [];
+    }
+    if (isModelled && this.isHeldUp(name)) {
+      // A reading that no load has got through has read no row.
+      if (this.succeededAt(name) === old.since) return old.earlier;
+      if (!isEmpty) notes.refuseWhileFailing();
+    }
+    if (isModelled) notes.accept(changed);
+    return [...old.earlier, { through: closing, reading: old.reading }];
+  }
+
+  /** A table that comes from another source takes only the rows that arrive from now on. */
+  private takeOver(table: LoadedTable): Earlier | undefined {
+    const { source, isEmpty, closing, notes, live } = this.given;
+    const others = this.otherSources(table.table);
+    if (isKeyList(uptakeOf(table)) || others.length === 0 || !this.isLoaded(table.table) || !source.appliedAt) return;
+    const readings = others.map((other) => live.manifest.sources.get(other)?.facts.tables[table.table]?.reading);
+    if (readings.some((reading) => reading && !isTimed(reading))) notes.warnOfFirstTime();
+    if (isEmpty) return;
+    if (source.origin.kind === "query") {
+      notes.refuseDerived("place as a source", table.table);
+      return;
+    }
+    notes.warnOfTakeOver(table.table, others);
+    return [{ through: closing, reading: NOTHING }];
+  }
+
+  /** What the table was last loaded from, unless that is this source. */
+  private otherSources(table: string): string[] {
+    const { live, names } = this.given;
+    const { objects, tables } = live.manifest;
+    const deployed = objects.flatMap(
+      (object) => (object.kind === "task" && object.table === table && object.source) || [],
+    );
+    const last =
+      deployed.length > 0 ? deployed : Object.keys(tables.get(vaultEntry(table))?.facts.identity.sources ?? {});
+    return last.some((name) => names.includes(name)) || !this.modelled.get(table)?.load ? [] : last;
+  }
+
+  /** Whether the table's loader has failed, or has not run since that of a hub or link has. */
+  private isHeldUp(name: string): boolean {
+    const succeededAt = this.succeededAt(name) ?? "";
+    return this.loads.some(({ table: failed, failedAt = "" }) => {
+      const table = this.modelled.get(failed);
+      const isInTheWay = table !== undefined && (failed === name || isKeyList(uptakeOf(table)));
+      return isInTheWay && failedAt > succeededAt && failedAt > (this.succeededAt(failed) ?? "");
+    });
+  }
+
+  private isLoaded(name: string): boolean {
+    const { live, vault } = this.given;
+    return live.tables.get(objectKey({ kind: "table", schema: vault.settings.schemas.vault, name }))?.loaded ?? false;
+  }
+
+  private succeededAt(table: string): string | undefined {
+    // A renamed source has loads under each of its names.
+    return this.loads
+      .flatMap((load) => (load.table === table && load.succeededAt) || [])
+      .sort()
+      .at(-1);
+  }
+}
+
+/** The changes that make a loader work in another way, for all the rows of a load at once. */
+function changesOfManner(before: Reading, after: Reading): string[] {
+  return differences(before, after).filter((part) => {
+    const [gained, lost] = [before[part] === UNSET, after[part] === UNSET];
+    if (part === "appliedAt" || part === "extractedAt") return gained || lost;
+    return part === "extract" || (part === "orderBy" && lost);
+  });
+}
+
+/** An attribute that was added since was back-filled by the reading of its time, and stays with that. */
+function lacking(all: Reading, some: Reading): Reading {
+  return Object.fromEntries(Object.entries(all).filter(([part]) => !(part in some)));
+}
+
+function withRenamedAttributes(fed: FedTable, table: LoadedTable): FedTable {
+  const renames = ("attributes" in table ? table.attributes : []).flatMap(({ name, renamedFrom: from }) =>
+    from !== undefined && from in fed.uptake.attributes && !(name in fed.uptake.attributes) ? [{ from, name }] : [],
+  );
+  const rekeyed = (record: Reading, key: (name: string) => string): Reading =>
+    Object.fromEntries(
+      Object.entries(record).map(([old, value]) => {
+        const rename = renames.find(({ from }) => key(from) === old);
+        return [rename ? key(rename.name) : old, value];
+      }),
+    );
+  return {
+    ...fed,
+    uptake: { ...fed.uptake, attributes: rekeyed(fed.uptake.attributes, (name) => name) },
+    reading: rekeyed(fed.reading, attributePart),
+    earlier: fed.earlier.map(({ through, reading }) => ({ through, reading: rekeyed(reading, attributePart) })),
+  };
+}
