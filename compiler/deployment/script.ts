@@ -22,7 +22,7 @@ import {
 import { guardSizes } from "./sizes";
 import { completion, inventory } from "./steps";
 import { altersShape, changeDdl, createFoundation, createSchemas, tableDdl } from "./table-ddl";
-import type { TableState } from "./tables";
+import { isBookkeeping, type TableState } from "./tables";
 
 const ENTRIES_PER_STATEMENT = 100;
 
@@ -33,9 +33,7 @@ export function deploymentStatements(modelled: Plan): string[] {
   const deployment = assess(withDdlApplied(modelled), NOTHING_DEPLOYED);
   const { plan, foundation, tables, objects, entry } = deployment;
   const { settings } = plan.vault;
-  const ours = tables.filter(
-    (table) => modelled.vault.settings.ddl !== "external" || table.plan.role === "bookkeeping",
-  );
+  const ours = tables.filter((table) => modelled.vault.settings.ddl !== "external" || isBookkeeping(table.plan));
   const warehouse = settings.warehouses.keys.kind === "existing" ? settings.warehouses.keys : plan.warehouses[0];
   const children = objects.tasks.filter((task) => task.plan.role !== "root");
   // The views and functions of a read-only table may be its owner's, so a script neither replaces nor claims them.

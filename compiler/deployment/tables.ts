@@ -46,7 +46,7 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
     : table.role === "snapshot"
       ? disposableTable(table, before, found, notes)
       : existingTable(table, before, found, context, notes);
-  const ownsDdl = settings.ddl === "apply" || table.role === "bookkeeping";
+  const ownsDdl = settings.ddl === "apply" || isBookkeeping(table);
   const refused = notes.findings.some(({ severity }) => severity === "refusal");
   const changes = [...moves(table), ...needs.changes];
   for (const { change, reason, modelled } of changes) {
@@ -81,6 +81,9 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
   const entry = pending || !recorded ? { entry: tableEntry(table), revision, facts } : recorded;
   return { plan: table, entry, needed, findings: notes.findings };
 }
+
+/** The vault's own records, which it keeps up whatever `vault.ddl` says. */
+export const isBookkeeping = ({ role }: TablePlan): boolean => role === "bookkeeping" || role === "sightings";
 
 function moves({ renamedFrom: from }: TablePlan): Explained[] {
   if (from === undefined) return [];
