@@ -137,7 +137,7 @@ async function failOnce(table: string) {
   expect(isArmed).toBe(false);
 }
 
-it.each([
+it.each<readonly [string, boolean]>([
   ["standard", true],
   ["kappa", false],
   ...(process.env.DV_ROUNDS
