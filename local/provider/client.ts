@@ -28,8 +28,11 @@ export class Client {
   }
 
   /** The row of `SHOW` for one object. `LIKE` ignores case and has wildcards, so the name is compared again. */
-  async show(kinds: string, object: SchemaObject | { readonly name: string }): Promise<Row | undefined> {
-    const scope = "schema" in object ? ` IN SCHEMA ${quoteName(object.database, object.schema)}` : "";
+  async show(kinds: string, object: Partial<SchemaObject> & { readonly name: string }): Promise<Row | undefined> {
+    const { database, schema } = object;
+    const container =
+      database && (schema ? `SCHEMA ${quoteName(database, schema)}` : `DATABASE ${quoteName(database)}`);
+    const scope = container ? ` IN ${container}` : "";
     try {
       const rows = await this.rows(`SHOW ${kinds} LIKE ${quoteText(object.name)}${scope}`);
       return rows.find((row) => row.name === object.name);

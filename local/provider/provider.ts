@@ -157,7 +157,7 @@ function stored(type: ResourceType, state: Properties): Properties {
 }
 
 function changedKeys(type: ResourceType, state: Properties, inputs: Properties): string[] {
-  const comparable = (key: string, value: unknown): unknown => {
+  const comparable = (key: string, value: unknown = type.defaults?.[key]): unknown => {
     if (value === undefined || value === "" || (Array.isArray(value) && value.length === 0)) return undefined;
     const reduce = type.comparedAs?.[key];
     return reduce && !hasUnknown(value) ? reduce(value as never) : value;

@@ -12,6 +12,8 @@ export interface ResourceType<Inputs extends Properties = Properties, State exte
   /** The flag that `snowflake:previewFeaturesEnabled` must list. */
   readonly previewFeature?: string;
   readonly replacedBy: readonly (keyof Inputs & string)[];
+  /** What an input that is left out stands for. */
+  readonly defaults?: Partial<Inputs>;
   /** What a value is reduced to before it is compared, for the inputs that are not compared exactly. */
   readonly comparedAs?: { readonly [Key in keyof Inputs]?: (value: never) => unknown };
   /** Changes that the state calls for by itself, whatever the inputs say. */

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { PulumiFn } from "@pulumi/pulumi/automation";
@@ -18,10 +18,12 @@ export class EngineStack {
   ) {}
 
   /** `latency` is the milliseconds that each of the provider's statements takes, until the next stack is made. */
-  static async create({ latency = 0 } = {}): Promise<EngineStack> {
+  static async create({ latency = 0, config = {} } = {}): Promise<EngineStack> {
     process.env.DV_PROVIDER_LATENCY_MS = String(latency);
     const directory = mkdtempSync(join(tmpdir(), "dv engine's 100% #"));
-    const stack = resolveStack({ model: join(directory, "vault.yaml") });
+    const configFile = join(directory, "Pulumi.local.yaml");
+    writeFileSync(configFile, JSON.stringify({ config }));
+    const stack = { ...resolveStack({ model: join(directory, "vault.yaml") }), configFile };
     return new EngineStack(directory, stack, await Engine.open(stack, { tell: () => undefined }));
   }
 

@@ -42,6 +42,14 @@ export const CONTAINER_STATEMENTS: readonly Handler[] = [
   createContainer(SCHEMA),
   createRole,
   alterStatement(DATABASE, { settings: RETENTION }),
-  alterStatement(SCHEMA, { settings: RETENTION }),
+  alterStatement(SCHEMA, {
+    settings: RETENTION,
+    readAction(cursor) {
+      const verb = cursor.acceptAny("ENABLE", "DISABLE");
+      if (!verb) return undefined;
+      cursor.expect("MANAGED", "ACCESS");
+      return (schema) => ({ put: [{ ...schema, managedAccess: verb === "ENABLE" }] });
+    },
+  }),
   alterStatement<CatalogObject>(ROLE),
 ];

@@ -5,15 +5,25 @@ import type { ResourceType } from "../resource";
 
 const words = z.string().regex(/^[A-Z]+( [A-Z]+)*$/, "expected upper-case words");
 const name = z.string().min(1);
-const bulk = z.strictObject({ objectTypePlural: words, inSchema: name });
+const bulk = z.union([
+  z.strictObject({ objectTypePlural: words, inSchema: name }),
+  z.strictObject({ objectTypePlural: words, inDatabase: name }),
+]);
 
 const inputs = z
   .strictObject({
     accountRoleName: name,
-    privileges: z.array(words).min(1),
+    privileges: z.array(words).min(1).optional(),
+    allPrivileges: z.boolean().optional(),
     onAccount: z.boolean().optional(),
     onAccountObject: z.strictObject({ objectType: words, objectName: name }).optional(),
-    onSchema: z.strictObject({ schemaName: name }).optional(),
+    onSchema: z
+      .union([
+        z.strictObject({ schemaName: name }),
+        z.strictObject({ allSchemasInDatabase: name }),
+        z.strictObject({ futureSchemasInDatabase: name }),
+      ])
+      .optional(),
     onSchemaObject: z
       .union([
         z.strictObject({ objectType: words, objectName: name }),
@@ -26,7 +36,8 @@ const inputs = z
     (grant) =>
       [grant.onAccount, grant.onAccountObject, grant.onSchema, grant.onSchemaObject].filter(Boolean).length === 1,
     "exactly one of onAccount, onAccountObject, onSchema and onSchemaObject must be given",
-  );
+  )
+  .refine((grant) => Boolean(grant.privileges) !== Boolean(grant.allPrivileges), "give privileges or allPrivileges");
 
 type Inputs = z.infer<typeof inputs>;
 
@@ -39,20 +50,31 @@ interface Target {
   readonly futureKind?: string;
 }
 
-function targetOf({ onAccountObject, onSchema, onSchemaObject }: Inputs): Target {
-  const one = (on: string): Target => ({ on, show: `SHOW GRANTS ON ${on}` });
-  const object = onAccountObject ?? onSchemaObject;
-  if (!object) return one(onSchema ? `SCHEMA ${canonical(onSchema.schemaName)}` : "ACCOUNT");
-  if ("objectName" in object) return one(`${object.objectType} ${canonical(object.objectName)}`);
-  const { objectTypePlural, inSchema } = "all" in object ? object.all : object.future;
-  const scope = `IN SCHEMA ${canonical(inSchema)}`;
-  if ("all" in object) return { on: `ALL ${objectTypePlural} ${scope}` };
-  return {
-    on: `FUTURE ${objectTypePlural} ${scope}`,
-    show: `SHOW FUTURE GRANTS ${scope}`,
-    futureKind: objectTypePlural.replace(/S$/, "").replaceAll(" ", "_"),
-  };
+const one = (on: string): Target => ({ on, show: `SHOW GRANTS ON ${on}` });
+
+function many(which: "ALL" | "FUTURE", objects: z.infer<typeof bulk>): Target {
+  const kinds = objects.objectTypePlural;
+  const scope =
+    "inSchema" in objects ? `IN SCHEMA ${canonical(objects.inSchema)}` : `IN DATABASE ${canonical(objects.inDatabase)}`;
+  const on = `${which} ${kinds} ${scope}`;
+  if (which === "ALL") return { on };
+  return { on, show: `SHOW FUTURE GRANTS ${scope}`, futureKind: kinds.replace(/S$/, "").replaceAll(" ", "_") };
 }
+
+function targetOf({ onAccountObject, onSchema, onSchemaObject }: Inputs): Target {
+  const object = onAccountObject ?? onSchema ?? onSchemaObject;
+  if (!object) return one("ACCOUNT");
+  if ("objectName" in object) return one(`${object.objectType} ${canonical(object.objectName)}`);
+  if ("schemaName" in object) return one(`SCHEMA ${canonical(object.schemaName)}`);
+  if ("all" in object) return many("ALL", object.all);
+  if ("future" in object) return many("FUTURE", object.future);
+  return "allSchemasInDatabase" in object
+    ? many("ALL", { objectTypePlural: "SCHEMAS", inDatabase: object.allSchemasInDatabase })
+    : many("FUTURE", { objectTypePlural: "SCHEMAS", inDatabase: object.futureSchemasInDatabase });
+}
+
+const privilegesOf = ({ privileges = [], allPrivileges }: Inputs): string[] =>
+  allPrivileges ? ["ALL PRIVILEGES"] : privileges;
 
 async function apply(client: Client, verb: "GRANT" | "REVOKE", grant: Inputs, privileges: string[]): Promise<void> {
   if (privileges.length === 0) return;
@@ -64,11 +86,11 @@ async function read(client: Client, state: Inputs): Promise<Inputs | undefined> 
   const [role = ""] = nameParts(state.accountRoleName);
   if (!(await client.show("ROLES", { name: role }))) return undefined;
   const { show, futureKind } = targetOf(state);
-  if (!show) return state;
+  if (!show || state.allPrivileges) return state;
   const rows = await quietly(client.rows(show));
   const held = rows?.filter((row) => row.grantee_name === role && (!futureKind || row.grant_on === futureKind));
   return (
-    held && { ...state, privileges: state.privileges.filter((name) => held.some((row) => row.privilege === name)) }
+    held && { ...state, privileges: privilegesOf(state).filter((name) => held.some((row) => row.privilege === name)) }
   );
 }
 
@@ -76,22 +98,25 @@ export const grantPrivilegesToAccountRole: ResourceType<Inputs> = {
   inputs,
   autoNamed: false,
   replacedBy: ["accountRoleName", "onAccount", "onAccountObject", "onSchema", "onSchemaObject"],
+  defaults: { allPrivileges: false },
   comparedAs: { accountRoleName: canonical, privileges: (names: string[]) => [...names].sort() },
   id: (grant) =>
-    [canonical(grant.accountRoleName), false, false, grant.privileges.join(), targetOf(grant).on].join("|"),
+    [canonical(grant.accountRoleName), false, false, privilegesOf(grant).join(), targetOf(grant).on].join("|"),
   read,
 
   async create(client, news) {
-    await apply(client, "GRANT", news, news.privileges);
+    await apply(client, "GRANT", news, privilegesOf(news));
     return news;
   },
 
   async update(client, { olds, news }) {
     const without = (some: string[], others: string[]): string[] => some.filter((name) => !others.includes(name));
-    await apply(client, "GRANT", news, without(news.privileges, olds.privileges));
-    await apply(client, "REVOKE", news, without(olds.privileges, news.privileges));
+    const [had, wanted] = [privilegesOf(olds), privilegesOf(news)];
+    // Revoking comes first, since "all" overlaps whatever is granted in its place.
+    await apply(client, "REVOKE", news, without(had, wanted));
+    await apply(client, "GRANT", news, without(wanted, had));
     return news;
   },
 
-  delete: (client, state) => apply(client, "REVOKE", state, state.privileges),
+  delete: (client, state) => apply(client, "REVOKE", state, privilegesOf(state)),
 };

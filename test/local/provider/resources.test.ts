@@ -40,7 +40,7 @@ const refresh = async (kind: string, state: Properties) => (await provider.read(
 
 beforeEach(async () => {
   account = await LocalAccount.inMemory();
-  provider = new Provider(async () => connect(), ["snowflake_dynamic_table_resource"]);
+  provider = new Provider(async () => connect(), ["snowflake_dynamic_table_resource", "snowflake_table_resource"]);
   for (const text of ["CREATE DATABASE D", "CREATE SCHEMA D.S", "CREATE TABLE D.S.T (A NUMBER)", "CREATE ROLE R"])
     await sql(text);
 });
@@ -84,6 +84,31 @@ test.each<[string, Properties, Properties]>([
     { ...within("Y"), query: "SELECT A FROM D.S.T", targetLag: { downstream: true }, warehouse: DEFAULT_WAREHOUSE },
   ],
   ["AccountRole", { name: "Q", comment: "c" }, { name: "P" }],
+  ["Database", { name: "E", comment: "c", dataRetentionTimeInDays: 0 }, { name: "E", isTransient: false }],
+  [
+    "Schema",
+    { database: "D", name: "two words", withManagedAccess: "true", maxDataExtensionTimeInDays: 3 },
+    { database: "D", name: "two words", comment: "c" },
+  ],
+  ["Schema", { database: "D", name: "PUBLIC", comment: "c" }, { database: "D", name: "PUBLIC" }],
+  [
+    "Table",
+    {
+      ...within("U"),
+      changeTracking: true,
+      columns: [
+        { name: "a", type: "varchar(3)", nullable: false },
+        { name: "B", type: "INT" },
+      ],
+    },
+    {
+      ...within("U2"),
+      columns: [
+        { name: "a", type: "TEXT", comment: "it's" },
+        { name: "C", type: "DATE" },
+      ],
+    },
+  ],
 ])("a %s reads back as it was created and updated, until it is deleted", async (kind, first, second) => {
   const created = (await refresh(kind, await create(kind, first)))!;
   expect(diff(kind, created, first).changed).toEqual([]);
@@ -97,6 +122,7 @@ test.each<[string, Properties, Properties]>([
 test.each([
   [{ objectType: "TABLE", objectName: "D.S.T" }],
   [{ future: { objectTypePlural: "TABLES", inSchema: "D.S" } }],
+  [{ future: { objectTypePlural: "VIEWS", inDatabase: "D" } }],
 ])("a revoked grant on %j shows in a refresh", async (onSchemaObject) => {
   const kind = "GrantPrivilegesToAccountRole";
   const state = await create(kind, grant({ onSchemaObject }));
@@ -105,7 +131,23 @@ test.each([
   expect(await refresh(kind, state)).toMatchObject({ privileges: [] });
 });
 
+test("all privileges give way to some, and a role's grant is missed once revoked", async () => {
+  const kind = "GrantPrivilegesToAccountRole";
+  const held = async () => (await sql("SHOW GRANTS TO ROLE R")).map((row) => `${row.privilege} ${row.name}`);
+  const on = { accountRoleName: "R", onSchema: { allSchemasInDatabase: "D" } };
+  const state = await create(kind, { ...on, allPrivileges: true });
+  expect(await held()).toContain("CREATE TABLE D.S");
+  await update(kind, state, { ...on, privileges: ["USAGE"] });
+  expect(await held()).toEqual(["USAGE D.PUBLIC", "USAGE D.S"]);
+
+  const member = await create("GrantAccountRole", { roleName: "R", parentRoleName: "SYSADMIN" });
+  expect(await refresh("GrantAccountRole", member)).toEqual(member);
+  await provider.delete(urn("GrantAccountRole"), member);
+  expect(await refresh("GrantAccountRole", member)).toBeUndefined();
+});
+
 test.each<[string, Properties, RegExp]>([
+  ["Table", { ...within("U"), columns: [{ name: "A", type: "INT); DROP TABLE T" }] }, /type/],
   ["Task", { ...within("A"), sqlStatement: "SELECT 1" }, /started/],
   ["Task", child("A", { schedule: { minutes: 1 } }), /conflict/],
   ["Task", task("A", { afters: ["ROOT"] }), /DATABASE.SCHEMA.NAME/],
@@ -121,7 +163,7 @@ test("a value that a preview does not know yet is not checked", () => {
 });
 
 test("a type that the stand-in lacks, and a preview feature that is not enabled, are refused", async () => {
-  expect(() => provider.check(urn("Table"), {}, {})).toThrow("does not support snowflake:index/table:Table");
+  expect(() => provider.check(urn("Pipe"), {}, {})).toThrow("does not support snowflake:index/pipe:Pipe");
   await expect(new Provider(async () => connect()).create(urn("DynamicTable"), {}, false)).rejects.toThrow(
     "preview feature",
   );
