@@ -8,7 +8,7 @@ import {
   Stack as PulumiStack,
 } from "@pulumi/pulumi/automation";
 import { CliError, Interruption } from "../errors";
-import { providerVariables, resolveCredentials } from "../snowflake/sign-in";
+import { providerSignIn, resolveCredentials } from "../snowflake/sign-in";
 import type { Stack } from "../stack";
 import { readEventsWhole } from "./event-log";
 import { type Diagnostic, type Listener, PassRecord, type Step } from "./events";
@@ -52,7 +52,7 @@ export class Engine {
 
   static async open(stack: Stack, listener: Listener): Promise<Engine> {
     const { target } = stack;
-    const signIn = target.kind === "snowflake" ? providerVariables(resolveCredentials(await target.signIn())) : {};
+    const signIn = target.kind === "snowflake" ? providerSignIn(resolveCredentials(await target.signIn())) : undefined;
     const workspace = await openWorkspace(stack, listener.tell, signIn);
     if (target.kind === "local") {
       ensureLocalState(stack);

@@ -3,8 +3,9 @@ import { dirname, join, resolve } from "node:path";
 import { LocalWorkspace, PulumiCommand } from "@pulumi/pulumi/automation";
 import { Document, parse, parseDocument, stringify } from "yaml";
 import { LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
+import type { ProviderSignIn } from "../snowflake/sign-in";
 import { prepareHome, type Stack } from "../stack";
-import { type Environment, fileUrl, localEnvironment, snowflakeEnvironment } from "./environment";
+import { fileUrl, localEnvironment, snowflakeEnvironment } from "./environment";
 import { writeWhole } from "../write-whole";
 import { requirePulumi } from "./install";
 
@@ -20,19 +21,27 @@ export const projectName = (stack: Stack): string => stack.project?.name ?? DEFA
 export async function openWorkspace(
   stack: Stack,
   tell: (message: string) => void,
-  extra: Environment = {},
+  signIn?: ProviderSignIn,
 ): Promise<LocalWorkspace> {
   const pulumi = await requirePulumi(tell);
   prepareHome(stack.home);
   const workDir = join(stack.home, "work", stack.name);
-  writeWhole(join(workDir, "Pulumi.yaml"), stringify(projectSettings(stack)));
-  writeWhole(join(workDir, `Pulumi.${stack.name}.yaml`), stackSettings(stack));
+  const withheld = signIn?.withheld ?? [];
+  writeWhole(join(workDir, "Pulumi.yaml"), stringify(projectSettings(stack, withheld)));
+  writeWhole(join(workDir, `Pulumi.${stack.name}.yaml`), stackSettings(stack, withheld));
   const environment =
-    stack.target.kind === "local" ? localEnvironment(stack, stack.target, pulumi) : snowflakeEnvironment();
+    stack.target.kind === "local"
+      ? localEnvironment(stack, stack.target, pulumi)
+      : {
+          ...snowflakeEnvironment(),
+          ...signIn?.variables,
+          // The provider fills every gap from its own file, even the host. This one does not exist.
+          SNOWFLAKE_CONFIG_PATH: join(workDir, "no-profiles"),
+        };
   return LocalWorkspace.create({
     workDir,
     pulumiCommand: await commandAt(pulumi),
-    envVars: { ...environment, ...extra } as Record<string, string>,
+    envVars: environment as Record<string, string>,
   });
 }
 
@@ -42,26 +51,27 @@ export function commandAt(pulumi: string): Promise<PulumiCommand> {
   return PulumiCommand.get({ root: inBin && dirname(dirname(inBin)) });
 }
 
-function projectSettings(stack: Stack): Record<string, unknown> {
+function projectSettings(stack: Stack, withheld: readonly string[]): Record<string, unknown> {
   const { project, target } = stack;
   const { backend, config } = (project ? parse(readFileSync(project.file, "utf8")) : {}) as {
     backend?: { url?: string };
-    config?: unknown;
+    config?: object | null;
   };
   const relativeState = /^file:\/\/([^~/].*)$/.exec(backend?.url ?? "")?.[1];
   const url = project && relativeState ? fileUrl(resolve(project.directory, relativeState)) : backend?.url;
   return {
     name: projectName(stack),
     runtime: "nodejs",
-    config,
+    config: config && Object.fromEntries(Object.entries(config).filter(([key]) => !withheld.includes(key))),
     backend: url && target.kind !== "local" ? { url } : undefined,
   };
 }
 
-function stackSettings({ configFile, target, tenant }: Stack): string {
+function stackSettings({ configFile, target, tenant }: Stack, withheld: readonly string[]): string {
   const settings: Document = configFile ? parseDocument(readFileSync(configFile, "utf8")) : new Document({});
   const { config } = (settings.toJS() ?? {}) as { config?: Record<string, { secure?: string } | null> };
   if (!config) settings.set("config", settings.createNode({}));
+  for (const key of withheld) settings.deleteIn(["config", key]);
 
   // Secrets are encrypted for one stack. A local stack needs none, and a tenant gets them through the environment.
   if (target.kind === "local" || tenant) {

@@ -36,6 +36,7 @@ const NAMES: Readonly<Record<Field, readonly string[]>> = {
 };
 
 const PROOFS = ["privateKey", "privateKeyPath", "password", "token"] as const;
+const TAKES_PASSWORD = /^(SNOWFLAKE|USERNAME_?PASSWORD_?MFA|OKTA|https:.*)$/;
 
 export function resolveCredentials(stack: SignIn, env: NodeJS.ProcessEnv = process.env): Credentials {
   const fromStack = settingsOf((_names, field) => stack[field as keyof SignIn]);
@@ -62,14 +63,16 @@ export function resolveCredentials(stack: SignIn, env: NodeJS.ProcessEnv = proce
   }
   const sources = { "the stack's config": fromStack, "SNOWFLAKE_* variables": fromEnvironment, [file]: fromFile };
   const origin = Object.entries(sources).flatMap(([name, source]) => (Object.keys(source).length > 0 ? [name] : []));
-  const { user, token, role, warehouse, host, port, protocol } = settings;
-  const password = privateKey ? undefined : settings.password;
+  const { user, role, warehouse, host, port, protocol } = settings;
+  const token = privateKey || TAKES_PASSWORD.test(authenticator) ? undefined : settings.token;
   return {
     account,
     user,
     authenticator,
     privateKey,
-    password,
+    // The stack's config hands the provider the key as it is stored there.
+    privateKeyPassphrase: privateKey && settings.privateKeyPassphrase,
+    password: privateKey || token ? undefined : settings.password,
     token,
     role,
     warehouse,
@@ -123,8 +126,15 @@ function connectionFor(given: Settings, file: string): Settings {
   return {};
 }
 
-/** The same sign-in as the Pulumi provider's variables, since it reads neither connections.toml nor a key file. */
-export function providerVariables({ account, ...credentials }: Credentials): Record<string, string> {
+/** What makes Pulumi's provider sign in as dv does, and in no other way. */
+export interface ProviderSignIn {
+  /** The provider reads neither connections.toml nor a key file. Those without a value must be unset. */
+  readonly variables: Readonly<Record<string, string | undefined>>;
+  /** Keys of the stack's config that the provider would prefer, refuse beside these, or look up in a file of its own. */
+  readonly withheld: readonly string[];
+}
+
+export function providerSignIn({ account, ...credentials }: Credentials): ProviderSignIn {
   const [, organizationName, accountName] = /^([^-.]+)-([^.]+)(?:\.privatelink)?$/.exec(account) ?? [];
   if (!organizationName) {
     throw new CliError(
@@ -132,10 +142,11 @@ export function providerVariables({ account, ...credentials }: Credentials): Rec
     );
   }
   const settings: Settings = { ...credentials, organizationName, accountName };
-  return Object.fromEntries(
-    Object.entries(NAMES).flatMap(([field, [name = ""]]) => {
-      const value = settings[field as Field];
-      return value ? [[`SNOWFLAKE_${name.toUpperCase()}`, value]] : [];
-    }),
-  );
+  const fields = Object.keys(NAMES) as Field[];
+  return {
+    variables: Object.fromEntries(
+      fields.map((field) => [`SNOWFLAKE_${NAMES[field][0]?.toUpperCase()}`, settings[field]]),
+    ),
+    withheld: [...fields.filter((field) => !settings[field]), "tokenAccessor"].map((field) => `snowflake:${field}`),
+  };
 }

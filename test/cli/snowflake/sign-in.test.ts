@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
 import { chmodSync } from "node:fs";
-import { providerVariables, resolveCredentials } from "../../../cli/snowflake/sign-in";
+import { providerSignIn, resolveCredentials } from "../../../cli/snowflake/sign-in";
 import { fromWireValue } from "../../../syntax/wire";
 import { scratchFolders } from "../../support/dv";
 
@@ -52,7 +52,7 @@ test.each([
 
 test("a named connection becomes the provider's variables", () => {
   expect(
-    providerVariables(resolveCredentials({}, { ...home(TOML), SNOWFLAKE_DEFAULT_CONNECTION_NAME: "other" })),
+    providerSignIn(resolveCredentials({}, { ...home(TOML), SNOWFLAKE_DEFAULT_CONNECTION_NAME: "other" })).variables,
   ).toEqual({
     SNOWFLAKE_ORGANIZATION_NAME: "org",
     SNOWFLAKE_ACCOUNT_NAME: "two",
@@ -60,6 +60,24 @@ test("a named connection becomes the provider's variables", () => {
     SNOWFLAKE_TOKEN: "t",
     SNOWFLAKE_AUTHENTICATOR: "PROGRAMMATIC_ACCESS_TOKEN",
   });
+});
+
+test.each([
+  [{ privateKey: KEY, password: "p", token: "t" }, ["privateKey"]],
+  [{ privateKey: LOCKED_KEY, privateKeyPassphrase: "open", token: "t" }, ["privateKey", "privateKeyPassphrase"]],
+  [{ password: "p", token: "t" }, ["token"]],
+  [{ password: "p", token: "t", authenticator: "snowflake" }, ["password"]],
+  [{ password: "p", privateKeyPassphrase: "open" }, ["password"]],
+])("of several proofs, the provider gets one: %#", (proofs, kept) => {
+  const { variables, withheld } = providerSignIn(resolveCredentials({ ...STACK, ...proofs }, home()));
+  const names = {
+    privateKey: "PRIVATE_KEY",
+    privateKeyPassphrase: "PRIVATE_KEY_PASSPHRASE",
+    password: "PASSWORD",
+    token: "TOKEN",
+  };
+  expect(Object.entries(names).flatMap(([key, name]) => (variables[`SNOWFLAKE_${name}`] ? key : []))).toEqual(kept);
+  expect(Object.keys(names).filter((key) => !withheld.includes(`snowflake:${key}`))).toEqual(kept);
 });
 
 test.each([
