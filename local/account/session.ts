@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomInt, randomUUID } from "node:crypto";
 import pLimit from "p-limit";
 import type { Variable } from "../../syntax/ast";
 import { SqlError, type Connection, type Result } from "../../syntax/connection";
@@ -19,6 +19,8 @@ const NO_BINDS: Binds = () => undefined;
 const RESULTS_KEPT = 20;
 
 export class LocalSession implements Session, Connection {
+  /** Random, since several processes may each have sessions on one account. */
+  readonly id = randomInt(2 ** 47);
   database: string | undefined;
   schema: string | undefined;
   warehouse: string | undefined;

@@ -40,7 +40,9 @@ const COLUMNS: ObjectLayout<Task> = {
   state: (task) => (isStarted(task) ? "started" : "suspended"),
   definition: ({ body }) => body,
   condition: ({ when }) => when,
-  allow_overlapping_execution: (task) => (isRoot(task) ? (task.overlapPolicy ?? "NO_OVERLAP") !== "NO_OVERLAP" : null),
+  allow_overlapping_execution: (task) =>
+    // For a child it is the word, and not NULL.
+    isRoot(task) ? (task.overlapPolicy ?? "NO_OVERLAP") !== "NO_OVERLAP" : "null",
   error_integration: ({ errorIntegration }) => errorIntegration,
   last_committed_on: timeColumn(({ committed }) => committed?.on ?? null),
   last_suspended_on: timeColumn(({ lastSuspended }) => lastSuspended?.on ?? null),

@@ -1,8 +1,9 @@
 /** A dynamic table is checked as Snowflake checks it, and computed when it is read. */
 import { readQuery } from "../../../syntax/parse";
+import { quoteText } from "../../../syntax/quoting";
 import { readAttaching } from "../../policies/attaching";
 import { incrementalObstacle } from "../../query";
-import { compilationError } from "../errors";
+import { compilationError, displayName } from "../errors";
 import { DYNAMIC_TABLE, STREAM, WAREHOUSE, type DynamicTable } from "../objects";
 import type { LocalSession } from "../session";
 import { oneOf, readSettings, RETENTION, text, type Setting, type SettingRules } from "../settings";
@@ -31,6 +32,15 @@ function checked(session: LocalSession, table: DynamicTable): DynamicTable {
   return table;
 }
 
+/** Snowflake rewrites the options in a table's `text`, with their defaults and in this order. */
+function shownOptions(settings: DynamicTable["settings"], mode: string, comment: string | undefined): string {
+  const { TARGET_LAG: lag = "", INITIALIZE: initialize = "ON_CREATE", WAREHOUSE: warehouse = "" } = settings;
+  return [
+    ...(comment ? [`comment = ${quoteText(comment)}`] : []),
+    `lag = '${lag}' refresh_mode = '${mode}' initialize = '${initialize}' warehouse = ${displayName([warehouse])}`,
+  ].join(" ");
+}
+
 const createDynamicTable: Handler = {
   starts: ["CREATE DYNAMIC TABLE"],
   ddl: true,
@@ -38,6 +48,7 @@ const createDynamicTable: Handler = {
     const start = cursor.offset;
     const head = readCreateHead(cursor, DYNAMIC_TABLE, "TRANSIENT");
     const declared = readDeclaredColumns(cursor);
+    const opening = cursor.text.slice(start, cursor.offset).trimEnd();
     const {
       COMMENT: comment,
       REFRESH_MODE: mode = "AUTO",
@@ -50,8 +61,10 @@ const createDynamicTable: Handler = {
     });
     const copyGrants = cursor.accept("COPY", "GRANTS");
     cursor.expect("AS");
+    const rest = cursor.text.slice(cursor.offset).trim();
     const query = textOf(cursor, readQuery);
-    const written = { query, text: cursor.text.slice(start).trimEnd(), settings, suspended: false };
+    const shown = `${opening} ${shownOptions(settings, mode, comment)} as ${rest}`;
+    const written = { query, text: shown, settings, suspended: false };
     return (session, binds) =>
       create(session, binds, DYNAMIC_TABLE, { ...head, comment, copyGrants }, (base, remove) => {
         const { columns, features, objects } = compileDefinition(session, base, query, declared);
