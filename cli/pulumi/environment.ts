@@ -1,13 +1,14 @@
 // The variables and launchers with which the Pulumi CLI reaches the right target.
 import { mkdirSync, realpathSync, rmSync } from "node:fs";
-import { basename, delimiter, dirname, join } from "node:path";
-import { ACCOUNT_VARIABLE } from "../../syntax/local-stack";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { ACCOUNT_VARIABLE, PLUGIN_VARIABLE, SERVE_PORT_VARIABLE } from "../../syntax/local-stack";
 import { CliError } from "../errors";
 import { packageFile } from "../installation";
+import { isServed } from "../snowflake/served";
 import { stateDirectory } from "../stack/home";
 import type { LocalTarget, Stack } from "../stack";
 import { writeWhole } from "../write-whole";
-import { findProgram } from "./install";
+import { findProgram, isProgram } from "./install";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -41,6 +42,7 @@ export function localEnvironment({ home }: Stack, target: LocalTarget, pulumi: s
   return {
     PATH: [...new Set([launchers, dirname(pulumi), ...cleanPath()])].join(delimiter),
     [ACCOUNT_VARIABLE]: target.directory,
+    ...realPlugin(),
     PULUMI_BACKEND_URL: fileUrl(stateDirectory(home)),
     PULUMI_CONFIG_PASSPHRASE: "",
     PULUMI_HOME: join(home, "pulumi"),
@@ -48,6 +50,23 @@ export function localEnvironment({ home }: Stack, target: LocalTarget, pulumi: s
     PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     PULUMI_IGNORE_AMBIENT_PLUGINS: "false",
   };
+}
+
+/** The engine starts a plugin in another folder, so it needs the whole path. */
+function realPlugin(): Environment {
+  const named = process.env[PLUGIN_VARIABLE];
+  if (!named) return {};
+  if (!isProgram(named)) {
+    throw new CliError(
+      `${PLUGIN_VARIABLE} must name the program pulumi-resource-snowflake, and ${named} is no program.`,
+    );
+  }
+  if (!isServed()) {
+    throw new CliError(
+      `${PLUGIN_VARIABLE} needs a server. Start dv serve, and set ${SERVE_PORT_VARIABLE} to its port.`,
+    );
+  }
+  return { [PLUGIN_VARIABLE]: resolve(named) };
 }
 
 /** For a Snowflake stack, takes back what `dv env` may have set in this shell. */

@@ -16,14 +16,16 @@ export function findProgram(name: string, directories: readonly string[]): strin
   return directories
     .filter(Boolean)
     .map((directory) => join(directory, name + EXTENSION))
-    .find((file) => {
-      try {
-        accessSync(file, constants.X_OK);
-        return statSync(file).isFile();
-      } catch {
-        return false;
-      }
-    });
+    .find(isProgram);
+}
+
+export function isProgram(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
 }
 
 const searchPath = (env: NodeJS.ProcessEnv): string[] => (env.PATH ?? "").split(delimiter);

@@ -1,37 +1,28 @@
-// The stand-in `pulumi-resource-snowflake` as a process.
+// `pulumi-resource-snowflake` of a local stack as a process: the stand-in, or a relay to the real plugin.
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import type { LocalAccount } from "../index";
+import { localSettings } from "./config";
 import { RESOURCE_PROVIDER } from "./protocol";
 import { Provider } from "./provider";
+import { relayTo } from "./relay";
 import type { Properties } from "./resource";
 import { providerService } from "./service";
 import type { Connection } from "../../syntax/connection";
-import { ACCOUNT_VARIABLE, LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
+import { PLUGIN_VARIABLE } from "../../syntax/local-stack";
 
 const ORPHAN_CHECK_MS = 500;
 
 let account: Promise<LocalAccount> | undefined;
 
 function configure(config: Properties): Provider {
-  const directory = process.env[ACCOUNT_VARIABLE];
-  if (config.authenticator !== LOCAL_AUTHENTICATOR || !directory) {
-    throw new Error(
-      "The local stand-in for the Snowflake provider is on PATH, and it serves only local stacks. " +
-        "For a Snowflake stack, use a shell in which `dv env` has not been run. " +
-        `For a local one, run \`dv env\` and set snowflake:authenticator to ${LOCAL_AUTHENTICATOR}.`,
-    );
-  }
-  const { role, warehouse, previewFeaturesEnabled = [] } = config as Record<string, string | undefined>;
-  // The engine hands over a list as JSON text.
-  const features: unknown =
-    typeof previewFeaturesEnabled === "string" ? JSON.parse(previewFeaturesEnabled) : previewFeaturesEnabled;
+  const { directory, role, warehouse, features } = localSettings(config);
   const connect = async (): Promise<Connection> => {
     // After a refresh the engine starts a second plugin, which may never need the account.
     const local = await import("../index");
     account ??= local.LocalAccount.open(directory);
     return (await account).connect({ role, warehouse: warehouse ?? local.DEFAULT_WAREHOUSE });
   };
-  return new Provider(connect, features as string[]);
+  return new Provider(connect, features);
 }
 
 async function stop(): Promise<void> {
@@ -51,7 +42,9 @@ export function serve(): void {
   setInterval(() => process.ppid !== engine && void stop(), ORPHAN_CHECK_MS);
 
   const server = new Server({ "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 });
-  server.addService(RESOURCE_PROVIDER, providerService(configure));
+  const realPlugin = process.env[PLUGIN_VARIABLE];
+  if (realPlugin) server.addService(...relayTo(realPlugin));
+  else server.addService(RESOURCE_PROVIDER, providerService(configure));
   server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (error, port) => {
     if (error) throw error;
     console.log(port);

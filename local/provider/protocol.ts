@@ -15,7 +15,10 @@ const { root } = parse(`
 
   message Empty {}
   message PluginInfo { string version = 1; }
-  message ConfigureRequest { Struct args = 2; }
+  message ConfigureRequest {
+    Struct args = 2; bool acceptSecrets = 3; bool acceptResources = 4; bool sendsOldInputs = 5;
+    bool sendsOldInputsToDelete = 6;
+  }
   message ConfigureResponse { bool supportsPreview = 2; }
   message CheckRequest { string urn = 1; Struct olds = 2; Struct news = 3; }
   message CheckFailure { string property = 1; string reason = 2; }
@@ -122,7 +125,7 @@ function method(
   };
 }
 
-export const RESOURCE_PROVIDER: ServiceDefinition = {
+export const RESOURCE_PROVIDER = {
   getPluginInfo: method("GetPluginInfo", "Empty", "PluginInfo"),
   cancel: method("Cancel", "Empty", "Empty"),
   checkConfig: method("CheckConfig", "CheckRequest", "CheckResponse"),
@@ -133,4 +136,15 @@ export const RESOURCE_PROVIDER: ServiceDefinition = {
   read: method("Read"),
   update: method("Update"),
   delete: method("Delete", "DeleteRequest", "Empty"),
-};
+} satisfies ServiceDefinition;
+
+const unread = (bytes: Buffer): Buffer => bytes;
+
+/** A call whose messages are handed on as they came. */
+export const opaqueMethod = (name: string): MethodDefinition<Buffer, Buffer> => ({
+  ...method(name, "Empty", "Empty"),
+  requestSerialize: unread,
+  requestDeserialize: unread,
+  responseSerialize: unread,
+  responseDeserialize: unread,
+});

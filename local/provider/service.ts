@@ -21,13 +21,16 @@ interface Request extends Update {
 const describe = (error: Error): string =>
   error instanceof SqlError ? `${error.code} (${error.sqlState}): ${error.message}` : error.message;
 
-function unary(handle: (request: Request) => object | Promise<object>): handleUnaryCall<Request, object> {
+export function unary<Asked = Request>(
+  handle: (request: Asked) => object | Promise<object>,
+): handleUnaryCall<Asked, object> {
   return ({ request }, respond) => {
     Promise.resolve(request)
       .then(handle)
       .then(
         (response) => respond(null, response),
-        (error: Error) => respond({ code: status.UNKNOWN, details: describe(error) }),
+        // The real plugin's own error goes on whole: it may hold the state of a resource that was half made.
+        (error: Error) => respond("metadata" in error ? error : { code: status.UNKNOWN, details: describe(error) }),
       );
   };
 }
