@@ -22,6 +22,7 @@ const CONTEXT: ReadonlyMap<string, Context> = new Map<string, Context>([
       return JSON.stringify({ roles, value: roles });
     },
   ],
+  ["CURRENT_SESSION", ({ translation }) => String(translation.session.id)],
   ["CURRENT_USER", ({ translation }) => (translation.session.task ? "SYSTEM" : USER)],
   ["CURRENT_ACCOUNT", () => ACCOUNT_PATH[0]],
   ["CURRENT_ACCOUNT_NAME", () => ACCOUNT_PATH[0]],

@@ -60,8 +60,8 @@ const createDynamicTable: Handler = {
       INITIALIZE: oneOf("ON_CREATE", "ON_SCHEDULE"),
     });
     const copyGrants = cursor.accept("COPY", "GRANTS");
+    const rest = cursor.text.slice(cursor.offset + "AS".length).trim();
     cursor.expect("AS");
-    const rest = cursor.text.slice(cursor.offset).trim();
     const query = textOf(cursor, readQuery);
     const shown = `${opening} ${shownOptions(settings, mode, comment)} as ${rest}`;
     const written = { query, text: shown, settings, suspended: false };
