@@ -1,5 +1,5 @@
 // Answers the engine's calls. The SDK's own server hides the stack's config, which decides whether we may serve.
-import { type handleUnaryCall, status, type UntypedServiceImplementation } from "@grpc/grpc-js";
+import { type handleUnaryCall, type ServiceError, status, type UntypedServiceImplementation } from "@grpc/grpc-js";
 import { SqlError } from "../../syntax/connection";
 import { DIFF } from "./protocol";
 import type { Provider, Update } from "./provider";
@@ -30,7 +30,8 @@ export function unary<Asked = Request>(
       .then(
         (response) => respond(null, response),
         // The real plugin's own error goes on whole: it may hold the state of a resource that was half made.
-        (error: Error) => respond("metadata" in error ? error : { code: status.UNKNOWN, details: describe(error) }),
+        (error: Error) =>
+          respond("metadata" in error ? (error as ServiceError) : { code: status.UNKNOWN, details: describe(error) }),
       );
   };
 }
