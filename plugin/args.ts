@@ -4,7 +4,7 @@ import { isMapping, locate } from "../compiler/model/places";
 import { parseYaml } from "../compiler/model/yaml";
 import type { DataVaultArgs } from "../components";
 import { modelError } from "../components/draft";
-import type { VaultArgs } from ".";
+import type { VaultArgs } from "./index";
 
 export function dataVaultArgs(name: string, { model, definition, settings, variables }: VaultArgs): DataVaultArgs {
   const refuse = (reason: string): never => {
