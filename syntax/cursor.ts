@@ -3,6 +3,7 @@ import { NOT_A_COLUMN, RESERVED } from "./keywords";
 import { SqlSyntaxError, type Token, type TokenKind, tokenize } from "./tokens";
 
 const DEEPEST = 400;
+const LONGEST_CHAIN = 1000;
 const TYPE_SPELLINGS = TYPE_NAMES.map((name) => name.split(" ")).sort((a, b) => b.length - a.length);
 
 /** Walks over the tokens of one text. Keywords are given in upper case, one argument per token: `accept("IF", "EXISTS")`. */
@@ -11,6 +12,7 @@ export class Cursor {
   index = 0;
   private readonly tokens: readonly Token[];
   private depth = 0;
+  private placeholders?: ReadonlyMap<Token, number>;
 
   constructor(readonly text: string) {
     this.tokens = tokenize(text);
@@ -165,9 +167,27 @@ export class Cursor {
     this.depth++;
     try {
       return rule();
+    } catch (error) {
+      // Some rules take so much stack that it ends before the limit.
+      throw error instanceof RangeError
+        ? this.error("the statement is nested more than the parser can follow.")
+        : error;
     } finally {
       this.depth--;
     }
+  }
+
+  /** Each link of a chain, such as a cast or a join, is one more level of the tree. */
+  checkChain(length: number, links: string): void {
+    if (length > LONGEST_CHAIN) throw this.error(`there can be at most ${LONGEST_CHAIN} ${links} in a row.`);
+  }
+
+  /** The number of the `?` that was just taken, counted from 1. */
+  placeholderNumber(): number {
+    this.placeholders ??= new Map(
+      this.tokens.filter(({ kind, value }) => kind === "symbol" && value === "?").map((token, at) => [token, at + 1]),
+    );
+    return this.placeholders.get(this.peek(-1)) ?? 0;
   }
 
   unexpected(expected?: string): SqlSyntaxError {

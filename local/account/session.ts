@@ -5,7 +5,7 @@ import { SqlError, type Connection, type Result } from "../../syntax/connection"
 import { accountObject, containersOf } from "./access";
 import { Catalog, type CatalogChange, type CatalogObject, type ObjectKind, type Path } from "./catalog";
 import { Channel } from "./channel";
-import { compilationError, timedOut } from "./errors";
+import { compilationError, notSupported, timedOut } from "./errors";
 import type { Binds, Outcome, Session, SessionOptions, StatementOptions, Value } from "./extension";
 import { Names, type Place } from "./names";
 import { ADMIN, ROLE, type Settings } from "./objects";
@@ -215,6 +215,9 @@ export class LocalSession implements Session, Connection {
     const timer = setTimeout(() => this.cancel(timedOut(seconds)), seconds * SECOND).unref();
     try {
       return await this.runNow(statement, binds);
+    } catch (error) {
+      const overflows = error instanceof RangeError && error.message.includes("call stack");
+      throw overflows ? notSupported("a statement that is nested this deeply") : error;
     } finally {
       clearTimeout(timer);
     }

@@ -6,12 +6,17 @@ import { bindCall } from "./calls";
 import { zip } from "./columns";
 import { compilationError, invalidIdentifier } from "./errors";
 import { bindColumn, bindField } from "./names";
+import { withinLimits } from "./nesting";
 import { type Bindable, resolveObjectName, type Scope } from "./scope";
 import { bindExists, bindQuantified, bindScalarSubquery } from "./subqueries";
 
 type Of<Kind> = Extract<Expression, { kind: Kind }>;
 
 export function bind(node: Bindable, scope: Scope): Typed {
+  return withinLimits(node, () => bindNode(node, scope));
+}
+
+function bindNode(node: Bindable, scope: Scope): Typed {
   const key = scope.groups?.matchingKey(node, scope);
   if (key) return key;
   const { values: context, environment } = scope.context;

@@ -8,7 +8,6 @@ import { atEnclosedQuery, readQuery } from "./queries";
 type Rule = (cursor: Cursor) => Expression;
 
 /** Each operator is one more level of the tree. Only a chain of associative ones can be read without recursion. */
-const LONGEST_CALCULATION = 1000;
 const ASSOCIATIVE = wordSet("AND OR ||");
 
 export function readExpression(cursor: Cursor): Expression {
@@ -29,9 +28,7 @@ const readProduct: Rule = (cursor) => readChain(cursor, ["*", "/", "%"], readSig
 function readChain(cursor: Cursor, operators: readonly BinaryOperator[], readPart: Rule): Expression {
   let left = readPart(cursor);
   for (let operator, length = 1; (operator = cursor.acceptAny(...operators)); length++) {
-    if (length > LONGEST_CALCULATION && !ASSOCIATIVE.has(operator)) {
-      throw cursor.error(`a calculation can have at most ${LONGEST_CALCULATION} operators in a row.`);
-    }
+    if (!ASSOCIATIVE.has(operator)) cursor.checkChain(length, "operators");
     left = { kind: "binary", operator, left, right: readPart(cursor) };
   }
   return left;
@@ -41,7 +38,10 @@ function readNegation(cursor: Cursor): Expression {
   if (cursor.accept("NOT"))
     return { kind: "unary", operator: "NOT", operand: cursor.nested(() => readNegation(cursor)) };
   let expression = readValue(cursor);
-  for (let predicate; (predicate = acceptPredicate(cursor, expression));) expression = predicate;
+  for (let predicate, length = 1; (predicate = acceptPredicate(cursor, expression)); length++) {
+    cursor.checkChain(length, "comparisons");
+    expression = predicate;
+  }
   return expression;
 }
 
@@ -102,7 +102,8 @@ function readSigned(cursor: Cursor): Expression {
 
 function readSuffixed(cursor: Cursor): Expression {
   let operand = readOperand(cursor);
-  for (;;) {
+  for (let length = 0; ; length++) {
+    cursor.checkChain(length, "casts or steps of a path");
     if (cursor.accept("::")) {
       operand = { kind: "cast", operand, type: cursor.dataType(), try: false };
     } else if (cursor.accept("[")) {

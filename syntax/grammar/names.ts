@@ -21,16 +21,10 @@ export function readIndirectName(cursor: Cursor): IndirectName {
 export function acceptVariable(cursor: Cursor): Variable | undefined {
   const { kind, value } = cursor.peek();
   if (kind === "dollar" && !/^\d/.test(value)) return { kind: "variable", sigil: "$", name: cursor.next().value };
-  if (cursor.accept("?")) return { kind: "variable", sigil: ":", name: String(placeholdersSoFar(cursor)) };
+  if (cursor.accept("?")) return { kind: "variable", sigil: ":", name: String(cursor.placeholderNumber()) };
   if (!cursor.accept(":")) return undefined;
   const name = cursor.peek().kind === "number" ? String(cursor.integer()) : cursor.identifier();
   return { kind: "variable", sigil: ":", name };
-}
-
-function placeholdersSoFar(cursor: Cursor): number {
-  let count = 0;
-  for (let back = 1; back <= cursor.index; back++) if (cursor.keyword(-back) === "?") count++;
-  return count;
 }
 
 export function readColumnReference(cursor: Cursor): ColumnReference {

@@ -66,9 +66,10 @@ function readRowLimit(cursor: Cursor): Pick<Query, "limit" | "offset"> {
 
 function readUnion(cursor: Cursor): QueryBody {
   let left = readIntersection(cursor);
-  for (let keyword; (keyword = cursor.acceptAny("UNION", "EXCEPT", "MINUS"));) {
+  for (let keyword, length = 0; (keyword = cursor.acceptAny("UNION", "EXCEPT", "MINUS"));) {
     const isUnion = keyword === "UNION";
     const all = isUnion && cursor.acceptAny("ALL", "DISTINCT") === "ALL";
+    if (!all) cursor.checkChain(++length, "set operations");
     const byName = isUnion && cursor.accept("BY", "NAME");
     const operator = all ? "UNION ALL" : isUnion ? "UNION" : "EXCEPT";
     left = { kind: "set", operator, byName, left, right: readIntersection(cursor) };
@@ -79,8 +80,10 @@ function readUnion(cursor: Cursor): QueryBody {
 function readIntersection(cursor: Cursor): QueryBody {
   const readPart = (): QueryBody => (cursor.at("(") ? cursor.enclosed(() => readQuery(cursor)) : readSelect(cursor));
   let left = readPart();
-  while (cursor.accept("INTERSECT"))
+  for (let length = 1; cursor.accept("INTERSECT"); length++) {
+    cursor.checkChain(length, "set operations");
     left = { kind: "set", operator: "INTERSECT", byName: false, left, right: readPart() };
+  }
   return left;
 }
 

@@ -9,7 +9,8 @@ import { atEnclosedQuery, readQuery, readSelectItem, readValues } from "./querie
 /** What follows FROM. */
 export function readSources(cursor: Cursor): Source {
   let left = readSource(cursor);
-  for (;;) {
+  for (let length = 0; ; length++) {
+    cursor.checkChain(length, "joins");
     if (cursor.accept(",")) {
       left = { kind: "join", type: "CROSS", left, right: readSource(cursor) };
       continue;
