@@ -11,12 +11,8 @@ let token = "";
 
 async function post(path: string, body: RequestInit["body"]) {
   const headers = { authorization: `Snowflake Token="${token}"` };
-  const response = await fetch(`http://127.0.0.1:${server.port}${path}`, {
-    method: "POST",
-    headers,
-    body,
-    duplex: "half",
-  });
+  const request = { method: "POST", headers, body, duplex: "half" };
+  const response = await fetch(`http://127.0.0.1:${server.port}${path}`, request);
   const reply = (await response.json()) as { message?: string; data: { token: string; rowset?: unknown } };
   return { status: response.status, ...reply };
 }
