@@ -4,9 +4,14 @@ import { Execute } from "@pulumi/snowflake";
 import { compile } from "../compiler/compile";
 import { assess, DeploymentRefused, formatFinding, prepare, refusalOf } from "../compiler/deployment";
 import type { Deployment, Finding } from "../compiler/deployment";
+import type { AssessOptions } from "../compiler/deployment/assess";
 import { KEEP } from "../compiler/deployment/blocks";
 import { NOTHING_DEPLOYED } from "../compiler/deployment/live";
-import { UnreadableAccount, type Answer, type Inquiry } from "../compiler/deployment/probes";
+import { abreast, UnreadableAccount, type Answer, type Inquiry } from "../compiler/deployment/probes";
+import { guardProviderNames } from "../compiler/deployment/provider-names";
+import { checkSourceTables } from "../compiler/deployment/source-tables";
+import { isError, type Problem } from "../compiler/model";
+import type { Plan } from "../compiler/plan";
 import type { Declaration, Outcome, Whole } from "./declaration";
 import type { Dress } from "./objects";
 import { valueOf } from "./outputs";
@@ -50,12 +55,34 @@ async function look(
     const plan = values.length === 0 ? sketch : compile(await draft.resolve(values));
     const owner = await valueOf<string>(declaration.component.urn);
     const options = { owner, aliased: declaration.aliased, clock: Math.floor(Date.now() / 1000) };
-    const deployment = await throughProvider(prepare(plan, options), declaration, dress);
+    const deployment = await throughProvider(checkAndPrepare(plan, options, declaration), declaration, dress);
     if (deployment) return { deployment, dress };
   }
   // A preview that does not know the database or the provider yet can still show which resources there will be.
   const deployment = { ...assess(sketch, NOTHING_DEPLOYED), findings: [] };
   return { deployment, dress: () => pulumi.runtime.unknownValue };
+}
+
+function* checkAndPrepare(plan: Plan, options: AssessOptions, { waits }: Declaration): Inquiry<Deployment> {
+  const checksSources = new pulumi.Config("datavault").getBoolean("checkSources") ?? true;
+  const { deployment, names, problems } = yield* abreast({
+    deployment: prepare(plan, options),
+    names: guardProviderNames(plan),
+    problems: checkSourceTables(checksSources ? plan.vault : { ...plan.vault, sources: [] }),
+  });
+  // A table that the same program creates or changes is not yet as it will be.
+  const early = pulumi.runtime.isDryRun() || waits.reachOutside;
+  return {
+    ...deployment,
+    findings: [...names, ...problems.map((problem) => asFinding(problem, early)), ...deployment.findings],
+  };
+}
+
+function asFinding(problem: Problem, early: boolean): Finding {
+  const refuses = isError(problem) && !early;
+  const outlook = isError(problem) && !refuses ? " This passes only because the program may yet see to it." : "";
+  const reason = `${problem.message}${outlook} [${problem.rule}]`;
+  return { action: "update", object: problem.path, reason, severity: refuses ? "refusal" : "warning" };
 }
 
 /**

@@ -27,12 +27,17 @@ export function warehouseArgs(dress: Dress, { plan, comment }: Objects["warehous
   };
 }
 
-export function viewArgs(dress: Dress, { plan, statement }: Objects["views"][number]): snowflake.ViewArgs {
+export function viewArgs(
+  dress: Dress,
+  { plan, statement }: Objects["views"][number],
+  secure = false,
+): snowflake.ViewArgs {
   return {
     ...located(dress, plan.name),
     statement: dress(statement),
     changeTracking: plan.changeTracking ? "true" : undefined,
     copyGrants: true,
+    isSecure: secure ? "true" : undefined,
     comment: plan.comment,
   };
 }

@@ -1,6 +1,6 @@
 // The resources of a vault, in the order that makes a deployment safe:
 //
-//   foundation -> gate -> adoption -> tables, views, streams -> root -> second gate -> tasks -> activation -> teardown
+//   foundation -> adoption -> gate -> tables, views, streams -> root -> second gate -> tasks -> activation -> teardown
 //
 // Each resource lists only what it needs directly, and the gate: Pulumi orders deletions by direct dependencies, and
 // the replaced gate, whose revert resumes the graph, must go last.
@@ -9,10 +9,12 @@ import { DynamicTable, Execute, StreamOnTable, StreamOnView, Task, View, Warehou
 import type { Deployment } from "../compiler/deployment";
 import { KEEP } from "../compiler/deployment/blocks";
 import { createRole, rolesOf } from "../compiler/deployment/grants";
+import { objectKey } from "../compiler/deployment/manifest";
 import * as steps from "../compiler/deployment/steps";
 import type { Owner } from "../compiler/plan";
 import type { ObjectName } from "../compiler/vault";
 import type { Built, Declaration, Whole } from "./declaration";
+import { IgnoredInputs } from "./ignored-inputs";
 import * as inputs from "./objects";
 import type { VaultComponent } from "./vault-component";
 
@@ -29,6 +31,9 @@ interface Site extends pulumi.CustomResourceOptions {
 
 const REPLACED_BY_COMMENT = { replaceOnChanges: ["comment"], deleteBeforeReplace: true };
 
+/** Creating a dynamic table fills it. The provider would give up after 20 minutes, and Snowflake does after two days. */
+const FIRST_REFRESH = { create: "48h" };
+
 export function createResources(
   declaration: Declaration,
   whole: Whole,
@@ -42,6 +47,7 @@ class Builder {
   private readonly made = new Map<VaultComponent, pulumi.CustomResource[]>();
   private readonly byName = new Map<string, pulumi.Resource>();
   private readonly vault: VaultComponent;
+  private readonly ignored: IgnoredInputs;
 
   constructor(
     private readonly declaration: Declaration,
@@ -51,6 +57,7 @@ class Builder {
     private readonly dress: inputs.Dress,
   ) {
     this.vault = declaration.component;
+    this.ignored = new IgnoredInputs(deployment);
   }
 
   build(outputs: readonly pulumi.Input<string>[]): Built {
@@ -64,18 +71,18 @@ class Builder {
         revert: pulumi.all([dress(steps.foundationRevert(deployment)), ...outputs]).apply(([revert]) => revert ?? KEEP),
       },
     );
+    // It runs once, when the state is new: then whatever of the vault exists is not the state's.
+    const adoption = this.step(
+      { name: "adoption", parent: vault, needs: [foundation], ignoreChanges: ["execute"] },
+      steps.adoptionStep(deployment),
+    );
     const gate = this.step(
-      { name: "gate", parent: dag, needs: [foundation] },
+      { name: "gate", parent: dag, needs: [foundation, adoption] },
       steps.gateStep(deployment),
       steps.gateRevert(deployment),
     );
-    // It runs once, when the state is new: then whatever of the vault exists is not the state's.
-    const adoption = this.step(
-      { name: "adoption", parent: vault, needs: [gate], ignoreChanges: ["execute"] },
-      steps.adoptionStep(deployment),
-    );
 
-    const objects = [adoption, ...this.objects([gate, adoption])];
+    const objects = [gate, ...this.objects([gate, adoption])];
     const whole = deployment.objects.tasks.length > 0 ? this.tasks(gate, objects) : objects;
     const needs = [this.inventory([gate, ...whole]), this.roles(gate)].flat();
     const activation = this.step(
@@ -106,7 +113,11 @@ class Builder {
 
     const warehouses = objects.warehouses.map((warehouse) => {
       const name = `warehouse-${warehouse.plan.name.slice(plan.vault.settings.database.length + 1)}`;
-      return this.add(Warehouse, { name, parent: this.vault, needs: first }, inputs.warehouseArgs(dress, warehouse));
+      return this.add(
+        Warehouse,
+        { name, parent: this.vault, needs: first, ignoreChanges: this.ignored.warehouse(warehouse) },
+        inputs.warehouseArgs(dress, warehouse),
+      );
     });
     const tables = deployment.tables.map((table) => {
       const site = at(table.plan.role === "landing" ? "landing" : "table", table.plan);
@@ -128,6 +139,8 @@ class Builder {
         waits: this.waits?.outside,
         retainOnDelete: true,
         replaceOnChanges: ["database", "schema"],
+        ignoreChanges: this.ignored.dynamicTable(table),
+        customTimeouts: FIRST_REFRESH,
       };
       return remember(
         table.plan,
@@ -136,8 +149,14 @@ class Builder {
     });
     const views = objects.views.map((view) => {
       const waits = readsOutside(view.plan.owner) ? this.waits?.outside : undefined;
-      const site = { ...at("view", view.plan), waits, retainOnDelete: shared.has(view.plan.owner) };
-      return remember(view.plan, this.add(View, site, inputs.viewArgs(dress, view)));
+      const site = {
+        ...at("view", view.plan),
+        waits,
+        retainOnDelete: shared.has(view.plan.owner),
+        ignoreChanges: this.ignored.view(view),
+      };
+      const { secure } = deployment.live.objects.get(objectKey(view.record)) ?? {};
+      return remember(view.plan, this.add(View, site, inputs.viewArgs(dress, view, secure)));
     });
     const streams = objects.streams.map((stream) => {
       const { on, source } = stream.plan;
@@ -161,7 +180,7 @@ class Builder {
       for (const task of tasks.filter(({ plan }) => (plan.role === "root") === roots)) {
         const { name, after, finalize = "" } = task.plan;
         const needs = [gate, ...first, ...[...after, finalize].flatMap((other) => made.get(other) ?? [])];
-        const site = { name: `task-${name.name}`, parent: this.dag, needs, ignoreChanges: roots ? ["started"] : [] };
+        const site = { name: `task-${name.name}`, parent: this.dag, needs, ignoreChanges: this.ignored.task(task) };
         const waits = roots ? this.waits?.all : undefined;
         const resource = this.add(Task, { ...site, waits, ...REPLACED_BY_COMMENT }, inputs.taskArgs(this.dress, task));
         made.set(name.name, resource);

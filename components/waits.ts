@@ -17,6 +17,7 @@ export interface DagWaits {
 /** Reads `dependsOn` for the components of one vault. */
 export class Waits {
   private readonly parents = new Map<pulumi.Resource, pulumi.Resource | undefined>();
+  private readonly awaited: unknown[] = [];
 
   place(component: pulumi.Resource, parent: pulumi.Resource | undefined): void {
     this.parents.set(component, parent);
@@ -25,6 +26,7 @@ export class Waits {
   /** Without the components that hold the one that waits: they would include it. */
   of(vault: pulumi.Resource, { dependsOn, parent }: Options): Needs | undefined {
     if (dependsOn === undefined) return undefined;
+    this.awaited.push(...[dependsOn].flat());
     const holders = new Set([...this.upFrom(vault), ...this.upFrom(parent)].filter(isComponent));
     return pulumi.output(dependsOn).apply((given) => [given].flat().filter((each) => !holders.has(each)));
   }
@@ -33,6 +35,12 @@ export class Waits {
     const all = this.of(vault, options);
     const inside = new Set([...this.parents].flat().filter(isComponent));
     return all && { all, outside: all.apply((resources) => resources.filter((each) => !inside.has(each))) };
+  }
+
+  /** Whether a part waits for something that may be no part of the vault, such as a source's table. */
+  get reachOutside(): boolean {
+    const inside = new Set<unknown>([...this.parents].flat().filter(isComponent));
+    return this.awaited.some((each) => !inside.has(each));
   }
 
   private upFrom(resource: pulumi.Resource | undefined): pulumi.Resource[] {

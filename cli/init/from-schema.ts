@@ -1,3 +1,4 @@
+import { MOST_SHOWN } from "../../compiler/deployment/listings";
 import { storedParts, writtenName } from "../../compiler/model/identifiers";
 import { readableType } from "../../compiler/model/layouts";
 import { type Connection, records } from "../../syntax/connection";
@@ -9,10 +10,17 @@ import { type FoundTable, label, type Reference } from "./tables";
 
 type Row = Record<string, string | null>;
 
+/** A model from part of a listing would lack tables or keys, and not say so. */
+async function wholeListing(connection: Connection, show: string): Promise<Row[]> {
+  const rows = records(await connection.execute(show));
+  if (rows.length < MOST_SHOWN) return rows;
+  throw new CliError(`${show} stops at ${MOST_SHOWN} rows, and this schema fills them. Start from a smaller schema.`);
+}
+
 /** The rows of each constraint, in key order. */
 async function constraints(connection: Connection, kind: string, schema: string, name: string): Promise<Row[][]> {
   const groups = new Map<string, Row[]>();
-  for (const row of records(await connection.execute(`SHOW ${kind} KEYS IN SCHEMA ${schema}`))) {
+  for (const row of await wholeListing(connection, `SHOW ${kind} KEYS IN SCHEMA ${schema}`)) {
     const key = JSON.stringify([row.table_name ?? row.fk_table_name, row[name]]);
     groups.set(key, [...(groups.get(key) ?? []), row]);
   }
@@ -37,9 +45,7 @@ export async function readSchema(context: Context, input: string): Promise<Found
   }
   const connection = await context.connect();
   const quoted = quoteName(database, schema);
-  const names = records(await connection.execute(`SHOW TERSE TABLES IN SCHEMA ${quoted}`)).map(
-    ({ name }) => name ?? "",
-  );
+  const names = (await wholeListing(connection, `SHOW TERSE TABLES IN SCHEMA ${quoted}`)).map(({ name }) => name ?? "");
   if (names.length === 0) throw new CliError(`${input} has no table that this role can see.`);
   const keys = [
     ...(await constraints(connection, "PRIMARY", quoted, "constraint_name")),

@@ -71,6 +71,8 @@ export class Deployment {
 
   private readonly program: PulumiFn = async () => {
     const { modelFile, variables, settings } = this.stack;
+    // dv has checked the sources itself, perhaps against a harvest.
+    runtime.setConfig("datavault:checkSources", "false");
     runtime.registerStackTransformation(withoutUnsetProperties);
     const vault = new DataVault(VAULT_RESOURCE, { model: modelFile, variables, settings });
     vault.report.apply((findings) => (this.findings = findings));

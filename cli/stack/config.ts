@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import type { ConfigFile } from "./config-file";
 
-const KEYS = ["model", "tenants", "vars", "vault"].map((key) => `datavault:${key}`);
+const KEYS = ["checkSources", "model", "tenants", "vars", "vault"].map((key) => `datavault:${key}`);
 const SIGN_IN = ["organizationName", "accountName", "user", "authenticator", "role", "warehouse"];
 const SECRETS = ["privateKey", "privateKeyPassphrase", "password", "token"];
 
@@ -42,6 +42,8 @@ function readKey(file: ConfigFile, key: string, earlier: StackConfig): Partial<S
       return { settings: file.mapping(path) };
     case "datavault:tenants":
       return { tenants: file.text(path) };
+    case "datavault:checkSources":
+      return {};
     default:
       if (key.startsWith("datavault:")) file.reportUnknownKey(path, KEYS);
       return {};

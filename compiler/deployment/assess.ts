@@ -5,6 +5,7 @@
 import { compile } from "../compile";
 import type { Plan } from "../plan";
 import type { History } from "../vault";
+import type { Addition } from "./additions";
 import { borrow, type Borrowing } from "./borrowing";
 import { findDrift } from "./drift";
 import { gateDrops, leftoversOf } from "./drops";
@@ -16,7 +17,7 @@ import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey
 import { keyOf, objectsOf, recordsOf, taskComment, type Objects } from "./objects";
 import { followRenames } from "./renames";
 import { cannotRewire } from "./rewiring";
-import { guardSizes } from "./sizes";
+import { guardCounts, guardSizes } from "./sizes";
 import { assessSource, editionsOf, type SourceState } from "./source-edits";
 import { contentDigest } from "./steps";
 import { brokenStreams } from "./streams";
@@ -41,6 +42,12 @@ export interface Deployment extends Content, Pick<Borrowing, "shared"> {
   /** The vault's objects that exist, functions aside. A stack whose state does not know them drops them and creates them again. */
   readonly leftovers: readonly ObjectKey[];
   readonly findings: readonly Finding[];
+  /** The account as it was found. */
+  readonly live: Live;
+  /** Whether there is anything to do, so that the gate closes. */
+  readonly pending: boolean;
+  /** What others have put on the objects that it replaces. `prepare` finds them. */
+  readonly additions: readonly Addition[];
 }
 
 export interface AssessOptions {
@@ -92,6 +99,7 @@ export function assess(modelled: Plan, found: Live, options: AssessOptions = {})
   const findings = [
     ...guardReadOnly(plan),
     ...guardSizes(plan),
+    ...guardCounts(content.records, live),
     ...missingViews,
     ...guardSchemas(plan, live),
     ...guardOwner(plan, live, options.aliased ? undefined : options.owner),
@@ -117,7 +125,7 @@ export function assess(modelled: Plan, found: Live, options: AssessOptions = {})
   const unchanged = JSON.stringify({ ...facts, drops: [] }) === JSON.stringify({ ...previous?.facts, drops: [] });
   const pending = !settled || !unchanged || facts.drops.length > 0 || findings.some(({ mended }) => mended);
   const entry = pending || !previous ? { entry: DEPLOYMENT, revision: nextRevision, facts } : previous;
-  return { ...content, shared, entry, leftovers: leftoversOf(live, planned), findings };
+  return { ...content, shared, entry, leftovers: leftoversOf(live, planned), findings, live, pending, additions: [] };
 }
 
 interface Mended {

@@ -1,8 +1,9 @@
 // Small shapes of Snowflake Scripting that deployments are built from.
-import { lines, sql, type Sql } from "../sql";
+import { join, lines, sql, type Sql } from "../sql";
 
 /** Snowflake's code for "does not exist or not authorized". */
 export const NO_SUCH_OBJECT = 2003;
+export const INVALID_IDENTIFIER = 904;
 
 /** The revert of a resource whose object must outlive it. */
 export const KEEP = "SELECT 'Nothing to revert'";
@@ -20,13 +21,16 @@ export function block(parts: readonly (Sql | false | undefined)[]): Sql {
 }
 
 /** For taking things down: a database that is already gone must not block `destroy`. */
-export function unlessGone(parts: readonly Sql[]): Sql {
+export function unlessGone(parts: readonly Sql[], codes: readonly number[] = [NO_SUCH_OBJECT]): Sql {
   return sql`
     BEGIN
       ${statements(parts)}
     EXCEPTION
       WHEN STATEMENT_ERROR THEN
-        IF (SQLCODE <> ${NO_SUCH_OBJECT}) THEN
+        IF (${join(
+          codes.map((code) => sql`SQLCODE <> ${code}`),
+          " AND ",
+        )}) THEN
           RAISE;
         END IF;
     END`;

@@ -78,6 +78,9 @@ function isDamaged({ found, differing }: Case): boolean {
 function reportTask({ deployed, found, differing }: Case, comment: string, paused: boolean, notes: Notes): void {
   const subject = subjectOf(deployed);
   for (const trait of differing) notes.drift(`${subject} ${TASK_EDITS[trait]}. It is restored.`);
+  for (const [name, value] of Object.entries(deployed.settings ?? {})) {
+    if (found.settings?.[name] !== value) notes.drift(`${subject} was edited: its ${name} differs. It is restored.`);
+  }
   if (found.comment !== comment) notes.drift(`${subject} was edited: its comment differs. It is restored.`);
   if (deployed.name !== ROOT_TASK) {
     // The roots of further graphs are never resumed.

@@ -1,16 +1,16 @@
 // Reads tasks, views, functions, streams, dynamic tables and warehouses from the account.
 import type { Plan } from "../plan";
-import { id, list, sql, text, type Sql } from "../sql";
+import { id, list, objectId, sql, text, type Sql } from "../sql";
+import { chunks } from "./blocks";
+import { listAll, NAMED, type Named } from "./listings";
 import type { LiveObject } from "./live";
 import { findLostStreams } from "./lost-streams";
-import { canonicalSize, taskTraits, warehouseComment } from "./objects";
-import { question, together, type Fields, type Inquiry, type Question } from "./probes";
+import type { Traits } from "./manifest";
+import { canonicalSize, settingsOf, taskTraits, warehouseComment } from "./objects";
+import { abreast, allOf, ofShown, question, type Fields, type Inquiry, type Question } from "./probes";
 import { MANAGED, SEAL, sealedDigestSql } from "./seal";
 
-interface Named {
-  schema: string;
-  name: string;
-}
+const TASKS_PER_QUERY = 50;
 
 interface Sealed extends Named {
   digest: string;
@@ -26,6 +26,24 @@ interface TaskRow extends Sealed {
   warehouse?: string;
   config?: string;
   comment?: string;
+  relations?: string | Relations;
+  overlaps?: string | boolean;
+  errorIntegration?: string;
+}
+
+interface Relations {
+  FinalizedRootTask?: string;
+}
+
+interface ParameterRow {
+  task: string;
+  key: string;
+  value?: string;
+}
+
+interface ViewRow extends Sealed {
+  comment?: string;
+  secure?: string | boolean;
 }
 
 interface StreamRow extends Named {
@@ -37,10 +55,9 @@ interface StreamRow extends Named {
 export interface WarehouseRow {
   name: string;
   size: string;
+  monitor?: string;
   comment?: string;
 }
-
-const NAMED = { schema: sql`"schema_name"`, name: sql`"name"` };
 
 const sealedIn = (column: Sql): Fields<Sealed> => ({
   ...NAMED,
@@ -51,43 +68,41 @@ const sealedIn = (column: Sql): Fields<Sealed> => ({
 export function warehousesQuestion({ warehouses, vault }: Plan): Question<WarehouseRow> {
   const planned = list([text(""), ...warehouses.map(({ name }) => text(name))]);
   const from = sql`$1 WHERE "comment" = ${text(warehouseComment(vault.settings))} OR "name" IN (${planned})`;
-  const fields = { name: sql`"name"`, size: sql`"size"`, comment: sql`"comment"` };
+  const fields = { name: sql`"name"`, size: sql`"size"`, monitor: sql`"resource_monitor"`, comment: sql`"comment"` };
   return question<WarehouseRow>("warehouses", [[fields, from]], sql`SHOW WAREHOUSES`);
 }
 
-export function liveWarehouse(plan: Plan, { name, size, comment }: WarehouseRow): LiveObject {
+export function liveWarehouse(plan: Plan, { name, size, monitor, comment }: WarehouseRow): LiveObject {
   const ours = comment === warehouseComment(plan.vault.settings);
-  return { kind: "warehouse", name, ours, traits: { size: canonicalSize(size) } };
+  return {
+    kind: "warehouse",
+    name,
+    ours,
+    traits: { size: canonicalSize(size) },
+    settings: settingsOf({ RESOURCE_MONITOR: unlessNull(monitor) }),
+  };
 }
 
-export function* inspectObjects(plan: Plan): Inquiry<LiveObject[]> {
+/** `existing` has the names of the database's schemas. */
+export function* inspectObjects(plan: Plan, existing: ReadonlySet<string>): Inquiry<LiveObject[]> {
   const { database, schemas } = plan.vault.settings;
-  const ours = list(Object.values(schemas).map(text));
-  const from = sql`$1 WHERE "schema_name" IN (${ours})`;
-  const shown = <Row>(name: string, kind: Sql, fields: Fields<Row>): Question<Row> =>
-    question<Row>(name, [[fields, from]], sql`SHOW ${kind} IN DATABASE ${id(database)}`);
+  const ours = Object.values(schemas).filter((schema) => existing.has(schema));
+  const described = { ...sealedIn(sql`"text"`), comment: sql`"comment"` };
 
-  const { tasks, views, functions, dynamicTables, streams } = yield* together({
-    tasks: shown<TaskRow>("tasks", sql`TASKS`, {
-      ...sealedIn(sql`"definition"`),
-      state: sql`"state"`,
-      after: sql`"predecessors"`,
-      when: sql`"condition"`,
-      schedule: sql`"schedule"`,
-      warehouse: sql`"warehouse"`,
-      config: sql`"config"`,
-      comment: sql`"comment"`,
-    }),
-    views: shown<Sealed>("views", sql`VIEWS`, sealedIn(sql`"text"`)),
+  const { tasks, views, functions, dynamicTables, streams } = yield* abreast({
+    tasks: inspectTasks(database, existing.has(schemas.utilities) ? [schemas.utilities] : []),
+    views: listAll<ViewRow>("VIEWS", database, ours, { ...described, secure: sql`"is_secure"` }),
     // SHOW does not give a function's body.
-    functions: question<Sealed>("functions", [
-      [
-        { ...sealedIn(sql`FUNCTION_DEFINITION`), schema: sql`FUNCTION_SCHEMA`, name: sql`FUNCTION_NAME` },
-        sql`${id(database)}.INFORMATION_SCHEMA.FUNCTIONS WHERE FUNCTION_SCHEMA IN (${ours})`,
-      ],
+    functions: allOf([
+      question<Sealed>("functions", [
+        [
+          { ...sealedIn(sql`FUNCTION_DEFINITION`), schema: sql`FUNCTION_SCHEMA`, name: sql`FUNCTION_NAME` },
+          sql`${id(database)}.INFORMATION_SCHEMA.FUNCTIONS WHERE FUNCTION_SCHEMA IN (${list(Object.values(schemas).map(text))})`,
+        ],
+      ]),
     ]),
-    dynamicTables: shown<Sealed>("dynamic-tables", sql`DYNAMIC TABLES`, sealedIn(sql`"text"`)),
-    streams: shown<StreamRow>("streams", sql`STREAMS`, {
+    dynamicTables: listAll<Omit<ViewRow, "secure">>("DYNAMIC TABLES", database, ours, described),
+    streams: listAll<StreamRow>("STREAMS", database, ours, {
       ...NAMED,
       stale: sql`"stale"`,
       on: sql`"table_name"`,
@@ -101,15 +116,17 @@ export function* inspectObjects(plan: Plan): Inquiry<LiveObject[]> {
 
   const withQuery =
     (kind: LiveObject["kind"]) =>
-    ({ schema, name, digest, sealed }: Sealed): LiveObject => ({
+    ({ schema, name, digest, sealed, comment, secure }: ViewRow): LiveObject => ({
       kind,
       schema,
       name,
       ours: sealed ?? false,
       traits: { query: digest },
+      settings: settingsOf({ COMMENT: comment }),
+      secure: String(secure) === "true",
     });
   return [
-    ...tasks.filter(({ schema }) => schema === schemas.utilities).map(liveTask),
+    ...tasks,
     ...streams.map(liveStream),
     ...dynamicTables.map(withQuery("dynamic table")),
     ...views.map(withQuery("view")),
@@ -118,17 +135,61 @@ export function* inspectObjects(plan: Plan): Inquiry<LiveObject[]> {
   ];
 }
 
-function liveTask(row: TaskRow): LiveObject {
-  const { schema, name, comment, state } = row;
+function* inspectTasks(database: string, schemas: readonly string[]): Inquiry<LiveObject[]> {
+  const tasks = yield* listAll<TaskRow>("TASKS", database, schemas, {
+    ...sealedIn(sql`"definition"`),
+    state: sql`"state"`,
+    after: sql`"predecessors"`,
+    when: sql`"condition"`,
+    schedule: sql`"schedule"`,
+    warehouse: sql`"warehouse"`,
+    config: sql`"config"`,
+    comment: sql`"comment"`,
+    relations: sql`"task_relations"`,
+    overlaps: sql`"allow_overlapping_execution"`,
+    errorIntegration: sql`"error_integration"`,
+  });
+  const parts = tasks.filter(isManaged).map(({ schema, name }) => ({
+    show: sql`SHOW PARAMETERS IN TASK ${objectId({ database, schema, name })}`,
+    where: sql`"level" = 'TASK'`,
+    fields: { task: text(name), key: sql`"key"`, value: sql`"value"` },
+  }));
+  const rows = yield* allOf(
+    chunks(parts, TASKS_PER_QUERY).map((part, index) => ofShown<ParameterRow>(`task-parameters-${index + 1}`, part)),
+  );
+  const parameters = new Map<string, Traits>();
+  for (const { task, key, value = "" } of rows) {
+    parameters.set(task, {
+      ...parameters.get(task),
+      [key]: key.endsWith("WAREHOUSE_SIZE") ? canonicalSize(value) : value,
+    });
+  }
+  return tasks.map((task) => liveTask(task, parameters.get(task.name)));
+}
+
+const isManaged = ({ comment }: { comment?: string }): boolean => comment?.startsWith(MANAGED) ?? false;
+
+/** Snowflake shows the word for some properties that are not set. */
+const unlessNull = (shown: string | undefined): string | undefined => (shown === "null" ? undefined : shown);
+
+function liveTask(row: TaskRow, parameters: Traits | undefined): LiveObject {
+  const { schema, name, comment, state, relations = {} } = row;
   const listed = typeof row.after === "string" ? (JSON.parse(row.after || "[]") as string[]) : (row.after ?? []);
   const after = listed.map(lastName);
   const traits = taskTraits({ ...row, body: row.digest, after });
-  const ours = comment?.startsWith(MANAGED) ?? false;
-  return { kind: "task", schema, name, ours, traits, comment, after, started: state.toLowerCase() === "started" };
+  const related = typeof relations === "string" ? (JSON.parse(relations || "{}") as Relations) : relations;
+  const settings = settingsOf({
+    ...parameters,
+    ERROR_INTEGRATION: unlessNull(row.errorIntegration)?.replace(/^"(.*)"$/, "$1"),
+    FINALIZE: lastName(related.FinalizedRootTask ?? ""),
+    ALLOW_OVERLAPPING_EXECUTION: String(String(row.overlaps) === "true"),
+  });
+  const started = state.toLowerCase() === "started";
+  return { kind: "task", schema, name, ours: isManaged(row), traits, settings, comment, after, started };
 }
 
 function liveStream({ schema, name, stale, on = "", comment }: StreamRow): LiveObject {
-  const ours = comment?.startsWith(MANAGED) ?? false;
+  const ours = isManaged({ comment });
   const traits = { source: lastName(on) };
   return { kind: "stream", schema, name, ours, traits, comment, stale: String(stale) === "true" };
 }

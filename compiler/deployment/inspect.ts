@@ -5,6 +5,7 @@ import { inUtilities } from "../names";
 import type { Plan, TablePlan } from "../plan";
 import type { Settings } from "../settings";
 import { id, list, objectId, raw, sql, text, type Sql } from "../sql";
+import { storedAdditions } from "./additions";
 import { chunks } from "./blocks";
 import { GATE, gateTable, type Gate } from "./gate";
 import { LOAD_TIME, loadedTableOf } from "./identity";
@@ -14,7 +15,7 @@ import { lastLoadsQuestion } from "./loads";
 import { latestEntries, MANIFEST, objectKey, parseManifest, tableEntry } from "./manifest";
 import type { Manifest, ManifestRow, Place } from "./manifest";
 import { keyOf } from "./objects";
-import { jsonRow, question, together, type Fields, type Inquiry, type Question } from "./probes";
+import { allOf, jsonRow, question, together, type Fields, type Inquiry, type Question } from "./probes";
 import { holdsData } from "./table-ddl";
 import { inspectDefinitions } from "./unrecorded-sources";
 
@@ -46,18 +47,21 @@ const LOADED = "loaded";
 export function* inspect(plan: Plan): Inquiry<Live> {
   const { settings } = plan.vault;
   const warehouses = warehousesQuestion(plan);
-  const [databases = [], warehouseAnswer = []] = yield [
-    { name: "database", query: `SHOW DATABASES LIKE ${text(settings.database.replaceAll("\\", "_"))}` },
-    warehouses,
-  ];
-  const databaseExists = databases.some(({ name }) => name === settings.database);
+  const showDatabase = sql`SHOW DATABASES LIKE ${text(settings.database.replaceAll("\\", "_"))}`;
+  const [databases = [], warehouseAnswer = []] = yield [{ name: "database", query: String(showDatabase) }, warehouses];
+  const isListed = ({ name }: { name?: string | null }): boolean => name === settings.database;
+  // A bare SHOW needs no warehouse, but its failure looks like a missing database. Where a query can run, one makes sure.
+  const again = question<{ name: string }>("databases", [[{ name: sql`"name"` }, sql`$1`]], showDatabase);
+  const databaseExists =
+    databases.some(isListed) || (warehouseAnswer.length > 0 && (yield* allOf([again])).some(isListed));
   const rows = databaseExists || warehouseAnswer.length > 0 ? warehouses.read(warehouseAnswer) : [];
   const byKey = (objects: readonly LiveObject[]): Live["objects"] =>
     new Map([...objects, ...rows.map((row) => liveWarehouse(plan, row))].map((object) => [objectKey(object), object]));
   if (!databaseExists) return { ...NOTHING_DEPLOYED, objects: byKey([]) };
 
-  const objects = byKey(yield* inspectObjects(plan));
   const catalog = yield* together({ schemas: schemasQuestion(settings), tables: tablesQuestion(settings) });
+  const schemas = new Set(catalog.schemas.map(({ name }) => name));
+  const objects = byKey(yield* inspectObjects(plan, schemas));
   // INFORMATION_SCHEMA lists a dynamic table as a base table.
   const plain = catalog.tables.filter((table) => !objects.has(objectKey({ ...table, kind: "dynamic table" })));
   const tables = new Map(plain.map((table) => [objectKey({ ...table, kind: "table" }), table]));
@@ -76,11 +80,12 @@ export function* inspect(plan: Plan): Inquiry<Live> {
 
   return {
     databaseExists,
-    schemas: new Set(catalog.schemas.map(({ name }) => name)),
+    schemas,
     manifest,
     strayManifest: has(MANIFEST) ? undefined : yield* findStrayManifest(settings, plain),
     neighbours: settings.readOnly ? yield* inspectNeighbours(settings, plain) : new Map(),
     gate: stored.gate[0],
+    additions: storedAdditions(stored.manifest),
     feeders,
     loads: stored.loads,
     definitions: yield* inspectDefinitions(settings, manifest),
@@ -213,9 +218,8 @@ function* inspectRows(plan: Plan, found: ReadonlyMap<string, TableRow>, manifest
     ];
   });
   const questions = chunks(counts, COUNTS_PER_QUERY).map((part, index) => question(`rows-${index + 1}`, part));
-  const answers = yield* together(Object.fromEntries(questions.map((entry) => [entry.name, entry])));
   const absent = new Map<string, string[]>();
-  for (const { table, what, found: count } of Object.values(answers).flat()) {
+  for (const { table, what, found: count } of yield* allOf(questions)) {
     if (count === 0) absent.set(table, [...(absent.get(table) ?? []), what]);
   }
 

@@ -1,8 +1,9 @@
 // What an account holds of a vault at one moment. Everything that compares it with a plan is pure.
 import type { DataType } from "../../syntax/data-types";
+import type { Addition } from "./additions";
 import type { Gate } from "./gate";
 import type { LastLoad } from "./loads";
-import { NO_MANIFEST, objectKey, type Manifest, type ObjectKey, type Traits } from "./manifest";
+import { NO_MANIFEST, objectKey, type Entry, type Manifest, type ObjectKey, type Traits } from "./manifest";
 
 export interface LiveColumn {
   readonly name: string;
@@ -24,6 +25,9 @@ export interface LiveObject extends ObjectKey {
   /** Whether it bears our seal or comment. */
   readonly ours: boolean;
   readonly traits: Traits;
+  /** The properties and parameters that are set on it, by their names in SQL. */
+  readonly settings?: Traits;
+  readonly secure?: boolean;
   readonly comment?: string;
   readonly started?: boolean;
   readonly stale?: boolean;
@@ -42,6 +46,8 @@ export interface Live {
   /** For a read-only vault: by `objectKey`, what other vaults have deployed in this database, with their names. */
   readonly neighbours: ReadonlyMap<string, string>;
   readonly gate?: Gate;
+  /** What a deployment has noted down to put back on the objects that it replaces. */
+  readonly additions?: Entry<readonly Addition[]>;
   /** For each table that the load log shows rows for, the sources that brought them. */
   readonly feeders: ReadonlyMap<string, ReadonlySet<string>>;
   readonly loads: readonly LastLoad[];

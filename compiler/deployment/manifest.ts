@@ -125,6 +125,8 @@ export interface ObjectKey {
 export interface DeployedObject extends ObjectKey {
   /** What drift is measured against. */
   readonly traits?: Traits;
+  /** The properties and parameters that the model gives it, by their names in SQL. Any other is left as it is found. */
+  readonly settings?: Traits;
   /** The revision that last had to write the object again although its definition was the same. */
   readonly repair?: number;
   /** Of a task: the root of its graph. */

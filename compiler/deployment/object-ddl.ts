@@ -43,6 +43,7 @@ export function createDynamicTable({ plan, statement }: Objects["dynamicTables"]
       TARGET_LAG = ${text(plan.targetLag)}
       WAREHOUSE = ${id(plan.warehouse)}
       ${commentClause(plan.comment)}
+      COPY GRANTS
     AS
     ${raw(statement)}`;
 }
@@ -62,7 +63,7 @@ export function createFunction({ plan, statement }: Objects["functions"][number]
 
 export function createStream({ plan: { name, on }, comment }: Objects["streams"][number]): Sql {
   return sql`
-    CREATE OR REPLACE STREAM ${objectId(name)} ON ${raw(on.kind.toUpperCase())} ${objectId(on.name)}
+    CREATE OR REPLACE STREAM ${objectId(name)} COPY GRANTS ON ${raw(on.kind.toUpperCase())} ${objectId(on.name)}
       APPEND_ONLY = TRUE
       ${on.kind === "view" && sql`SHOW_INITIAL_ROWS = TRUE`}
       ${commentClause(comment)}`;

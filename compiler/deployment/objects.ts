@@ -88,6 +88,29 @@ export function taskTraits({ body, after, when, schedule, warehouse, config }: T
   };
 }
 
+export function settingsOf(values: Readonly<Record<string, string | number | false | undefined>>): Traits | undefined {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined && value !== false && value !== "");
+  return given.length > 0 ? Object.fromEntries(given.map(([name, value]) => [name, String(value)])) : undefined;
+}
+
+function taskSettings({
+  timeoutMs,
+  suspendAfterFailures,
+  compute,
+  errorIntegration,
+  finalize,
+  role,
+}: TaskPlan): Traits | undefined {
+  return settingsOf({
+    USER_TASK_TIMEOUT_MS: timeoutMs,
+    SUSPEND_TASK_AFTER_NUM_FAILURES: suspendAfterFailures,
+    USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE: compute.kind === "serverless" && canonicalSize(compute.size),
+    ERROR_INTEGRATION: errorIntegration,
+    FINALIZE: finalize,
+    ALLOW_OVERLAPPING_EXECUTION: role === "root" && "false",
+  });
+}
+
 /** `repairs` has, by `objectKey`, the revision in which an object last had to be written again. */
 export function objectsOf(plan: Plan, repairs: ReadonlyMap<string, number>, generation: number): Objects {
   const { settings } = plan.vault;
@@ -98,7 +121,11 @@ export function objectsOf(plan: Plan, repairs: ReadonlyMap<string, number>, gene
   ): DeployedSql<Planned> => {
     const record = identify(keyOf(kind, planned));
     const statement = seal(planned.query, record.repair);
-    return { plan: planned, statement, record: { ...record, traits: { query: sealedDigest(statement) } } };
+    const settings = settingsOf({
+      COMMENT: planned.comment && digest(planned.comment),
+      CHANGE_TRACKING: "changeTracking" in planned && planned.changeTracking && "true",
+    });
+    return { plan: planned, statement, record: { ...record, traits: { query: sealedDigest(statement) }, settings } };
   };
 
   const views = plan.views.map((view) => sealed("view", view));
@@ -108,7 +135,12 @@ export function objectsOf(plan: Plan, repairs: ReadonlyMap<string, number>, gene
     warehouses: plan.warehouses.map((warehouse) => ({
       plan: warehouse,
       comment: warehouseComment(settings),
-      record: { kind: "warehouse", name: warehouse.name, traits: { size: canonicalSize(warehouse.size) } },
+      record: {
+        kind: "warehouse",
+        name: warehouse.name,
+        traits: { size: canonicalSize(warehouse.size) },
+        settings: settingsOf({ MAX_CONCURRENCY_LEVEL: warehouse.concurrency }),
+      },
     })),
     views,
     functions: plan.functions.map((planned) => sealed("function", planned)),
@@ -154,7 +186,13 @@ function deployedTask(settings: Settings, task: TaskPlan, record: DeployedObject
   return {
     plan: task,
     statement,
-    record: { ...record, table: task.step?.target.table, source: task.step?.source?.name, traits },
+    record: {
+      ...record,
+      table: task.step?.target.table,
+      source: task.step?.source?.name,
+      traits,
+      settings: taskSettings(task),
+    },
   };
 }
 

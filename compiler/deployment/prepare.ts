@@ -1,4 +1,5 @@
 import type { Plan } from "../plan";
+import { keepAdditions } from "./additions";
 import { assess, type AssessOptions, type Deployment } from "./assess";
 import { refusalOf } from "./findings";
 import { inspect } from "./inspect";
@@ -8,7 +9,8 @@ import { guardUnreadRows } from "./unread-rows";
 /** Looks at the account, and works out the deployment with all its findings. It changes nothing. */
 export function* prepare(plan: Plan, options?: AssessOptions): Inquiry<Deployment> {
   const live = yield* inspect(plan);
-  const deployment = assess(plan, live, options);
+  const assessed = assess(plan, live, options);
+  const deployment = refusalOf(assessed.findings) ? assessed : yield* keepAdditions(assessed);
   if (refusalOf(deployment.findings) || live.gate?.state !== "open") return deployment;
   return { ...deployment, findings: [...deployment.findings, ...(yield* guardUnreadRows(deployment, live))] };
 }

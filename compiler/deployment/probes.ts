@@ -1,6 +1,6 @@
 // Questions to the account, in a form that both a connection and the Pulumi provider can ask.
 import { records, type Connection } from "../../syntax/connection";
-import { list, sql, text, type Sql } from "../sql";
+import { join, list, raw, sql, text, type Sql } from "../sql";
 
 export interface Probe {
   /** Unique within one look at a vault. */
@@ -36,8 +36,9 @@ export function jsonRow<Row>(fields: Fields<Row>): Sql {
 }
 
 /**
- * The provider turns a failed query into an empty result, and takes only text. So each row is JSON, and a last
- * row proves that the query ran: a manifest that cannot be read must not pass for a missing one.
+ * The provider turns a failed query into an empty result, and takes only text. It also ignores an error in
+ * mid-result. So each row is JSON and says how many rows there are, and there is always one: a manifest that cannot be
+ * read must not pass for a missing one, nor half of it for the whole.
  */
 export function question<Row>(
   name: string,
@@ -45,16 +46,33 @@ export function question<Row>(
   show?: Sql,
 ): Question<Row> {
   const parts = selects.map(([fields, from]) => `SELECT TO_JSON(${jsonRow(fields)}) AS "row" FROM ${from}`);
-  const query = `${show ? `${show} ->> ` : ""}${[...parts, "SELECT 'end'"].join("\nUNION ALL\n")}`;
+  const union = [...parts, `SELECT 'end' AS "row"`].join("\nUNION ALL\n");
+  const counted = `SELECT "row", TO_VARCHAR(COUNT(*) OVER ()) AS "rows" FROM (\n${union}\n)`;
+  const query = show ? `${show} ->> ${counted}` : counted;
   return {
     name,
     query,
     read(answer = []) {
       const rows = answer.map(({ row }) => row ?? "");
-      if (!rows.includes("end")) throw new UnreadableAccount(name, query);
+      if (answer[0]?.rows !== String(rows.length)) throw new UnreadableAccount(name, query);
       return rows.filter((row) => row !== "end").map((row) => JSON.parse(row) as Row);
     },
   };
+}
+
+export interface Shown<Row> {
+  readonly show: Sql;
+  readonly fields: Fields<Row>;
+  readonly where?: Sql;
+}
+
+/** One question about the results of several SHOW statements. In their chain `$1` is the result of the last. */
+export function ofShown<Row>(name: string, parts: readonly Shown<Row>[]): Question<Row> {
+  const selects = parts.map(({ fields, where }, index) => {
+    return [fields, sql`${raw(`$${parts.length - index}`)}${where && sql` WHERE ${where}`}`] as const;
+  });
+  const shows = parts.map(({ show }) => show);
+  return question(name, selects, join(shows, " ->> "));
 }
 
 export class UnreadableAccount extends Error {
@@ -82,4 +100,24 @@ export function* together<Questions extends Record<string, Question<unknown> | u
     entry?.read(answers[asked.indexOf(entry)]) ?? [],
   ]);
   return Object.fromEntries(rows) as Rows<Questions>;
+}
+
+/** The rows of all these questions. */
+export function* allOf<Row>(questions: readonly Question<Row>[]): Inquiry<Row[]> {
+  const answers = questions.length > 0 ? yield questions : [];
+  return questions.flatMap((each, index) => each.read(answers[index]));
+}
+
+type Results<Inquiries> = { [Name in keyof Inquiries]: Inquiries[Name] extends Inquiry<infer Result> ? Result : never };
+
+/** Follows several inquiries at once, so that their probes are asked side by side. */
+export function* abreast<Inquiries extends Record<string, Inquiry<unknown>>>(
+  inquiries: Inquiries,
+): Inquiry<Results<Inquiries>> {
+  const runs = Object.entries(inquiries).map(([name, inquiry]) => ({ name, inquiry, step: inquiry.next() }));
+  while (runs.some(({ step }) => !step.done)) {
+    const answers = [...(yield runs.flatMap(({ step }) => (step.done ? [] : step.value)))];
+    for (const run of runs) if (!run.step.done) run.step = run.inquiry.next(answers.splice(0, run.step.value.length));
+  }
+  return Object.fromEntries(runs.map(({ name, step }) => [name, step.value])) as Results<Inquiries>;
 }

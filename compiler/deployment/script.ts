@@ -2,6 +2,7 @@
 import type { Plan } from "../plan";
 import { id, immediate, list, objectId, sql, text, type Sql } from "../sql";
 import { assess, type Deployment } from "./assess";
+import { failIfAttached } from "./attachments";
 import { chunks } from "./blocks";
 import { isOverForeignTable } from "./borrowing";
 import { refusalOf } from "./findings";
@@ -48,6 +49,7 @@ export function deploymentStatements(modelled: Plan): string[] {
     ...(warehouse ? [sql`USE WAREHOUSE ${id(warehouse.name)}`] : []),
     ...createFoundation(settings, foundation.facts.creates),
     immediate(refuseOtherVersions(deployment)),
+    ...failIfAttached(settings.database, records).map((guard) => immediate(guard)),
     immediate(closeGate(settings, entry.revision)),
     ...ours.map((table) => changeDdl(table.plan, { kind: "create" })),
     ...tables.flatMap((table) => table.plan.seeds.map(({ insert }) => insert)),

@@ -1,11 +1,13 @@
 // The SQL that a deployment runs itself, as opposed to the objects that the provider manages.
 import { immediate, raw, sql, text, type Sql } from "../sql";
+import { recordAdditions, restoreAdditions } from "./additions";
 import type { Content, Deployment } from "./assess";
+import { failForMonitor, failIfAttached } from "./attachments";
 import { block, chunks, unlessGone, when } from "./blocks";
 import { isOverForeignTable } from "./borrowing";
 import { closeGate, markReady, openGate, openGateIfWhole, shutDown, stopGraph, suspendRoot } from "./gate";
 import { createRole, grantsTo, revocationsFrom, rolesOf, type Role } from "./grants";
-import { OBJECTS, record, rewrite, unrecorded, manifestTable, type Entry } from "./manifest";
+import { OBJECTS, objectKey, record, rewrite, unrecorded, manifestTable, type Entry } from "./manifest";
 import { MODEL, modelEntries } from "./model-entries";
 import { createFunction, createTask, createWarehouse, dropObject } from "./object-ddl";
 import type { Objects } from "./objects";
@@ -86,7 +88,8 @@ export function gateStep(deployment: Deployment): string {
   const { plan, entry } = deployment;
   const { settings } = plan.vault;
   const drops = entry.facts.drops.map((object) => dropObject(settings.database, object));
-  return stamped(deployment, block([closeGate(settings, entry.revision), when(unrecorded(settings, entry), drops)]));
+  const once = when(unrecorded(settings, entry), [...recordAdditions(deployment), ...drops]);
+  return stamped(deployment, block([closeGate(settings, entry.revision), once]));
 }
 
 export function gateRevert({ plan }: Content): string {
@@ -99,8 +102,17 @@ export function secondGateStep(deployment: Deployment): string {
 }
 
 /** The provider's CREATE fails on an object that exists. None of these holds a row of the vault. */
-export function adoptionStep({ plan, leftovers }: Deployment): string {
-  return immediate(block(leftovers.map((object) => dropObject(plan.vault.settings.database, object))));
+export function adoptionStep({ plan, leftovers, live, entry }: Deployment): string {
+  const { settings } = plan.vault;
+  const monitored = leftovers.find((object) => live.objects.get(objectKey(object))?.settings?.RESOURCE_MONITOR);
+  return immediate(
+    block([
+      monitored && failForMonitor(monitored.name),
+      ...failIfAttached(settings.database, leftovers),
+      leftovers.length > 0 && closeGate(settings, entry.revision),
+      ...leftovers.map((object) => dropObject(settings.database, object)),
+    ]),
+  );
 }
 
 export function inventory({ plan, records, entry: { revision } }: Deployment): Entry<unknown>[] {
@@ -134,10 +146,11 @@ export function completion(deployment: Deployment): Sql[] {
 
 export function activationStep(deployment: Deployment): string {
   const { plan, objects } = deployment;
+  const restored = when(unrecorded(plan.vault.settings, deployment.entry), restoreAdditions(deployment));
   const wake = plan.wake !== undefined && raw(plan.wake);
   return stamped(
     deployment,
-    block([...completion(deployment), wake, openGateIfWhole(plan.vault.settings, objects.tasks.length)]),
+    block([restored, ...completion(deployment), wake, openGateIfWhole(plan.vault.settings, objects.tasks.length)]),
   );
 }
 

@@ -2,6 +2,7 @@
 import type { Cursor } from "../../syntax/cursor";
 import { readObjectName } from "../../syntax/parse";
 import { keyOf, nameOf, type CatalogObject, type ObjectKind, type Path } from "./catalog";
+import { compilationError } from "./errors";
 import type { Binds } from "./extension";
 import { countRows } from "./metadata/row-counts";
 import { DATABASE, isKind, SCHEMA, TABLE, type Table } from "./objects";
@@ -75,6 +76,9 @@ export interface Listing<T extends CatalogObject> {
   readFilter?(cursor: Cursor): ((object: T) => boolean) | undefined;
 }
 
+/** Snowflake stops here, and takes no higher LIMIT. */
+const MOST_ROWS = 10_000;
+
 const TERSE_COLUMNS = ["created_on", "name", "kind", "database_name", "schema_name"];
 
 export function showStatement<T extends CatalogObject>({
@@ -96,6 +100,9 @@ export function showStatement<T extends CatalogObject>({
       const prefix = cursor.accept("STARTS", "WITH") ? cursor.string() : "";
       const filter = readFilter?.(cursor) ?? (() => true);
       const limit = cursor.accept("LIMIT") ? cursor.integer() : undefined;
+      if (limit !== undefined && limit > MOST_ROWS) {
+        throw compilationError(`page size "${limit}" must be less than or equal to ${MOST_ROWS} in limit clause`);
+      }
       const after = limit !== undefined && cursor.accept("FROM") ? cursor.string() : "";
       const layout = terse
         ? Object.fromEntries(TERSE_COLUMNS.map((name) => [name, columns[name] ?? (() => null)]))
@@ -104,7 +111,10 @@ export function showStatement<T extends CatalogObject>({
       return async (session, binds) => {
         const container = scope(session, binds);
         const all = [kind, ...also].flatMap((each) => session.names.list(each, container));
-        const objects = inNameOrder(all.filter((object) => wanted(nameOf(object)) && filter(object))).slice(0, limit);
+        const objects = inNameOrder(all.filter((object) => wanted(nameOf(object)) && filter(object))).slice(
+          0,
+          limit ?? MOST_ROWS,
+        );
         const tables = "rows" in layout ? objects.filter((object): object is T & Table => isKind(TABLE, object)) : [];
         const counts = await countRows(session, tables);
         return tabulate(

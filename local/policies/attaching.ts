@@ -41,9 +41,17 @@ function detach(goes: (attachment: Attachment) => boolean): Alteration<Bearer> {
 function readColumnAction(cursor: Cursor): Alteration<Bearer> {
   cursor.accept("COLUMN");
   const column = cursor.columnName();
+  if (cursor.accept("COMMENT")) {
+    const comment = cursor.string();
+    return (bearer) => {
+      requireColumns(bearer, [column]);
+      const columns = bearer.columns.map((each) => (each.name === column ? { ...each, comment } : each));
+      return { put: [{ ...bearer, columns }] };
+    };
+  }
   const verb = cursor.acceptAny("SET", "UNSET");
   const kind = verb && acceptKind(cursor, [MASKING_POLICY, PROJECTION_POLICY]);
-  if (!kind) throw notSupported("changing anything but a policy of a view's or dynamic table's column");
+  if (!kind) throw notSupported("changing anything but the comment or a policy of a view's or dynamic table's column");
   if (verb === "UNSET") return detach((each) => each.kind === kind.name && each.column === column);
   const name = cursor.name();
   const args = cursor.accept("USING") ? readNames(cursor).slice(1) : [];

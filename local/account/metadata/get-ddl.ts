@@ -5,13 +5,16 @@ import { displayName, notSupported } from "../errors";
 import {
   DYNAMIC_TABLE,
   isKind,
+  METRIC_FUNCTION,
   RELATION_KINDS,
   STREAM,
   TABLE,
   VIEW,
+  type DynamicTable,
   type Key,
   type Table,
   type TableColumn,
+  type View,
 } from "../objects";
 import type { Session } from "../extension";
 
@@ -43,17 +46,32 @@ function tableDdl(table: Table, name: string): string {
   return `create or replace ${durability}TABLE ${name}${cluster} (\n\t${elements.join(",\n\t")}\n)${comment};`;
 }
 
+function columnsAndPolicies({ columns, attachments = [] }: View | DynamicTable): string {
+  const policiesOn = (column?: string): string =>
+    attachments
+      .filter((each) => each.column === column && each.kind !== METRIC_FUNCTION)
+      .map(({ kind, path, args }) => {
+        const given = column === undefined ? args : [column, ...args];
+        const clause = column !== undefined ? "USING" : kind === "AGGREGATION POLICY" ? "ENTITY KEY" : "ON";
+        return ` WITH ${kind} ${displayName(path)}${args.length > 0 ? ` ${clause} (${names(given)})` : ""}`;
+      })
+      .join("");
+  return `(\n\t${columns.map(({ name }) => displayName([name]) + policiesOn(name)).join(",\n\t")}\n)${policiesOn()}`;
+}
+
 function ddlOf(object: CatalogObject, name: string): string {
   if (isKind(TABLE, object)) return tableDdl(object, name);
   if (isKind(VIEW, object)) {
-    const columns = object.columns.map((column) => displayName([column.name])).join(",\n\t");
-    return `create or replace ${object.secure ? "secure " : ""}view ${name}(\n\t${columns}\n) as ${object.query};`;
+    return `create or replace ${object.secure ? "secure " : ""}view ${name}${columnsAndPolicies(object)} as ${object.query};`;
   }
   if (isKind(STREAM, object)) {
     const source = `${object.source.kind.toLowerCase()} ${displayName(object.source.path)}`;
     return `create or replace stream ${name} on ${source}${object.appendOnly ? " append_only = true" : ""};`;
   }
-  return isKind(DYNAMIC_TABLE, object) ? object.text : "";
+  if (!isKind(DYNAMIC_TABLE, object)) return "";
+  const { TARGET_LAG: lag = "", WAREHOUSE: warehouse = "" } = object.settings;
+  const settings = `target_lag = ${quoteText(lag)} warehouse = ${displayName([warehouse])}`;
+  return `create or replace dynamic table ${name}${columnsAndPolicies(object)} ${settings} as ${object.query};`;
 }
 
 export function getDdl(session: Session, kind: string, name: Path, qualified: boolean): string {

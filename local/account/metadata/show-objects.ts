@@ -201,7 +201,7 @@ const warehouses = showStatement({
     comment,
     enable_query_acceleration: setting("ENABLE_QUERY_ACCELERATION"),
     query_acceleration_max_scale_factor: numberColumn(setting("QUERY_ACCELERATION_MAX_SCALE_FACTOR")),
-    resource_monitor: () => "null",
+    resource_monitor: setting("RESOURCE_MONITOR"),
     scaling_policy: setting("SCALING_POLICY"),
     owner_role_type: ownerRoleType,
   },

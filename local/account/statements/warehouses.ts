@@ -1,4 +1,7 @@
+import type { CatalogObject, ObjectKind } from "../catalog";
+import { doesNotExist, notSupported } from "../errors";
 import { WAREHOUSE, type Configurable } from "../objects";
+import type { LocalSession } from "../session";
 import {
   flag,
   oneOf,
@@ -43,6 +46,7 @@ const PROPERTIES: SettingRules = {
   AUTO_RESUME: flag(true),
   MIN_CLUSTER_COUNT: whole(1, 1, 300),
   MAX_CLUSTER_COUNT: whole(1, 1, 300),
+  RESOURCE_MONITOR: text("null"),
   SCALING_POLICY: oneOf("STANDARD", "ECONOMY"),
   ENABLE_QUERY_ACCELERATION: flag(false),
   QUERY_ACCELERATION_MAX_SCALE_FACTOR: whole(8, 0, 100),
@@ -57,6 +61,29 @@ export function isSuspended(warehouse: Configurable): boolean {
   return warehouse.settings.SUSPENDED === "true";
 }
 
+const RESOURCE_MONITOR: ObjectKind<CatalogObject> = { name: "RESOURCE MONITOR", depth: 1 };
+
+/** Only one without triggers, which never acts. */
+const createMonitor: Handler = {
+  starts: ["CREATE RESOURCE MONITOR"],
+  ddl: true,
+  parse(cursor) {
+    const head = readCreateHead(cursor, RESOURCE_MONITOR);
+    if (cursor.accept("WITH")) readSettings(cursor, { CREDIT_QUOTA: whole(0, 1) });
+    if (cursor.at("TRIGGERS")) throw notSupported("the triggers of a resource monitor");
+    return (session, binds) =>
+      create(session, binds, RESOURCE_MONITOR, head, (monitor, remove) => define(session, { remove, put: [monitor] }));
+  },
+};
+
+function checked(session: LocalSession, warehouse: Configurable): Configurable {
+  const { RESOURCE_MONITOR: monitor } = warehouse.settings;
+  if (monitor !== undefined && !session.account.catalog.get(RESOURCE_MONITOR, [monitor])) {
+    throw doesNotExist(RESOURCE_MONITOR.name, [monitor]);
+  }
+  return warehouse;
+}
+
 const createWarehouse: Handler = {
   starts: ["CREATE WAREHOUSE"],
   ddl: true,
@@ -68,7 +95,7 @@ const createWarehouse: Handler = {
     return (session, binds) =>
       create(session, binds, WAREHOUSE, { ...head, comment }, async (base, remove) => {
         const warehouse: Configurable = { ...base, settings: { ...settings, SUSPENDED } };
-        await define(session, { remove, put: [warehouse] });
+        await define(session, { remove, put: [checked(session, warehouse)] });
         session.use({ warehouse: base.path[0] });
       });
   },
@@ -76,6 +103,7 @@ const createWarehouse: Handler = {
 
 const alterWarehouse = alterStatement(WAREHOUSE, {
   settings: { ...PROPERTIES, WAIT_FOR_COMPLETION: flag(false) },
+  configure: (warehouse, changes, session) => ({ put: [checked(session, configured(warehouse, changes))] }),
   readAction(cursor) {
     const action = cursor.acceptAny("SUSPEND", "RESUME");
     if (action === "RESUME") cursor.accept("IF", "SUSPENDED");
@@ -83,4 +111,4 @@ const alterWarehouse = alterStatement(WAREHOUSE, {
   },
 });
 
-export const WAREHOUSE_STATEMENTS: readonly Handler[] = [createWarehouse, alterWarehouse];
+export const WAREHOUSE_STATEMENTS: readonly Handler[] = [createWarehouse, alterWarehouse, createMonitor];

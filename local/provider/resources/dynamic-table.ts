@@ -33,7 +33,7 @@ async function read(client: Client, state: Inputs): Promise<Inputs | undefined> 
   if (!row) return undefined;
   return {
     ...state,
-    query: queryOf(row.text ?? ""),
+    query: queryOf(row.text ?? "", fullName(state)),
     targetLag: row.target_lag === "DOWNSTREAM" ? { downstream: true } : { maximumDuration: row.target_lag ?? "" },
     warehouse: row.warehouse ?? "",
     comment: row.comment || undefined,

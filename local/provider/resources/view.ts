@@ -1,9 +1,10 @@
 import { z } from "zod";
-import type { Client } from "../client";
+import { quoteName } from "../../../syntax/quoting";
+import { type Client, quietly, type Row } from "../client";
 import { queryOf } from "../definition";
 import { fullName, looseSql, schemaObject, stringBoolean } from "../names";
-import { alterProperties, assignments, COMMENT, readFlag } from "../properties";
-import { readBack, type ResourceType } from "../resource";
+import { alterProperties, assignments, asText, COMMENT, readFlag } from "../properties";
+import { type Change, readBack, type ResourceType } from "../resource";
 
 const inputs = z.strictObject({
   ...schemaObject,
@@ -14,14 +15,60 @@ const inputs = z.strictObject({
   comment: z.string().optional(),
 });
 
-type Inputs = z.infer<typeof inputs>;
+/** What the provider reads of a view and the stand-in takes no input for. Whatever it finds there is a change. */
+type Readings = {
+  /** Those with a comment or a policy. */
+  readonly columns?: readonly string[];
+  readonly rowAccessPolicy?: string;
+  readonly aggregationPolicy?: string;
+  readonly dataMetricFunctions?: readonly string[];
+};
+
+type Inputs = z.infer<typeof inputs> & Readings;
+
+async function readAttached(client: Client, name: string): Promise<Readings> {
+  const references = (listing: string): Promise<Row[]> =>
+    client.rows(
+      `SELECT * FROM TABLE (SNOWFLAKE.INFORMATION_SCHEMA.${listing} ` +
+        `(REF_ENTITY_NAME => ${asText(name)}, REF_ENTITY_DOMAIN => 'VIEW'))`,
+    );
+  const policies = await references("POLICY_REFERENCES");
+  const metrics = await references("DATA_METRIC_FUNCTION_REFERENCES");
+  const columns = (await quietly(client.rows(`DESCRIBE VIEW ${name}`))) ?? [];
+  const nameIn = (row: Row, ...parts: string[]): string => quoteName(...parts.map((part) => row[part] ?? ""));
+  const policy = (kind: string): string | undefined => {
+    const row = policies.find(({ POLICY_KIND }) => POLICY_KIND === kind);
+    return row && nameIn(row, "POLICY_DB", "POLICY_SCHEMA", "POLICY_NAME");
+  };
+  return {
+    columns: columns
+      .filter((column) => column.comment || policies.some(({ REF_COLUMN_NAME }) => REF_COLUMN_NAME === column.name))
+      .map((column) => column.name ?? ""),
+    rowAccessPolicy: policy("ROW_ACCESS_POLICY"),
+    aggregationPolicy: policy("AGGREGATION_POLICY"),
+    dataMetricFunctions: metrics.map((row) => {
+      const on = (JSON.parse(row.REF_ARGUMENTS ?? "[]") as { name: string }[]).map((column) => quoteName(column.name));
+      return `${nameIn(row, "METRIC_DATABASE_NAME", "METRIC_SCHEMA_NAME", "METRIC_NAME")} ON (${on.join(", ")})`;
+    }),
+  };
+}
+
+async function detach(client: Client, { olds, news, changed }: Change<Inputs>): Promise<void> {
+  const alter = `ALTER VIEW ${fullName(news)}`;
+  for (const metric of changed.has("dataMetricFunctions") ? (olds.dataMetricFunctions ?? []) : []) {
+    await client.run(alter, "DROP DATA METRIC FUNCTION", metric);
+  }
+  if (changed.has("rowAccessPolicy")) await client.run(alter, "DROP ROW ACCESS POLICY", olds.rowAccessPolicy);
+  if (changed.has("aggregationPolicy")) await client.run(alter, "UNSET AGGREGATION POLICY");
+}
 
 async function read(client: Client, state: Inputs): Promise<Inputs | undefined> {
   const row = await client.show("VIEWS", state);
   if (!row) return undefined;
   return {
     ...state,
-    statement: queryOf(row.text ?? ""),
+    ...(await readAttached(client, fullName(state))),
+    statement: queryOf(row.text ?? "", fullName(state)),
     isSecure: readFlag(state.isSecure, row.is_secure === "true"),
     changeTracking: readFlag(state.changeTracking, row.change_tracking === "ON"),
     comment: row.comment || undefined,
@@ -58,11 +105,12 @@ export const view: ResourceType<Inputs> = {
     const name = fullName(news);
     if (changed.has("name")) await client.run("ALTER VIEW", fullName(olds), "RENAME TO", name);
     // Pulumi shows an update, but the view is replaced, and that breaks its streams.
-    if (changed.has("statement")) return define(client, news, true);
+    if (changed.has("statement") || changed.has("columns")) return define(client, news, true);
     await alterProperties(client, `VIEW ${name}`, COMMENT, change);
     if (changed.has("isSecure"))
       await client.run("ALTER VIEW", name, news.isSecure === "true" ? "SET" : "UNSET", "SECURE");
     if (changed.has("changeTracking")) await setTracking(client, news);
+    await detach(client, change);
     return readBack(read(client, news));
   },
 

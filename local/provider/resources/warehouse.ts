@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { quoteName } from "../../../syntax/quoting";
 import type { Client } from "../client";
-import { identifier, stringBoolean } from "../names";
-import { alterProperties, assignments, asText, asWord, readFlag } from "../properties";
+import { canonical, identifier, stringBoolean } from "../names";
+import { alterProperties, assignments, asText, asWord, readFlag, sqlKey } from "../properties";
 import { readBack, type ResourceType } from "../resource";
 
 const SIZES = ["XSMALL", "SMALL", "MEDIUM", "LARGE", "XLARGE", "XXLARGE", "XXXLARGE", "X4LARGE", "X5LARGE", "X6LARGE"];
@@ -29,6 +29,10 @@ const inputs = z.strictObject({
   initiallySuspended: z.boolean().optional(),
   maxConcurrencyLevel: amount,
   statementTimeoutInSeconds: amount,
+  statementQueuedTimeoutInSeconds: amount,
+  minClusterCount: amount,
+  maxClusterCount: amount,
+  resourceMonitor: identifier.optional(),
   comment: z.string().optional(),
 });
 
@@ -41,6 +45,10 @@ const PROPERTIES = {
   comment: asText,
   maxConcurrencyLevel: asWord,
   statementTimeoutInSeconds: asWord,
+  statementQueuedTimeoutInSeconds: asWord,
+  minClusterCount: asWord,
+  maxClusterCount: asWord,
+  resourceMonitor: canonical,
 };
 
 async function read(client: Client, state: Inputs): Promise<Inputs | undefined> {
@@ -49,11 +57,21 @@ async function read(client: Client, state: Inputs): Promise<Inputs | undefined> 
   const own = await client.ownParameters("WAREHOUSE", quoteName(state.name));
   const parameter = (key: string): number | undefined => (own.has(key) ? Number(own.get(key)) : undefined);
   const size = comparableSize(row.size ?? "");
-  const autoSuspend = Number(row.auto_suspend);
+  const amountOf = (
+    key: "autoSuspend" | "minClusterCount" | "maxClusterCount",
+    byDefault: number,
+  ): number | undefined => {
+    const shown = Number(row[sqlKey(key).toLowerCase()]);
+    return shown === (state[key] ?? byDefault) ? state[key] : shown;
+  };
   return {
     ...state,
     warehouseSize: size === comparableSize(state.warehouseSize ?? "XSMALL") ? state.warehouseSize : size,
-    autoSuspend: autoSuspend === (state.autoSuspend ?? DEFAULT_AUTO_SUSPEND) ? state.autoSuspend : autoSuspend,
+    autoSuspend: amountOf("autoSuspend", DEFAULT_AUTO_SUSPEND),
+    minClusterCount: amountOf("minClusterCount", 1),
+    maxClusterCount: amountOf("maxClusterCount", 1),
+    resourceMonitor: row.resource_monitor === "null" ? undefined : (row.resource_monitor ?? undefined),
+    statementQueuedTimeoutInSeconds: parameter("STATEMENT_QUEUED_TIMEOUT_IN_SECONDS"),
     autoResume: readFlag(state.autoResume, row.auto_resume === "true", true),
     maxConcurrencyLevel: parameter("MAX_CONCURRENCY_LEVEL"),
     statementTimeoutInSeconds: parameter("STATEMENT_TIMEOUT_IN_SECONDS"),

@@ -1,0 +1,102 @@
+// Policies, tags and metric functions go when their object is replaced. Putting a policy back afterwards would leave a
+// moment in which readers see what it hides, so a deployment refuses instead.
+import { quoteName } from "../../syntax/quoting";
+import { id, list, raw, sql, text, type Sql } from "../sql";
+import { chunks } from "./blocks";
+import { objectLabel, refusal, type Finding } from "./findings";
+import type { ObjectKey } from "./manifest";
+import { allOf, question, type Fields, type Inquiry } from "./probes";
+import { SEAL } from "./seal";
+
+const OBJECTS_PER_QUERY = 50;
+
+/** POLICY_REFERENCES leaves out the policies that the role may not apply. GET_DDL shows them, without their names. */
+const CLAUSE = "WITH (([A-Z]+ )+POLICY [^ ,)\n]+|TAG [(][^)]*[)])";
+
+const heading = (kind: ObjectKey["kind"], name: Sql): Sql =>
+  sql`SPLIT_PART(GET_DDL(${text(kind.toUpperCase().replace(" ", "_"))}, ${name}), ${text(SEAL)}, 1)`;
+
+function metricsOf(database: string, kind: ObjectKey["kind"], name: Sql): Sql {
+  const args = sql`REF_ENTITY_NAME => ${name}, REF_ENTITY_DOMAIN => ${text(kind === "view" ? "VIEW" : "TABLE")}`;
+  return sql`TABLE(${id(database)}.INFORMATION_SCHEMA.DATA_METRIC_FUNCTION_REFERENCES(${args}))`;
+}
+
+const bearsPolicies = ({ kind }: ObjectKey): boolean => ["view", "dynamic table", "table"].includes(kind);
+
+interface AttachmentRow {
+  object: string;
+  attached?: string;
+}
+
+/** Refuses each of these objects that has something attached. */
+export function* guardAttachments(database: string, replaced: readonly ObjectKey[]): Inquiry<Finding[]> {
+  const selects = (object: ObjectKey): [Fields<AttachmentRow>, Sql][] => {
+    const name = text(quoteName(database, object.schema ?? "", object.name));
+    const row = (attached: Sql): Fields<AttachmentRow> => ({ object: text(objectLabel(object)), attached });
+    return [
+      [row(sql`REGEXP_SUBSTR("DDL", ${text(CLAUSE)})`), sql`(SELECT ${heading(object.kind, name)} AS "DDL")`],
+      [row(sql`'DATA METRIC FUNCTION ' || METRIC_NAME`), metricsOf(database, object.kind, name)],
+    ];
+  };
+  const rows = yield* allOf(
+    chunks(replaced.filter(bearsPolicies), OBJECTS_PER_QUERY).map((objects, index) =>
+      question<AttachmentRow>(`policies-${index + 1}`, objects.flatMap(selects)),
+    ),
+  );
+  return rows.flatMap(({ object, attached }) => {
+    if (attached === undefined) return [];
+    const reason =
+      `It has to be replaced, and would lose its ${attached.replace(/^WITH /, "")}. Take its policies, tags and ` +
+      "metric functions off, deploy, and put them back. A policy on a table also covers the views over it.";
+    return refusal(object, reason, "replace");
+  });
+}
+
+/** The same guard in SQL, for where it is known only at the last moment that these objects are to be replaced. */
+export function failIfAttached(database: string, objects: readonly ObjectKey[]): Sql[] {
+  const quoted = (column: Sql): Sql => sql`'."' || REPLACE(${column}, '"', '""') || '"'`;
+  return (["view", "dynamic table"] as const).flatMap((kind) => {
+    const ofKind = objects.filter((object) => object.kind === kind);
+    if (ofKind.length === 0) return [];
+    const schemas = [...new Set(ofKind.map(({ schema = "" }) => schema))];
+    const message =
+      `A ${kind} of the vault is secure, or has a policy, tag or metric function, and would lose that in being ` +
+      "made again. Take it off, deploy, and put it back.";
+    return sql`
+      DECLARE
+        attached EXCEPTION (-20105, ${text(message)});
+        object_name VARCHAR;
+        hits NUMBER;
+        existing CURSOR FOR
+          SELECT ${text(quoteName(database))} || ${quoted(sql`TABLE_SCHEMA`)} || ${quoted(sql`TABLE_NAME`)} AS FULL_NAME
+          FROM ${id(database)}.INFORMATION_SCHEMA.TABLES
+          WHERE ${raw(kind === "view" ? "TABLE_TYPE = 'VIEW'" : "IS_DYNAMIC = 'YES'")}
+            AND TABLE_SCHEMA IN (${list(schemas.map(text))})
+            AND TABLE_SCHEMA || '.' || TABLE_NAME IN (${list(ofKind.map((object) => text(objectLabel(object))))});
+      BEGIN
+        FOR found IN existing DO
+          object_name := found.FULL_NAME;
+          SELECT COUNT(*) INTO :hits FROM (
+            SELECT REGEXP_SUBSTR(${heading(kind, sql`:object_name`)}, ${text(`^create or replace secure|${CLAUSE}`)}) AS "WHAT"
+            UNION ALL SELECT METRIC_NAME FROM ${metricsOf(database, kind, sql`:object_name`)}
+          ) WHERE "WHAT" IS NOT NULL;
+          IF (hits > 0) THEN
+            RAISE attached;
+          END IF;
+        END FOR;
+      END`;
+  });
+}
+
+export function failForMonitor(warehouse: string): Sql {
+  // Snowflake takes no double quote in an exception's message.
+  const message =
+    `The warehouse ${warehouse.replaceAll('"', "")} has a resource monitor, and would lose it in being made again. ` +
+    "Take it off, deploy, and put it back.";
+  return sql`
+    DECLARE
+      monitored EXCEPTION (-20106, ${text(message)});
+    BEGIN
+      RAISE monitored;
+    END`;
+}
