@@ -113,6 +113,7 @@ function sourceFacts(source: Source, vault: Vault): Facts {
   return {
     Reads: links(readsOf(source).flatMap((name) => byName.get(name) ?? [])),
     Feeds: links(partsOf(vault).filter((part) => "type" in part && sourcesOf(part).includes(source))),
+    "Renamed from": code(source.renamedFrom),
     "Record source": code(source.recordSource),
     "Applied at": code(source.appliedAt?.name) ?? "the load time",
     "Extracted at": code(source.extractedAt?.name),
@@ -139,7 +140,7 @@ function columnRow(column: LineageColumn): Html {
   const stored = [...fed].filter(({ dataset }) => dataset.kind !== "view" && dataset.kind !== "function");
   return html`<tr id="${columnAnchor(name)}">
     ${cells(
-      code(name),
+      [code(name), column.renamedFrom && html` <span class="muted">was ${column.renamedFrom}</span>`],
       type && html`<code class="muted">${shortType(type)}</code>`,
       description,
       [code(expression), folded([...inputs.map(inputLink), ...further.map((origin) => noted(origin, "origin"))])],

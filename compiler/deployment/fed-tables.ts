@@ -24,7 +24,10 @@ export interface Circumstances {
   readonly notes: EditNotes;
 }
 
-export const isTimed = ({ appliedAt }: Reading): boolean => appliedAt !== UNSET;
+const isFull = ({ extract }: Reading): boolean => extract === "'full'";
+/** Whether the rows bring the time that the table files them under. */
+export const isTimed = (reading: Reading): boolean =>
+  reading.appliedAt !== UNSET || (isFull(reading) && reading.extractedAt !== UNSET);
 const isKeyList = ({ heeds }: Uptake): boolean => heeds.length === 0;
 
 export class FedTables {
@@ -92,7 +95,7 @@ export class FedTables {
     const isModelled = this.modelled.has(name);
     // Rows that are dated by their load are news on each read, and say nothing about the past.
     if (!isTimed(old.reading) && !isTimed(today)) return [];
-    const manner = changesOfManner(old.reading, today);
+    const manner = changesOfManner(old.reading, today, source);
     if (isKeyList(old.uptake) && (manner.length > 0 || source.origin.kind === "query")) return [];
     if (source.origin.kind === "query") {
       if (isModelled) notes.refuseDerived(changed.join(", "), name);
@@ -110,14 +113,26 @@ export class FedTables {
       if (!isEmpty) notes.refuseWhileFailing();
     }
     if (isModelled) notes.accept(changed);
-    return [...old.earlier, { through: closing, reading: old.reading }];
+    const closed = [...old.earlier, { through: closing, reading: old.reading }];
+    if (!isFull(today) || today.extractedAt === UNSET) return closed;
+    // Before a full extract had a time of its own, its applied time was that.
+    return closed.map(({ through, reading }) => ({
+      through,
+      reading: reading.extractedAt === UNSET ? { ...reading, extractedAt: reading.appliedAt ?? UNSET } : reading,
+    }));
   }
 
   /** A table that comes from another source takes only the rows that arrive from now on. */
   private takeOver(table: LoadedTable): Earlier | undefined {
     const { source, isEmpty, closing, notes, live } = this.given;
     const others = this.otherSources(table.table);
-    if (isKeyList(uptakeOf(table)) || others.length === 0 || !this.isLoaded(table.table) || !source.appliedAt) return;
+    if (
+      isKeyList(uptakeOf(table)) ||
+      others.length === 0 ||
+      !this.isLoaded(table.table) ||
+      !isTimed(readingOf(source, uptakeOf(table)))
+    )
+      return;
     const readings = others.map((other) => live.manifest.sources.get(other)?.facts.tables[table.table]?.reading);
     if (readings.some((reading) => reading && !isTimed(reading))) notes.warnOfFirstTime();
     if (isEmpty) return;
@@ -166,11 +181,19 @@ export class FedTables {
 }
 
 /** The changes that make a loader work in another way, for all the rows of a load at once. */
-function changesOfManner(before: Reading, after: Reading): string[] {
+function changesOfManner(before: Reading, after: Reading, { appliedAt, extractedAt }: Source): string[] {
+  const holdsAppliedTime =
+    appliedAt !== undefined &&
+    (extractedAt?.type.kind === "TIMESTAMP_NTZ" ||
+      (extractedAt?.type.kind === "DATE" &&
+        appliedAt.type.kind === "DATE" &&
+        sameMeaning(before.appliedAt, after.appliedAt)));
   return differences(before, after).filter((part) => {
     const [gained, lost] = [before[part] === UNSET, after[part] === UNSET];
-    if (part === "appliedAt" || part === "extractedAt") return gained || lost;
-    return part === "extract" || (part === "orderBy" && lost);
+    if (part === "appliedAt") return gained || lost;
+    if (part === "extractedAt") return lost || (gained && isFull(after) && !holdsAppliedTime);
+    if (part === "orderBy") return lost || (gained && before.extractedAt !== undefined && before.extractedAt !== UNSET);
+    return part === "extract";
   });
 }
 

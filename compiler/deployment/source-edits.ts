@@ -157,7 +157,8 @@ class SourceEdit {
     const { source, fed, notes } = this;
     const tables = [...fed.modelled.values()].filter(({ table }) => fed.hasRead(table));
     const { parts, wasTimed } = unrecordedEdits(source, this.renaming, tables, this.context);
-    if (!this.isEmpty && parts.length > 0 && (wasTimed || source.appliedAt)) notes.refuseUnrecorded(parts);
+    if (!this.isEmpty && parts.length > 0 && (wasTimed || source.appliedAt || source.extractedAt))
+      notes.refuseUnrecorded(parts);
     else if (source.appliedAt && wasTimed === false) notes.warnOfFirstTime();
   }
 

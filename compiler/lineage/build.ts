@@ -8,7 +8,7 @@ import { mappingsOf } from "./mappings";
 import { type TracedQuery, traceQuery } from "./queries";
 import { namesIn, queryTree, wordsIn } from "./user-sql";
 
-type Described = Pick<LineageColumn, "name" | "type" | "description" | "expression">;
+type Described = Pick<LineageColumn, "name" | "type" | "description" | "expression" | "renamedFrom">;
 
 /** The sources, tables and views of a vault, with every column tied to those that it is made of. */
 export function lineageOf(plan: Plan): Dataset[] {
@@ -42,8 +42,8 @@ class LineageBuilder {
 
   private add(identity: Omit<Dataset, "columns" | "influences">, described: readonly Described[]): Dataset {
     const dataset: Dataset = { ...identity, columns: [], influences: [] };
-    for (const { name, type, description, expression } of described) {
-      dataset.columns.push({ dataset, name, type, description, expression, inputs: [], outputs: [] });
+    for (const { name, type, description, expression, renamedFrom } of described) {
+      dataset.columns.push({ dataset, name, type, description, expression, renamedFrom, inputs: [], outputs: [] });
     }
     this.columns.set(dataset, new Map(dataset.columns.map((column) => [column.name, column])));
     return dataset;
@@ -63,7 +63,7 @@ class LineageBuilder {
     if (owner === "vault") return;
     const { columns } = this.traced(parseQuery(query));
     const described = columns.map(({ name, inputs: [first] }) =>
-      first?.via === "copy" ? { ...first.column, name } : { name },
+      first?.via === "copy" ? { ...first.column, name, renamedFrom: undefined } : { name },
     );
     const dataset = this.add({ name: object.name, kind, owner, object }, described);
     dataset.columns.forEach((column, index) => connect(column, columns[index]?.inputs ?? []));

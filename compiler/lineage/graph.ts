@@ -22,6 +22,7 @@ export interface LineageColumn {
   readonly name: string;
   readonly type?: DataType;
   readonly description?: string;
+  readonly renamedFrom?: string;
   /** Of a column under `derive`. */
   readonly expression?: string;
   readonly inputs: Input[];

@@ -34,7 +34,8 @@ export interface LineageJson {
     readonly name: string;
     readonly kind: Dataset["kind"];
     readonly object: string;
-    readonly columns: readonly { readonly name: string; readonly type: string | null }[];
+    readonly renamedFrom?: string;
+    readonly columns: readonly { readonly name: string; readonly type: string | null; readonly renamedFrom?: string }[];
   }[];
   readonly edges: readonly EdgeJson[];
   readonly influences: readonly InfluenceJson[];
@@ -51,11 +52,16 @@ const edgeJson = ({ from, to, via }: Edge): EdgeJson => ({
 export function lineageJson(datasets: readonly Dataset[]): LineageJson {
   const columns = datasets.flatMap((dataset) => dataset.columns);
   return {
-    tables: datasets.map(({ name, kind, object, columns }) => ({
+    tables: datasets.map(({ name, kind, owner, object, columns }) => ({
       name,
       kind,
       object: tableLabel(object),
-      columns: columns.map(({ name, type }) => ({ name, type: type ? formatDataType(type) : null })),
+      renamedFrom: "origin" in owner ? owner.renamedFrom : undefined,
+      columns: columns.map(({ name, type, renamedFrom }) => ({
+        name,
+        type: type ? formatDataType(type) : null,
+        renamedFrom,
+      })),
     })),
     edges: columns.flatMap((to) => to.inputs.map(({ column: from, via }) => edgeJson({ from, to, via }))),
     influences: influencesJson(datasets, () => true),

@@ -1,5 +1,7 @@
 // An edit of the model holds for the rows that arrive after it.
 import { readEditions } from "../../../compiler/deployment/source-edits";
+import { lineageOf } from "../../../compiler/lineage/build";
+import { lineageJson } from "../../../compiler/lineage/json";
 import { stagedFrom, stagedFromQuarantine } from "../../../compiler/replay";
 import { freshDeployer, kappa, planOf, type Edit } from "../../support/deployer";
 
@@ -269,6 +271,20 @@ it("refuses a new kind of extract until the landing table is empty", async () =>
   expect((await vault().sql(statuses)).join(" ")).toBe("1,I 3,D 3,I");
 });
 
+it("dates only later extracts by a first extractedAt", async () => {
+  const full: Edit = (m) => {
+    m.sources.crm.extract = "full";
+    m.satellites.alive = { kind: "status", hub: "customer", source: "crm" };
+  };
+  await loaded(club(full));
+  await vault().up(club(full, (m) => (m.sources.crm.extractedAt = "paid")));
+  await vault().sql("INSERT INTO SHOP.LANDING.CRM VALUES ('C2', 'tin', '2026-01-03', '2026-01-13')");
+  await vault().run();
+  const statuses = "SELECT DAY(dv_applied_timestamp), dv_status FROM SHOP.VAULT.VH_SAT_ALIVE ORDER BY 1, 2";
+  expect((await vault().sql(statuses)).join(" ")).toBe("1,I 13,D 13,I");
+  expect(await both()).toEqual(["1 silver, 2 gold, 3 tin"]);
+});
+
 describe("while a load fails", () => {
   const tryRun = () =>
     vault()
@@ -391,6 +407,14 @@ describe("a vault whose manifest has no entries for its sources", () => {
     await vault().run();
     expect(await both()).toEqual(["1 SILVER, 2 GOLD, 3 TIN"]);
   });
+});
+
+it("shows the old names in the lineage", () => {
+  const { tables } = lineageJson(
+    lineageOf(planOf(club(level({ type: "varchar", renamedFrom: "tier" }), sourceNamed("club", "crm")))),
+  );
+  expect(tables[0]).toMatchObject({ name: "CLUB", renamedFrom: "CRM" });
+  expect(tables[0]?.columns[1]).toMatchObject({ name: "LEVEL", renamedFrom: "TIER" });
 });
 
 it("refuses a renamedFrom that cannot be", async () => {
