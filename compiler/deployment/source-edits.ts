@@ -90,7 +90,8 @@ class SourceEdit {
     this.where = readingOf(source, { attributes: {}, heeds: [] }).where ?? "TRUE";
     this.closing = (before?.closed ?? 0) + 1;
     const { isEmpty, closing, notes } = this;
-    this.fed = new FedTables({ ...context, source, names: [name, renaming.from ?? name], isEmpty, closing, notes });
+    const names = [name, renaming.from ?? name, ...(before?.formerNames ?? [])];
+    this.fed = new FedTables({ ...context, source, names, isEmpty, closing, notes });
   }
 
   facts(): SourceFacts {

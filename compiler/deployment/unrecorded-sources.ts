@@ -82,7 +82,9 @@ export function unrecordedEdits(
   for (const table of tables) {
     const { attributes, heeds } = uptakeOf(table);
     const stored = live.manifest.tables.get(vaultEntry(table.table))?.facts.columns ?? [];
-    const task = live.manifest.objects.find((object) => object.kind === "task" && object.table === table.table);
+    // After a deployment that did not finish, a task may have been written by another version.
+    const whole = live.gate?.state === "open" ? live.manifest.objects : [];
+    const task = whole.find((object) => object.kind === "task" && object.table === table.table);
     const body = live.definitions.get(task?.name ?? "") ?? "";
     const orderedBy = /b\."((?:[^"]|"")+)" AS sequence_no/.exec(body)?.[1]?.replaceAll('""', '"');
     const order = orderedBy && before.formOf(renaming.columns.get(orderedBy) ?? orderedBy);
