@@ -8,6 +8,9 @@ export interface Overlap {
 
 /** A file's rows, to test keys and references on. They last as long as their workspace. */
 export class FileRows {
+  /** Tables of distinct values, by their query. Each is compared with many others. */
+  private readonly distinct = new Map<string, string>();
+
   /**
    * @param values The SQL of each column, by its name.
    * @param queries That of the first rows, and then that of all rows if there are more.
@@ -31,10 +34,21 @@ export class FileRows {
 
   /** Looks for the values of the first rows in all of the other's. */
   async overlap(columns: readonly string[], other: FileRows, targets: readonly string[]): Promise<Overlap> {
-    const [[distinct, found] = []] = await this.workspace.query(`
-      WITH own AS (SELECT DISTINCT key FROM (${this.select(columns, this.queries[0])}) WHERE key IS NOT NULL)
-      SELECT (SELECT count(*) FROM own), count(*) FROM own WHERE key IN (${other.select(targets, other.queries.at(-1))})`);
+    const own = await this.valuesOf(columns, this.queries[0]);
+    const theirs = await other.valuesOf(targets, other.queries.at(-1));
+    const [[distinct, found] = []] = await this.workspace.query(
+      `SELECT count(*), count(${theirs}.key) FROM ${own} AS own LEFT JOIN ${theirs} ON own.key = ${theirs}.key`,
+    );
     return { distinct: Number(distinct), found: Number(found) };
+  }
+
+  private async valuesOf(columns: readonly string[], query?: string): Promise<string> {
+    const select = this.select(columns, query);
+    const table = this.distinct.get(select) ?? this.workspace.newName("distinct");
+    if (!this.distinct.has(select))
+      await this.workspace.query(`CREATE TABLE ${table} AS SELECT DISTINCT key FROM (${select}) WHERE key IS NOT NULL`);
+    this.distinct.set(select, table);
+    return table;
   }
 
   /** Business keys are compared without regard to letter case. */

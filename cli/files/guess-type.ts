@@ -24,7 +24,7 @@ export async function guessType(values: string, workspace: Workspace): Promise<D
   const [[isBoolean, isInteger, isTime, hasDigits, isCode] = []] = await workspace.query(String.raw`
     SELECT ${allMatch("(?i)true|false")}, ${allMatch(String.raw`0|-?[1-9]\d{0,28}`)},
       ${allMatch(String.raw`([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?`)}, ${allMatch(String.raw`.*\d.*`)},
-      bool_or(regexp_matches(value, '^(0\d|\+)|\d \d|\d[eE]\d'))
+      bool_or(regexp_matches(value, '^(0\d|\+)|\d \d')) OR bool_or(regexp_matches(value, '\d[eE]\d')) AND NOT bool_or(contains(value, '.'))
     FROM (${values})`);
   if (isBoolean) return BOOLEAN;
   if (isInteger) return INTEGER;

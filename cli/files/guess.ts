@@ -9,7 +9,7 @@ import { openFile, type PlainFile } from "./open";
 import { DATE_ORDERS } from "./readers/times";
 import { trimmed } from "./readers/reader";
 import { decideStyles, findMisfit, measure } from "./survey";
-import { type FileColumn, FileError, type FileOptions, type FileTable, NULL_TEXTS, withRows } from "./table";
+import { type FileColumn, FileError, type FileOptions, type FileTable, NULL_TEXTS, shown, withRows } from "./table";
 import type { Workspace } from "./workspace";
 
 const SAMPLE_ROWS = 100_000;
@@ -47,6 +47,10 @@ export async function guessTable(plain: PlainFile, options: FileOptions, workspa
   const own = (await file.describe(workspace)).filter(({ name }) => name.trim() !== "");
   if (own.length === 0) throw new FileError("it has no columns.");
   const stated = own.map(({ name, type = VARCHAR }) => ({ name: name.trim().replace(/\s+/g, " "), type }));
+  const repeated = stated.find(
+    ({ name }, index) => stated.findIndex((other) => other.name.toUpperCase() === name.toUpperCase()) < index,
+  );
+  if (repeated) throw new FileError(`it has the column ${shown(repeated.name)} twice. Rename or remove one.`);
   const words = options.null ?? [...NULL_TEXTS, ...DOUBTFUL_NULLS];
   const { table, rows, scanned } = await withRows(await file.read(stated, workspace), (read) =>
     scan(read, stated, words, workspace),

@@ -87,7 +87,7 @@ function namingRow({ rows, unit }: Head, first: number, wanted: readonly FileCol
 function isProse(row: Fields, other: Fields): boolean {
   const isSpaced = (fields: Fields): boolean =>
     widthOf(fields) > 1 && fields.slice(1, widthOf(fields)).every((field) => field.startsWith(" "));
-  return (isSpaced(row) && !isSpaced(other)) || /^[^\d:]+:/.test(row[0] ?? "");
+  return (isSpaced(row) && !isSpaced(other)) || /^[^\d:]+:( |$)/.test(row[0] ?? "");
 }
 
 function firstBelowTitles(rows: readonly Fields[], first: number): number {
@@ -99,8 +99,9 @@ function firstBelowTitles(rows: readonly Fields[], first: number): number {
     if (next < 0) return false;
     if (filled < width / 2 || (filled === 1 && width > 1 && !isBlank(row[0] ?? ""))) return true;
     const { data, names } = evidence(below[next] ?? [], below.slice(next + 1));
-    const precedesHeader = filledIn(below[next] ?? []) > filled || (names > 0 && data === 0);
-    return precedesHeader && (below.slice(0, next).some(isEmpty) || isProse(row, below[next] ?? []));
+    const [isFuller, isNames] = [filledIn(below[next] ?? []) > filled, names > 0 && data === 0];
+    const isSetOff = below.slice(0, next).some(isEmpty) || isProse(row, below[next] ?? []);
+    return (isFuller && isNames) || (isSetOff && (isFuller || isNames));
   };
   return Math.max(
     first,
@@ -128,8 +129,8 @@ function refuseDataAbove({ rows, unit }: Head, above: number): void {
   const found = rows.slice(0, above).findIndex((row, index) => {
     if (isEmpty(row) || row.length < width || widthOf(row) > width) return false;
     const { data, names } = evidence(row, below);
-    if (data > 0) return data > names;
     const isSetOff = rows.slice(index, above).some(isEmpty);
+    if (data > 0) return isSetOff ? data > names : data >= names;
     return names === 0 && filledIn(row) > width / 2 && !isSetOff && !isProse(row, header);
   });
   if (found < 0) return;

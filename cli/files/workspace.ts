@@ -72,7 +72,7 @@ export class Workspace {
       }
       yield batch;
     }, createWriteStream(path));
-    const options = "header = false, allow_quoted_nulls = false";
+    const options = "header = false, allow_quoted_nulls = false, new_line = '\\n'";
     const query = `FROM ${readCsv(path, ["line", ...columnNames(width)], ",", options, longest + 2)}`;
     return {
       query,

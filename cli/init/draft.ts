@@ -3,7 +3,7 @@ import { shortType } from "../output/data-type";
 import { inlineYaml } from "../output/yaml";
 import type { Key, KeyedTable } from "./keys";
 import { appliedAt, describesDelivery, singular, stemOf, subjectOf } from "./names";
-import type { FoundTable, Reference } from "./tables";
+import { type FoundTable, label, type Reference } from "./tables";
 
 export interface Guess {
   readonly path: string;
@@ -151,6 +151,9 @@ export class Draft {
     const taken = new Set([applied, ...(own?.columns ?? []), ...pointers.flatMap((pointer) => pointer.columns)]);
     const rest = table.columns.filter(({ name }) => !taken.has(name));
     const ofDelivery = rest.filter(describesDelivery).map(({ name }) => name);
+    const strays = rest
+      .map(({ name }) => name)
+      .filter((name) => /._id$/.test(label(name)) && !ofDelivery.includes(name));
     const file = "file" in origin ? origin.settings : undefined;
     this.add(
       "sources",
@@ -160,6 +163,9 @@ export class Draft {
       Boolean(file?.nulls?.length) && "The texts in file.nulls stand for no value.",
       applied && `By its name, ${applied} says when a row was true.`,
       ofDelivery.length > 0 && `No satellite stores ${ofDelivery.join(", ")}, or each delivery would be a new version.`,
+      "file" in origin &&
+        strays.length > 0 &&
+        `No table was found for ${strays.join(", ")}. Add a link if there is one.`,
       !parent && "No column looks like a key, so nothing loads from this source yet.",
     );
     const attributes = rest.map(({ name }) => name).filter((name) => !ofDelivery.includes(name));

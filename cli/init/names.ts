@@ -19,13 +19,19 @@ export function singular(name: string): string {
 
 const squeezed = (name: string): string => name.replaceAll("_", "");
 
+const prefixes = new WeakMap<FoundTable, string>();
+
+function sharedPrefix({ columns }: FoundTable): string {
+  const names = columns.filter((column) => !describesDelivery(column)).map(({ name }) => label(name));
+  const prefix = /^\p{L}{1,3}_/u.exec(names[0] ?? "")?.[0] ?? "";
+  return names.length > 1 && names.every((name) => name.startsWith(prefix)) ? prefix : "";
+}
+
 /** A column's name without the abbreviation that all of its table's start with, as `o_` in `O_CUSTKEY`. */
-export function stemOf({ columns }: FoundTable, column: string): string {
-  const name = label(column);
-  const prefix = /^\p{L}{1,3}_(?=.)/u.exec(name)?.[0];
-  const own = columns.filter((other) => !describesDelivery(other));
-  const isShared = prefix && own.length > 1 && own.every((other) => label(other.name).startsWith(prefix));
-  return isShared ? name.slice(prefix.length) : name;
+export function stemOf(table: FoundTable, column: string): string {
+  const prefix = prefixes.get(table) ?? sharedPrefix(table);
+  prefixes.set(table, prefix);
+  return label(column).slice(prefix.length);
 }
 
 /** What a column's name says that it identifies: `customer` for `CustomerID`, and the empty text for `id`. */

@@ -139,3 +139,10 @@ describe("dv harvest", () => {
     expect((await made.dv("check")).stderr).toContain("Upgrade");
   });
 });
+
+test("a harvest counts the tables that it saved, each once", async () => {
+  const others = `\n  again: {table: RAW.CRM.CUSTOMERS, columns: {no: varchar}}\n  gone: {table: RAW.CRM.GONE, columns: {no: varchar}}`;
+  const made = await withTable(model(DECLARED, "", others));
+  expect((await made.dv("harvest")).stdout).toContain("of 1 table in");
+  expect(await made.json("harvest", "--list")).toMatchObject({ harvests: [{ tables: 1 }] });
+});

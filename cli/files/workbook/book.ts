@@ -4,10 +4,6 @@ import { FileError } from "../table";
 import { type CellFormat, cellFormat } from "./cells";
 import { damaged, type WorkbookPackage, type XmlEvent } from "./package";
 
-const MAIN_PART = "xl/workbook.xml";
-/** These parts are held in memory. */
-const LARGEST_SHARED_PART = 256 * 1024 ** 2;
-
 export interface Sheet {
   readonly name: string;
   readonly part: string;
@@ -26,27 +22,33 @@ export interface Book {
 
 const isOn = (flag: string | undefined): boolean => flag === "1" || flag === "true";
 
-export async function readBook(parts: WorkbookPackage): Promise<Book> {
-  if (parts.sizeOf(MAIN_PART) === undefined)
-    throw new FileError("it is a zip archive, but no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.");
-  const visit = async (part: string | undefined, visitor: (event: XmlEvent) => void): Promise<void> => {
-    if (part === undefined) return;
-    if ((parts.sizeOf(part) ?? 0) > LARGEST_SHARED_PART)
-      throw new FileError(`its ${part} has more than ${LARGEST_SHARED_PART / 1024 ** 2} MB, which is the limit.`);
-    await parts.each(part, visitor);
-  };
+interface Relation {
+  readonly id?: string;
+  readonly type: string;
+  readonly part: string;
+}
 
-  const related: { id?: string; type: string; part: string }[] = [];
-  await visit("xl/_rels/workbook.xml.rels", ({ attributes: { Id, Type, Target } }) => {
+/** The parts that a part refers to. The archive's own are those of the empty name. */
+async function relationsOf(parts: WorkbookPackage, owner: string): Promise<Relation[]> {
+  const [folder, related] = [posix.dirname(`/${owner}`), [] as Relation[]];
+  const list = posix.join(folder, "_rels", `${posix.basename(owner)}.rels`).slice(1);
+  await parts.each(list, ({ attributes: { Id, Type, Target } }) => {
     if (Type && Target)
-      related.push({ id: Id, type: posix.basename(Type), part: posix.resolve("/xl", Target).slice(1) });
+      related.push({ id: Id, type: posix.basename(Type), part: posix.resolve(folder, Target).slice(1) });
   });
-  const partOf = (wanted: string): string | undefined =>
-    related.find(({ type, part }) => type === wanted && parts.sizeOf(part) !== undefined)?.part;
+  return related;
+}
+
+export async function readBook(parts: WorkbookPackage): Promise<Book> {
+  const main = (await relationsOf(parts, "")).find(({ type }) => type === "officeDocument")?.part;
+  if (main === undefined || !/workbook.*\.xml$/i.test(main))
+    throw new FileError("it is a zip archive, but no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.");
+  const related = await relationsOf(parts, main);
+  const partOf = (wanted: string): string => related.find(({ type }) => type === wanted)?.part ?? "";
 
   const sheets: Sheet[] = [];
   let [countsFrom1904, isUncalculated] = [false, false];
-  await visit(MAIN_PART, ({ kind, name, attributes }) => {
+  await parts.each(main, ({ kind, name, attributes }) => {
     countsFrom1904 ||= isOn(attributes.date1904);
     isUncalculated ||= isOn(attributes.fullCalcOnLoad);
     if (kind !== "open" || name !== "sheet") return;
@@ -59,14 +61,14 @@ export async function readBook(parts: WorkbookPackage): Promise<Book> {
 
   const strings: string[] = [];
   const text = new RichText();
-  await visit(partOf("sharedStrings"), (event) => {
+  await parts.each(partOf("sharedStrings"), (event) => {
     text.add(event);
     if (event.kind === "close" && event.name === "si") strings.push(text.take());
   });
 
   const [patterns, formats] = [new Map<string | undefined, string | undefined>(), [] as CellFormat[]];
   let section = "";
-  await visit(partOf("styles"), ({ kind, name, attributes: { numFmtId, formatCode } }) => {
+  await parts.each(partOf("styles"), ({ kind, name, attributes: { numFmtId, formatCode } }) => {
     if (name === "numFmts" || name === "cellXfs") section = kind === "close" ? "" : name;
     if (kind !== "open") return;
     if (section === "numFmts" && name === "numFmt") patterns.set(numFmtId, formatCode);

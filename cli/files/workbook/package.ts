@@ -8,6 +8,7 @@ import { checkGrowth } from "../unpacking";
 
 const MOST_PARTS = 10_000;
 const DEEPEST = 100;
+const LARGEST_KEPT_PART = 256 * 1024 ** 2;
 
 export interface XmlEvent {
   readonly kind: "open" | "text" | "close";
@@ -41,10 +42,6 @@ export class WorkbookPackage {
     }
   }
 
-  sizeOf(part: string): number | undefined {
-    return this.entries.get(part.toLowerCase())?.uncompressedSize;
-  }
-
   /** What a part holds, in batches. */
   async *events(part: string): AsyncGenerator<XmlEvent[]> {
     const entry = this.entries.get(part.toLowerCase());
@@ -76,7 +73,12 @@ export class WorkbookPackage {
     }
   }
 
+  /** For a part whose content is kept in memory, and which a workbook may lack. */
   async each(part: string, visit: (event: XmlEvent) => void): Promise<void> {
+    const size = this.entries.get(part.toLowerCase())?.uncompressedSize;
+    if (size === undefined) return;
+    if (size > LARGEST_KEPT_PART)
+      throw new FileError(`its ${part} has more than ${LARGEST_KEPT_PART / 1024 ** 2} MB, which is the limit.`);
     for await (const events of this.events(part)) events.forEach(visit);
   }
 }

@@ -47,3 +47,10 @@ test("an unknown source, a table that is not deployed and a missing file are eac
   await folder.deploy();
   expect(await refusal("crm", "gone.csv")).toMatch(/gone.csv: there is no such file/);
 });
+
+test("a flag that does nothing without another gets a warning", async () => {
+  const folder = newFolder(FILES);
+  expect((await folder.dv("script", "--yes")).stderr).toContain("--yes does nothing without --apply");
+  const { stderr } = await folder.dv("verify", "--keys", "1000", "--only", "no such check");
+  expect(stderr).toContain("--keys does nothing without --bench");
+});

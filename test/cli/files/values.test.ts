@@ -32,6 +32,8 @@ test.each<[string, string[], (string | null)[]]>([
   ],
   ["date", ["01/02/2026", "13/02/2026 00:00", "9999-12-31"], ["2026-02-01", "2026-02-13", "9999-12-31"]],
   ["date", ["01-02-2026", "2/13/2026"], ["2026-01-02", "2026-02-13"]],
+  ["date", ["26-01-15", "99-12-31"], ["2026-01-15", "1999-12-31"]],
+  ["date", ["01/15/26"], ["2026-01-15"]],
   ["date", ["02/02/2026"], ["2026-02-02"]],
   ["time", ["9:05", "12:00:01 AM", "23:59:59,25"], ["09:05:00", "00:00:01", "23:59:59.25"]],
   [
@@ -57,6 +59,8 @@ test.each<[string, string[], RegExp]>([
     /line 3, column V: "01\/02\/2026" is ambiguous.*--dates day-first or --dates month-first/,
   ],
   ["number(9,3)", ["5", "1.234"], /line 3, column V: "1.234" is ambiguous.*--decimal point or --decimal comma/],
+  ["date", ["26-01-15"], /could be 2015-01-26 or 2026-01-15.*--dates day-first or --dates year-first/],
+  ["timestamp", ["26/01/15 10:00"], /is ambiguous/],
   ["number", ["1,234"], /is ambiguous/],
   [
     "date",
@@ -82,6 +86,9 @@ test.each<[string, string[], RegExp]>([
 
 test("flags settle what the values leave open", async () => {
   expect(await land("date", ["01/02/2026"], { dates: ["month-first"] })).toEqual(["2026-01-02"]);
+  expect(await land("date", ["26-01-15"], { dates: ["year-first"] })).toEqual(["2026-01-15"]);
+  expect(await land("date", ["26-01-15"], { dates: ["day-first"] })).toEqual(["2015-01-26"]);
+  await expect(land("date", ["30-02-26"], { dates: ["day-first"] })).rejects.toThrow(/line 2/);
   expect(await land("number(9,3)", ["1.234"], { decimal: ["v=comma"] })).toEqual(["1234.000"]);
   expect(await land("number", ["N/A"], { null: ["N/A"] })).toEqual([null]);
   await expect(land("date", [], { dates: ["european"] })).rejects.toThrow(/--dates takes day-first or month-first/);
