@@ -1,6 +1,6 @@
 // Installs the package as a user would, from its tarball and from a git URL, and follows the manual in each.
 // It needs the npm registry. With --node DIR, that folder's Node.js runs the second installation.
-const { doesNotMatch, match, ok } = require("node:assert/strict");
+const { deepEqual, doesNotMatch, match, ok } = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
 const { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } = require("node:fs");
 const { tmpdir } = require("node:os");
@@ -77,6 +77,23 @@ function checkLibrary(project, sh) {
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(join(project, "by-hand", name), text);
   match(sh('cd by-hand; eval "$(npx dv env)"; pulumi up --yes --skip-preview'), /TASK_LOAD_HUB_CUSTOMER created/);
+  match(sh("cd by-hand; npx dv run; npx dv audit"), /Checked 1 table: no fault/);
+}
+
+const READ_SCHEMA = `
+const { ComponentProvider, getPulumiComponents } = require("@pulumi/pulumi/provider/experimental/provider");
+const dirname = require("node:path").resolve("node_modules/pulumi-data-vault/plugin");
+const components = getPulumiComponents(require(dirname));
+new ComponentProvider({ name: "datavault", dirname, components }).getSchema().then(console.log);
+`;
+
+/** The project has no TypeScript, so Pulumi reads the plugin's types with the old one that it brings along. */
+function checkPlugin(project, sh) {
+  ok(existsSync(join(project, "node_modules/pulumi-data-vault/plugin/PulumiPlugin.yaml")));
+  writeFileSync(join(project, "schema.cjs"), READ_SCHEMA);
+  const { inputProperties, properties } = JSON.parse(sh("node schema.cjs")).resources["datavault:index:Vault"];
+  deepEqual(Object.keys(inputProperties), ["model", "definition", "settings", "variables"]);
+  deepEqual(properties.tables.additionalProperties, { type: "string" });
 }
 
 function samplesOn(page, language) {
@@ -107,7 +124,10 @@ function check(title, source, nodeDirectory) {
   run(project, ["npm", "install", "--prefer-offline", source]);
   checkManual(project, sh);
   checkLibrary(project, sh);
-  console.log(`From ${title}, on Node.js ${sh("node --version").trim()}: the command and the library work.`);
+  checkPlugin(project, sh);
+  console.log(
+    `From ${title}, on Node.js ${sh("node --version").trim()}: the command, the library and the plugin work.`,
+  );
 }
 
 try {

@@ -1,9 +1,11 @@
 import { join } from "node:path";
+import * as snowflake from "@pulumi/snowflake";
 import ts from "typescript";
 import * as library from "../../components";
 import { ofType, register } from "../components/mocks";
 import { ROOT, samplesOn } from "./pages";
 
+const load = (name: string) => (name === "@pulumi/snowflake" ? snowflake : library);
 const samples = samplesOn("docs/components.md", "ts");
 
 it("compiles every sample of the components' page", () => {
@@ -31,7 +33,7 @@ it("compiles every sample of the components' page", () => {
 
 it.each(samples.filter((code) => !code.includes("vault.yaml")))("deploys sample %#", async (code) => {
   const { outputText } = ts.transpileModule(code, { compilerOptions: { module: ts.ModuleKind.CommonJS } });
-  const resources = await register(() => new Function("require", "exports", outputText)(() => library, {}));
+  const resources = await register(() => new Function("require", "exports", outputText)(load, {}));
   expect(resources.error).toBeUndefined();
   expect(ofType(resources, "Task").length).toBeGreaterThan(1);
 });

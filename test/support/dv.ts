@@ -24,10 +24,11 @@ async function runHere(args: string[]): Promise<Outcome> {
   return { status, ...printed };
 }
 
-/** Runs `dv` in this process, as if from that folder, and names no model. */
+/** Runs `dv` in this process, from that folder, and names no model. */
 export function dvIn(directory: string, ...args: string[]): Promise<Outcome> {
-  const cwd = jest.spyOn(process, "cwd").mockReturnValue(directory);
-  return runHere(args).finally(() => cwd.mockRestore());
+  const before = process.cwd();
+  process.chdir(directory);
+  return runHere(args).finally(() => process.chdir(before));
 }
 
 /** A scratch folder with a user's files, in which `dv` runs. Its model is `vault.yaml`. */
