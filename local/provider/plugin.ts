@@ -1,5 +1,5 @@
 // `pulumi-resource-snowflake` of a local stack as a process: the stand-in, or a relay to the real plugin.
-import { Server, ServerCredentials } from "@grpc/grpc-js";
+import { Server, ServerCredentials, ServerInterceptingCall, type ServerInterceptor } from "@grpc/grpc-js";
 import type { LocalAccount } from "../index";
 import { localSettings } from "./config";
 import { RESOURCE_PROVIDER } from "./protocol";
@@ -37,11 +37,21 @@ async function stop(): Promise<void> {
 export function serve(): void {
   // Ctrl-C is for the engine, which lets running operations finish. An engine that was killed cannot stop us.
   const engine = process.ppid;
-  process.on("SIGINT", () => undefined);
+  let cancelled = false;
+  // Newer engines end a plugin with Cancel and then SIGINT. One that stays is waited for, and fails the command.
+  const noteCancel: ServerInterceptor = ({ path }, call) => {
+    cancelled ||= path === RESOURCE_PROVIDER.cancel.path;
+    return new ServerInterceptingCall(call);
+  };
+  process.on("SIGINT", () => cancelled && void stop());
   process.on("SIGTERM", stop);
   setInterval(() => process.ppid !== engine && void stop(), ORPHAN_CHECK_MS);
 
-  const server = new Server({ "grpc.max_receive_message_length": -1, "grpc.enable_channelz": 0 });
+  const server = new Server({
+    "grpc.max_receive_message_length": -1,
+    "grpc.enable_channelz": 0,
+    interceptors: [noteCancel],
+  });
   const realPlugin = process.env[PLUGIN_VARIABLE];
   if (realPlugin) server.addService(...relayTo(realPlugin));
   else server.addService(RESOURCE_PROVIDER, providerService(configure));

@@ -8,6 +8,8 @@ import { scratchFolders } from "../support/dv";
 
 const { DV_TEST_PULUMI: pulumi, DV_TEST_PYTHON: python } = process.env;
 const ROOT = join(__dirname, "../..");
+const DV = join(ROOT, "dist/cli/main.js");
+const execute = promisify(execFile);
 const newFolder = scratchFolders();
 
 const PROGRAM = `
@@ -33,7 +35,7 @@ pulumi.export("link", second.tables["LNK_REPORTS"])
 `;
 
 const isSkipped = !pulumi || !python;
-if (isSkipped) console.warn("The Python program was skipped: set DV_TEST_PULUMI and DV_TEST_PYTHON.");
+if (isSkipped) console.warn("Tests on a current Pulumi CLI were skipped: set DV_TEST_PULUMI and DV_TEST_PYTHON.");
 
 (isSkipped ? it.skip : it)("deploys vaults from Python, which dv then runs", async () => {
   const folder = newFolder({
@@ -45,9 +47,8 @@ if (isSkipped) console.warn("The Python program was skipped: set DV_TEST_PULUMI 
   });
   let env = { ...process.env, PATH: [dirname(pulumi!), dirname(python!), process.env.PATH].join(delimiter) };
   const run = async (program: string, ...args: string[]) =>
-    (await promisify(execFile)(program, args, { cwd: folder.directory, env })).stdout;
-  const dv = async (...args: string[]) =>
-    JSON.parse(await run(process.execPath, join(ROOT, "dist/cli/main.js"), ...args, "--json"));
+    (await execute(program, args, { cwd: folder.directory, env })).stdout;
+  const dv = async (...args: string[]) => JSON.parse(await run(process.execPath, DV, ...args, "--json"));
 
   env = { ...env, ...(await dv("env")) };
   await run(pulumi!, "package", "add", join(ROOT, "plugin"));
@@ -63,4 +64,16 @@ if (isSkipped) console.warn("The Python program was skipped: set DV_TEST_PULUMI 
   expect(await dv("sql", "SELECT name FROM VC_SAT_PROFILE", "--vault", "shop")).toEqual([{ NAME: "Ann" }]);
   const roles = await dv("sql", "DESCRIBE TABLE LNK_REPORTS", "--vault", "second");
   expect(JSON.stringify(roles)).toMatch(/HUB_WORKER.*HUB_BOSS/);
+});
+
+(pulumi ? it : it.skip)("runs dv's own commands on that CLI", async () => {
+  const folder = newFolder({ "vault.yaml": stringify(shop()) });
+  const env = { ...process.env, PATH: dirname(pulumi!) + delimiter + process.env.PATH };
+  const dv = async (...args: string[]) =>
+    (await execute(process.execPath, [DV, ...args], { cwd: folder.directory, env })).stdout;
+  await dv("up", "--yes");
+  expect(await dv("preview", "--expect-no-changes")).toContain("no changes");
+  await dv("sql", SHOP_ROWS);
+  expect(await dv("run")).toContain("Run succeeded");
+  expect(await dv("destroy", "--yes")).toContain("Destroyed");
 });
