@@ -1,4 +1,6 @@
 // The provider unsets whatever it reads and was not given. These are the inputs on which it is told to look away.
+// One with a default such as "default" cannot be among them: Pulumi would hand that back, and the provider refuses it.
+// `objects.ts` gives those the value that they have in the account.
 import type { Deployment } from "../compiler/deployment";
 import { objectKey, type ObjectKey } from "../compiler/deployment/manifest";
 import type { Objects } from "../compiler/deployment/objects";
@@ -11,15 +13,15 @@ const words = (text: string): string[] => text.trim().split(/\s+/);
 const READINGS = ["showOutputs", "parameters"];
 
 const VIEW = words(`
-  aggregationPolicy changeTracking columns comment dataMetricFunctions dataMetricSchedule isSecure rowAccessPolicy`);
+  aggregationPolicy columns comment dataMetricFunctions dataMetricSchedule rowAccessPolicy`);
 
 const WAREHOUSE = words(`
-  autoSuspend enableQueryAcceleration generation maxClusterCount maxConcurrencyLevel minClusterCount
-  queryAccelerationMaxScaleFactor resourceConstraint resourceMonitor scalingPolicy statementQueuedTimeoutInSeconds
+  autoSuspend generation maxClusterCount maxConcurrencyLevel minClusterCount
+  resourceConstraint resourceMonitor scalingPolicy statementQueuedTimeoutInSeconds
   statementTimeoutInSeconds warehouseType`);
 
 const TASK_DEFINITION = words(`
-  afters allowOverlappingExecution comment config finalize schedule sqlStatement started
+  afters comment config finalize schedule sqlStatement started
   userTaskManagedInitialWarehouseSize warehouse when`);
 
 const SERVERLESS_TASK = words("serverlessTaskMaxStatementSize serverlessTaskMinStatementSize targetCompletionInterval");
@@ -75,6 +77,12 @@ export class IgnoredInputs {
       ...this.unmodelled(record, TASK_SETTINGS),
       ...READINGS,
     ];
+  }
+
+  /** Whether change tracking was turned on by somebody else, as by making a stream on the view. */
+  isTrackedByOthers({ record }: Objects["views"][number]): boolean {
+    const found = this.deployment.live.objects.get(objectKey(record));
+    return found?.tracked === true && !this.modelled(record).has("CHANGE_TRACKING");
   }
 
   private stays(record: ObjectKey): boolean {

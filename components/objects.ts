@@ -1,6 +1,7 @@
 // Deployed objects as the inputs of @pulumi/snowflake resources.
 import type * as pulumi from "@pulumi/pulumi";
 import type * as snowflake from "@pulumi/snowflake";
+import type { LiveObject } from "../compiler/deployment/live";
 import { AUTO_SUSPEND_SECONDS, scheduleOf, type Objects } from "../compiler/deployment/objects";
 import type { ObjectName } from "../compiler/vault";
 import { quoteName } from "../syntax/quoting";
@@ -15,13 +16,20 @@ function located(dress: Dress, { database, schema, name }: ObjectName): Record<k
   return { database: dress(database), schema, name };
 }
 
-export function warehouseArgs(dress: Dress, { plan, comment }: Objects["warehouses"][number]): snowflake.WarehouseArgs {
+export function warehouseArgs(
+  dress: Dress,
+  { plan, comment }: Objects["warehouses"][number],
+  found?: LiveObject,
+): snowflake.WarehouseArgs {
+  const { ENABLE_QUERY_ACCELERATION: accelerated, QUERY_ACCELERATION_MAX_SCALE_FACTOR: factor } = found?.settings ?? {};
   return {
     name: dress(plan.name),
     warehouseSize: plan.size,
     maxConcurrencyLevel: plan.concurrency,
     autoSuspend: AUTO_SUSPEND_SECONDS,
     autoResume: "true",
+    enableQueryAcceleration: accelerated,
+    queryAccelerationMaxScaleFactor: factor === undefined ? undefined : Number(factor),
     initiallySuspended: true,
     comment: dress(comment),
   };
@@ -30,14 +38,14 @@ export function warehouseArgs(dress: Dress, { plan, comment }: Objects["warehous
 export function viewArgs(
   dress: Dress,
   { plan, statement }: Objects["views"][number],
-  secure = false,
+  found?: Pick<LiveObject, "secure" | "tracked">,
 ): snowflake.ViewArgs {
   return {
     ...located(dress, plan.name),
     statement: dress(statement),
-    changeTracking: plan.changeTracking ? "true" : undefined,
+    changeTracking: plan.changeTracking ? "true" : found?.tracked?.toString(),
     copyGrants: true,
-    isSecure: secure ? "true" : undefined,
+    isSecure: found?.secure?.toString(),
     comment: plan.comment,
   };
 }
@@ -79,6 +87,7 @@ export function taskArgs(dress: Dress, { plan, statement, comment }: Objects["ta
     sqlStatement: dress(statement),
     // Only the gates start and stop a root: the provider would let half a graph run.
     started: plan.role !== "root",
+    allowOverlappingExecution: plan.role === "root" ? "false" : undefined,
     afters: after.length > 0 ? after.map(sibling) : undefined,
     finalize: finalize && sibling(finalize),
     schedule: schedule && ("cron" in schedule ? { usingCron: schedule.cron } : { minutes: schedule.minutes }),

@@ -116,7 +116,7 @@ class Builder {
       return this.add(
         Warehouse,
         { name, parent: this.vault, needs: first, ignoreChanges: this.ignored.warehouse(warehouse) },
-        inputs.warehouseArgs(dress, warehouse),
+        inputs.warehouseArgs(dress, warehouse, deployment.live.objects.get(objectKey(warehouse.record))),
       );
     });
     const tables = deployment.tables.map((table) => {
@@ -155,8 +155,9 @@ class Builder {
         retainOnDelete: shared.has(view.plan.owner),
         ignoreChanges: this.ignored.view(view),
       };
-      const { secure } = deployment.live.objects.get(objectKey(view.record)) ?? {};
-      return remember(view.plan, this.add(View, site, inputs.viewArgs(dress, view, secure)));
+      const found = deployment.live.objects.get(objectKey(view.record));
+      const kept = found && { secure: found.secure, tracked: this.ignored.isTrackedByOthers(view) };
+      return remember(view.plan, this.add(View, site, inputs.viewArgs(dress, view, kept)));
     });
     const streams = objects.streams.map((stream) => {
       const { on, source } = stream.plan;

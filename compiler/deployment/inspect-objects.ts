@@ -44,6 +44,7 @@ interface ParameterRow {
 interface ViewRow extends Sealed {
   comment?: string;
   secure?: string | boolean;
+  tracking?: string;
 }
 
 interface StreamRow extends Named {
@@ -55,7 +56,8 @@ interface StreamRow extends Named {
 export interface WarehouseRow {
   name: string;
   size: string;
-  monitor?: string;
+  /** All its columns. Which there are depends on the account's edition. */
+  shown: Readonly<Record<string, string | number | boolean | undefined>>;
   comment?: string;
 }
 
@@ -68,18 +70,22 @@ const sealedIn = (column: Sql): Fields<Sealed> => ({
 export function warehousesQuestion({ warehouses, vault }: Plan): Question<WarehouseRow> {
   const planned = list([text(""), ...warehouses.map(({ name }) => text(name))]);
   const from = sql`$1 WHERE "comment" = ${text(warehouseComment(vault.settings))} OR "name" IN (${planned})`;
-  const fields = { name: sql`"name"`, size: sql`"size"`, monitor: sql`"resource_monitor"`, comment: sql`"comment"` };
+  const fields = { name: sql`"name"`, size: sql`"size"`, shown: sql`OBJECT_CONSTRUCT(*)`, comment: sql`"comment"` };
   return question<WarehouseRow>("warehouses", [[fields, from]], sql`SHOW WAREHOUSES`);
 }
 
-export function liveWarehouse(plan: Plan, { name, size, monitor, comment }: WarehouseRow): LiveObject {
+export function liveWarehouse(plan: Plan, { name, size, shown, comment }: WarehouseRow): LiveObject {
   const ours = comment === warehouseComment(plan.vault.settings);
   return {
     kind: "warehouse",
     name,
     ours,
     traits: { size: canonicalSize(size) },
-    settings: settingsOf({ RESOURCE_MONITOR: unlessNull(monitor) }),
+    settings: settingsOf({
+      RESOURCE_MONITOR: unlessNull(shown.resource_monitor?.toString()),
+      ENABLE_QUERY_ACCELERATION: shown.enable_query_acceleration?.toString(),
+      QUERY_ACCELERATION_MAX_SCALE_FACTOR: shown.query_acceleration_max_scale_factor,
+    }),
   };
 }
 
@@ -91,7 +97,11 @@ export function* inspectObjects(plan: Plan, existing: ReadonlySet<string>): Inqu
 
   const { tasks, views, functions, dynamicTables, streams } = yield* abreast({
     tasks: inspectTasks(database, existing.has(schemas.utilities) ? [schemas.utilities] : []),
-    views: listAll<ViewRow>("VIEWS", database, ours, { ...described, secure: sql`"is_secure"` }),
+    views: listAll<ViewRow>("VIEWS", database, ours, {
+      ...described,
+      secure: sql`"is_secure"`,
+      tracking: sql`"change_tracking"`,
+    }),
     // SHOW does not give a function's body.
     functions: allOf([
       question<Sealed>("functions", [
@@ -101,7 +111,7 @@ export function* inspectObjects(plan: Plan, existing: ReadonlySet<string>): Inqu
         ],
       ]),
     ]),
-    dynamicTables: listAll<Omit<ViewRow, "secure">>("DYNAMIC TABLES", database, ours, described),
+    dynamicTables: listAll<Omit<ViewRow, "secure" | "tracking">>("DYNAMIC TABLES", database, ours, described),
     streams: listAll<StreamRow>("STREAMS", database, ours, {
       ...NAMED,
       stale: sql`"stale"`,
@@ -116,7 +126,7 @@ export function* inspectObjects(plan: Plan, existing: ReadonlySet<string>): Inqu
 
   const withQuery =
     (kind: LiveObject["kind"]) =>
-    ({ schema, name, digest, sealed, comment, secure }: ViewRow): LiveObject => ({
+    ({ schema, name, digest, sealed, comment, secure, tracking }: ViewRow): LiveObject => ({
       kind,
       schema,
       name,
@@ -124,6 +134,7 @@ export function* inspectObjects(plan: Plan, existing: ReadonlySet<string>): Inqu
       traits: { query: digest },
       settings: settingsOf({ COMMENT: comment }),
       secure: String(secure) === "true",
+      tracked: tracking === "ON",
     });
   return [
     ...tasks,

@@ -28,6 +28,7 @@ export interface LiveObject extends ObjectKey {
   /** The properties and parameters that are set on it, by their names in SQL. */
   readonly settings?: Traits;
   readonly secure?: boolean;
+  readonly tracked?: boolean;
   readonly comment?: string;
   readonly started?: boolean;
   readonly stale?: boolean;

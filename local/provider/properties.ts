@@ -48,3 +48,9 @@ export const COMMENT: PropertyFormats = { comment: asText };
 export function readFlag(stored: unknown, live: boolean, byDefault = false): "true" | "false" | undefined {
   return stored === undefined && live === byDefault ? undefined : `${live}`;
 }
+
+/** For `comparedAs`: the real provider sees no change in an input that spells out what the object has by default. */
+export const unless =
+  (byDefault: unknown) =>
+  (value: unknown): unknown =>
+    value === byDefault ? undefined : value;

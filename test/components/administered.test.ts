@@ -42,7 +42,7 @@ it("keeps what the model does not set, and restores what it does behind the gate
     "CREATE ROLE analyst",
     "GRANT SELECT ON DYNAMIC TABLE PIT_CUSTOMER_DAILY TO ROLE analyst",
     "CREATE RESOURCE MONITOR cap",
-    "ALTER WAREHOUSE SHOP_SHOP_HUBS_WH SET RESOURCE_MONITOR = cap MAX_CLUSTER_COUNT = 3 STATEMENT_TIMEOUT_IN_SECONDS = 900",
+    "ALTER WAREHOUSE SHOP_SHOP_HUBS_WH SET RESOURCE_MONITOR = cap ENABLE_QUERY_ACCELERATION = TRUE MAX_CLUSTER_COUNT = 3 STATEMENT_TIMEOUT_IN_SECONDS = 900",
     ...onLoaders("QUERY_TAG = 'finance'"),
   ]);
   expect(stepsOf(await stack.preview(program(model)))).toEqual([]);
@@ -119,10 +119,15 @@ it("checks source tables without dv, and gives a dynamic table two days to be fi
   expect(await stack.sql("SHOW DATABASES LIKE 'SHOP'")).toEqual([]);
 });
 
-it("lets the provider change none of a task's inputs while the gate stays open", () => {
+it("has the provider ignore a task while the gate stays open, but for its name and one input that it cannot", () => {
   const declarations = readFileSync(require.resolve("@pulumi/snowflake/task").replace(/js$/, "d.ts"), "utf8");
   const inputs = declarations.split("export interface TaskArgs")[1]!.match(/(?<=^ {4})\w+(?=\??:)/gm)!;
   const deployment = { ...assess(planOf(shop()), NOTHING_DEPLOYED), pending: false };
   const ignored = new IgnoredInputs(deployment).task(deployment.objects.tasks[1]!);
-  expect(inputs.filter((input) => !ignored.includes(input))).toEqual(["database", "name", "schema"]);
+  expect(inputs.filter((input) => !ignored.includes(input))).toEqual([
+    "allowOverlappingExecution",
+    "database",
+    "name",
+    "schema",
+  ]);
 });

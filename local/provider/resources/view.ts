@@ -3,7 +3,7 @@ import { quoteName } from "../../../syntax/quoting";
 import { type Client, quietly, type Row } from "../client";
 import { queryOf } from "../definition";
 import { fullName, looseSql, schemaObject, stringBoolean } from "../names";
-import { alterProperties, assignments, asText, COMMENT, readFlag } from "../properties";
+import { alterProperties, assignments, asText, COMMENT, readFlag, unless } from "../properties";
 import { type Change, readBack, type ResourceType } from "../resource";
 
 const inputs = z.strictObject({
@@ -95,7 +95,7 @@ export const view: ResourceType<Inputs> = {
   inputs,
   autoNamed: true,
   replacedBy: ["database", "schema"],
-  comparedAs: { statement: looseSql },
+  comparedAs: { statement: looseSql, isSecure: unless("false"), changeTracking: unless("false") },
   id: fullName,
   read,
   create: (client, news) => define(client, news, false),

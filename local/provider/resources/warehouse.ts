@@ -2,11 +2,12 @@ import { z } from "zod";
 import { quoteName } from "../../../syntax/quoting";
 import type { Client } from "../client";
 import { canonical, identifier, stringBoolean } from "../names";
-import { alterProperties, assignments, asText, asWord, readFlag, sqlKey } from "../properties";
+import { alterProperties, assignments, asText, asWord, readFlag, sqlKey, unless } from "../properties";
 import { readBack, type ResourceType } from "../resource";
 
 const SIZES = ["XSMALL", "SMALL", "MEDIUM", "LARGE", "XLARGE", "XXLARGE", "XXXLARGE", "X4LARGE", "X5LARGE", "X6LARGE"];
 const DEFAULT_AUTO_SUSPEND = 600;
+const DEFAULT_SCALE_FACTOR = 8;
 
 /** One spelling for each size: `2X-Large` and `X2LARGE` are `XXLARGE`. */
 export const comparableSize = (size: string): string =>
@@ -30,6 +31,8 @@ const inputs = z.strictObject({
   maxConcurrencyLevel: amount,
   statementTimeoutInSeconds: amount,
   statementQueuedTimeoutInSeconds: amount,
+  enableQueryAcceleration: stringBoolean.optional(),
+  queryAccelerationMaxScaleFactor: amount,
   minClusterCount: amount,
   maxClusterCount: amount,
   resourceMonitor: identifier.optional(),
@@ -46,6 +49,8 @@ const PROPERTIES = {
   maxConcurrencyLevel: asWord,
   statementTimeoutInSeconds: asWord,
   statementQueuedTimeoutInSeconds: asWord,
+  enableQueryAcceleration: asWord,
+  queryAccelerationMaxScaleFactor: asWord,
   minClusterCount: asWord,
   maxClusterCount: asWord,
   resourceMonitor: canonical,
@@ -58,7 +63,7 @@ async function read(client: Client, state: Inputs): Promise<Inputs | undefined> 
   const parameter = (key: string): number | undefined => (own.has(key) ? Number(own.get(key)) : undefined);
   const size = comparableSize(row.size ?? "");
   const amountOf = (
-    key: "autoSuspend" | "minClusterCount" | "maxClusterCount",
+    key: "autoSuspend" | "minClusterCount" | "maxClusterCount" | "queryAccelerationMaxScaleFactor",
     byDefault: number,
   ): number | undefined => {
     const shown = Number(row[sqlKey(key).toLowerCase()]);
@@ -68,6 +73,8 @@ async function read(client: Client, state: Inputs): Promise<Inputs | undefined> 
     ...state,
     warehouseSize: size === comparableSize(state.warehouseSize ?? "XSMALL") ? state.warehouseSize : size,
     autoSuspend: amountOf("autoSuspend", DEFAULT_AUTO_SUSPEND),
+    enableQueryAcceleration: readFlag(state.enableQueryAcceleration, row.enable_query_acceleration === "true"),
+    queryAccelerationMaxScaleFactor: amountOf("queryAccelerationMaxScaleFactor", DEFAULT_SCALE_FACTOR),
     minClusterCount: amountOf("minClusterCount", 1),
     maxClusterCount: amountOf("maxClusterCount", 1),
     resourceMonitor: row.resource_monitor === "null" ? undefined : (row.resource_monitor ?? undefined),
@@ -83,7 +90,11 @@ export const warehouse: ResourceType<Inputs> = {
   inputs,
   autoNamed: true,
   replacedBy: [],
-  comparedAs: { warehouseSize: comparableSize },
+  comparedAs: {
+    warehouseSize: comparableSize,
+    enableQueryAcceleration: unless("false"),
+    queryAccelerationMaxScaleFactor: unless(DEFAULT_SCALE_FACTOR),
+  },
   id: ({ name }) => name,
   read,
 
