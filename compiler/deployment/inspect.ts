@@ -88,7 +88,7 @@ export function* inspect(plan: Plan): Inquiry<Live> {
     additions: storedAdditions(stored.manifest),
     feeders,
     loads: stored.loads,
-    definitions: yield* inspectDefinitions(settings, manifest),
+    definitions: yield* inspectDefinitions(settings, manifest, schemas),
     objects,
     tables: yield* inspectRows(plan, tables, manifest),
   };

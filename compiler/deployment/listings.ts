@@ -25,12 +25,12 @@ export function* listAll<Row extends Named>(
   database: string,
   schemas: readonly string[],
   fields: Fields<Row>,
+  subject = kinds.toLowerCase().replace(" ", "-"),
 ): Inquiry<Row[]> {
   const show = ({ schema, after }: Page): Sql => {
     const from = after !== undefined && sql` FROM ${text(after)}`;
     return sql`SHOW ${raw(kinds)} IN SCHEMA ${raw(quoteName(database, schema))} LIMIT ${MOST_SHOWN}${from}`;
   };
-  const subject = kinds.toLowerCase().replace(" ", "-");
   const found = new Map<string, Row>();
   let pages: Page[] = [...new Set(schemas)].map((schema) => ({ schema }));
   for (let round = 1; pages.length > 0; round++) {

@@ -1,10 +1,11 @@
 // No deployment strands unread rows in silence. A new stream starts with all that its source table holds, so unread
 // rows survive it. But they are lost if the table no longer has them, or if nothing reads that table any more.
 import type { Settings } from "../settings";
-import { id, objectId, sql, text, type Sql } from "../sql";
+import { objectId, sql, text, type Sql } from "../sql";
 import type { Deployment } from "./assess";
 import { chunks } from "./blocks";
 import { objectLabel, refusal, type Finding } from "./findings";
+import { listAll, NAMED, type Named } from "./listings";
 import type { Live } from "./live";
 import { loadTimeText } from "./loads";
 import { objectKey, type DeployedObject } from "./manifest";
@@ -122,14 +123,9 @@ function* count(bySource: readonly Select[][]): Inquiry<Counts> {
 }
 
 function* creationTimes({ database, schemas }: Settings): Inquiry<Map<string, string>> {
-  const fields = { name: sql`"name"`, at: loadTimeText(sql`CONVERT_TIMEZONE('UTC', "created_on")::TIMESTAMP_NTZ`) };
-  const asked = question<{ name: string; at: string }>(
-    "stream-ages",
-    [[fields, sql`$1 WHERE "schema_name" = ${text(schemas.staging)}`]],
-    sql`SHOW STREAMS IN DATABASE ${id(database)}`,
-  );
-  const [answer] = yield [asked];
-  return new Map(asked.read(answer).map(({ name, at }) => [name, at]));
+  const fields = { ...NAMED, at: loadTimeText(sql`CONVERT_TIMEZONE('UTC', "created_on")::TIMESTAMP_NTZ`) };
+  const streams = yield* listAll<Named & { at: string }>("STREAMS", database, [schemas.staging], fields, "stream-ages");
+  return new Map(streams.map(({ name, at }) => [name, at]));
 }
 
 function lostRows(stream: DeployedObject, rows = 0): Finding[] {

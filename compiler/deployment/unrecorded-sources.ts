@@ -9,42 +9,37 @@ import { attributePart, uptakeOf } from "../editions/reading";
 import { canonical, normalForm, parsed } from "../editions/user-sql";
 import { SEQUENCE } from "../layout";
 import type { Settings } from "../settings";
-import { id, sql, text } from "../sql";
+import { sql, text, type Sql } from "../sql";
 import { originSql, stagingQuery } from "../staging";
 import type { LoadedTable, Source, Vault } from "../vault";
+import { listAll, NAMED, type Named } from "./listings";
 import type { Live } from "./live";
 import { vaultEntry, type Manifest } from "./manifest";
-import { question, together, type Inquiry } from "./probes";
+import { abreast, type Inquiry } from "./probes";
 import type { Renaming } from "./renames";
 import { SEAL } from "./seal";
 
-interface Definition {
-  name: string;
+interface Definition extends Named {
   text?: string;
 }
 
 /** By name, the text of staging views and satellites' tasks. It is asked for only where an entry is lacking. */
-export function* inspectDefinitions(settings: Settings, manifest: Manifest): Inquiry<Live["definitions"]> {
+export function* inspectDefinitions(
+  settings: Settings,
+  manifest: Manifest,
+  existing: ReadonlySet<string>,
+): Inquiry<Live["definitions"]> {
   const { database, schemas } = settings;
   if (!manifest.deployment?.facts.sources.some(({ name }) => !manifest.sources.has(name))) return new Map();
-  const { views, tasks } = yield* together({
-    views: question<Definition>(
-      "staging-views",
-      [[{ name: sql`"name"`, text: sql`"text"` }, sql`$1 WHERE "schema_name" = ${text(schemas.staging)}`]],
-      sql`SHOW VIEWS IN DATABASE ${id(database)}`,
-    ),
-    tasks: question<Definition>(
-      "ordering-tasks",
-      [
-        [
-          { name: sql`"name"`, text: sql`"definition"` },
-          sql`$1 WHERE "schema_name" = ${text(schemas.utilities)} AND (CONTAINS("definition", 'sequence_no') OR CONTAINS("definition", ${text(READS_EXTRACTS)}))`,
-        ],
-      ],
-      sql`SHOW TASKS IN DATABASE ${id(database)}`,
-    ),
+  const read = (kinds: string, schema: string, definition: Sql, subject: string): Inquiry<Definition[]> =>
+    listAll<Definition>(kinds, database, existing.has(schema) ? [schema] : [], { ...NAMED, text: definition }, subject);
+  const orders = sql`CONTAINS("definition", 'sequence_no') OR CONTAINS("definition", ${text(READS_EXTRACTS)})`;
+  const { views, tasks } = yield* abreast({
+    views: read("VIEWS", schemas.staging, sql`"text"`, "staging-views"),
+    tasks: read("TASKS", schemas.utilities, sql`IFF(${orders}, "definition", NULL)`, "ordering-tasks"),
   });
-  return new Map([...views, ...tasks].map((row) => [row.name, row.text ?? ""]));
+  const ordering = tasks.filter((row) => row.text !== undefined);
+  return new Map([...views, ...ordering].map((row) => [row.name, row.text ?? ""]));
 }
 
 const READS_EXTRACTS = "extracts AS (";
