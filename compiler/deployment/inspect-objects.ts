@@ -84,7 +84,7 @@ export function liveWarehouse(plan: Plan, { name, size, shown, comment }: Wareho
     settings: settingsOf({
       RESOURCE_MONITOR: unlessNull(shown.resource_monitor?.toString()),
       ENABLE_QUERY_ACCELERATION: shown.enable_query_acceleration?.toString(),
-      QUERY_ACCELERATION_MAX_SCALE_FACTOR: shown.query_acceleration_max_scale_factor,
+      QUERY_ACCELERATION_MAX_SCALE_FACTOR: shown.query_acceleration_max_scale_factor?.toString(),
     }),
   };
 }
