@@ -21,6 +21,7 @@ import {
   type Existing,
 } from "./object-ddl";
 import { guardSizes } from "./sizes";
+import { sourceStatements } from "./source-steps";
 import { completion, inventory } from "./steps";
 import { altersShape, changeDdl, createFoundation, createSchemas, tableDdl } from "./table-ddl";
 import { isBookkeeping, type TableState } from "./tables";
@@ -60,6 +61,7 @@ export function deploymentStatements(modelled: Plan): string[] {
     ...objects.streams.map(createStream),
     ...objects.tasks.map(createTask),
     ...children.map((task) => sql`ALTER TASK ${objectId(task.plan.name)} RESUME`),
+    ...sourceStatements(settings, deployment.sources).flat(),
     ...inventory({ ...deployment, records }).flatMap((part) => rewrite(settings, part)),
     ...completion(deployment),
     immediate(openGate(settings)),

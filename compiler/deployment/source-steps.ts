@@ -6,20 +6,29 @@ import { inUtilities } from "../names";
 import { quarantinedRows } from "../replay";
 import type { Settings } from "../settings";
 import { and, list, objectId, sql, text, where, type Sql } from "../sql";
-import { chunks, when } from "./blocks";
+import { when } from "./blocks";
 import { record, sourceEntry, unrecorded, type Entry, type SourceFacts } from "./manifest";
 import type { SourceState } from "./source-edits";
 
-const ENTRIES_PER_STATEMENT = 50;
+/** Leaves room for a part of the list of objects in Snowflake's 1 MB. */
+const BYTES_PER_BATCH = 300_000;
 
-/** These run last, when the source's table has its new name and columns, and before the graph starts again. */
-export function sourceStatements(settings: Settings, sources: readonly SourceState[]): Sql[] {
-  const changes = sources.flatMap(
-    (state) =>
-      when(unrecorded(settings, state.entry), [...renames(settings, state), ...closing(settings, state)]) ?? [],
-  );
-  const entries = sources.flatMap((state) => [state.entry, ...givenUp(state)]);
-  return [...changes, ...chunks(entries, ENTRIES_PER_STATEMENT).map((part) => record(settings, part))];
+/** In batches that each fit into a statement. They run when the tables have their new names and columns. */
+export function sourceStatements(settings: Settings, sources: readonly SourceState[]): Sql[][] {
+  const batches: Sql[][] = [];
+  let bytes = Infinity;
+  for (const state of sources) {
+    const changes = when(unrecorded(settings, state.entry), [...renames(settings, state), ...closing(settings, state)]);
+    const own = [...(changes ? [changes] : []), record(settings, [state.entry, ...givenUp(state)])];
+    const size = Buffer.byteLength(own.join());
+    if (bytes + size > BYTES_PER_BATCH) {
+      batches.push([]);
+      bytes = 0;
+    }
+    batches.at(-1)?.push(...own);
+    bytes += size;
+  }
+  return batches;
 }
 
 function givenUp({ source, entry: { facts } }: SourceState): Entry<SourceFacts>[] {

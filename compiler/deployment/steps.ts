@@ -72,7 +72,7 @@ export function contentDigest(content: Content): string {
     ...objects.streams.map(({ comment }) => comment),
     ...rolesOf(plan).flatMap(grantsTo),
     JSON.stringify(records),
-    ...sourceStatements(settings, content.sources),
+    ...sourceStatements(settings, content.sources).flat(),
     [closeGate(settings, 0), openGateIfWhole(settings, 0), plan.wake],
   ];
   return digest(parts.map((part) => digest(String(part))).join());
@@ -124,8 +124,14 @@ export function inventory({ plan, records, entry: { revision } }: Deployment): E
   return [...objects, ...modelEntries(plan.vault, revision)];
 }
 
+/** The sources come first: until they are recorded, the old list of objects must say what each table was loaded from. */
 export function inventorySteps(deployment: Deployment): string[] {
-  return inventory(deployment).map((entry) => immediate(block(rewrite(deployment.plan.vault.settings, entry))));
+  const { settings } = deployment.plan.vault;
+  const sources = sourceStatements(settings, deployment.sources);
+  const [first = [], ...others] = inventory(deployment).map((entry) => rewrite(settings, entry));
+  return [...sources.slice(0, -1), [...(sources.at(-1) ?? []), ...first], ...others].map((step) =>
+    immediate(block(step)),
+  );
 }
 
 /** Grants, then the manifest's word that this revision is whole. */
@@ -134,7 +140,6 @@ export function completion(deployment: Deployment): Sql[] {
   const { settings } = plan.vault;
   return [
     ...rolesOf(plan).flatMap((role) => [createRole(role), ...grantsTo(role)]),
-    ...sourceStatements(settings, deployment.sources),
     ...[OBJECTS, MODEL].map(
       (prefix) =>
         sql`DELETE FROM ${manifestTable(settings)} WHERE STARTSWITH("ENTRY", ${text(prefix)}) AND "REVISION" <> ${entry.revision}`,

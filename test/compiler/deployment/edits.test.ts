@@ -1,4 +1,7 @@
 // An edit of the model holds for the rows that arrive after it.
+import { assess } from "../../../compiler/deployment";
+import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
+import { activationStep, inventorySteps } from "../../../compiler/deployment/steps";
 import { readEditions } from "../../../compiler/deployment/source-edits";
 import { lineageOf } from "../../../compiler/lineage/build";
 import { lineageJson } from "../../../compiler/lineage/json";
@@ -407,6 +410,20 @@ describe("a vault whose manifest has no entries for its sources", () => {
     await vault().run();
     expect(await both()).toEqual(["1 SILVER, 2 GOLD, 3 TIN"]);
   });
+});
+
+it("records a large vault's sources in statements that Snowflake takes", () => {
+  const columns = Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`${"wide_".repeat(20)}${n}`, "varchar"]));
+  const large = club((m) => {
+    for (let n = 0; n < 8; n++) {
+      m.sources[`s${n}`] = { columns: { no: "varchar", ...columns } };
+      m.satellites[`s${n}`] = { hub: "customer", source: `s${n}`, keys: ["no"], attributes: Object.keys(columns) };
+    }
+  });
+  const deployment = assess(planOf(large), NOTHING_DEPLOYED);
+  expect(JSON.stringify(deployment.sources.map(({ entry }) => entry)).length).toBeGreaterThan(1e6);
+  const sizes = [...inventorySteps(deployment), activationStep(deployment)].map(({ length }) => length);
+  expect(Math.max(...sizes)).toBeLessThan(1e6);
 });
 
 it("shows the old names in the lineage", () => {
