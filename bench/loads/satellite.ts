@@ -28,6 +28,8 @@ function store(loaded: string, rest: string): string {
     SELECT s.${KEY}, s.${HASHDIFF}, s.name, s.city, s.score, ${values} FROM staged s ${rest}`;
 }
 
+const SIGHTINGS = "UTILITIES.TRK_SAT_CUSTOMER";
+
 const latest = (where: string): string => `(
   SELECT ${KEY}, dv_hashdiff FROM SAT_CUSTOMER WHERE ${where}
   QUALIFY ROW_NUMBER() OVER (PARTITION BY ${KEY} ORDER BY dv_applied_timestamp DESC, dv_load_timestamp DESC) = 1) l`;
@@ -58,6 +60,9 @@ export function benchSatellite(contest: Contest): Promise<void> {
     for (let day = 1; day <= VERSIONS; day++) {
       await arena.run(land(keys, String(day), day), store(`'2026-01-0${day}'::TIMESTAMP_NTZ`, ""));
     }
+    await arena.run(
+      `INSERT INTO ${SIGHTINGS} SELECT ${KEY}, dv_applied_timestamp, dv_hashdiff, dv_load_timestamp FROM SAT_CUSTOMER`,
+    );
     await arena.load("HUB_CUSTOMER");
 
     const isNew = "dv_applied_timestamp = '2026-01-09'";
@@ -65,7 +70,7 @@ export function benchSatellite(contest: Contest): Promise<void> {
       arena.race(
         { ours: arena.task("SAT_CUSTOMER"), textbook: () => arena.run(TEXTBOOK), peer: () => arena.run(BEST_PEER) },
         {
-          before: [`DELETE FROM SAT_CUSTOMER WHERE ${isNew}`],
+          before: ["SAT_CUSTOMER", SIGHTINGS].map((table) => `DELETE FROM ${table} WHERE ${isNew}`),
           result: `SELECT COUNT(*), HASH_AGG(${KEY}, dv_hashdiff, name, city, score) FROM SAT_CUSTOMER WHERE ${isNew}`,
         },
       );

@@ -77,69 +77,60 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
   ]);
 }
 
-function absent(load: Load, timeline: Timeline, { rows, version, gone }: Presence): Sql {
-  const { sightings } = timeline;
-  const inThisLoad = sql`
-    SELECT s.key_1, e.applied FROM first_seen s JOIN extracts e ON e.applied >= s.applied
-    EXCEPT
-    -- A row that is held back is still not absent.
-    SELECT ${version.key[0]}, ${load.applied} FROM ${load.batch} b ${where(isLive(load))}`;
-  const inEarlierLoads =
-    sightings &&
-    sql`
-      -- A key that comes late was absent from the extracts that were read without it. The next one is enough.
-      SELECT p.key_1, e.applied FROM present p ASOF JOIN earlier e MATCH_CONDITION (p.applied < e.applied)
+function absent(load: Load, { columns, stored, sightings }: Timeline, { rows, version, gone }: Presence): Sql {
+  const inExtracts = (keys: Sql, extracts: Sql): Sql => sql`
+    SELECT * FROM (
+      SELECT s.key_1, e.applied FROM ${keys} s ASOF JOIN ${extracts} e MATCH_CONDITION (s.applied < e.applied)
       UNION ALL
-      SELECT p.key_1, e.applied FROM present p JOIN earlier e ON e.applied = p.applied`;
-  const steps = [
-    sql`
-      -- An extract is known by its rows, so an empty one deletes nothing.
-      extracts AS (
-        SELECT DISTINCT ${load.applied} AS applied FROM ${load.batch} b WHERE ${and([rows.wellFormed, sql`NOT :is_partial`])}
-      )`,
-    sql`
-      first_seen AS (
-        SELECT key_1, MIN(applied) AS applied
-        FROM (
-          SELECT key_1, applied FROM present
-          UNION ALL
-          SELECT key_1, applied FROM (
-            ${timeline.stored(withoutGhost(load))}
-          )
-          WHERE state <> ${gone}
-        )
-        GROUP BY key_1
-      )`,
+      SELECT s.key_1, e.applied FROM ${keys} s JOIN ${extracts} e ON e.applied = s.applied
+    )
+    WHERE applied IS NOT NULL`;
+  const remembered =
     sightings &&
-      sql`
-        sighted AS (
-          SELECT key_1, applied FROM (
-            ${sightings.all()}
-          )
-          WHERE applied >= (SELECT MIN(applied) FROM present)${timeline.columns.namesLinks && sql` AND closes IS NULL`}
-        ),
-        earlier AS (
-          SELECT DISTINCT applied FROM sighted WHERE key_1 = ${load.hashing.unknown} AND NOT :is_partial
-        )`,
     sql`
-      absent AS (
-        ${inThisLoad}
-        ${
-          inEarlierLoads &&
-          sql`
-            UNION ALL
-            SELECT key_1, applied FROM (
-              SELECT * FROM (
-                ${inEarlierLoads}
-              )
-              EXCEPT
-              SELECT * FROM sighted
-            )
-            WHERE applied IS NOT NULL`
-        }
-      )`,
+      sighted AS (
+        SELECT key_1, applied, state FROM (
+          ${sightings.all()}
+        )
+        WHERE applied >= (SELECT MIN(applied) FROM extracts)${columns.namesLinks && sql` AND closes IS NULL`}
+      ),
+      earlier AS (SELECT applied FROM sighted WHERE key_1 = ${load.hashing.unknown}),`;
+  const absentBefore =
+    sightings &&
+    sql`
+      UNION ALL
+      -- A key that comes late was absent from the extracts that were read without it.
+      SELECT * FROM (
+        ${inExtracts(sql`present`, sql`earlier`)}
+        EXCEPT
+        SELECT key_1, applied FROM sighted
+      )`;
+  const seen = [
+    sql`SELECT key_1, applied FROM present`,
+    sql`
+      SELECT key_1, applied FROM (
+        ${stored(withoutGhost(load))}
+      )
+      WHERE state <> ${gone}`,
+    sightings && sql`SELECT key_1, applied FROM sighted WHERE state <> ${gone}`,
   ];
-  return join(steps, ",\n");
+  return sql`
+    -- An extract is known by its rows, so an empty one deletes nothing.
+    extracts AS (
+      SELECT DISTINCT ${load.applied} AS applied FROM ${load.batch} b WHERE ${and([rows.wellFormed, sql`NOT :is_partial`])}
+    ),
+    ${remembered}
+    seen AS (
+      ${join(seen, "\nUNION\n")}
+    ),
+    -- It is enough to look at the first extract after each time that a key was seen.
+    absent AS (
+      ${inExtracts(sql`seen`, sql`extracts`)}
+      EXCEPT
+      -- A row that is held back is still not absent.
+      SELECT ${version.key[0]}, ${load.applied} FROM ${load.batch} b ${where(isLive(load))}
+      ${absentBefore}
+    )`;
 }
 
 function withoutGhost({ hashing }: Load): KeyFilter {

@@ -73,7 +73,8 @@ it("widens text and numbers in place", async () => {
 it("keeps a removed table with its rows, says so once, and takes it back", async () => {
   await vault().loaded(shop());
   const smaller = shop((model) => delete model.satellites.profile);
-  expect(await vault().up(smaller)).toMatchObject([
+  expect((await vault().up(smaller)).toSorted((a, b) => a.object.localeCompare(b.object))).toMatchObject([
+    { action: "keep", object: "UTILITIES.TRK_SAT_PROFILE", severity: "warning" },
     { action: "keep", object: "VAULT.SAT_PROFILE", severity: "warning" },
   ]);
   expect(await vault().preview(smaller)).toEqual([]);
