@@ -48,7 +48,7 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
       : existingTable(table, before, found, context, notes);
   const ownsDdl = settings.ddl === "apply" || isBookkeeping(table);
   const refused = notes.findings.some(({ severity }) => severity === "refusal");
-  const changes = [...moves(table), ...needs.changes];
+  const changes = [...moves(table), ...needs.changes, ...(found ? staleSightings(table, context) : [])];
   for (const { change, reason, modelled } of changes) {
     const action = change.kind === "create" ? "create" : change.kind === "rebuild" ? "replace" : "update";
     if (!ownsDdl && altersShape(change)) notes.refuse(`${reason} ${FORBIDDEN[settings.ddl]}`, action);
@@ -84,6 +84,13 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
 
 /** The vault's own records, which it keeps up whatever `vault.ddl` says. */
 export const isBookkeeping = ({ role }: TablePlan): boolean => role === "bookkeeping" || role === "sightings";
+
+/** What an earlier table of the same name has read says nothing of the one that is about to be created. */
+function staleSightings({ role, owner }: TablePlan, { settings, live }: TableContext): Explained[] {
+  if (role !== "sightings" || owner === "vault" || !("table" in owner)) return [];
+  if (live.tables.has(objectKey({ kind: "table", schema: settings.schemas.vault, name: owner.table }))) return [];
+  return [{ change: { kind: "empty" }, reason: `It is emptied, since ${owner.table} is made anew.`, modelled: false }];
+}
 
 function moves({ renamedFrom: from }: TablePlan): Explained[] {
   if (from === undefined) return [];

@@ -68,3 +68,20 @@ test("corrections stay when everything is read again, also where no sighting was
   expect(await contents()).toEqual(before);
   expect(await sql("SELECT ERROR FROM SHOP.UTILITIES.DV_LOAD_LOG WHERE STATUS = 'failed'")).toEqual([]);
 });
+
+test("a satellite that is dropped and added again knows nothing of what the old one read", async () => {
+  const { sql } = deployer();
+  const withSatellite = (satellite: object): object => ({
+    vault: { name: "shop", database: "SHOP", mode: "kappa" },
+    sources: { feed: { appliedAt: "at", deletedWhen: "op = 'D'", columns } },
+    hubs: { item: { keys: ["id"] } },
+    satellites: { item: { hub: "item", source: "feed", ...satellite } },
+  });
+  await deployer().up(withSatellite({ attributes: ["value"] }));
+  await sql("INSERT INTO SHOP.LANDING.FEED VALUES ('A', 'x', 'I', '2026-01-01'), ('A', 'y', 'I', '2026-01-02')");
+  await deployer().run();
+  await sql("DROP TABLE SHOP.VAULT.SAT_ITEM");
+  await deployer().up(withSatellite({ kind: "status" }));
+  await deployer().run();
+  expect(await sql("SELECT DAY(DV_APPLIED_TIMESTAMP), DV_STATUS FROM SHOP.VAULT.VH_SAT_ITEM")).toEqual([["1", "I"]]);
+});
