@@ -1,3 +1,5 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { DataVault, KappaStream, LoadDag, VaultHub, VaultSatellite, VaultSource } from "../../components";
 import { shop } from "../support/deployer";
@@ -138,4 +140,23 @@ it("makes a vault, or a part of it, after another vault", async () => {
   expect(before(resources, "second-foundation")).toContain("shop-activation");
   expect(before(resources, "third-foundation")).toContain(HUB);
   expect(before(resources, "third-table-HUB_OWN")).toContain("shop-activation");
+});
+
+it("fails a program that waits in a circle, and names the way out", () => {
+  const program = `
+    const pulumi = require("@pulumi/pulumi");
+    const { DataVault, LoadDag, VaultHub, VaultSource } = require(".");
+    pulumi.runtime.setMocks({ newResource: ({ inputs }) => ({ id: "id", state: inputs }), call: () => ({}) }).then(() => {
+      const vault = new DataVault("shop", { vault: { database: "SHOP" } });
+      const source = new VaultSource("crm", { vault, columns: { no: "varchar" } });
+      new VaultHub("customer", { keys: ["no"], sources: [{ source, keys: ["no"] }] });
+      const outside = new (class extends pulumi.CustomResource {})("test:index:Outside", "x", {}, { dependsOn: vault });
+      new LoadDag("shop", { vault }, { dependsOn: outside });
+    });`;
+  const { status, stderr } = spawnSync(process.execPath, ["-e", program], {
+    cwd: join(__dirname, "../.."),
+    encoding: "utf8",
+  });
+  expect(stderr).toMatch(/The vault "shop" is left waiting.*use vault.database/);
+  expect(status).not.toBe(0);
 });
