@@ -16,7 +16,7 @@ import { describeWithPython, python, SCRIPTS } from "./python";
 const UNKNOWN_TO_SQLGLOT = [
   "(CREATE|ALTER|EXECUTE) TASK",
   "CREATE STREAM",
-  "SHOW (TASKS|STREAMS|DYNAMIC TABLES)",
+  "SHOW (TASKS|STREAMS|DYNAMIC TABLES|PARAMETERS)",
   "CALL",
 ];
 
