@@ -3,10 +3,12 @@ import { and, list, sql, type Sql } from "../../sql";
 import type { Timeline } from "./timeline";
 
 export function sift({ columns, verdicts, observed, stored, sightings, initialState }: Timeline): Sql {
+  const isFirst = sql`c.same_at IS NULL AND c.other_at IS NULL${initialState && sql` AND c.state <> ${initialState}`}`;
+  const isNewest = sql`c.other_at < c.applied AND COALESCE(c.same_at < c.other_at, TRUE)`;
   const isSimple = and([
     sql`c.versions = 1`,
-    sql`COALESCE(c.other_at < c.applied AND COALESCE(c.same_at < c.other_at, TRUE), c.same_at IS NULL AND c.other_at IS NULL)`,
-    initialState && sql`c.state <> ${initialState}`,
+    sql`((${isFirst}) OR (${isNewest}))`,
+    columns.namesLinks && sql`c.closes IS NULL`,
     sightings?.counted && sql`COALESCE(t.seen_at < c.applied, TRUE)`,
   ]);
   // A row may have been read before, or lie before one that changed nothing.
