@@ -147,10 +147,10 @@ function merged({ columns, sightings }: Timeline): Sql {
     sql`SELECT ${columns.all()}, :load_timestamp, FALSE FROM accepted WHERE rivals = 1`,
     keepsLateRows &&
       sql`
-        -- A row that is read again takes part only beside a new row of its key.
+        -- A row that is read again takes part only after a new row of its key: a later one is no reason to change the past.
         SELECT ${columns.all("o")}, o.last_loaded, FALSE FROM compared o
         WHERE o.is_known AND o.alike_loaded = o.last_loaded
-          AND EXISTS (SELECT 1 FROM accepted a WHERE ${columns.sameKey("a", "o")} AND a.rivals = 1)`,
+          AND EXISTS (SELECT 1 FROM accepted a WHERE ${columns.sameKey("a", "o")} AND a.rivals = 1 AND a.applied <= o.applied)`,
   ];
   return sql`
     -- At each instant the later load wins.

@@ -25,8 +25,8 @@ export class ReferenceKey {
     const rowsOf = (day: number): Incoming[] => batch.filter((row) => row.day === day);
     const news = days.flatMap((day) => this.newRow(day, rowsOf(day)) ?? []);
     for (const row of news) this.seen.set(row.day, [...(this.seen.get(row.day) ?? []), row]);
-    // Rows that are read again take part only beside a new one.
-    for (const day of news.length > 0 ? days : []) {
+    // Rows that are read again take part only after a new one.
+    for (const day of days.filter((some) => news.some((row) => row.day <= some))) {
       const payload = this.seenFor(day).at(-1);
       const isStaged = rowsOf(day).some((row) => row.payload === payload);
       if (payload !== undefined && isStaged && payload !== this.on(day)) this.stored.push({ day, payload, load });
