@@ -1,7 +1,7 @@
 // Compares a fleet with one a fifth of its size, in time and in memory.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { packageFile } from "../cli/installation";
+import { packageFile } from "../operations/installation";
 import { checkRows, landRows, node, printRatio } from "./deployment/commands";
 import { generate, inFolder } from "./deployment/models";
 

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { packageFile } from "../cli/installation";
+import { packageFile } from "../operations/installation";
 import { text } from "../local/values/sql";
 import { dv, node, printRatio } from "./deployment/commands";
 

@@ -1,7 +1,7 @@
 // Usage: npm run bench [-- NAME[=SIZE]…]. Without a name it runs them all, which takes about 20 minutes on two cores.
 import { cpus, totalmem } from "node:os";
-import { inMemory } from "../cli/scenarios/in-memory";
-import type { Ground } from "../cli/scenarios/sandbox";
+import { inMemory } from "../operations/scenarios/in-memory";
+import type { Ground } from "../operations/scenarios/sandbox";
 import { benchDeploy } from "./deploy";
 import { benchFleet } from "./fleet";
 import { benchLand } from "./land";

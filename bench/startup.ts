@@ -1,6 +1,6 @@
 // Compares dv check and dv test on the example with a Node.js that does nothing.
 import { deepStrictEqual } from "node:assert";
-import { packageFile } from "../cli/installation";
+import { packageFile } from "../operations/installation";
 import { dv, node, printRatio, quickestOf } from "./deployment/commands";
 
 export function benchStartup(): void {

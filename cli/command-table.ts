@@ -1,5 +1,5 @@
 import type { CommandSpec, Flag } from "./command";
-import { FILE_FLAGS, READING_FLAGS } from "./files/flags";
+import { FILE_FLAGS, READING_FLAGS } from "./file-flags";
 import type { FleetAction } from "./fleet/rollout";
 
 const CHECK_FLAGS: readonly Flag[] = [

@@ -7,8 +7,8 @@ import type { Plan } from "../compiler/plan";
 import type { Vault } from "../compiler/vault";
 import { type Connection, records } from "../syntax/connection";
 import type { Context } from "./context";
-import { CliError } from "./errors";
-import { isOutline } from "./vault-parts";
+import { CliError } from "../operations/errors";
+import { isOutline } from "../operations/vault-parts";
 
 /** The deployed vault, if the stack has no model file, one that only says where the vault is, or `--vault` was given. */
 export async function vaultInPlaceOfFile(context: Context): Promise<Vault | undefined> {

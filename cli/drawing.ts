@@ -1,7 +1,7 @@
 // The task graph for people and for scripts.
 import type { GraphPlan, Plan, TaskPlan } from "../compiler/plan";
 import type { Settings } from "../compiler/settings";
-import { count, oneLine } from "./output";
+import { count, oneLine } from "../operations/format";
 
 export interface GraphOutline {
   readonly root: string;

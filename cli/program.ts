@@ -2,8 +2,8 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import type { CommandBody, CommandSpec, Flag } from "./command";
 import { COMMANDS, VAULT } from "./command-table";
 import { Context } from "./context";
-import { describeFailure, EXIT, Interruption } from "./errors";
-import { version } from "./installation";
+import { describeFailure, EXIT, Interruption } from "../operations/errors";
+import { version } from "../operations/installation";
 import { Output, type Sink } from "./output";
 
 const COMMON_FLAGS: readonly Flag[] = [

@@ -3,7 +3,7 @@ import type { Settings } from "../compiler/settings";
 import type { Connection } from "../syntax/connection";
 import { quoteName } from "../syntax/quoting";
 import type { Context } from "./context";
-import { CliError, isMissing } from "./errors";
+import { CliError, isMissing } from "../operations/errors";
 
 export async function connectToVault(context: Context): Promise<Connection> {
   const { settings } = await context.vault();

@@ -4,5 +4,5 @@ const { join } = require("node:path");
 const bundle = require("./bundle");
 
 chmodSync(join(__dirname, "../dist/cli/main.js"), 0o755);
-cpSync(join(__dirname, "../cli/site/assets"), join(__dirname, "../dist/cli/site/assets"), { recursive: true });
+cpSync(join(__dirname, "../site/assets"), join(__dirname, "../dist/site/assets"), { recursive: true });
 void bundle();

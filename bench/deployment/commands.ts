@@ -1,6 +1,6 @@
 import { deepStrictEqual } from "node:assert";
 import { execFileSync } from "node:child_process";
-import { packageFile } from "../../cli/installation";
+import { packageFile } from "../../operations/installation";
 import { chunks } from "../../compiler/deployment/blocks";
 import { formatFigure } from "../loads";
 import { DATABASE, type Generated, ROWS } from "./models";

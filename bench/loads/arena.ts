@@ -1,6 +1,6 @@
 // A deployed vault in which our tasks and the baselines are timed. It speaks plain SQL, so it runs on either target.
 import { deepStrictEqual } from "node:assert";
-import { Sandbox, type Ground } from "../../cli/scenarios/sandbox";
+import { Sandbox, type Ground } from "../../operations/scenarios/sandbox";
 import { checkModel, requireVault } from "../../compiler/model";
 import { quoteText } from "../../syntax/quoting";
 

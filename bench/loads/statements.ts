@@ -1,5 +1,5 @@
 // Counts what each kind of loader sends. On Snowflake every statement costs time, however little it reads.
-import { inMemory } from "../../cli/scenarios/in-memory";
+import { inMemory } from "../../operations/scenarios/in-memory";
 import { Arena } from "./arena";
 import { EVERY_KIND, INSERTED_PER_HUNDRED, extract } from "./growth";
 

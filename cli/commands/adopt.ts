@@ -1,8 +1,8 @@
 import { adoptionStatements, ask, inspect } from "../../compiler/deployment";
-import { compareTables, type TableReport } from "../adopt/compare";
+import { compareTables, type TableReport } from "../../operations/adopt/compare";
 import type { Context } from "../context";
-import { CliError, EXIT } from "../errors";
-import { count, indent, listNames } from "../output";
+import { CliError, EXIT } from "../../operations/errors";
+import { count, indent, listNames } from "../../operations/format";
 
 export async function run(
   context: Context,

@@ -1,10 +1,10 @@
-import { audit, auditedTables } from "../audit";
-import type { Finding } from "../audit/check";
+import { audit, auditedTables } from "../../operations/audit";
+import type { Finding } from "../../operations/audit/check";
 import type { Context } from "../context";
 import { deployedPlan } from "../deployed-model";
-import { CliError, EXIT } from "../errors";
-import { lookUp } from "../lookup";
-import { count } from "../output";
+import { CliError, EXIT } from "../../operations/errors";
+import { lookUp } from "../../operations/lookup";
+import { count } from "../../operations/format";
 import { connectToVault } from "../vault-session";
 
 export async function run(context: Context, _args: string[], options: { table?: string[] }): Promise<number> {

@@ -5,15 +5,15 @@ import type { Column, ObjectName, Source, Vault } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
 import { isTimestamp, TIMESTAMP_NTZ } from "../../syntax/data-types";
 import type { Context } from "../context";
-import { CliError, UsageError } from "../errors";
-import type { FileOptions } from "../files";
-import { fileFlagsIn, withDefaults } from "../files/flags";
-import { lookUpPart } from "../lookup";
-import { count } from "../output";
-import { conclude } from "../runs/attend";
-import { requireDeployedStaging, runOver, scratchTable } from "../runs/input";
-import { openForRuns, refuseIfNothingLoads } from "../runs/open";
-import { missingColumns } from "../sources/describe";
+import { CliError, UsageError } from "../../operations/errors";
+import type { FileOptions } from "../../operations/files";
+import { fileFlagsIn, withDefaults } from "../file-flags";
+import { lookUpPart } from "../../operations/lookup";
+import { count } from "../../operations/format";
+import { conclude } from "../attend";
+import { requireDeployedStaging, runOver, scratchTable } from "../../operations/runs/input";
+import { openForRuns, refuseIfNothingLoads } from "../../operations/runs/open";
+import { missingColumns } from "../../operations/sources/describe";
 
 interface Options extends FileOptions {
   readonly table?: string;
@@ -102,7 +102,7 @@ async function tableFromFile(
   const table = String(objectId(scratch));
   const definitions = list(columns.map(({ name, type }) => sql`${id(name)} ${typeName(type)}`));
   await connection.execute(`CREATE TEMPORARY TABLE ${table} (${definitions})`);
-  const { landFile } = await import("../files");
+  const { landFile } = await import("../../operations/files");
   const isLocal = await context.isLocal();
   const warn = (message: string): void => context.out.warn(message);
   context.out.activity(`Reading ${file}`);

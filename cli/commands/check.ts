@@ -1,9 +1,9 @@
 import { formatProblem, isError, type Problem } from "../../compiler/model";
 import type { Vault } from "../../compiler/vault";
 import type { Context } from "../context";
-import { EXIT } from "../errors";
-import { count } from "../output";
-import { type CheckOptions, checkWithSources } from "../sources/check";
+import { EXIT } from "../../operations/errors";
+import { count } from "../../operations/format";
+import { type CheckOptions, checkWithSources } from "../../operations/sources/check";
 
 export async function run(context: Context, _args: string[], options: CheckOptions): Promise<number> {
   const { vault } = await context.checked();

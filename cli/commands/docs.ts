@@ -7,11 +7,11 @@ import { requireVault } from "../../compiler/model";
 import type { Plan } from "../../compiler/plan";
 import type { Context } from "../context";
 import { differsFromDeployed, withTables } from "../deployed-model";
-import { messageOf } from "../errors";
-import { count } from "../output";
-import { buildSite } from "../site";
-import { type LastRun, readLastRun } from "../site/last-run";
-import { saveSite } from "../site/save";
+import { messageOf } from "../../operations/errors";
+import { count } from "../../operations/format";
+import { buildSite } from "../../site";
+import { type LastRun, readLastRun } from "../../site/last-run";
+import { saveSite } from "../../site/save";
 
 interface Options {
   readonly out?: string;

@@ -1,11 +1,11 @@
 import type { Vault } from "../../compiler/vault";
 import type { Context } from "../context";
-import { AccountChecks } from "../doctor/account";
-import { type Check, failed, ok } from "../doctor/check";
-import { Privileges } from "../doctor/privileges";
-import { checkNode, checkPulumi } from "../doctor/tools";
-import { describeFailure, EXIT } from "../errors";
-import { count, indent } from "../output";
+import { AccountChecks } from "../../operations/doctor/account";
+import { type Check, failed, ok } from "../../operations/doctor/check";
+import { Privileges } from "../../operations/doctor/privileges";
+import { checkNode, checkPulumi } from "../../operations/doctor/tools";
+import { describeFailure, EXIT } from "../../operations/errors";
+import { count, indent } from "../../operations/format";
 import { readIdentity } from "../snowflake/identity";
 import { keepToPrimaryRole } from "../snowflake/primary-role";
 

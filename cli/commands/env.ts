@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import type { Context } from "../context";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 import { Engine } from "../pulumi/engine";
 import { localEnvironment, provideLanguageHost, quoteForShell } from "../pulumi/environment";
 import { requirePulumi } from "../pulumi/install";

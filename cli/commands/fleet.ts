@@ -1,12 +1,12 @@
 import type { CommandBody } from "../command";
 import type { Context } from "../context";
-import { EXIT, UsageError } from "../errors";
+import { EXIT, UsageError } from "../../operations/errors";
 import { refuseSharedNames } from "../fleet/collisions";
 import { type FleetAction, rollOut } from "../fleet/rollout";
 import { formatFleet } from "../fleet/summary";
 import { runForTenant } from "../fleet/tenant-process";
-import { lookUp } from "../lookup";
-import { count } from "../output";
+import { lookUp } from "../../operations/lookup";
+import { count } from "../../operations/format";
 import { readTenants } from "../stack/tenants";
 
 interface Options {

@@ -12,12 +12,12 @@ import {
   readHarvests,
 } from "../../components/harvest-file";
 import type { Context } from "../context";
-import { CliError, UsageError } from "../errors";
-import { count, formatTable, indent } from "../output";
+import { CliError, UsageError } from "../../operations/errors";
+import { count, formatTable, indent } from "../../operations/format";
 import { writeWhole } from "../write-whole";
-import { formatChange, layoutChanges } from "../sources/changes";
-import { LATEST } from "../sources/check";
-import { describeTable } from "../sources/describe";
+import { formatChange, layoutChanges } from "../../operations/sources/changes";
+import { LATEST } from "../../operations/sources/check";
+import { describeTable } from "../../operations/sources/describe";
 
 export async function run(context: Context, _args: string[], options: { id?: string; list?: boolean }): Promise<void> {
   const { out } = context;

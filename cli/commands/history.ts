@@ -1,12 +1,12 @@
 import type { Context } from "../context";
 import { deployedPlan } from "../deployed-model";
-import { CliError, UsageError } from "../errors";
-import { lookUpPart } from "../lookup";
-import { count, oneLine } from "../output";
-import { readTime } from "../time";
-import { formatVersions, versionAsJson } from "../timeline/describe";
-import { type Moment, readTimeline, type Timeline } from "../timeline/read";
-import { collisionCodes } from "../vault-parts";
+import { CliError, UsageError } from "../../operations/errors";
+import { lookUpPart } from "../../operations/lookup";
+import { count, oneLine } from "../../operations/format";
+import { readTime } from "../../operations/time";
+import { formatVersions, versionAsJson } from "../../operations/history/describe";
+import { type Moment, readTimeline, type Timeline } from "../../operations/history/read";
+import { collisionCodes } from "../../operations/vault-parts";
 import { connectToVault } from "../vault-session";
 
 export async function run(

@@ -3,15 +3,15 @@ import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { formatProblem } from "../../compiler/model";
 import { readModelFile } from "../../components/model-file";
 import type { Context } from "../context";
-import { CliError, messageOf } from "../errors";
-import type { FileOptions } from "../files";
-import { fileFlagsIn } from "../files/flags";
-import { Draft } from "../init/draft";
-import { type Files, housekeeping, pulumiProject, vaultSection } from "../init/project";
-import { SAMPLE_MODEL, SAMPLE_STEPS, sampleFiles } from "../init/sample";
-import { type FoundTable, label } from "../init/tables";
-import { packageFile } from "../installation";
-import { count, indent } from "../output";
+import { CliError, messageOf } from "../../operations/errors";
+import type { FileOptions } from "../../operations/files";
+import { fileFlagsIn } from "../file-flags";
+import { Draft } from "../../operations/init/draft";
+import { type Files, housekeeping, pulumiProject, vaultSection } from "../../operations/init/project";
+import { SAMPLE_MODEL, SAMPLE_STEPS, sampleFiles } from "../../operations/init/sample";
+import { type FoundTable, label } from "../../operations/init/tables";
+import { packageFile } from "../../operations/installation";
+import { count, indent } from "../../operations/format";
 
 const DRAFT_NOTE =
   "# A draft. Check each GUESS before the first load, since a hub's key is fixed once rows are stored.\n";
@@ -31,7 +31,9 @@ export async function run(
   if (from.length === 0)
     for (const flag of fileFlagsIn(options)) context.out.warn(`${flag} does nothing without --from.`);
   const tables =
-    from.length > 0 ? await (await import("../init/inputs")).findTables(context, from, options) : undefined;
+    from.length > 0
+      ? await (await import("../../operations/init/inputs")).findTables(context, from, options)
+      : undefined;
   const draft = tables && new Draft(tables);
   const files: Files = {
     [modelPath]: `${draft ? DRAFT_NOTE : ""}${vaultSection(name)}\n${draft ?? SAMPLE_MODEL}`,

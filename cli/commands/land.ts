@@ -4,12 +4,12 @@ import type { Source, TableOrigin, Vault } from "../../compiler/vault";
 import { type Connection, records } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../context";
-import { CliError } from "../errors";
-import { type FileOptions, landFile } from "../files";
-import { withDefaults } from "../files/flags";
-import { lookUpPart } from "../lookup";
-import { count } from "../output";
-import { missingColumns } from "../sources/describe";
+import { CliError } from "../../operations/errors";
+import { type FileOptions, landFile } from "../../operations/files";
+import { withDefaults } from "../file-flags";
+import { lookUpPart } from "../../operations/lookup";
+import { count } from "../../operations/format";
+import { missingColumns } from "../../operations/sources/describe";
 
 interface Options extends FileOptions {
   readonly replace?: boolean;

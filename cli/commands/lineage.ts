@@ -15,8 +15,8 @@ import {
 import { nearest } from "../../compiler/model/problems";
 import type { Context } from "../context";
 import { withTables } from "../deployed-model";
-import { CliError, UsageError } from "../errors";
-import { formatJson, formatTable, indent, oneLine } from "../output";
+import { CliError, UsageError } from "../../operations/errors";
+import { formatJson, formatTable, indent, oneLine } from "../../operations/format";
 
 interface Options {
   readonly format?: "text" | "json" | "openlineage";

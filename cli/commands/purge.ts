@@ -9,8 +9,8 @@ import type { Settings } from "../../compiler/settings";
 import type { Connection } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../context";
-import { CliError, isMissing } from "../errors";
-import { count, indent } from "../output";
+import { CliError, isMissing } from "../../operations/errors";
+import { count, indent } from "../../operations/format";
 
 type Table = readonly [schema: string, name: string];
 

@@ -1,11 +1,11 @@
 import { names } from "../../compiler/layout";
 import type { Vault } from "../../compiler/vault";
 import type { Context } from "../context";
-import { UsageError } from "../errors";
-import { count } from "../output";
+import { UsageError } from "../../operations/errors";
+import { count } from "../../operations/format";
 import { formatCsv } from "../output/csv";
 import { saveFile } from "../output/file";
-import { type Filter, Quarantine, type QuarantinedRow } from "../quarantine/rows";
+import { type Filter, Quarantine, type QuarantinedRow } from "../../operations/quarantine/rows";
 import { connectToVault } from "../vault-session";
 
 interface Options extends Filter {

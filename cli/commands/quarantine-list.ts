@@ -1,6 +1,6 @@
 import type { Context } from "../context";
-import { count, formatTable } from "../output";
-import { type Filter, Quarantine } from "../quarantine/rows";
+import { count, formatTable } from "../../operations/format";
+import { type Filter, Quarantine } from "../../operations/quarantine/rows";
 import { connectToVault } from "../vault-session";
 
 export async function run(context: Context, _args: string[], options: Filter & { limit: number }): Promise<void> {

@@ -1,10 +1,10 @@
 import type { Context } from "../context";
-import { EXIT } from "../errors";
-import { count, formatTable } from "../output";
-import { replay, type Replayed } from "../quarantine/replay";
-import { type Filter, Quarantine, type Tally } from "../quarantine/rows";
-import { openForRuns } from "../runs/open";
-import { loadedTables } from "../vault-parts";
+import { EXIT } from "../../operations/errors";
+import { count, formatTable } from "../../operations/format";
+import { replay, type Replayed } from "../../operations/quarantine/replay";
+import { type Filter, Quarantine, type Tally } from "../../operations/quarantine/rows";
+import { openForRuns } from "../../operations/runs/open";
+import { loadedTables } from "../../operations/vault-parts";
 
 export async function run(context: Context, _args: string[], filter: Filter): Promise<number> {
   const { out } = context;

@@ -1,11 +1,11 @@
 import type { Source, Vault } from "../../compiler/vault";
 import type { Context } from "../context";
-import { CliError, EXIT, UsageError } from "../errors";
-import { lookUp, lookUpPart } from "../lookup";
-import { attend, conclude } from "../runs/attend";
-import { requireDeployedStaging } from "../runs/input";
-import { openForRuns } from "../runs/open";
-import { describeLostStreams, readLostStreams } from "../runs/streams";
+import { CliError, EXIT, UsageError } from "../../operations/errors";
+import { lookUp, lookUpPart } from "../../operations/lookup";
+import { attend, conclude } from "../attend";
+import { requireDeployedStaging } from "../../operations/runs/input";
+import { openForRuns } from "../../operations/runs/open";
+import { describeLostStreams, readLostStreams } from "../../operations/runs/streams";
 
 interface Options {
   readonly group?: string;

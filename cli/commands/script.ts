@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { ask, deploymentStatements, inspect, pendingStatements } from "../../compiler/deployment";
 import type { Context } from "../context";
-import { UsageError } from "../errors";
-import { count, oneLine } from "../output";
+import { UsageError } from "../../operations/errors";
+import { count, oneLine } from "../../operations/format";
 import { saveFile } from "../output/file";
 
 interface Options {

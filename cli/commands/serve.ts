@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { HOST, serve } from "../../local/server";
 import type { Context } from "../context";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 import { STOP_SIGNALS, stoppable } from "../signals";
 import { SERVE_PORT_VARIABLE } from "../snowflake/served";
 

@@ -4,8 +4,9 @@ import { decode } from "../../components/model-file";
 import { type Connection, type Result, SqlError } from "../../syntax/connection";
 import { splitStatements } from "../../syntax/statements";
 import type { Context } from "../context";
-import { CliError, UsageError } from "../errors";
-import { count, excerpt, formatResult, jsonRows, type Output } from "../output";
+import { CliError, UsageError } from "../../operations/errors";
+import type { Output } from "../output";
+import { count, excerpt, formatResult, jsonRows } from "../../operations/format";
 import { useVaultSchema } from "../vault-session";
 
 export async function run(context: Context, [given = ""]: string[]): Promise<void> {

@@ -1,8 +1,8 @@
 import type { Context } from "../context";
-import { count, formatTable } from "../output";
-import { readStatus, type RunSummary, type VaultStatus } from "../runs/status";
-import type { StreamStatus } from "../runs/streams";
-import { describeIdle, formatFailure, formatWarnings, UNFINISHED_DEPLOYMENT } from "../runs/summary";
+import { count, formatTable } from "../../operations/format";
+import { readStatus, type RunSummary, type VaultStatus } from "../../operations/runs/status";
+import type { StreamStatus } from "../../operations/runs/streams";
+import { describeIdle, formatFailure, formatWarnings, UNFINISHED_DEPLOYMENT } from "../run-summary";
 
 export async function run(context: Context, _args: string[], options: { runs: number }): Promise<void> {
   const plan = await context.plan();

@@ -3,13 +3,13 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Context } from "../context";
-import { CliError, EXIT } from "../errors";
+import { CliError, EXIT } from "../../operations/errors";
 import { modelOptions } from "../model";
-import { indent, oneLine } from "../output";
-import { type Mode, readScenarios } from "../scenarios/file";
-import { inMemoryForFewRows } from "../scenarios/in-memory";
-import { type CaseResult, runCase } from "../scenarios/run-case";
-import { tuneForShortRun } from "../scenarios/short-run";
+import { indent, oneLine } from "../../operations/format";
+import { type Mode, readScenarios } from "../../operations/scenarios/file";
+import { inMemoryForFewRows } from "../../operations/scenarios/in-memory";
+import { type CaseResult, runCase } from "../../operations/scenarios/run-case";
+import { tuneForShortRun } from "../../operations/scenarios/short-run";
 
 /** Node hands the database this many statements at a time. */
 const MOST_AT_ONCE = 4;

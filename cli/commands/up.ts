@@ -1,8 +1,8 @@
 import type { Context } from "../context";
 import { drawGraphs } from "../drawing";
 import { Deployment, formatReport } from "../pulumi/deployment";
-import { refuseIfNothingLoads } from "../runs/open";
-import { type CheckOptions, requireSoundModel } from "../sources/check";
+import { refuseIfNothingLoads } from "../../operations/runs/open";
+import { type CheckOptions, requireSoundModel } from "../../operations/sources/check";
 
 type Options = CheckOptions & { readonly yes?: boolean };
 

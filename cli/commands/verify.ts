@@ -1,16 +1,17 @@
 import { existsSync } from "node:fs";
 import type { Context } from "../context";
-import { CliError, EXIT, messageOf } from "../errors";
-import { count, type Output } from "../output";
-import type { Case } from "../scenarios/file";
+import { CliError, EXIT, messageOf } from "../../operations/errors";
+import type { Output } from "../output";
+import { count } from "../../operations/format";
+import type { Case } from "../../operations/scenarios/file";
 import { STOP_SIGNALS } from "../signals";
 import { readIdentity } from "../snowflake/identity";
-import type { Benchmark } from "../verify/benchmarks";
-import { readCases } from "../verify/cases";
-import { PROBES } from "../verify/probes";
-import type { Probe } from "../verify/probes/probe";
-import { type Finding, formatReport, makeReport, titleOf } from "../verify/report";
-import { ScratchDatabase } from "../verify/scratch-database";
+import type { Benchmark } from "../../operations/verify/benchmarks";
+import { readCases } from "../../operations/verify/cases";
+import { PROBES } from "../../operations/verify/probes";
+import type { Probe } from "../../operations/verify/probes/probe";
+import { type Finding, formatReport, makeReport, titleOf } from "../../operations/verify/report";
+import { ScratchDatabase } from "../../operations/verify/scratch-database";
 
 const BENCHMARK_KEYS = 1_000_000;
 
@@ -73,7 +74,7 @@ async function chosenChecks(
   const { modelFile, variables } = await context.stack();
   const isWanted = (name: string): boolean => name.toLowerCase().includes(only.toLowerCase());
   const cases = readCases(files, existsSync(modelFile) ? modelFile : undefined, { variables });
-  const benchmarks = bench ? (await import("../verify/benchmarks")).BENCHMARKS : [];
+  const benchmarks = bench ? (await import("../../operations/verify/benchmarks")).BENCHMARKS : [];
   const checks = {
     probes: PROBES.filter(({ rule }) => isWanted(rule)),
     cases: cases.filter(({ name }) => isWanted(name)),

@@ -3,12 +3,12 @@ import { inUtilities } from "../../compiler/names";
 import { type FinishedRun, Scheduler } from "../../local/tasks";
 import type { Connection } from "../../syntax/connection";
 import type { Context } from "../context";
-import { CliError } from "../errors";
-import { readDeployedGraph } from "../runs/deployed-graph";
-import { openForRuns } from "../runs/open";
-import { Runner } from "../runs/runner";
-import { describeLostStreams, readLostStreams } from "../runs/streams";
-import { formatRun } from "../runs/summary";
+import { CliError } from "../../operations/errors";
+import { readDeployedGraph } from "../../operations/runs/deployed-graph";
+import { openForRuns } from "../../operations/runs/open";
+import { Runner } from "../../operations/runs/runner";
+import { describeLostStreams, readLostStreams } from "../../operations/runs/streams";
+import { formatRun } from "../run-summary";
 import { STOP_SIGNALS, stoppable } from "../signals";
 
 const PAUSE_MS = 500;

@@ -2,7 +2,7 @@
 import { ModelError } from "../../compiler/model/problems";
 import type { Settings } from "../../compiler/settings";
 import { Context } from "../context";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 import { Output } from "../output";
 import type { Tenant } from "../stack/tenants";
 

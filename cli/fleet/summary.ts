@@ -1,8 +1,8 @@
-import { count, formatTable, indent } from "../output";
+import { count, formatTable, indent } from "../../operations/format";
 import { type Change, summarize } from "../pulumi/changes";
-import type { RunReport } from "../runs/report";
-import type { VaultStatus } from "../runs/status";
-import { formatTotals } from "../runs/summary";
+import type { RunReport } from "../../operations/runs/report";
+import type { VaultStatus } from "../../operations/runs/status";
+import { formatTotals } from "../run-summary";
 import type { FleetAction, Outcome } from "./rollout";
 
 function gist(action: FleetAction, { result }: Outcome): string {

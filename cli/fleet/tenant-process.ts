@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { text } from "node:stream/consumers";
 import type { CommonFlags } from "../context";
-import { packageFile } from "../installation";
+import { packageFile } from "../../operations/installation";
 import type { Tenant } from "../stack/tenants";
 import type { Outcome } from "./rollout";
 

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { CliError, messageOf } from "../errors";
+import { CliError, messageOf } from "../../operations/errors";
 
 /** Writes a result to the file that the user has named. */
 export function saveFile(file: string, content: string): void {

@@ -1,10 +1,6 @@
-import { CliError } from "../errors";
-import { formatJson } from "./json";
-import { escapeControls, oneLine } from "./text";
-
-export { formatJson, jsonRows, jsonValue, RawJson } from "./json";
-export { formatResult, formatTable, type TableCell } from "./table";
-export { count, duration, excerpt, indent, listNames, oneLine, shortened, unmistakable } from "./text";
+import { CliError } from "../../operations/errors";
+import { formatJson } from "../../operations/format/json";
+import { escapeControls, oneLine } from "../../operations/format/text";
 
 export interface Sink {
   write(text: string): unknown;

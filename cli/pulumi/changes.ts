@@ -1,6 +1,6 @@
 // Puts what the engine did in the vault's own terms.
 import { type Finding, objectLabel } from "../../compiler/deployment/findings";
-import { count, oneLine } from "../output";
+import { count, oneLine } from "../../operations/format";
 import type { Step } from "./events";
 
 /** One line of a preview or of a deployment's report. */

@@ -7,7 +7,7 @@ import {
   type PulumiFn,
   Stack as PulumiStack,
 } from "@pulumi/pulumi/automation";
-import { CliError, Interruption } from "../errors";
+import { CliError, Interruption } from "../../operations/errors";
 import { providerSignIn, resolveCredentials } from "../snowflake/sign-in";
 import type { Stack } from "../stack";
 import { readEventsWhole } from "./event-log";

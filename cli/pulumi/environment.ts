@@ -2,8 +2,8 @@
 import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { ACCOUNT_VARIABLE, PLUGIN_VARIABLE, SERVE_PORT_VARIABLE } from "../../syntax/local-stack";
-import { CliError } from "../errors";
-import { packageFile } from "../installation";
+import { CliError } from "../../operations/errors";
+import { packageFile } from "../../operations/installation";
 import { isServed } from "../snowflake/served";
 import { stateDirectory } from "../stack/home";
 import type { LocalTarget, Stack } from "../stack";

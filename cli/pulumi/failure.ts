@@ -1,4 +1,4 @@
-import { messageOf } from "../errors";
+import { messageOf } from "../../operations/errors";
 
 /** What the Pulumi CLI said, without the command line and the dump of its output that the Automation API adds. */
 export function explainCommandError(error: unknown): string {

@@ -3,7 +3,7 @@ import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, renameSync, 
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
-import { CliError, messageOf } from "../errors";
+import { CliError, messageOf } from "../../operations/errors";
 
 const EXTENSION = process.platform === "win32" ? ".exe" : "";
 

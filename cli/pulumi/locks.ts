@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 import type { Stack } from "../stack";
 import { stateDirectory } from "../stack/home";
 import { projectName } from "./workspace";

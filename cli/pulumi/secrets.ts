@@ -1,5 +1,5 @@
 import { LocalWorkspace } from "@pulumi/pulumi/automation";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 import type { SignIn, Stack } from "../stack";
 import { snowflakeEnvironment } from "./environment";
 import { explainCommandError } from "./failure";

@@ -1,6 +1,6 @@
 /** The driver's errors, as messages that say what to do. */
 import { SqlError } from "../../syntax/connection";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 import type { Credentials } from "./sign-in";
 
 export interface DriverError {

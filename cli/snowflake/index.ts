@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import pLimit from "p-limit";
 import type * as Sdk from "snowflake-sdk";
 import type { Connection, Result } from "../../syntax/connection";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 import type { Target } from "../stack";
 import { loadDriver } from "./driver";
 import { type DriverError, isUnanswered, lostConnection, signInFailure, statementFailure } from "./failures";

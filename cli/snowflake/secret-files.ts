@@ -3,7 +3,7 @@ import { createPrivateKey } from "node:crypto";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { parse } from "toml";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 
 interface KeySettings {
   readonly privateKey?: string;

@@ -1,6 +1,6 @@
 import { SERVE_PORT_VARIABLE, servedSignIn } from "../../syntax/local-stack";
 import { quoteName } from "../../syntax/quoting";
-import { CliError, messageOf } from "../errors";
+import { CliError, messageOf } from "../../operations/errors";
 import type { LocalTarget } from "../stack";
 import type { Credentials } from "./sign-in";
 

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 import type { SignIn } from "../stack";
 import { readConnections, readPrivateKey } from "./secret-files";
 

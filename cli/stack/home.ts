@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 import { writeWhole } from "../write-whole";
 
 const FORMAT_VERSION = 1;

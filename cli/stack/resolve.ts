@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { overlay } from "../../compiler/model/includes";
 import { findProjectFile } from "../../components/project-file";
 import { isLocalStackName, LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
-import { CliError, UsageError } from "../errors";
+import { CliError, UsageError } from "../../operations/errors";
 import { readConfig, type StackConfig } from "./config";
 import { ConfigFile } from "./config-file";
 import { accountDirectory, checkHome } from "./home";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { CliError } from "../errors";
+import { CliError } from "../../operations/errors";
 import { readVariables } from "./config";
 import { ConfigFile } from "./config-file";
 

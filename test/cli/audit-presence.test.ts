@@ -1,4 +1,4 @@
-import { audit, auditedTables } from "../../cli/audit";
+import { audit, auditedTables } from "../../operations/audit";
 import { TestVault } from "../support/vault";
 
 const MODEL = `

@@ -1,4 +1,4 @@
-import { audit, auditedTables } from "../../cli/audit";
+import { audit, auditedTables } from "../../operations/audit";
 import { scratchFolders } from "../support/dv";
 import { TestVault } from "../support/vault";
 import { insert, ORDERS, shop } from "./shop";

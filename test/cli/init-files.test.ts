@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { parse } from "yaml";
 import { type Files, scratchFolders } from "../support/dv";
-import { formatted, workbook } from "./files/workbooks";
+import { formatted, workbook } from "../operations/files/workbooks";
 
 const folder = scratchFolders();
 

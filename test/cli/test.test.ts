@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { difference } from "../../cli/scenarios/compare";
-import type { Written } from "../../cli/scenarios/values";
+import { difference } from "../../operations/scenarios/compare";
+import type { Written } from "../../operations/scenarios/values";
 import { parseDataType } from "../../syntax/data-types";
 import { scratchFolders } from "../support/dv";
 import { shop } from "./shop";

@@ -1,7 +1,7 @@
-import { landFile } from "../../cli/files";
+import { landFile } from "../../operations/files";
 import type { Connection } from "../../syntax/connection";
 import { INTEGER, VARCHAR } from "../../syntax/data-types";
-import { Sandbox } from "../cli/files/landing";
+import { Sandbox } from "../operations/files/landing";
 
 const ROWS = 12_000;
 const sandbox = new Sandbox();

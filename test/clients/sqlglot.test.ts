@@ -1,9 +1,9 @@
 // The local target and the generated SQL share one grammar, and so could share a mistake. sqlglot has its own.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { readScenarios } from "../../cli/scenarios/file";
-import { inMemory } from "../../cli/scenarios/in-memory";
-import { runCase } from "../../cli/scenarios/run-case";
+import { readScenarios } from "../../operations/scenarios/file";
+import { inMemory } from "../../operations/scenarios/in-memory";
+import { runCase } from "../../operations/scenarios/run-case";
 import { compile } from "../../compiler/compile";
 import { ask, deploymentStatements, inspect } from "../../compiler/deployment";
 import { requireVault } from "../../compiler/model";
@@ -23,7 +23,7 @@ const UNKNOWN_TO_SQLGLOT = [
 const ROOT = join(__dirname, "../..");
 const EXAMPLE = join(ROOT, "stacks/example/scenarios.yaml");
 const SCENARIOS = [
-  join(ROOT, "cli/verify/scenarios.yaml"),
+  join(ROOT, "operations/verify/scenarios.yaml"),
   ...readdirSync(join(ROOT, "test/scenarios"))
     .filter((name) => name.endsWith(".yaml"))
     .map((name) => join(ROOT, "test/scenarios", name)),

@@ -1,5 +1,5 @@
-import { inMemory } from "../../cli/scenarios/in-memory";
-import { deployPlan } from "../../cli/scenarios/sandbox";
+import { inMemory } from "../../operations/scenarios/in-memory";
+import { deployPlan } from "../../operations/scenarios/sandbox";
 import { compile } from "../../compiler/compile";
 import { checkModel, requireVault } from "../../compiler/model";
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { ComponentProvider, getPulumiComponents } from "@pulumi/pulumi/provider/experimental/provider";
 import { stringify } from "yaml";
-import { version } from "../../cli/installation";
+import { version } from "../../operations/installation";
 import * as plugin from "../../plugin";
 import { ofType, Outside, register } from "../components/mocks";
 import { shop } from "../support/deployer";

@@ -1,7 +1,7 @@
 import { parse } from "yaml";
-import { inMemory } from "../../cli/scenarios/in-memory";
-import { type RowsBySource, Sandbox } from "../../cli/scenarios/sandbox";
-import type { RunReport } from "../../cli/runs/report";
+import { inMemory } from "../../operations/scenarios/in-memory";
+import { type RowsBySource, Sandbox } from "../../operations/scenarios/sandbox";
+import type { RunReport } from "../../operations/runs/report";
 import type { RunOptions } from "../../compiler/bookkeeping";
 import { checkModel, requireVault } from "../../compiler/model";
 import type { Plan } from "../../compiler/plan";

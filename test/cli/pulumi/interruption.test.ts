@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { packageFile } from "../../../cli/installation";
+import { packageFile } from "../../../operations/installation";
 import { scratchFolders } from "../../support/dv";
 import { changesOf, CUSTOMERS, landing, SHOP } from "./shop";
 

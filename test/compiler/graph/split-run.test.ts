@@ -1,4 +1,4 @@
-import type { RunReport } from "../../../cli/runs/report";
+import type { RunReport } from "../../../operations/runs/report";
 import { MODES, TestVault } from "../../support/vault";
 
 // Small limits make a small vault need relays and several graphs.

@@ -1,4 +1,4 @@
-import { audit } from "../../../cli/audit";
+import { audit } from "../../../operations/audit";
 import { quoteName } from "../../../syntax/quoting";
 import { MODES, TestVault } from "../../support/vault";
 

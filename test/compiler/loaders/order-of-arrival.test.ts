@@ -1,6 +1,6 @@
 // A status or effectivity satellite that gets its rows in any order reads as one that got them all at once.
 import fc from "fast-check";
-import { audit } from "../../../cli/audit";
+import { audit } from "../../../operations/audit";
 import { TestVault } from "../../support/vault";
 import { backload, feed, loadAfterFailure, model, PRESENCE, type Row } from "./every-kind";
 import { byKey, date, DAY, day, DAYS, dealt, expectAgreement, KEYS, OF_HUB, OF_PAIR, readings, sample } from "./random";

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { audit } from "../../../cli/audit";
+import { audit } from "../../../operations/audit";
 import { MODES, TestVault } from "../../support/vault";
 import {
   batches,

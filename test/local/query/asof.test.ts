@@ -1,4 +1,4 @@
-import { inMemory } from "../../../cli/scenarios/in-memory";
+import { inMemory } from "../../../operations/scenarios/in-memory";
 
 // https://docs.snowflake.com/en/sql-reference/constructs/asof-join
 test.each([

@@ -1,0 +1,84 @@
+// Hashes a sample of stored rows again, by the model's recipe.
+import type { Plan } from "../../compiler/plan";
+import type { HashSettings } from "../../compiler/settings";
+import { id, sql, type Sql } from "../../compiler/sql";
+import type { Hub, LoadedTable } from "../../compiler/vault";
+import type { Connection } from "../../syntax/connection";
+import { type Finding, runChecks } from "../audit/check";
+import { readCodes } from "../audit/collision-codes";
+import { hashCheck } from "../audit/hashes";
+import { Scope } from "../audit/scope";
+import { structureChecks } from "../audit/structure";
+import { inlineYaml } from "../format/yaml";
+
+/** Shows one table cut down to its lowest hashes. They are as good as random, and the same in every query. */
+class Sample extends Scope {
+  constructor(
+    plan: Plan,
+    private readonly sampled: LoadedTable,
+    private readonly size: number,
+  ) {
+    super(plan);
+  }
+
+  override table(table: LoadedTable): Sql {
+    const whole = super.table(table);
+    if (table !== this.sampled) return whole;
+    const hash = id(table.type === "reference" ? table.hashdiff : table.hashKey);
+    const lowest = sql`SELECT DISTINCT ${hash} FROM ${whole} WHERE ${this.hashing.isReal(hash)} ORDER BY 1 LIMIT ${this.size}`;
+    return sql`(SELECT * FROM ${whole} WHERE ${hash} IN (${lowest}))`;
+  }
+}
+
+interface Verdict {
+  readonly rows: number;
+  readonly findings: readonly Finding[];
+}
+
+/** A row's pointer to its parent can be checked only by finding the parent, so orphans count too. */
+export async function checkSample(
+  connection: Connection,
+  plan: Plan,
+  table: LoadedTable,
+  size: number,
+): Promise<Verdict> {
+  const sample = new Sample(plan, table, size);
+  const structure = structureChecks(sample, table).filter(({ name }) => name === "orphan" || name === "duplicate");
+  const codes = await readCodes(connection, new Scope(plan), [table]);
+  const findings = await runChecks(connection, table.table, [hashCheck(sample, table, codes), ...structure]);
+  const { rows } = await connection.execute(`SELECT COUNT(*) FROM ${sample.table(table)}`);
+  return { rows: Number(rows[0]?.[0]), findings };
+}
+
+const RECIPES: readonly Partial<HashSettings>[] = [
+  { recipe: "automatedv" },
+  { recipe: "datavault4dbt", version: 2 },
+  { recipe: "datavault4dbt", version: 1 },
+  { recipe: "safe" },
+  { recipe: "dvos" },
+];
+
+const ALGORITHMS = ["md5", "sha1", "sha256"] as const;
+
+/** The `vault.hash` settings, if any, under which a hub's stored keys come out. */
+export async function matchingRecipe(
+  connection: Connection,
+  plan: Plan,
+  hub: Hub,
+  size: number,
+): Promise<string | undefined> {
+  const { settings } = plan.vault;
+  const codes = await readCodes(connection, new Scope(plan), [hub]);
+  const choices = RECIPES.flatMap((recipe) => ALGORITHMS.map((algorithm) => ({ ...recipe, algorithm })));
+  for (const format of ["binary", "hex"] as const) {
+    for (const choice of choices) {
+      const hash = { ...settings.hash, ...choice, format };
+      const sample = new Sample({ ...plan, vault: { ...plan.vault, settings: { ...settings, hash } } }, hub, size);
+      const [finding] = await runChecks(connection, hub.table, [hashCheck(sample, hub, codes)]);
+      // The stored type is of the other format.
+      if (finding?.check === "unreadable") break;
+      if (!finding) return inlineYaml({ ...choice, format });
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,86 @@
+// A replay's loader quarantines afresh what is still bad. The old entries go only after it has succeeded, so a replay
+// that dies loses no row.
+import { appliedColumn } from "../../compiler/layout";
+import { inVault } from "../../compiler/names";
+import { stagedFromQuarantine } from "../../compiler/replay";
+import { and, id, objectId, sql, type Sql, text } from "../../compiler/sql";
+import type { LoadedTable, Source, Vault } from "../../compiler/vault";
+import type { Context } from "../../cli/context";
+import { requireDeployedStaging, runOver, scratchTable } from "../runs/input";
+import type { OpenVault } from "../runs/open";
+import type { Filter, Quarantine } from "./rows";
+
+export interface Replayed {
+  readonly target: string;
+  readonly source: string;
+  /** Rows that have left the quarantine. */
+  readonly released: number;
+  /** Rows that the target gained. A row that changes nothing is released without being stored. */
+  readonly inserted: number;
+  readonly error: string | null;
+}
+
+export interface Batch {
+  readonly target: LoadedTable;
+  readonly source: Source;
+}
+
+const ENTRY = sql`RUN_ID || ROW_HASH`;
+
+export async function replay(
+  context: Context,
+  open: OpenVault,
+  { table, selected }: Quarantine,
+  { target, source }: Batch,
+  filter: Filter,
+): Promise<Replayed> {
+  const plan = await context.plan();
+  const { vault } = plan;
+  const editions = await requireDeployedStaging(open.connection, plan, source);
+  const execute = async (statement: Sql): Promise<number> =>
+    Number((await open.connection.execute(String(statement))).rows[0]?.[0]);
+
+  const ofBatch = sql`TARGET = ${text(target.table)} AND SOURCE = ${text(source.name)}`;
+  const picks = objectId(scratchTable(vault.settings));
+  await execute(sql`
+    CREATE TEMPORARY TABLE ${picks} AS SELECT ${ENTRY} AS PICKED FROM ${table}
+    WHERE ${and([ofBatch, selected, !filter.reason && isUnsettled(vault, table, target)])}`);
+  const picked = sql`${ofBatch} AND ${ENTRY} IN (SELECT PICKED FROM ${picks})`;
+  const outcome = { target: target.table, source: source.name, released: 0, inserted: 0, error: null };
+  if ((await execute(sql`SELECT COUNT(*) FROM ${picks}`)) === 0) return outcome;
+
+  const tables = JSON.stringify([...inferredParents(target, source), target.table]);
+  const staged = stagedFromQuarantine(vault, source, String(picked), { editions, target });
+  const { tasks, runId } = await runOver(context, open, staged, { source: source.name, tables });
+  await execute(sql`
+    DELETE FROM ${table} WHERE RUN_ID <> ${text(runId)}
+      AND TARGET || ROW_HASH IN (SELECT TARGET || ROW_HASH FROM ${table} WHERE RUN_ID = ${text(runId)})
+      AND SOURCE = ${text(source.name)}`);
+  const loads = tasks.filter((task) => task.table === target.table && task.status === "succeeded");
+  const error = tasks.find((task) => task.error !== null)?.error ?? null;
+  if (loads.length === 0) return { ...outcome, error: error ?? `No running task loads ${target.table}.` };
+  const released = await execute(sql`DELETE FROM ${table} WHERE ${picked}`);
+  return { ...outcome, released, inserted: loads.reduce((sum, task) => sum + task.inserted, 0), error };
+}
+
+/**
+ * Leaves out a conflict if a later load has stored something for its instant. That load may have settled it, and the
+ * losing row would then count as a correction.
+ */
+function isUnsettled({ settings }: Vault, quarantine: Sql, target: LoadedTable): Sql {
+  return sql`
+    NOT (REASON = 'CONFLICT' AND ROW_HASH IN (
+      SELECT q.ROW_HASH FROM ${quarantine} q
+      JOIN ${objectId(inVault(settings, target.table))} t
+        ON t.${id(appliedColumn(target))} = q.APPLIED_TIMESTAMP AND t.${id(target.audit.loaded)} > q.LOAD_TIMESTAMP
+      WHERE q.TARGET = ${text(target.table)} AND q.REASON = 'CONFLICT'))`;
+}
+
+/** Under `orphans: infer` the rows bring their own parents. */
+function inferredParents(table: LoadedTable, source: Source): string[] {
+  if (table.type === "satellite" && table.orphans === "infer") {
+    return [...inferredParents(table.parent.table, source), table.parent.table.table];
+  }
+  const infers = table.type === "link" && table.feeds.some((f) => f.source === source && f.orphans === "infer");
+  return infers ? table.roles.map(({ hub }) => hub.table) : [];
+}

@@ -1,0 +1,64 @@
+// Rows from elsewhere than a source's table go through the deployed graph too, so they never meet another load.
+import { randomUUID } from "node:crypto";
+import type { RunOptions } from "../../compiler/bookkeeping";
+import { compile } from "../../compiler/compile";
+import { readEditions } from "../../compiler/deployment/source-edits";
+import type { Editions } from "../../compiler/editions/editions";
+import { inUtilities, stagingView } from "../../compiler/names";
+import type { Plan } from "../../compiler/plan";
+import type { Settings } from "../../compiler/settings";
+import { objectId } from "../../compiler/sql";
+import type { ObjectName, Source } from "../../compiler/vault";
+import { type Connection, records } from "../../syntax/connection";
+import { quoteName, quoteText } from "../../syntax/quoting";
+import type { Context } from "../../cli/context";
+import { CliError, Interruption } from "../errors";
+import { attend } from "../../cli/attend";
+import type { OpenVault } from "./open";
+import type { RunReport } from "./report";
+
+export function scratchTable(settings: Settings): ObjectName {
+  return inUtilities(settings, `DV_INPUT_${randomUUID().replaceAll("-", "").toUpperCase()}`);
+}
+
+/** Such rows are hashed by the model's staging query, so it must be the one that is deployed. Gives its editions. */
+export async function requireDeployedStaging(
+  connection: Connection,
+  modelled: Plan,
+  source: Source,
+): Promise<Editions> {
+  const editions = await readEditions(connection, modelled.vault.settings);
+  const plan = editions.has(source.name) ? compile(modelled.vault, {}, editions) : modelled;
+  const { database, schema, name } = stagingView(plan.vault.settings, source);
+  const planned = plan.views.find((view) => view.role === "staging" && view.name.name === name);
+  const shown = await connection.execute(
+    `SHOW VIEWS IN SCHEMA ${quoteName(database, schema)} STARTS WITH ${quoteText(name)}`,
+  );
+  const deployed = records(shown).find((view) => view.name === name)?.text;
+  if (planned && deployed?.includes(planned.query)) return editions;
+  throw new CliError(`The deployed view ${name} is not what the model says of "${source.label}". Run dv up first.`);
+}
+
+/** Runs one source's loaders over the rows of a staging query. */
+export async function runOver(
+  context: Context,
+  open: OpenVault,
+  stagingQuery: string,
+  options: Partial<RunOptions>,
+): Promise<RunReport> {
+  const input = String(objectId(scratchTable((await context.vault()).settings)));
+  await open.connection.execute(`CREATE TRANSIENT TABLE ${input} AS\n${stagingQuery}`);
+  const drop = (): Promise<unknown> => open.connection.execute(`DROP TABLE IF EXISTS ${input}`);
+  let report: RunReport;
+  try {
+    report = await attend(context, open, (runner) => runner.run({ ...options, input }));
+  } catch (error) {
+    const runGoesOn = error instanceof Interruption && !(await context.isLocal());
+    if (runGoesOn) context.out.progress(`The run reads ${input}. Drop that table once it has ended.`);
+    // What went wrong first is what the user needs to hear.
+    else await drop().catch(() => context.out.warn(`${input} is left over, and can be dropped.`));
+    throw error;
+  }
+  await drop();
+  return report;
+}

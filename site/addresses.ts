@@ -1,0 +1,59 @@
+// The parts of a model that have a page, and where each page is.
+import { createHash } from "node:crypto";
+import { allTables } from "../compiler/graph/dependencies";
+import { columnId, type LineageColumn } from "../compiler/lineage";
+import type { Source, Vault, VaultTable } from "../compiler/vault";
+import { type Html, html } from "./html";
+
+export type Part = Source | VaultTable;
+export type Kind = VaultTable["type"] | "source";
+/** The way from a page to the site's top folder. */
+export type Root = "" | "../";
+
+export const KINDS: Readonly<Record<Kind, readonly [singular: string, plural: string]>> = {
+  hub: ["Hub", "Hubs"],
+  link: ["Link", "Links"],
+  satellite: ["Satellite", "Satellites"],
+  reference: ["Reference table", "Reference tables"],
+  pit: ["PIT", "PITs"],
+  bridge: ["Bridge", "Bridges"],
+  source: ["Source", "Sources"],
+};
+
+export const FOLDERS = ["tables", "sources"] as const;
+
+export const partsOf = (vault: Vault): Part[] => [...allTables(vault), ...vault.sources];
+export const kindOf = (part: Part): Kind => ("type" in part ? part.type : "source");
+export const titleOf = (part: Part): string => ("type" in part ? part.table : part.name);
+
+/** Such as `Satellite, multi active`. */
+export function describeKind(part: Part): string {
+  if (!("type" in part)) return part.origin.kind === "query" ? "Derived source" : "Source";
+  const [name] = KINDS[part.type];
+  if (part.type !== "satellite" || part.kind === "standard") return name;
+  return `${name}, ${part.kind.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`;
+}
+
+/** Safe in a path and an address, and different for different names even where file names ignore case. */
+export function slug(name: string): string {
+  if (/^[A-Z0-9_]{1,100}$/.test(name) && !/^(CON|PRN|AUX|NUL|COM\d|LPT\d)$/.test(name)) return name.toLowerCase();
+  const readable = name
+    .toLowerCase()
+    .replace(/[^a-z0-9_]+/g, "-")
+    .slice(0, 60);
+  return `${readable}-${createHash("sha1").update(name).digest("hex").slice(0, 8)}`;
+}
+
+export const pageOf = (part: Part): string => `${"type" in part ? "tables" : "sources"}/${slug(titleOf(part))}.html`;
+export const columnAnchor = (name: string): string => `column-${slug(name)}`;
+
+export function partLink(part: Part, root: Root): Html {
+  return html`<a class="name ${kindOf(part)}" href="${root}${pageOf(part)}">${titleOf(part)}</a>`;
+}
+
+export function columnLink(column: LineageColumn, root: Root): Html {
+  const { owner } = column.dataset;
+  return html`<a class="name ${kindOf(owner)}" href="${root}${pageOf(owner)}#${columnAnchor(column.name)}"
+    >${columnId(column)}</a
+  >`;
+}

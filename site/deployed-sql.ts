@@ -1,0 +1,62 @@
+// The SQL that each page shows.
+import type { Deployment } from "../compiler/deployment";
+import {
+  createDynamicTable,
+  createFunction,
+  createStream,
+  createTask,
+  createView,
+} from "../compiler/deployment/object-ddl";
+import { changeDdl } from "../compiler/deployment/table-ddl";
+import type { Owner, PlannedObject } from "../compiler/plan";
+import { RESERVED, wordSet } from "../syntax/keywords";
+import { type Content, type Html, html } from "./html";
+
+export interface Statement {
+  readonly kind: string;
+  readonly name: string;
+  readonly sql: string;
+}
+
+/** The statements of a deployment, by the part of the model that each belongs to. */
+export function statementsByOwner({ tables, objects }: Deployment): Map<Owner, Statement[]> {
+  const statements = new Map<Owner, Statement[]>();
+  const add = (kind: string, { owner, name }: PlannedObject, sql: { toString(): string }): void => {
+    statements.set(owner, [...(statements.get(owner) ?? []), { kind, name: name.name, sql: String(sql) }]);
+  };
+  for (const { plan: table } of tables) {
+    add("Table", table, changeDdl(table, { kind: "create" }));
+    for (const { name, insert } of table.seeds) add(`${name} row of`, table, insert);
+  }
+  for (const table of objects.dynamicTables) add("Dynamic table", table.plan, createDynamicTable(table));
+  for (const view of objects.views) add("View", view.plan, createView(view));
+  for (const each of objects.functions) add("Function", each.plan, createFunction(each));
+  for (const stream of objects.streams) add("Stream", stream.plan, createStream(stream));
+  for (const task of objects.tasks) add("Task", task.plan, createTask(task));
+  return statements;
+}
+
+export function sqlSection(statements: readonly Statement[] = []): Content {
+  const blocks = statements.map(
+    ({ kind, name, sql }) =>
+      html`<details>
+        <summary>${kind} <code>${name}</code></summary>
+        ${highlighted(sql)}
+      </details>`,
+  );
+  return blocks.length > 0 && [html`<h2 id="sql">SQL</h2>`, blocks];
+}
+
+const KEYWORDS = wordSet(`
+  BEGIN CASE COMMIT DECLARE END EXCEPTION EXECUTE FULL IF IMMEDIATE INNER JOIN LEFT LET MATCHED MERGE OVER PARTITION
+  RAISE REPLACE RETURN ROLLBACK STREAM TASK TRANSACTION USING VIEW WHEN`);
+const PIECES = /(--[^\n]*|'(?:[^'\\]|\\[^])*'|"[^"]*"|\b[A-Z_]+\b)/;
+
+export function highlighted(sql: string): Html {
+  const pieces = sql.split(PIECES).map((piece) => {
+    if (piece.startsWith("--")) return html`<i>${piece}</i>`;
+    if (piece.startsWith("'")) return html`<u>${piece}</u>`;
+    return RESERVED.has(piece) || KEYWORDS.has(piece) ? html`<b>${piece}</b>` : piece;
+  });
+  return html`<pre>${pieces}</pre>`;
+}

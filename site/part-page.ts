@@ -1,0 +1,168 @@
+// The page of one table or source.
+import { readsOf, sourcesOf, tablesByName } from "../compiler/graph/dependencies";
+import { type Dataset, type Input, type LineageColumn, origins, trace } from "../compiler/lineage";
+import { tableLabel } from "../compiler/model/identifiers";
+import { inLargestUnit } from "../compiler/model/time";
+import type { Plan } from "../compiler/plan";
+import type { Source, Vault, VaultTable } from "../compiler/vault";
+import { shortType } from "../operations/format/data-type";
+import { columnAnchor, columnLink, describeKind, kindOf, type Part, partLink, partsOf, titleOf } from "./addresses";
+import { highlighted, sqlSection, type Statement } from "./deployed-sql";
+import type { Page } from "./frame";
+import { cells, type Content, type Html, html, separated, table } from "./html";
+import type { LastRun } from "./last-run";
+import { neighbourhood } from "./model-diagram";
+import { taskTable } from "./tasks-page";
+
+const ROOT = "../";
+/** A longer list of columns is folded away. */
+const MOST_SHOWN = 5;
+
+export interface PartFacts {
+  readonly part: Part;
+  /** The table or source first, and then its other cadences and its views. */
+  readonly datasets: readonly Dataset[];
+  readonly statements: readonly Statement[] | undefined;
+}
+
+type Facts = Readonly<Record<string, Content>>;
+
+export function partPage({ part, datasets, statements }: PartFacts, plan: Plan, run: LastRun | undefined): Page {
+  const { vault, graphs } = plan;
+  const tasks = graphs
+    .flatMap((graph) => graph.tasks)
+    .filter(({ step }) => step?.target === part || step?.source === part);
+  const facts: Facts = {
+    Objects: separated(
+      datasets.map(({ object }) => html`<code>${tableLabel(object)}</code>`),
+      html`<br />`,
+    ),
+    ...("type" in part ? tableFacts(part) : sourceFacts(part, vault)),
+    "Rows depend on": folded((datasets[0]?.influences ?? []).map(inputLink)),
+  };
+  const shown = Object.entries(facts).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
+  const content = html`<div class="title">
+      <h1>${titleOf(part)}</h1>
+      <span class="count ${kindOf(part)}">${describeKind(part)}</span>
+    </div>
+    ${part.description && html`<p class="description">${part.description}</p>`}
+    <div class="summary">
+      <dl>
+        ${shown.map(
+          ([name, value]) =>
+            html`<dt>${name}</dt>
+              <dd>${value}</dd>`,
+        )}
+      </dl>
+      ${"type" in part && neighbourhood(vault, part)}
+    </div>
+    ${"origin" in part && part.origin.kind === "query" && [html`<h2>Rule</h2>`, highlighted(part.origin.query)]}
+    <h2>Columns</h2>
+    ${table(["Column", "Type", "Description", "Comes from", "Feeds"], (datasets[0]?.columns ?? []).map(columnRow))}
+    ${tasks.length > 0 && [html`<h2>Loaders</h2>`, taskTable(tasks, run, ROOT)]} ${sqlSection(statements)}`;
+  return { title: titleOf(part), root: ROOT, content };
+}
+
+const links = (parts: readonly Part[]): Content[] =>
+  separated(
+    [...new Set(parts)].map((part) => partLink(part, ROOT)),
+    " ",
+  );
+const code = (text: string | undefined): Content => text && html`<code>${text}</code>`;
+
+function tableFacts(part: VaultTable): Facts {
+  const loadedFrom = { "Loaded from": links(sourcesOf(part)) };
+  switch (part.type) {
+    case "hub":
+      return { "Business key": code(part.keys.join(", ")), ...loadedFrom };
+    case "link":
+      return {
+        Roles: separated(
+          part.roles.map(({ name, hub }) => [name.toLowerCase(), ": ", partLink(hub, ROOT)]),
+          html`<br />`,
+        ),
+        "Child keys": code(part.childKeys.join(", ")),
+        ...loadedFrom,
+      };
+    case "satellite":
+      return {
+        Parent: partLink(part.parent.table, ROOT),
+        "Driving key": code(part.drivingKey.map(({ name }) => name).join(", ")),
+        ...loadedFrom,
+        "Late rows": part.lateRows,
+        Orphans: part.orphans,
+      };
+    case "reference":
+      return {
+        Code: code(part.keys.map(({ name }) => name).join(", ")),
+        History: part.history ? "kept" : "not kept",
+        ...loadedFrom,
+      };
+    default:
+      return {
+        Hub: partLink(part.hub, ROOT),
+        Reads: links(part.type === "pit" ? part.satellites : part.links),
+        Snapshots: `from ${part.from} to ${part.to ?? "yesterday"}`,
+        "Target lag": part.targetLag,
+      };
+  }
+}
+
+function sourceFacts(source: Source, vault: Vault): Facts {
+  const byName = tablesByName(vault);
+  return {
+    Reads: links(readsOf(source).flatMap((name) => byName.get(name) ?? [])),
+    Feeds: links(partsOf(vault).filter((part) => "type" in part && sourcesOf(part).includes(source))),
+    "Renamed from": code(source.renamedFrom),
+    "Record source": code(source.recordSource),
+    "Applied at": code(source.appliedAt?.name) ?? "the load time",
+    "Extracted at": code(source.extractedAt?.name),
+    "Applied at most":
+      source.maxFuture === undefined ? undefined : `${inLargestUnit(`${source.maxFuture} seconds`)} ahead`,
+    Extract: source.extract,
+    Where: code(source.where),
+    "Deleted when": code(source.deletedWhen),
+    Group: source.group,
+    Files: separated(
+      Object.entries(source.file ?? {})
+        .filter(([, value]) => value !== undefined)
+        .map(([key, value]) => code(`${key}: ${[value].flat().join(", ")}`)),
+      html`<br />`,
+    ),
+  };
+}
+
+function columnRow(column: LineageColumn): Html {
+  const { name, type, description, expression, inputs } = column;
+  const direct = new Set(inputs.map((input) => input.column));
+  const further = origins([column]).filter((origin) => !direct.has(origin));
+  const fed = new Set(trace([column], "outputs").map(({ to }) => to));
+  const stored = [...fed].filter(({ dataset }) => dataset.kind !== "view" && dataset.kind !== "function");
+  return html`<tr id="${columnAnchor(name)}">
+    ${cells(
+      [code(name), column.renamedFrom && html` <span class="muted">was ${column.renamedFrom}</span>`],
+      type && html`<code class="muted">${shortType(type)}</code>`,
+      description,
+      [code(expression), folded([...inputs.map(inputLink), ...further.map((origin) => noted(origin, "origin"))])],
+      folded(stored.map((each) => columnLink(each, ROOT))),
+    )}
+  </tr>`;
+}
+
+const inputLink = ({ column, via }: Input<string>): Content => noted(column, via === "copy" ? undefined : via);
+const noted = (column: LineageColumn, note: string | undefined): Content => [
+  columnLink(column, ROOT),
+  note && html` <small>${note}</small>`,
+];
+
+function folded(items: readonly Content[]): Content[] {
+  const lines = items.map((item) => html`<div>${item}</div>`);
+  if (lines.length <= MOST_SHOWN + 1) return lines;
+  return [
+    lines.slice(0, MOST_SHOWN),
+    html`<details class="more">
+      <summary>${lines.length - MOST_SHOWN} more</summary>
+      ${lines.slice(MOST_SHOWN)}
+    </details>`,
+  ];
+}
