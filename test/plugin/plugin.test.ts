@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { ComponentProvider, getPulumiComponents } from "@pulumi/pulumi/provider/experimental/provider";
 import { stringify } from "yaml";
 import { version } from "../../operations/installation";
-import * as plugin from "../../plugin";
+import * as plugin from "../../plugin/index";
 import { ofType, Outside, register } from "../components/mocks";
 import { shop } from "../support/deployer";
 
