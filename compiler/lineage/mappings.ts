@@ -11,7 +11,7 @@ import {
   type Versioned,
 } from "../layout";
 import { linkKeyColumns } from "../model/keys";
-import { pointer } from "../snapshots/pit";
+import { pointer } from "../kinds/pit/content";
 import type { Bridge, Column, Hub, Link, LoadedTable, Pit, Satellite, Source, VaultTable } from "../vault";
 import type { Derivation } from "./graph";
 import { namesIn } from "./user-sql";

@@ -1,12 +1,12 @@
 import type { Context } from "../context";
 import type { Satellite, SatelliteKind } from "../vault";
-import { effectivityLoader } from "./effectivity";
+import { effectivityLoader } from "../kinds/effectivity/loader";
 import { eventsLoader } from "./events";
 import { hubLoader, linkLoader } from "./keys";
 import { Load, type SourceStep } from "./load";
-import { lookupLoader } from "./lookup";
-import { setsLoader } from "./sets";
-import { statusLoader } from "./status";
+import { lookupLoader } from "../kinds/reference/loader";
+import { setsLoader } from "../kinds/multi-active/loader";
+import { statusLoader } from "../kinds/status";
 import { referenceLoader, versionsLoader } from "./versions";
 
 const SATELLITE_LOADERS: Readonly<Record<SatelliteKind, (load: Load, satellite: Satellite) => string>> = {

@@ -6,7 +6,7 @@ import { appliedText } from "./reconciliation";
 import { isLive, type SatelliteRows } from "./satellite-rows";
 import { keepsSightings, recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged } from "./timeline/decide";
-import { judgePresence } from "./timeline/presence-judge";
+import { judgePresence } from "./timeline/presence-rules";
 import { reconcile } from "./timeline/reconcile";
 import { observedVersions, timelineColumns, versionIdentity } from "./timeline/rows";
 import { verdictsTable, type KeyFilter, type StagedVersion, type Timeline } from "./timeline/timeline";

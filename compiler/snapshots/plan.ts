@@ -4,11 +4,11 @@ import { inVault } from "../names";
 import type { DynamicTablePlan, Plan, TablePlan } from "../plan";
 import { sql } from "../sql";
 import type { Bridge, Pit, SnapshotTable } from "../vault";
-import { bridgeContent } from "./bridge";
+import { bridgeContent } from "../kinds/bridge/content";
 import { calendar, lastDay } from "./calendar";
 import type { Content } from "./content";
-import { pitContent } from "./pit";
-import { planPitView } from "./pit-view";
+import { pitContent } from "../kinds/pit/content";
+import { planPitView } from "../kinds/pit/view";
 
 export function contentOf(context: Context, target: Pit | Bridge): Content {
   return target.type === "pit" ? pitContent(context, target) : bridgeContent(context, target);

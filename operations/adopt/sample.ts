@@ -6,9 +6,9 @@ import type { Hub, LoadedTable } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
 import { type Finding, runChecks } from "../audit/check";
 import { readCodes } from "../audit/collision-codes";
-import { hashCheck } from "../audit/hashes";
-import { Scope } from "../audit/scope";
-import { structureChecks } from "../audit/structure";
+import { hashCheck } from "../../compiler/audit/hashes";
+import { Scope } from "../../compiler/audit/scope";
+import { structureChecks } from "../../compiler/audit/structure";
 import { inlineYaml } from "../format/yaml";
 
 /** Shows one table cut down to its lowest hashes. They are as good as random, and the same in every query. */

@@ -3,7 +3,7 @@ import type { Hub, LoadedTable } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
 import { collisionCodes } from "../vault-parts";
 import { ifReadable } from "./check";
-import type { Scope } from "./scope";
+import type { Scope } from "../../compiler/audit/scope";
 
 const MOST_CODES = 50;
 

@@ -7,11 +7,11 @@ import type { Connection } from "../../syntax/connection";
 import { loadedTables } from "../vault-parts";
 import { type Check, type Finding, ifReadable, runChecks, unreadable } from "./check";
 import { readCodes } from "./collision-codes";
-import { hashCheck } from "./hashes";
-import { presenceChecks } from "./presence";
-import { Scope } from "./scope";
+import { hashCheck } from "../../compiler/audit/hashes";
+import { presenceChecks } from "../../compiler/kinds/effectivity/audit";
+import { Scope } from "../../compiler/audit/scope";
 import { SnapshotChecks, type Snapshots, snapshotTables } from "./snapshots";
-import { structureChecks } from "./structure";
+import { structureChecks } from "../../compiler/audit/structure";
 
 export type AuditedTable = LoadedTable | Snapshots;
 

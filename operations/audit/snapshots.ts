@@ -9,7 +9,7 @@ import { id, join, list, objectId, sql, type Sql, text, unionAll } from "../../c
 import type { Bridge, Pit, SnapshotTable, Vault } from "../../compiler/vault";
 import { type Connection, records } from "../../syntax/connection";
 import type { Check } from "./check";
-import type { Scope } from "./scope";
+import type { Scope } from "../../compiler/audit/scope";
 
 /** One table of a PIT or bridge. */
 export interface Snapshots extends SnapshotTable {

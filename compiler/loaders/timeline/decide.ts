@@ -3,8 +3,8 @@ import { paragraphs, sql, type Part, type Sql } from "../../sql";
 import { reject } from "../bad-rows";
 import type { Load } from "../load";
 import { superseded } from "../warnings";
-import { judge } from "./judge";
-import { sift } from "./sift";
+import { judge } from "./load-rules";
+import { sift } from "./simple-changes";
 import type { StagedVersion, Timeline } from "./timeline";
 
 /** Holds where the row `v` of the verdicts is about a row of the batch. */

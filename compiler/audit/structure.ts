@@ -9,11 +9,11 @@ import {
   SEQUENCE,
   sequenceType,
   versionKey,
-} from "../../compiler/layout";
-import type { SeedPlan } from "../../compiler/plan";
-import { columnOf, countWhere, id, join, list, raw, sql, text } from "../../compiler/sql";
-import type { Hub, Link, LoadedTable, Satellite } from "../../compiler/vault";
-import type { Check } from "./check";
+} from "../layout";
+import type { SeedPlan } from "../plan";
+import { columnOf, countWhere, id, join, list, raw, sql, text } from "../sql";
+import type { Hub, Link, LoadedTable, Satellite } from "../vault";
+import type { Check } from "../../operations/audit/check";
 import type { Scope } from "./scope";
 
 export function structureChecks(scope: Scope, table: LoadedTable): Check[] {

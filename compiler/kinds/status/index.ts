@@ -1,11 +1,11 @@
 // A status satellite: the state is `I` or `D`.
-import { STATUS } from "../layout";
-import { columnOf, sql, text, type Sql } from "../sql";
-import type { Satellite } from "../vault";
-import type { Load } from "./load";
-import { presenceLoader } from "./presence";
-import { satelliteRows } from "./satellite-rows";
-import { storedVersions, versionRow } from "./timeline/rows";
+import { STATUS } from "../../layout";
+import { columnOf, sql, text, type Sql } from "../../sql";
+import type { Satellite } from "../../vault";
+import type { Load } from "../../loaders/load";
+import { presenceLoader } from "../../loaders/presence";
+import { satelliteRows } from "../../loaders/satellite-rows";
+import { storedVersions, versionRow } from "../../loaders/timeline/rows";
 
 export function statusLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite);

@@ -1,10 +1,10 @@
-import { DATE, TIMESTAMP_NTZ } from "../../syntax/data-types";
-import type { Context } from "../context";
-import { BEGINNING_OF_TIME, appliedColumn } from "../layout";
-import { columnOf, id, join, list, sql, unionAll, where, type Sql } from "../sql";
-import type { Hub, Pit, Satellite } from "../vault";
-import { SNAPSHOT_DATE, date } from "./calendar";
-import { SINCE, type Content, type Selection } from "./content";
+import { DATE, TIMESTAMP_NTZ } from "../../../syntax/data-types";
+import type { Context } from "../../context";
+import { BEGINNING_OF_TIME, appliedColumn } from "../../layout";
+import { columnOf, id, join, list, sql, unionAll, where, type Sql } from "../../sql";
+import type { Hub, Pit, Satellite } from "../../vault";
+import { SNAPSHOT_DATE, date } from "../../snapshots/calendar";
+import { SINCE, type Content, type Selection } from "../../snapshots/content";
 
 type Pointer<T> = Readonly<Record<"hashKey" | "applied" | "loaded", T>>;
 

@@ -1,8 +1,8 @@
-import { APPLIED_END, SEQUENCE } from "../layout";
-import type { Reference } from "../vault";
-import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "./attributes";
-import { columnsOf, loadedTable, type Scope } from "./scope";
-import type { Draft } from "./shape";
+import { APPLIED_END, SEQUENCE } from "../../layout";
+import type { Reference } from "../../vault";
+import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "../../model/attributes";
+import { columnsOf, loadedTable, type Scope } from "../../model/scope";
+import type { Draft } from "../../model/shape";
 
 /** Null if the source is unknown. */
 export function resolveReference(draft: Draft<"references">, scope: Scope): Reference | null {

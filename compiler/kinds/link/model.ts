@@ -1,11 +1,11 @@
-import type { Link, LinkKey, Source } from "../vault";
-import { declaredSources, inferHub, mayFeed } from "./hubs";
-import { Registry, readName, storedName } from "./identifiers";
-import { linkKey, sameLinkKey } from "./keys";
-import { isList } from "./places";
-import type { Path } from "./problems";
-import { columnsOf, loadedTable, orphanPolicy, type LinkEntry, type RoleEntry, type Scope } from "./scope";
-import type { Draft } from "./shape";
+import type { Link, LinkKey, Source } from "../../vault";
+import { declaredSources, inferHub, mayFeed } from "../hub/model";
+import { Registry, readName, storedName } from "../../model/identifiers";
+import { linkKey, sameLinkKey } from "../../model/keys";
+import { isList } from "../../model/places";
+import type { Path } from "../../model/problems";
+import { columnsOf, loadedTable, orphanPolicy, type LinkEntry, type RoleEntry, type Scope } from "../../model/scope";
+import type { Draft } from "../../model/shape";
 
 export function resolveLink(draft: Draft<"links">, scope: Scope): LinkEntry {
   const { path, given } = draft;

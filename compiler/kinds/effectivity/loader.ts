@@ -1,12 +1,12 @@
 // An effectivity satellite is a timeline per driving key, whose state is the one open link. So two are never open.
-import { DRIVING_KEY, END_DATE, END_OF_TIME, START_DATE, hasPartners } from "../layout";
-import { and, columnOf, list, sql, type Sql } from "../sql";
-import type { Satellite } from "../vault";
-import type { Load } from "./load";
-import { presenceLoader } from "./presence";
-import { isLive, satelliteRows, sequenceAssignment } from "./satellite-rows";
-import { storedVersions, timelineColumns } from "./timeline/rows";
-import { keysIn, type Timeline } from "./timeline/timeline";
+import { DRIVING_KEY, END_DATE, END_OF_TIME, START_DATE, hasPartners } from "../../layout";
+import { and, columnOf, list, sql, type Sql } from "../../sql";
+import type { Satellite } from "../../vault";
+import type { Load } from "../../loaders/load";
+import { presenceLoader } from "../../loaders/presence";
+import { isLive, satelliteRows, sequenceAssignment } from "../../loaders/satellite-rows";
+import { storedVersions, timelineColumns } from "../../loaders/timeline/rows";
+import { keysIn, type Timeline } from "../../loaders/timeline/timeline";
 
 export function effectivityLoader(load: Load, satellite: Satellite): string {
   const { drivingKey, keyIsUnknown, namesNoPartner } = roles(load, satellite);

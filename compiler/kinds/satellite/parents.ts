@@ -1,10 +1,10 @@
 // A satellite's hub or link, and where its source holds that parent's key.
-import type { Feed, HubKey, LinkKey, Parent } from "../vault";
-import { hubKey, hubKeyByName, linkKey } from "./keys";
-import { isList } from "./places";
-import type { HubEntry, LinkEntry, Scope } from "./scope";
-import type { Draft } from "./shape";
-import type { SourceEntry } from "./sources";
+import type { Feed, HubKey, LinkKey, Parent } from "../../vault";
+import { hubKey, hubKeyByName, linkKey } from "../../model/keys";
+import { isList } from "../../model/places";
+import type { HubEntry, LinkEntry, Scope } from "../../model/scope";
+import type { Draft } from "../../model/shape";
+import type { SourceEntry } from "../../model/sources";
 
 export function findParent(
   { label, path, given }: Draft<"satellites">,

@@ -1,16 +1,22 @@
 // A multi-active satellite: all rows of a key and instant are one version, and the hash of their hashdiffs the state.
-import { deliveryOrder } from "../layout";
-import { and, columnOf, countWhere, list, or, sql, unionAll, type Sql } from "../sql";
-import type { Satellite } from "../vault";
-import type { Load } from "./load";
-import { Payload } from "./payload";
-import { rehash } from "./rehash";
-import { isLive, satelliteRows } from "./satellite-rows";
-import { recordSightings, withSightings } from "./sightings";
-import { decide, ifChanged } from "./timeline/decide";
-import { reconcile } from "./timeline/reconcile";
-import { keysIn, verdictsTable, type Timeline } from "./timeline/timeline";
-import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
+import { deliveryOrder } from "../../layout";
+import { and, columnOf, countWhere, list, or, sql, unionAll, type Sql } from "../../sql";
+import type { Satellite } from "../../vault";
+import type { Load } from "../../loaders/load";
+import { Payload } from "../../loaders/payload";
+import { rehash } from "../../loaders/rehash";
+import { isLive, satelliteRows } from "../../loaders/satellite-rows";
+import { recordSightings, withSightings } from "../../loaders/sightings";
+import { decide, ifChanged } from "../../loaders/timeline/decide";
+import { reconcile } from "../../loaders/timeline/reconcile";
+import { keysIn, verdictsTable, type Timeline } from "../../loaders/timeline/timeline";
+import {
+  observedVersions,
+  storedVersions,
+  timelineColumns,
+  versionIdentity,
+  versionRow,
+} from "../../loaders/timeline/rows";
 
 export function setsLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite, { relevant: isLive(load) });

@@ -1,10 +1,10 @@
 // A status and an effectivity satellite of one source record the same deletes, so each can vouch for the other.
-import { appliedColumn, DRIVING_KEY, END_DATE, END_OF_TIME, STATUS } from "../../compiler/layout";
-import { sameHubKey, sameLinkKey } from "../../compiler/model/keys";
-import { columnOf, id, list, sql, type Sql } from "../../compiler/sql";
-import type { LoadedTable, Satellite } from "../../compiler/vault";
-import type { Check } from "./check";
-import type { Scope } from "./scope";
+import { appliedColumn, DRIVING_KEY, END_DATE, END_OF_TIME, STATUS } from "../../layout";
+import { sameHubKey, sameLinkKey } from "../../model/keys";
+import { columnOf, id, list, sql, type Sql } from "../../sql";
+import type { LoadedTable, Satellite } from "../../vault";
+import type { Check } from "../../../operations/audit/check";
+import type { Scope } from "../../audit/scope";
 
 /** For an effectivity satellite: a check against each status satellite of its link, or of the hub that drives it. */
 export function presenceChecks(scope: Scope, table: LoadedTable): Check[] {

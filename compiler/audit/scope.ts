@@ -1,9 +1,9 @@
-import type { TableFacts } from "../../compiler/deployment/manifest";
-import { Hashing } from "../../compiler/hashing";
-import { inVault } from "../../compiler/names";
-import type { Plan } from "../../compiler/plan";
-import { columnOf, join, objectId, sql, type Sql } from "../../compiler/sql";
-import type { LoadedTable, Vault } from "../../compiler/vault";
+import type { TableFacts } from "../deployment/manifest";
+import { Hashing } from "../hashing";
+import { inVault } from "../names";
+import type { Plan } from "../plan";
+import { columnOf, join, objectId, sql, type Sql } from "../sql";
+import type { LoadedTable, Vault } from "../vault";
 
 /** What all checks of one vault share. */
 export class Scope {

@@ -1,15 +1,15 @@
 // A reference table without history has one row per code. Its sightings are its timeline, so a replay undoes nothing.
-import { versionKey } from "../layout";
-import { columnOf, id, list, sql } from "../sql";
-import type { Reference } from "../vault";
-import type { Load } from "./load";
-import { Payload } from "./payload";
-import { readBack } from "./read-back";
-import { countedSightings, recordSightings, withSightings } from "./sightings";
-import { decide, ifChanged, isVerdictOn } from "./timeline/decide";
-import { keysIn, verdictsTable } from "./timeline/timeline";
-import { observedVersions, timelineColumns, versionRow } from "./timeline/rows";
-import { referenceRows } from "./versions";
+import { versionKey } from "../../layout";
+import { columnOf, id, list, sql } from "../../sql";
+import type { Reference } from "../../vault";
+import type { Load } from "../../loaders/load";
+import { Payload } from "../../loaders/payload";
+import { readBack } from "../../loaders/read-back";
+import { countedSightings, recordSightings, withSightings } from "../../loaders/sightings";
+import { decide, ifChanged, isVerdictOn } from "../../loaders/timeline/decide";
+import { keysIn, verdictsTable } from "../../loaders/timeline/timeline";
+import { observedVersions, timelineColumns, versionRow } from "../../loaders/timeline/rows";
+import { referenceRows } from "../../loaders/versions";
 
 export function lookupLoader(load: Load, reference: Reference): string {
   const { key, step, usable } = referenceRows(load, reference);

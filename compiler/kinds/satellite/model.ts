@@ -1,14 +1,14 @@
-import { APPLIED_END, END_DATE, SEQUENCE, START_DATE, STATUS, extractTime } from "../layout";
-import type { Role, Satellite, SatelliteKind } from "../vault";
-import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "./attributes";
-import { inferHub } from "./hubs";
-import { Registry, storedName } from "./identifiers";
-import { feedLink } from "./links";
+import { APPLIED_END, END_DATE, SEQUENCE, START_DATE, STATUS, extractTime } from "../../layout";
+import type { Role, Satellite, SatelliteKind } from "../../vault";
+import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "../../model/attributes";
+import { inferHub } from "../hub/model";
+import { Registry, storedName } from "../../model/identifiers";
+import { feedLink } from "../link/model";
 import { findParent, hubParent, linkParent } from "./parents";
-import { either } from "./problems";
-import { columnsOf, loadedTable, orphanPolicy, type LinkEntry, type Scope } from "./scope";
-import type { Draft } from "./shape";
-import type { SourceEntry } from "./sources";
+import { either } from "../../model/problems";
+import { columnsOf, loadedTable, orphanPolicy, type LinkEntry, type Scope } from "../../model/scope";
+import type { Draft } from "../../model/shape";
+import type { SourceEntry } from "../../model/sources";
 
 type Given = Draft<"satellites">["given"];
 

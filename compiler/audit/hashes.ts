@@ -1,11 +1,11 @@
 // Every stored hash is computed again from the stored values.
-import type { BusinessKey, NamedValue, Value } from "../../compiler/hashing";
-import { appliedColumn, payloadColumns, type Versioned } from "../../compiler/layout";
-import { and, columnOf, join, lines, list, or, sql, type Sql, text } from "../../compiler/sql";
-import type { Attribute, Hub, Link, LoadedTable } from "../../compiler/vault";
+import type { BusinessKey, NamedValue, Value } from "../hashing";
+import { appliedColumn, payloadColumns, type Versioned } from "../layout";
+import { and, columnOf, join, lines, list, or, sql, type Sql, text } from "../sql";
+import type { Attribute, Hub, Link, LoadedTable } from "../vault";
 import { TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
-import type { Check } from "./check";
-import type { Codes } from "./collision-codes";
+import type { Check } from "../../operations/audit/check";
+import type { Codes } from "../../operations/audit/collision-codes";
 import type { Scope } from "./scope";
 
 export function hashCheck(scope: Scope, table: LoadedTable, codes: Codes): Check {

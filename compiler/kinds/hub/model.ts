@@ -1,10 +1,10 @@
-import type { Feed, Hub, HubKey, LoadedTable, Source } from "../vault";
-import { Registry, readName } from "./identifiers";
-import { hubKey, sameHubKey } from "./keys";
-import type { Path } from "./problems";
-import { columnsOf, isDerived, loadedTable, tablePath, type HubEntry, type Scope } from "./scope";
-import type { Draft } from "./shape";
-import type { SourceEntry } from "./sources";
+import type { Feed, Hub, HubKey, LoadedTable, Source } from "../../vault";
+import { Registry, readName } from "../../model/identifiers";
+import { hubKey, sameHubKey } from "../../model/keys";
+import type { Path } from "../../model/problems";
+import { columnsOf, isDerived, loadedTable, tablePath, type HubEntry, type Scope } from "../../model/scope";
+import type { Draft } from "../../model/shape";
+import type { SourceEntry } from "../../model/sources";
 
 export function resolveHub(draft: Draft<"hubs">, scope: Scope): HubEntry {
   const { path, given } = draft;

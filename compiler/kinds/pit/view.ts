@@ -1,11 +1,11 @@
-import type { Context } from "../context";
-import { appliedColumn, payloadColumns } from "../layout";
-import { inVault, pitView } from "../names";
-import type { ViewPlan } from "../plan";
-import { and, id, lines, list, objectId, sql, type Sql } from "../sql";
-import type { Pit, Satellite } from "../vault";
-import { SNAPSHOT_DATE } from "./calendar";
-import { pointer } from "./pit";
+import type { Context } from "../../context";
+import { appliedColumn, payloadColumns } from "../../layout";
+import { inVault, pitView } from "../../names";
+import type { ViewPlan } from "../../plan";
+import { and, id, lines, list, objectId, sql, type Sql } from "../../sql";
+import type { Pit, Satellite } from "../../vault";
+import { SNAPSHOT_DATE } from "../../snapshots/calendar";
+import { pointer } from "./content";
 
 /** One name to select from: a PIT table with its hub's keys and its satellites' attributes. */
 export function planPitView(context: Context, pit: Pit, table: string): ViewPlan {

@@ -1,11 +1,11 @@
-import { DATE } from "../../syntax/data-types";
-import type { Context } from "../context";
-import { END_DATE, END_OF_TIME, appliedColumn } from "../layout";
-import { inVault } from "../names";
-import { and, id, join, lines, list, objectId, or, sql, unionAll, type Sql } from "../sql";
-import type { Bridge, BridgeStep, Satellite } from "../vault";
-import { SNAPSHOT_DATE } from "./calendar";
-import { SINCE, extreme, type Content, type Selection } from "./content";
+import { DATE } from "../../../syntax/data-types";
+import type { Context } from "../../context";
+import { END_DATE, END_OF_TIME, appliedColumn } from "../../layout";
+import { inVault } from "../../names";
+import { and, id, join, lines, list, objectId, or, sql, unionAll, type Sql } from "../../sql";
+import type { Bridge, BridgeStep, Satellite } from "../../vault";
+import { SNAPSHOT_DATE } from "../../snapshots/calendar";
+import { SINCE, extreme, type Content, type Selection } from "../../snapshots/content";
 
 export function bridgeContent(context: Context, bridge: Bridge): Content {
   const { path } = bridge;
