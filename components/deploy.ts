@@ -13,18 +13,18 @@ import { checkSourceTables } from "../compiler/deployment/source-tables";
 import { isError, type Problem } from "../compiler/model";
 import type { Plan } from "../compiler/plan";
 import type { Declaration, Outcome, Whole } from "./declaration";
-import type { Dress } from "./objects";
+import type { ToInput } from "./objects";
 import { valueOf } from "./outputs";
 import { createResources } from "./resources";
 
 export async function deploy(declaration: Declaration, whole: Whole): Promise<Outcome> {
   try {
-    const { deployment, dress } = await look(declaration, whole);
+    const { deployment, toInput } = await look(declaration, whole);
     const { findings } = deployment;
     const refusal = refusalOf(findings);
     if (refusal) throw refusal;
     await announce(deployment, whole.draft.warnings, declaration.component);
-    return { findings, resources: createResources(declaration, whole, deployment, dress) };
+    return { findings, resources: createResources(declaration, whole, deployment, toInput) };
   } catch (error) {
     const { message, stack } = error as Error;
     const known = error instanceof DeploymentRefused || error instanceof UnreadableAccount;
@@ -47,20 +47,20 @@ export async function abort({ name, component }: Declaration, reason: string): P
 async function look(
   declaration: Declaration,
   { draft, sketch }: Whole,
-): Promise<{ deployment: Deployment; dress: Dress }> {
+): Promise<{ deployment: Deployment; toInput: ToInput }> {
   const names = pulumi.all([...draft.outputs]);
   const values = await valueOf<string[]>(names);
   if (values) {
-    const dress: Dress = (await pulumi.isSecret(names)) ? (text) => pulumi.secret(text) : (text) => text;
+    const toInput: ToInput = (await pulumi.isSecret(names)) ? (text) => pulumi.secret(text) : (text) => text;
     const plan = values.length === 0 ? sketch : compile(await draft.resolve(values));
     const owner = await valueOf<string>(declaration.component.urn);
     const options = { owner, aliased: declaration.aliased, clock: Math.floor(Date.now() / 1000) };
-    const deployment = await throughProvider(checkAndPrepare(plan, options, declaration), declaration, dress);
-    if (deployment) return { deployment, dress };
+    const deployment = await throughProvider(checkAndPrepare(plan, options, declaration), declaration, toInput);
+    if (deployment) return { deployment, toInput };
   }
   // A preview that does not know the database or the provider yet can still show which resources there will be.
   const deployment = { ...assess(sketch, NOTHING_DEPLOYED), findings: [] };
-  return { deployment, dress: () => pulumi.runtime.unknownValue };
+  return { deployment, toInput: () => pulumi.runtime.unknownValue };
 }
 
 function* checkAndPrepare(plan: Plan, options: AssessOptions, { waits }: Declaration): Inquiry<Deployment> {
@@ -92,14 +92,14 @@ function asFinding(problem: Problem, early: boolean): Finding {
 async function throughProvider<Result>(
   inquiry: Inquiry<Result>,
   { name: vault, component }: Declaration,
-  dress: Dress,
+  toInput: ToInput,
 ): Promise<Result | undefined> {
   const options = { parent: component, protect: false };
   let step = inquiry.next();
   while (!step.done) {
     const answers = await Promise.all(
       step.value.map(({ name, query }) => {
-        const { queryResults } = Execute.get(`${vault}-live-${name}`, name, { query: dress(query) }, options);
+        const { queryResults } = Execute.get(`${vault}-live-${name}`, name, { query: toInput(query) }, options);
         return valueOf<Answer>(queryResults.apply((rows) => rows ?? []));
       }),
     );

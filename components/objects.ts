@@ -7,23 +7,26 @@ import type { ObjectName } from "../compiler/vault";
 import { quoteName } from "../syntax/quoting";
 
 /** Makes an input of text that may hold an output's value: secret if that is, and unknown while that is. */
-export type Dress = (text: string) => pulumi.Input<string>;
+export type ToInput = (text: string) => pulumi.Input<string>;
 
 const qualified = ({ database, schema, name }: ObjectName): string => quoteName(database, schema, name);
 
 /** An explicit name also makes every replacement delete first. */
-function located(dress: Dress, { database, schema, name }: ObjectName): Record<keyof ObjectName, pulumi.Input<string>> {
-  return { database: dress(database), schema, name };
+function located(
+  toInput: ToInput,
+  { database, schema, name }: ObjectName,
+): Record<keyof ObjectName, pulumi.Input<string>> {
+  return { database: toInput(database), schema, name };
 }
 
 export function warehouseArgs(
-  dress: Dress,
+  toInput: ToInput,
   { plan, comment }: Objects["warehouses"][number],
   found?: LiveObject,
 ): snowflake.WarehouseArgs {
   const { ENABLE_QUERY_ACCELERATION: accelerated, QUERY_ACCELERATION_MAX_SCALE_FACTOR: factor } = found?.settings ?? {};
   return {
-    name: dress(plan.name),
+    name: toInput(plan.name),
     warehouseSize: plan.size,
     maxConcurrencyLevel: plan.concurrency,
     autoSuspend: AUTO_SUSPEND_SECONDS,
@@ -31,18 +34,18 @@ export function warehouseArgs(
     enableQueryAcceleration: accelerated,
     queryAccelerationMaxScaleFactor: factor === undefined ? undefined : Number(factor),
     initiallySuspended: true,
-    comment: dress(comment),
+    comment: toInput(comment),
   };
 }
 
 export function viewArgs(
-  dress: Dress,
+  toInput: ToInput,
   { plan, statement }: Objects["views"][number],
   found?: Pick<LiveObject, "secure" | "tracked">,
 ): snowflake.ViewArgs {
   return {
-    ...located(dress, plan.name),
-    statement: dress(statement),
+    ...located(toInput, plan.name),
+    statement: toInput(statement),
     changeTracking: plan.changeTracking ? "true" : found?.tracked?.toString(),
     copyGrants: true,
     isSecure: found?.secure?.toString(),
@@ -51,14 +54,14 @@ export function viewArgs(
 }
 
 export function dynamicTableArgs(
-  dress: Dress,
+  toInput: ToInput,
   { plan, statement }: Objects["dynamicTables"][number],
 ): snowflake.DynamicTableArgs {
   return {
-    ...located(dress, plan.name),
-    query: dress(statement),
+    ...located(toInput, plan.name),
+    query: toInput(statement),
     targetLag: { maximumDuration: plan.targetLag },
-    warehouse: dress(plan.warehouse),
+    warehouse: toInput(plan.warehouse),
     orReplace: true,
     comment: plan.comment,
   };
@@ -66,39 +69,39 @@ export function dynamicTableArgs(
 
 type Stream = Objects["streams"][number];
 
-function streamArgs(dress: Dress, { plan, comment }: Stream): Omit<snowflake.StreamOnTableArgs, "table"> {
-  return { ...located(dress, plan.name), appendOnly: "true", comment: dress(comment) };
+function streamArgs(toInput: ToInput, { plan, comment }: Stream): Omit<snowflake.StreamOnTableArgs, "table"> {
+  return { ...located(toInput, plan.name), appendOnly: "true", comment: toInput(comment) };
 }
 
-export function streamOnViewArgs(dress: Dress, stream: Stream): snowflake.StreamOnViewArgs {
-  return { ...streamArgs(dress, stream), view: dress(qualified(stream.plan.on.name)), showInitialRows: "true" };
+export function streamOnViewArgs(toInput: ToInput, stream: Stream): snowflake.StreamOnViewArgs {
+  return { ...streamArgs(toInput, stream), view: toInput(qualified(stream.plan.on.name)), showInitialRows: "true" };
 }
 
-export function streamOnTableArgs(dress: Dress, stream: Stream): snowflake.StreamOnTableArgs {
-  return { ...streamArgs(dress, stream), table: dress(qualified(stream.plan.on.name)) };
+export function streamOnTableArgs(toInput: ToInput, stream: Stream): snowflake.StreamOnTableArgs {
+  return { ...streamArgs(toInput, stream), table: toInput(qualified(stream.plan.on.name)) };
 }
 
-export function taskArgs(dress: Dress, { plan, statement, comment }: Objects["tasks"][number]): snowflake.TaskArgs {
+export function taskArgs(toInput: ToInput, { plan, statement, comment }: Objects["tasks"][number]): snowflake.TaskArgs {
   const { compute, after, finalize, when, errorIntegration } = plan;
   const schedule = scheduleOf(plan);
-  const sibling = (name: string): pulumi.Input<string> => dress(qualified({ ...plan.name, name }));
+  const sibling = (name: string): pulumi.Input<string> => toInput(qualified({ ...plan.name, name }));
   return {
-    ...located(dress, plan.name),
-    sqlStatement: dress(statement),
+    ...located(toInput, plan.name),
+    sqlStatement: toInput(statement),
     // Only the gates start and stop a root: the provider would let half a graph run.
     started: plan.role !== "root",
     allowOverlappingExecution: plan.role === "root" ? "false" : undefined,
     afters: after.length > 0 ? after.map(sibling) : undefined,
     finalize: finalize && sibling(finalize),
     schedule: schedule && ("cron" in schedule ? { usingCron: schedule.cron } : { minutes: schedule.minutes }),
-    when: when && dress(when),
+    when: when && toInput(when),
     config: plan.config,
     ...(compute.kind === "serverless"
       ? { userTaskManagedInitialWarehouseSize: compute.size }
-      : { warehouse: dress(compute.name) }),
+      : { warehouse: toInput(compute.name) }),
     userTaskTimeoutMs: plan.timeoutMs,
     suspendTaskAfterNumFailures: plan.suspendAfterFailures,
-    errorIntegration: errorIntegration && dress(errorIntegration),
-    comment: dress(comment),
+    errorIntegration: errorIntegration && toInput(errorIntegration),
+    comment: toInput(comment),
   };
 }

@@ -10,7 +10,7 @@ import type { Deployment } from "../compiler/deployment";
 import { KEEP } from "../compiler/deployment/blocks";
 import { createRole, rolesOf } from "../compiler/deployment/grants";
 import { objectKey } from "../compiler/deployment/manifest";
-import * as steps from "../compiler/deployment/steps";
+import * as steps from "../compiler/deployment/step-sql";
 import type { Owner } from "../compiler/plan";
 import type { ObjectName } from "../compiler/vault";
 import type { Built, Declaration, Whole } from "./declaration";
@@ -38,9 +38,9 @@ export function createResources(
   declaration: Declaration,
   whole: Whole,
   deployment: Deployment,
-  dress: inputs.Dress,
+  toInput: inputs.ToInput,
 ): Built {
-  return new Builder(declaration, whole.dag, whole.waits, deployment, dress).build(whole.draft.outputs);
+  return new Builder(declaration, whole.dag, whole.waits, deployment, toInput).build(whole.draft.outputs);
 }
 
 class Builder {
@@ -54,21 +54,23 @@ class Builder {
     private readonly dag: VaultComponent,
     private readonly waits: Whole["waits"],
     private readonly deployment: Deployment,
-    private readonly dress: inputs.Dress,
+    private readonly toInput: inputs.ToInput,
   ) {
     this.vault = declaration.component;
     this.ignored = new IgnoredInputs(deployment);
   }
 
   build(outputs: readonly pulumi.Input<string>[]): Built {
-    const { deployment, dag, vault, dress } = this;
+    const { deployment, dag, vault, toInput } = this;
     const foundation = this.add(
       Execute,
       { name: "foundation", parent: vault, needs: [], deleteBeforeReplace: true },
       {
-        execute: dress(steps.foundationStep(deployment)),
+        execute: toInput(steps.foundationStep(deployment)),
         // Through this one input the whole vault depends on the resources that name its database and warehouses.
-        revert: pulumi.all([dress(steps.foundationRevert(deployment)), ...outputs]).apply(([revert]) => revert ?? KEEP),
+        revert: pulumi
+          .all([toInput(steps.foundationRevert(deployment)), ...outputs])
+          .apply(([revert]) => revert ?? KEEP),
       },
     );
     // It runs once, when the state is new: then whatever of the vault exists is not the state's.
@@ -99,7 +101,7 @@ class Builder {
   }
 
   private objects(first: Needs): Needs {
-    const { deployment, dress } = this;
+    const { deployment, toInput } = this;
     const { plan, objects, shared } = deployment;
     const at = (kind: string, { name, owner, reads = [] }: Planned): Site => ({
       name: `${kind}-${name.name}`,
@@ -116,7 +118,7 @@ class Builder {
       return this.add(
         Warehouse,
         { name, parent: this.vault, needs: first, ignoreChanges: this.ignored.warehouse(warehouse) },
-        inputs.warehouseArgs(dress, warehouse, deployment.live.objects.get(objectKey(warehouse.record))),
+        inputs.warehouseArgs(toInput, warehouse, deployment.live.objects.get(objectKey(warehouse.record))),
       );
     });
     const tables = deployment.tables.map((table) => {
@@ -144,7 +146,7 @@ class Builder {
       };
       return remember(
         table.plan,
-        this.add(DynamicTable, { ...site, ...options }, inputs.dynamicTableArgs(dress, table)),
+        this.add(DynamicTable, { ...site, ...options }, inputs.dynamicTableArgs(toInput, table)),
       );
     });
     const views = objects.views.map((view) => {
@@ -157,7 +159,7 @@ class Builder {
       };
       const found = deployment.live.objects.get(objectKey(view.record));
       const kept = found && { secure: found.secure, tracked: this.ignored.isTrackedByOthers(view) };
-      return remember(view.plan, this.add(View, site, inputs.viewArgs(dress, view, kept)));
+      return remember(view.plan, this.add(View, site, inputs.viewArgs(toInput, view, kept)));
     });
     const streams = objects.streams.map((stream) => {
       const { on, source } = stream.plan;
@@ -166,8 +168,8 @@ class Builder {
       return remember(
         stream.plan,
         on.kind === "view"
-          ? this.add(StreamOnView, site, inputs.streamOnViewArgs(dress, stream))
-          : this.add(StreamOnTable, site, inputs.streamOnTableArgs(dress, stream)),
+          ? this.add(StreamOnView, site, inputs.streamOnViewArgs(toInput, stream))
+          : this.add(StreamOnTable, site, inputs.streamOnTableArgs(toInput, stream)),
       );
     });
     return [...warehouses, ...tables, ...functions, ...dynamicTables, ...views, ...streams];
@@ -183,7 +185,11 @@ class Builder {
         const needs = [gate, ...first, ...[...after, finalize].flatMap((other) => made.get(other) ?? [])];
         const site = { name: `task-${name.name}`, parent: this.dag, needs, ignoreChanges: this.ignored.task(task) };
         const waits = roots ? this.waits?.all : undefined;
-        const resource = this.add(Task, { ...site, waits, ...REPLACED_BY_COMMENT }, inputs.taskArgs(this.dress, task));
+        const resource = this.add(
+          Task,
+          { ...site, waits, ...REPLACED_BY_COMMENT },
+          inputs.taskArgs(this.toInput, task),
+        );
         made.set(name.name, resource);
         this.byName.set(key(name), resource);
       }
@@ -222,7 +228,7 @@ class Builder {
   }
 
   private step(site: Site, execute: string, revert?: string): pulumi.Resource {
-    return this.add(Execute, site, { execute: this.dress(execute), revert: revert ? this.dress(revert) : KEEP });
+    return this.add(Execute, site, { execute: this.toInput(execute), revert: revert ? this.toInput(revert) : KEEP });
   }
 
   private add<Args>(

@@ -19,7 +19,7 @@ import { followRenames } from "./renames";
 import { cannotRewire } from "./rewiring";
 import { guardCounts, guardSizes } from "./sizes";
 import { assessSource, editionsOf, type SourceState } from "./source-edits";
-import { contentDigest } from "./steps";
+import { contentDigest } from "./step-sql";
 import { brokenStreams } from "./streams";
 import { assessTable, checkForeignTable, type TableState } from "./tables";
 

@@ -22,7 +22,7 @@ import {
 } from "./object-ddl";
 import { guardSizes } from "./sizes";
 import { sourceStatements } from "./source-steps";
-import { completion, inventory } from "./steps";
+import { completion, inventory } from "./step-sql";
 import { altersShape, changeDdl, createFoundation, createSchemas, tableDdl } from "./table-ddl";
 import { isBookkeeping, type TableState } from "./tables";
 

@@ -3,7 +3,7 @@ import { compile } from "../../compiler/compile";
 import { ask, prepare, refusalOf, type Deployment, type Finding } from "../../compiler/deployment";
 import * as ddl from "../../compiler/deployment/object-ddl";
 import { objectKey, type ObjectKey } from "../../compiler/deployment/manifest";
-import * as steps from "../../compiler/deployment/steps";
+import * as steps from "../../compiler/deployment/step-sql";
 import { checkModel, requireVault, type Model } from "../../compiler/model";
 import type { Plan } from "../../compiler/plan";
 import { LocalAccount } from "../../local";

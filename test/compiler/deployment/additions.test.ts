@@ -4,7 +4,7 @@ import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
 import type { Answer, Inquiry } from "../../../compiler/deployment/probes";
 import { guardProviderNames } from "../../../compiler/deployment/provider-names";
 import { guardCounts } from "../../../compiler/deployment/sizes";
-import { adoptionStep, gateStep } from "../../../compiler/deployment/steps";
+import { adoptionStep, gateStep } from "../../../compiler/deployment/step-sql";
 import { VIEW } from "../../../local/account/objects";
 import { records } from "../../../syntax/connection";
 import { freshDeployer, kappa, planOf, shop, type Edit } from "../../support/deployer";

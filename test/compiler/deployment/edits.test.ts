@@ -1,7 +1,7 @@
 // An edit of the model holds for the rows that arrive after it.
 import { assess } from "../../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
-import { activationStep, inventorySteps } from "../../../compiler/deployment/steps";
+import { activationStep, inventorySteps } from "../../../compiler/deployment/step-sql";
 import { readEditions } from "../../../compiler/deployment/source-edits";
 import { lineageOf } from "../../../compiler/lineage/build";
 import { lineageJson } from "../../../compiler/lineage/json";

@@ -1,6 +1,6 @@
 import { ask, assess, deploymentStatements, inspect, readDeployed, refusalOf } from "../../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
-import * as steps from "../../../compiler/deployment/steps";
+import * as steps from "../../../compiler/deployment/step-sql";
 import { sessionOn } from "../../support/account";
 import { freshDeployer, kappa, planOf, shop, SHOP_ROWS, type Edit } from "../../support/deployer";
 
