@@ -101,6 +101,7 @@ it("makes each component the parent of its resources", () => {
   };
   expect(childrenOf("VaultSatellite", "shop-profile")).toEqual([
     "table-SAT_PROFILE",
+    "table-TRK_SAT_PROFILE",
     "view-VC_SAT_PROFILE",
     "view-VH_SAT_PROFILE",
   ]);

@@ -28,6 +28,7 @@ export const PROVIDER_2_INPUTS: Record<string, Record<string, string>> = {
     ...PLACE,
     sqlStatement: "string!",
     started: "boolean!",
+    allowOverlappingExecution: "string",
     afters: "string[]",
     finalize: "string",
     schedule: "object",

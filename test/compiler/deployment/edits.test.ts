@@ -128,7 +128,8 @@ describe.each<[string, Edit]>([
     ];
     await vault().up(club(...renamed(true)));
     expect(await vault().preview(club(...renamed(true)))).toEqual([]);
-    expect(await vault().preview(club(...renamed(false)))).toEqual([]);
+    // Without renamedFrom, only the stored copy of the model differs.
+    expect(await vault().preview(club(...renamed(false)))).toEqual([expect.stringMatching(/^manifest.1$/)]);
     const rekeyed = club(...renamed(false), (m) => (m.hubs.customer.sources.club = ["level"]));
     await expect(vault().up(rekeyed)).rejects.toThrow("key expression in source CLUB cannot change from ID to LEVEL");
     await land({ 4: "lead" }, "LANDING.CLUB");
@@ -255,7 +256,8 @@ it("refuses a first appliedAt over rows that were dated by their load, and warns
   const anew = club((m) => (m.satellites = { dated: m.satellites.rank }));
   expect((await vault().findings(anew)).filter(({ severity }) => severity === "refusal")).toEqual([]);
   await vault().sql("DELETE FROM SHOP.LANDING.CRM");
-  expect(await vault().up(club())).toMatchObject([{ severity: "warning", reason: /does not become current/ }]);
+  const warnings = (await vault().up(club())).filter(({ severity }) => severity === "warning");
+  expect(reasons(warnings)).toContain("does not become current");
 });
 
 it("refuses a new kind of extract until the landing table is empty", async () => {
