@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { packageFile } from "../operations/installation";
-import { text } from "../local/values/sql";
+import { text } from "../common/duckdb-sql";
 import { dv, node, printRatio } from "./deployment/commands";
 
 const BYTES_PER_ROW = 108;

@@ -1,13 +1,19 @@
 // Usage: npm run bench [-- NAME[=SIZE]…]. Without a name it runs them all, which takes about 20 minutes on two cores.
 import { cpus, totalmem } from "node:os";
 import { inMemory } from "../operations/scenarios/in-memory";
-import type { Ground } from "../operations/scenarios/sandbox";
+import type { TestAccount } from "../operations/scenarios/sandbox";
 import { benchDeploy } from "./deploy";
 import { benchFleet } from "./fleet";
 import { benchLand } from "./land";
 import { benchCompiler, benchManyLoaders, benchWideHub } from "./large-vaults";
-import { FULL_SIZE, LOAD_BENCHMARKS, formatFigure, type Figure, type LoadBenchmark } from "./loads";
-import { benchStatements } from "./loads/statements";
+import {
+  FULL_SIZE,
+  LOAD_BENCHMARKS,
+  formatFigure,
+  type Figure,
+  type LoadBenchmark,
+} from "../operations/verify/benchmarks";
+import { benchStatements } from "./statements";
 import { Profile } from "./profile";
 import { benchStartup } from "./startup";
 
@@ -18,19 +24,19 @@ const print = (figure: Figure): void => console.log(formatFigure(figure));
 /** Follows a figure with the profile of the load that it is about. */
 function profiled(bench: LoadBenchmark): Benchmark {
   const profile = new Profile();
-  const ground = async (): Promise<Ground> => profile.watch(await inMemory());
+  const openAccount = async (): Promise<TestAccount> => profile.watch(await inMemory());
   const report = (figure: Figure): void => {
     print(figure);
     for (const line of profile.take()) console.log(line);
   };
-  return (keys = FULL_SIZE) => bench({ ground, keys, report });
+  return (keys = FULL_SIZE) => bench({ openAccount, keys, report });
 }
 
 const BENCHMARKS = new Map<string, Benchmark>([
   ["satellite", profiled(LOAD_BENCHMARKS.satellite)],
   ["keys", profiled(LOAD_BENCHMARKS.keys)],
   ["pit", profiled(LOAD_BENCHMARKS.pit)],
-  ["growth", (keys = FULL_SIZE) => LOAD_BENCHMARKS.growth({ ground: inMemory, keys, report: print })],
+  ["growth", (keys = FULL_SIZE) => LOAD_BENCHMARKS.growth({ openAccount: inMemory, keys, report: print })],
   ["statements", benchStatements],
   ["startup", benchStartup],
   ["land", benchLand],

@@ -13,7 +13,7 @@ export interface Flag {
   readonly most?: number;
 }
 
-/** A file in `commands/`. It returns the exit status, or nothing for 0, and throws a `CliError` to refuse. */
+/** A file in `commands/`. It returns the exit status, or nothing for 0, and throws a `OperationError` to refuse. */
 export interface CommandBody {
   run(context: Context, args: string[], options: never): Promise<unknown>;
 }

@@ -4,8 +4,8 @@ import type { Vault } from "../compiler/vault";
 import type { LocalAccount } from "../local";
 import type { Connection } from "../syntax/connection";
 import type { Output } from "./output";
-import { isServed } from "./snowflake/served";
-import type { Stack } from "./stack";
+import { isServed } from "../operations/snowflake/served";
+import type { Stack } from "../operations/stack";
 
 export interface CommonFlags {
   readonly model?: string;
@@ -36,7 +36,7 @@ export class Context {
     readonly out: Output,
   ) {}
 
-  readonly stack = once(async (): Promise<Stack> => (await import("./stack")).resolveStack(this.flags));
+  readonly stack = once(async (): Promise<Stack> => (await import("../operations/stack")).resolveStack(this.flags));
 
   /** The model file with all its problems. */
   readonly checked = once(async (): Promise<CheckedModel> =>
@@ -45,7 +45,9 @@ export class Context {
 
   /** The deployed vault, where that takes the place of a model file. */
   readonly deployedVault = once(async (): Promise<Vault | undefined> =>
-    this.flags.readsDeployed ? (await import("./deployed-model")).vaultInPlaceOfFile(this) : undefined,
+    this.flags.readsDeployed
+      ? (await import("../operations/stack/deployed-model")).vaultInPlaceOfFile(this)
+      : undefined,
   );
 
   /** The model. If it has errors, this rejects with all of them. */
@@ -65,7 +67,7 @@ export class Context {
     const [{ home }, { LocalAccount }, { accountDirectory, prepareHome }] = await Promise.all([
       this.stack(),
       import("../local"),
-      import("./stack/home"),
+      import("../operations/stack/home"),
     ]);
     prepareHome(home);
     return this.closeLater(
@@ -88,7 +90,7 @@ export class Context {
   private async signIn(): Promise<Connection> {
     const { target } = await this.stack();
     if (target.kind === "snowflake" || isServed()) {
-      return this.closeLater(await (await import("./snowflake")).connect(target));
+      return this.closeLater(await (await import("../operations/snowflake")).connect(target));
     }
     const { role, warehouse = (await import("../local")).DEFAULT_WAREHOUSE } = target;
     return this.closeLater((await this.localAccount()).connect({ role, warehouse }));

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { loadBundle } from "./bundle-loader";
-import { EXIT } from "../operations/errors";
+import { EXIT } from "./exit-status";
 
 // A reader such as `head` may leave early. The command still finishes its work, and keeps its exit status.
 for (const stream of [process.stdout, process.stderr]) {

@@ -2,7 +2,8 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import type { CommandBody, CommandSpec, Flag } from "./command";
 import { COMMANDS, VAULT } from "./command-table";
 import { Context } from "./context";
-import { describeFailure, EXIT, Interruption } from "../operations/errors";
+import { describeFailure, Interruption, UsageError } from "../operations/errors";
+import { EXIT } from "./exit-status";
 import { version } from "../operations/installation";
 import { Output, type Sink } from "./output";
 
@@ -18,7 +19,7 @@ export interface Terminal {
   readonly stderr: Sink;
 }
 
-export const serveProvider = async (): Promise<void> => (await import("../local/provider/plugin")).serve();
+export const serveProvider = async (): Promise<void> => (await import("../local")).serveProvider();
 
 /** Runs one command line, and gives its exit status. */
 export async function dv(argv: readonly string[], { stdout, stderr }: Terminal = process): Promise<number> {
@@ -92,10 +93,11 @@ function report(error: unknown, out: Output): number {
     out.result({ error: message }, "");
     return EXIT.usage;
   }
-  const { exitCode, message, details } = describeFailure(error);
+  const { message, details } = describeFailure(error);
   out.progress(`Error: ${message}`);
   out.result({ error: message, ...details }, "");
-  return exitCode;
+  if (error instanceof Interruption) return EXIT.interrupted;
+  return error instanceof UsageError ? EXIT.usage : EXIT.failed;
 }
 
 function toOption(flag: Flag): Option {

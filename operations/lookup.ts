@@ -1,6 +1,6 @@
 import { storedName } from "../compiler/model/identifiers";
 import { nearest } from "../compiler/model/problems";
-import { CliError } from "./errors";
+import { OperationError } from "./errors";
 import { listNames } from "./format";
 
 /** Finds what a user named on the command line. As in the model, case matters only inside double quotes. */
@@ -12,7 +12,9 @@ export function lookUp<T>(kind: string, given: string, known: readonly T[], name
   const names = known.flatMap((item) => namesOf(item).slice(0, 1));
   const near = nearest(given, names);
   const choice = names.length === 0 ? "There is none." : `Known: ${listNames(names, 20)}.`;
-  throw new CliError(`No ${kind} is named "${given}". ${near === undefined ? choice : `Did you mean "${near}"?`}`);
+  throw new OperationError(
+    `No ${kind} is named "${given}". ${near === undefined ? choice : `Did you mean "${near}"?`}`,
+  );
 }
 
 /** A source, hub or other part of the model, by its name. */

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { CliError, messageOf } from "../operations/errors";
+import { OperationError, messageOf } from "../operations/errors";
 import { FOLDERS } from "./addresses";
 import { SIGNATURE } from "./frame";
 
@@ -10,14 +10,16 @@ export function saveSite(directory: string, files: ReadonlyMap<string, string>):
     .map((file) => join(directory, file))
     .find((path) => existsSync(path) && !isOurs(path));
   if (foreign)
-    throw new CliError(`${foreign} was not written by dv docs, and would be replaced. Move it, or pass another --out.`);
+    throw new OperationError(
+      `${foreign} was not written by dv docs, and would be replaced. Move it, or pass another --out.`,
+    );
   try {
     for (const [file, content] of files) {
       mkdirSync(dirname(join(directory, file)), { recursive: true });
       writeFileSync(join(directory, file), content);
     }
   } catch (error) {
-    throw new CliError(`The site cannot be written to ${directory}: ${messageOf(error)}. Pass another --out.`);
+    throw new OperationError(`The site cannot be written to ${directory}: ${messageOf(error)}. Pass another --out.`);
   }
   for (const page of pagesIn(directory)) {
     if (!files.has(page) && isOurs(join(directory, page))) rmSync(join(directory, page));

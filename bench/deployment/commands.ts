@@ -2,7 +2,7 @@ import { deepStrictEqual } from "node:assert";
 import { execFileSync } from "node:child_process";
 import { packageFile } from "../../operations/installation";
 import { chunks } from "../../compiler/deployment/blocks";
-import { formatFigure } from "../loads";
+import { formatFigure } from "../../operations/verify/benchmarks";
 import { DATABASE, type Generated, ROWS } from "./models";
 
 export interface Timed {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { CustomResource } from "@pulumi/pulumi";
 import { Engine } from "../../cli/pulumi/engine";
 import { writeLauncher } from "../../cli/pulumi/environment";
-import { resolveStack } from "../../cli/stack";
+import { resolveStack } from "../../operations/stack";
 
 class Idle extends CustomResource {}
 

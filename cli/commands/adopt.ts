@@ -1,7 +1,8 @@
 import { adoptionStatements, ask, inspect } from "../../compiler/deployment";
 import { compareTables, type TableReport } from "../../operations/adopt/compare";
 import type { Context } from "../context";
-import { CliError, EXIT } from "../../operations/errors";
+import { OperationError } from "../../operations/errors";
+import { EXIT } from "../exit-status";
 import { count, indent, listNames } from "../../operations/format";
 
 export async function run(
@@ -16,7 +17,7 @@ export async function run(
   const { database, schemas } = plan.vault.settings;
   if (tables.every(({ status }) => status === "absent")) {
     const names = tables.map(({ table }) => table);
-    throw new CliError(
+    throw new OperationError(
       `${database}.${schemas.vault} has none of the model's tables (${listNames(names, 3)}). ` +
         "Point vault.database, vault.schemas.vault and vault.naming at the existing vault.",
     );

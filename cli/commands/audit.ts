@@ -1,17 +1,18 @@
 import { audit, auditedTables } from "../../operations/audit";
 import type { Finding } from "../../operations/audit/check";
 import type { Context } from "../context";
-import { deployedPlan } from "../deployed-model";
-import { CliError, EXIT } from "../../operations/errors";
+import { deployedPlan } from "../../operations/stack/deployed-model";
+import { OperationError } from "../../operations/errors";
+import { EXIT } from "../exit-status";
 import { lookUp } from "../../operations/lookup";
 import { count } from "../../operations/format";
-import { connectToVault } from "../vault-session";
+import { connectToVault } from "../../operations/vault-session";
 
 export async function run(context: Context, _args: string[], options: { table?: string[] }): Promise<number> {
   const { out } = context;
   const plan = await deployedPlan(context);
   const all = auditedTables(plan.vault);
-  if (all.length === 0) throw new CliError("The model has no table, so there is nothing to audit.");
+  if (all.length === 0) throw new OperationError("The model has no table, so there is nothing to audit.");
   const tables = [...new Set(options.table?.map((name) => lookUp("table", name, all, ({ table }) => [table])) ?? all)];
   const findings = await audit(await connectToVault(context), plan, tables, (table) =>
     out.activity(`[${tables.indexOf(table) + 1}/${tables.length}] ${table.table}`),

@@ -5,12 +5,12 @@ import type { Column, ObjectName, Source, Vault } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
 import { isTimestamp, TIMESTAMP_NTZ } from "../../syntax/data-types";
 import type { Context } from "../context";
-import { CliError, UsageError } from "../../operations/errors";
+import { OperationError, UsageError } from "../../operations/errors";
 import type { FileOptions } from "../../operations/files";
 import { fileFlagsIn, withDefaults } from "../file-flags";
 import { lookUpPart } from "../../operations/lookup";
 import { count } from "../../operations/format";
-import { conclude } from "../attend";
+import { conclude } from "../../operations/runs/follow";
 import { requireDeployedStaging, runOver, scratchTable } from "../../operations/runs/input";
 import { openForRuns, refuseIfNothingLoads } from "../../operations/runs/open";
 import { missingColumns } from "../../operations/sources/describe";
@@ -39,7 +39,7 @@ export async function run(context: Context, [name = "", file]: string[], options
 
   const open = await openForRuns(context);
   if (!open.graph.tasks.some((task) => task.source === source.name)) {
-    throw new CliError(`No deployed task loads from "${source.label}", so its rows would go nowhere.`);
+    throw new OperationError(`No deployed task loads from "${source.label}", so its rows would go nowhere.`);
   }
   const editions = await requireDeployedStaging(open.connection, plan, source);
   const rows =
@@ -55,7 +55,7 @@ function appliedColumn({ appliedAt, columns, label }: Source, given: string | un
   if (appliedAt && given !== undefined) throw new UsageError(`"${label}" has appliedAt, so leave out --applied-at.`);
   if (appliedAt) return undefined;
   if (given === undefined) {
-    throw new CliError(
+    throw new OperationError(
       `"${label}" has no appliedAt, so its old rows would count as the newest. Name the column that says when each ` +
         "was true with --applied-at, or give all of a file's rows one time: --applied-at as_of --set as_of=2020-01-31.",
     );
@@ -69,9 +69,9 @@ async function asStored(connection: Connection, table: ObjectName, { name }: Col
   const { columns, rows } = await connection.execute(String(query));
   const type = columns[0]?.type ?? TIMESTAMP_NTZ;
   if (type.kind !== "DATE" && !isTimestamp(type))
-    throw new CliError(`${name} is a ${type.kind}, not a date or a timestamp.`);
+    throw new OperationError(`${name} is a ${type.kind}, not a date or a timestamp.`);
   if (rows.length > 0)
-    throw new CliError(`${name} is null in some rows, so their place in time is unknown. Nothing was loaded.`);
+    throw new OperationError(`${name} is null in some rows, so their place in time is unknown. Nothing was loaded.`);
   return { name, type };
 }
 
@@ -85,9 +85,10 @@ async function existingTable(
   if (name === undefined || tooMany) throw new UsageError(`--table takes DATABASE.SCHEMA.TABLE, not "${written}".`);
   const table = { database, schema, name };
   const missing = await missingColumns(connection, table, columns);
-  if (!missing) throw new CliError(`Cannot read ${objectId(table)}: it does not exist, or this role may not see it.`);
+  if (!missing)
+    throw new OperationError(`Cannot read ${objectId(table)}: it does not exist, or this role may not see it.`);
   if (missing.length === 0) return table;
-  throw new CliError(`${objectId(table)} lacks ${missing.join(", ")}. Backload a view that has every column.`);
+  throw new OperationError(`${objectId(table)} lacks ${missing.join(", ")}. Backload a view that has every column.`);
 }
 
 /** The table is temporary, so it goes with the session. */

@@ -1,7 +1,7 @@
 import { formatProblem, isError, type Problem } from "../../compiler/model";
 import type { Vault } from "../../compiler/vault";
 import type { Context } from "../context";
-import { EXIT } from "../../operations/errors";
+import { EXIT } from "../exit-status";
 import { count } from "../../operations/format";
 import { type CheckOptions, checkWithSources } from "../../operations/sources/check";
 

@@ -6,7 +6,7 @@ import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
 import { requireVault } from "../../compiler/model";
 import type { Plan } from "../../compiler/plan";
 import type { Context } from "../context";
-import { differsFromDeployed, withTables } from "../deployed-model";
+import { differsFromDeployed, withTables } from "../../operations/stack/deployed-model";
 import { messageOf } from "../../operations/errors";
 import { count } from "../../operations/format";
 import { buildSite } from "../../site";

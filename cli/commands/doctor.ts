@@ -4,10 +4,11 @@ import { AccountChecks } from "../../operations/doctor/account";
 import { type Check, failed, ok } from "../../operations/doctor/check";
 import { Privileges } from "../../operations/doctor/privileges";
 import { checkNode, checkPulumi } from "../../operations/doctor/tools";
-import { describeFailure, EXIT } from "../../operations/errors";
+import { describeFailure } from "../../operations/errors";
+import { EXIT } from "../exit-status";
 import { count, indent } from "../../operations/format";
-import { readIdentity } from "../snowflake/identity";
-import { keepToPrimaryRole } from "../snowflake/primary-role";
+import { readIdentity } from "../../operations/snowflake/identity";
+import { keepToPrimaryRole } from "../../operations/snowflake/primary-role";
 
 const LABELS: Readonly<Record<Check["status"], string>> = { ok: "ok     ", warning: "warning", failed: "FAILED " };
 

@@ -1,16 +1,16 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import type { Context } from "../context";
-import { CliError } from "../../operations/errors";
+import { OperationError } from "../../operations/errors";
 import { Engine } from "../pulumi/engine";
 import { localEnvironment, provideLanguageHost, quoteForShell } from "../pulumi/environment";
-import { requirePulumi } from "../pulumi/install";
+import { requirePulumi } from "../../operations/pulumi/install";
 
 export async function run(context: Context): Promise<void> {
   const { out } = context;
   const stack = await context.stack();
   if (stack.target.kind !== "local") {
-    throw new CliError(`The stack ${stack.name} is on Snowflake. Pulumi needs nothing from dv to deploy it.`);
+    throw new OperationError(`The stack ${stack.name} is on Snowflake. Pulumi needs nothing from dv to deploy it.`);
   }
   const tell = (message: string): void => out.progress(message);
   const pulumi = await requirePulumi(tell);

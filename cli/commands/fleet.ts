@@ -1,13 +1,14 @@
 import type { CommandBody } from "../command";
 import type { Context } from "../context";
-import { EXIT, UsageError } from "../../operations/errors";
+import { UsageError } from "../../operations/errors";
+import { EXIT } from "../exit-status";
 import { refuseSharedNames } from "../fleet/collisions";
 import { type FleetAction, rollOut } from "../fleet/rollout";
 import { formatFleet } from "../fleet/summary";
 import { runForTenant } from "../fleet/tenant-process";
 import { lookUp } from "../../operations/lookup";
 import { count } from "../../operations/format";
-import { readTenants } from "../stack/tenants";
+import { readTenants } from "../../operations/stack/tenants";
 
 interface Options {
   readonly tenant?: readonly string[];

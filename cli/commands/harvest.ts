@@ -12,9 +12,9 @@ import {
   readHarvests,
 } from "../../components/harvest-file";
 import type { Context } from "../context";
-import { CliError, UsageError } from "../../operations/errors";
+import { OperationError, UsageError } from "../../operations/errors";
 import { count, formatTable, indent } from "../../operations/format";
-import { writeWhole } from "../write-whole";
+import { writeWhole } from "../../operations/write-whole";
 import { formatChange, layoutChanges } from "../../operations/sources/changes";
 import { LATEST } from "../../operations/sources/check";
 import { describeTable } from "../../operations/sources/describe";
@@ -70,7 +70,7 @@ function checkedId(id: string, harvests: readonly Harvest[]): string {
     );
   }
   if (harvests.some((harvest) => harvest.id === id))
-    throw new CliError(`A harvest with the id "${id}" exists already. Choose another.`);
+    throw new OperationError(`A harvest with the id "${id}" exists already. Choose another.`);
   return id;
 }
 
@@ -87,7 +87,7 @@ async function sourcesToHarvest(context: Context): Promise<ForeignSource[]> {
   if (problems.some(hidesTables)) throw new ModelError(problems.filter(hidesTables));
   const foreign = foreignSources(sources);
   if (foreign.length > 0) return foreign;
-  throw new CliError("No source has a `table`, so there is nothing to harvest. Landing tables follow the model.");
+  throw new OperationError("No source has a `table`, so there is nothing to harvest. Landing tables follow the model.");
 }
 
 async function readLayouts(context: Context): Promise<Layout[]> {
@@ -101,7 +101,7 @@ async function readLayouts(context: Context): Promise<Layout[]> {
     layouts.push({ source: source.name, table, columns });
   }
   if (layouts.some(({ columns }) => columns)) return layouts;
-  throw new CliError(
+  throw new OperationError(
     "None of the source tables was found, so nothing is saved. Check their names and the stack's role.",
   );
 }

@@ -1,13 +1,13 @@
 import type { Context } from "../context";
-import { deployedPlan } from "../deployed-model";
-import { CliError, UsageError } from "../../operations/errors";
+import { deployedPlan } from "../../operations/stack/deployed-model";
+import { OperationError, UsageError } from "../../operations/errors";
 import { lookUpPart } from "../../operations/lookup";
 import { count, oneLine } from "../../operations/format";
 import { readTime } from "../../operations/time";
 import { formatVersions, versionAsJson } from "../../operations/history/describe";
 import { type Moment, readTimeline, type Timeline } from "../../operations/history/read";
 import { collisionCodes } from "../../operations/vault-parts";
-import { connectToVault } from "../vault-session";
+import { connectToVault } from "../../operations/vault-session";
 
 export async function run(
   context: Context,
@@ -32,7 +32,7 @@ export async function run(
     if (timeline.inHub || versions.length > 0) timelines.push({ ...timeline, versions });
   }
   const key = oneLine(parts.join(", "));
-  if (timelines.length === 0) throw new CliError(`${hub.table} has no key ${key}.`);
+  if (timelines.length === 0) throw new OperationError(`${hub.table} has no key ${key}.`);
 
   const withChanges = moment.asOf === undefined;
   const versions = timelines.flatMap(({ collisionCode, versions }) =>

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { formatProblem } from "../../compiler/model";
 import { readModelFile } from "../../components/model-file";
 import type { Context } from "../context";
-import { CliError, messageOf } from "../../operations/errors";
+import { OperationError, messageOf } from "../../operations/errors";
 import type { FileOptions } from "../../operations/files";
 import { fileFlagsIn } from "../file-flags";
 import { Draft } from "../../operations/init/draft";
@@ -88,8 +88,10 @@ function shellWord(text: string): string {
   return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-function inTheWay(paths: readonly string[], fix: string): CliError {
-  return new CliError(`Nothing was written, since dv init overwrites no file, and found ${paths.join(", ")}. ${fix}`);
+function inTheWay(paths: readonly string[], fix: string): OperationError {
+  return new OperationError(
+    `Nothing was written, since dv init overwrites no file, and found ${paths.join(", ")}. ${fix}`,
+  );
 }
 
 function write(folder: string, files: Files): void {
@@ -101,6 +103,6 @@ function write(folder: string, files: Files): void {
       writeFileSync(join(folder, path), content, { flag: "wx" });
     }
   } catch (error) {
-    throw new CliError(`Cannot write the project to ${folder}: ${messageOf(error)}`);
+    throw new OperationError(`Cannot write the project to ${folder}: ${messageOf(error)}`);
   }
 }

@@ -4,7 +4,7 @@ import type { Source, TableOrigin, Vault } from "../../compiler/vault";
 import { type Connection, records } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../context";
-import { CliError } from "../../operations/errors";
+import { OperationError } from "../../operations/errors";
 import { type FileOptions, landFile } from "../../operations/files";
 import { withDefaults } from "../file-flags";
 import { lookUpPart } from "../../operations/lookup";
@@ -24,7 +24,7 @@ export async function run(context: Context, [name = "", file = ""]: string[], fl
   const connection = await context.connect();
   await checkDeployed(connection, origin, source);
   if (replace && (await isStreamed(connection, vault, source))) {
-    throw new CliError(
+    throw new OperationError(
       `--replace is refused: in Kappa mode, streams read ${source.label}, and its rows are only ever added. ` +
         "Leave out --replace; each row is loaded once.",
     );
@@ -42,11 +42,12 @@ export async function run(context: Context, [name = "", file = ""]: string[], fl
 }
 
 function landingTable({ label, origin }: Source, replace: boolean, isLocal: boolean): TableOrigin {
-  if (origin.kind === "query") throw new CliError(`${label} is derived from a query, so it has no table to land in.`);
+  if (origin.kind === "query")
+    throw new OperationError(`${label} is derived from a query, so it has no table to land in.`);
   // A sandbox has nobody else to fill such a table.
   if (origin.owned || (isLocal && !replace)) return origin;
   const action = isLocal ? "--replace would delete its rows" : "dv writes to it only on a local stack";
-  throw new CliError(`${label} reads ${origin.table.name}, which is somebody else's table: ${action}.`);
+  throw new OperationError(`${label} reads ${origin.table.name}, which is somebody else's table: ${action}.`);
 }
 
 /** The deployment may be in Kappa mode although the model, as it was read here, is not. */
@@ -65,5 +66,5 @@ async function checkDeployed(connection: Connection, { table, owned }: TableOrig
   if (missing?.length === 0) return;
   const problem = missing ? `has no column ${missing.join(", ")}` : "does not exist, or this role may not see it";
   const fix = owned ? "Run dv up first." : missing ? "Add it first." : "Create it first.";
-  throw new CliError(`The table ${objectId(table)} ${problem}. ${fix}`);
+  throw new OperationError(`The table ${objectId(table)} ${problem}. ${fix}`);
 }

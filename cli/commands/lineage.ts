@@ -14,8 +14,8 @@ import {
 } from "../../compiler/lineage";
 import { nearest } from "../../compiler/model/problems";
 import type { Context } from "../context";
-import { withTables } from "../deployed-model";
-import { CliError, UsageError } from "../../operations/errors";
+import { withTables } from "../../operations/stack/deployed-model";
+import { OperationError, UsageError } from "../../operations/errors";
 import { formatJson, formatTable, indent, oneLine } from "../../operations/format";
 
 interface Options {
@@ -55,7 +55,7 @@ function requireColumns(datasets: readonly Dataset[], name: string): LineageColu
     near === undefined
       ? "Write TABLE.COLUMN or SOURCE.COLUMN; dv lineage alone lists them."
       : `Did you mean "${near}"?`;
-  throw new CliError(`No column, table or source is named "${name}". ${fix}`);
+  throw new OperationError(`No column, table or source is named "${name}". ${fix}`);
 }
 
 function touchedBy(start: readonly LineageColumn[]): Dataset[] {

@@ -1,5 +1,5 @@
 import type { Context } from "../context";
-import { EXIT } from "../../operations/errors";
+import { EXIT } from "../exit-status";
 import { Deployment, formatReport } from "../pulumi/deployment";
 
 export async function run(context: Context, _args: string[], options: { expectNoChanges?: boolean }): Promise<number> {

@@ -9,7 +9,7 @@ import type { Settings } from "../../compiler/settings";
 import type { Connection } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../context";
-import { CliError, isMissing } from "../../operations/errors";
+import { OperationError, isMissing } from "../../operations/errors";
 import { count, indent } from "../../operations/format";
 
 type Table = readonly [schema: string, name: string];
@@ -19,16 +19,16 @@ export async function run(context: Context, _args: string[], { confirm }: { conf
   const { settings } = plan.vault;
   const { database } = settings;
   if (settings.ddl === "external") {
-    throw new CliError("With `ddl: external` the tables are somebody else's, so dv does not delete them.");
+    throw new OperationError("With `ddl: external` the tables are somebody else's, so dv does not delete them.");
   }
   const connection = await context.connect();
   if (await readDeployed(connection, settings)) {
-    throw new CliError(`The vault in ${database} is deployed. Run dv destroy first, and then dv purge.`);
+    throw new OperationError(`The vault in ${database} is deployed. Run dv destroy first, and then dv purge.`);
   }
   const tables = await ownTables(connection, plan);
   const labels = tables.map((table) => table.join("."));
   if (tables.length > 0 && confirm !== database) {
-    throw new CliError(
+    throw new OperationError(
       `This would delete ${count(tables.length, "table")} in ${database}, with every row:\n${indent(labels.join("\n"))}\n` +
         `Nothing was deleted. To go ahead, pass --confirm ${database}`,
     );

@@ -6,7 +6,7 @@ import { count } from "../../operations/format";
 import { formatCsv } from "../output/csv";
 import { saveFile } from "../output/file";
 import { type Filter, Quarantine, type QuarantinedRow } from "../../operations/quarantine/rows";
-import { connectToVault } from "../vault-session";
+import { connectToVault } from "../../operations/vault-session";
 
 interface Options extends Filter {
   readonly out?: string;

@@ -1,7 +1,7 @@
 import type { Context } from "../context";
 import { count, formatTable } from "../../operations/format";
 import { type Filter, Quarantine } from "../../operations/quarantine/rows";
-import { connectToVault } from "../vault-session";
+import { connectToVault } from "../../operations/vault-session";
 
 export async function run(context: Context, _args: string[], options: Filter & { limit: number }): Promise<void> {
   const quarantine = new Quarantine(await context.vault(), options);

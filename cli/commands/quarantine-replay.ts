@@ -1,5 +1,5 @@
 import type { Context } from "../context";
-import { EXIT } from "../../operations/errors";
+import { EXIT } from "../exit-status";
 import { count, formatTable } from "../../operations/format";
 import { replay, type Replayed } from "../../operations/quarantine/replay";
 import { type Filter, Quarantine, type Tally } from "../../operations/quarantine/rows";

@@ -1,8 +1,9 @@
 import type { Source, Vault } from "../../compiler/vault";
 import type { Context } from "../context";
-import { CliError, EXIT, UsageError } from "../../operations/errors";
+import { OperationError, UsageError } from "../../operations/errors";
+import { EXIT } from "../exit-status";
 import { lookUp, lookUpPart } from "../../operations/lookup";
-import { attend, conclude } from "../attend";
+import { attend, conclude } from "../../operations/runs/follow";
 import { requireDeployedStaging } from "../../operations/runs/input";
 import { openForRuns } from "../../operations/runs/open";
 import { describeLostStreams, readLostStreams } from "../../operations/runs/streams";
@@ -39,7 +40,7 @@ export async function run(context: Context, _args: string[], options: Options): 
 function derivedSource({ sources }: Vault, rebuild: string): Source {
   const source = lookUpPart("source", rebuild, sources);
   if (source.origin.kind === "query") return source;
-  throw new CliError(
+  throw new OperationError(
     `"${source.label}" has no query, so there is no rule to apply again. For old rows, use dv backload.`,
   );
 }

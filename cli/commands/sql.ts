@@ -4,10 +4,10 @@ import { decode } from "../../components/model-file";
 import { type Connection, type Result, SqlError } from "../../syntax/connection";
 import { splitStatements } from "../../syntax/statements";
 import type { Context } from "../context";
-import { CliError, UsageError } from "../../operations/errors";
+import { OperationError, UsageError } from "../../operations/errors";
 import type { Output } from "../output";
 import { count, excerpt, formatResult, jsonRows } from "../../operations/format";
-import { useVaultSchema } from "../vault-session";
+import { useVaultSchema } from "../../operations/vault-session";
 
 export async function run(context: Context, [given = ""]: string[]): Promise<void> {
   const { out } = context;
@@ -22,7 +22,9 @@ export async function run(context: Context, [given = ""]: string[]): Promise<voi
       if (!(error instanceof SqlError)) throw error;
       const where = statements.length > 1 && `${which} failed, and no later one was run: ${excerpt(statement, 100)}`;
       const isAboutName = /does not exist|current (database|schema)/.test(error.message);
-      throw new CliError([error.message, where, isAboutName && hint].filter(Boolean).join("\n"), { code: error.code });
+      throw new OperationError([error.message, where, isAboutName && hint].filter(Boolean).join("\n"), {
+        code: error.code,
+      });
     });
     if (index === statements.length - 1) printLast(out, result);
     else if (!out.json && !isAcknowledgement(result)) out.print(`${formatResult(result)}\n`);

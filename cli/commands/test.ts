@@ -3,7 +3,8 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Context } from "../context";
-import { CliError, EXIT } from "../../operations/errors";
+import { OperationError } from "../../operations/errors";
+import { EXIT } from "../exit-status";
 import { modelOptions } from "../model";
 import { indent, oneLine } from "../../operations/format";
 import { type Mode, readScenarios } from "../../operations/scenarios/file";
@@ -19,7 +20,7 @@ export async function run(context: Context, paths: string[], options: { mode?: M
   const stack = await context.stack();
   const cases = readScenarios(paths.flatMap(filesAt), existsSync(stack.modelFile) ? stack.modelFile : undefined);
   const chosen = cases.filter(({ name }) => name.toLowerCase().includes(options.case?.toLowerCase() ?? ""));
-  if (chosen.length === 0) throw new CliError(`No case has "${options.case}" in its name.`);
+  if (chosen.length === 0) throw new OperationError(`No case has "${options.case}" in its name.`);
 
   tuneForShortRun();
   const inTurn = pLimit(Math.min(availableParallelism(), MOST_AT_ONCE));
@@ -47,6 +48,6 @@ export async function run(context: Context, paths: string[], options: { mode?: M
 function filesAt(path: string): string[] {
   if (!existsSync(path) || !statSync(path).isDirectory()) return [path];
   const files = readdirSync(path).filter((name) => /\.(ya?ml|json)$/i.test(name));
-  if (files.length === 0) throw new CliError(`The folder ${path} holds no YAML or JSON file.`);
+  if (files.length === 0) throw new OperationError(`The folder ${path} holds no YAML or JSON file.`);
   return files.sort().map((name) => join(path, name));
 }

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import type { Context } from "../context";
-import { CliError, EXIT, messageOf } from "../../operations/errors";
+import { OperationError, messageOf } from "../../operations/errors";
+import { EXIT } from "../exit-status";
 import type { Output } from "../output";
 import { count } from "../../operations/format";
 import type { Case } from "../../operations/scenarios/file";
 import { STOP_SIGNALS } from "../signals";
-import { readIdentity } from "../snowflake/identity";
-import type { Benchmark } from "../../operations/verify/benchmarks";
+import { readIdentity } from "../../operations/snowflake/identity";
+import type { Benchmark } from "../../operations/verify/benchmarks/findings";
 import { readCases } from "../../operations/verify/cases";
 import { PROBES } from "../../operations/verify/probes";
 import type { Probe } from "../../operations/verify/probes/probe";
@@ -37,7 +38,7 @@ export async function run(context: Context, files: string[], options: Options): 
 
   const { version, ...names } = await readIdentity(await context.connect());
   if (!names.warehouse)
-    throw new CliError("The session has no warehouse. Name one that the role may use in snowflake:warehouse.");
+    throw new OperationError("The session has no warehouse. Name one that the role may use in snowflake:warehouse.");
   const scratch = new ScratchDatabase(() => context.connect(), names.warehouse);
   out.progress(announcement(checks, keys, scratch, names.role ?? "PUBLIC"));
   if (target.kind !== "local") await out.confirm("Go ahead?", options.yes);
@@ -74,14 +75,14 @@ async function chosenChecks(
   const { modelFile, variables } = await context.stack();
   const isWanted = (name: string): boolean => name.toLowerCase().includes(only.toLowerCase());
   const cases = readCases(files, existsSync(modelFile) ? modelFile : undefined, { variables });
-  const benchmarks = bench ? (await import("../../operations/verify/benchmarks")).BENCHMARKS : [];
+  const benchmarks = bench ? (await import("../../operations/verify/benchmarks/findings")).BENCHMARKS : [];
   const checks = {
     probes: PROBES.filter(({ rule }) => isWanted(rule)),
     cases: cases.filter(({ name }) => isWanted(name)),
     benchmarks: benchmarks.filter(({ name }) => isWanted(name)),
   };
   if (Object.values(checks).some((chosen) => chosen.length > 0)) return checks;
-  throw new CliError(`No check has "${only}" in its name.`);
+  throw new OperationError(`No check has "${only}" in its name.`);
 }
 
 function announcement(

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inUtilities } from "../../compiler/names";
-import { type FinishedRun, Scheduler } from "../../local/tasks";
 import type { Connection } from "../../syntax/connection";
 import type { Context } from "../context";
-import { CliError } from "../../operations/errors";
+import { OperationError } from "../../operations/errors";
 import { readDeployedGraph } from "../../operations/runs/deployed-graph";
 import { openForRuns } from "../../operations/runs/open";
 import { Runner } from "../../operations/runs/runner";
@@ -17,13 +16,13 @@ const PAUSES_PER_STREAM_CHECK = 20;
 export async function run(context: Context): Promise<void> {
   const { out } = context;
   if (!(await context.isLocal())) {
-    throw new CliError("Snowflake runs its own scheduler, so dv watch is for local stacks. See dv status.");
+    throw new OperationError("Snowflake runs its own scheduler, so dv watch is for local stacks. See dv status.");
   }
   const { connection, graph } = await openForRuns(context);
   const vault = await context.vault();
   const { database, schema, name } = inUtilities(vault.settings, graph.root.name);
   const isOurs = (root: readonly string[]): boolean => root[0] === database && root[1] === schema && root[2] === name;
-  const scheduler = new Scheduler((await context.localAccount()).core);
+  const scheduler = await (await context.localAccount()).scheduler();
 
   await stoppable(STOP_SIGNALS, async (stop) => {
     let told = "";
@@ -34,7 +33,7 @@ export async function run(context: Context): Promise<void> {
       if (outlook !== told) out.progress(outlook);
       told = outlook;
       for (const finished of await scheduler.runDue()) {
-        if (isOurs(finished.root)) await report(context, connection, finished);
+        if (isOurs(finished.root)) await report(context, connection, finished.groupId);
         else out.progress(`${finished.root.join(".")}: ${finished.error ?? finished.state.toLowerCase()}`);
       }
       if (pauses++ % PAUSES_PER_STREAM_CHECK === 0) {
@@ -55,10 +54,10 @@ function describeOutlook(root: { next?: Date } | undefined): string {
 }
 
 /** The graph is read afresh, since it may have been deployed again while we watched. */
-async function report(context: Context, connection: Connection, { groupId }: FinishedRun): Promise<void> {
+async function report(context: Context, connection: Connection, runId: string): Promise<void> {
   const plan = await context.plan();
   const runner = new Runner(connection, plan.vault.settings, await readDeployedGraph(connection, plan));
-  const run = await runner.look(groupId);
+  const run = await runner.reportOn(runId);
   if (context.out.json) context.out.verbatim(`${JSON.stringify(run)}\n`);
   else context.out.print(`${formatRun(run)}\n`);
 }

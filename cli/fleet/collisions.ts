@@ -2,9 +2,9 @@
 import { ModelError } from "../../compiler/model/problems";
 import type { Settings } from "../../compiler/settings";
 import { Context } from "../context";
-import { CliError } from "../../operations/errors";
+import { OperationError } from "../../operations/errors";
 import { Output } from "../output";
-import type { Tenant } from "../stack/tenants";
+import type { Tenant } from "../../operations/stack/tenants";
 
 const MOST_SHOWN = 10;
 const SILENT = { write: () => undefined };
@@ -34,7 +34,7 @@ export async function refuseSharedNames({ flags }: Context, tenants: readonly Te
     }
   }
   if (clashes.size === 0) return;
-  throw new CliError(
+  throw new OperationError(
     [
       "No two tenants may share an object:",
       ...[...clashes.values()].slice(0, MOST_SHOWN),

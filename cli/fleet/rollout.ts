@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { Tenant } from "../stack/tenants";
+import type { Tenant } from "../../operations/stack/tenants";
 
 export type FleetAction = "preview" | "up" | "run" | "status";
 

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { text } from "node:stream/consumers";
 import type { CommonFlags } from "../context";
 import { packageFile } from "../../operations/installation";
-import type { Tenant } from "../stack/tenants";
+import type { Tenant } from "../../operations/stack/tenants";
 import type { Outcome } from "./rollout";
 
 /**

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
-import { CliError, messageOf } from "../../operations/errors";
+import { OperationError, messageOf } from "../../operations/errors";
 
 /** Writes a result to the file that the user has named. */
 export function saveFile(file: string, content: string): void {
   try {
     writeFileSync(file, content);
   } catch (error) {
-    throw new CliError(`Cannot write ${file}: ${messageOf(error)}`);
+    throw new OperationError(`Cannot write ${file}: ${messageOf(error)}`);
   }
 }

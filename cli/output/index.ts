@@ -1,4 +1,4 @@
-import { CliError } from "../../operations/errors";
+import { OperationError } from "../../operations/errors";
 import { formatJson } from "../../operations/format/json";
 import { escapeControls, oneLine } from "../../operations/format/text";
 
@@ -55,7 +55,7 @@ export class Output {
   /** Returns only if the user agrees. `yes` is the command's `--yes`. */
   async confirm(question: string, yes: boolean | undefined): Promise<void> {
     if (yes) return;
-    if (!process.stdin.isTTY) throw new CliError("There is no terminal to ask on. Pass --yes to go ahead.");
+    if (!process.stdin.isTTY) throw new OperationError("There is no terminal to ask on. Pass --yes to go ahead.");
     const { createInterface } = await import("node:readline");
     this.write(this.stderr, "");
     const terminal = createInterface({ input: process.stdin, output: process.stderr });
@@ -64,7 +64,7 @@ export class Output {
       terminal.question(`${escapeControls(question)} [y/N] `, resolve);
     });
     terminal.close();
-    if (!/^y(es)?$/i.test(answer.trim())) throw new CliError("Cancelled. Nothing was changed.");
+    if (!/^y(es)?$/i.test(answer.trim())) throw new OperationError("Cancelled. Nothing was changed.");
   }
 
   private write(sink: Sink, text: string): void {

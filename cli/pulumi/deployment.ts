@@ -6,9 +6,9 @@ import { DataVault } from "../../components/data-vault";
 import { VAULT_RESOURCE } from "../../components/from-config";
 import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../context";
-import { CliError } from "../../operations/errors";
+import { OperationError } from "../../operations/errors";
 import { count } from "../../operations/format";
-import type { Stack } from "../stack";
+import type { Stack } from "../../operations/stack";
 import { type Change, describeChanges, describeStep, formatChanges, summarize } from "./changes";
 import { Engine, type Pass } from "./engine";
 import { type Diagnostic, kindOf, type Listener } from "./events";
@@ -95,8 +95,8 @@ export class Deployment {
   private report(pass: Pass, removing: string): Report {
     const { findings } = this;
     const refusal = refusalOf(findings);
-    if (refusal) throw new CliError(refusal.message, { refusals: refusal.findings });
-    if (pass.errors.length > 0) throw new CliError(explainErrors(pass));
+    if (refusal) throw new OperationError(refusal.message, { refusals: refusal.findings });
+    if (pass.errors.length > 0) throw new OperationError(explainErrors(pass));
     const isNotable = ({ severity, action, mended }: Finding): boolean =>
       severity === "loss" || (severity === "warning" && (action !== "drift" || !mended));
     return {
@@ -170,7 +170,7 @@ function refuseForeignResources(stack: Stack, resources: readonly StoredResource
     urn.endsWith(`::datavault:index:DataVault::${VAULT_RESOURCE}`);
   const foreign = resources.find((resource) => !isOurs(resource));
   if (!foreign) return;
-  throw new CliError(
+  throw new OperationError(
     `The stack ${stack.name} holds more than the model's vault, such as ${foreign.type} "${foreign.urn.split("::").at(-1)}". ` +
       "dv would remove that, so deploy this stack with pulumi itself.",
   );

@@ -7,12 +7,12 @@ import {
   type PulumiFn,
   Stack as PulumiStack,
 } from "@pulumi/pulumi/automation";
-import { CliError, Interruption } from "../../operations/errors";
-import { providerSignIn, resolveCredentials } from "../snowflake/sign-in";
-import type { Stack } from "../stack";
+import { OperationError, Interruption } from "../../operations/errors";
+import { providerSignIn, resolveCredentials } from "../../operations/snowflake/sign-in";
+import type { Stack } from "../../operations/stack";
 import { readEventsWhole } from "./event-log";
 import { type Diagnostic, type Listener, PassRecord, type Step } from "./events";
-import { explainCommandError } from "./failure";
+import { explainCommandError } from "../../operations/pulumi/failure";
 import { ensureLocalState, forgetLocalState, savesOnlyAtEnd } from "./local-state";
 import { awaitLock, removeLocks } from "./locks";
 import { settlePendingOperations, type StoredResource, storedResources } from "./state";
@@ -64,7 +64,7 @@ export class Engine {
     const pulumi = await select()
       .catch(() => sleep(1000).then(select))
       .catch((error: unknown) => {
-        throw new CliError(`Cannot open the Pulumi stack ${stack.name}: ${explainCommandError(error)}`);
+        throw new OperationError(`Cannot open the Pulumi stack ${stack.name}: ${explainCommandError(error)}`);
       });
     // After each update the Automation API starts the CLI three more times, for outputs and history that we never read.
     pulumi.outputs = async () => ({});
@@ -117,7 +117,9 @@ export class Engine {
     const unsaved = savesOnlyAtEnd(stack);
     if (staleLocks.length > 0) {
       if (unsaved && command === "destroy") {
-        throw new CliError("The last deployment was killed before it saved its state. Run dv up, and then dv destroy.");
+        throw new OperationError(
+          "The last deployment was killed before it saved its state. Run dv up, and then dv destroy.",
+        );
       }
       listener.tell(INTERRUPTED);
       // With no state, the vault finds its objects by their manifest and takes them over, as after any loss of state.
@@ -148,7 +150,7 @@ export class Engine {
     try {
       await run({ onEvent: record.add, signal: interruption.signal, color: "never" });
     } catch (error) {
-      if (error instanceof CliError) throw error;
+      if (error instanceof OperationError) throw error;
       if (interrupted) throw new Interruption("Stopped. The next dv up goes on from here.");
       if (record.errors.length === 0) record.errors.push({ message: explainCommandError(error) });
     } finally {

@@ -1,16 +1,15 @@
 // The variables and launchers with which the Pulumi CLI reaches the right target.
 import { mkdirSync, realpathSync, rmSync } from "node:fs";
-import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { ACCOUNT_VARIABLE, PLUGIN_VARIABLE, SERVE_PORT_VARIABLE } from "../../syntax/local-stack";
-import { CliError } from "../../operations/errors";
+import { OperationError } from "../../operations/errors";
 import { packageFile } from "../../operations/installation";
-import { isServed } from "../snowflake/served";
-import { stateDirectory } from "../stack/home";
-import type { LocalTarget, Stack } from "../stack";
-import { writeWhole } from "../write-whole";
-import { findProgram, isProgram } from "./install";
-
-export type Environment = Record<string, string | undefined>;
+import { isServed } from "../../operations/snowflake/served";
+import { stateDirectory } from "../../operations/stack/home";
+import type { LocalTarget, Stack } from "../../operations/stack";
+import { writeWhole } from "../../operations/write-whole";
+import { cleanPath, type Environment } from "../../operations/pulumi/environment";
+import { findProgram, isProgram } from "../../operations/pulumi/install";
 
 export const quoteForShell = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
@@ -24,16 +23,11 @@ export function writeLauncher(directory: string, name: string, script: string): 
   }
 }
 
-/** `PATH` without what an earlier `dv env` put on it. */
-function cleanPath(): string[] {
-  return (process.env.PATH ?? "").split(delimiter).filter((entry) => basename(dirname(entry)) !== ".dv");
-}
-
 /** What Pulumi needs for a local stack: the stand-in provider, state in `.dv`, and no login or passphrase. */
 export function localEnvironment({ home }: Stack, target: LocalTarget, pulumi: string): Environment {
   const launchers = join(home, "bin");
   if (launchers.includes(delimiter)) {
-    throw new CliError(
+    throw new OperationError(
       `${launchers} cannot go on PATH, since it has a "${delimiter}". Move the model to a folder without.`,
     );
   }
@@ -57,23 +51,16 @@ function realPlugin(): Environment {
   const named = process.env[PLUGIN_VARIABLE];
   if (!named) return {};
   if (!isProgram(named)) {
-    throw new CliError(
+    throw new OperationError(
       `${PLUGIN_VARIABLE} must name the program pulumi-resource-snowflake, and ${named} is no program.`,
     );
   }
   if (!isServed()) {
-    throw new CliError(
+    throw new OperationError(
       `${PLUGIN_VARIABLE} needs a server. Start dv serve, and set ${SERVE_PORT_VARIABLE} to its port.`,
     );
   }
   return { [PLUGIN_VARIABLE]: resolve(named) };
-}
-
-/** For a Snowflake stack, takes back what `dv env` may have set in this shell. */
-export function snowflakeEnvironment(): Environment {
-  const local = ["PULUMI_BACKEND_URL", "PULUMI_HOME", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", ACCOUNT_VARIABLE];
-  const undone = process.env[ACCOUNT_VARIABLE] ? local.map((name) => [name, undefined]) : [];
-  return { PATH: cleanPath().join(delimiter), PULUMI_SKIP_UPDATE_CHECK: "true", ...Object.fromEntries(undone) };
 }
 
 /** Some builds of the Pulumi CLI come without the host that runs Node.js programs. Plain `pulumi up` needs one. */

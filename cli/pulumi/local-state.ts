@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import type { Stack } from "../stack";
-import { stateDirectory } from "../stack/home";
-import { writeIfMissing, writeWhole } from "../write-whole";
+import type { Stack } from "../../operations/stack";
+import { stateDirectory } from "../../operations/stack/home";
+import { writeIfMissing, writeWhole } from "../../operations/write-whole";
 import { projectName } from "./workspace";
 
 /** A state without resources is smaller than this, and one with the smallest vault is far larger. */

@@ -2,9 +2,9 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CliError } from "../../operations/errors";
-import type { Stack } from "../stack";
-import { stateDirectory } from "../stack/home";
+import { OperationError } from "../../operations/errors";
+import type { Stack } from "../../operations/stack";
+import { stateDirectory } from "../../operations/stack/home";
 import { projectName } from "./workspace";
 
 const POLL_MS = 200;
@@ -32,7 +32,7 @@ export async function awaitLock(stack: Stack, tell: (message: string) => void): 
     if (!held) return locks.map(({ file }) => file);
     if (waited === 0) tell(`Waiting for process ${held.pid}, which is deploying the stack ${stack.name}.`);
     if (waited > seconds * 1000) {
-      throw new CliError(
+      throw new OperationError(
         `The stack ${stack.name} is still being deployed by process ${held.pid} after ${seconds} s. ` +
           `Let it finish, then try again. If there is no such deployment, delete ${held.file}.`,
       );

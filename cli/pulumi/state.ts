@@ -1,5 +1,5 @@
 import type { Stack as PulumiStack } from "@pulumi/pulumi/automation";
-import { RESOURCE_TYPES } from "../../local/provider/resources";
+import { resourceTypes } from "../../local";
 
 /** A resource as Pulumi's state holds it. */
 export interface StoredResource {
@@ -33,7 +33,7 @@ export async function settlePendingOperations(stack: PulumiStack): Promise<void>
   if (!state?.pending_operations?.length) return;
   const resources = (state.resources ??= []);
   for (const { type, resource } of state.pending_operations) {
-    const definition = RESOURCE_TYPES.get(resource.type);
+    const definition = (await resourceTypes()).get(resource.type);
     if (type !== "creating" || !definition?.autoNamed) continue;
     const entered = { ...resource, id: definition.id(resource.inputs ?? {}), outputs: resource.inputs };
     const known = resources.findIndex(({ urn }) => urn === resource.urn);

@@ -1,13 +1,14 @@
-import { readFileSync, realpathSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { LocalWorkspace, PulumiCommand } from "@pulumi/pulumi/automation";
+import { readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { LocalWorkspace } from "@pulumi/pulumi/automation";
 import { Document, parse, parseDocument, stringify } from "yaml";
 import { LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
-import type { ProviderSignIn } from "../snowflake/sign-in";
-import { prepareHome, type Stack } from "../stack";
-import { fileUrl, localEnvironment, snowflakeEnvironment } from "./environment";
-import { writeWhole } from "../write-whole";
-import { requirePulumi } from "./install";
+import type { ProviderSignIn } from "../../operations/snowflake/sign-in";
+import { prepareHome, type Stack } from "../../operations/stack";
+import { fileUrl, localEnvironment } from "./environment";
+import { snowflakeEnvironment } from "../../operations/pulumi/environment";
+import { writeWhole } from "../../operations/write-whole";
+import { commandAt, requirePulumi } from "../../operations/pulumi/install";
 
 /** The project of a model file that has no `Pulumi.yaml`. */
 const DEFAULT_PROJECT = "datavault";
@@ -43,12 +44,6 @@ export async function openWorkspace(
     pulumiCommand: await commandAt(pulumi),
     envVars: environment as Record<string, string>,
   });
-}
-
-/** The Automation API takes either the CLI on `PATH` or the folder above a `bin`. */
-export function commandAt(pulumi: string): Promise<PulumiCommand> {
-  const inBin = [pulumi, realpathSync(pulumi)].find((path) => /[\\/]bin$/.test(dirname(path)));
-  return PulumiCommand.get({ root: inBin && dirname(dirname(inBin)) });
 }
 
 function projectSettings(stack: Stack, withheld: readonly string[]): Record<string, unknown> {

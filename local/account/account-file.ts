@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, linkSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { text } from "../values/sql";
+import { text } from "../../common/duckdb-sql";
 import { Catalog, keyOf, type CatalogChange, type CatalogObject } from "./catalog";
 import { HISTORY_TABLE } from "./history";
 import type { Lockable } from "./lease";

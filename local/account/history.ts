@@ -1,4 +1,4 @@
-import { text } from "../values/sql";
+import { text } from "../../common/duckdb-sql";
 import type { Account } from "./extension";
 import type { Store } from "./store";
 

@@ -2,7 +2,7 @@ import type { Result } from "../../syntax/connection";
 import { isSemiStructured, VARCHAR, type DataType } from "../../syntax/data-types";
 import type { RelationColumn } from "../query";
 import { callFunction, cast, fromCell, type ValueContext } from "../values";
-import { text } from "../values/sql";
+import { text } from "../../common/duckdb-sql";
 
 /** Cells do not depend on a session's formats. */
 const DEFAULTS: ValueContext = { parameters: new Map(), now: new Date(0) };

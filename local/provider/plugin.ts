@@ -1,6 +1,7 @@
 // `pulumi-resource-snowflake` of a local stack as a process: the stand-in, or a relay to the real plugin.
 import { Server, ServerCredentials, ServerInterceptingCall, type ServerInterceptor } from "@grpc/grpc-js";
-import type { LocalAccount } from "../index";
+import { DEFAULT_WAREHOUSE } from "../account/objects";
+import { LocalAccount } from "../local-account";
 import { localSettings } from "./config";
 import { RESOURCE_PROVIDER } from "./protocol";
 import { Provider } from "./provider";
@@ -18,9 +19,8 @@ function configure(config: Properties): Provider {
   const { directory, role, warehouse, features } = localSettings(config);
   const connect = async (): Promise<Connection> => {
     // After a refresh the engine starts a second plugin, which may never need the account.
-    const local = await import("../index");
-    account ??= local.LocalAccount.open(directory);
-    return (await account).connect({ role, warehouse: warehouse ?? local.DEFAULT_WAREHOUSE });
+    account ??= LocalAccount.open(directory);
+    return (await account).connect({ role, warehouse: warehouse ?? DEFAULT_WAREHOUSE });
   };
   return new Provider(connect, features);
 }

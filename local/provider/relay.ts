@@ -1,5 +1,6 @@
 // Runs a local stack on the real provider. Its plugin never sees the stack's config, the config that the state holds,
 // or the user's environment and home: it is told of `dv serve` on 127.0.0.1, and of nothing else.
+import { DEFAULT_WAREHOUSE } from "../account/objects";
 import { spawn } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
@@ -64,7 +65,6 @@ export function relayTo(program: string): [ServiceDefinition, UntypedServiceImpl
 
 async function servedConfig(config: Properties): Promise<Properties> {
   const { role, warehouse, features } = localSettings(config);
-  const { DEFAULT_WAREHOUSE } = await import("../index");
   return {
     ...servedSignIn(process.env),
     organizationName: "local",

@@ -3,12 +3,12 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { gunzipSync } from "node:zlib";
 import { prettifyError, ZodError } from "zod";
-import type { LocalAccount } from "..";
+import type { LocalAccount } from "../local-account";
 import { toSqlError } from "../values";
 import { Protocol, type ProtocolOptions, type Request } from "./protocol";
 import { refusal } from "./replies";
 
-export const HOST = "127.0.0.1";
+const HOST = "127.0.0.1";
 const LARGEST_REQUEST = 64 * 1024 * 1024;
 const SWEEP_MILLISECONDS = 10_000;
 
@@ -18,6 +18,7 @@ export interface ServerOptions extends ProtocolOptions {
 }
 
 export interface Server {
+  readonly host: string;
   readonly port: number;
   /** Ends every session. The account stays open. */
   close(): Promise<void>;
@@ -45,6 +46,7 @@ export async function serve(account: LocalAccount, options: ServerOptions): Prom
   await once(server.listen(options.port, HOST), "listening");
   const sweeper = setInterval(() => void protocol.endIdleSessions().catch(() => undefined), SWEEP_MILLISECONDS).unref();
   return {
+    host: HOST,
     port: (server.address() as AddressInfo).port,
     async close() {
       clearInterval(sweeper);

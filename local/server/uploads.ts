@@ -4,7 +4,7 @@ import { Cursor } from "../../syntax/cursor";
 import { quoteText } from "../../syntax/quoting";
 import type { Session } from "../account/extension";
 import { flag, oneOf, readSettings, whole } from "../account/settings";
-import { makeScratch, type Scratch } from "../stages/scratch";
+import { makeScratch, type Scratch } from "../../common/scratch-folder";
 import { readAddress } from "../stages/user-stage";
 import { type Reply, success } from "./replies";
 

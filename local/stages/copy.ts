@@ -22,7 +22,7 @@ import { Translation } from "../account/translation";
 import { insertRows } from "../account/writes";
 import { type Relation, translateExpression } from "../query";
 import { cast, NULL, type Typed } from "../values";
-import { text } from "../values/sql";
+import { text } from "../../common/duckdb-sql";
 import { inLittleMemory } from "./memory";
 import { readLocation, readOptions, type StagedFile, stageOf } from "./user-stage";
 

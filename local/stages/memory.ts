@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import type { Store } from "../account/store";
-import { text } from "../values/sql";
+import { text } from "../../common/duckdb-sql";
 import type { StagedFile } from "./user-stage";
 
 const MEGABYTE = 1024 * 1024;

@@ -5,7 +5,7 @@ import { SqlError } from "../../syntax/connection";
 import type { Cursor } from "../../syntax/cursor";
 import { notSupported } from "../account/errors";
 import type { Account } from "../account/extension";
-import { makeScratch, type Scratch } from "./scratch";
+import { makeScratch, type Scratch } from "../../common/scratch-folder";
 
 export interface StagedFile {
   /** Its path within the stage. */

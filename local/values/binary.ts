@@ -1,5 +1,5 @@
 import { compilationError, raiseAbout } from "./errors";
-import { once } from "./sql";
+import { once } from "../../common/duckdb-sql";
 
 function encodingOf(format: string): string {
   const encoding = format.toUpperCase().replace("UTF-8", "UTF8");

@@ -17,7 +17,7 @@ import { fromCell } from "./literals";
 import { formatNumber, parseFormatted } from "./numbers/format-models";
 import { floatText, minimalNumberText, numberText, parseNumber, scientificText } from "./numbers/text";
 import { parameter } from "./parameters";
-import { once, text } from "./sql";
+import { once, text } from "../../common/duckdb-sql";
 import { formatTemporal } from "./time/format";
 import { parseIso, parseTemporal } from "./time/parse";
 import { adjust, fromInstant, fromWallClock, instant, sessionZone, wallClock } from "./time/zones";

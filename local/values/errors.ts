@@ -1,6 +1,6 @@
 import { SqlError } from "../../syntax/connection";
 import { formatDataType } from "../../syntax/data-types";
-import { text } from "./sql";
+import { text } from "../../common/duckdb-sql";
 import type { Typed } from "./typed";
 
 export function compilationError(problem: string, code = "001003", sqlState = "42000"): SqlError {

@@ -1,7 +1,7 @@
 import type { Cell } from "../../syntax/connection";
 import { BOOLEAN, type DataType, FLOAT, isSemiStructured, VARCHAR } from "../../syntax/data-types";
 import { readJson } from "./json/parse";
-import { text } from "./sql";
+import { text } from "../../common/duckdb-sql";
 import { readTemporal } from "./time/parse";
 import { storageType, type Typed } from "./typed";
 

@@ -4,7 +4,7 @@ import { invalidArguments } from "./errors";
 import { fromCell, NULL } from "./literals";
 import { arithmetic, numeric } from "./numbers/arithmetic";
 import { matchesWhole } from "./regex";
-import { balanced } from "./sql";
+import { balanced } from "../../common/duckdb-sql";
 import { dateArithmetic } from "./time/arithmetic";
 import { comparable, sortable, type Typed, type ValueContext } from "./typed";
 

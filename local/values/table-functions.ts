@@ -6,7 +6,7 @@ import { splitText } from "./functions/text";
 import { atPath } from "./json/paths";
 import { decode, encode, isObject, type Stored, UNDEFINED } from "./json/stored";
 import { routine } from "./routines";
-import { once, text } from "./sql";
+import { once, text } from "../../common/duckdb-sql";
 import { storageType, type Typed, type ValueContext } from "./typed";
 
 /** A SELECT to put in a lateral join. Its columns have these names. */

@@ -1,7 +1,7 @@
 import type { Cell } from "../../syntax/connection";
 import type { DataType, TypeKind } from "../../syntax/data-types";
 import { MARK } from "./json/stored";
-import { once, unlessNull } from "./sql";
+import { once, unlessNull } from "../../common/duckdb-sql";
 
 /** A DuckDB expression, and the Snowflake type of its value. */
 export interface Typed {

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { messageOf } from "../errors";
-import { findPulumi } from "../../cli/pulumi/install";
+import { findPulumi } from "../pulumi/install";
 import { type Check, failed, ok, warning } from "./check";
 
 const OLDEST_NODE = 20;

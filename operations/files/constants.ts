@@ -1,4 +1,4 @@
-import { text } from "../../local/values/sql";
+import { text } from "../../common/duckdb-sql";
 import { UsageError } from "../errors";
 import { type Field, type FieldMaker, namedColumn, valueOr } from "./fields";
 import { decideStyles, findMisfit } from "./survey";

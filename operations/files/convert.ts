@@ -1,6 +1,6 @@
 /** Turns a user's file into a Parquet file whose every value fits its column. */
 import { join } from "node:path";
-import { text } from "../../local/values/sql";
+import { text } from "../../common/duckdb-sql";
 import { messageOf, UsageError } from "../errors";
 import { readConstants } from "./constants";
 import { type Field, fieldMaker, valueOr } from "./fields";

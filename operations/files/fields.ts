@@ -1,4 +1,4 @@
-import { once, text } from "../../local/values/sql";
+import { once, text } from "../../common/duckdb-sql";
 import { UsageError } from "../errors";
 import { matchHeaders } from "./headers";
 import { readerFor } from "./readers";

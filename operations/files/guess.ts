@@ -1,5 +1,5 @@
 // The columns and types of a file that no model describes yet.
-import { text } from "../../local/values/sql";
+import { text } from "../../common/duckdb-sql";
 import { VARCHAR } from "../../syntax/data-types";
 import { listNames } from "../format";
 import { fieldMaker } from "./fields";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type Connection, records } from "../../syntax/connection";
 import { formatDataType, isSemiStructured, isTimestamp } from "../../syntax/data-types";
 import { quoteName, quoteText } from "../../syntax/quoting";
-import { CliError } from "../errors";
+import { OperationError } from "../errors";
 import { convertFile } from "./convert";
 import { PART_BYTES, splitIntoParts } from "./parts";
 import { type FileColumn, type FileOptions, naming } from "./table";
@@ -70,7 +70,7 @@ FROM (SELECT ${columns.map(stagedValue).join(", ")} FROM ${stage})
 FILE_FORMAT = (TYPE = PARQUET USE_LOGICAL_TYPE = TRUE) ON_ERROR = ABORT_STATEMENT FORCE = TRUE`);
     const loaded = records(copied).reduce((sum, file) => sum + Number(file.rows_loaded ?? 0), 0);
     if (loaded !== rows)
-      throw new CliError(`COPY loaded ${loaded} of ${rows} rows into ${table}, so it was rolled back.`);
+      throw new OperationError(`COPY loaded ${loaded} of ${rows} rows into ${table}, so it was rolled back.`);
     await connection.execute("COMMIT");
   } catch (error) {
     await tidy("ROLLBACK");

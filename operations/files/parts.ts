@@ -1,6 +1,6 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { text } from "../../local/values/sql";
+import { text } from "../../common/duckdb-sql";
 import { pathLiteral, type Workspace } from "./workspace";
 
 /** The driver uploads a file in one request, of which S3 and Azure take 5 GB at most. A part may run a little over. */

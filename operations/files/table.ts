@@ -1,7 +1,7 @@
 // What all formats have in common: a file as a table of text, and what can be wrong with it.
 import type { FileSettings } from "../../compiler/vault";
 import type { DataType } from "../../syntax/data-types";
-import { CliError, messageOf } from "../errors";
+import { OperationError, messageOf } from "../errors";
 import { shortened } from "../format";
 import type { Workspace } from "./workspace";
 
@@ -49,14 +49,14 @@ export interface FileTable {
 }
 
 /** Something in a file keeps it from being read. */
-export class FileError extends CliError {}
+export class FileError extends OperationError {}
 
 /** Puts the file's name in front of what is wrong with it. */
 export async function naming<T>(path: string, work: Promise<T>): Promise<T> {
   try {
     return await work;
   } catch (error) {
-    throw error instanceof FileError ? new CliError(`${path}: ${error.message}`, error.details) : error;
+    throw error instanceof FileError ? new OperationError(`${path}: ${error.message}`, error.details) : error;
   }
 }
 
@@ -65,7 +65,7 @@ export async function withRows<T>(table: FileTable, work: (table: FileTable) => 
   try {
     return await work(table);
   } catch (error) {
-    if (error instanceof CliError) throw error;
+    if (error instanceof OperationError) throw error;
     if (table.tidied) return withRows(await table.tidied(), work);
     throw new FileError(`it cannot be read: ${messageOf(error).split("\n")[0]}`);
   }

@@ -1,6 +1,6 @@
 // What lands, but perhaps not as the user means it.
 import { isTimestamp } from "../../syntax/data-types";
-import { text } from "../../local/values/sql";
+import { text } from "../../common/duckdb-sql";
 import { count } from "../format";
 import type { Field } from "./fields";
 import { DATE_ORDERS, SHORT_YEAR } from "./readers/times";

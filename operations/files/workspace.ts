@@ -3,8 +3,8 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type DuckDBConnection, DuckDBInstance, type Json } from "@duckdb/node-api";
-import { makeScratch } from "../../local/stages/scratch";
-import { text } from "../../local/values/sql";
+import { makeScratch } from "../../common/scratch-folder";
+import { text } from "../../common/duckdb-sql";
 import type { FileTable } from "./table";
 
 /** A row of a file, and the line on which it starts. */

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, extname, join } from "node:path";
 import type { SourceModel } from "../../compiler/model";
-import { CliError, UsageError } from "../errors";
+import { OperationError, UsageError } from "../errors";
 import {
   type FileOptions,
   guessTable,
@@ -38,7 +38,8 @@ export class FileTables {
       const found = this.ofFile(file);
       tables.push(...(await (/\.json$/i.test(name) ? this.ifReadable(file, found) : naming(file, found))));
     }
-    if (tables.length === 0) throw new CliError(`${path} holds no CSV, JSON, Parquet or Excel file with a table.`);
+    if (tables.length === 0)
+      throw new OperationError(`${path} holds no CSV, JSON, Parquet or Excel file with a table.`);
     return tables;
   }
 

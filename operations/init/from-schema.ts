@@ -4,7 +4,7 @@ import { readableType } from "../../compiler/model/layouts";
 import { type Connection, records } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../../cli/context";
-import { CliError } from "../errors";
+import { OperationError } from "../errors";
 import { describeTable } from "../sources/describe";
 import { type FoundTable, label, type Reference } from "./tables";
 
@@ -14,7 +14,9 @@ type Row = Record<string, string | null>;
 async function wholeListing(connection: Connection, show: string): Promise<Row[]> {
   const rows = records(await connection.execute(show));
   if (rows.length < MOST_SHOWN) return rows;
-  throw new CliError(`${show} stops at ${MOST_SHOWN} rows, and this schema fills them. Start from a smaller schema.`);
+  throw new OperationError(
+    `${show} stops at ${MOST_SHOWN} rows, and this schema fills them. Start from a smaller schema.`,
+  );
 }
 
 /** The rows of each constraint, in key order. */
@@ -41,12 +43,14 @@ function referenceOf(foreignKey: readonly Row[]): Reference {
 export async function readSchema(context: Context, input: string): Promise<FoundTable[]> {
   const [database, schema, ...more] = storedParts(input);
   if (database === undefined || schema === undefined || more.length > 0) {
-    throw new CliError(`"${input}" is neither a file, a folder, nor a schema. Write a schema as DATABASE.SCHEMA.`);
+    throw new OperationError(
+      `"${input}" is neither a file, a folder, nor a schema. Write a schema as DATABASE.SCHEMA.`,
+    );
   }
   const connection = await context.connect();
   const quoted = quoteName(database, schema);
   const names = (await wholeListing(connection, `SHOW TERSE TABLES IN SCHEMA ${quoted}`)).map(({ name }) => name ?? "");
-  if (names.length === 0) throw new CliError(`${input} has no table that this role can see.`);
+  if (names.length === 0) throw new OperationError(`${input} has no table that this role can see.`);
   const keys = [
     ...(await constraints(connection, "PRIMARY", quoted, "constraint_name")),
     ...(await constraints(connection, "UNIQUE", quoted, "constraint_name")),

@@ -5,8 +5,8 @@ import type { Plan } from "../../compiler/plan";
 import { type Connection, records } from "../../syntax/connection";
 import { parseName } from "../../syntax/parse";
 import { quoteName } from "../../syntax/quoting";
-import { CliError } from "../errors";
-import { notDeployed } from "../../cli/vault-session";
+import { OperationError } from "../errors";
+import { notDeployed } from "../vault-session";
 
 export interface DeployedTask {
   readonly name: string;
@@ -41,7 +41,8 @@ export async function readDeployedGraph(connection: Connection, plan: Plan): Pro
   const { settings } = plan.vault;
   const deployed = await readDeployed(connection, settings);
   if (!deployed) throw notDeployed(settings);
-  if (deployed.tasks.length === 0) throw new CliError("No table of the deployed vault has a task, so nothing runs.");
+  if (deployed.tasks.length === 0)
+    throw new OperationError("No table of the deployed vault has a task, so nothing runs.");
   const schema = quoteName(settings.database, settings.schemas.utilities);
   const shown = records(await connection.execute(`SHOW TASKS IN SCHEMA ${schema}`));
   const planned = new Map(deployed.tasks.map((task) => [task.name, task]));
@@ -65,7 +66,7 @@ export async function readDeployedGraph(connection: Connection, plan: Plan): Pro
     };
   });
   const root = all.find(({ name }) => name === ROOT_TASK);
-  if (!root) throw new CliError(`The task ${ROOT_TASK} is missing from ${schema}. dv up restores it.`);
+  if (!root) throw new OperationError(`The task ${ROOT_TASK} is missing from ${schema}. dv up restores it.`);
   const place = new Map([...planned.keys()].map((name, index) => [name, index]));
   all.sort((a, b) => (place.get(a.name) ?? place.size) - (place.get(b.name) ?? place.size));
   const otherRoots = all.filter(

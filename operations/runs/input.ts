@@ -12,8 +12,8 @@ import type { ObjectName, Source } from "../../compiler/vault";
 import { type Connection, records } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
 import type { Context } from "../../cli/context";
-import { CliError, Interruption } from "../errors";
-import { attend } from "../../cli/attend";
+import { OperationError, Interruption } from "../errors";
+import { attend } from "./follow";
 import type { OpenVault } from "./open";
 import type { RunReport } from "./report";
 
@@ -36,7 +36,9 @@ export async function requireDeployedStaging(
   );
   const deployed = records(shown).find((view) => view.name === name)?.text;
   if (planned && deployed?.includes(planned.query)) return editions;
-  throw new CliError(`The deployed view ${name} is not what the model says of "${source.label}". Run dv up first.`);
+  throw new OperationError(
+    `The deployed view ${name} is not what the model says of "${source.label}". Run dv up first.`,
+  );
 }
 
 /** Runs one source's loaders over the rows of a staging query. */

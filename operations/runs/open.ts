@@ -1,7 +1,7 @@
 import type { Plan } from "../../compiler/plan";
 import type { Connection } from "../../syntax/connection";
 import type { Context } from "../../cli/context";
-import { CliError } from "../errors";
+import { OperationError } from "../errors";
 import { type DeployedGraph, readDeployedGraph } from "./deployed-graph";
 import { UNFINISHED_DEPLOYMENT } from "../../cli/run-summary";
 
@@ -16,11 +16,13 @@ export async function openForRuns(context: Context): Promise<OpenVault> {
   refuseIfNothingLoads(plan);
   const connection = await context.connect();
   const graph = await readDeployedGraph(connection, plan);
-  if (!graph.isWhole) throw new CliError(UNFINISHED_DEPLOYMENT);
+  if (!graph.isWhole) throw new OperationError(UNFINISHED_DEPLOYMENT);
   return { connection, graph };
 }
 
 export function refuseIfNothingLoads({ vault, graphs }: Plan): void {
   if (!vault.settings.readOnly || graphs.length > 0) return;
-  throw new CliError("This vault is read-only (vault.readOnly): somebody else loads it, so there is nothing to run.");
+  throw new OperationError(
+    "This vault is read-only (vault.readOnly): somebody else loads it, so there is nothing to run.",
+  );
 }

@@ -6,7 +6,7 @@ import type { Settings } from "../../compiler/settings";
 import { objectId, sql, text } from "../../compiler/sql";
 import { type Connection, SqlError } from "../../syntax/connection";
 import { quoteText } from "../../syntax/quoting";
-import { CliError } from "../errors";
+import { OperationError } from "../errors";
 import type { DeployedGraph } from "./deployed-graph";
 import { LoadLog } from "./load-log";
 import { reportRun, type RunReport } from "./report";
@@ -52,7 +52,9 @@ export class Runner {
       // A triggered run may have used up the wake call.
       if (report.status !== "skipped" || !options.source) return report;
     }
-    throw new CliError(`Other runs took this one's place ${MOST_REQUESTS} times. Try again when the vault is quieter.`);
+    throw new OperationError(
+      `Other runs took this one's place ${MOST_REQUESTS} times. Try again when the vault is quieter.`,
+    );
   }
 
   /** For a vault that nobody else runs: the database does the waiting, which saves all polling. */
@@ -65,7 +67,7 @@ export class Runner {
     );
     const runs = await this.history.read(this.graph.root, { since });
     const root = runs.find((run) => optionsOf(run).request === request);
-    if (!root) throw refusal ?? new CliError("The run has ended, but task history does not show it.");
+    if (!root) throw refusal ?? new OperationError("The run has ended, but task history does not show it.");
     return this.report(root.group, await this.withOtherGraphs(root, since, runs));
   }
 
@@ -75,23 +77,25 @@ export class Runner {
       .filter(({ state }) => state !== "SCHEDULED" && state !== "SKIPPED")
       .at(-1);
     if (last && optionsOf(last).input) {
-      throw new CliError("The last run was a backload or a replay, whose rows are not kept. Repeat that command.");
+      throw new OperationError(
+        "The last run was a backload or a replay, whose rows are not kept. Repeat that command.",
+      );
     }
     const since = await this.history.now();
     await this.connection.execute(`${this.execute} RETRY LAST`).catch((error: unknown) => {
       if (!(error instanceof SqlError)) throw error;
-      throw new CliError(`The last run cannot be retried: ${error.message}\nStart a new one with dv run.`);
+      throw new OperationError(`The last run cannot be retried: ${error.message}\nStart a new one with dv run.`);
     });
     const first = await this.find(since, (run) => run.scheduledFrom === "MANUAL RETRY");
-    if (!first) throw new CliError("Another run took the retry's place. See dv status.");
+    if (!first) throw new OperationError("Another run took the retry's place. See dv status.");
     return this.follow(first, since);
   }
 
   /** Reports on a run that the scheduler started, and that has ended. */
-  async look(runId: string): Promise<RunReport> {
+  async reportOn(runId: string): Promise<RunReport> {
     const { root } = this.graph;
     const first = (await this.history.read(root, { task: root.name, limit: 100 })).find(({ group }) => group === runId);
-    if (!first) throw new CliError(`Task history does not show the run ${runId}.`);
+    if (!first) throw new OperationError(`Task history does not show the run ${runId}.`);
     return this.follow(first, first.scheduledAt);
   }
 
@@ -129,7 +133,7 @@ export class Runner {
       if (wanted || busy) lastSignOfLife = Date.now();
       else if (runs.some(({ scheduledFrom }) => scheduledFrom === "EXECUTE TASK")) return null;
       if (Date.now() - lastSignOfLife < PATIENCE_MS) return undefined;
-      throw new CliError("The run was requested, but task history does not show it. See dv status.");
+      throw new OperationError("The run was requested, but task history does not show it. See dv status.");
     });
   }
 

@@ -6,7 +6,7 @@ import { isMapping } from "../../compiler/model/places";
 import { readObject } from "../../compiler/model/shape";
 import type { Settings } from "../../compiler/settings";
 import { checkInlineModel, type ModelFileOptions, readModelFile, readYamlFile } from "../../components/model-file";
-import { CliError } from "../errors";
+import { OperationError } from "../errors";
 import type { Written } from "./values";
 
 export type Mode = Settings["mode"];
@@ -52,7 +52,7 @@ export function readScenarios(files: readonly string[], defaultModel?: string): 
   const read = files.map((file) => readScenario(file, defaultModel));
   const problems = read.flatMap((scenario) => scenario.problems);
   if (problems.length === 0) return read.flatMap(({ cases }) => cases);
-  throw new CliError(["The scenarios cannot be run:", ...problems.map(formatProblem)].join("\n"), { problems });
+  throw new OperationError(["The scenarios cannot be run:", ...problems.map(formatProblem)].join("\n"), { problems });
 }
 
 function readScenario(file: string, defaultModel?: string): { cases: Case[]; problems: CheckedModel["problems"] } {

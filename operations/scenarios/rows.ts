@@ -1,6 +1,6 @@
 import type { Source } from "../../compiler/vault";
 import { formatDataType } from "../../syntax/data-types";
-import { CliError } from "../errors";
+import { OperationError } from "../errors";
 import { lookUp } from "../lookup";
 import { count } from "../format";
 import type { WrittenRow } from "./file";
@@ -13,13 +13,13 @@ export function inColumnOrder({ columns, label }: Source, rows: readonly Written
     if (Array.isArray(row)) {
       if (row.length === columns.length) return row;
       const wanted = `${count(columns.length, "column")}: ${columns.map(({ name }) => name).join(", ")}`;
-      throw new CliError(`${which} has ${count(row.length, "value")}, but the source has ${wanted}.`);
+      throw new OperationError(`${which} has ${count(row.length, "value")}, but the source has ${wanted}.`);
     }
     const named = Object.entries(row).map(
       ([name, value]) => [lookUp(`column of ${label}`, name, columns, (column) => [column.name]), value] as const,
     );
     const values = new Map(named);
-    if (values.size < named.length) throw new CliError(`${which} names a column twice.`);
+    if (values.size < named.length) throw new OperationError(`${which} names a column twice.`);
     return columns.map((column) => values.get(column) ?? null);
   });
 }

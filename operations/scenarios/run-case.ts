@@ -2,11 +2,11 @@ import { requireVault } from "../../compiler/model";
 import { formatPlace } from "../../compiler/model/problems";
 import type { ModelFileOptions } from "../../components/model-file";
 import { splitStatements } from "../../syntax/statements";
-import { CliError, describeFailure } from "../errors";
+import { OperationError, describeFailure } from "../errors";
 import { indent } from "../format";
 import { difference } from "./compare";
 import type { Case, Mode, Step } from "./file";
-import { type Ground, Sandbox } from "./sandbox";
+import { type TestAccount, Sandbox } from "./sandbox";
 
 export interface CaseResult {
   readonly name: string;
@@ -20,16 +20,16 @@ export interface CaseResult {
 export async function runCase(
   { name, file, steps, readModel }: Case,
   mode: Mode,
-  openGround: () => Promise<Ground>,
+  openAccount: () => Promise<TestAccount>,
   options: ModelFileOptions = {},
 ): Promise<CaseResult> {
-  const ground = await openGround();
+  const target = await openAccount();
   let where = "";
   try {
     // A case starts from nothing, so it must make and load even the tables that are somebody else's elsewhere.
-    const own = { mode, readOnly: "false", ...(ground.database !== undefined && { database: ground.database }) };
+    const own = { mode, readOnly: "false", ...(target.database !== undefined && { database: target.database }) };
     const settings = { ...(options.settings as object | undefined), ...own };
-    const sandbox = await Sandbox.deploy(ground, requireVault(readModel({ ...options, settings })));
+    const sandbox = await Sandbox.deploy(target, requireVault(readModel({ ...options, settings })));
     for (const [index, step] of steps.entries()) {
       where = `Step ${index + 1} (${formatPlace(step.place)}): `;
       await runStep(sandbox, step);
@@ -38,7 +38,7 @@ export async function runCase(
   } catch (error) {
     return { name, file, mode, status: "failed", message: where + describeFailure(error).message };
   } finally {
-    await ground.close();
+    await target.close();
   }
 }
 
@@ -47,7 +47,7 @@ async function runStep(sandbox: Sandbox, step: Step): Promise<void> {
     for (const statement of splitStatements(step.sql)) await sandbox.connection.execute(statement);
   } else if ("query" in step) {
     const differs = difference(await sandbox.connection.execute(step.query), step.rows);
-    if (differs !== undefined) throw new CliError(`${step.query.trim()}\n${differs}`);
+    if (differs !== undefined) throw new OperationError(`${step.query.trim()}\n${differs}`);
   } else {
     const { tasks } = await sandbox.load(step.load);
     const errors = tasks.flatMap(({ name, error }) => (error === null ? [] : { name, error }));
@@ -63,11 +63,13 @@ async function runStep(sandbox: Sandbox, step: Step): Promise<void> {
 /** An empty list expects no warning at all. */
 function checkWarnings(warnings: readonly string[], expected: readonly string[]): void {
   const listing = indent([...new Set(warnings)].join("\n"));
-  if (expected.length === 0 && warnings.length > 0) throw new CliError(`The run should not have warned:\n${listing}`);
+  if (expected.length === 0 && warnings.length > 0)
+    throw new OperationError(`The run should not have warned:\n${listing}`);
   const absent = lacking(warnings, expected);
   if (!absent) return;
-  if (warnings.length === 0) throw new CliError(`The run should have warned of ${absent}, but it gave no warning.`);
-  throw new CliError(`The run's warnings lack ${absent}:\n${listing}`);
+  if (warnings.length === 0)
+    throw new OperationError(`The run should have warned of ${absent}, but it gave no warning.`);
+  throw new OperationError(`The run's warnings lack ${absent}:\n${listing}`);
 }
 
 /** The expected texts that no message holds, for people. Empty if there are none. */
@@ -78,12 +80,12 @@ function lacking(messages: readonly string[], expected: readonly string[]): stri
 
 function checkErrors(errors: readonly { name: string; error: string }[], expected?: readonly string[]): void {
   const listing = errors.map(({ name, error }) => indent(`${name}: ${error}`)).join("\n");
-  if (!expected && errors.length > 0) throw new CliError(`The run failed:\n${listing}`);
+  if (!expected && errors.length > 0) throw new OperationError(`The run failed:\n${listing}`);
   if (!expected) return;
-  if (errors.length === 0) throw new CliError("The run should have failed, but it did not.");
+  if (errors.length === 0) throw new OperationError("The run should have failed, but it did not.");
   const absent = lacking(
     errors.map(({ error }) => error),
     expected,
   );
-  if (absent) throw new CliError(`The run failed, but its errors lack ${absent}:\n${listing}`);
+  if (absent) throw new OperationError(`The run failed, but its errors lack ${absent}:\n${listing}`);
 }

@@ -9,7 +9,7 @@ import type { Column, ObjectName, Source, Vault } from "../../compiler/vault";
 import { type Connection, SqlError } from "../../syntax/connection";
 import { isSemiStructured } from "../../syntax/data-types";
 import { quoteName } from "../../syntax/quoting";
-import { CliError } from "../errors";
+import { OperationError } from "../errors";
 import { lookUpPart } from "../lookup";
 import { readDeployedGraph } from "../runs/deployed-graph";
 import type { RunReport } from "../runs/report";
@@ -19,7 +19,7 @@ import { inColumnOrder, suspectIn } from "./rows";
 import { textFor, type Written } from "./values";
 
 /** An account, or a part of one, that holds no vault yet. */
-export interface Ground {
+export interface TestAccount {
   readonly connection: Connection;
   /** An existing warehouse. Every task runs on it. */
   readonly warehouse: string;
@@ -42,7 +42,7 @@ export class Sandbox {
   ) {}
 
   /** The graph is paused, so that only the test runs it. It alerts nobody, and owns all its tables. */
-  static async deploy({ connection, warehouse }: Ground, vault: Vault): Promise<Sandbox> {
+  static async deploy({ connection, warehouse }: TestAccount, vault: Vault): Promise<Sandbox> {
     const existing: Compute = { kind: "existing", name: warehouse };
     const warehouses = { keys: existing, satellites: existing, snapshots: existing };
     const settings = {
@@ -95,7 +95,9 @@ export class Sandbox {
         FROM VALUES ${join(values.slice(start, start + ROWS_PER_INSERT), ",\n")}`;
       await this.connection.execute(String(insert)).catch((error: unknown) => {
         if (!(error instanceof SqlError)) throw error;
-        throw new CliError(`The rows of ${source.label} cannot be landed: ${error.message}${suspectIn(source, rows)}`);
+        throw new OperationError(
+          `The rows of ${source.label} cannot be landed: ${error.message}${suspectIn(source, rows)}`,
+        );
       });
     }
   }
@@ -132,7 +134,7 @@ function foreignTables({ sources }: Vault): string[] {
 
 function tableOf({ origin, label }: Source): ObjectName {
   if (origin.kind === "table") return origin.table;
-  throw new CliError(`"${label}" is derived from a query, so it takes no rows. Load the sources that it reads.`);
+  throw new OperationError(`"${label}" is derived from a query, so it takes no rows. Load the sources that it reads.`);
 }
 
 function fromText(value: Sql, { type }: Column): Sql {

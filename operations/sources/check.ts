@@ -4,9 +4,9 @@ import { compareLayout, foreignSources } from "../../compiler/model/layouts";
 import { type Harvest, isSameTable, readHarvests } from "../../components/harvest-file";
 import type { Connection } from "../../syntax/connection";
 import type { Context } from "../../cli/context";
-import { CliError } from "../errors";
+import { OperationError } from "../errors";
 import { count } from "../format";
-import { keepToPrimaryRole } from "../../cli/snowflake/primary-role";
+import { keepToPrimaryRole } from "../snowflake/primary-role";
 import { describeTable } from "./describe";
 
 export interface CheckOptions {
@@ -23,7 +23,7 @@ function harvestsNamed(harvests: readonly Harvest[], id: string): readonly Harve
   const named = harvests.filter((harvest) => id === LATEST || harvest.id === id);
   if (named.length > 0 || id === LATEST) return named;
   const known = harvests.map((harvest) => harvest.id).slice(-10);
-  throw new CliError(
+  throw new OperationError(
     `No harvest has the id "${id}". ${known.length > 0 ? `Use ${known.join(", ")}.` : "Run dv harvest."}`,
   );
 }
@@ -57,7 +57,7 @@ export async function requireSoundModel(context: Context, options: CheckOptions)
   if (problems.some(isError)) throw new ModelError(problems);
   for (const problem of problems) context.out.progress(formatProblem(problem));
   if (options.strict && problems.length > 0) {
-    throw new CliError(
+    throw new OperationError(
       `The model has ${count(problems.length, "warning")}, which --strict does not allow. Nothing was changed.`,
       { problems },
     );

@@ -1,6 +1,6 @@
 import { requireVault } from "../../compiler/model";
 import type { ModelFileOptions } from "../../components/model-file";
-import { CliError } from "../errors";
+import { OperationError } from "../errors";
 import { packageFile } from "../installation";
 import { type Case, readScenarios } from "../scenarios/file";
 
@@ -15,7 +15,7 @@ export function readCases(
     const { sources } = requireVault(readModel(options));
     const foreign = sources.find(({ origin }) => origin.kind === "table" && !origin.owned);
     if (!foreign) continue;
-    throw new CliError(
+    throw new OperationError(
       `The case "${name}" would fill the table of ${foreign.label}, which lies outside the scratch database. Run it with dv test.`,
     );
   }

@@ -2,10 +2,10 @@ import { randomBytes } from "node:crypto";
 import type { ModelFileOptions } from "../../components/model-file";
 import type { Connection } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
-import { CliError, describeFailure } from "../errors";
+import { OperationError, describeFailure } from "../errors";
 import type { Case, Mode } from "../scenarios/file";
 import { runCase } from "../scenarios/run-case";
-import type { Ground } from "../scenarios/sandbox";
+import type { TestAccount } from "../scenarios/sandbox";
 import { type Probe, runStep } from "./probes/probe";
 import type { Finding } from "./report";
 
@@ -21,14 +21,14 @@ export class ScratchDatabase {
   ) {}
 
   async use(work: () => Promise<void>): Promise<void> {
-    const ground = await this.ground();
-    await work().finally(() => ground.close());
+    const target = await this.create();
+    await work().finally(() => target.close());
   }
 
-  /** The empty database, until the ground is closed. */
-  async ground(): Promise<Ground> {
+  /** The empty database, until it is closed. */
+  async create(): Promise<TestAccount> {
     const connection = await this.connect();
-    if (this.isAbandoned) throw new CliError("The verification was interrupted.");
+    if (this.isAbandoned) throw new OperationError("The verification was interrupted.");
     this.created = connection.execute(`CREATE DATABASE ${this.name} COMMENT = 'Made by dv verify. Safe to drop.'`);
     await this.created;
     return {
@@ -52,7 +52,7 @@ export class ScratchDatabase {
       const connection = await this.connect();
       await connection.execute(`DROP DATABASE IF EXISTS ${this.name}`).finally(() => connection.close());
     } catch (error) {
-      throw new CliError(
+      throw new OperationError(
         `${describeFailure(error).message}\nThe scratch database is left. Run: DROP DATABASE ${this.name}`,
       );
     }
@@ -82,7 +82,7 @@ export class ScratchDatabase {
   async scenario(testCase: Case, mode: Mode, options: ModelFileOptions): Promise<Finding> {
     // Roles belong to the account, and would outlive the database.
     const own = { ...options, settings: { roles: { reader: null, loader: null } } };
-    const { name, status, message } = await runCase(testCase, mode, () => this.ground(), own);
+    const { name, status, message } = await runCase(testCase, mode, () => this.create(), own);
     return { kind: "scenario", name, mode, source: null, status, message };
   }
 }

@@ -1,6 +1,6 @@
 import { formatCsv } from "../../cli/output/csv";
 import { scratchFolders } from "../support/dv";
-import { ORDERS, shop } from "./shop";
+import { ORDERS, shop } from "../operations/shop";
 
 const folder = scratchFolders();
 

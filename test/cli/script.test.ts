@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { scratchFolders } from "../support/dv";
-import { shop } from "./shop";
+import { shop } from "../operations/shop";
 
 const folder = scratchFolders();
 const WIDER = {

@@ -1,6 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { LocalAccount } from "../../local";
-import { serve, type Server } from "../../local/server";
+import { LocalAccount, serve, type Server } from "../../local";
 
 const HUGE = JSON.stringify({ sqlText: "x".repeat(100_000_000) });
 const DEEP = 40_000;

@@ -68,11 +68,11 @@ describeWithPython("sqlglot", () => {
     const sent: string[] = [];
     const [example] = readScenarios([EXAMPLE]);
     for (const mode of example!.modes) {
-      const ground = await inMemory();
-      ground.account.observe({ beforeStatement: ({ sql }) => void sent.push(sql) });
+      const target = await inMemory();
+      target.account.observe({ beforeStatement: ({ sql }) => void sent.push(sql) });
       const plan = compile(requireVault(example!.readModel({ settings: { mode } })));
-      const close = () => ask(ground.connection, inspect(plan)).then(() => ground.close());
-      expect((await runCase(example!, mode, async () => ({ ...ground, close }))).message).toBeNull();
+      const close = () => ask(target.connection, inspect(plan)).then(() => target.close());
+      expect((await runCase(example!, mode, async () => ({ ...target, close }))).message).toBeNull();
     }
     expect(await faultsIn(sent)).toEqual([]);
   });

@@ -1,4 +1,4 @@
-import { EVERY_KIND } from "../../bench/loads/growth";
+import { EVERY_KIND } from "../../operations/verify/benchmarks/growth";
 import { compile } from "../../compiler/compile";
 import { deploymentStatements } from "../../compiler/deployment";
 import { checkModel, requireVault } from "../../compiler/model";

@@ -1,7 +1,7 @@
 // What only the real engine can show: the order of its steps, its state, and the provider's races.
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { accountDirectory } from "../../cli/stack/home";
+import { accountDirectory } from "../../operations/stack/home";
 import { splitStatements } from "../../syntax/statements";
 import { kappa, shop, SHOP_ROWS, type Edit } from "../support/deployer";
 import { stepsOf } from "../support/engine";

@@ -1,6 +1,6 @@
 // A read-only vault on top of another of ours, in the same account.
 import { cpSync, rmSync } from "node:fs";
-import { accountDirectory } from "../../cli/stack/home";
+import { accountDirectory } from "../../operations/stack/home";
 import { deploymentStatements } from "../../compiler/deployment";
 import type { Model } from "../../compiler/model";
 import { splitStatements } from "../../syntax/statements";

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { PulumiFn } from "@pulumi/pulumi/automation";
 import { Engine, type Pass } from "../../cli/pulumi/engine";
-import { resolveStack, type Stack } from "../../cli/stack";
-import { accountDirectory } from "../../cli/stack/home";
+import { resolveStack, type Stack } from "../../operations/stack";
+import { accountDirectory } from "../../operations/stack/home";
 import { DEFAULT_WAREHOUSE, LocalAccount, type SessionOptions } from "../../local";
 import { type Cell, records } from "../../syntax/connection";
 

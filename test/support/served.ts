@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, request as forward } from "node:http";
 import { type AddressInfo, Socket } from "node:net";
-import type { Credentials } from "../../cli/snowflake/sign-in";
+import type { Credentials } from "../../operations/snowflake/sign-in";
 
 export function credentialsFor(port: number, others: Partial<Credentials> = {}): Credentials {
   const place = { protocol: "http", host: "127.0.0.1", port: String(port) };

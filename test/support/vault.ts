@@ -24,8 +24,8 @@ export class TestVault {
   static async deploy(model: object | string, settings: object = {}): Promise<TestVault> {
     const data = { vault: { name: "test", database: "TEST" }, ...(typeof model === "string" ? parse(model) : model) };
     const vault = requireVault(checkModel(data, { settings }));
-    const ground = await inMemory();
-    return new TestVault(ground.account, await Sandbox.deploy(ground, vault));
+    const target = await inMemory();
+    return new TestVault(target.account, await Sandbox.deploy(target, vault));
   }
 
   /** Deploys, does the work, and closes. */

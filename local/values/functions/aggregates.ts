@@ -2,7 +2,7 @@ import { ARRAY, BOOLEAN, FLOAT, INTEGER, OBJECT, VARCHAR } from "../../../syntax
 import { compilationError } from "../errors";
 import { arrayOf, toElement, toVariant } from "../json/variant";
 import { numberType, numeric, quotient } from "../numbers/arithmetic";
-import { once, text, unlessNull } from "../sql";
+import { once, text, unlessNull } from "../../../common/duckdb-sql";
 import { comparable, type SortKey, sortable, sortKeys, storageType, type Typed } from "../typed";
 import { argument, type Call, constant, COUNT, define, type Definition, type Definitions } from "./definition";
 import { HASH, rowHash, signed } from "./hashes";

@@ -3,7 +3,7 @@ import { dataError } from "../errors";
 import { decode, encode, type Stored, UNDEFINED } from "../json/stored";
 import { arrayFrom, arrayOf, elementsOf, toElement, toVariant, variantText } from "../json/variant";
 import { routine } from "../routines";
-import { bound, lambda, once, unlessNull } from "../sql";
+import { bound, lambda, once, unlessNull } from "../../../common/duckdb-sql";
 import { sortable, type Typed } from "../typed";
 import { argument, constant, COUNT, define, type Definition, type Definitions, plain, reusing } from "./definition";
 

@@ -3,7 +3,7 @@ import { commonType, unify } from "../coercion";
 import { NULL, numberLiteral } from "../literals";
 import { numeric } from "../numbers/arithmetic";
 import { binary, caseWhen, isNull } from "../operators";
-import { once, unlessNull } from "../sql";
+import { once, unlessNull } from "../../../common/duckdb-sql";
 import { comparable, type Typed } from "../typed";
 import { type Call, COUNT, define, type Definition, type Definitions, pairs, plain } from "./definition";
 

@@ -16,7 +16,7 @@ import { compilationError, raiseAbout, notSupported } from "../errors";
 import { fromCell } from "../literals";
 import { numberType } from "../numbers/arithmetic";
 import { parameter } from "../parameters";
-import { once } from "../sql";
+import { once } from "../../../common/duckdb-sql";
 import {
   dateAdd,
   dateDiff,

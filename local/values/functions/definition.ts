@@ -12,7 +12,7 @@ import {
 } from "../../../syntax/data-types";
 import { coerce, isCoercible } from "../coercion";
 import { compilationError, invalidArguments, notSupported } from "../errors";
-import { once } from "../sql";
+import { once } from "../../../common/duckdb-sql";
 import type { CallClauses, Typed, ValueContext } from "../typed";
 
 export interface Call extends ValueContext {

@@ -1,7 +1,7 @@
 // TRIM and REPLACE. Most text has nothing to trim or replace, and DuckDB finds that out several times faster than it
 // does the work. Nested calls share one such test, since text that none of them would change goes through them all.
 import { VARCHAR } from "../../../syntax/data-types";
-import { once, text } from "../sql";
+import { once, text } from "../../../common/duckdb-sql";
 import type { Typed } from "../typed";
 import { argument, type Call, define, type Definition, type Definitions } from "./definition";
 

@@ -2,7 +2,7 @@ import { FLOAT, INTEGER, isTemporal } from "../../../syntax/data-types";
 import { compilationError } from "../errors";
 import { numberLiteral } from "../literals";
 import { arithmetic, numberType, numeric } from "../numbers/arithmetic";
-import { once } from "../sql";
+import { once } from "../../../common/duckdb-sql";
 import { dateTrunc, dateUnit } from "../time/arithmetic";
 import { storageType, type Typed } from "../typed";
 import {

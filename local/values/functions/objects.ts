@@ -4,7 +4,7 @@ import { compilationError, dataError, invalidArguments } from "../errors";
 import { compareKeys, decode, encode, isObject, type Stored, UNDEFINED } from "../json/stored";
 import { arrayFrom, toElement, toVariant } from "../json/variant";
 import { routine } from "../routines";
-import { text } from "../sql";
+import { text } from "../../../common/duckdb-sql";
 import type { Typed } from "../typed";
 import { argument, type Call, define, type Definition, type Definitions, pairs, plain } from "./definition";
 

@@ -3,7 +3,7 @@ import { dataError } from "../errors";
 import { encode } from "../json/stored";
 import { matchesWhole, regexOptions, withFlags } from "../regex";
 import { routine } from "../routines";
-import { text } from "../sql";
+import { text } from "../../../common/duckdb-sql";
 import type { Typed } from "../typed";
 import { argument, constant, COUNT, define, type Definition, type Definitions } from "./definition";
 

@@ -4,7 +4,7 @@ import { arrayOf, jsonString } from "../json/variant";
 import { textLiteral } from "../literals";
 import { concatenate, like } from "../operators";
 import { routine } from "../routines";
-import { bound, lambda, once, unlessNull } from "../sql";
+import { bound, lambda, once, unlessNull } from "../../../common/duckdb-sql";
 import type { Typed } from "../typed";
 import {
   argument,

@@ -23,7 +23,7 @@ import { atPath, element } from "../json/paths";
 import { jsonText } from "../json/stored";
 import { variantText, variantType } from "../json/variant";
 import { routine } from "../routines";
-import { once, text } from "../sql";
+import { once, text } from "../../../common/duckdb-sql";
 import type { Typed } from "../typed";
 import {
   argument,

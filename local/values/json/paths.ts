@@ -1,7 +1,7 @@
 import { isSemiStructured, VARCHAR, VARIANT } from "../../../syntax/data-types";
 import { compilationError, invalidArguments } from "../errors";
 import { numberLiteral, textLiteral } from "../literals";
-import { once, text } from "../sql";
+import { once, text } from "../../../common/duckdb-sql";
 import type { Typed } from "../typed";
 import { fromElement, variantText } from "./variant";
 

@@ -1,7 +1,7 @@
 /** SQL that puts a value into a VARIANT, and looks at what one holds. */
 import { isSemiStructured, isZoned } from "../../../syntax/data-types";
 import { minimalNumberText } from "../numbers/text";
-import { once } from "../sql";
+import { once } from "../../../common/duckdb-sql";
 import { formatTemporal } from "../time/format";
 import type { Typed, ValueContext } from "../typed";
 import { jsonText, MARK, SHORT_INTEGER, TAGS, UNDEFINED } from "./stored";

@@ -2,7 +2,7 @@ import { type DataType, FLOAT, isNumeric } from "../../../syntax/data-types";
 import { coerce, numberFor } from "../coercion";
 import { dataError, invalidArguments, raise } from "../errors";
 import { routine } from "../routines";
-import { once } from "../sql";
+import { once } from "../../../common/duckdb-sql";
 import { storageType, type Typed, type ValueContext } from "../typed";
 
 export type NumberType = Extract<DataType, { kind: "NUMBER" }>;

@@ -1,6 +1,6 @@
 import type { DataType } from "../../../syntax/data-types";
 import { raiseAbout } from "../errors";
-import { once } from "../sql";
+import { once } from "../../../common/duckdb-sql";
 import { storageType, type Typed } from "../typed";
 
 /** A NUMBER with all the decimals of its scale. */

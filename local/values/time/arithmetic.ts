@@ -2,7 +2,7 @@ import { DATE, isTemporal, isTimestamp, isZoned, TIMESTAMP_NTZ } from "../../../
 import { coerce, unify } from "../coercion";
 import { compilationError, invalidArguments } from "../errors";
 import { parameter } from "../parameters";
-import { once } from "../sql";
+import { once } from "../../../common/duckdb-sql";
 import type { Typed, ValueContext } from "../typed";
 import { adjust, instant, wallClock } from "./zones";
 

@@ -1,7 +1,7 @@
 import { isTimestamp, isZoned } from "../../../syntax/data-types";
 import { notSupported } from "../errors";
 import { parameter } from "../parameters";
-import { once, text, unlessNull } from "../sql";
+import { once, text, unlessNull } from "../../../common/duckdb-sql";
 import type { Typed, ValueContext } from "../typed";
 import { offsetMinutes, wallClock } from "./zones";
 

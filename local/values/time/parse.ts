@@ -2,7 +2,7 @@ import { offsetAtInstant, offsetAtWallClock, readOffset, shift, writeIso } from 
 import { type DataType, isZoned } from "../../../syntax/data-types";
 import { dataError } from "../errors";
 import { routine } from "../routines";
-import { once } from "../sql";
+import { once } from "../../../common/duckdb-sql";
 import { storageType } from "../typed";
 import { formatElements } from "./format";
 import { withOffset } from "./zones";

@@ -1,7 +1,7 @@
 /** SQL that moves between an instant, a wall clock and the stored form of each timestamp type. */
 import { type DataType, isZoned, TIMESTAMP_TZ } from "../../../syntax/data-types";
 import { parameter } from "../parameters";
-import { once, text, unlessNull } from "../sql";
+import { once, text, unlessNull } from "../../../common/duckdb-sql";
 import { comparable, storageType, type Typed, type ValueContext } from "../typed";
 
 const UTC = "'UTC'";

@@ -1,5 +1,5 @@
 import { DATE_STYLES } from "../../../compiler/model/schema-file";
-import { once } from "../../../local/values/sql";
+import { once } from "../../../common/duckdb-sql";
 import type { DataType } from "../../../syntax/data-types";
 import { type Choice, matching, type Reader, type Style, trimmed } from "./reader";
 

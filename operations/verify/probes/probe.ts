@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { type Connection, type Result, SqlError } from "../../../syntax/connection";
-import { CliError, messageOf } from "../../errors";
+import { OperationError, messageOf } from "../../errors";
 import { excerpt } from "../../format";
 
 /** A task takes seconds to start on Snowflake, and its history seconds to show. */
@@ -42,7 +42,7 @@ export async function runStep(sessions: Sessions, step: Step): Promise<void> {
   const holds = expected instanceof RegExp ? failed && expected.test(found) : !failed && found === (expected ?? found);
   if (holds) return;
   const wanted = expected instanceof RegExp ? `an error like ${expected}` : (expected ?? "success");
-  throw new CliError(
+  throw new OperationError(
     `${excerpt(statement, LONGEST_EXCERPT)}\nExpected: ${wanted}\nFound:    ${excerpt(found, LONGEST_EXCERPT)}`,
   );
 }
@@ -59,7 +59,7 @@ export function until(query: string): Step {
     let pause = 10;
     while ((await connection.execute(query)).rows.length === 0) {
       if (Date.now() > deadline)
-        throw new CliError(`${excerpt(query, LONGEST_EXCERPT)}\nIt gave no row in three minutes.`);
+        throw new OperationError(`${excerpt(query, LONGEST_EXCERPT)}\nIt gave no row in three minutes.`);
       await setTimeout(pause);
       pause = Math.min(2 * pause, LONGEST_PAUSE_MS);
     }

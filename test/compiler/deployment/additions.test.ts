@@ -5,7 +5,7 @@ import type { Answer, Inquiry } from "../../../compiler/deployment/probes";
 import { guardProviderNames } from "../../../compiler/deployment/provider-names";
 import { guardCounts } from "../../../compiler/deployment/sizes";
 import { adoptionStep, gateStep } from "../../../compiler/deployment/step-sql";
-import { VIEW } from "../../../local/account/objects";
+import { copyView } from "../../local/account/copy-view";
 import { records } from "../../../syntax/connection";
 import { freshDeployer, kappa, planOf, shop, type Edit } from "../../support/deployer";
 
@@ -143,17 +143,8 @@ describe("reading the account", () => {
 
   it("finds the vault's views behind 10,000 others", async () => {
     await vault().up(shop());
-    const account = vault().account.core;
     await vault().sql("CREATE VIEW SHOP.VAULT.A AS SELECT 1 AS one");
-    await account.hold(async () => {
-      const view = account.catalog.get(VIEW, ["SHOP", "VAULT", "A"])!;
-      const copies = Array.from({ length: 10_000 }, (_, n) => ({
-        ...view,
-        id: -1 - n,
-        path: ["SHOP", "VAULT", `A${n}`],
-      }));
-      account.catalog.apply({ put: copies });
-    });
+    await copyView(vault().account, ["SHOP", "VAULT", "A"], 10_000);
     expect(await vault().sql("SHOW VIEWS IN DATABASE SHOP ->> SELECT COUNT(*) FROM $1")).toEqual([["10000"]]);
     expect(await vault().preview(shop())).toEqual([]);
   });

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, parse } from "node:path";
 import { LocalAccount } from "../../../local";
 import { serve } from "../../../local/server";
-import { accountDirectory } from "../../../cli/stack/home";
+import { accountDirectory } from "../../../operations/stack/home";
 import { type Folder, scratchFolders } from "../../support/dv";
 import { EngineStack } from "../../support/engine";
 import { loadWillibald, willibaldFiles, willibaldTest } from "../../support/willibald";

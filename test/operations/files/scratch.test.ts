@@ -7,7 +7,7 @@ const newFolder = scratchFolders();
 
 test("the folder of a killed process goes with the next, and that of a running one stays", () => {
   const { directory } = newFolder();
-  const module = JSON.stringify(join(__dirname, "../../../dist/local/stages/scratch"));
+  const module = JSON.stringify(join(__dirname, "../../../dist/common/scratch-folder"));
   const run = (code: string): void =>
     void spawnSync(process.execPath, ["-e", `const { makeScratch } = require(${module}); ${code}`], {
       env: { ...process.env, TMPDIR: directory },
