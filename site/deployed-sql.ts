@@ -7,7 +7,7 @@ import {
   createTask,
   createView,
 } from "../compiler/deployment/object-ddl";
-import { changeDdl } from "../compiler/deployment/table-ddl";
+import { changeDdl } from "../compiler/objects/table/ddl";
 import type { Owner, PlannedObject } from "../compiler/plan";
 import { RESERVED, wordSet } from "../syntax/keywords";
 import { type Content, type Html, html } from "./html";

@@ -16,12 +16,12 @@ import { DEPLOYMENT, FOUNDATION, MANIFEST, objectKey } from "./manifest";
 import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey } from "./manifest";
 import { keyOf, objectsOf, recordsOf, taskComment, type Objects } from "./objects";
 import { followRenames } from "./renames";
-import { cannotRewire } from "./rewiring";
+import { cannotRewire } from "../objects/task/rewiring";
 import { guardCounts, guardSizes } from "./sizes";
 import { assessSource, editionsOf, type SourceState } from "./source-edits";
 import { contentDigest } from "./step-sql";
-import { brokenStreams } from "./streams";
-import { assessTable, checkForeignTable, type TableState } from "./tables";
+import { brokenStreams } from "../objects/stream/compare";
+import { assessTable, checkForeignTable, type TableState } from "../objects/table/compare";
 
 /** All that a deployment consists of. */
 export interface Content {

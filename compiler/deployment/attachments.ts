@@ -6,7 +6,7 @@ import { chunks } from "./blocks";
 import { objectLabel, refusal, type Finding } from "./findings";
 import type { ObjectKey } from "./manifest";
 import { allOf, question, type Fields, type Inquiry } from "./probes";
-import { SEAL } from "./seal";
+import { SEAL } from "../objects/seal";
 
 const OBJECTS_PER_QUERY = 50;
 

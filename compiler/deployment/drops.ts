@@ -2,7 +2,7 @@
 import { deployedKeys, type Live } from "./live";
 import { objectKey, type ObjectKey } from "./manifest";
 import type { Objects } from "./objects";
-import { doomedStreams } from "./streams";
+import { doomedStreams } from "../objects/stream/compare";
 
 const bareKey = ({ kind, schema, name }: ObjectKey): ObjectKey => ({ kind, schema, name });
 

@@ -5,7 +5,7 @@ import { id, objectId, raw, sql, text, type Sql } from "../sql";
 import { quoteName } from "../../syntax/quoting";
 import { statements, unlessGone, when } from "./blocks";
 import type { Place } from "./manifest";
-import { MANAGED } from "./seal";
+import { MANAGED } from "../objects/seal";
 
 export const GATE = "DV_GATE";
 

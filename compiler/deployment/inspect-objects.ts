@@ -2,13 +2,13 @@
 import type { Plan } from "../plan";
 import { id, list, objectId, sql, text, type Sql } from "../sql";
 import { chunks } from "./blocks";
-import { listAll, NAMED, type Named } from "./listings";
+import { listAll, NAMED, type Named } from "../objects/listings";
 import type { LiveObject } from "./live";
-import { findLostStreams } from "./lost-streams";
+import { findLostStreams } from "../objects/stream/lost";
 import type { Traits } from "./manifest";
 import { canonicalSize, settingsOf, taskTraits, warehouseComment } from "./objects";
 import { abreast, allOf, ofShown, question, type Fields, type Inquiry, type Question } from "./probes";
-import { MANAGED, SEAL, sealedDigestSql } from "./seal";
+import { MANAGED, SEAL, sealedDigestSql } from "../objects/seal";
 
 const TASKS_PER_QUERY = 50;
 

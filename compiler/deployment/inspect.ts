@@ -16,7 +16,7 @@ import { latestEntries, MANIFEST, objectKey, parseManifest, tableEntry } from ".
 import type { Manifest, ManifestRow, Place } from "./manifest";
 import { keyOf } from "./objects";
 import { allOf, jsonRow, question, together, type Fields, type Inquiry, type Question } from "./probes";
-import { holdsData } from "./table-ddl";
+import { holdsData } from "../objects/table/ddl";
 import { inspectDefinitions } from "./unrecorded-sources";
 
 interface ColumnRow {

@@ -1,7 +1,7 @@
 // A vault's definition as entries of the manifest.
 import type { Vault } from "../vault";
 import type { Entry, ManifestRow } from "./manifest";
-import { digest } from "./seal";
+import { digest } from "../objects/seal";
 
 export const MODEL = "model/";
 

@@ -6,7 +6,7 @@ import type { DynamicTablePlan, FunctionPlan, Plan, StreamPlan, TaskPlan, ViewPl
 import type { Schedule, Settings } from "../settings";
 import { behindGate } from "./gate";
 import { objectKey, type DeployedObject, type ObjectKey, type Traits } from "./manifest";
-import { digest, MANAGED, seal, sealedDigest, unwrapped } from "./seal";
+import { digest, MANAGED, seal, sealedDigest, unwrapped } from "../objects/seal";
 
 export type WarehousePlan = Plan["warehouses"][number];
 

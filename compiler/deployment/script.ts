@@ -23,8 +23,8 @@ import {
 import { guardSizes } from "./sizes";
 import { sourceStatements } from "./source-steps";
 import { completion, inventory } from "./step-sql";
-import { altersShape, changeDdl, createFoundation, createSchemas, tableDdl } from "./table-ddl";
-import { isBookkeeping, type TableState } from "./tables";
+import { altersShape, changeDdl, createFoundation, createSchemas, tableDdl } from "../objects/table/ddl";
+import { isBookkeeping, type TableState } from "../objects/table/compare";
 
 const ENTRIES_PER_STATEMENT = 100;
 

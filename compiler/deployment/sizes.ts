@@ -2,7 +2,7 @@
 // https://docs.snowflake.com/en/user-guide/query-size-limits
 import type { Plan, PlannedObject } from "../plan";
 import { objectLabel, refusal, type Finding } from "./findings";
-import { MOST_SHOWN } from "./listings";
+import { MOST_SHOWN } from "../objects/listings";
 import type { Live } from "./live";
 import { objectKey, type ObjectKey } from "./manifest";
 

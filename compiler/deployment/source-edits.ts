@@ -17,7 +17,7 @@ import type { Entry, FedTable, Place, SourceFacts } from "./manifest";
 import { keyOf } from "./objects";
 import { ask, together } from "./probes";
 import { mapValues, renamedFacts, type Renaming } from "./renames";
-import { digest } from "./seal";
+import { digest } from "../objects/seal";
 import { unrecordedEdits } from "./unrecorded-sources";
 
 export interface SourceState {

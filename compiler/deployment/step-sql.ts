@@ -11,10 +11,10 @@ import { OBJECTS, objectKey, record, rewrite, unrecorded, manifestTable, type En
 import { MODEL, modelEntries } from "./model-entries";
 import { createFunction, createTask, createWarehouse, dropObject } from "./object-ddl";
 import type { Objects } from "./objects";
-import { digest } from "./seal";
+import { digest } from "../objects/seal";
 import { sourceStatements } from "./source-steps";
-import { createFoundation, tableDdl } from "./table-ddl";
-import type { TableState } from "./tables";
+import { createFoundation, tableDdl } from "../objects/table/ddl";
+import type { TableState } from "../objects/table/compare";
 
 /** Keeps each statement that writes the list of objects well under Snowflake's 1 MB. */
 const OBJECTS_PER_ENTRY = 1500;

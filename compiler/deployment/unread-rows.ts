@@ -5,12 +5,12 @@ import { objectId, sql, text, type Sql } from "../sql";
 import type { Deployment } from "./assess";
 import { chunks } from "./blocks";
 import { objectLabel, refusal, type Finding } from "./findings";
-import { listAll, NAMED, type Named } from "./listings";
+import { listAll, NAMED, type Named } from "../objects/listings";
 import type { Live } from "./live";
 import { loadTimeText } from "./loads";
 import { objectKey, type DeployedObject } from "./manifest";
 import { question, type Fields, type Inquiry } from "./probes";
-import { doomedStreams } from "./streams";
+import { doomedStreams } from "../objects/stream/compare";
 
 /** A deployed loader that loses its stream, its table or its source. */
 interface Loader {

@@ -12,12 +12,12 @@ import type { Settings } from "../settings";
 import { sql, text, type Sql } from "../sql";
 import { originSql, stagingQuery } from "../staging";
 import type { LoadedTable, Source, Vault } from "../vault";
-import { listAll, NAMED, type Named } from "./listings";
+import { listAll, NAMED, type Named } from "../objects/listings";
 import type { Live } from "./live";
 import { vaultEntry, type Manifest } from "./manifest";
 import { abreast, type Inquiry } from "./probes";
 import type { Renaming } from "./renames";
-import { SEAL } from "./seal";
+import { SEAL } from "../objects/seal";
 
 interface Definition extends Named {
   text?: string;

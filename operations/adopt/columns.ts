@@ -1,6 +1,6 @@
 // Whether an existing table has the columns that the model's loaders read and write.
 import { servesAsItIs } from "../../compiler/deployment/adopted-types";
-import { holds, widens } from "../../compiler/deployment/columns";
+import { holds, widens } from "../../compiler/objects/table/columns";
 import type { LiveColumn, LiveTable } from "../../compiler/deployment/live";
 import { SEQUENCE } from "../../compiler/layout";
 import { nearest } from "../../compiler/model";

@@ -1,4 +1,4 @@
-import { MOST_SHOWN } from "../../compiler/deployment/listings";
+import { MOST_SHOWN } from "../../compiler/objects/listings";
 import { storedParts, writtenName } from "../../compiler/model/identifiers";
 import { readableType } from "../../compiler/model/layouts";
 import { type Connection, records } from "../../syntax/connection";

@@ -1,5 +1,5 @@
 import { ask } from "../../compiler/deployment";
-import { findLostStreams, type LostStream } from "../../compiler/deployment/lost-streams";
+import { findLostStreams, type LostStream } from "../../compiler/objects/stream/lost";
 import type { Settings } from "../../compiler/settings";
 import type { Vault } from "../../compiler/vault";
 import { type Connection, records, SqlError } from "../../syntax/connection";

@@ -1,7 +1,7 @@
 /** What hashes and loaders assume of values, queries and tables. */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { seal, sealedDigest, sealedDigestSql } from "../../../compiler/deployment/seal";
+import { seal, sealedDigest, sealedDigestSql } from "../../../compiler/objects/seal";
 import { rowHash } from "../../../compiler/hashing/row-hash";
 import { valueText } from "../../../compiler/hashing/value-text";
 import { id, immediate } from "../../../compiler/sql";

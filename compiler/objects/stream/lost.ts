@@ -1,10 +1,10 @@
 // When a table under a view is replaced, Snowflake soon stops showing the view's streams as stale, and says that they
 // have no data. So nothing fires the root, and nothing fails. But such a stream is older than a table that it reads.
-import type { Settings } from "../settings";
-import { id, list, sql, text, type Sql } from "../sql";
-import type { ObjectName } from "../vault";
-import { question, together, type Fields, type Inquiry } from "./probes";
-import { MANAGED } from "./seal";
+import type { Settings } from "../../settings";
+import { id, list, sql, text, type Sql } from "../../sql";
+import type { ObjectName } from "../../vault";
+import { question, together, type Fields, type Inquiry } from "../../deployment/probes";
+import { MANAGED } from "../seal";
 
 export interface LostStream {
   readonly name: string;

@@ -1,11 +1,11 @@
 // How a table's columns have to change: the model's columns against the manifest's and the live ones.
-import { formatDataType, type DataType } from "../../syntax/data-types";
-import type { ColumnPlan, TablePlan } from "../plan";
-import { servesAsItIs } from "./adopted-types";
-import type { Notes } from "./findings";
-import { loadedTableOf } from "./identity";
-import type { LiveColumn, LiveTable } from "./live";
-import type { StoredColumn, TableChange, TableFacts } from "./manifest";
+import { formatDataType, type DataType } from "../../../syntax/data-types";
+import type { ColumnPlan, TablePlan } from "../../plan";
+import { servesAsItIs } from "../../deployment/adopted-types";
+import type { Notes } from "../../deployment/findings";
+import { loadedTableOf } from "../../deployment/identity";
+import type { LiveColumn, LiveTable } from "../../deployment/live";
+import type { StoredColumn, TableChange, TableFacts } from "../../deployment/manifest";
 
 export type ColumnFacts = Pick<TableFacts, "columns" | "retired" | "foreign" | "added" | "rehash">;
 

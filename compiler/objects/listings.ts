@@ -2,7 +2,7 @@
 // https://docs.snowflake.com/en/sql-reference/sql/show-views#usage-notes
 import { quoteName } from "../../syntax/quoting";
 import { raw, sql, text, type Sql } from "../sql";
-import { ofShown, together, type Fields, type Inquiry } from "./probes";
+import { ofShown, together, type Fields, type Inquiry } from "../deployment/probes";
 
 export const MOST_SHOWN = 10_000;
 

@@ -1,8 +1,8 @@
 // Which streams a deployment has to make anew or remove.
-import { deployedKeys, type Live, type LiveObject } from "./live";
-import { objectKey } from "./manifest";
-import { keyOf, type Objects } from "./objects";
-import type { TableState } from "./tables";
+import { deployedKeys, type Live, type LiveObject } from "../../deployment/live";
+import { objectKey } from "../../deployment/manifest";
+import { keyOf, type Objects } from "../../deployment/objects";
+import type { TableState } from "../table/compare";
 
 /**
  * A stream does not survive its view or table. It is also made anew when the table that it feeds is,

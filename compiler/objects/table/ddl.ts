@@ -1,9 +1,15 @@
 // The DDL of tables. None of it can lose a row of the vault: only empty and disposable tables are ever replaced.
-import { quoteName } from "../../syntax/quoting";
-import type { ColumnPlan, TablePlan } from "../plan";
-import { id, immediate, join, objectId, raw, sql, text, typeName, type Sql } from "../sql";
-import { createGate } from "./gate";
-import { createManifest, type FoundationFacts, type Place, type StoredColumn, type TableChange } from "./manifest";
+import { quoteName } from "../../../syntax/quoting";
+import type { ColumnPlan, TablePlan } from "../../plan";
+import { id, immediate, join, objectId, raw, sql, text, typeName, type Sql } from "../../sql";
+import { createGate } from "../../deployment/gate";
+import {
+  createManifest,
+  type FoundationFacts,
+  type Place,
+  type StoredColumn,
+  type TableChange,
+} from "../../deployment/manifest";
 
 export function createSchemas(place: Place, creates: FoundationFacts["creates"]): Sql[] {
   return [

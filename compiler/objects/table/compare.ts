@@ -1,15 +1,22 @@
 // What one table needs, and whether it may have it.
-import { formatDataType } from "../../syntax/data-types";
-import type { TablePlan } from "../plan";
-import type { Settings } from "../settings";
+import { formatDataType } from "../../../syntax/data-types";
+import type { TablePlan } from "../../plan";
+import type { Settings } from "../../settings";
 import { compareColumns, freshColumns, holds, storedColumns, type ColumnFacts, type Explained } from "./columns";
-import { Notes, objectLabel, type Finding } from "./findings";
-import { explainIdentityChange, identityChanges, identityOf, mergedIdentity } from "./identity";
-import type { Live, LiveTable } from "./live";
-import { objectKey, tableEntry, type Entry, type TableChange, type TableFacts, type Traits } from "./manifest";
-import { keyOf } from "./objects";
-import { digest } from "./seal";
-import { altersShape } from "./table-ddl";
+import { Notes, objectLabel, type Finding } from "../../deployment/findings";
+import { explainIdentityChange, identityChanges, identityOf, mergedIdentity } from "../../deployment/identity";
+import type { Live, LiveTable } from "../../deployment/live";
+import {
+  objectKey,
+  tableEntry,
+  type Entry,
+  type TableChange,
+  type TableFacts,
+  type Traits,
+} from "../../deployment/manifest";
+import { keyOf } from "../../deployment/objects";
+import { digest } from "../seal";
+import { altersShape } from "./ddl";
 
 export interface TableState {
   readonly plan: TablePlan;

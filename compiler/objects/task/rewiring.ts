@@ -1,7 +1,7 @@
 // Pulumi adds tasks before it removes any, so for a moment the old graph and the new one exist together.
-import { MOST_NEIGHBOURS, MOST_TASKS } from "../graph/limits";
-import type { Plan } from "../plan";
-import type { Live } from "./live";
+import { MOST_NEIGHBOURS, MOST_TASKS } from "../../graph/limits";
+import type { Plan } from "../../plan";
+import type { Live } from "../../deployment/live";
 
 /** Whether that moment would break a limit of Snowflake's, or join two graphs. Every task is then made anew. */
 export function cannotRewire(plan: Plan, live: Live): boolean {
