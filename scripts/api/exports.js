@@ -20,7 +20,8 @@ function readExports(root) {
   const isHidden = ({ name, valueDeclaration }) =>
     name.startsWith("#") ||
     (valueDeclaration &&
-      ts.getCombinedModifierFlags(valueDeclaration) & ts.ModifierFlags.NonPublicAccessibilityModifier);
+      (ts.getCombinedModifierFlags(valueDeclaration) & ts.ModifierFlags.NonPublicAccessibilityModifier ||
+        ts.getJSDocTags(valueDeclaration).some(({ tagName }) => tagName.text === "internal")));
 
   const member = (symbol) => ({
     name: symbol.name,
