@@ -15,7 +15,8 @@ export const inStaging = within("staging");
 export const inVault = within("vault");
 export const inUtilities = within("utilities");
 
-export const stagingView = (place: Place, source: Source): ObjectName => inStaging(place, `STG_${source.name}`);
+export const stagingView = (place: Place, source: Pick<Source, "name">): ObjectName =>
+  inStaging(place, `STG_${source.name}`);
 
 export const loaderStream = (place: Place, source: Source, table: string): ObjectName =>
   inStaging(place, `STR_${source.name}_TO_${table}`);

@@ -7,6 +7,7 @@ import { guardAttachments } from "./attachments";
 import { chunks, INVALID_IDENTIFIER, NO_SUCH_OBJECT, unlessGone } from "./blocks";
 import { objectLabel, refusal, type Finding } from "./findings";
 import { rolesOf } from "./grants";
+import { deployedKeys } from "./live";
 import { objectKey, rewrite, type ManifestRow, type Entry, type ObjectKey } from "./manifest";
 import { allOf, ofShown, question, type Inquiry } from "./probes";
 import { modelledSettings, replacementsOf, type Replacement } from "./replacements";
@@ -33,7 +34,7 @@ export function* keepAdditions(deployment: Deployment): Inquiry<Deployment> {
   const { database, name } = plan.vault.settings;
   const replacements = replacementsOf(deployment);
   const replaced = replacements.map(({ from }) => from);
-  const refusals = yield* guardAttachments(database, replaced);
+  const refusals = [...(yield* guardAttachments(database, replaced)), ...guardMoves(deployment, replacements)];
   const found = [
     ...(yield* grantsOn(deployment, replacements, refusals)),
     ...(yield* columnComments(database, replacements)),
@@ -54,6 +55,27 @@ export function* keepAdditions(deployment: Deployment): Inquiry<Deployment> {
     refusals.push(refusal(name, reason, "replace"));
   }
   return { ...kept, findings: [...deployment.findings, ...refusals] };
+}
+
+const isInPlace = ({ from, to }: Replacement): boolean => objectKey(from) === objectKey(to);
+
+/** What has to hold from an object's first moment, and so cannot be put on one with another name afterwards. */
+function guardMoves({ live, objects }: Deployment, all: readonly Replacement[]): Finding[] {
+  const refuse = (object: ObjectKey, what: string): Finding => {
+    const reason = `It is made anew under another name, and would lose ${what}. Take that off, deploy, and put it back.`;
+    return refusal(objectLabel(object), reason, "replace");
+  };
+  const secure = all.filter((each) => !isInPlace(each) && live.objects.get(objectKey(each.from))?.secure);
+  const planned = new Set(objects.warehouses.map(({ record }) => objectKey(record)));
+  const deployed = deployedKeys(live);
+  const hasNewWarehouse = [...planned].some((key) => !deployed.has(key));
+  const monitored = [...live.objects].filter(
+    ([key, { settings }]) => hasNewWarehouse && deployed.has(key) && !planned.has(key) && settings?.RESOURCE_MONITOR,
+  );
+  return [
+    ...secure.map(({ from }) => refuse(from, "being SECURE")),
+    ...monitored.map(([, warehouse]) => refuse(warehouse, "its resource monitor")),
+  ];
 }
 
 export function recordAdditions({ plan, entry: { revision }, additions }: Deployment): Sql[] {
@@ -96,10 +118,10 @@ interface GrantRow {
   grantable: string | boolean;
 }
 
-/** A view or table that is replaced by another copies its grants. The vault's own roles are given theirs anyway. */
+/** A view or table that is replaced in place copies its grants. The vault's own roles are given theirs anyway. */
 function* grantsOn({ plan }: Deployment, all: readonly Replacement[], refusals: Finding[]): Inquiry<Addition[]> {
   const { database } = plan.vault.settings;
-  const losing = all.filter(({ from, to }) => from.kind !== to || (to !== "view" && to !== "table"));
+  const losing = all.filter((each) => !isInPlace(each) || (each.to.kind !== "view" && each.to.kind !== "table"));
   const parts = losing.map(({ from }, index) => ({
     show: sql`SHOW GRANTS ON ${named(database, from)}`,
     where: sql`"privilege" <> 'OWNERSHIP'`,
@@ -118,8 +140,8 @@ function* grantsOn({ plan }: Deployment, all: readonly Replacement[], refusals: 
   return rows.flatMap(({ object, privilege, to, grantee, grantable }): Addition[] => {
     const replacement = losing[object];
     // SELECT is the only privilege that a table and a dynamic table share.
-    if (!replacement || (replacement.from.kind !== replacement.to && privilege !== "SELECT")) return [];
-    const on = { ...replacement.from, kind: replacement.to };
+    if (!replacement || (replacement.from.kind !== replacement.to.kind && privilege !== "SELECT")) return [];
+    const on = replacement.to;
     const bare = to === "DATABASE_ROLE" ? grantee.replace(/^("([^"]|"")*"|[^."]+)\./, "") : grantee;
     const name = bare.replace(/^"(.*)"$/s, (_, inner: string) => inner.replaceAll('""', '"'));
     if (to === "ROLE" && ownRoles.includes(name)) return [];
@@ -128,7 +150,7 @@ function* grantsOn({ plan }: Deployment, all: readonly Replacement[], refusals: 
       return [{ on, privilege, role, grantable: String(grantable) === "true" }];
     }
     const reason = `It has to be replaced, and would lose the grant of ${privilege} to ${to} ${grantee}. Revoke it, deploy, and grant it again.`;
-    refusals.push(refusal(objectLabel(on), reason, "replace"));
+    refusals.push(refusal(objectLabel(replacement.from), reason, "replace"));
     return [];
   });
 }
@@ -142,7 +164,8 @@ interface CommentRow {
 
 /** The model describes the columns of its tables, and no others. */
 function* columnComments(database: string, all: readonly Replacement[]): Inquiry<Addition[]> {
-  const objects = all.flatMap(({ from, to }) => (from.kind === to && /view|dynamic/.test(to) ? from : []));
+  const described = all.filter(({ from, to }) => from.kind === to.kind && /view|dynamic/.test(to.kind));
+  const objects = described.map(({ from }) => from);
   if (objects.length === 0) return [];
   const schemas = [...new Set(objects.map(({ schema = "" }) => schema))];
   const fields = { schema: sql`TABLE_SCHEMA`, name: sql`TABLE_NAME`, column: sql`COLUMN_NAME`, comment: sql`COMMENT` };
@@ -152,7 +175,7 @@ function* columnComments(database: string, all: readonly Replacement[]): Inquiry
       AND COMMENT <> ''`;
   const rows = yield* allOf([question<CommentRow>("column-comments", [[fields, from]])]);
   return rows.flatMap(({ schema, name, column, comment }) => {
-    const on = objects.find((object) => object.schema === schema && object.name === name);
+    const on = described.find(({ from }) => from.schema === schema && from.name === name)?.to;
     return on ? { on, column, comment } : [];
   });
 }
@@ -160,9 +183,9 @@ function* columnComments(database: string, all: readonly Replacement[]): Inquiry
 function settingsOn(deployment: Deployment, all: readonly Replacement[]): Addition[] {
   const modelled = modelledSettings(deployment);
   return all.flatMap(({ from, to }) => {
-    const { settings = {} } = (from.kind === to && deployment.live.objects.get(objectKey(from))) || {};
+    const { settings = {} } = (from.kind === to.kind && deployment.live.objects.get(objectKey(from))) || {};
     return Object.entries(settings).flatMap(([setting, value]) =>
-      modelled(from).has(setting) || WIRING.includes(setting) ? [] : { on: from, setting, value },
+      modelled(from).has(setting) || WIRING.includes(setting) ? [] : { on: to, setting, value },
     );
   });
 }

@@ -1,5 +1,6 @@
 // Reads tasks, views, functions, streams, dynamic tables and warehouses from the account.
 import type { Plan } from "../plan";
+import type { Settings } from "../settings";
 import { id, list, objectId, sql, text, type Sql } from "../sql";
 import { chunks } from "./blocks";
 import { listAll, NAMED, type Named } from "../objects/listings";
@@ -90,14 +91,16 @@ export function liveWarehouse(plan: Plan, { name, size, shown, comment }: Wareho
 }
 
 /** `existing` has the names of the database's schemas. */
-export function* inspectObjects(plan: Plan, existing: ReadonlySet<string>): Inquiry<LiveObject[]> {
+export function* inspectObjects(plan: Plan, existing: ReadonlySet<string>, deployed: Settings): Inquiry<LiveObject[]> {
   const { database, schemas } = plan.vault.settings;
   const ours = Object.values(schemas).filter((schema) => existing.has(schema));
+  const { staging } = deployed.schemas;
+  const everOurs = existing.has(staging) ? [...ours, staging] : ours;
   const described = { ...sealedIn(sql`"text"`), comment: sql`"comment"` };
 
   const { tasks, views, functions, dynamicTables, streams } = yield* abreast({
     tasks: inspectTasks(database, existing.has(schemas.utilities) ? [schemas.utilities] : []),
-    views: listAll<ViewRow>("VIEWS", database, ours, {
+    views: listAll<ViewRow>("VIEWS", database, everOurs, {
       ...described,
       secure: sql`"is_secure"`,
       tracking: sql`"change_tracking"`,
@@ -112,7 +115,7 @@ export function* inspectObjects(plan: Plan, existing: ReadonlySet<string>): Inqu
       ]),
     ]),
     dynamicTables: listAll<Omit<ViewRow, "secure" | "tracking">>("DYNAMIC TABLES", database, ours, described),
-    streams: listAll<StreamRow>("STREAMS", database, ours, {
+    streams: listAll<StreamRow>("STREAMS", database, everOurs, {
       ...NAMED,
       stale: sql`"stale"`,
       on: sql`"table_name"`,
@@ -120,9 +123,9 @@ export function* inspectObjects(plan: Plan, existing: ReadonlySet<string>): Inqu
     }),
   });
 
-  const hasStreams = streams.some(({ schema }) => schema === schemas.staging);
-  const lost = new Set((hasStreams ? yield* findLostStreams(plan.vault.settings) : []).map(({ name }) => name));
-  for (const stream of streams) if (stream.schema === schemas.staging && lost.has(stream.name)) stream.stale = true;
+  const hasStreams = streams.some(({ schema }) => schema === staging);
+  const lost = new Set((hasStreams ? yield* findLostStreams(deployed) : []).map(({ name }) => name));
+  for (const stream of streams) if (stream.schema === staging && lost.has(stream.name)) stream.stale = true;
 
   const withQuery =
     (kind: LiveObject["kind"]) =>

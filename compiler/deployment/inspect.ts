@@ -10,7 +10,7 @@ import { chunks } from "./blocks";
 import { GATE, gateTable, type Gate } from "./gate";
 import { LOAD_TIME, loadedTableOf } from "./identity";
 import { inspectObjects, liveWarehouse, warehousesQuestion } from "./inspect-objects";
-import { NOTHING_DEPLOYED, type Live, type LiveColumn, type LiveObject, type LiveTable } from "./live";
+import { asDeployed, NOTHING_DEPLOYED, type Live, type LiveColumn, type LiveObject, type LiveTable } from "./live";
 import { lastLoadsQuestion } from "./loads";
 import { latestEntries, MANIFEST, objectKey, parseManifest, tableEntry } from "./manifest";
 import type { Manifest, ManifestRow, Place } from "./manifest";
@@ -61,12 +61,8 @@ export function* inspect(plan: Plan): Inquiry<Live> {
 
   const catalog = yield* together({ schemas: schemasQuestion(settings), tables: tablesQuestion(settings) });
   const schemas = new Set(catalog.schemas.map(({ name }) => name));
-  const objects = byKey(yield* inspectObjects(plan, schemas));
-  // INFORMATION_SCHEMA lists a dynamic table as a base table.
-  const plain = catalog.tables.filter((table) => !objects.has(objectKey({ ...table, kind: "dynamic table" })));
-  const tables = new Map(plain.map((table) => [objectKey({ ...table, kind: "table" }), table]));
-  const has = (name: string): boolean => tables.has(objectKey(keyOf("table", { name: inUtilities(settings, name) })));
-
+  const has = (name: string): boolean =>
+    catalog.tables.some((table) => table.schema === settings.schemas.utilities && table.name === name);
   const stored = yield* together({
     manifest: has(MANIFEST) ? manifestQuestion(settings) : undefined,
     gate: has(GATE) ? gateQuestion(settings) : undefined,
@@ -74,6 +70,10 @@ export function* inspect(plan: Plan): Inquiry<Live> {
     loads: has(LOAD_LOG) ? lastLoadsQuestion(settings) : undefined,
   });
   const manifest = parseManifest(settings, stored.manifest);
+  const objects = byKey(yield* inspectObjects(plan, schemas, asDeployed(settings, manifest)));
+  // INFORMATION_SCHEMA lists a dynamic table as a base table.
+  const plain = catalog.tables.filter((table) => !objects.has(objectKey({ ...table, kind: "dynamic table" })));
+  const tables = new Map(plain.map((table) => [objectKey({ ...table, kind: "table" }), table]));
   const feeders = new Map<string, Set<string>>();
   for (const { table, source = "" } of stored.feeders)
     feeders.set(table, (feeders.get(table) ?? new Set()).add(source));

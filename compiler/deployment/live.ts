@@ -1,5 +1,7 @@
 // What an account holds of a vault at one moment. Everything that compares it with a plan is pure.
 import type { DataType } from "../../syntax/data-types";
+import { stagingView } from "../names";
+import type { Settings } from "../settings";
 import type { Addition } from "./additions";
 import type { Gate } from "./gate";
 import type { LastLoad } from "./loads";
@@ -71,6 +73,13 @@ export const NOTHING_DEPLOYED: Live = {
 /** The `objectKey` of all that the last whole deployment left. */
 export function deployedKeys({ manifest }: Live): Set<string> {
   return new Set(manifest.objects.map(objectKey));
+}
+
+/** With the staging schema of the last whole deployment, which is the one schema that a model may change. */
+export function asDeployed(settings: Settings, { deployment, objects }: Manifest): Settings {
+  const views = new Set(deployment?.facts.sources.map((source) => stagingView(settings, source).name));
+  const staging = objects.find(({ kind, name }) => kind === "view" && views.has(name))?.schema;
+  return staging === undefined ? settings : { ...settings, schemas: { ...settings.schemas, staging } };
 }
 
 /** Vaults may share the schemas of their views and streams, so only tasks and warehouses show an earlier deployment. */

@@ -1,15 +1,20 @@
-// Which objects a deployment makes anew under their names, and which of an object's settings are the model's.
+// Which objects a deployment makes anew, and which of an object's settings are the model's.
+import { stagingView } from "../names";
 import type { Deployment } from "./assess";
-import { objectKey, type DeployedObject, type ObjectKey, type ObjectKind } from "./manifest";
+import { asDeployed } from "./live";
+import { objectKey, type DeployedObject, type ObjectKey } from "./manifest";
 import { keyOf } from "./objects";
 
 export interface Replacement {
   readonly from: ObjectKey;
-  /** A PIT or bridge that turns dynamic, or back, becomes another kind of object. */
-  readonly to: ObjectKind;
+  /** Another kind where a PIT or bridge turns dynamic or back, and another name where a source or its schema has one. */
+  readonly to: ObjectKey;
 }
 
-export function replacementsOf({ pending, live, objects, tables, records, entry }: Deployment): Replacement[] {
+const bare = ({ kind, schema, name }: ObjectKey): ObjectKey => ({ kind, schema, name });
+
+export function replacementsOf(deployment: Deployment): Replacement[] {
+  const { pending, live, objects, tables, records, entry } = deployment;
   if (!pending) return [];
   const liveOne = (record: ObjectKey): ReturnType<typeof live.objects.get> => live.objects.get(objectKey(record));
   const redefined = [...objects.views, ...objects.dynamicTables].filter(({ record }) => {
@@ -24,13 +29,34 @@ export function replacementsOf({ pending, live, objects, tables, records, entry 
   const planned = new Set(records.map(objectKey));
   const turned = entry.facts.drops.flatMap((from): Replacement[] => {
     const to = from.kind === "table" ? "dynamic table" : from.kind === "dynamic table" ? "table" : undefined;
-    return to && planned.has(objectKey({ ...from, kind: to })) ? [{ from, to }] : [];
+    return to && planned.has(objectKey({ ...from, kind: to })) ? [{ from, to: { ...from, kind: to } }] : [];
   });
   const inKind = [
-    ...[...redefined, ...recommented].map(({ record: { kind, schema, name } }) => ({ kind, schema, name })),
+    ...[...redefined, ...recommented].map(({ record }) => bare(record)),
     ...rebuilt.map(({ plan }) => keyOf("table", plan)),
   ];
-  return [...inKind.map((from) => ({ from, to: from.kind })), ...turned];
+  return [...inKind.map((from) => ({ from, to: from })), ...turned, ...movesOf(deployment)];
+}
+
+/** A source's view, streams and tasks are named after it, and the first two stand in the staging schema. */
+function movesOf({ plan: { vault }, live, sources, records }: Deployment): Replacement[] {
+  const before = asDeployed(vault.settings, live.manifest);
+  const formerNames = new Map(sources.map(({ source, formerName }) => [source.name, formerName]));
+  const former = (source: string): string => formerNames.get(source) ?? source;
+  const views = vault.sources.map(({ name }) => ({
+    from: keyOf("view", { name: stagingView(before, { name: former(name) }) }),
+    to: keyOf("view", { name: stagingView(vault.settings, { name }) }),
+  }));
+  const planned = new Set(records.map(objectKey));
+  const leaving = live.manifest.objects.filter((object) => !planned.has(objectKey(object)));
+  const loaders = records.flatMap((to) => {
+    const source = to.source && former(to.source);
+    const from =
+      source && leaving.find((old) => old.kind === to.kind && old.table === to.table && old.source === source);
+    return from ? { from: bare(from), to: bare(to) } : [];
+  });
+  const left = new Set(leaving.map(objectKey).filter((key) => live.objects.has(key)));
+  return [...views, ...loaders].filter(({ from, to }) => left.has(objectKey(from)) && planned.has(objectKey(to)));
 }
 
 /**

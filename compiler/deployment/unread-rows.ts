@@ -6,7 +6,7 @@ import type { Deployment } from "./assess";
 import { chunks } from "./blocks";
 import { objectLabel, refusal, type Finding } from "./findings";
 import { listAll, NAMED, type Named } from "../objects/listings";
-import type { Live } from "./live";
+import { asDeployed, type Live } from "./live";
 import { loadTimeText } from "./loads";
 import { objectKey, type DeployedObject } from "./manifest";
 import { question, type Fields, type Inquiry } from "./probes";
@@ -31,7 +31,7 @@ type Counts = ReadonlyMap<string, number>;
 const COUNTS_PER_QUERY = 20;
 
 export function* guardUnreadRows(deployment: Deployment, live: Live): Inquiry<Finding[]> {
-  const { settings } = deployment.plan.vault;
+  const settings = asDeployed(deployment.plan.vault.settings, live.manifest);
   const loaders = loadersAtRisk(deployment, live);
   const sources = [...new Set(loaders.map(({ source }) => source))];
   const ofSource = (name: string): Loader[] => loaders.filter(({ source }) => source === name);

@@ -104,6 +104,57 @@ describe("an object that has to be replaced", () => {
   });
 });
 
+describe("objects that get another name", () => {
+  const STAGED = "SHOP.STAGING.STG_CRM";
+  const moved: Edit = (model) => (model.vault.schemas = { staging: "STAGE" });
+  const renamed: Edit = (model) => {
+    model.sources = { erp: { ...model.sources.crm, renamedFrom: "crm" }, core: model.sources.core };
+    model.hubs.customer.sources = { erp: ["no"] };
+    model.satellites.profile.source = "erp";
+  };
+  const refusals = async (model: unknown): Promise<string[]> =>
+    (await vault().findings(model)).flatMap(({ severity, object, reason }) =>
+      severity === "refusal" ? `${object}: ${reason}` : [],
+    );
+
+  it("are refused while they have a protection", async () => {
+    await vault().up(shop());
+    await vault().sql(`${POLICIES};
+      ALTER VIEW ${STAGED} MODIFY COLUMN name SET MASKING POLICY mask; ALTER VIEW ${STAGED} SET SECURE;
+      CREATE RESOURCE MONITOR cap; ALTER WAREHOUSE SHOP_SHOP_HUBS_WH SET RESOURCE_MONITOR = cap`);
+    for (const edit of [moved, renamed]) {
+      expect(await refusals(shop(edit))).toEqual([
+        expect.stringMatching(/^STAGING.STG_CRM: .*would lose its MASKING POLICY/),
+        expect.stringMatching(/^STAGING.STG_CRM: .*would lose being SECURE/),
+      ]);
+    }
+    expect(await refusals(shop((model) => (model.vault.name = "store")))).toEqual([
+      expect.stringMatching(/^SHOP_SHOP_HUBS_WH: .*would lose its resource monitor/),
+    ]);
+  });
+
+  it("strand no unread row, and keep their grants and comments", async () => {
+    await vault().loaded(shop(kappa));
+    await vault().sql(`
+      CREATE ROLE bi; GRANT SELECT ON VIEW ${STAGED} TO ROLE bi; GRANT SELECT ON STREAM ${STREAM} TO ROLE bi;
+      COMMENT ON COLUMN ${STAGED}.name IS 'As given';
+      INSERT INTO SHOP.LANDING.CRM VALUES ('C2', 'Bob', 'gold', '2026-01-02'); DELETE FROM SHOP.LANDING.CRM`);
+    expect(await refusals(shop(kappa, moved))).toContainEqual(
+      expect.stringMatching(/^STAGING.STR_CRM_TO_SAT_PROFILE: .*holds 1 unread row/),
+    );
+
+    await vault().run();
+    const next = shop(kappa, moved, renamed);
+    await vault().up(next);
+    expect(await grantees("VIEW SHOP.STAGE.STG_ERP")).toEqual(["BI"]);
+    expect(await grantees("STREAM SHOP.STAGE.STR_ERP_TO_SAT_PROFILE")).toEqual(["BI"]);
+    expect(await vault().sql.records("DESCRIBE VIEW SHOP.STAGE.STG_ERP")).toContainEqual(
+      expect.objectContaining({ name: "NAME", comment: "As given" }),
+    );
+    expect(await vault().preview(next)).toEqual([]);
+  });
+});
+
 it.each([
   [LOADER, "USER_TASK_TIMEOUT_MS = 5"],
   [ROOT, "SUSPEND_TASK_AFTER_NUM_FAILURES = 77"],
