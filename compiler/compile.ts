@@ -24,7 +24,7 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
 
   // A read-only vault's raw sources only describe its tables. Nothing reads them.
   const sources = vault.sources.filter(({ origin }) => !settings.readOnly || origin.kind === "query");
-  const versioned = [...satellites, ...references.filter((reference) => reference.history)];
+  const versioned = [...satellites, ...references].filter(({ kind }) => kind.keepsHistory);
   const snapshots = planSnapshots(context);
   const vaultViews = [...versioned.flatMap((table) => versionViews(context, table)), ...snapshots.views];
   const functions = versioned.map((table) => asOf(context, table));

@@ -2,10 +2,9 @@
 import { INTEGER, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../syntax/data-types";
 import type { ColumnPlan } from "./plan";
 import { sql } from "./sql";
-import type { Attribute, Column, LoadedTable, Reference, Satellite, SatelliteKind } from "./vault";
+import type { Attribute, Column, LoadedTable, Reference, Satellite } from "./vault";
 
 export const SEQUENCE = "DV_SEQUENCE";
-export const STATUS: Column = { name: "DV_STATUS", type: { kind: "VARCHAR", length: 1 } };
 export const START_DATE: Column = { name: "DV_START_DATE", type: TIMESTAMP_NTZ };
 export const END_DATE: Column = { name: "DV_END_DATE", type: TIMESTAMP_NTZ };
 /** Kept in an effectivity satellite, since its link may be missing or point at `INVALID`. */
@@ -18,32 +17,24 @@ export const END_OF_TIME = sql`'9999-12-31'::TIMESTAMP_NTZ`;
 /** A table that holds versions of attributes. */
 export type Versioned = Satellite | Reference;
 
-/** A reference table keeps its versions as a standard satellite does. */
-export function kindOf(table: Versioned): SatelliteKind {
-  return table.type === "satellite" ? table.kind : "standard";
+/** A reference table has none: its key is the code itself. */
+export function hasHashKey<Table extends LoadedTable>(table: Table): table is Exclude<Table, Reference> {
+  return "hashKey" in table;
+}
+
+/** Whether its rows bear a driving key, under which one link can take the place of another. */
+export function hasPartners(table: Versioned): boolean {
+  if (!hasHashKey(table) || table.drivingKey.length === 0) return false;
+  return table.drivingKey.length < table.parent.table.kind.parents(table.parent.table).length;
 }
 
 export function appliedColumn({ audit }: LoadedTable): string {
   return audit.applied ?? audit.loaded;
 }
 
-type TableKind = LoadedTable | Pick<Satellite, "type" | "kind" | "source">;
-
-/** Whether the table says which keys are there, and not what they are like. */
-export function recordsPresence(table: TableKind): boolean {
-  return table.type === "satellite" && (table.kind === "status" || table.kind === "effectivity");
-}
-
-/** Whether it is an effectivity satellite in which one link can take the place of another. */
-export function hasPartners(table: Versioned): boolean {
-  if (table.type !== "satellite" || table.kind !== "effectivity" || table.parent.type !== "link") return false;
-  return table.drivingKey.length < table.parent.table.roles.length;
-}
-
 /** The source's `extractedAt`, where it takes the place of the applied time: a full extract dates presence. */
-export function extractTime(table: TableKind): Column | undefined {
-  if (table.type !== "satellite" || !recordsPresence(table)) return undefined;
-  return table.source.extract === "full" ? table.source.extractedAt : undefined;
+export function extractTime({ kind, source }: Pick<Versioned, "kind" | "source">): Column | undefined {
+  return kind.recordsPresence && source.extract === "full" ? source.extractedAt : undefined;
 }
 
 /** The source's `extractedAt`, where it says which of the rows for one key and instant wins. */
@@ -63,19 +54,27 @@ export function isChained({ source: { origin } }: Versioned): boolean {
 
 /** The attributes that go into the hashdiff, which for a dependent child include its child keys. */
 export function hashedAttributes(table: Versioned): readonly Attribute[] {
-  return table.type === "satellite" ? [...table.childKeys, ...table.attributes] : table.attributes;
+  return [...table.childKeys, ...table.attributes];
 }
 
 /** What a version says: the model's attributes, or the columns that the satellite's kind brings. */
 export function payloadColumns(table: Versioned): readonly Column[] {
-  if (kindOf(table) === "status") return [STATUS];
-  if (kindOf(table) === "effectivity") return [START_DATE, END_DATE];
-  return hashedAttributes(table);
+  return [...table.kind.ownColumns, ...hashedAttributes(table)];
 }
 
 /** The columns that say whose version a row is. */
 export function versionKey(table: Versioned): string[] {
-  return table.type === "reference" ? names(table.keys) : [table.hashKey, ...names(table.childKeys)];
+  return [...ownKey(table), ...names(table.childKeys)];
+}
+
+/** The same without child keys. */
+export function ownKey(table: Versioned): string[] {
+  return hasHashKey(table) ? [table.hashKey] : names(table.keys);
+}
+
+/** The source's columns that say whose version a row is, without child keys. */
+export function sourceKey(table: Versioned): readonly Column[] {
+  return hasHashKey(table) ? table.parent.table.kind.keyColumns(table.parent.key) : table.keys.map(({ from }) => from);
 }
 
 export function names(columns: readonly Column[]): string[] {
@@ -83,57 +82,41 @@ export function names(columns: readonly Column[]): string[] {
 }
 
 export function tableColumns(table: LoadedTable, hashType: DataType): ColumnPlan[] {
-  return [...ownColumns(table, hashType), ...auditColumns(table)];
+  return [...table.kind.columns(table, hashType), ...auditColumns(table)];
 }
 
-const required = (name: string, type: DataType): ColumnPlan => ({ name, type, required: true });
-const optional = (name: string, type: DataType): ColumnPlan => ({ name, type, required: false });
+export const requiredColumn = (name: string, type: DataType): ColumnPlan => ({ name, type, required: true });
+export const optionalColumn = (name: string, type: DataType): ColumnPlan => ({ name, type, required: false });
 
-function ownColumns(table: LoadedTable, hashType: DataType): ColumnPlan[] {
-  const hash = (name: string): ColumnPlan => required(name, hashType);
-  const keyPart = (name: string): ColumnPlan => optional(name, VARCHAR);
-  switch (table.type) {
-    case "hub":
-      return [hash(table.hashKey), ...table.keys.map(keyPart)];
-    case "link":
-      return [hash(table.hashKey), ...table.roles.map((role) => hash(role.hashKey)), ...table.childKeys.map(keyPart)];
-    case "satellite":
-      return [hash(table.hashKey), hash(table.hashdiff), ...versionColumns(table, hashType)];
-    case "reference":
-      return [...table.keys.map((key) => mapped(table, key)), hash(table.hashdiff), ...versionColumns(table, hashType)];
-  }
-}
-
-function versionColumns(table: Versioned, hashType: DataType): ColumnPlan[] {
+/** The hashdiff, and what follows it. */
+export function versionColumns(table: Versioned, hashType: DataType): ColumnPlan[] {
   const sequence = sequenceType(table);
-  const isEffectivity = kindOf(table) === "effectivity";
   return [
-    ...payloadColumns(table).map((column) =>
-      isAttribute(column) ? mapped(table, column) : optional(column.name, column.type),
-    ),
-    ...(isEffectivity ? [optional(DRIVING_KEY, hashType)] : []),
-    ...(sequence ? [{ ...optional(SEQUENCE, sequence), cause: `sources.${table.source.label}.orderBy` }] : []),
+    requiredColumn(table.hashdiff, hashType),
+    ...table.kind.ownColumns.map(({ name, type }) => optionalColumn(name, type)),
+    ...hashedAttributes(table).map((attribute) => attributeColumn(table, attribute)),
+    ...(table.drivingKey.length > 0 ? [optionalColumn(DRIVING_KEY, hashType)] : []),
+    ...(sequence ? [{ ...optionalColumn(SEQUENCE, sequence), cause: `sources.${table.source.label}.orderBy` }] : []),
   ];
 }
 
-function isAttribute(column: Column): column is Attribute {
-  return "from" in column;
-}
-
-function mapped(table: Versioned, { name, type, description, renamedFrom, from }: Attribute): ColumnPlan {
+export function attributeColumn(
+  table: Versioned,
+  { name, type, description, renamedFrom, from }: Attribute,
+): ColumnPlan {
   const cause = `${table.source.label}.${from.name.toLowerCase()} -> ${table.type}s.${table.label}.${name.toLowerCase()}`;
   return { name, type, description: description ?? from.description, required: false, renamedFrom, cause };
 }
 
 function auditColumns({ audit }: LoadedTable): ColumnPlan[] {
-  const ifKept = (name: string | undefined, make: typeof optional, type: DataType): ColumnPlan[] =>
+  const ifKept = (name: string | undefined, make: typeof optionalColumn, type: DataType): ColumnPlan[] =>
     name === undefined ? [] : [make(name, type)];
   return [
-    ...ifKept(audit.collisionCode, optional, VARCHAR),
-    ...ifKept(audit.lastSeen, optional, TIMESTAMP_NTZ),
-    ...[audit.tenant, audit.task, audit.ticket, audit.user].flatMap((name) => ifKept(name, optional, VARCHAR)),
-    required(audit.recordSource, VARCHAR),
-    ...ifKept(audit.applied, required, TIMESTAMP_NTZ),
-    required(audit.loaded, TIMESTAMP_NTZ),
+    ...ifKept(audit.collisionCode, optionalColumn, VARCHAR),
+    ...ifKept(audit.lastSeen, optionalColumn, TIMESTAMP_NTZ),
+    ...[audit.tenant, audit.task, audit.ticket, audit.user].flatMap((name) => ifKept(name, optionalColumn, VARCHAR)),
+    requiredColumn(audit.recordSource, VARCHAR),
+    ...ifKept(audit.applied, requiredColumn, TIMESTAMP_NTZ),
+    requiredColumn(audit.loaded, TIMESTAMP_NTZ),
   ];
 }

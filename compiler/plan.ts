@@ -1,21 +1,6 @@
 // Everything that a vault deploys, as data. The script, the components and the commands all read this.
 import type { Compute, Schedule } from "./settings";
-import type {
-  Bridge,
-  Column,
-  Feed,
-  Hub,
-  HubKey,
-  Link,
-  LinkFeed,
-  ObjectName,
-  Pit,
-  Reference,
-  Satellite,
-  Source,
-  Vault,
-  VaultTable,
-} from "./vault";
+import type { Bridge, Column, LoadedTable, ObjectName, Pit, Source, Vault, VaultTable } from "./vault";
 
 export interface Plan {
   readonly vault: Vault;
@@ -136,12 +121,8 @@ export interface TaskPlan extends PlannedObject {
 
 /** What one task writes, and from where. */
 export type LoadWork =
-  | { readonly type: "hub"; readonly target: Hub; readonly source: Source; readonly feed: Feed<HubKey> }
-  | { readonly type: "link"; readonly target: Link; readonly source: Source; readonly feed: LinkFeed }
-  | { readonly type: "satellite"; readonly target: Satellite; readonly source: Source }
-  | { readonly type: "reference"; readonly target: Reference; readonly source: Source }
-  | { readonly type: "pit"; readonly target: Pit; readonly source?: undefined }
-  | { readonly type: "bridge"; readonly target: Bridge; readonly source?: undefined };
+  | { readonly target: LoadedTable; readonly source: Source }
+  | { readonly target: Pit | Bridge; readonly source?: undefined };
 
 export type LoadStep = LoadWork & {
   /** Such as `TASK_LOAD_HUB_CUSTOMER__CRM`. */

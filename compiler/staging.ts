@@ -5,23 +5,11 @@ import { NEVER_EDITED, rowHash, type Edition, type Editions, type SourceEditions
 import { UNSET, carriers, columnSql, readingOf, type Reading } from "./editions/reading";
 import type { BusinessKey, Hashing, Value } from "./hashing";
 import { convert, inUtc } from "./hashing/value-text";
-import { hashedAttributes, kindOf, type Versioned } from "./layout";
+import { hashedAttributes, type Versioned } from "./layout";
 import { inVault } from "./names";
 import type { Settings } from "./settings";
 import { expression, id, join, list, objectId, raw, sql, typeName, type Sql } from "./sql";
-import type {
-  Column,
-  Hub,
-  HubKey,
-  Link,
-  LinkKey,
-  LoadedTable,
-  ObjectName,
-  QueryOrigin,
-  SatelliteKind,
-  Source,
-  Vault,
-} from "./vault";
+import type { Column, Hub, HubKey, Link, LinkKey, LoadedTable, ObjectName, QueryOrigin, Source, Vault } from "./vault";
 
 interface Computed extends Column {
   readonly value: () => Sql;
@@ -171,30 +159,21 @@ export class Staging {
   }
 }
 
-/** Their hashdiffs are of what the loader works out, or of the load time. */
-const HASHED_BY_LOADER: readonly SatelliteKind[] = ["status", "recordTracking", "effectivity"];
-
 /** Each source's staging view, by the source's name, with every hash that some table needs of it. */
 export function planStaging(vault: Vault, hashing: Hashing, editions: Editions): Map<string, Staging> {
   const stagings = new Map(
     vault.sources.map((source) => [source.name, new Staging(source, hashing, editions.get(source.name))]),
   );
-  const addLink = (source: Source, link: Link, key: LinkKey): void => {
-    stagings.get(source.name)?.roleKeys(link, key);
-    stagings.get(source.name)?.linkKey(link, key);
+  const addKey = (source: Source, table: Hub | Link, key: HubKey | LinkKey): void => {
+    const staging = stagings.get(source.name);
+    if (staging) table.kind.stagedKey(staging, table, key);
   };
-  for (const hub of vault.hubs) {
-    for (const { source, keys } of hub.feeds) for (const key of keys) stagings.get(source.name)?.hubKey(hub, key);
+  for (const table of [...vault.hubs, ...vault.links]) {
+    for (const { source, keys } of table.feeds) for (const key of keys) addKey(source, table, key);
   }
-  for (const link of vault.links) {
-    for (const { source, keys } of link.feeds) for (const key of keys) addLink(source, link, key);
-  }
-  for (const { source, parent } of vault.satellites) {
-    if (parent.type === "hub") stagings.get(source.name)?.hubKey(parent.table, parent.key);
-    else addLink(source, parent.table, parent.key);
-  }
+  for (const { source, parent } of vault.satellites) addKey(source, parent.table, parent.key);
   for (const table of [...vault.satellites, ...vault.references]) {
-    if (!HASHED_BY_LOADER.includes(kindOf(table))) stagings.get(table.source.name)?.hashdiff(table);
+    if (table.kind.hasAttributes) stagings.get(table.source.name)?.hashdiff(table);
   }
   return stagings;
 }

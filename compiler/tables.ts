@@ -39,9 +39,9 @@ export function vaultTables(context: Context, table: LoadedTable): TablePlan[] {
     comment: table.description,
     role: "vault",
     columns: tableColumns(table, hashing.type),
-    seeds: table.readOnly ? [] : seeds(context, table),
+    seeds: table.readOnly ? [] : table.kind.seeds(context, table),
   };
-  if (table.type === "hub" || table.type === "link" || table.readOnly || !keepsSightings(table)) return [main];
+  if ("feeds" in table || table.readOnly || !keepsSightings(table)) return [main];
   const sightings: TablePlan = {
     ...shared,
     name: sightingsTable(settings, table.table),
@@ -53,17 +53,17 @@ export function vaultTables(context: Context, table: LoadedTable): TablePlan[] {
   return [main, sightings];
 }
 
-function seeds(context: Context, table: LoadedTable): SeedPlan[] {
+export function ghosts(context: Context, table: Satellite): SeedPlan[] {
+  return context.settings.ghosts ? [seed(context, table, "GHOST", context.hashing.unknown, [table.hashdiff])] : [];
+}
+
+/** `otherHashes` are the columns that get the sentinel's key too. */
+export function sentinels(context: Context, table: Hub | Link, otherHashes: readonly string[]): SeedPlan[] {
   const { settings, hashing } = context;
-  if (table.type === "reference") return [];
-  if (table.type === "satellite") {
-    return settings.ghosts ? [seed(context, table, "GHOST", hashing.unknown, [table.hashdiff])] : [];
-  }
   if (!settings.sentinels) return [];
-  const roles = table.type === "link" ? table.roles.map((role) => role.hashKey) : [];
   return [
-    seed(context, table, "UNKNOWN", hashing.unknown, roles),
-    seed(context, table, "INVALID", hashing.invalid, roles),
+    seed(context, table, "UNKNOWN", hashing.unknown, otherHashes),
+    seed(context, table, "INVALID", hashing.invalid, otherHashes),
   ];
 }
 

@@ -1,5 +1,6 @@
 // A model after its checks: defaults filled in, references resolved, and every name as Snowflake stores it.
 import type { DataType } from "../syntax/data-types";
+import type { KeyListKind, SatelliteKind, SnapshotKind, VersionedKind } from "./kinds/kind";
 import type { Settings } from "./settings";
 
 export interface Vault {
@@ -160,6 +161,7 @@ export interface Feed<Key> {
 
 export interface Hub extends LoadedTableBase {
   readonly type: "hub";
+  readonly kind: KeyListKind;
   /** Such as `DV_HASHKEY_HUB_CUSTOMER`. */
   readonly hashKey: string;
   readonly keys: readonly string[];
@@ -169,6 +171,7 @@ export interface Hub extends LoadedTableBase {
 
 export interface Link extends LoadedTableBase {
   readonly type: "link";
+  readonly kind: KeyListKind;
   readonly hashKey: string;
   readonly roles: readonly Role[];
   readonly childKeys: readonly string[];
@@ -188,9 +191,6 @@ export interface Role {
   readonly hashKey: string;
 }
 
-export type SatelliteKind =
-  "standard" | "nonHistorized" | "multiActive" | "dependentChild" | "status" | "recordTracking" | "effectivity";
-
 /** A stored column, with its stored type, and the source column that fills it. */
 export interface Attribute extends Column {
   readonly from: Column;
@@ -201,13 +201,8 @@ export type Parent =
   | { readonly type: "hub"; readonly table: Hub; readonly key: HubKey }
   | { readonly type: "link"; readonly table: Link; readonly key: LinkKey };
 
-export interface Satellite extends LoadedTableBase {
-  readonly type: "satellite";
-  readonly kind: SatelliteKind;
-  readonly parent: Parent;
+interface VersionedBase extends LoadedTableBase {
   readonly source: Source;
-  /** The column that holds the parent's hash key. */
-  readonly hashKey: string;
   /** Such as `DV_HASHDIFF`. */
   readonly hashdiff: string;
   readonly attributes: readonly Attribute[];
@@ -216,20 +211,24 @@ export interface Satellite extends LoadedTableBase {
   /** Of an effectivity satellite, in the link's order; otherwise empty. */
   readonly drivingKey: readonly Role[];
   readonly lateRows: "keep" | "repair";
+}
+
+export interface Satellite extends VersionedBase {
+  readonly type: "satellite";
+  readonly kind: SatelliteKind;
+  readonly parent: Parent;
+  /** The column that holds the parent's hash key. */
+  readonly hashKey: string;
   readonly orphans: OrphanPolicy;
   /** The share of present keys, from 0 to 1, that one full extract may delete or close. */
   readonly maxDeletedShare?: number;
 }
 
 /** A code list, keyed by its code without a hash. */
-export interface Reference extends LoadedTableBase {
+export interface Reference extends VersionedBase {
   readonly type: "reference";
-  readonly source: Source;
+  readonly kind: VersionedKind;
   readonly keys: readonly Attribute[];
-  readonly hashdiff: string;
-  readonly attributes: readonly Attribute[];
-  /** True: insert-only, with `VC_` and `VH_` views. False: one row per code, which a newer row replaces. */
-  readonly history: boolean;
 }
 
 export type Cadence = "day" | "week" | "month";
@@ -243,6 +242,7 @@ export interface SnapshotTable {
 }
 
 export interface SnapshotsBase {
+  readonly kind: SnapshotKind;
   readonly name: string;
   readonly label: string;
   /** The name without a cadence, such as `PIT_CUSTOMER`. */

@@ -6,7 +6,7 @@ import {
   END_OF_TIME,
   SEQUENCE,
   appliedColumn,
-  kindOf,
+  hasHashKey,
   sequenceType,
   tableColumns,
   versionKey,
@@ -56,7 +56,7 @@ function shownColumns(context: Context, table: Versioned): Column[] {
 }
 
 function realRows(context: Context, table: Versioned, limits: readonly Sql[]): Sql {
-  const isReal = table.type === "satellite" ? [sql`${id(table.hashKey)} <> ${context.hashing.unknown}`] : [];
+  const isReal = hasHashKey(table) ? [sql`${id(table.hashKey)} <> ${context.hashing.unknown}`] : [];
   // An adopted table may store its source's dates as dates.
   const dated = table.source.appliedAt?.type.kind === "DATE" ? table.audit.applied : undefined;
   const shown = ({ name }: Column): Sql => (name === dated ? sql`${id(name)}::TIMESTAMP_NTZ AS ${id(name)}` : id(name));
@@ -67,32 +67,31 @@ function realRows(context: Context, table: Versioned, limits: readonly Sql[]): S
 }
 
 function latest(context: Context, table: Versioned, limits: readonly Sql[]): Sql {
-  const tieBreaks = kindOf(table) === "nonHistorized" ? [sequenceType(table) && SEQUENCE, table.hashdiff] : [];
+  const tieBreaks = table.kind.storesEvents ? [sequenceType(table) && SEQUENCE, table.hashdiff] : [];
   const order = [...new Set([appliedColumn(table), table.audit.loaded, ...tieBreaks])].flatMap((name) =>
     name ? sql`${id(name)} DESC NULLS LAST` : [],
   );
   return sql`
     ${realRows(context, table, limits)}
-    QUALIFY ${kindOf(table) === "multiActive" ? sql`RANK()` : sql`ROW_NUMBER()`} OVER (
+    QUALIFY ${table.kind.storesSets ? sql`RANK()` : sql`ROW_NUMBER()`} OVER (
       PARTITION BY ${list(versionKey(table).map(id))}
       ORDER BY ${list(order)}) = 1`;
 }
 
 function history(context: Context, table: Versioned): Sql {
-  const kind = kindOf(table);
+  const { storesEvents, storesSets } = table.kind;
   const key = list(versionKey(table).map(id));
   const applied = id(appliedColumn(table));
   const loaded = id(table.audit.loaded);
   const columns = shownColumns(context, table).map(({ name }) => id(name));
   const next = sql`COALESCE(LEAD(${applied}) OVER (PARTITION BY ${key} ORDER BY ${applied}), ${END_OF_TIME})`;
-  const hidesCorrected = kind !== "nonHistorized";
   const versions = sql`
     SELECT ${list([...columns, sql`${next} AS ${id(APPLIED_END)}`])}
     FROM (
       ${realRows(context, table, [])}
-      ${hidesCorrected && sql`QUALIFY ${loaded} = MAX(${loaded}) OVER (PARTITION BY ${key}, ${applied})`}
+      ${!storesEvents && sql`QUALIFY ${loaded} = MAX(${loaded}) OVER (PARTITION BY ${key}, ${applied})`}
     )`;
-  if (kind !== "nonHistorized" && kind !== "multiActive") return versions;
+  if (!storesEvents && !storesSets) return versions;
 
   // Of several rows at one instant, only the last has seen the next instant.
   const end = sql`MAX(${id(APPLIED_END)}) OVER (PARTITION BY ${key}, ${applied}) AS ${id(APPLIED_END)}`;

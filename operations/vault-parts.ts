@@ -17,7 +17,7 @@ export function collisionCodes({ links, satellites }: Vault, hub: Hub): string[]
     link.feeds.flatMap(({ keys }) => keys.flatMap(({ roles }) => roles.filter((_, i) => link.roles[i]?.hub === hub))),
   );
   const ofSatellites = satellites.flatMap(({ parent }) =>
-    parent.type === "hub" && parent.table === hub ? parent.key : [],
+    parent.table === hub && "collisionCode" in parent.key ? parent.key : [],
   );
   const keys = [...hub.feeds.flatMap((feed) => feed.keys), ...ofLinks, ...ofSatellites];
   return [...new Set(keys.length > 0 ? keys.map(({ collisionCode }) => collisionCode) : ["default"])];

@@ -1,23 +1,20 @@
 // The parts of a model that have a page, and where each page is.
 import { createHash } from "node:crypto";
 import { allTables } from "../compiler/graph/dependencies";
+import { TABLE_KINDS } from "../compiler/kinds";
+import type { TableKind } from "../compiler/kinds/kind";
 import { columnId, type LineageColumn } from "../compiler/lineage";
 import type { Source, Vault, VaultTable } from "../compiler/vault";
-import { type Html, html } from "./html";
+import { html, type Html } from "./html";
 
 export type Part = Source | VaultTable;
 export type Kind = VaultTable["type"] | "source";
 /** The way from a page to the site's top folder. */
 export type Root = "" | "../";
 
-export const KINDS: Readonly<Record<Kind, readonly [singular: string, plural: string]>> = {
-  hub: ["Hub", "Hubs"],
-  link: ["Link", "Links"],
-  satellite: ["Satellite", "Satellites"],
-  reference: ["Reference table", "Reference tables"],
-  pit: ["PIT", "PITs"],
-  bridge: ["Bridge", "Bridges"],
-  source: ["Source", "Sources"],
+export const KINDS: Readonly<Record<Kind, Pick<TableKind, "title" | "plural">>> = {
+  ...TABLE_KINDS,
+  source: { title: "Source", plural: "Sources" },
 };
 
 export const FOLDERS = ["tables", "sources"] as const;
@@ -29,9 +26,7 @@ export const titleOf = (part: Part): string => ("type" in part ? part.table : pa
 /** Such as `Satellite, multi active`. */
 export function describeKind(part: Part): string {
   if (!("type" in part)) return part.origin.kind === "query" ? "Derived source" : "Source";
-  const [name] = KINDS[part.type];
-  if (part.type !== "satellite" || part.kind === "standard") return name;
-  return `${name}, ${part.kind.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`;
+  return part.kind.title;
 }
 
 /** Safe in a path and an address, and different for different names even where file names ignore case. */

@@ -9,7 +9,7 @@ const MOST_SIBLINGS = 30;
 
 /** The table that another is drawn under. */
 function holderOf(table: VaultTable): VaultTable {
-  return table.type === "satellite" ? table.parent.table : "hub" in table ? table.hub : table;
+  return table.kind.drawing(table).under ?? table;
 }
 
 export function modelDiagram(vault: Vault): Html {
@@ -21,7 +21,7 @@ export function neighbourhood(vault: Vault, table: VaultTable): Html {
   const holder = holderOf(table);
   const touchesHolder = ({ roles }: Vault["links"][number]): boolean => roles.some(({ hub }) => hub === holder);
   const links =
-    table.type === "bridge" ? table.links : holder.type === "link" ? [holder] : vault.links.filter(touchesHolder);
+    table.kind.drawing(table).links ?? holder.kind.drawing(holder).links ?? vault.links.filter(touchesHolder);
   const hubs = links.flatMap(({ roles }) => roles.map(({ hub }) => hub));
   const family = allTables(vault).filter((other) => holderOf(other) === holder);
   const shown = table === holder || family.length <= MOST_SIBLINGS ? family : [holder, table];
@@ -37,17 +37,17 @@ function draw(tables: readonly VaultTable[], root: Root, current?: VaultTable): 
   });
   const stacks = new Map<VaultTable, Stack & { members: Shape[] }>();
   for (const table of tables) {
-    const note = table.type === "hub" ? table.keys.join(", ").toLowerCase() : undefined;
+    const { note } = table.kind.drawing(table);
     if (holderOf(table) === table) stacks.set(table, { ...shape(table), note, members: [] });
   }
   for (const table of tables) if (!stacks.has(table)) stacks.get(holderOf(table))?.members.push(shape(table));
   const lines = [...stacks].flatMap(([table, to]) =>
-    (table.type === "link" ? table.roles : []).flatMap(({ hub, name }): Line[] => {
+    (table.kind.drawing(table).roles ?? []).flatMap(({ hub, name }): Line[] => {
       const from = stacks.get(hub);
       return from ? [{ from, to, tooltip: `${table.table}: ${name}` }] : [];
     }),
   );
   const kinds = new Set<Kind>(tables.map(({ type }) => type));
-  const legend = [...kinds].map((kind) => html`<span class="key ${kind}">${KINDS[kind][0]}</span>`);
+  const legend = [...kinds].map((kind) => html`<span class="key ${kind}">${KINDS[kind].title}</span>`);
   return diagram("The model", [...stacks.values()], lines, false, legend);
 }

@@ -7,11 +7,11 @@ import { modelDiagram } from "./model-diagram";
 
 export function overviewPage(vault: Vault): Page {
   const parts = partsOf(vault);
-  const counts = Object.entries(KINDS).flatMap(([kind, [singular, plural]]) => {
+  const counts = Object.entries(KINDS).flatMap(([kind, { title, plural }]) => {
     const { length } = parts.filter((part) => kindOf(part) === (kind as Kind));
     return (
       length > 0 &&
-      html`<a class="count ${kind}" href="#all-${kind}"><b>${length}</b> ${length === 1 ? singular : plural}</a>`
+      html`<a class="count ${kind}" href="#all-${kind}"><b>${length}</b> ${length === 1 ? title : plural}</a>`
     );
   });
   const rows = parts.map((part, index) => {

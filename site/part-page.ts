@@ -1,15 +1,16 @@
 // The page of one table or source.
 import { readsOf, sourcesOf, tablesByName } from "../compiler/graph/dependencies";
-import { type Dataset, type Input, type LineageColumn, origins, trace } from "../compiler/lineage";
+import type { Fact } from "../compiler/kinds/kind";
+import { origins, trace, type Dataset, type Input, type LineageColumn } from "../compiler/lineage";
 import { tableLabel } from "../compiler/model/identifiers";
 import { inLargestUnit } from "../compiler/model/time";
 import type { Plan } from "../compiler/plan";
 import type { Source, Vault, VaultTable } from "../compiler/vault";
 import { shortType } from "../operations/format/data-type";
-import { columnAnchor, columnLink, describeKind, kindOf, type Part, partLink, partsOf, titleOf } from "./addresses";
+import { columnAnchor, columnLink, describeKind, kindOf, partLink, partsOf, titleOf, type Part } from "./addresses";
 import { highlighted, sqlSection, type Statement } from "./deployed-sql";
 import type { Page } from "./frame";
-import { cells, type Content, type Html, html, separated, table } from "./html";
+import { cells, html, separated, table, type Content, type Html } from "./html";
 import type { LastRun } from "./last-run";
 import { neighbourhood } from "./model-diagram";
 import { taskTable } from "./tasks-page";
@@ -71,41 +72,17 @@ const links = (parts: readonly Part[]): Content[] =>
 const code = (text: string | undefined): Content => text && html`<code>${text}</code>`;
 
 function tableFacts(part: VaultTable): Facts {
-  const loadedFrom = { "Loaded from": links(sourcesOf(part)) };
-  switch (part.type) {
-    case "hub":
-      return { "Business key": code(part.keys.join(", ")), ...loadedFrom };
-    case "link":
-      return {
-        Roles: separated(
-          part.roles.map(({ name, hub }) => [name.toLowerCase(), ": ", partLink(hub, ROOT)]),
-          html`<br />`,
-        ),
-        "Child keys": code(part.childKeys.join(", ")),
-        ...loadedFrom,
-      };
-    case "satellite":
-      return {
-        Parent: partLink(part.parent.table, ROOT),
-        "Driving key": code(part.drivingKey.map(({ name }) => name).join(", ")),
-        ...loadedFrom,
-        "Late rows": part.lateRows,
-        Orphans: part.orphans,
-      };
-    case "reference":
-      return {
-        Code: code(part.keys.map(({ name }) => name).join(", ")),
-        History: part.history ? "kept" : "not kept",
-        ...loadedFrom,
-      };
-    default:
-      return {
-        Hub: partLink(part.hub, ROOT),
-        Reads: links(part.type === "pit" ? part.satellites : part.links),
-        Snapshots: `from ${part.from} to ${part.to ?? "yesterday"}`,
-        "Target lag": part.targetLag,
-      };
-  }
+  return Object.fromEntries(
+    Object.entries(part.kind.facts(part)).map(([heading, fact]) => [heading, factContent(fact)]),
+  );
+}
+
+function factContent(fact: Fact): Content {
+  if (typeof fact !== "object") return fact;
+  if ("code" in fact) return code(fact.code.join(", "));
+  if ("parts" in fact) return links(fact.parts);
+  const roles = fact.roles.map(({ name, hub }) => [name.toLowerCase(), ": ", partLink(hub, ROOT)]);
+  return separated(roles, html`<br />`);
 }
 
 function sourceFacts(source: Source, vault: Vault): Facts {

@@ -47,7 +47,7 @@ function graphDiagram({ root, tasks }: GraphPlan, run: LastRun | undefined): Htm
     return {
       label: task.step ? name.replace(/^TASK_LOAD_/, "") : name,
       note: status && [status, outcome && timeOf(outcome), inserted].filter(Boolean).join(" · "),
-      style: status ?? task.step?.type ?? "source",
+      style: status ?? task.step?.target.type ?? "source",
       href: `#${slug(name)}`,
       tooltip: [name, outcome?.error ?? ""].join("\n").trim(),
     };

@@ -1,9 +1,25 @@
 import type { TableFacts } from "../deployment/manifest";
 import { Hashing } from "../hashing";
+import { hasHashKey } from "../layout";
 import { inVault } from "../names";
 import type { Plan } from "../plan";
 import { columnOf, join, objectId, sql, type Sql } from "../sql";
-import type { LoadedTable, Vault } from "../vault";
+import type { Hub, LoadedTable, Vault } from "../vault";
+
+export type CheckName = "duplicate" | "orphan" | "ghost" | "overlap" | "presence" | "hash" | "snapshot";
+
+export interface Check {
+  readonly name: CheckName;
+  /** What it says of the rows that it finds. */
+  readonly fault: string;
+  /** For the rows at fault, with one column KEY that says which they are. */
+  readonly query: Sql;
+  /** What it finds may be as it should be. */
+  readonly isAllowed?: boolean;
+}
+
+/** The collision codes that a hub's keys may have been hashed with. */
+export type Codes = (hub: Hub) => readonly string[];
 
 /** What all checks of one vault share. */
 export class Scope {
@@ -12,6 +28,7 @@ export class Scope {
 
   constructor(
     readonly plan: Plan,
+    readonly codes: Codes,
     readonly factsOf: (table: LoadedTable) => TableFacts | undefined = () => undefined,
   ) {
     this.vault = plan.vault;
@@ -24,7 +41,7 @@ export class Scope {
 
   /** The key of a row of the table with the alias `t`, for people. */
   key(table: LoadedTable): Sql {
-    if (table.type !== "reference") return this.hashing.hex(columnOf("t", table.hashKey));
+    if (hasHashKey(table)) return this.hashing.hex(columnOf("t", table.hashKey));
     const parts = table.keys.map(({ name }) => sql`TO_VARCHAR(${columnOf("t", name)})`);
     return join(parts, " || ', ' || ");
   }

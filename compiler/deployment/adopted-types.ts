@@ -1,8 +1,9 @@
 // Which column types of an adopted table can stay, although the vault would have chosen others.
 import type { DataType } from "../../syntax/data-types";
+import { sourcesOf } from "../graph/dependencies";
 import { fit } from "../model/layouts";
 import type { ColumnPlan, TablePlan } from "../plan";
-import type { Column, LoadedTable } from "../vault";
+import type { HubKey, LinkKey, LoadedTable } from "../vault";
 import { loadedTableOf } from "./identity";
 
 /** A load time is a whole number of milliseconds. */
@@ -21,22 +22,11 @@ export function servesAsItIs(table: TablePlan, { name }: ColumnPlan, stored: Dat
 }
 
 function incomingTypes(table: LoadedTable, name: string): DataType[] {
-  const sources = "feeds" in table ? table.feeds.map(({ source }) => source) : [table.source];
   if (name === table.audit.loaded) return [LOAD_TIME];
   if (name === table.audit.applied || name === table.audit.lastSeen) {
-    return sources.map(({ appliedAt }) => appliedAt?.type ?? LOAD_TIME);
+    return sourcesOf(table).map(({ appliedAt }) => appliedAt?.type ?? LOAD_TIME);
   }
-  const types = (lists: readonly (readonly Column[])[], place: number): DataType[] =>
-    lists.flatMap((columns) => columns[place]?.type ?? []);
-  if (table.type === "hub") {
-    return types(
-      table.feeds.flatMap(({ keys }) => keys.map(({ columns }) => columns)),
-      table.keys.indexOf(name),
-    );
-  }
-  if (table.type !== "link") return [];
-  return types(
-    table.feeds.flatMap(({ keys }) => keys.map(({ childKeys }) => childKeys)),
-    table.childKeys.indexOf(name),
-  );
+  if (!("feeds" in table)) return [];
+  const keys = table.feeds.flatMap<HubKey | LinkKey>((feed) => feed.keys);
+  return keys.flatMap((key) => table.kind.columnFor(table, key, name)?.type ?? []);
 }

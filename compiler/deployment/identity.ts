@@ -1,8 +1,9 @@
 // What a table's stored rows depend on, in words. A loaded table refuses a change to any of it.
 import { canonical } from "../editions/user-sql";
+import { hasHashKey } from "../layout";
 import type { TablePlan } from "../plan";
 import type { Settings } from "../settings";
-import type { Column, Hub, HubKey, Link, LinkKey, LoadedTable, Reference, Satellite, Source } from "../vault";
+import type { Column, HubKey, LoadedTable, Source } from "../vault";
 import type { Identity, Traits } from "./manifest";
 
 export const LOAD_TIME = "the load time column";
@@ -16,14 +17,14 @@ export function loadedTableOf({ role, owner }: TablePlan): LoadedTable | undefin
 export function identityOf(plan: TablePlan, settings: Settings): Identity {
   const table = loadedTableOf(plan);
   if (!table) return NO_IDENTITY;
-  const own = ownIdentity(table);
+  const own = table.kind.identity(table);
   const { algorithm, recipe, version, format, tenant } = settings.hash;
   return {
     table: {
       "the hash algorithm": algorithm,
       "the hash recipe": recipe === "datavault4dbt" ? `${recipe} ${version}` : recipe,
       "the hash encoding": format,
-      ...(table.type !== "reference" && { "the hashed tenant": tenant ? `"${settings.tenant}"` : "none" }),
+      ...(hasHashKey(table) && { "the hashed tenant": tenant ? `"${settings.tenant}"` : "none" }),
       "the applied time column": table.audit.applied ?? "none",
       [LOAD_TIME]: table.audit.loaded,
       ...own.table,
@@ -32,91 +33,15 @@ export function identityOf(plan: TablePlan, settings: Settings): Identity {
   };
 }
 
-function ownIdentity(table: LoadedTable): Identity {
-  switch (table.type) {
-    case "hub":
-      return hubIdentity(table);
-    case "link":
-      return linkIdentity(table);
-    case "satellite":
-      return satelliteIdentity(table);
-    case "reference":
-      return referenceIdentity(table);
-  }
-}
-
-function hubIdentity(hub: Hub): Identity {
-  const feeds = hub.feeds.map(({ source, keys: [key], inferred }): [string, Traits] => {
-    if (!key) return [source.name, {}];
-    // An inferred feed follows its link or satellite, which answers for the columns.
-    return [source.name, inferred ? { "the collision code": key.collisionCode } : hubKeyTraits(source, key)];
-  });
-  return {
-    table: { "the kind": "hub", "the keys": names(hub.keys), "the hash key column": hub.hashKey },
-    sources: Object.fromEntries(feeds),
-  };
-}
-
-function linkIdentity(link: Link): Identity {
-  const feeds = link.feeds.flatMap(({ source, keys: [key], inferred }): [string, Traits][] =>
-    key && !inferred ? [[source.name, linkKeyTraits(source, link, key)]] : [],
-  );
-  return {
-    table: {
-      "the kind": "link",
-      "the roles": names(link.roles.map(({ name, hub }) => `${name}: ${hub.table}`)),
-      "the child keys": names(link.childKeys),
-      "the hash key columns": names([link.hashKey, ...link.roles.map(({ hashKey }) => hashKey)]),
-    },
-    sources: Object.fromEntries(feeds),
-  };
-}
-
-function satelliteIdentity(satellite: Satellite): Identity {
-  const { parent, source } = satellite;
-  return {
-    table: {
-      "the kind": satellite.kind,
-      "the parent": parent.table.table,
-      "the child keys": names(satellite.childKeys.map(({ name }) => name).sort()),
-      "the driving key": names(satellite.drivingKey.map(({ name }) => name)),
-      "the hash columns": names([satellite.hashKey, satellite.hashdiff]),
-    },
-    sources: {
-      [source.name]:
-        parent.type === "hub" ? hubKeyTraits(source, parent.key) : linkKeyTraits(source, parent.table, parent.key),
-    },
-  };
-}
-
-function referenceIdentity({ keys, history, hashdiff, source }: Reference): Identity {
-  const columns = keys.map(({ from }) => from);
-  return {
-    table: {
-      "the kind": history ? "reference with history" : "reference without history",
-      "the keys": names(keys.map(({ name }) => name)),
-      "the hash columns": hashdiff,
-    },
-    sources: { [source.name]: { "the key expression": expressions(source, columns) } },
-  };
-}
-
-function hubKeyTraits(source: Source, key: HubKey, role = ""): Traits {
+export function hubKeyTraits(source: Source, key: HubKey, role = ""): Traits {
   return {
     [`the collision code${role}`]: key.collisionCode,
-    [`the key expression${role}`]: expressions(source, key.columns),
+    [`the key expression${role}`]: keyExpression(source, key.columns),
   };
 }
 
-function linkKeyTraits(source: Source, link: Link, key: LinkKey): Traits {
-  const roles = key.roles.flatMap((role, index) =>
-    Object.entries(hubKeyTraits(source, role, ` of ${link.roles[index]?.name}`)),
-  );
-  return { ...Object.fromEntries(roles), "the child key expression": expressions(source, key.childKeys) };
-}
-
-function expressions(source: Source, columns: readonly Column[]): string {
-  return names(
+export function keyExpression(source: Source, columns: readonly Column[]): string {
+  return inWords(
     columns.map((column) => {
       const derived = source.derived.find(({ name }) => name === column.name);
       // Text and whole numbers give the same key. A date that becomes a timestamp does not.
@@ -127,7 +52,7 @@ function expressions(source: Source, columns: readonly Column[]): string {
   );
 }
 
-function names(parts: readonly string[]): string {
+export function inWords(parts: readonly string[]): string {
   return parts.length === 0 ? "none" : parts.length === 1 ? parts.join("") : `(${parts.join(", ")})`;
 }
 

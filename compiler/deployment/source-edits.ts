@@ -4,7 +4,6 @@ import { formatDataType } from "../../syntax/data-types";
 import type { Editions } from "../editions/editions";
 import { NOTHING, overloadedColumns, readingOf, uptakeOf, type Reading } from "../editions/reading";
 import { columnsIn, extendsQuery, sameMeaning, widest } from "../editions/user-sql";
-import { kindOf } from "../layout";
 import { objectId } from "../sql";
 import type { Column, Source, Vault } from "../vault";
 import { EditNotes } from "./edit-notes";
@@ -179,8 +178,8 @@ class SourceEdit {
     const before = this.before?.rule;
     const isRestated = before && appliedAt && !extendsQuery(origin.query, before.query);
     for (const [name, table] of isRestated ? this.fed.modelled : []) {
-      if (table.type === "hub" || table.type === "link" || !this.fed.hasRead(name)) continue;
-      const versionWouldDo = kindOf(table) !== "nonHistorized";
+      if ("feeds" in table || !this.fed.hasRead(name)) continue;
+      const versionWouldDo = !table.kind.storesEvents;
       if (versionWouldDo && recordSource !== before?.recordSource) this.notes.warnOfRestating(name);
       else this.notes.refuseDerived("query", name, { versionWouldDo });
     }

@@ -1,7 +1,7 @@
 // What a table takes from a row of its source, as SQL over the columns of the source's table alone.
 import { quoteName } from "../../syntax/quoting";
 import { inUtc } from "../hashing/value-text";
-import { hashedAttributes, isChained, kindOf } from "../layout";
+import { hashedAttributes, isChained, sourceKey } from "../layout";
 import { expression, id, raw, sql, typeName } from "../sql";
 import type { Column, LoadedTable, Source } from "../vault";
 import { replaceColumns, sameMeaning, widest } from "./user-sql";
@@ -24,15 +24,13 @@ export const NOTHING: Reading = { where: "FALSE" };
 export const attributePart = (name: string): string => `attribute ${name}`;
 
 export function uptakeOf(table: LoadedTable): Uptake {
-  if (table.type === "hub" || table.type === "link") return { attributes: {}, heeds: [] };
-  const kind = kindOf(table);
-  const isEvents = kind === "nonHistorized" || kind === "recordTracking";
+  if ("feeds" in table) return { attributes: {}, heeds: [] };
   return {
     attributes: Object.fromEntries(hashedAttributes(table).map(({ name, from }) => [name, from.name])),
     heeds: [
       ...(isChained(table) ? [] : (["orderBy"] as const)),
-      ...(isEvents ? [] : (["deletedWhen", "extractedAt"] as const)),
-      ...(kind === "status" || kind === "effectivity" ? (["extract"] as const) : []),
+      ...(table.kind.hasTimeline ? (["deletedWhen", "extractedAt"] as const) : []),
+      ...(table.kind.recordsPresence ? (["extract"] as const) : []),
     ],
   };
 }
@@ -99,16 +97,8 @@ export function carriers(source: Source, table: LoadedTable): [part: string, col
 export function overloadedColumns(source: Source, table: LoadedTable, earlier: Reading): string[] {
   const uses = [
     ...carriers(source, table).map(([part, column]) => ({ column, value: earlier[part] ?? columnSql(source, column) })),
-    ...keyColumns(table).map(({ name }) => ({ column: name, value: columnSql(source, name) })),
+    ...("feeds" in table ? [] : sourceKey(table)).map(({ name }) => ({ column: name, value: columnSql(source, name) })),
   ];
   const clashes = uses.filter((a) => uses.some((b) => a.column === b.column && !sameMeaning(a.value, b.value)));
   return [...new Set(clashes.map(({ column }) => column))];
-}
-
-function keyColumns(table: LoadedTable): readonly Column[] {
-  if (table.type === "reference") return table.keys.map(({ from }) => from);
-  if (table.type !== "satellite") return [];
-  const { parent } = table;
-  if (parent.type === "hub") return parent.key.columns;
-  return [...parent.key.roles.flatMap(({ columns }) => columns), ...parent.key.childKeys];
 }

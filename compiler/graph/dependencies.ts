@@ -23,19 +23,3 @@ export function sourcesOf(table: VaultTable): Source[] {
 export function readsOf({ origin }: Source): readonly string[] {
   return origin.kind === "query" ? origin.reads : [];
 }
-
-/** The tables that a table is built on, whatever its source. */
-export function parentsOf(table: VaultTable): VaultTable[] {
-  switch (table.type) {
-    case "link":
-      return table.roles.map(({ hub }) => hub);
-    case "satellite":
-      return [table.parent.table];
-    case "pit":
-      return [table.hub, ...table.satellites];
-    case "bridge":
-      return table.path.flatMap(({ link, effectivity }) => [link, ...effectivity]);
-    default:
-      return [];
-  }
-}

@@ -1,11 +1,11 @@
 import { FINALIZER_TASK, ROOT_TASK, inUtilities } from "../names";
 import type { GraphPlan, LoadStep, StreamPlan, TaskPlan } from "../plan";
-import type { Settings, Workload } from "../settings";
+import type { Settings } from "../settings";
 import type { Vault } from "../vault";
 import { rootCondition } from "./condition";
-import { PASS_ON, awaitLoaders, runGraphs } from "./relay-bodies";
-import { inOrder } from "./order";
 import { MOST_TASKS } from "./limits";
+import { inOrder } from "./order";
+import { PASS_ON, awaitLoaders, runGraphs } from "./relay-bodies";
 import { shapeGraph, splitGraphs, type GraphShape } from "./split";
 
 /** The SQL of the tasks that do the work. */
@@ -20,15 +20,6 @@ export interface TaskBodies {
 }
 
 const RUNNER_TASK = "TASK_DV_RUN_GRAPHS";
-
-const WORKLOADS: Readonly<Record<LoadStep["type"], Workload>> = {
-  hub: "keys",
-  link: "keys",
-  reference: "keys",
-  satellite: "satellites",
-  pit: "snapshots",
-  bridge: "snapshots",
-};
 
 /** One graph if all tasks fit into it. Otherwise the first graph holds no loader, and runs the others in turn. */
 export function planGraphs(
@@ -58,7 +49,7 @@ export function planGraphs(
     inOrder([...edges].map(([name, after]) => ({ task: name, after }))).map(({ task: name, after }) => {
       const step = byTask.get(name);
       if (!step) return relay(settings, name, after, awaits.get(name));
-      const compute = settings.warehouses[WORKLOADS[step.type]];
+      const compute = settings.warehouses[step.target.kind.workload];
       return task(settings, name, () => bodies.loader(step), {
         role: "loader",
         owner: step.target,

@@ -2,7 +2,7 @@ import toposort from "toposort";
 import { isChained } from "../layout";
 import type { LoadStep, LoadWork } from "../plan";
 import type { Vault, VaultTable } from "../vault";
-import { allTables, parentsOf, readsOf, tablesByName } from "./dependencies";
+import { allTables, readsOf, sourcesOf, tablesByName } from "./dependencies";
 
 export interface Loader {
   readonly work: LoadWork;
@@ -24,7 +24,7 @@ export function loadSteps(vault: Vault): LoadStep[] {
 
   const steps = new Map<string, LoadStep>();
   for (const [table, chain] of chains) {
-    const awaited = [...parentsOf(table), ...table.after.map((name) => byName.get(name))].flatMap(lastLoader);
+    const awaited = [...table.kind.parents(table), ...table.after.map((name) => byName.get(name))].flatMap(lastLoader);
     chain.forEach(({ work, task, reads, place }, index) => {
       const before = chain[index - 1];
       const after = [
@@ -56,8 +56,8 @@ export function inOrder<Step extends Pick<LoadStep, "task" | "after">>(steps: re
 export function loadersOf(target: VaultTable): Loader[] {
   const task = `TASK_LOAD_${target.table}`;
   if (!target.load || ("tables" in target ? target.targetLag !== undefined : target.readOnly)) return [];
-  if (target.type === "satellite" && isChained(target)) {
-    const work = { type: target.type, target, source: target.source };
+  if ("source" in target && target.kind.storesEvents && isChained(target)) {
+    const work = { target, source: target.source };
     return readsOf(target.source).map((read, index) => ({
       work,
       task: `${task}__AFTER_${read}`,
@@ -65,27 +65,10 @@ export function loadersOf(target: VaultTable): Loader[] {
       place: index + 1,
     }));
   }
-  const works = workOf(target);
+  const works: LoadWork[] = "tables" in target ? [{ target }] : sourcesOf(target).map((source) => ({ target, source }));
   return works.map((work) => ({
     work,
     task: works.length > 1 ? `${task}__${work.source?.name}` : task,
     reads: work.source ? readsOf(work.source) : [],
   }));
-}
-
-function workOf(target: VaultTable): LoadWork[] {
-  switch (target.type) {
-    case "hub":
-      return target.feeds.map((feed) => ({ type: "hub", target, source: feed.source, feed }));
-    case "link":
-      return target.feeds.map((feed) => ({ type: "link", target, source: feed.source, feed }));
-    case "satellite":
-      return [{ type: "satellite", target, source: target.source }];
-    case "reference":
-      return [{ type: "reference", target, source: target.source }];
-    case "pit":
-      return [{ type: "pit", target }];
-    case "bridge":
-      return [{ type: "bridge", target }];
-  }
 }

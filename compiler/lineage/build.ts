@@ -4,8 +4,7 @@ import { stagingView } from "../names";
 import type { Plan, PlannedObject } from "../plan";
 import type { DerivedColumn, Source, VaultTable } from "../vault";
 import { connect, type Dataset, type Input, type LineageColumn } from "./graph";
-import { mappingsOf } from "./mappings";
-import { type TracedQuery, traceQuery } from "./queries";
+import { traceQuery, type TracedQuery } from "./queries";
 import { namesIn, queryTree, wordsIn } from "./user-sql";
 
 type Described = Pick<LineageColumn, "name" | "type" | "description" | "expression" | "renamedFrom">;
@@ -108,7 +107,7 @@ class LineageBuilder {
   }
 
   private mapTable(dataset: Dataset, table: VaultTable): void {
-    for (const { column: name, from, inputs, via } of mappingsOf(table)) {
+    for (const { column: name, from, inputs, via } of table.kind.lineage(table)) {
       const origin = "origin" in from ? this.sources.get(from) : this.inVault.get(from.table);
       const [target] = name === undefined ? [] : this.columnsNamed(dataset, [name]);
       if (target) connect(target, inputsVia(via, this.columnsNamed(origin, inputs)));

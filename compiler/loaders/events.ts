@@ -10,7 +10,7 @@ import { satelliteRows, sequenceAssignment, stagedSequence } from "./satellite-r
 
 export function eventsLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite);
-  const payload = satellite.kind === "nonHistorized" ? new Payload(load, satellite) : undefined;
+  const payload = satellite.kind.hasAttributes ? new Payload(load, satellite) : undefined;
   const sequence = stagedSequence(load, satellite);
   const { place } = load.step;
 

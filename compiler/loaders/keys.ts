@@ -1,9 +1,7 @@
 // Hubs and links are lists of keys. They are merged, and only `last_seen_date` ever changes.
-import { and, columnOf, countWhere, id, list, or, raw, sql, text, unionAll, type Sql } from "../sql";
-import type { Feed, Hub, HubKey, Link, LinkFeed } from "../vault";
-import { screenRows } from "./bad-rows";
+import { and, columnOf, countWhere, id, list, or, raw, sql, unionAll, type Sql } from "../sql";
+import type { Feed, Hub, Link, Source } from "../vault";
 import type { Assignment, Load } from "./load";
-import { orphanCheck, screenOrphans } from "./orphans";
 
 /** One place where the batch holds a key. */
 interface Occurrence {
@@ -12,70 +10,18 @@ interface Occurrence {
   readonly isHeldBack?: Sql;
 }
 
-export function hubLoader(load: Load, hub: Hub, { keys }: Feed<HubKey>): string {
-  const { collisionCode } = hub.audit;
-  const occurrences = keys.map((key) => ({
-    hashKey: load.staged(load.staging.hubKey(hub, key)),
-    values: [
-      ...key.columns.map((column) => load.hashing.storedPart(load.stagedValue(column))),
-      ...(collisionCode === undefined ? [] : [text(key.collisionCode)]),
-    ],
-  }));
-  const columns = [...hub.keys, ...(collisionCode === undefined ? [] : [collisionCode])];
-  const { step, usable } = screenRows(load, { relevant: anyKnown(load, occurrences) });
-  return load.body([step, ...mergeKeys(load, hub, columns, occurrences, usable)]);
+export function feedOf<Each extends Feed<unknown>>(feeds: readonly Each[], source: Source): Each {
+  const feed = feeds.find((each) => each.source === source);
+  if (!feed) throw new Error(`The source ${source.name} does not feed this table.`);
+  return feed;
 }
 
-export function linkLoader(load: Load, link: Link, { keys, orphans }: LinkFeed): string {
-  const mappings = keys.map((key) => {
-    const roleKeys = load.staging.roleKeys(link, key);
-    return {
-      hashKey: load.staged(load.staging.linkKey(link, key)),
-      parents: link.roles.flatMap(({ hub }, index) => {
-        const column = roleKeys[index];
-        return column ? { parent: hub, key: load.staged(column) } : [];
-      }),
-      childKeys: key.childKeys.map((column) => load.hashing.storedPart(load.stagedValue(column))),
-    };
-  });
-  const { step, usable } = screenRows(load, { relevant: anyKnown(load, mappings) });
-  const allParents = mappings.flatMap(({ parents }) => parents);
-  const { step: orphanStep, isOrphan } = screenOrphans(
-    load,
-    allParents,
-    usable,
-    orphans === "sentinel" ? "mark" : orphans,
-  );
-
-  const marks = orphans === "sentinel" ? isOrphan : undefined;
-  const occurrences = mappings.map(({ hashKey, parents, childKeys }) => ({
-    hashKey,
-    values: [
-      ...parents.map((role) => (marks ? sql`IFF(${marks(role)}, ${load.hashing.invalid}, ${role.key})` : role.key)),
-      ...childKeys,
-    ],
-    isHeldBack: isOrphan && !marks ? or(parents.map(isOrphan)) : undefined,
-  }));
-  const columns = [...link.roles.map((role) => role.hashKey), ...link.childKeys];
-  const storedParents = link.roles.map((role) => ({ parent: role.hub, key: columnOf("t", role.hashKey) }));
-  const { rows, secondLook } = orphanCheck(load, storedParents);
-  const countOrphans = sql`
-    IF (inserted > 0) THEN
-      -- Reconcile: each new row has its hubs.
-      SELECT COUNT(*) INTO :orphans FROM (
-        ${rows}
-      );
-      ${secondLook}
-    END IF;`;
-  return load.body([step, orphanStep, ...mergeKeys(load, link, columns, occurrences, usable), countOrphans]);
-}
-
-function anyKnown(load: Load, occurrences: readonly { readonly hashKey: Sql }[]): Sql {
+export function anyKnown(load: Load, occurrences: readonly { readonly hashKey: Sql }[]): Sql {
   const condition = or(occurrences.map(({ hashKey }) => sql`${hashKey} <> ${load.hashing.unknown}`));
   return occurrences.length > 1 ? sql`(${condition})` : condition;
 }
 
-function mergeKeys(
+export function mergeKeys(
   load: Load,
   table: Hub | Link,
   columns: readonly string[],

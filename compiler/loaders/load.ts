@@ -52,7 +52,7 @@ export class Load {
     this.target = objectId(inVault(this.settings, step.target.table));
     this.batch = objectId(inUtilities(this.settings, step.task));
     const applied = this.staged(this.staging.applied);
-    const extractedAt = extractTime(step.target);
+    const extractedAt = "source" in step.target ? extractTime(step.target) : undefined;
     const extracted = extractedAt && inUtc(this.stagedValue(extractedAt));
     this.applied = extracted ?? applied;
     this.times = [this.source.appliedAt && applied, extracted].filter((time) => time !== undefined);

@@ -3,7 +3,7 @@ import { VARCHAR } from "../../syntax/data-types";
 import { appliedColumn } from "../layout";
 import { inVault, stagingView } from "../names";
 import { and, columnOf, id, join, objectId, or, sql, text, unionAll, where, type Part, type Sql } from "../sql";
-import type { Column, Hub, Link, OrphanPolicy, Source } from "../vault";
+import type { Column, Feed, Hub, HubKey, Link, LinkKey, OrphanPolicy, Source } from "../vault";
 import { isAppliedAfter, reject } from "./bad-rows";
 import type { Load } from "./load";
 
@@ -106,25 +106,18 @@ function comingKeys(load: Load, parent: Hub | Link): Sql[] {
     return sql`SELECT ${id(key.name)} AS hash_key FROM ${view} ${where(and([hasApplied, ...conditions]))}`;
   };
 
-  if (parent.type === "hub") {
-    return parent.feeds
-      .filter(counts)
-      .flatMap(({ source, keys }) =>
-        keys.map((key) => shown(source, load.context.staging(source).hubKey(parent, key), [])),
-      );
-  }
-  return parent.feeds.filter(counts).flatMap(({ source, keys, orphans }) =>
+  const feeds: readonly Feed<HubKey | LinkKey>[] = parent.feeds;
+  return feeds.filter(counts).flatMap(({ source, keys }) =>
     keys.map((key) => {
       const staging = load.context.staging(source);
       // A link row that is itself held back will not come.
-      const roleKeys = orphans === "quarantine" ? staging.roleKeys(parent, key) : [];
-      const hubsArePresent = roleKeys.flatMap(({ name }, index) => {
-        const hub = parent.roles[index]?.hub;
-        if (!hub) return [];
+      const needed =
+        parent.kind.orphanPolicy(parent, source) === "quarantine" ? parent.kind.parentKeys(parent, key) : [];
+      const hubsArePresent = needed.map(({ hub, key }) => {
         const present = [sql`SELECT ${load.hashing.unknown}`, storedKeys(load, hub), ...comingKeys(load, hub)];
-        return sql`${id(name)} IN (${join(present, " UNION ALL ")})`;
+        return sql`${id(staging.hubKey(hub, key).name)} IN (${join(present, " UNION ALL ")})`;
       });
-      return shown(source, staging.linkKey(parent, key), hubsArePresent);
+      return shown(source, parent.kind.stagedKey(staging, parent, key), hubsArePresent);
     }),
   );
 }

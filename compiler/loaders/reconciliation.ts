@@ -1,4 +1,4 @@
-// Judges and records what a loader has counted on reading its table back: `unaccounted`, `duplicates` and `orphans`.
+// Checks and records what a loader has counted on reading its table back: `unaccounted`, `duplicates` and `orphans`.
 import { RECONCILIATION } from "../bookkeeping";
 import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
@@ -44,7 +44,7 @@ export function reconciliationRows(settings: Settings, step: LoadStep): Sql {
 }
 
 function checks(step: LoadStep): Check[] {
-  const policy = step.type === "link" ? step.feed.orphans : step.type === "satellite" ? step.target.orphans : undefined;
+  const policy = step.source && step.target.kind.orphanPolicy(step.target, step.source);
   const orphans = { name: "ORPHANS", variable: "orphans", finding: "without a parent", isAllowed: policy === "pass" };
   return [
     { name: "ACCOUNTED", variable: "unaccounted", finding: "not accounted for" },

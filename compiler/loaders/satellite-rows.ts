@@ -27,10 +27,7 @@ interface Options {
 
 export function satelliteRows(load: Load, satellite: Satellite, options: Options = {}): SatelliteRows {
   const { parent, orphans } = satellite;
-  const { staging } = load;
-  const parentKey = load.staged(
-    parent.type === "hub" ? staging.hubKey(parent.table, parent.key) : staging.linkKey(parent.table, parent.key),
-  );
+  const parentKey = load.staged(parent.table.kind.stagedKey(load.staging, parent.table, parent.key));
   const { relevant, needsParent, keyIsUnknown = sql`${parentKey} = ${load.hashing.unknown}` } = options;
   const { step, usable: wellFormed } = screenRows(load, { relevant, keyIsUnknown });
 

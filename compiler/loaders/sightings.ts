@@ -1,15 +1,6 @@
 // A satellite stores changes only. To know a row that it has read before, it keeps each version that it saw beside it.
 import { TIMESTAMP_NTZ, type DataType } from "../../syntax/data-types";
-import {
-  DRIVING_KEY,
-  SEQUENCE,
-  deliveryOrder,
-  extractTime,
-  hasPartners,
-  kindOf,
-  recordsPresence,
-  type Versioned,
-} from "../layout";
+import { DRIVING_KEY, SEQUENCE, deliveryOrder, extractTime, hasHashKey, hasPartners, type Versioned } from "../layout";
 import { sightingsTable } from "../names";
 import type { ColumnPlan } from "../plan";
 import { and, columnOf, id, list, objectId, raw, sql, where, type Part, type Sql } from "../sql";
@@ -26,18 +17,10 @@ const LOADED = "DV_LOAD_TIMESTAMP";
 
 /** A row that is dated by its load is new each time that it is read, and so is the result of a rule. */
 export function keepsSightings(table: Versioned): boolean {
-  if (["nonHistorized", "recordTracking"].includes(kindOf(table))) return false;
+  if (!table.kind.hasTimeline) return false;
   const { orderBy, appliedAt, origin } = table.source;
   const canComeAgain = origin.kind === "table" && (appliedAt ?? extractTime(table)) !== undefined;
-  return canComeAgain || orderBy !== undefined || isLookup(table) || repairsLateRows(table);
-}
-
-export function repairsLateRows(table: Versioned): boolean {
-  return table.type === "satellite" && table.lateRows === "repair";
-}
-
-function isLookup(table: Versioned): boolean {
-  return table.type === "reference" && !table.history;
+  return canComeAgain || orderBy !== undefined || !table.kind.keepsHistory || table.lateRows === "repair";
 }
 
 /** The columns of a table that a timeline is kept per. */
@@ -45,8 +28,8 @@ export function timelineKey(
   table: Versioned,
   hashType: DataType,
 ): readonly (Column & Pick<Attribute, "renamedFrom">)[] {
-  if (table.type === "reference") return table.keys;
-  return [{ name: table.kind === "effectivity" ? DRIVING_KEY : table.hashKey, type: hashType }, ...table.childKeys];
+  if (!hasHashKey(table)) return table.keys;
+  return [{ name: table.drivingKey.length > 0 ? DRIVING_KEY : table.hashKey, type: hashType }, ...table.childKeys];
 }
 
 /** The column of the sightings that ranks the versions of one instant. */
@@ -105,15 +88,15 @@ export function withSightings(load: Load, table: Versioned, timeline: Timeline):
     readSightings(load, table, columns, filter, sql`${columnOf("t", LOADED)} IS NULL`);
   const sightings = {
     all: (filter?: KeyFilter) => readSightings(load, table, columns, filter),
-    counted: isLookup(table) ? undefined : payload?.hasEvolved ? translated : asRecorded,
+    counted: !table.kind.keepsHistory ? undefined : payload?.hasEvolved ? translated : asRecorded,
     contested: load.source.badRows === "quarantine" && canConflict(table) ? contested : undefined,
-    repairs: repairsLateRows(table),
+    repairs: table.lateRows === "repair",
   };
   return { ...timeline, sightings };
 }
 
 function canConflict(table: Versioned): boolean {
-  return recordsPresence(table) ? hasPartners(table) : kindOf(table) !== "multiActive";
+  return table.kind.recordsPresence ? hasPartners(table) : !table.kind.storesSets;
 }
 
 /** Once attributes have changed, a sighting stands for the stored row whose hashdiff it has. */
@@ -148,7 +131,7 @@ export function recordSightings(load: Load, table: Versioned, timeline: Timeline
     sql`(s.loaded IS NOT NULL OR v.verdict IS NOT NULL)`,
   ]);
   // A key that an extract brings must never be taken for one that it lacked, so presence is noted in any case.
-  const isWorthNoting = !recordsPresence(table) && sql`COALESCE(v.verdict = 'CONFLICT', TRUE)`;
+  const isWorthNoting = !table.kind.recordsPresence && sql`COALESCE(v.verdict = 'CONFLICT', TRUE)`;
   const row = [
     columns.instant("o"),
     hashdiff,

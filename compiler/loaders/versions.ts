@@ -1,15 +1,14 @@
 // Standard and dependent-child satellites, and reference tables: one row is one version, and its hashdiff the state.
 import { convert } from "../hashing/value-text";
 import { hashedAttributes, versionKey, type Versioned } from "../layout";
-import { columnOf, or, sql, unionAll, type Part, type Sql } from "../sql";
-import type { Attribute, Reference, Satellite } from "../vault";
-import { screenRows } from "./bad-rows";
+import { columnOf, sql, unionAll, type Part, type Sql } from "../sql";
+import type { Attribute, Satellite } from "../vault";
 import type { Load } from "./load";
 import type { OrphanCheck } from "./orphans";
 import { Payload } from "./payload";
 import { rehash } from "./rehash";
 import { isLive, satelliteRows } from "./satellite-rows";
-import { recordSightings, repairsLateRows, withSightings } from "./sightings";
+import { recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged, isVerdictOn } from "./timeline/decide";
 import { reconcile } from "./timeline/reconcile";
 import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
@@ -21,18 +20,7 @@ export function versionsLoader(load: Load, satellite: Satellite): string {
   return load.body([rows.screen, ...versionSteps(load, satellite, { ...rows, key })]);
 }
 
-export function referenceLoader(load: Load, reference: Reference): string {
-  const rows = referenceRows(load, reference);
-  return load.body([rows.step, ...versionSteps(load, reference, rows)]);
-}
-
-export function referenceRows(load: Load, reference: Reference): { key: Sql[]; step: Part; usable: Sql } {
-  const key = stagedKeys(load, reference.keys);
-  const isBlank = reference.keys.map(({ from }) => sql`${load.hashing.storedPart(load.stagedValue(from))} IS NULL`);
-  return { key, ...screenRows(load, { relevant: isLive(load), keyIsUnknown: or(isBlank) }) };
-}
-
-function stagedKeys(load: Load, keys: readonly Attribute[]): Sql[] {
+export function stagedKeys(load: Load, keys: readonly Attribute[]): Sql[] {
   return keys.map(({ from, type }) => convert(load.stagedValue(from), type));
 }
 
@@ -40,11 +28,11 @@ interface VersionRows extends Pick<StagedVersion, "key" | "usable"> {
   readonly orphans?: OrphanCheck;
 }
 
-function versionSteps(load: Load, table: Versioned, { key, usable, orphans }: VersionRows): Part[] {
+export function versionSteps(load: Load, table: Versioned, { key, usable, orphans }: VersionRows): Part[] {
   const payload = new Payload(load, table);
   const columns = timelineColumns(load, table);
   const staged = { key, state: payload.staged, usable };
-  const isRepaired = repairsLateRows(table);
+  const isRepaired = table.lateRows === "repair";
   const rehashed = payload.hasEvolved ? rehash(load, table, payload, staged) : undefined;
   const timeline = withSightings(load, table, {
     columns,

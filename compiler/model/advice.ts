@@ -7,36 +7,18 @@ import { storedName } from "./identifiers";
 import { tablePath, type Scope } from "./scope";
 import type { ModelDraft } from "./shape";
 
-const MOST_ATTRIBUTES = 30;
-const MOST_ROLES = 5;
-
 export function advise(vault: Vault, draft: ModelDraft, scope: Scope): void {
   const { problems } = scope;
   adviseOnSources(vault, draft, scope);
   adviseOnRecipe(vault.settings.hash, scope);
   checkTrigger(vault, scope);
 
-  for (const table of [...vault.hubs, ...vault.links]) {
-    const path = tablePath(table);
-    if (table.feeds.length === 0 && table.load && !table.readOnly && !problems.hasErrors) {
+  for (const table of [...vault.hubs, ...vault.links, ...vault.satellites, ...vault.references]) {
+    if (sourcesOf(table).length === 0 && table.load && !table.readOnly && !problems.hasErrors) {
       const fix = "Map a source under `sources`, or set `load: false` if something else fills it.";
-      problems.add("unfed-table", path, `No source feeds ${table.type} "${table.label}".`, fix);
+      problems.add("unfed-table", tablePath(table), `No source feeds ${table.type} "${table.label}".`, fix);
     }
-    if (table.type === "link" && table.roles.length > MOST_ROLES) {
-      const cause = `Link "${table.label}" is very wide: it has ${table.roles.length} hubs, more than ${MOST_ROLES}.`;
-      problems.add("wide-link", path, cause, "Check that they are one unit of work, or split the link.");
-    }
-  }
-  for (const satellite of vault.satellites) {
-    const { label, attributes, kind, source } = satellite;
-    if (attributes.length > MOST_ATTRIBUTES) {
-      const cause = `Satellite "${label}" is very wide: a change in one of its ${attributes.length} attributes stores them all again.`;
-      problems.add("wide-satellite", tablePath(satellite), cause, "Split it by how often the attributes change.");
-    }
-    if (kind === "status" && source.extract !== "full" && source.deletedWhen === undefined) {
-      const cause = `Satellite "${label}" can never record a delete, since source "${source.label}" shows none.`;
-      problems.add("never-deleted", tablePath(satellite), cause, "Give the source `extract: full` or `deletedWhen`.");
-    }
+    table.kind.advise(table, problems);
   }
 }
 
@@ -76,8 +58,8 @@ function adviseOnSources(vault: Vault, draft: ModelDraft, { sources, hubs, probl
 function keyedHubs(vault: Vault): Map<Source, Set<Hub>> {
   const keyed = new Map<Source, Set<Hub>>(vault.sources.map((source) => [source, new Set()]));
   for (const table of [...vault.hubs, ...vault.links, ...vault.satellites]) {
-    const parent = table.type === "satellite" ? table.parent.table : table;
-    const hubs = parent.type === "hub" ? [parent] : parent.roles.map(({ hub }) => hub);
+    const parent = "parent" in table ? table.parent.table : table;
+    const hubs = parent.kind.hubs(parent);
     for (const source of sourcesOf(table)) for (const hub of hubs) keyed.get(source)?.add(hub);
   }
   return keyed;

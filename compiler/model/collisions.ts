@@ -6,7 +6,7 @@ import { currentView, historyView, inVault, loaderStream, pitView, sightingsTabl
 import type { ObjectName, Vault, VaultTable } from "../vault";
 import { Namespace } from "./identifiers";
 import type { Path, Problems } from "./problems";
-import { keepsHistory, tablePath } from "./scope";
+import { tablePath } from "./scope";
 
 export function checkObjectNames(vault: Vault, problems: Problems): void {
   const { settings } = vault;
@@ -61,9 +61,9 @@ function companionsOf(table: VaultTable, { settings }: Vault): ObjectName[] {
   if ("tables" in table) {
     return table.tables.flatMap(({ table: name }) => [
       inVault(settings, name),
-      ...(table.type === "pit" ? [pitView(settings, name)] : []),
+      ...(table.kind.hasView ? [pitView(settings, name)] : []),
     ]);
   }
-  if (!keepsHistory(table)) return [];
+  if (!table.kind.keepsHistory) return [];
   return [currentView, historyView, sightingsTable].map((name) => name(settings, table.table));
 }

@@ -1,4 +1,4 @@
-import { allTables, parentsOf, readsOf, sourcesOf, tablesByName } from "../graph/dependencies";
+import { allTables, readsOf, sourcesOf, tablesByName } from "../graph/dependencies";
 import type { Vault, VaultTable } from "../vault";
 import { storedName } from "./identifiers";
 import type { Path, Problems } from "./problems";
@@ -61,7 +61,7 @@ export function checkCycles(vault: Vault, problems: Problems): void {
   const named = (names: readonly string[], path: Path, note: string): Wait[] =>
     names.flatMap((name) => stored.get(name) ?? []).map((table) => ({ table, chosen: { path, note } }));
   const waitsOf = (table: VaultTable): Wait[] => [
-    ...parentsOf(table).map((parent) => ({ table: parent })),
+    ...table.kind.parents(table).map((parent) => ({ table: parent })),
     ...sourcesOf(table).flatMap((source) =>
       named(readsOf(source), ["sources", source.label, "query"], `as the input of source "${source.label}"`),
     ),

@@ -9,7 +9,7 @@ import type { LoadedTable, ObjectName, QueryOrigin, Vault } from "../vault";
 import { hasUnresolvedTables } from "./dependencies";
 import { either, type Path, type Problems } from "./problems";
 import { checkQueryColumns, checkQueryOutput } from "./query-columns";
-import { keepsHistory, type Scope, tablePath } from "./scope";
+import { tablePath, type Scope } from "./scope";
 import type { ModelDraft } from "./shape";
 import type { SourceEntry } from "./sources";
 import { tableMentions } from "./table-mentions";
@@ -59,14 +59,14 @@ function readableNames(vault: Vault): Map<string, readonly string[]> {
     if ("tables" in table) {
       for (const { table: name } of table.tables) {
         names.set(name, [name]);
-        if (table.type !== "pit") continue;
-        const joined = [table.hub, ...table.satellites].map((joined) => joined.table);
+        if (!table.kind.hasView) continue;
+        const joined = table.kind.parents(table).map((joined) => joined.table);
         names.set(pitView(vault.settings, name).name, table.targetLag === undefined ? [name] : [name, ...joined]);
       }
       continue;
     }
     names.set(table.table, [table.table]);
-    if (!keepsHistory(table)) continue;
+    if (!table.kind.keepsHistory) continue;
     for (const view of [currentView, historyView, asOfFunction])
       names.set(view(vault.settings, table.table).name, [table.table]);
   }
@@ -171,7 +171,7 @@ function checkWaitForAny(vault: Vault, problems: Problems): void {
   for (const table of allTables(vault)) {
     for (const { origin, label, orderBy } of sourcesOf(table)) {
       if (origin.kind !== "query" || origin.waitFor !== "any") continue;
-      if (table.type !== "satellite" || table.kind !== "nonHistorized") {
+      if (!("source" in table && table.kind.storesEvents)) {
         const cause = `\`waitFor: any\` is only for nonHistorized satellites, and source "${label}" feeds ${tablePath(table).join(".")}.`;
         problems.add("wait-for-any", ["sources", label, "waitFor"], cause, "Use `waitFor: all`.");
       }

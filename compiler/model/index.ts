@@ -1,4 +1,5 @@
 // From a model, as files or as data, to a resolved vault and every problem that it has.
+import { SATELLITE_KINDS, type SatelliteKinds } from "../kinds";
 import type { Vault } from "../vault";
 import { formatDefinition, type Definition } from "./definition";
 import { ModelMerger, overlay, type ModelFiles } from "./includes";
@@ -27,6 +28,8 @@ export interface ModelOptions {
   readonly harvest?: HarvestedColumns;
   /** Needed for `include`. */
   readonly files?: ModelFiles;
+  /** What a satellite's `kind` may name. Default: `SATELLITE_KINDS`. */
+  readonly satelliteKinds?: SatelliteKinds;
 }
 
 export interface CheckedModel {
@@ -78,7 +81,7 @@ function check(
   if (!complete) return { problems: problems.list(find), locate: find };
 
   const origin = { file: options.settingsFile ?? "stack config" };
-  const { settings, variables } = options;
+  const { settings, variables, satelliteKinds = SATELLITE_KINDS } = options;
   if (isMapping(settings)) {
     const laid = { vault: overlay({}, settings, origin) };
     const { vault: filled } = (variables ? fillVariables(laid, variables, problems) : laid) as typeof laid;
@@ -95,7 +98,7 @@ function check(
 
   const harvests: Definition["harvests"] = {};
   const harvest: HarvestedColumns = (source, id) => (harvests[source.name] = options.harvest?.(source, id));
-  const vault = resolveVault(readShape(model, problems), problems, harvest);
+  const vault = resolveVault(readShape(model, problems, satelliteKinds), problems, satelliteKinds, harvest);
   const found = problems.list(find, vault.settings.rules);
   return found.some(isError)
     ? { sources: vault.sources, problems: found, locate: find }

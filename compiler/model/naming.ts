@@ -1,16 +1,8 @@
-import type { AuditColumns } from "../vault";
+import type { LoadedKind, TableKind } from "../kinds/kind";
+import type { AuditColumns, LoadedTable, VaultTable } from "../vault";
 import { readName, storedName } from "./identifiers";
 import type { Path, Problems } from "./problems";
 import type { Draft, VaultDraft } from "./shape";
-
-const TABLES = {
-  hub: "HUB_{name}",
-  link: "LNK_{name}",
-  satellite: "SAT_{name}",
-  reference: "REF_{name}",
-  pit: "PIT_{name}",
-  bridge: "BDG_{name}",
-};
 
 const COLUMNS = {
   hubKey: "DV_HASHKEY_HUB_{name}",
@@ -27,19 +19,10 @@ const COLUMNS = {
   lastSeen: "LAST_SEEN_DATE",
 };
 
-export type TableType = keyof typeof TABLES;
 type SystemColumn = keyof typeof COLUMNS;
 type Omitted = NonNullable<Draft<"hubs">["given"]["omit"]>[number];
 
 const PLACEHOLDER = /\{(\w*)\}/g;
-
-/** The system columns that a kind of table has no use for. */
-const FOREIGN_COLUMNS = {
-  hub: ["hashdiff"],
-  link: ["hashdiff", "collisionCode"],
-  satellite: ["lastSeen", "collisionCode"],
-  reference: ["lastSeen", "collisionCode"],
-} as const;
 
 /** The names of tables and of the columns that the vault adds: a table's own choice, else the vault's pattern. */
 export class Naming {
@@ -59,9 +42,14 @@ export class Naming {
     }
   }
 
-  table(type: TableType, draft: { label: string; path: Path; given: { table?: string } }, more = {}): string {
+  table(
+    type: VaultTable["type"],
+    kind: TableKind,
+    draft: { label: string; path: Path; given: { table?: string } },
+    more = {},
+  ): string {
     if (draft.given.table !== undefined) return readName(draft.given.table, [...draft.path, "table"], this.problems);
-    return fill(this.given.tables?.[type] ?? TABLES[type], { name: storedName(draft.label), ...more });
+    return fill(this.given.tables?.[type] ?? kind.tablePattern, { name: storedName(draft.label), ...more });
   }
 
   /** @param name The stored name of the table or role that the column belongs to. */
@@ -71,11 +59,12 @@ export class Naming {
   }
 
   audit(
-    type: keyof typeof FOREIGN_COLUMNS,
+    type: LoadedTable["type"],
+    kind: LoadedKind,
     { label, path, given }: Draft<"hubs" | "links" | "satellites" | "references">,
   ): AuditColumns {
-    const foreign: readonly string[] = FOREIGN_COLUMNS[type];
-    for (const key of FOREIGN_COLUMNS[type].filter((key) => given.columnNames?.[key] !== undefined)) {
+    const foreign: readonly string[] = kind.foreignColumns;
+    for (const key of kind.foreignColumns.filter((key) => given.columnNames?.[key] !== undefined)) {
       this.problems.add("misplaced-key", [...path, "columnNames", key], `A ${type} has no such column.`, "Remove it.");
     }
     const omitted = given.omit ?? this.given.omit ?? [];

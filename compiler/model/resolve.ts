@@ -1,30 +1,38 @@
-import type { Bridge, Link, Pit, Reference, Satellite, Vault } from "../vault";
+import type { SatelliteKinds } from "../kinds";
+import { resolveBridge } from "../kinds/bridge/model";
+import { resolveHub } from "../kinds/hub/model";
+import { resolveLink } from "../kinds/link/model";
+import { resolvePit } from "../kinds/pit/model";
+import { resolveReference } from "../kinds/reference/model";
+import { resolveSatellite } from "../kinds/satellite/model";
+import type { Bridge, Pit, Reference, Vault } from "../vault";
 import { advise } from "./advice";
 import { checkObjectNames } from "./collisions";
 import { checkCycles, resolveAfter } from "./dependencies";
 import { resolveQueries } from "./derived";
 import { checkExpressions } from "./expressions";
 import { checkFormerNames } from "./former-names";
-import { resolveHub } from "../kinds/hub/model";
 import { Registry } from "./identifiers";
-import { resolveLink } from "../kinds/link/model";
 import { Naming } from "./naming";
 import type { Path, Problems } from "./problems";
-import { resolveReference } from "../kinds/reference/model";
-import { resolveSatellite } from "../kinds/satellite/model";
 import type { Scope } from "./scope";
 import { resolveSettings } from "./settings";
 import type { ModelDraft } from "./shape";
-import { resolveBridge, resolvePit } from "./snapshots";
 import { resolveSource, type HarvestedColumns } from "./sources";
 import { StoredTypes } from "./types";
 
 /** Resolves as much as it can. The result is a sound vault only if no error was added to `problems`. */
-export function resolveVault(draft: ModelDraft, problems: Problems, harvest?: HarvestedColumns): Vault {
+export function resolveVault(
+  draft: ModelDraft,
+  problems: Problems,
+  satelliteKinds: SatelliteKinds,
+  harvest?: HarvestedColumns,
+): Vault {
   const settings = resolveSettings(draft.vault, problems);
   const scope: Scope = {
     problems,
     settings,
+    satelliteKinds,
     defaults: draft.vault,
     naming: new Naming(draft.vault.naming ?? {}, problems),
     types: new StoredTypes(draft.vault.types ?? {}, problems),
@@ -38,7 +46,6 @@ export function resolveVault(draft: ModelDraft, problems: Problems, harvest?: Ha
   const hubs = declareAll(draft.hubs, scope.hubs, (hub) => resolveHub(hub, scope));
   const links = declareAll(draft.links, scope.links, (link) => resolveLink(link, scope));
   const satellites = declareAll(draft.satellites, scope.satellites, (satellite) => resolveSatellite(satellite, scope));
-  const effectivity = effectivityByLink(satellites);
   const vault: Vault = {
     settings,
     sources: sources.map(({ source }) => source),
@@ -50,7 +57,7 @@ export function resolveVault(draft: ModelDraft, problems: Problems, harvest?: Ha
     ),
     pits: declareAll(draft.pits, new Registry<Pit | null>(problems, "PIT", []), (pit) => resolvePit(pit, scope)),
     bridges: declareAll(draft.bridges, new Registry<Bridge | null>(problems, "bridge", []), (bridge) =>
-      resolveBridge(bridge, effectivity, scope),
+      resolveBridge(bridge, satellites, scope),
     ),
   };
 
@@ -71,14 +78,4 @@ function declareAll<Written extends { readonly label: string; readonly path: Pat
 ): NonNullable<Thing>[] {
   for (const draft of drafts) registry.declare(draft.label, draft.path, resolve(draft));
   return registry.things.filter((thing) => thing !== null && thing !== undefined);
-}
-
-function effectivityByLink(satellites: readonly Satellite[]): Map<Link, Satellite[]> {
-  const byLink = new Map<Link, Satellite[]>();
-  for (const satellite of satellites) {
-    const { kind, parent } = satellite;
-    if (kind === "effectivity" && parent.type === "link")
-      byLink.set(parent.table, [...(byLink.get(parent.table) ?? []), satellite]);
-  }
-  return byLink;
 }

@@ -1,5 +1,7 @@
+import type { SatelliteKinds } from "../kinds";
+import type { LoadedKind } from "../kinds/kind";
 import type { Settings } from "../settings";
-import type { Feed, Hub, HubKey, Link, LinkFeed, LinkKey, LoadedTableBase, OrphanPolicy } from "../vault";
+import type { Feed, Hub, HubKey, Link, LinkFeed, LinkKey, LoadedTable, LoadedTableBase, OrphanPolicy } from "../vault";
 import type { Role, Satellite, Source, VaultTable } from "../vault";
 import { Namespace, storedName, type Registry } from "./identifiers";
 import type { Naming } from "./naming";
@@ -12,6 +14,7 @@ import type { StoredTypes } from "./types";
 export interface Scope {
   readonly problems: Problems;
   readonly settings: Settings;
+  readonly satelliteKinds: SatelliteKinds;
   readonly defaults: VaultDraft;
   readonly naming: Naming;
   readonly types: StoredTypes;
@@ -54,14 +57,10 @@ export function isDerived(source: Source): boolean {
   return source.origin.kind === "query";
 }
 
-/** Whether a table keeps versions, and so has views of them. */
-export function keepsHistory(table: VaultTable): boolean {
-  return table.type === "satellite" || (table.type === "reference" && table.history);
-}
-
 /** `after` is filled in once all tables are known. */
 export function loadedTable(
-  type: "hub" | "link" | "satellite" | "reference",
+  type: LoadedTable["type"],
+  kind: LoadedKind,
   draft: Draft<LoadedSection>,
   sources: readonly Source[],
   { naming, settings }: Scope,
@@ -70,9 +69,9 @@ export function loadedTable(
   return {
     name: storedName(draft.label),
     label: draft.label,
-    table: naming.table(type, draft, placeholders),
+    table: naming.table(type, kind, draft, placeholders),
     description: draft.given.description,
-    audit: naming.audit(type, draft),
+    audit: naming.audit(type, kind, draft),
     load: draft.given.load ?? true,
     readOnly: settings.readOnly && !(sources.length > 0 && sources.every(isDerived)),
     after: [],

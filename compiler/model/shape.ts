@@ -1,12 +1,14 @@
 // Checks a model against the schema key by key, and keeps every value that fits, so that the checks of meaning can
 // run on the rest and one report holds both kinds of problem.
 import * as z from "zod";
+import type { SatelliteKinds } from "../kinds";
+import { kindKey } from "../kinds/satellite/schema";
 import { storedName } from "./identifiers";
-import { describe, mapFix, reportIssues, reportUnknownKeys, unwrap } from "./shape-faults";
 import { childOf, isMapping, type Mapping } from "./places";
 import type { Path, Problems } from "./problems";
 import { SECTIONS, modelSchema, type Section } from "./schema";
 import { vaultSchema } from "./schema-vault";
+import { describe, mapFix, reportIssues, reportUnknownKeys, unwrap } from "./shape-faults";
 
 export type VaultDraft = Partial<z.output<typeof vaultSchema>>;
 
@@ -19,18 +21,20 @@ export interface Draft<Name extends Section> {
 
 export type ModelDraft = { readonly vault: VaultDraft } & { readonly [Name in Section]: readonly Draft<Name>[] };
 
-export function readShape(model: Mapping, problems: Problems): ModelDraft {
+export function readShape(model: Mapping, problems: Problems, kinds: SatelliteKinds): ModelDraft {
   reportUnknownKeys(Object.keys(model), modelSchema, [], problems);
   if (model.vault === undefined) {
     problems.add("missing-key", ["vault"], "The model has no `vault`.", "Add `vault: {name: shop, database: SHOP}`.");
   }
+
+  const schemas: typeof SECTIONS = { ...SECTIONS, satellites: SECTIONS.satellites.extend({ kind: kindKey(kinds) }) };
 
   function section<Name extends Section>(name: Name): Draft<Name>[] {
     const entries = model[name] ?? {};
     if (isMapping(entries)) {
       return Object.entries(entries).map(([label, value]) => {
         const path = [name, label];
-        return { label, path, given: readObject(value ?? {}, SECTIONS[name], path, problems) };
+        return { label, path, given: readObject(value ?? {}, schemas[name], path, problems) };
       });
     }
     const fix = "Write each name as a key, with its definition under it.";

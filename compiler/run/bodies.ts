@@ -1,7 +1,7 @@
 import type { RunOptions } from "../bookkeeping";
 import type { Context } from "../context";
 import type { TaskBodies } from "../graph/graphs";
-import { sourceLoader } from "../loaders";
+import { Load } from "../loaders/load";
 import { snapshotLoader } from "../snapshots/loader";
 import { finalizerBody } from "./finalizer";
 import { rootBody, subRootBody } from "./root";
@@ -25,6 +25,7 @@ export function taskBodies(context: Context, hasStreams: boolean): TaskBodies {
     root: () => rootBody(settings, hasStreams),
     subRoot: () => subRootBody(settings),
     finalizer: () => finalizerBody(settings),
-    loader: (step) => (step.source ? sourceLoader(context, step) : snapshotLoader(context, step)),
+    loader: (step) =>
+      step.source ? step.target.kind.loader(new Load(context, step), step.target) : snapshotLoader(context, step),
   };
 }

@@ -24,7 +24,7 @@ export function changesIn(input: Input, table: Sql, firstDay: string): Sql {
   const [key, applied] = [columnOf("i", input.hashKey), appliedIn(input)];
   const since = sql`LEAST(GREATEST(${applied}::DATE, ${date(firstDay)}), ${AFTER_BUILT})`;
   const isFresh = sql`${loadedIn(input)} > :built_loaded_by`;
-  if (input.type === "satellite") {
+  if (input.kind.keepsHistory) {
     return sql`
       SELECT ${key} AS hash_key,
         ${since} AS since

@@ -11,9 +11,8 @@ import { BUILD_VARIABLES, Builds } from "./builds";
 import { SNAPSHOT_DATE, calendar, date, holds, isSnapshotDate, keptFrom, lastDay, latestDate } from "./calendar";
 import { changesIn, isNews } from "./changes";
 import { SINCE, extreme, type Content } from "./content";
-import { contentOf } from "./plan";
 
-export type SnapshotStep = Extract<LoadStep, { type: "pit" | "bridge" }>;
+export type SnapshotStep = Extract<LoadStep, { target: Pit | Bridge }>;
 
 const DAY = id(SNAPSHOT_DATE);
 
@@ -33,7 +32,7 @@ class SnapshotLoader {
     private readonly step: SnapshotStep,
   ) {
     this.target = step.target;
-    this.content = contentOf(context, step.target);
+    this.content = step.target.kind.content(context, step.target);
     this.scratch = inUtilities(context.settings, `TMP_${step.target.table}`);
     this.touched = objectId(this.scratch);
     this.builds = new Builds(context, step.target, this.content);

@@ -1,18 +1,12 @@
 import type { Context } from "../context";
 import { digest } from "../graph/digest";
+import type { Fact } from "../kinds/kind";
 import { inVault } from "../names";
 import type { DynamicTablePlan, Plan, TablePlan } from "../plan";
 import { sql } from "../sql";
-import type { Bridge, Pit, SnapshotTable } from "../vault";
-import { bridgeContent } from "../kinds/bridge/content";
+import type { Bridge, Pit, SnapshotTable, VaultTable } from "../vault";
 import { calendar, lastDay } from "./calendar";
 import type { Content } from "./content";
-import { pitContent } from "../kinds/pit/content";
-import { planPitView } from "../kinds/pit/view";
-
-export function contentOf(context: Context, target: Pit | Bridge): Content {
-  return target.type === "pit" ? pitContent(context, target) : bridgeContent(context, target);
-}
 
 /** The query that gives all the rows of one table at this moment. */
 export function wholeQuery(target: Pit | Bridge, content: Content, table: SnapshotTable): string {
@@ -30,8 +24,9 @@ export function planSnapshots(context: Context): Pick<Plan, "tables" | "dynamicT
   const compute = settings.warehouses.snapshots;
   const tables: TablePlan[] = [];
   const dynamicTables: DynamicTablePlan[] = [];
-  for (const target of [...vault.pits, ...vault.bridges]) {
-    const content = contentOf(context, target);
+  const targets = [...vault.pits, ...vault.bridges];
+  for (const target of targets) {
+    const content = target.kind.content(context, target);
     const { targetLag } = target;
     for (const table of target.tables) {
       const planned = { name: inVault(settings, table.table), owner: target, comment: target.description };
@@ -53,6 +48,15 @@ export function planSnapshots(context: Context): Pick<Plan, "tables" | "dynamicT
       }
     }
   }
-  const views = vault.pits.flatMap((pit) => pit.tables.map(({ table }) => planPitView(context, pit, table)));
+  const views = targets.flatMap((target) => target.kind.views(context, target));
   return { tables, dynamicTables, views };
+}
+
+export function snapshotFacts(table: Pit | Bridge, reads: readonly VaultTable[]): Record<string, Fact> {
+  return {
+    Hub: { parts: [table.hub] },
+    Reads: { parts: reads },
+    Snapshots: `from ${table.from} to ${table.to ?? "yesterday"}`,
+    "Target lag": table.targetLag,
+  };
 }

@@ -84,7 +84,7 @@ function unfilled({ table, plan, found }: Candidate, spare: readonly LiveColumn[
   const { tenant, collisionCode } = table.audit;
   const payload = plan.columns.filter(({ name, required }) => !required && !Object.values(table.audit).includes(name));
   const nullInSeeds = [tenant, collisionCode, ...payload.map(({ name }) => name)];
-  const [seeds, setting] = table.type === "satellite" ? ["ghost", "ghosts"] : ["sentinels", "sentinels"];
+  const [seeds, setting] = plan.seeds[0]?.name === "GHOST" ? ["ghost", "ghosts"] : ["sentinels", "sentinels"];
   return found.columns.flatMap((column) => {
     if (column.nullable) return [];
     const drop = `${column.name} is NOT NULL`;

@@ -49,8 +49,9 @@ async function compare(connection: Connection, plan: Plan, candidate: Candidate,
   const problems = columnDifferences(candidate);
   const sample = problems.length === 0 ? await checkSample(connection, plan, table, size) : { rows: 0, findings: [] };
   problems.push(...sample.findings.filter(({ severity }) => severity === "error").map(describe));
-  if (table.type === "hub" && found.loaded && problems.some((problem) => problem.includes("vault.hash"))) {
-    const recipe = await matchingRecipe(connection, plan, table, size);
+  const hub = plan.vault.hubs.find((each) => each === table);
+  if (hub && found.loaded && problems.some((problem) => problem.includes("vault.hash"))) {
+    const recipe = await matchingRecipe(connection, plan, hub, size);
     if (recipe) problems.push(`Its keys do come out with vault.hash: ${recipe}.`);
   }
   return { table: table.table, status: problems.length > 0 ? "differs" : "agrees", sampled: sample.rows, problems };

@@ -1,30 +1,34 @@
 // Hashes a sample of stored rows again, by the model's recipe.
+import { Scope, type Check, type CheckName, type Codes } from "../../compiler/audit/scope";
+import { hasHashKey } from "../../compiler/layout";
 import type { Plan } from "../../compiler/plan";
 import type { HashSettings } from "../../compiler/settings";
 import { id, sql, type Sql } from "../../compiler/sql";
 import type { Hub, LoadedTable } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
-import { type Finding, runChecks } from "../audit/check";
+import { runChecks, type Finding } from "../audit/check";
 import { readCodes } from "../audit/collision-codes";
-import { hashCheck } from "../../compiler/audit/hashes";
-import { Scope } from "../../compiler/audit/scope";
-import { structureChecks } from "../../compiler/audit/structure";
 import { inlineYaml } from "../format/yaml";
 
 /** Shows one table cut down to its lowest hashes. They are as good as random, and the same in every query. */
 class Sample extends Scope {
   constructor(
     plan: Plan,
+    codes: Codes,
     private readonly sampled: LoadedTable,
     private readonly size: number,
   ) {
-    super(plan);
+    super(plan, codes);
+  }
+
+  checks(...names: CheckName[]): Check[] {
+    return this.sampled.kind.audit(this, this.sampled).filter(({ name }) => names.includes(name));
   }
 
   override table(table: LoadedTable): Sql {
     const whole = super.table(table);
     if (table !== this.sampled) return whole;
-    const hash = id(table.type === "reference" ? table.hashdiff : table.hashKey);
+    const hash = id(hasHashKey(table) ? table.hashKey : table.hashdiff);
     const lowest = sql`SELECT DISTINCT ${hash} FROM ${whole} WHERE ${this.hashing.isReal(hash)} ORDER BY 1 LIMIT ${this.size}`;
     return sql`(SELECT * FROM ${whole} WHERE ${hash} IN (${lowest}))`;
   }
@@ -42,10 +46,11 @@ export async function checkSample(
   table: LoadedTable,
   size: number,
 ): Promise<Verdict> {
-  const sample = new Sample(plan, table, size);
-  const structure = structureChecks(sample, table).filter(({ name }) => name === "orphan" || name === "duplicate");
-  const codes = await readCodes(connection, new Scope(plan), [table]);
-  const findings = await runChecks(connection, table.table, [hashCheck(sample, table, codes), ...structure]);
+  const sample = new Sample(plan, await readCodes(connection, plan.vault, [table]), table, size);
+  const findings = await runChecks(connection, table.table, [
+    ...sample.checks("hash"),
+    ...sample.checks("orphan", "duplicate"),
+  ]);
   const { rows } = await connection.execute(`SELECT COUNT(*) FROM ${sample.table(table)}`);
   return { rows: Number(rows[0]?.[0]), findings };
 }
@@ -68,13 +73,18 @@ export async function matchingRecipe(
   size: number,
 ): Promise<string | undefined> {
   const { settings } = plan.vault;
-  const codes = await readCodes(connection, new Scope(plan), [hub]);
+  const codes = await readCodes(connection, plan.vault, [hub]);
   const choices = RECIPES.flatMap((recipe) => ALGORITHMS.map((algorithm) => ({ ...recipe, algorithm })));
   for (const format of ["binary", "hex"] as const) {
     for (const choice of choices) {
       const hash = { ...settings.hash, ...choice, format };
-      const sample = new Sample({ ...plan, vault: { ...plan.vault, settings: { ...settings, hash } } }, hub, size);
-      const [finding] = await runChecks(connection, hub.table, [hashCheck(sample, hub, codes)]);
+      const sample = new Sample(
+        { ...plan, vault: { ...plan.vault, settings: { ...settings, hash } } },
+        codes,
+        hub,
+        size,
+      );
+      const [finding] = await runChecks(connection, hub.table, sample.checks("hash"));
       // The stored type is of the other format.
       if (finding?.check === "unreadable") break;
       if (!finding) return inlineYaml({ ...choice, format });

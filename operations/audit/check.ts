@@ -1,17 +1,6 @@
-import { sql, type Sql } from "../../compiler/sql";
-import { type Connection, SqlError } from "../../syntax/connection";
-
-export type CheckName = "duplicate" | "orphan" | "ghost" | "overlap" | "presence" | "hash" | "snapshot";
-
-export interface Check {
-  readonly name: CheckName;
-  /** What it says of the rows that it finds. */
-  readonly fault: string;
-  /** For the rows at fault, with one column KEY that says which they are. */
-  readonly query: Sql;
-  /** What it finds may be as it should be. */
-  readonly isAllowed?: boolean;
-}
+import type { Check, CheckName } from "../../compiler/audit/scope";
+import { sql } from "../../compiler/sql";
+import { SqlError, type Connection } from "../../syntax/connection";
 
 export interface Finding {
   /** A warning is something that the model allows, or that the next run mends. */

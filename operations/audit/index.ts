@@ -1,3 +1,4 @@
+import { Scope, type Check } from "../../compiler/audit/scope";
 import { manifestQuestion } from "../../compiler/deployment/inspect";
 import { parseManifest, tableEntry } from "../../compiler/deployment/manifest";
 import { ask, together } from "../../compiler/deployment/probes";
@@ -5,13 +6,9 @@ import type { Plan } from "../../compiler/plan";
 import type { LoadedTable, Vault } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
 import { loadedTables } from "../vault-parts";
-import { type Check, type Finding, ifReadable, runChecks, unreadable } from "./check";
+import { ifReadable, runChecks, unreadable, type Finding } from "./check";
 import { readCodes } from "./collision-codes";
-import { hashCheck } from "../../compiler/audit/hashes";
-import { presenceChecks } from "../../compiler/kinds/effectivity/audit";
-import { Scope } from "../../compiler/audit/scope";
-import { SnapshotChecks, type Snapshots, snapshotTables } from "./snapshots";
-import { structureChecks } from "../../compiler/audit/structure";
+import { SnapshotChecks, snapshotTables, type Snapshots } from "./snapshots";
 
 export type AuditedTable = LoadedTable | Snapshots;
 
@@ -26,14 +23,14 @@ export async function audit(
   tables: readonly AuditedTable[],
   onTable?: (table: AuditedTable) => void,
 ): Promise<Finding[]> {
-  const scope = await readScope(connection, plan);
-  const loaded = tables.filter((table) => table.type !== "snapshots");
-  const codes = await readCodes(connection, scope, loaded);
+  const scope = await readScope(
+    connection,
+    plan,
+    tables.filter((table) => "kind" in table),
+  );
   const snapshots = new SnapshotChecks(connection, scope);
   const checksOf = async (table: AuditedTable): Promise<Check[]> =>
-    table.type === "snapshots"
-      ? [await snapshots.of(table)]
-      : [...structureChecks(scope, table), ...presenceChecks(scope, table), hashCheck(scope, table, codes)];
+    "kind" in table ? table.kind.audit(scope, table) : [await snapshots.of(table)];
 
   const findings: Finding[] = [];
   for (const table of tables) {
@@ -47,11 +44,12 @@ export async function audit(
   return findings;
 }
 
-async function readScope(connection: Connection, plan: Plan): Promise<Scope> {
+async function readScope(connection: Connection, plan: Plan, tables: readonly LoadedTable[]): Promise<Scope> {
   const { settings } = plan.vault;
   // A vault that somebody else loads has no manifest.
   const stored = await ifReadable(ask(connection, together({ rows: manifestQuestion(settings) })));
   const recorded = parseManifest(settings, stored?.rows ?? []).tables;
   const entries = new Map(plan.tables.filter(({ role }) => role === "vault").map((t) => [t.owner, tableEntry(t)]));
-  return new Scope(plan, (table) => recorded.get(entries.get(table) ?? "")?.facts);
+  const codes = await readCodes(connection, plan.vault, tables);
+  return new Scope(plan, codes, (table) => recorded.get(entries.get(table) ?? "")?.facts);
 }

@@ -1,19 +1,17 @@
 // A PIT or bridge is computed afresh from the tables that it is built from, and compared with what its task has stored.
+import type { Check, Scope } from "../../compiler/audit/scope";
 import { SNAPSHOTS } from "../../compiler/bookkeeping";
 import { Context } from "../../compiler/context";
 import { inUtilities } from "../../compiler/names";
-import { calendar, lastDay, SNAPSHOT_DATE } from "../../compiler/snapshots/calendar";
+import { SNAPSHOT_DATE, calendar, lastDay } from "../../compiler/snapshots/calendar";
 import type { Content } from "../../compiler/snapshots/content";
-import { contentOf, definitionOf } from "../../compiler/snapshots/plan";
-import { id, join, list, objectId, sql, type Sql, text, unionAll } from "../../compiler/sql";
+import { definitionOf } from "../../compiler/snapshots/plan";
+import { id, join, list, objectId, sql, text, unionAll, type Sql } from "../../compiler/sql";
 import type { Bridge, Pit, SnapshotTable, Vault } from "../../compiler/vault";
-import { type Connection, records } from "../../syntax/connection";
-import type { Check } from "./check";
-import type { Scope } from "../../compiler/audit/scope";
+import { records, type Connection } from "../../syntax/connection";
 
 /** One table of a PIT or bridge. */
 export interface Snapshots extends SnapshotTable {
-  readonly type: "snapshots";
   readonly owner: Pit | Bridge;
 }
 
@@ -27,7 +25,7 @@ interface Build {
 export function snapshotTables({ pits, bridges }: Vault): Snapshots[] {
   return [...pits, ...bridges]
     .filter(({ targetLag }) => targetLag === undefined)
-    .flatMap((owner) => owner.tables.map((table): Snapshots => ({ ...table, type: "snapshots", owner })));
+    .flatMap((owner) => owner.tables.map((table): Snapshots => ({ ...table, owner })));
 }
 
 export class SnapshotChecks {
@@ -42,7 +40,7 @@ export class SnapshotChecks {
 
   async of(table: Snapshots): Promise<Check> {
     const { owner } = table;
-    const content = contentOf(this.context, owner);
+    const content = owner.kind.content(this.context, owner);
     const build = await this.lastBuild(owner, content);
     if (!build) {
       const query = sql`SELECT ${this.key(content)} AS KEY FROM ${this.scope.table(table)}`;

@@ -4,19 +4,14 @@ import type { Row, Version } from "./read";
 
 type Event = "first" | "change" | "correction" | "event";
 
-/** Satellites whose rows stand alone, and do not replace the row before. */
-const OF_EVENTS = ["nonHistorized", "recordTracking"];
-
 function eventOf({ satellite, previous, appliedAt }: Version): Event {
-  if (OF_EVENTS.includes(satellite.kind)) return "event";
+  if (!satellite.kind.hasTimeline) return "event";
   return !previous ? "first" : previous.appliedAt === appliedAt ? "correction" : "change";
 }
 
 /** The version to compare with, where that says more than the whole version would. */
 function baseOf(version: Version): Row | undefined {
-  return version.satellite.kind === "multiActive" || eventOf(version) === "event"
-    ? undefined
-    : version.previous?.rows[0];
+  return version.satellite.kind.storesSets || eventOf(version) === "event" ? undefined : version.previous?.rows[0];
 }
 
 function changedColumns({ columns, rows: [row] }: Version, base: Row): ResultColumn[] {
@@ -55,7 +50,7 @@ export function formatVersions(versions: readonly Version[], withChanges: boolea
 function describe(version: Version, base: Row | undefined): string[] {
   const { satellite, columns, rows } = version;
   const pair = (row: Row, name: string): string => `${name}: ${unmistakable(row[name] ?? null)}`;
-  if (satellite.kind === "multiActive") {
+  if (satellite.kind.storesSets) {
     return rows.map((row) => columns.map(({ name }) => pair(row, name)).join(", ")).sort();
   }
   const [row] = rows;

@@ -82,7 +82,7 @@ async function readVersions(
     const [appliedAt, loadedAt] = [row[applied] ?? "", row[audit.loaded] ?? ""];
     const child = JSON.stringify(names(satellite.childKeys).map((name) => row[name]));
     const previous = latest.get(child);
-    if (satellite.kind === "multiActive" && previous?.appliedAt === appliedAt && previous.loadedAt === loadedAt) {
+    if (satellite.kind.storesSets && previous?.appliedAt === appliedAt && previous.loadedAt === loadedAt) {
       previous.rows.push(row);
       continue;
     }

@@ -78,9 +78,6 @@ function isUnsettled({ settings }: Vault, quarantine: Sql, target: LoadedTable):
 
 /** Under `orphans: infer` the rows bring their own parents. */
 function inferredParents(table: LoadedTable, source: Source): string[] {
-  if (table.type === "satellite" && table.orphans === "infer") {
-    return [...inferredParents(table.parent.table, source), table.parent.table.table];
-  }
-  const infers = table.type === "link" && table.feeds.some((f) => f.source === source && f.orphans === "infer");
-  return infers ? table.roles.map(({ hub }) => hub.table) : [];
+  if (table.kind.orphanPolicy(table, source) !== "infer") return [];
+  return table.kind.parents(table).flatMap((parent) => [...inferredParents(parent, source), parent.table]);
 }

@@ -14,8 +14,8 @@ describe.each(MODES)("in %s mode", (mode) => {
   test.each(["fail", "quarantine"])("a satellite's loader of any kind only inserts, with the policy %s", (policy) => {
     const crm = { ...EVERY_KIND.sources.crm, orderBy: "region", deletedWhen: "shop = 'gone'", maxDeletes: "50%" };
     const plan = planOf({ ...EVERY_KIND, sources: { crm } }, { mode, badRows: policy, orphans: policy });
-    const loaders = plan.graphs[0]!.tasks.filter(({ step }) => step?.type === "satellite");
-    expect(new Set(loaders.map(({ step }) => step?.type === "satellite" && step.target.kind)).size).toBe(7);
+    const loaders = plan.graphs[0]!.tasks.filter(({ step }) => step?.target.type === "satellite");
+    expect(new Set(loaders.map(({ step }) => step?.target.kind)).size).toBe(7);
     for (const { body } of loaders) {
       const kinds = new Set(sqlStatementsOf(body).flatMap(({ tree }) => tree?.kind ?? []));
       expect([...kinds].sort()).toEqual(["insert", "query"]);

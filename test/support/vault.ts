@@ -3,7 +3,7 @@ import { inMemory } from "../../operations/scenarios/in-memory";
 import { type RowsBySource, Sandbox } from "../../operations/scenarios/sandbox";
 import type { RunReport } from "../../operations/runs/report";
 import type { RunOptions } from "../../compiler/bookkeeping";
-import { checkModel, requireVault } from "../../compiler/model";
+import { checkModel, type ModelOptions, requireVault } from "../../compiler/model";
 import type { Plan } from "../../compiler/plan";
 import type { LocalAccount } from "../../local";
 import type { Cell, Connection } from "../../syntax/connection";
@@ -21,9 +21,9 @@ export class TestVault {
   ) {}
 
   /** `model` is data or YAML. `settings` are laid over its `vault` section, which may be left out. */
-  static async deploy(model: object | string, settings: object = {}): Promise<TestVault> {
+  static async deploy(model: object | string, settings: object = {}, options: ModelOptions = {}): Promise<TestVault> {
     const data = { vault: { name: "test", database: "TEST" }, ...(typeof model === "string" ? parse(model) : model) };
-    const vault = requireVault(checkModel(data, { settings }));
+    const vault = requireVault(checkModel(data, { ...options, settings }));
     const target = await inMemory();
     return new TestVault(target.account, await Sandbox.deploy(target, vault));
   }

@@ -1,16 +1,40 @@
-// A status and an effectivity satellite of one source record the same deletes, so each can vouch for the other.
-import { appliedColumn, DRIVING_KEY, END_DATE, END_OF_TIME, STATUS } from "../../layout";
+import type { Check, Scope } from "../../audit/scope";
+import { DRIVING_KEY, END_DATE, END_OF_TIME, appliedColumn } from "../../layout";
 import { sameHubKey, sameLinkKey } from "../../model/keys";
-import { columnOf, id, list, sql, type Sql } from "../../sql";
-import type { LoadedTable, Satellite } from "../../vault";
-import type { Check } from "../../../operations/audit/check";
-import type { Scope } from "../../audit/scope";
+import { columnOf, id, join, list, sql, type Sql } from "../../sql";
+import type { Satellite } from "../../vault";
+import { STATUS, STATUS_TRACKING } from "../status";
 
-/** For an effectivity satellite: a check against each status satellite of its link, or of the hub that drives it. */
-export function presenceChecks(scope: Scope, table: LoadedTable): Check[] {
-  if (table.type !== "satellite" || table.kind !== "effectivity" || !table.load) return [];
+/** A link is open from a row without an end date until its next row. No two of one driving key may be open at once. */
+export function overlaps(scope: Scope, table: Satellite): Check {
+  const link = table.parent.table;
+  const { hashing } = scope;
+  const [key, applied, loaded] = [id(table.hashKey), id(appliedColumn(table)), id(table.audit.loaded)];
+  const roles = table.drivingKey.map((role) => columnOf("l", role.hashKey));
+  const parts = roles.map((role) => hashing.hex(sql`NULLIF(${role}, ${hashing.invalid})`));
+  const driving = sql`COALESCE(${join(parts, " || ")}, ${hashing.hex(columnOf("v", DRIVING_KEY))})`;
+  const query = sql`
+    WITH VERSIONS AS (
+      SELECT ${key}, ${id(DRIVING_KEY)}, ${id(END_DATE.name)} AS ENDS, ${applied} AS SINCE,
+        COALESCE(LEAD(${applied}) OVER (PARTITION BY ${key} ORDER BY ${applied}), ${END_OF_TIME}) AS TILL
+      FROM (
+        SELECT * FROM ${scope.table(table)} WHERE ${scope.hashing.isReal(key)}
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key}, ${applied} ORDER BY ${loaded} DESC) = 1)
+    ), OPENED AS (
+      SELECT DISTINCT ${driving} AS KEY, v.${key} AS LINK, v.SINCE, v.TILL
+      FROM VERSIONS v LEFT JOIN ${scope.table(link)} l ON ${columnOf("l", link.hashKey)} = v.${key}
+      WHERE COALESCE(v.ENDS, ${END_OF_TIME}) >= ${END_OF_TIME}
+    )
+    SELECT KEY FROM OPENED WHERE KEY IS NOT NULL
+    QUALIFY SINCE < LAG(TILL) OVER (PARTITION BY KEY ORDER BY SINCE, TILL, LINK)`;
+  return { name: "overlap", fault: "effectivity overlaps: a driving key has two open partners at once", query };
+}
+
+/** A status satellite of the same source records the same deletes, if it is of the link or of the hub that drives it. */
+export function presenceChecks(scope: Scope, table: Satellite): Check[] {
+  if (!table.load) return [];
   return scope.vault.satellites
-    .filter(({ kind, source, load }) => kind === "status" && source === table.source && load)
+    .filter(({ kind, source, load }) => kind === STATUS_TRACKING && source === table.source && load)
     .flatMap((status) => agreement(scope, table, status));
 }
 
@@ -65,6 +89,6 @@ function current(scope: Scope, satellite: Satellite): Sql {
   const rows = sql`
     SELECT * FROM ${scope.table(satellite)} WHERE ${scope.hashing.isReal(key)}
     QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key} ORDER BY ${newestFirst}) = 1`;
-  if (satellite.kind === "status") return rows;
+  if (satellite.kind === STATUS_TRACKING) return rows;
   return sql`SELECT *, COUNT(*) OVER (PARTITION BY ${id(DRIVING_KEY)}) AS PARTNERS FROM (${rows})`;
 }

@@ -1,10 +1,11 @@
-import type { Feed, Hub, HubKey, LoadedTable, Source } from "../../vault";
 import { Registry, readName } from "../../model/identifiers";
 import { hubKey, sameHubKey } from "../../model/keys";
 import type { Path } from "../../model/problems";
 import { columnsOf, isDerived, loadedTable, tablePath, type HubEntry, type Scope } from "../../model/scope";
 import type { Draft } from "../../model/shape";
 import type { SourceEntry } from "../../model/sources";
+import type { Feed, Hub, HubKey, LoadedTable, Source } from "../../vault";
+import { HUB } from ".";
 
 export function resolveHub(draft: Draft<"hubs">, scope: Scope): HubEntry {
   const { path, given } = draft;
@@ -12,6 +13,7 @@ export function resolveHub(draft: Draft<"hubs">, scope: Scope): HubEntry {
   const mappings = declaredSources(given.sources, path, scope);
   const base = loadedTable(
     "hub",
+    HUB,
     draft,
     mappings.map(({ from }) => from.source),
     scope,
@@ -25,7 +27,7 @@ export function resolveHub(draft: Draft<"hubs">, scope: Scope): HubEntry {
     return name;
   });
 
-  const hub: Hub = { ...base, type: "hub", hashKey, keys, feeds: [] };
+  const hub: Hub = { ...base, type: "hub", kind: HUB, hashKey, keys, feeds: [] };
   const entry: HubEntry = { ...draft, hub, feeds: new Map() };
   for (const { from, mapping, at } of mappings) {
     mayFeed(hub, from.source, at, scope);

@@ -1,11 +1,12 @@
-import type { Link, LinkKey, Source } from "../../vault";
-import { declaredSources, inferHub, mayFeed } from "../hub/model";
 import { Registry, readName, storedName } from "../../model/identifiers";
 import { linkKey, sameLinkKey } from "../../model/keys";
 import { isList } from "../../model/places";
 import type { Path } from "../../model/problems";
 import { columnsOf, loadedTable, orphanPolicy, type LinkEntry, type RoleEntry, type Scope } from "../../model/scope";
 import type { Draft } from "../../model/shape";
+import type { Link, LinkKey, Source } from "../../vault";
+import { declaredSources, inferHub, mayFeed } from "../hub/model";
+import { LINK } from ".";
 
 export function resolveLink(draft: Draft<"links">, scope: Scope): LinkEntry {
   const { path, given } = draft;
@@ -13,6 +14,7 @@ export function resolveLink(draft: Draft<"links">, scope: Scope): LinkEntry {
   const mappings = declaredSources(given.sources, path, scope);
   const base = loadedTable(
     "link",
+    LINK,
     draft,
     mappings.map(({ from }) => from.source),
     scope,
@@ -33,7 +35,15 @@ export function resolveLink(draft: Draft<"links">, scope: Scope): LinkEntry {
     return name;
   });
 
-  const link: Link = { ...base, type: "link", hashKey, roles: roles.map(({ role }) => role), childKeys, feeds: [] };
+  const link: Link = {
+    ...base,
+    type: "link",
+    kind: LINK,
+    hashKey,
+    roles: roles.map(({ role }) => role),
+    childKeys,
+    feeds: [],
+  };
   const entry: LinkEntry = { ...draft, link, feeds: new Map(), roles, sound };
   for (const { from, mapping, at } of mappings) {
     feedLink(entry, from.source, linkKey(entry, from, mapping, at, scope), { inferred: false, path: at }, scope);

@@ -1,16 +1,29 @@
-// A reference table without history has one row per code. Its sightings are its timeline, so a replay undoes nothing.
 import { versionKey } from "../../layout";
-import { columnOf, id, list, sql } from "../../sql";
-import type { Reference } from "../../vault";
+import { screenRows } from "../../loaders/bad-rows";
 import type { Load } from "../../loaders/load";
 import { Payload } from "../../loaders/payload";
 import { readBack } from "../../loaders/read-back";
+import { isLive } from "../../loaders/satellite-rows";
 import { countedSightings, recordSightings, withSightings } from "../../loaders/sightings";
 import { decide, ifChanged, isVerdictOn } from "../../loaders/timeline/decide";
-import { keysIn, verdictsTable } from "../../loaders/timeline/timeline";
 import { observedVersions, timelineColumns, versionRow } from "../../loaders/timeline/rows";
-import { referenceRows } from "../../loaders/versions";
+import { keysIn, verdictsTable } from "../../loaders/timeline/timeline";
+import { stagedKeys, versionSteps } from "../../loaders/versions";
+import { columnOf, id, list, or, sql, type Part, type Sql } from "../../sql";
+import type { Reference } from "../../vault";
 
+export function referenceLoader(load: Load, reference: Reference): string {
+  const rows = referenceRows(load, reference);
+  return load.body([rows.step, ...versionSteps(load, reference, rows)]);
+}
+
+function referenceRows(load: Load, reference: Reference): { key: Sql[]; step: Part; usable: Sql } {
+  const key = stagedKeys(load, reference.keys);
+  const isBlank = reference.keys.map(({ from }) => sql`${load.hashing.storedPart(load.stagedValue(from))} IS NULL`);
+  return { key, ...screenRows(load, { relevant: isLive(load), keyIsUnknown: or(isBlank) }) };
+}
+
+/** Without history, a code has one row. The sightings are then the timeline, so a replay undoes nothing. */
 export function lookupLoader(load: Load, reference: Reference): string {
   const { key, step, usable } = referenceRows(load, reference);
   const payload = new Payload(load, reference);

@@ -1,14 +1,16 @@
 import { APPLIED_END, SEQUENCE } from "../../layout";
-import type { Reference } from "../../vault";
 import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "../../model/attributes";
 import { columnsOf, loadedTable, type Scope } from "../../model/scope";
 import type { Draft } from "../../model/shape";
+import type { Reference } from "../../vault";
+import { REFERENCE, REFERENCE_WITH_HISTORY } from ".";
 
 /** Null if the source is unknown. */
 export function resolveReference(draft: Draft<"references">, scope: Scope): Reference | null {
   const { path, given } = draft;
   const from = scope.sources.find(given.source, [...path, "source"]);
-  const base = loadedTable("reference", draft, from ? [from.source] : [], scope);
+  const kind = given.history ? REFERENCE_WITH_HISTORY : REFERENCE;
+  const base = loadedTable("reference", kind, draft, from ? [from.source] : [], scope);
   const hashdiff = scope.naming.column("hashdiff", base.name, given.columnNames?.hashdiff, path);
   const columns = columnsOf(base, path, scope.problems);
   columns.claim(hashdiff, "the hashdiff", path);
@@ -23,10 +25,13 @@ export function resolveReference(draft: Draft<"references">, scope: Scope): Refe
   return {
     ...base,
     type: "reference",
+    kind,
     source: from.source,
     keys,
     hashdiff,
     attributes,
-    history: given.history ?? false,
+    childKeys: [],
+    drivingKey: [],
+    lateRows: "keep",
   };
 }

@@ -1,6 +1,6 @@
 // Between a table's own columns and those of its timeline.
 import { inUtc } from "../../hashing/value-text";
-import { SEQUENCE, appliedColumn, deliveryOrder, hasPartners, versionKey, type Versioned } from "../../layout";
+import { SEQUENCE, appliedColumn, deliveryOrder, hasPartners, ownKey, versionKey, type Versioned } from "../../layout";
 import { columnOf, list, sql, where, type Sql } from "../../sql";
 import type { Assignment, Load } from "../load";
 import { sequenceAssignment, stagedSequence } from "../satellite-rows";
@@ -52,9 +52,8 @@ export function storedVersions(
 
 /** The row to store for a verdict `v`. */
 export function versionRow(load: Load, table: Versioned, payload: readonly Assignment[]): Assignment[] {
-  const ownKey = table.type === "satellite" ? [table.hashKey] : versionKey(table);
   return [
-    ...ownKey.map((name, index): Assignment => [name, sql`v.key_${index + 1}`]),
+    ...ownKey(table).map((name, index): Assignment => [name, sql`v.key_${index + 1}`]),
     [table.hashdiff, sql`v.state`],
     ...payload,
     ...sequenceAssignment(table.source.orderBy && sql`v.sequence_no`),

@@ -1,0 +1,103 @@
+import { VARCHAR } from "../../../syntax/data-types";
+import { textColumns } from "../../audit/hashes";
+import type { Scope } from "../../audit/scope";
+import { duplicates, seedChecks } from "../../audit/structure";
+import { hubKeyTraits, inWords } from "../../deployment/identity";
+import type { Identity, Traits } from "../../deployment/manifest";
+import { sourcesOf } from "../../graph/dependencies";
+import { optionalColumn, requiredColumn } from "../../layout";
+import { mapperOf, timeMappings, type Mapping } from "../../lineage/mappings";
+import { screenRows } from "../../loaders/bad-rows";
+import { anyKnown, feedOf, mergeKeys } from "../../loaders/keys";
+import type { Load } from "../../loaders/load";
+import { and, columnOf, or, sql, text, type Sql } from "../../sql";
+import { sentinels } from "../../tables";
+import type { Hub, HubKey } from "../../vault";
+import type { KeyListKind } from "../kind";
+
+export const HUB: KeyListKind = {
+  title: "Hub",
+  plural: "Hubs",
+  tablePattern: "HUB_{name}",
+  workload: "keys",
+  foreignColumns: ["hashdiff"],
+  keepsHistory: false,
+  parents: () => [],
+  advise: () => {},
+  columns: (hub: Hub, hashType) => [
+    requiredColumn(hub.hashKey, hashType),
+    ...hub.keys.map((name) => optionalColumn(name, VARCHAR)),
+  ],
+  seeds: (context, hub: Hub) => sentinels(context, hub, []),
+  orphanPolicy: () => undefined,
+  loader: hubLoader,
+  lineage: hubMappings,
+  identity: hubIdentity,
+  audit: (scope, hub: Hub) => [
+    duplicates(scope, hub, [hub.hashKey]),
+    ...seedChecks(scope, hub),
+    { name: "hash", fault: "the hash key does not match the business key", query: wrongKeys(scope, hub) },
+  ],
+  facts: (hub: Hub) => ({ "Business key": { code: hub.keys }, "Loaded from": { parts: sourcesOf(hub) } }),
+  drawing: (hub: Hub) => ({ note: hub.keys.join(", ").toLowerCase() }),
+  keyColumns: (key: HubKey) => key.columns,
+  columnFor: (hub: Hub, key: HubKey, name) => key.columns[hub.keys.indexOf(name)],
+  hubs: (hub: Hub) => [hub],
+  parentKeys: () => [],
+  stagedKey: (staging, hub: Hub, key: HubKey) => staging.hubKey(hub, key),
+  keyIdentity: (source, _hub, key: HubKey) => hubKeyTraits(source, key),
+};
+
+function hubLoader(load: Load, hub: Hub): string {
+  const { keys } = feedOf(hub.feeds, load.source);
+  const { collisionCode } = hub.audit;
+  const occurrences = keys.map((key) => ({
+    hashKey: load.staged(load.staging.hubKey(hub, key)),
+    values: [
+      ...key.columns.map((column) => load.hashing.storedPart(load.stagedValue(column))),
+      ...(collisionCode === undefined ? [] : [text(key.collisionCode)]),
+    ],
+  }));
+  const columns = [...hub.keys, ...(collisionCode === undefined ? [] : [collisionCode])];
+  const { step, usable } = screenRows(load, { relevant: anyKnown(load, occurrences) });
+  return load.body([step, ...mergeKeys(load, hub, columns, occurrences, usable)]);
+}
+
+function hubMappings(hub: Hub): Mapping[] {
+  return hub.feeds.flatMap(({ source, keys }) => {
+    const map = mapperOf(source);
+    const ofKeys = keys.flatMap(({ columns }) => [
+      map(hub.hashKey, columns, "hash"),
+      ...hub.keys.map((name, index) => map(name, [columns[index]], "copy")),
+    ]);
+    return [...ofKeys, ...timeMappings(hub, source)];
+  });
+}
+
+function hubIdentity(hub: Hub): Identity {
+  const feeds = hub.feeds.map(({ source, keys: [key], inferred }): [string, Traits] => {
+    if (!key) return [source.name, {}];
+    // An inferred feed follows its link or satellite, which answers for the columns.
+    return [source.name, inferred ? { "the collision code": key.collisionCode } : hubKeyTraits(source, key)];
+  });
+  return {
+    table: { "the kind": "hub", "the keys": inWords(hub.keys), "the hash key column": hub.hashKey },
+    sources: Object.fromEntries(feeds),
+  };
+}
+
+function wrongKeys(scope: Scope, hub: Hub): Sql {
+  const stored = columnOf("t", hub.hashKey);
+  const codeColumn = hub.audit.collisionCode;
+  const matches = scope
+    .codes(hub)
+    .map((collisionCode) =>
+      and([
+        codeColumn !== undefined && sql`UPPER(${columnOf("t", codeColumn)}) = UPPER(${text(collisionCode)})`,
+        sql`${stored} = ${scope.hashing.hubKey({ parts: textColumns("t", hub.keys), collisionCode })}`,
+      ]),
+    );
+  return sql`
+    SELECT ${scope.key(hub)} AS KEY FROM ${scope.table(hub)} t
+    WHERE ${scope.hashing.isReal(stored)} AND NOT COALESCE(${or(matches)}, FALSE)`;
+}

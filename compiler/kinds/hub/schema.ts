@@ -1,0 +1,11 @@
+import * as z from "zod";
+import { COLUMN_NAMES, hashKey, storedTable } from "../../model/schema-tables";
+import { mapOf, names, optional } from "../../model/schema-values";
+import { systemColumns } from "../../model/schema-vault";
+
+export const hubSchema = z.strictObject({
+  keys: names.describe("The parts of the business key, in hashing order. Fixed once rows are stored."),
+  sources: optional(mapOf(names), "Each source with its key columns, in key order. They load in this order."),
+  columnNames: optional(z.strictObject({ hashKey, ...systemColumns }), COLUMN_NAMES),
+  ...storedTable,
+});

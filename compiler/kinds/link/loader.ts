@@ -1,0 +1,51 @@
+import { screenRows } from "../../loaders/bad-rows";
+import { anyKnown, feedOf, mergeKeys } from "../../loaders/keys";
+import type { Load } from "../../loaders/load";
+import { orphanCheck, screenOrphans } from "../../loaders/orphans";
+import { columnOf, or, sql } from "../../sql";
+import type { Link } from "../../vault";
+
+export function linkLoader(load: Load, link: Link): string {
+  const { keys, orphans } = feedOf(link.feeds, load.source);
+  const mappings = keys.map((key) => {
+    const roleKeys = load.staging.roleKeys(link, key);
+    return {
+      hashKey: load.staged(load.staging.linkKey(link, key)),
+      parents: link.roles.flatMap(({ hub }, index) => {
+        const column = roleKeys[index];
+        return column ? { parent: hub, key: load.staged(column) } : [];
+      }),
+      childKeys: key.childKeys.map((column) => load.hashing.storedPart(load.stagedValue(column))),
+    };
+  });
+  const { step, usable } = screenRows(load, { relevant: anyKnown(load, mappings) });
+  const allParents = mappings.flatMap(({ parents }) => parents);
+  const { step: orphanStep, isOrphan } = screenOrphans(
+    load,
+    allParents,
+    usable,
+    orphans === "sentinel" ? "mark" : orphans,
+  );
+
+  const marks = orphans === "sentinel" ? isOrphan : undefined;
+  const occurrences = mappings.map(({ hashKey, parents, childKeys }) => ({
+    hashKey,
+    values: [
+      ...parents.map((role) => (marks ? sql`IFF(${marks(role)}, ${load.hashing.invalid}, ${role.key})` : role.key)),
+      ...childKeys,
+    ],
+    isHeldBack: isOrphan && !marks ? or(parents.map(isOrphan)) : undefined,
+  }));
+  const columns = [...link.roles.map((role) => role.hashKey), ...link.childKeys];
+  const storedParents = link.roles.map((role) => ({ parent: role.hub, key: columnOf("t", role.hashKey) }));
+  const { rows, secondLook } = orphanCheck(load, storedParents);
+  const countOrphans = sql`
+    IF (inserted > 0) THEN
+      -- Reconcile: each new row has its hubs.
+      SELECT COUNT(*) INTO :orphans FROM (
+        ${rows}
+      );
+      ${secondLook}
+    END IF;`;
+  return load.body([step, orphanStep, ...mergeKeys(load, link, columns, occurrences, usable), countOrphans]);
+}

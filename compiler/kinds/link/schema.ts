@@ -1,0 +1,22 @@
+import * as z from "zod";
+import { COLUMN_NAMES, hashKey, linkMapping, orphans, storedTable } from "../../model/schema-tables";
+import { mapOf, names, optional, text } from "../../model/schema-values";
+import { systemColumns } from "../../model/schema-vault";
+
+export const linkSchema = z.strictObject({
+  hubs: z
+    .union([z.array(text).readonly(), mapOf(text)])
+    .describe("Two or more hubs, in hashing order: a list, or each role with its hub."),
+  childKeys: optional(names, "Further parts of the link's key that are no hub, such as a line number."),
+  sources: optional(mapOf(linkMapping), "For each source, the columns of each role and child key."),
+  orphans,
+  columnNames: optional(
+    z.strictObject({
+      hashKey,
+      roles: optional(mapOf(text), "For each role, the name of its column."),
+      ...systemColumns,
+    }),
+    COLUMN_NAMES,
+  ),
+  ...storedTable,
+});

@@ -1,0 +1,45 @@
+import * as z from "zod";
+import {
+  COLUMN_NAMES,
+  attributes,
+  hashKey,
+  linkMapping,
+  orphans,
+  renamedFrom,
+  storedTable,
+} from "../../model/schema-tables";
+import { names, optional, percentage, text } from "../../model/schema-values";
+import { systemColumns } from "../../model/schema-vault";
+import { SATELLITE_KINDS } from "..";
+
+export function kindKey<Name extends string>(
+  kinds: Readonly<Record<Name, unknown>>,
+): z.ZodOptional<z.ZodEnum<{ [Each in Name]: Each }>> {
+  return optional(
+    z.enum(Object.keys(kinds) as Name[]),
+    "What the satellite stores. Default: standard, a row for each change.",
+  );
+}
+
+export const satelliteSchema = z.strictObject({
+  kind: kindKey(SATELLITE_KINDS),
+  hub: optional(text, "The parent, if it is a hub."),
+  link: optional(text, "The parent, if it is a link."),
+  source: text.describe("The one source that feeds the satellite."),
+  keys: optional(
+    z.union([names, linkMapping]),
+    "The parent's key columns, shaped like its own mapping. Default: that mapping, else columns named like the keys.",
+  ),
+  attributes,
+  renamedFrom,
+  childKeys: optional(names, "The columns that tell the children of one parent apart, for kind dependentChild."),
+  drivingKey: optional(names, "The roles that have one partner at a time, for kind effectivity. Default: all."),
+  lateRows: optional(
+    z.enum(["keep", "repair"]),
+    "repair stores a version again when a late row would otherwise hide it. Default: keep.",
+  ),
+  maxDeletes: optional(percentage, "The share of keys that one full extract may delete. Default: the source's."),
+  orphans,
+  columnNames: optional(z.strictObject({ hashKey, ...systemColumns }), COLUMN_NAMES),
+  ...storedTable,
+});
