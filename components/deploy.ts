@@ -8,7 +8,7 @@ import type { AssessOptions } from "../compiler/deployment/assess";
 import { KEEP } from "../compiler/deployment/blocks";
 import { NOTHING_DEPLOYED } from "../compiler/deployment/live";
 import { abreast, UnreadableAccount, type Answer, type Inquiry } from "../compiler/deployment/probes";
-import { guardProviderNames } from "../compiler/deployment/provider-names";
+import { guardProviderNames } from "../compiler/deployment/provider";
 import { checkSourceTables } from "../compiler/deployment/source-tables";
 import { isError, type Problem } from "../compiler/model";
 import type { Plan } from "../compiler/plan";

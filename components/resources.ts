@@ -5,16 +5,16 @@
 // Each resource lists only what it needs directly, and the gate: Pulumi orders deletions by direct dependencies, and
 // the replaced gate, whose revert resumes the graph, must go last.
 import * as pulumi from "@pulumi/pulumi";
-import { DynamicTable, Execute, StreamOnTable, StreamOnView, Task, View, Warehouse } from "@pulumi/snowflake";
+import { Execute } from "@pulumi/snowflake";
 import type { Deployment } from "../compiler/deployment";
 import { KEEP } from "../compiler/deployment/blocks";
 import { createRole, rolesOf } from "../compiler/deployment/grants";
-import { objectKey } from "../compiler/deployment/manifest";
+import { providerResources } from "../compiler/deployment/provider";
+import type { ManagedObject } from "../compiler/objects";
 import * as steps from "../compiler/deployment/step-sql";
 import type { Owner } from "../compiler/plan";
 import type { ObjectName } from "../compiler/vault";
 import type { Built, Declaration, Whole } from "./declaration";
-import { IgnoredInputs } from "./ignored-inputs";
 import * as inputs from "./objects";
 import type { VaultComponent } from "./vault-component";
 
@@ -29,11 +29,6 @@ interface Site extends pulumi.CustomResourceOptions {
   readonly waits?: pulumi.Output<pulumi.Resource[]>;
 }
 
-const REPLACED_BY_COMMENT = { replaceOnChanges: ["comment"], deleteBeforeReplace: true };
-
-/** Creating a dynamic table fills it. The provider would give up after 20 minutes, and Snowflake does after two days. */
-const FIRST_REFRESH = { create: "48h" };
-
 export function createResources(
   declaration: Declaration,
   whole: Whole,
@@ -47,7 +42,7 @@ class Builder {
   private readonly made = new Map<VaultComponent, pulumi.CustomResource[]>();
   private readonly byName = new Map<string, pulumi.Resource>();
   private readonly vault: VaultComponent;
-  private readonly ignored: IgnoredInputs;
+  private readonly resourceOf: ReturnType<typeof providerResources>;
 
   constructor(
     private readonly declaration: Declaration,
@@ -57,7 +52,7 @@ class Builder {
     private readonly toInput: inputs.ToInput,
   ) {
     this.vault = declaration.component;
-    this.ignored = new IgnoredInputs(deployment);
+    this.resourceOf = providerResources(deployment);
   }
 
   build(outputs: readonly pulumi.Input<string>[]): Built {
@@ -101,7 +96,7 @@ class Builder {
   }
 
   private objects(first: Needs): Needs {
-    const { deployment, toInput } = this;
+    const { deployment } = this;
     const { plan, objects, shared } = deployment;
     const at = (kind: string, { name, owner, reads = [] }: Planned): Site => ({
       name: `${kind}-${name.name}`,
@@ -115,11 +110,7 @@ class Builder {
 
     const warehouses = objects.warehouses.map((warehouse) => {
       const name = `warehouse-${warehouse.plan.name.slice(plan.vault.settings.database.length + 1)}`;
-      return this.add(
-        Warehouse,
-        { name, parent: this.vault, needs: first, ignoreChanges: this.ignored.warehouse(warehouse) },
-        inputs.warehouseArgs(toInput, warehouse, deployment.live.objects.get(objectKey(warehouse.record))),
-      );
+      return this.managed({ name, parent: this.vault, needs: first }, warehouse);
     });
     const tables = deployment.tables.map((table) => {
       const site = at(table.plan.role === "landing" ? "landing" : "table", table.plan);
@@ -136,41 +127,20 @@ class Builder {
     // So the gate and the teardown drop dynamic tables, and the provider never does.
     const dynamicTables = objects.dynamicTables.map((table) => {
       const { needs, ...site } = at("dynamic-table", table.plan);
-      const options = {
-        needs: [...needs, ...warehouses],
-        waits: this.waits?.outside,
-        retainOnDelete: true,
-        replaceOnChanges: ["database", "schema"],
-        ignoreChanges: this.ignored.dynamicTable(table),
-        customTimeouts: FIRST_REFRESH,
-      };
       return remember(
         table.plan,
-        this.add(DynamicTable, { ...site, ...options }, inputs.dynamicTableArgs(toInput, table)),
+        this.managed({ ...site, needs: [...needs, ...warehouses], waits: this.waits?.outside }, table),
       );
     });
     const views = objects.views.map((view) => {
       const waits = readsOutside(view.plan.owner) ? this.waits?.outside : undefined;
-      const site = {
-        ...at("view", view.plan),
-        waits,
-        retainOnDelete: shared.has(view.plan.owner),
-        ignoreChanges: this.ignored.view(view),
-      };
-      const found = deployment.live.objects.get(objectKey(view.record));
-      const kept = found && { secure: found.secure, tracked: this.ignored.isTrackedByOthers(view) };
-      return remember(view.plan, this.add(View, site, inputs.viewArgs(toInput, view, kept)));
+      return remember(view.plan, this.managed({ ...at("view", view.plan), waits }, view));
     });
     const streams = objects.streams.map((stream) => {
       const { on, source } = stream.plan;
       const parent = (source && this.declaration.streams.get(source.label)) ?? this.dag;
-      const site = { ...at("stream", { ...stream.plan, reads: [on.name] }), parent, ...REPLACED_BY_COMMENT };
-      return remember(
-        stream.plan,
-        on.kind === "view"
-          ? this.add(StreamOnView, site, inputs.streamOnViewArgs(toInput, stream))
-          : this.add(StreamOnTable, site, inputs.streamOnTableArgs(toInput, stream)),
-      );
+      const site = { ...at("stream", { ...stream.plan, reads: [on.name] }), parent };
+      return remember(stream.plan, this.managed(site, stream));
     });
     return [...warehouses, ...tables, ...functions, ...dynamicTables, ...views, ...streams];
   }
@@ -183,13 +153,9 @@ class Builder {
       for (const task of tasks.filter(({ plan }) => (plan.role === "root") === roots)) {
         const { name, after, finalize = "" } = task.plan;
         const needs = [gate, ...first, ...[...after, finalize].flatMap((other) => made.get(other) ?? [])];
-        const site = { name: `task-${name.name}`, parent: this.dag, needs, ignoreChanges: this.ignored.task(task) };
+        const site = { name: `task-${name.name}`, parent: this.dag, needs };
         const waits = roots ? this.waits?.all : undefined;
-        const resource = this.add(
-          Task,
-          { ...site, waits, ...REPLACED_BY_COMMENT },
-          inputs.taskArgs(this.toInput, task),
-        );
+        const resource = this.managed({ ...site, waits }, task);
         made.set(name.name, resource);
         this.byName.set(key(name), resource);
       }
@@ -225,6 +191,15 @@ class Builder {
   private parentOf(owner: Owner): VaultComponent {
     if (owner === "vault") return this.vault;
     return this.declaration.members.get(`${"type" in owner ? owner.type : "source"}s.${owner.label}`) ?? this.vault;
+  }
+
+  private managed(site: Site, object: ManagedObject): pulumi.Resource {
+    const resource = this.resourceOf(object);
+    return this.add(
+      inputs.PROVIDER_CLASSES[resource.type],
+      { ...site, ...resource.options },
+      inputs.providerArgs(resource, this.toInput),
+    );
   }
 
   private step(site: Site, execute: string, revert?: string): pulumi.Resource {

@@ -1,13 +1,6 @@
 // The SQL that each page shows.
 import type { Deployment } from "../compiler/deployment";
-import {
-  createDynamicTable,
-  createFunction,
-  createStream,
-  createTask,
-  createView,
-} from "../compiler/deployment/object-ddl";
-import { changeDdl } from "../compiler/objects/table/ddl";
+import { createObject, listObjects, typeOf, type ManagedObject } from "../compiler/objects";
 import type { Owner, PlannedObject } from "../compiler/plan";
 import { RESERVED, wordSet } from "../syntax/keywords";
 import { type Content, type Html, html } from "./html";
@@ -19,20 +12,23 @@ export interface Statement {
 }
 
 /** The statements of a deployment, by the part of the model that each belongs to. */
-export function statementsByOwner({ tables, objects }: Deployment): Map<Owner, Statement[]> {
+export function statementsByOwner({ objects }: Deployment): Map<Owner, Statement[]> {
   const statements = new Map<Owner, Statement[]>();
   const add = (kind: string, { owner, name }: PlannedObject, sql: { toString(): string }): void => {
     statements.set(owner, [...(statements.get(owner) ?? []), { kind, name: name.name, sql: String(sql) }]);
   };
-  for (const { plan: table } of tables) {
-    add("Table", table, changeDdl(table, { kind: "create" }));
-    for (const { name, insert } of table.seeds) add(`${name} row of`, table, insert);
+  // A part's table comes before the views over it, whichever type it has.
+  const place = ({ record }: ManagedObject): number => (typeOf(record).turnsInto ? 0 : 1);
+  for (const object of listObjects(objects).sort((a, b) => place(a) - place(b))) {
+    const { plan, record } = object;
+    if (!("owner" in plan)) continue;
+    add(
+      record.kind.replace(/^./, (first) => first.toUpperCase()),
+      plan,
+      createObject(object),
+    );
+    if ("seeds" in plan) for (const { name, insert } of plan.seeds) add(`${name} row of`, plan, insert);
   }
-  for (const table of objects.dynamicTables) add("Dynamic table", table.plan, createDynamicTable(table));
-  for (const view of objects.views) add("View", view.plan, createView(view));
-  for (const each of objects.functions) add("Function", each.plan, createFunction(each));
-  for (const stream of objects.streams) add("Stream", stream.plan, createStream(stream));
-  for (const task of objects.tasks) add("Task", task.plan, createTask(task));
   return statements;
 }
 

@@ -1,6 +1,7 @@
 // Grants, comments and task parameters that others have put on an object, and that would go when it is replaced.
 // The gate writes them into the manifest before anything is dropped, and the last step puts them back.
 import { quoteName } from "../../syntax/quoting";
+import { typeOf } from "../objects";
 import { id, list, objectId, raw, sql, text, type Sql } from "../sql";
 import type { Deployment } from "./assess";
 import { guardAttachments } from "./attachments";
@@ -121,7 +122,7 @@ interface GrantRow {
 /** A view or table that is replaced in place copies its grants. The vault's own roles are given theirs anyway. */
 function* grantsOn({ plan }: Deployment, all: readonly Replacement[], refusals: Finding[]): Inquiry<Addition[]> {
   const { database } = plan.vault.settings;
-  const losing = all.filter((each) => !isInPlace(each) || (each.to.kind !== "view" && each.to.kind !== "table"));
+  const losing = all.filter((each) => !isInPlace(each) || !typeOf(each.to).additions.copiesGrants);
   const parts = losing.map(({ from }, index) => ({
     show: sql`SHOW GRANTS ON ${named(database, from)}`,
     where: sql`"privilege" <> 'OWNERSHIP'`,
@@ -139,7 +140,7 @@ function* grantsOn({ plan }: Deployment, all: readonly Replacement[], refusals: 
   const ownRoles = rolesOf(plan).map(({ name }) => name);
   return rows.flatMap(({ object, privilege, to, grantee, grantable }): Addition[] => {
     const replacement = losing[object];
-    // SELECT is the only privilege that a table and a dynamic table share.
+    // SELECT is the only privilege that the two types share.
     if (!replacement || (replacement.from.kind !== replacement.to.kind && privilege !== "SELECT")) return [];
     const on = replacement.to;
     const bare = to === "DATABASE_ROLE" ? grantee.replace(/^("([^"]|"")*"|[^."]+)\./, "") : grantee;
@@ -164,7 +165,7 @@ interface CommentRow {
 
 /** The model describes the columns of its tables, and no others. */
 function* columnComments(database: string, all: readonly Replacement[]): Inquiry<Addition[]> {
-  const described = all.filter(({ from, to }) => from.kind === to.kind && /view|dynamic/.test(to.kind));
+  const described = all.filter(({ from, to }) => from.kind === to.kind && typeOf(to).additions.columnComments);
   const objects = described.map(({ from }) => from);
   if (objects.length === 0) return [];
   const schemas = [...new Set(objects.map(({ schema = "" }) => schema))];
@@ -191,4 +192,4 @@ function settingsOn(deployment: Deployment, all: readonly Replacement[]): Additi
 }
 
 /** Always the model's to decide, also where it leaves them unset. */
-export const WIRING = ["FINALIZE", "ALLOW_OVERLAPPING_EXECUTION", "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE"];
+const WIRING = ["FINALIZE", "ALLOW_OVERLAPPING_EXECUTION", "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE"];

@@ -3,6 +3,10 @@
 // The texts that come out depend on the live state, yet a preview right after a deployment must show no change.
 // So whatever a text depends on goes into the manifest, and is taken from there for as long as nothing is pending.
 import { compile } from "../compile";
+import { objectsOf, recordsOf, typeOf, type Objects } from "../objects";
+import { brokenStreams } from "../objects/stream/compare";
+import { assessTable, checkForeignTable, type TableState } from "../objects/table/compare";
+import { needsNewGeneration } from "../objects/task/rewiring";
 import type { Plan } from "../plan";
 import type { History } from "../vault";
 import type { Addition } from "./additions";
@@ -10,18 +14,14 @@ import { borrow, type Borrowing } from "./borrowing";
 import { findDrift } from "./drift";
 import { gateDrops, leftoversOf } from "./drops";
 import { Notes, objectLabel, type Finding } from "./findings";
-import { guardNames, guardOwner, guardReadOnly, guardSchemas } from "./guards";
-import { showsEarlierDeployment, type Live } from "./live";
-import { DEPLOYMENT, FOUNDATION, MANIFEST, objectKey } from "./manifest";
+import { guardNames, guardOwner, guardReadOnly, guardSchemas, showsEarlierDeployment } from "./guards";
+import type { Live } from "./live";
+import { DEPLOYMENT, FOUNDATION, keyOf, MANIFEST, objectKey } from "./manifest";
 import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey } from "./manifest";
-import { keyOf, objectsOf, recordsOf, taskComment, type Objects } from "./objects";
 import { followRenames } from "./renames";
-import { cannotRewire } from "../objects/task/rewiring";
 import { guardCounts, guardSizes } from "./sizes";
 import { assessSource, editionsOf, type SourceState } from "./source-edits";
 import { contentDigest } from "./step-sql";
-import { brokenStreams } from "../objects/stream/compare";
-import { assessTable, checkForeignTable, type TableState } from "../objects/table/compare";
 
 /** All that a deployment consists of. */
 export interface Content {
@@ -93,7 +93,7 @@ export function assess(modelled: Plan, found: Live, options: AssessOptions = {})
     sources,
     functions: functionsByTable(objects),
     objects,
-    records: recordsOf(plan, objects),
+    records: recordsOf(objects),
   };
 
   const findings = [
@@ -142,18 +142,13 @@ function mendedObjects(plan: Plan, tables: readonly TableState[], live: Live, re
     live.manifest.objects.flatMap((object) => (object.repair ? [[objectKey(object), object.repair]] : [])),
   );
   const oldGeneration = live.manifest.deployment?.facts.generation ?? 0;
-  const oldComment = taskComment(oldGeneration);
   const unrepaired = objectsOf(plan, repairs, oldGeneration);
-  const planned = new Set(recordsOf(plan, unrepaired).map(objectKey));
-  const drift = findDrift(live, planned, oldComment);
+  const planned = new Set(recordsOf(unrepaired).map(objectKey));
+  const drift = findDrift(live, planned);
   const damaged = [...drift.damaged, ...brokenStreams(unrepaired, tables, live, drift.damaged)];
   for (const key of damaged) repairs.set(key, revision);
 
-  // A changed comment replaces a task, which would cut off its children unless they are replaced too.
-  const recommented = [...live.objects].some(
-    ([key, { kind, comment }]) => kind === "task" && planned.has(key) && comment !== oldComment,
-  );
-  const generation = recommented || cannotRewire(plan, live) ? revision : oldGeneration;
+  const generation = needsNewGeneration(plan, live, planned) ? revision : oldGeneration;
   const objects =
     damaged.length > 0 || generation !== oldGeneration ? objectsOf(plan, repairs, generation) : unrepaired;
   return { objects, generation, planned, drift: drift.findings };
@@ -217,8 +212,9 @@ function keptTables({ tables }: Plan, live: Live, planned: ReadonlySet<string>):
     const key = objectKey(object);
     if (!live.tables.has(key) || modelled.has(key)) return [];
     const notes = new Notes(objectLabel(object));
-    if (planned.has(objectKey({ ...object, kind: "dynamic table" }))) {
-      notes.change("replace", "It becomes a dynamic table.");
+    const kind = typeOf(object).turnsInto;
+    if (kind && planned.has(objectKey({ ...object, kind }))) {
+      notes.change("replace", `It becomes a ${kind}.`);
     } else {
       notes.change(
         "keep",

@@ -1,6 +1,7 @@
 // Policies, tags and metric functions go when their object is replaced. Putting a policy back afterwards would leave a
 // moment in which readers see what it hides, so a deployment refuses instead.
 import { quoteName } from "../../syntax/quoting";
+import { OBJECT_TYPES, typeOf } from "../objects";
 import { id, list, raw, sql, text, type Sql } from "../sql";
 import { chunks } from "./blocks";
 import { objectLabel, refusal, type Finding } from "./findings";
@@ -17,11 +18,9 @@ const heading = (kind: ObjectKey["kind"], name: Sql): Sql =>
   sql`SPLIT_PART(GET_DDL(${text(kind.toUpperCase().replace(" ", "_"))}, ${name}), ${text(SEAL)}, 1)`;
 
 function metricsOf(database: string, kind: ObjectKey["kind"], name: Sql): Sql {
-  const args = sql`REF_ENTITY_NAME => ${name}, REF_ENTITY_DOMAIN => ${text(kind === "view" ? "VIEW" : "TABLE")}`;
+  const args = sql`REF_ENTITY_NAME => ${name}, REF_ENTITY_DOMAIN => ${text(typeOf({ kind }).additions.policies?.domain ?? "")}`;
   return sql`TABLE(${id(database)}.INFORMATION_SCHEMA.DATA_METRIC_FUNCTION_REFERENCES(${args}))`;
 }
-
-const bearsPolicies = ({ kind }: ObjectKey): boolean => ["view", "dynamic table", "table"].includes(kind);
 
 interface AttachmentRow {
   object: string;
@@ -38,8 +37,9 @@ export function* guardAttachments(database: string, replaced: readonly ObjectKey
       [row(sql`'DATA METRIC FUNCTION ' || METRIC_NAME`), metricsOf(database, object.kind, name)],
     ];
   };
+  const bearers = replaced.filter((object) => typeOf(object).additions.policies);
   const rows = yield* allOf(
-    chunks(replaced.filter(bearsPolicies), OBJECTS_PER_QUERY).map((objects, index) =>
+    chunks(bearers, OBJECTS_PER_QUERY).map((objects, index) =>
       question<AttachmentRow>(`policies-${index + 1}`, objects.flatMap(selects)),
     ),
   );
@@ -55,9 +55,9 @@ export function* guardAttachments(database: string, replaced: readonly ObjectKey
 /** The same guard in SQL, for where it is known only at the last moment that these objects are to be replaced. */
 export function failIfAttached(database: string, objects: readonly ObjectKey[]): Sql[] {
   const quoted = (column: Sql): Sql => sql`'."' || REPLACE(${column}, '"', '""') || '"'`;
-  return (["view", "dynamic table"] as const).flatMap((kind) => {
+  return OBJECT_TYPES.flatMap(({ kind, additions: { policies } }) => {
     const ofKind = objects.filter((object) => object.kind === kind);
-    if (ofKind.length === 0) return [];
+    if (!policies?.listedBy || ofKind.length === 0) return [];
     const schemas = [...new Set(ofKind.map(({ schema = "" }) => schema))];
     const message =
       `A ${kind} of the vault is secure, or has a policy, tag or metric function, and would lose that in being ` +
@@ -70,7 +70,7 @@ export function failIfAttached(database: string, objects: readonly ObjectKey[]):
         existing CURSOR FOR
           SELECT ${text(quoteName(database))} || ${quoted(sql`TABLE_SCHEMA`)} || ${quoted(sql`TABLE_NAME`)} AS FULL_NAME
           FROM ${id(database)}.INFORMATION_SCHEMA.TABLES
-          WHERE ${raw(kind === "view" ? "TABLE_TYPE = 'VIEW'" : "IS_DYNAMIC = 'YES'")}
+          WHERE ${raw(policies.listedBy)}
             AND TABLE_SCHEMA IN (${list(schemas.map(text))})
             AND TABLE_SCHEMA || '.' || TABLE_NAME IN (${list(ofKind.map((object) => text(objectLabel(object))))});
       BEGIN
@@ -86,17 +86,4 @@ export function failIfAttached(database: string, objects: readonly ObjectKey[]):
         END FOR;
       END`;
   });
-}
-
-export function failForMonitor(warehouse: string): Sql {
-  // Snowflake takes no double quote in an exception's message.
-  const message =
-    `The warehouse ${warehouse.replaceAll('"', "")} has a resource monitor, and would lose it in being made again. ` +
-    "Take it off, deploy, and put it back.";
-  return sql`
-    DECLARE
-      monitored EXCEPTION (-20106, ${text(message)});
-    BEGIN
-      RAISE monitored;
-    END`;
 }

@@ -3,8 +3,7 @@
 import type { Owner, Plan, PlannedObject } from "../plan";
 import { objectLabel, refusal, type Finding } from "./findings";
 import { deployedKeys, type Live } from "./live";
-import { objectKey } from "./manifest";
-import { keyOf } from "./objects";
+import { keyOf, objectKey } from "./manifest";
 
 export function isOverForeignTable({ owner }: PlannedObject): boolean {
   return owner !== "vault" && "readOnly" in owner && owner.readOnly;

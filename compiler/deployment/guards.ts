@@ -1,10 +1,10 @@
 // Reasons to refuse a deployment that concern the vault as a whole.
+import { typeOf } from "../objects";
 import type { Plan } from "../plan";
 import { isOverForeignTable } from "./borrowing";
 import { objectLabel, refusal, type Finding } from "./findings";
-import { deployedKeys, showsEarlierDeployment, type Live } from "./live";
-import { objectKey, type DeployedObject } from "./manifest";
-import { keyOf } from "./objects";
+import { deployedKeys, type Live } from "./live";
+import { keyOf, objectKey, type DeployedObject } from "./manifest";
 
 export function guardReadOnly({ vault, graphs, dynamicTables }: Plan): Finding[] {
   if (!vault.settings.readOnly || graphs.length > 0 || dynamicTables.length > 0) return [];
@@ -43,6 +43,10 @@ export function guardOwner({ vault: { settings } }: Plan, live: Live, owner: str
   return [{ action: "update", object: settings.name, reason, severity: "warning" }];
 }
 
+export function showsEarlierDeployment({ objects }: Live): boolean {
+  return [...objects.values()].some((object) => object.ours && typeOf(object).unshared);
+}
+
 /** Creating it would fail halfway through the deployment, or take it from another vault. */
 export function guardNames({ views }: Plan, planned: readonly DeployedObject[], live: Live): Finding[] {
   const deployed = deployedKeys(live);
@@ -54,14 +58,10 @@ export function guardNames({ views }: Plan, planned: readonly DeployedObject[], 
     const key = objectKey(object);
     const found = live.objects.get(key);
     const alike = shared.has(key) && found?.traits.query === object.traits?.query;
-    // A function goes with its table, and replaces whatever has its name and parameters.
-    if (!found || object.kind === "function" || deployed.has(key) || (found.ours && (!listIsWhole || alike))) return [];
+    const { provider, ifNameIsTaken } = typeOf(object);
+    if (!found || !provider || deployed.has(key) || (found.ours && (!listIsWhole || alike))) return [];
     const otherwise =
-      object.kind === "warehouse"
-        ? "name it under vault.warehouses to use it as it is"
-        : shared.has(key)
-          ? "model its table with the same attributes as its owner does"
-          : "rename it";
+      ifNameIsTaken ?? (shared.has(key) ? "model its table with the same attributes as its owner does" : "rename it");
     const reason = `A ${object.kind} of this name exists, and this vault did not create it. Drop it, or ${otherwise}.`;
     return refusal(objectLabel(object), reason, "create");
   });

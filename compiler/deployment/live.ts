@@ -81,8 +81,3 @@ export function asDeployed(settings: Settings, { deployment, objects }: Manifest
   const staging = objects.find(({ kind, name }) => kind === "view" && views.has(name))?.schema;
   return staging === undefined ? settings : { ...settings, schemas: { ...settings.schemas, staging } };
 }
-
-/** Vaults may share the schemas of their views and streams, so only tasks and warehouses show an earlier deployment. */
-export function showsEarlierDeployment({ objects }: Live): boolean {
-  return [...objects.values()].some(({ kind, ours }) => ours && (kind === "task" || kind === "warehouse"));
-}

@@ -4,6 +4,7 @@ import type { DataType } from "../../syntax/data-types";
 import type { EarlierReading, Edition } from "../editions/editions";
 import type { Reading, Uptake } from "../editions/reading";
 import { inUtilities } from "../names";
+import type { ObjectKind } from "../objects";
 import type { TablePlan } from "../plan";
 import type { Settings } from "../settings";
 import { join, objectId, sql, text, type Sql } from "../sql";
@@ -114,8 +115,6 @@ export interface SourceFacts {
   };
 }
 
-export type ObjectKind = "task" | "view" | "stream" | "warehouse" | "dynamic table" | "function" | "table";
-
 export interface ObjectKey {
   readonly kind: ObjectKind;
   readonly schema?: string;
@@ -185,6 +184,12 @@ export function tableEntry({ role, name }: TablePlan): string {
   if (role === "landing") return landingEntry(name.name);
   return role === "vault" || role === "snapshot" ? vaultEntry(name.name) : `${TABLES}utilities/${name.name}`;
 }
+
+export function keyOf(kind: ObjectKind, { name }: { name: { schema: string; name: string } }): ObjectKey {
+  return { kind, schema: name.schema, name: name.name };
+}
+
+export const bareKey = ({ kind, schema, name }: ObjectKey): ObjectKey => ({ kind, schema, name });
 
 export function objectKey({ kind, schema, name }: ObjectKey): string {
   return JSON.stringify([kind, schema, name]);

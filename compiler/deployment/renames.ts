@@ -6,8 +6,7 @@ import type { Plan, TablePlan } from "../plan";
 import type { Source, Vault } from "../vault";
 import { refusal, type Finding } from "./findings";
 import type { Live, LiveTable } from "./live";
-import { landingEntry, objectKey, type Identity, type SourceFacts, type Traits } from "./manifest";
-import { keyOf } from "./objects";
+import { keyOf, landingEntry, objectKey, type Identity, type SourceFacts, type Traits } from "./manifest";
 
 /** What a deployment renames of one source. */
 export interface Renaming {

@@ -1,9 +1,9 @@
 // Which objects a deployment makes anew, and which of an object's settings are the model's.
 import { stagingView } from "../names";
+import { listObjects, typeOf } from "../objects";
 import type { Deployment } from "./assess";
 import { asDeployed } from "./live";
-import { objectKey, type DeployedObject, type ObjectKey } from "./manifest";
-import { keyOf } from "./objects";
+import { bareKey, keyOf, objectKey, type DeployedObject, type ObjectKey } from "./manifest";
 
 export interface Replacement {
   readonly from: ObjectKey;
@@ -11,30 +11,20 @@ export interface Replacement {
   readonly to: ObjectKey;
 }
 
-const bare = ({ kind, schema, name }: ObjectKey): ObjectKey => ({ kind, schema, name });
-
 export function replacementsOf(deployment: Deployment): Replacement[] {
   const { pending, live, objects, tables, records, entry } = deployment;
   if (!pending) return [];
-  const liveOne = (record: ObjectKey): ReturnType<typeof live.objects.get> => live.objects.get(objectKey(record));
-  const redefined = [...objects.views, ...objects.dynamicTables].filter(({ record }) => {
-    const found = liveOne(record);
-    return found && found.traits.query !== record.traits?.query;
-  });
-  const recommented = [...objects.streams, ...objects.tasks].filter(({ record, comment }) => {
-    const found = liveOne(record);
-    return found && found.comment !== comment;
+  const remade = listObjects(objects).filter((object) => {
+    const found = live.objects.get(objectKey(object.record));
+    return found && typeOf(found).isReplaced?.(object, found);
   });
   const rebuilt = tables.filter(({ needed }) => needed.some(({ kind }) => kind === "rebuild"));
   const planned = new Set(records.map(objectKey));
   const turned = entry.facts.drops.flatMap((from): Replacement[] => {
-    const to = from.kind === "table" ? "dynamic table" : from.kind === "dynamic table" ? "table" : undefined;
+    const to = typeOf(from).turnsInto;
     return to && planned.has(objectKey({ ...from, kind: to })) ? [{ from, to: { ...from, kind: to } }] : [];
   });
-  const inKind = [
-    ...[...redefined, ...recommented].map(({ record }) => bare(record)),
-    ...rebuilt.map(({ plan }) => keyOf("table", plan)),
-  ];
+  const inKind = [...remade.map(({ record }) => bareKey(record)), ...rebuilt.map(({ plan }) => keyOf("table", plan))];
   return [...inKind.map((from) => ({ from, to: from })), ...turned, ...movesOf(deployment)];
 }
 
@@ -53,7 +43,7 @@ function movesOf({ plan: { vault }, live, sources, records }: Deployment): Repla
     const source = to.source && former(to.source);
     const from =
       source && leaving.find((old) => old.kind === to.kind && old.table === to.table && old.source === source);
-    return from ? { from: bare(from), to: bare(to) } : [];
+    return from ? { from: bareKey(from), to: bareKey(to) } : [];
   });
   const left = new Set(leaving.map(objectKey).filter((key) => live.objects.has(key)));
   return [...views, ...loaders].filter(({ from, to }) => left.has(objectKey(from)) && planned.has(objectKey(to)));

@@ -10,20 +10,13 @@ import { closeGate, openGate } from "./gate";
 import { guardReadOnly } from "./guards";
 import { NOTHING_DEPLOYED, type Live } from "./live";
 import { manifestTable, record, rewrite, type DeployedObject, type TableFacts } from "./manifest";
-import {
-  createDynamicTable,
-  createFunction,
-  createStream,
-  createTask,
-  createView,
-  createWarehouse,
-  dropObject,
-  type Existing,
-} from "./object-ddl";
+import { createObject, dropObject } from "../objects";
+import type { Existing } from "../objects/ddl";
+import { createFoundation, createSchemas } from "./foundation";
 import { guardSizes } from "./sizes";
 import { sourceStatements } from "./source-steps";
 import { completion, inventory } from "./step-sql";
-import { altersShape, changeDdl, createFoundation, createSchemas, tableDdl } from "../objects/table/ddl";
+import { altersShape, changeDdl, tableDdl } from "../objects/table/ddl";
 import { isBookkeeping, type TableState } from "../objects/table/compare";
 
 const ENTRIES_PER_STATEMENT = 100;
@@ -46,7 +39,7 @@ export function deploymentStatements(modelled: Plan): string[] {
   const records = deployment.records.filter((each) => !unclaimed.has(each));
 
   return [
-    ...objects.warehouses.map(createWarehouse),
+    ...objects.warehouses.map((each) => createObject(each)),
     ...(warehouse ? [sql`USE WAREHOUSE ${id(warehouse.name)}`] : []),
     ...createFoundation(settings, foundation.facts.creates),
     immediate(refuseOtherVersions(deployment)),
@@ -55,11 +48,11 @@ export function deploymentStatements(modelled: Plan): string[] {
     ...ours.map((table) => changeDdl(table.plan, { kind: "create" })),
     ...tables.flatMap((table) => table.plan.seeds.map(({ insert }) => insert)),
     ...recordTables(deployment, tables),
-    ...objects.functions.map((each) => createFunction(each, existing(each))),
-    ...objects.dynamicTables.map(createDynamicTable),
-    ...objects.views.map((each) => createView(each, existing(each))),
-    ...objects.streams.map(createStream),
-    ...objects.tasks.map(createTask),
+    ...objects.functions.map((each) => createObject(each, existing(each))),
+    ...objects.dynamicTables.map((each) => createObject(each)),
+    ...objects.views.map((each) => createObject(each, existing(each))),
+    ...objects.streams.map((each) => createObject(each)),
+    ...objects.tasks.map((each) => createObject(each)),
     ...children.map((task) => sql`ALTER TASK ${objectId(task.plan.name)} RESUME`),
     ...sourceStatements(settings, deployment.sources).flat(),
     ...inventory({ ...deployment, records }).flatMap((part) => rewrite(settings, part)),

@@ -1,5 +1,6 @@
 // Snowflake would refuse a statement past 1 MB only halfway through a deployment.
 // https://docs.snowflake.com/en/user-guide/query-size-limits
+import { OBJECT_TYPES, typesFrom } from "../objects";
 import type { Plan, PlannedObject } from "../plan";
 import { objectLabel, refusal, type Finding } from "./findings";
 import { MOST_SHOWN } from "../objects/listings";
@@ -9,12 +10,8 @@ import { objectKey, type ObjectKey } from "./manifest";
 /** Leaves room for the clauses around a body or a query. */
 const MOST_BYTES = 980_000;
 
-export function guardSizes({ graphs, views, functions, dynamicTables }: Plan): Finding[] {
-  const tasks = graphs.flatMap((graph) => graph.tasks);
-  return [
-    ...tasks.flatMap((task) => guardSize(task, task.body + (task.when ?? ""))),
-    ...[...views, ...functions, ...dynamicTables].flatMap((object) => guardSize(object, object.query)),
-  ];
+export function guardSizes(plan: Plan): Finding[] {
+  return typesFrom("task").flatMap((type) => type.bodies?.(plan).flatMap((body) => guardSize(...body)) ?? []);
 }
 
 function guardSize({ name, owner }: PlannedObject, text: string): Finding[] {
@@ -29,7 +26,7 @@ function guardSize({ name, owner }: PlannedObject, text: string): Finding[] {
 export function guardCounts(planned: readonly ObjectKey[], live: Live): Finding[] {
   const deployed = new Set(live.manifest.objects.map(objectKey));
   const others = [...live.objects.values()].filter((object) => !deployed.has(objectKey(object)));
-  return (["stream", "task"] as const).flatMap((kind) => {
+  return OBJECT_TYPES.filter(({ listedAtOnce }) => listedAtOnce).flatMap(({ kind }) => {
     const schema = planned.find((object) => object.kind === kind)?.schema;
     const all = [...planned, ...others].filter((each) => each.kind === kind && each.schema === schema);
     const { size } = new Set(all.map(objectKey));

@@ -2,18 +2,18 @@
 import { immediate, raw, sql, text, type Sql } from "../sql";
 import { recordAdditions, restoreAdditions } from "./additions";
 import type { Content, Deployment } from "./assess";
-import { failForMonitor, failIfAttached } from "./attachments";
+import { failIfAttached } from "./attachments";
 import { block, chunks, unlessGone, when } from "./blocks";
-import { isOverForeignTable } from "./borrowing";
+import { createFoundation } from "./foundation";
 import { closeGate, markReady, openGate, openGateIfWhole, shutDown, stopGraph, suspendRoot } from "./gate";
 import { createRole, grantsTo, revocationsFrom, rolesOf, type Role } from "./grants";
 import { OBJECTS, objectKey, record, rewrite, unrecorded, manifestTable, type Entry } from "./manifest";
 import { MODEL, modelEntries } from "./model-entries";
-import { createFunction, createTask, createWarehouse, dropObject } from "./object-ddl";
-import type { Objects } from "./objects";
+import { createObject, dropObject, fingerprints, teardownDrops, type Objects } from "../objects";
+import { failForMonitor } from "../objects/warehouse";
 import { digest } from "../objects/seal";
 import { sourceStatements } from "./source-steps";
-import { createFoundation, tableDdl } from "../objects/table/ddl";
+import { tableDdl } from "../objects/table/ddl";
 import type { TableState } from "../objects/table/compare";
 
 /** Keeps each statement that writes the list of objects well under Snowflake's 1 MB. */
@@ -39,7 +39,7 @@ export function tableStep({ plan: { vault }, functions }: Content, { plan, entry
     block([
       ...guarded,
       ...seeds,
-      ...(functions.get(plan.role === "vault" ? plan.name.name : "") ?? []).map((each) => createFunction(each)),
+      ...(functions.get(plan.role === "vault" ? plan.name.name : "") ?? []).map((each) => createObject(each)),
       record(vault.settings, [entry]),
     ]),
   );
@@ -47,7 +47,7 @@ export function tableStep({ plan: { vault }, functions }: Content, { plan, entry
 
 /** The revision is in the text so that the function is made again in a database that was. */
 export function functionStep({ foundation }: Content, deployed: Objects["functions"][number]): string {
-  return `-- Revision ${foundation.revision}\n${createFunction(deployed)}`;
+  return `-- Revision ${foundation.revision}\n${createObject(deployed)}`;
 }
 
 export function functionRevert({ plan, record }: Objects["functions"][number]): string {
@@ -66,10 +66,7 @@ export function contentDigest(content: Content): string {
     foundationStep(content),
     ...tables.map((table) => tableStep(content, table)),
     ...objects.functions.map((deployed) => functionStep(content, deployed)),
-    ...[...objects.warehouses.map(createWarehouse), ...objects.tasks.map(createTask)],
-    ...objects.views.map(({ plan: view }) => [view.comment, view.changeTracking]),
-    ...objects.dynamicTables.map(({ plan: table }) => [table.comment, table.targetLag, table.warehouse]),
-    ...objects.streams.map(({ comment }) => comment),
+    ...fingerprints(objects),
     ...rolesOf(plan).flatMap(grantsTo),
     JSON.stringify(records),
     ...sourceStatements(settings, content.sources).flat(),
@@ -162,7 +159,6 @@ export function activationStep(deployment: Deployment): string {
 /** Runs first in a destroy. It drops what no resource of its own will. */
 export function teardownStep({ plan, objects }: Content): string {
   const { settings } = plan.vault;
-  const ofOwnTables = objects.functions.filter((deployed) => !isOverForeignTable(deployed.plan));
-  const drops = [...objects.dynamicTables, ...ofOwnTables].map(({ record }) => dropObject(settings.database, record));
+  const drops = teardownDrops(objects).map((object) => dropObject(settings.database, object));
   return immediate(block([shutDown(settings), drops.length > 0 && unlessGone(drops)]));
 }

@@ -1,7 +1,9 @@
 // The provider ignores a change of letter case or spacing in SQL, even inside a literal. So each body opens with a
 // comment that holds its digest. The comment also tells our objects from other people's.
 import { createHash } from "node:crypto";
+import type { Fields } from "../deployment/probes";
 import { sql, text, type Sql } from "../sql";
+import { NAMED, type Named } from "./listings";
 
 export const SEAL = "-- pulumi-data-vault ";
 export const MANAGED = "Managed by pulumi-data-vault";
@@ -30,6 +32,20 @@ export function sealedDigestSql(statement: Sql): Sql {
   const body = sql`SPLIT_PART(SPLIT_PART(${statement}, ${text(SEAL)}, 2), ${text(TRACKING)}, 1)`;
   return sql`LEFT(SHA1(RTRIM(${body}, ' \n;')), ${DIGEST_LENGTH})`;
 }
+
+export interface SealedRow extends Named {
+  digest: string;
+  /** Left out where the role may not read the definition. */
+  sealed?: boolean;
+}
+
+export const sealedIn = (column: Sql): Fields<SealedRow> => ({
+  ...NAMED,
+  digest: sealedDigestSql(column),
+  sealed: sql`CONTAINS(${column}, ${text(SEAL)})`,
+});
+
+export const isManaged = ({ comment }: { comment?: string }): boolean => comment?.startsWith(MANAGED) ?? false;
 
 /** The block inside `EXECUTE IMMEDIATE $$…$$`, without its last semicolon. Any other statement stays as it is. */
 export function unwrapped(statement: string): string {

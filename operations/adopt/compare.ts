@@ -1,8 +1,7 @@
 // Whether the tables that exist are the ones that the model describes.
 import type { Live } from "../../compiler/deployment";
 import { loadedTableOf } from "../../compiler/deployment/identity";
-import { objectKey, tableEntry } from "../../compiler/deployment/manifest";
-import { keyOf } from "../../compiler/deployment/objects";
+import { keyOf, objectKey, tableEntry } from "../../compiler/deployment/manifest";
 import type { Plan } from "../../compiler/plan";
 import type { Connection } from "../../syntax/connection";
 import type { Finding } from "../audit/check";

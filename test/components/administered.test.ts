@@ -1,6 +1,6 @@
 // A vault on the real engine, in an account where an administrator has been at work.
 import { readFileSync } from "node:fs";
-import { IgnoredInputs } from "../../components/ignored-inputs";
+import { providerResources } from "../../compiler/deployment/provider";
 import { DataVault } from "../../components";
 import { assess } from "../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
@@ -123,7 +123,7 @@ it("has the provider ignore a task while the gate stays open, but for its name a
   const declarations = readFileSync(require.resolve("@pulumi/snowflake/task").replace(/js$/, "d.ts"), "utf8");
   const inputs = declarations.split("export interface TaskArgs")[1]!.match(/(?<=^ {4})\w+(?=\??:)/gm)!;
   const deployment = { ...assess(planOf(shop()), NOTHING_DEPLOYED), pending: false };
-  const ignored = new IgnoredInputs(deployment).task(deployment.objects.tasks[1]!);
+  const ignored = providerResources(deployment)(deployment.objects.tasks[1]!).options.ignoreChanges!;
   expect(inputs.filter((input) => !ignored.includes(input))).toEqual([
     "allowOverlappingExecution",
     "database",

@@ -1,7 +1,7 @@
 import type { RunOptions } from "../../compiler/bookkeeping";
 import { compile } from "../../compiler/compile";
 import { ask, prepare, refusalOf, type Deployment, type Finding } from "../../compiler/deployment";
-import * as ddl from "../../compiler/deployment/object-ddl";
+import * as ddl from "../../compiler/objects";
 import { objectKey, type ObjectKey } from "../../compiler/deployment/manifest";
 import * as steps from "../../compiler/deployment/step-sql";
 import { checkModel, requireVault, type Model } from "../../compiler/model";
@@ -137,17 +137,17 @@ function stepsOf(deployment: Deployment): Step[] {
   return [
     step("foundation", steps.foundationStep(deployment)),
     step("gate", steps.gateStep(deployment)),
-    ...each(objects.warehouses, ddl.createWarehouse, ({ plan: { name, size } }) => [
+    ...each(objects.warehouses, ddl.createObject, ({ plan: { name, size } }) => [
       `ALTER WAREHOUSE ${name} SET WAREHOUSE_SIZE = ${size}`,
     ]),
     ...tables.map((table) => step(`table ${table.plan.name.name}`, steps.tableStep(deployment, table))),
     ...objects.functions
       .filter(({ plan }) => !plan.reads.some(({ name }) => owned.has(name)))
       .map((deployed) => step(deployed.record.name, steps.functionStep(deployment, deployed))),
-    ...each(objects.dynamicTables, ddl.createDynamicTable),
-    ...each(objects.views, ddl.createView),
-    ...each(objects.streams, ddl.createStream),
-    ...each(objects.tasks, ddl.createTask, ({ plan: { role, name } }) =>
+    ...each(objects.dynamicTables, ddl.createObject),
+    ...each(objects.views, ddl.createObject),
+    ...each(objects.streams, ddl.createObject),
+    ...each(objects.tasks, ddl.createObject, ({ plan: { role, name } }) =>
       role === "root" ? [] : [`ALTER TASK SHOP.${name.schema}.${name.name} RESUME`],
     ),
     ...steps.inventorySteps(deployment).map((text, part) => step(`manifest ${part}`, text)),

@@ -1,7 +1,9 @@
 // Which streams a deployment has to make anew or remove.
+import type { Notes } from "../../deployment/findings";
 import { deployedKeys, type Live, type LiveObject } from "../../deployment/live";
-import { objectKey } from "../../deployment/manifest";
-import { keyOf, type Objects } from "../../deployment/objects";
+import { keyOf, objectKey } from "../../deployment/manifest";
+import type { Objects } from "../index";
+import type { Comparison } from "../object-type";
 import type { TableState } from "../table/compare";
 
 /**
@@ -45,4 +47,21 @@ export function doomedStreams({ streams, views }: Objects, live: Live): LiveObje
     const onOwnView = ownViews.has(objectKey({ ...found, kind: "view", name: found.traits.source ?? "" }));
     return deployed.has(key) || (found.ours && (comments.has(key) || onOwnView)) ? found : [];
   });
+}
+
+export const UNREAD_ROWS =
+  "It is recreated, and reads again all that its source table holds. " +
+  "If unread rows have since been deleted from that table, that is data loss.";
+
+export function compareStream({ subject, deployed, found, differing, drifted }: Comparison, notes: Notes): boolean {
+  const edited = differing.length > 0 || !found.ours;
+  if (found.stale && drifted.some(({ kind, name }) => kind === "view" && name === deployed.view)) {
+    notes.drift(`${subject} is stale, since its view was replaced or dropped. ${UNREAD_ROWS}`);
+  } else if (found.stale) {
+    notes.loss(
+      `${subject} is stale: it went unread for too long, or its source table was replaced. Unread rows that are ` +
+        "no longer in that table are gone, so land them again. It is recreated, and reads all that the table holds.",
+    );
+  } else if (edited) notes.drift(`${subject} was edited. ${UNREAD_ROWS}`);
+  return edited || found.stale === true;
 }

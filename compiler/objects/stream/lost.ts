@@ -4,6 +4,7 @@ import type { Settings } from "../../settings";
 import { id, list, sql, text, type Sql } from "../../sql";
 import type { ObjectName } from "../../vault";
 import { question, together, type Fields, type Inquiry } from "../../deployment/probes";
+import { unquoted } from "../ddl";
 import { MANAGED } from "../seal";
 
 export interface LostStream {
@@ -54,9 +55,7 @@ export function* findLostStreams({ database, schemas }: Settings): Inquiry<LostS
 /** Snowflake lists them with commas between them, and quotes only those parts of a name that need it. */
 function tablesOf({ tables = "" }: StreamRow): ObjectName[] {
   return [...tables.matchAll(FULL_NAME)].map((parts) => {
-    const [database = "", schema = "", name = ""] = parts
-      .slice(1)
-      .map((part) => (part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part));
+    const [database = "", schema = "", name = ""] = parts.slice(1).map(unquoted);
     return { database, schema, name };
   });
 }

@@ -7,6 +7,7 @@ import { Notes, objectLabel, type Finding } from "../../deployment/findings";
 import { explainIdentityChange, identityChanges, identityOf, mergedIdentity } from "../../deployment/identity";
 import type { Live, LiveTable } from "../../deployment/live";
 import {
+  keyOf,
   objectKey,
   tableEntry,
   type Entry,
@@ -14,7 +15,6 @@ import {
   type TableFacts,
   type Traits,
 } from "../../deployment/manifest";
-import { keyOf } from "../../deployment/objects";
 import { digest } from "../seal";
 import { altersShape } from "./ddl";
 

@@ -1,26 +1,8 @@
 // The DDL of tables. None of it can lose a row of the vault: only empty and disposable tables are ever replaced.
-import { quoteName } from "../../../syntax/quoting";
+import type { StoredColumn, TableChange } from "../../deployment/manifest";
 import type { ColumnPlan, TablePlan } from "../../plan";
 import { id, immediate, join, objectId, raw, sql, text, typeName, type Sql } from "../../sql";
-import { createGate } from "../../deployment/gate";
-import {
-  createManifest,
-  type FoundationFacts,
-  type Place,
-  type StoredColumn,
-  type TableChange,
-} from "../../deployment/manifest";
-
-export function createSchemas(place: Place, creates: FoundationFacts["creates"]): Sql[] {
-  return [
-    ...(creates.database ? [sql`CREATE DATABASE IF NOT EXISTS ${id(place.database)}`] : []),
-    ...creates.schemas.map((schema) => sql`CREATE SCHEMA IF NOT EXISTS ${raw(quoteName(place.database, schema))}`),
-  ];
-}
-
-export function createFoundation(place: Place, creates: FoundationFacts["creates"]): Sql[] {
-  return [...createSchemas(place, creates), createManifest(place), ...createGate(place)];
-}
+import { commentClause } from "../ddl";
 
 function columnDefinition({ name, type, required, description }: ColumnPlan): Sql {
   const comment = description !== undefined && sql`COMMENT ${text(description)}`;
@@ -33,7 +15,7 @@ function tableDefinition(table: TablePlan, kept?: readonly StoredColumn[]): Sql 
   const options = [
     table.changeTracking && sql`CHANGE_TRACKING = TRUE`,
     kept && sql`COPY GRANTS`,
-    table.comment !== undefined && sql`COMMENT = ${text(table.comment)}`,
+    commentClause(table.comment),
   ];
   return sql`
     ${objectId(table.name)} (

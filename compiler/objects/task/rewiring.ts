@@ -2,9 +2,20 @@
 import { MOST_NEIGHBOURS, MOST_TASKS } from "../../graph/limits";
 import type { Plan } from "../../plan";
 import type { Live } from "../../deployment/live";
+import { taskComment } from "./definition";
 
-/** Whether that moment would break a limit of Snowflake's, or join two graphs. Every task is then made anew. */
-export function cannotRewire(plan: Plan, live: Live): boolean {
+/** Whether every task has to be made anew. `planned` has the `objectKey` of all that the model calls for. */
+export function needsNewGeneration(plan: Plan, live: Live, planned: ReadonlySet<string>): boolean {
+  const expected = taskComment(live.manifest.deployment?.facts.generation ?? 0);
+  // A changed comment replaces a task, which would cut off its children unless they are replaced too.
+  const recommented = [...live.objects].some(
+    ([key, { kind, comment }]) => kind === "task" && planned.has(key) && comment !== expected,
+  );
+  return recommented || cannotRewire(plan, live);
+}
+
+/** Whether that moment would break a limit of Snowflake's, or join two graphs. */
+function cannotRewire(plan: Plan, live: Live): boolean {
   const liveTasks = [...live.objects.values()].filter(({ kind, ours }) => kind === "task" && ours);
   const existing = new Set(liveTasks.map(({ name }) => name));
   const deployed = live.manifest.objects.filter(({ kind, name }) => kind === "task" && existing.has(name));

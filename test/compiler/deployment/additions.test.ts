@@ -2,7 +2,7 @@
 import { ask, deploymentStatements, inspect } from "../../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
 import type { Answer, Inquiry } from "../../../compiler/deployment/probes";
-import { guardProviderNames } from "../../../compiler/deployment/provider-names";
+import { guardProviderNames } from "../../../compiler/deployment/provider";
 import { guardCounts } from "../../../compiler/deployment/sizes";
 import { adoptionStep, gateStep } from "../../../compiler/deployment/step-sql";
 import { copyView } from "../../local/account/copy-view";

@@ -1,6 +1,6 @@
 import { assess } from "../../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
-import { createTask } from "../../../compiler/deployment/object-ddl";
+import { createObject } from "../../../compiler/objects";
 import { ask, inspect, pendingStatements } from "../../../compiler/deployment";
 import { freshDeployer, kappa, planOf, shop, type Edit } from "../../support/deployer";
 
@@ -105,7 +105,7 @@ it("changes no other task for one more satellite among so many that relays stand
       for (let n = 0; n < satellites; n++) edit.satellites[`s${n}`] = edit.satellites.profile;
     });
     const { tasks } = assess(planOf(model), NOTHING_DEPLOYED).objects;
-    return new Map(tasks.map((task) => [task.plan.name.name, String(createTask(task))]));
+    return new Map(tasks.map((task) => [task.plan.name.name, String(createObject(task))]));
   };
   const [before, after] = [tasksWith(150), tasksWith(151)];
   expect([...after.keys()].filter((name) => before.get(name) !== after.get(name))).toEqual(["TASK_LOAD_SAT_S150"]);

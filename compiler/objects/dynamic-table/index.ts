@@ -1,0 +1,65 @@
+// A PIT or bridge keeps its name when it turns dynamic or back, and Pulumi would drop the old one only after making
+// the new. So the gate and the teardown drop dynamic tables, and the provider never does.
+import { objectKey } from "../../deployment/manifest";
+import type { DynamicTablePlan } from "../../plan";
+import { id, objectId, raw, sql, text } from "../../sql";
+import { commentClause, inSchema, partsOf } from "../ddl";
+import { listAll } from "../listings";
+import type { ObjectType } from "../object-type";
+import { compareQuery, defineQueries, isMisread, isRedefined, liveQuery } from "../query-object";
+import type { QueryObject, QueryRow } from "../query-object";
+import { sealedIn } from "../seal";
+
+const kind = "dynamic table";
+
+export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan>> = {
+  kind,
+  define: (plan, context) => defineQueries(kind, plan.dynamicTables, context),
+  create: ({ plan, statement }) => sql`
+    CREATE OR REPLACE DYNAMIC TABLE ${objectId(plan.name)}
+      TARGET_LAG = ${text(plan.targetLag)}
+      WAREHOUSE = ${id(plan.warehouse)}
+      ${commentClause(plan.comment)}
+      COPY GRANTS
+    AS
+    ${raw(statement)}`,
+  bodies: (plan) => plan.dynamicTables.map((table) => [table, table.query]),
+  fingerprint: ({ plan }) => [plan.comment, plan.targetLag, plan.warehouse],
+  grants: {
+    reader: (plan) => (plan.dynamicTables.length ? [sql`SELECT ON ALL DYNAMIC TABLES ${inSchema(plan, "vault")}`] : []),
+  },
+
+  *read({ settings, schemas }) {
+    const fields = { ...sealedIn(sql`"text"`), comment: sql`"comment"` };
+    const rows = yield* listAll<QueryRow>("DYNAMIC TABLES", settings.database, schemas, fields);
+    return rows.map((row) => liveQuery(kind, row));
+  },
+  compare: compareQuery,
+  isReplaced: isRedefined,
+  additions: { columnComments: true, policies: { domain: "TABLE", listedBy: "IS_DYNAMIC = 'YES'" } },
+  turnsInto: "table",
+  drops: {
+    atGate: ({ objects, manifest, tables }, planned) => [
+      ...[...objects.values()].filter((found) => found.kind === kind && found.ours && !planned.has(objectKey(found))),
+      ...manifest.objects.filter((table) => tables.has(objectKey(table)) && planned.has(objectKey({ ...table, kind }))),
+    ],
+    atTeardown: () => true,
+  },
+
+  provider: {
+    names: (plan) => plan.dynamicTables.flatMap(({ name }) => partsOf(name)),
+    splitsAtBars: true,
+    resource: ({ plan: { name, targetLag, warehouse, comment }, statement: query }, { stays, unmodelled }) => ({
+      type: "DynamicTable",
+      inputs: { ...name, query, targetLag: { maximumDuration: targetLag }, warehouse, orReplace: true, comment },
+      mayHoldOutputs: ["database", "query", "warehouse"],
+      options: {
+        retainOnDelete: true,
+        replaceOnChanges: ["database", "schema"],
+        ignoreChanges: stays ? [...unmodelled("comment"), ...(isMisread(name, warehouse) ? ["query"] : [])] : [],
+        // Creating it fills it. The provider would give up after 20 minutes, and Snowflake does after two days.
+        customTimeouts: { create: "48h" },
+      },
+    }),
+  },
+};

@@ -1,0 +1,74 @@
+// The types of object that a vault deploys. Each has a folder that says all about it.
+import { objectKey, type DeployedObject, type ObjectKey } from "../deployment/manifest";
+import type { Plan } from "../plan";
+import { id, objectId, raw, sql, type Sql } from "../sql";
+import type { Existing } from "./ddl";
+import { dynamicTables } from "./dynamic-table";
+import { functions } from "./function";
+import type { Defined, ObjectType } from "./object-type";
+import { streams } from "./stream";
+import { tables } from "./table";
+import { tasks } from "./task";
+import { views } from "./view";
+import { warehouses } from "./warehouse";
+
+/** In the order of the manifest. Objects are dropped in the reverse. */
+const REGISTRY = { tables, warehouses, views, functions, dynamicTables, streams, tasks };
+
+type Registry = typeof REGISTRY;
+export type ObjectKind = Registry[keyof Registry]["kind"];
+export type Objects = { readonly [List in keyof Registry]: Readonly<ReturnType<Registry[List]["define"]>> };
+export type ManagedObject = Objects[keyof Objects][number];
+type AnyType = ObjectType<ObjectKind, Defined>;
+
+export const OBJECT_TYPES: readonly AnyType[] = Object.values(REGISTRY);
+
+const BY_KIND = Object.fromEntries(OBJECT_TYPES.map((type) => [type.kind, type])) as Record<ObjectKind, AnyType>;
+
+export const typeOf = ({ kind }: Pick<ObjectKey, "kind">): AnyType => BY_KIND[kind];
+
+/** Every type, these first. */
+export function typesFrom(...first: ObjectKind[]): AnyType[] {
+  return [...new Set([...first.map((kind) => BY_KIND[kind]), ...OBJECT_TYPES])];
+}
+
+/** `repairs` has, by `objectKey`, the revision in which an object last had to be written again. */
+export function objectsOf(plan: Plan, repairs: ReadonlyMap<string, number>, generation: number): Objects {
+  const recordOf = (key: ObjectKey): DeployedObject => ({ ...key, repair: repairs.get(objectKey(key)) });
+  const earlier = new Map<string, DeployedObject>();
+  const lists = Object.entries(REGISTRY).map(([list, type]) => {
+    const objects = type.define(plan, { recordOf, earlier, generation });
+    for (const { record } of objects) earlier.set(objectKey(record), record);
+    return [list, objects];
+  });
+  return Object.fromEntries(lists) as Objects;
+}
+
+export const listObjects = (objects: Objects): ManagedObject[] => Object.values(objects).flat();
+
+export const recordsOf = (objects: Objects): DeployedObject[] => listObjects(objects).map(({ record }) => record);
+
+export function createObject(object: Defined, existing: Existing = "replace"): Sql {
+  return typeOf(object.record).create(object, existing);
+}
+
+export function dropObject(database: string, { kind, schema, name }: ObjectKey): Sql {
+  const qualified = schema === undefined ? id(name) : objectId({ database, schema, name });
+  return sql`DROP ${raw(kind.toUpperCase())} IF EXISTS ${qualified}${BY_KIND[kind].drops.signature}`;
+}
+
+const ofType = (objects: Objects, { kind }: AnyType): Defined[] =>
+  listObjects(objects).filter(({ record }) => record.kind === kind);
+
+export function teardownDrops(objects: Objects): ObjectKey[] {
+  return OBJECT_TYPES.toReversed().flatMap((type) =>
+    ofType(objects, type).flatMap((object) => (type.drops.atTeardown?.(object) ? object.record : [])),
+  );
+}
+
+/** Their order is part of every deployed vault's digest. */
+export function fingerprints(objects: Objects): unknown[] {
+  return typesFrom("warehouse", "task").flatMap((type) =>
+    type.fingerprint ? ofType(objects, type).map(type.fingerprint) : [],
+  );
+}

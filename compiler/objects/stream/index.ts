@@ -1,0 +1,76 @@
+import { quoteName } from "../../../syntax/quoting";
+import { keyOf, objectKey } from "../../deployment/manifest";
+import type { StreamPlan } from "../../plan";
+import { objectId, raw, sql } from "../../sql";
+import { commentClause, lastName, partsOf } from "../ddl";
+import { listAll, NAMED, type Named } from "../listings";
+import type { Defined, ObjectType } from "../object-type";
+import { digest, isManaged, MANAGED } from "../seal";
+import { compareStream, doomedStreams, UNREAD_ROWS } from "./compare";
+import { findLostStreams } from "./lost";
+
+interface Stream extends Defined<StreamPlan> {
+  /** A stream is made anew when this changes. */
+  readonly comment: string;
+}
+
+interface StreamRow extends Named {
+  stale?: string | boolean;
+  on?: string;
+  comment?: string;
+}
+
+export const streams: ObjectType<"stream", Stream> = {
+  kind: "stream",
+  define: (all, { recordOf, earlier }) =>
+    all.streams.map((plan) => {
+      const { owner, source, on } = plan;
+      const key = recordOf(keyOf("stream", plan));
+      const query = earlier.get(objectKey(keyOf("view", on)))?.traits?.query;
+      const table = owner !== "vault" && "table" in owner ? owner.table : undefined;
+      const { name } = on.name;
+      const record = { ...key, table, source: source?.name, view: query && name, traits: { source: name } };
+      return { plan, record, comment: `${MANAGED}, version ${digest(`${query}:${key.repair}`)}` };
+    }),
+  create: ({ plan: { name, on }, comment }) => sql`
+    CREATE OR REPLACE STREAM ${objectId(name)} COPY GRANTS ON ${raw(on.kind.toUpperCase())} ${objectId(on.name)}
+      APPEND_ONLY = TRUE
+      ${on.kind === "view" && sql`SHOW_INITIAL_ROWS = TRUE`}
+      ${commentClause(comment)}`,
+  fingerprint: ({ comment }) => comment,
+  grants: {},
+
+  *read({ deployed, withFormerStaging }) {
+    const fields = { ...NAMED, stale: sql`"stale"`, on: sql`"table_name"`, comment: sql`"comment"` };
+    const rows = yield* listAll<StreamRow>("STREAMS", deployed.database, withFormerStaging, fields);
+    const inStaging = ({ schema }: Named): boolean => schema === deployed.schemas.staging;
+    const lost = new Set((rows.some(inStaging) ? yield* findLostStreams(deployed) : []).map(({ name }) => name));
+    return rows.map((row) => {
+      const { schema, name, on = "", comment } = row;
+      const stale = String(row.stale) === "true" || (inStaging(row) && lost.has(name));
+      return { kind: "stream", schema, name, ours: isManaged(row), traits: { source: lastName(on) }, comment, stale };
+    });
+  },
+  compare: compareStream,
+  whenDropped: UNREAD_ROWS,
+  isReplaced: ({ comment }, found) => found.comment !== comment,
+  additions: {},
+  listedAtOnce: true,
+  drops: { atGate: (live, _planned, objects) => doomedStreams(objects, live) },
+
+  provider: {
+    names: (plan) => [...plan.streams, ...plan.streams.map(({ on }) => on)].flatMap(({ name }) => partsOf(name)),
+    resource: ({ plan: { name, on }, comment }) => ({
+      type: on.kind === "view" ? "StreamOnView" : "StreamOnTable",
+      inputs: {
+        ...name,
+        appendOnly: "true",
+        comment,
+        [on.kind]: quoteName(...partsOf(on.name)),
+        showInitialRows: on.kind === "view" ? "true" : undefined,
+      },
+      mayHoldOutputs: ["database", "comment", on.kind],
+      options: { replaceOnChanges: ["comment"], deleteBeforeReplace: true },
+    }),
+  },
+};

@@ -1,0 +1,70 @@
+import type { ViewPlan } from "../../plan";
+import { join, raw, sql } from "../../sql";
+import { commentClause, creating, inSchema, partsOf } from "../ddl";
+import { listAll } from "../listings";
+import type { ObjectType } from "../object-type";
+import { compareQuery, defineQueries, isMisread, isRedefined, liveQuery } from "../query-object";
+import type { QueryObject, QueryRow } from "../query-object";
+import { sealedIn } from "../seal";
+
+interface ViewRow extends QueryRow {
+  secure?: string | boolean;
+  tracking?: string;
+}
+
+const SETTINGS = "aggregationPolicy columns comment dataMetricFunctions dataMetricSchedule rowAccessPolicy";
+
+export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
+  kind: "view",
+  define: (plan, context) => defineQueries("view", plan.views, context),
+  create({ plan, statement }, existing) {
+    const options = [
+      plan.changeTracking && sql`CHANGE_TRACKING = TRUE`,
+      existing === "replace" && sql`COPY GRANTS`,
+      commentClause(plan.comment),
+    ];
+    return sql`
+      ${creating(sql`VIEW`, plan.name, existing)} ${join(options, " ")} AS
+      ${raw(statement)}`;
+  },
+  bodies: (plan) => plan.views.map((view) => [view, view.query]),
+  fingerprint: ({ plan }) => [plan.comment, plan.changeTracking],
+  grants: { reader: (plan) => [sql`SELECT ON ALL VIEWS ${inSchema(plan, "vault")}`] },
+
+  *read({ settings, withFormerStaging }) {
+    const rows = yield* listAll<ViewRow>("VIEWS", settings.database, withFormerStaging, {
+      ...sealedIn(sql`"text"`),
+      comment: sql`"comment"`,
+      secure: sql`"is_secure"`,
+      tracking: sql`"change_tracking"`,
+    });
+    return rows.map((row) => {
+      return { ...liveQuery("view", row), secure: String(row.secure) === "true", tracked: row.tracking === "ON" };
+    });
+  },
+  compare: compareQuery,
+  isReplaced: isRedefined,
+  additions: {
+    copiesGrants: true,
+    columnComments: true,
+    policies: { domain: "VIEW", listedBy: "TABLE_TYPE = 'VIEW'" },
+  },
+  drops: {},
+
+  provider: {
+    names: (plan) => plan.views.flatMap(({ name }) => partsOf(name)),
+    resource({ plan, statement }, { found, stays, shared, unmodelled }) {
+      // Somebody else may have turned it on, as by making a stream on the view.
+      const trackedByOthers = found && String(found.tracked === true && unmodelled("changeTracking").length > 0);
+      const changeTracking = plan.changeTracking ? "true" : trackedByOthers;
+      const isSecure = found?.secure?.toString();
+      const ignored = [...unmodelled(SETTINGS), "showOutputs", ...(isMisread(plan.name) ? ["statement"] : [])];
+      return {
+        type: "View",
+        inputs: { ...plan.name, statement, changeTracking, copyGrants: true, isSecure, comment: plan.comment },
+        mayHoldOutputs: ["database", "statement"],
+        options: { retainOnDelete: shared, ignoreChanges: stays ? ignored : [] },
+      };
+    },
+  },
+};
