@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { loadBundle } from "./bundle-loader";
 import { EXIT } from "./exit-status";
+import { dv } from "./program";
 
 // A reader such as `head` may leave early. The command still finishes its work, and keeps its exit status.
 for (const stream of [process.stdout, process.stderr]) {
@@ -13,12 +13,8 @@ for (const stream of [process.stdout, process.stderr]) {
 
 // Should the work ever be dropped without an answer, that must not look like success.
 process.exitCode = EXIT.failed;
-// The separate files give stack traces that can be read.
-const program = process.env.DV_DEBUG ? import("./program") : Promise.resolve(loadBundle());
-void program
-  .then(({ dv }) => dv(process.argv.slice(2)))
-  .then((status) => {
-    process.exitCode = status;
-    // Dying of the signal ends whatever is still at work, and tells a calling shell to stop too.
-    if (status === EXIT.interrupted) process.stdout.write("", () => process.kill(process.pid, "SIGINT"));
-  });
+void dv(process.argv.slice(2)).then((status) => {
+  process.exitCode = status;
+  // Dying of the signal ends whatever is still at work, and tells a calling shell to stop too.
+  if (status === EXIT.interrupted) process.stdout.write("", () => process.kill(process.pid, "SIGINT"));
+});

@@ -19,8 +19,6 @@ export interface Terminal {
   readonly stderr: Sink;
 }
 
-export const serveProvider = async (): Promise<void> => (await import("../local")).serveProvider();
-
 /** Runs one command line, and gives its exit status. */
 export async function dv(argv: readonly string[], { stdout, stderr }: Terminal = process): Promise<number> {
   const flags = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;

@@ -1,8 +1,6 @@
 // What the TypeScript compiler leaves undone.
 const { chmodSync, cpSync } = require("node:fs");
 const { join } = require("node:path");
-const bundle = require("./bundle");
 
 chmodSync(join(__dirname, "../dist/cli/main.js"), 0o755);
 cpSync(join(__dirname, "../site/assets"), join(__dirname, "../dist/site/assets"), { recursive: true });
-void bundle();

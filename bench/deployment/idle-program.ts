@@ -1,5 +1,4 @@
 // Usage: idle-program.js preview|up RESOURCES. Runs the engine as dv does, on resources that do nothing.
-import "../../cli/pulumi/lean-sdk";
 import { join } from "node:path";
 import { CustomResource } from "@pulumi/pulumi";
 import { Engine } from "../../cli/pulumi/engine";

@@ -1,4 +1,3 @@
-import "./lean-sdk";
 import { type ResourceTransformation, runtime } from "@pulumi/pulumi";
 import type { PulumiFn } from "@pulumi/pulumi/automation";
 import { type Finding, formatFinding, refusalOf } from "../../compiler/deployment/findings";

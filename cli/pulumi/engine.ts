@@ -1,11 +1,10 @@
-import "./lean-sdk";
 import { setTimeout as sleep } from "node:timers/promises";
-import { log } from "@pulumi/pulumi";
 import {
   ConcurrentUpdateError,
   type EngineEvent,
   type PulumiFn,
   Stack as PulumiStack,
+  type Workspace,
 } from "@pulumi/pulumi/automation";
 import { OperationError, Interruption } from "../../operations/errors";
 import { providerSignIn, resolveCredentials } from "../../operations/snowflake/sign-in";
@@ -13,8 +12,7 @@ import type { Stack } from "../../operations/stack";
 import { readEventsWhole } from "./event-log";
 import { type Diagnostic, type Listener, PassRecord, type Step } from "./events";
 import { explainCommandError } from "../../operations/pulumi/failure";
-import { ensureLocalState, forgetLocalState, savesOnlyAtEnd } from "./local-state";
-import { awaitLock, removeLocks } from "./locks";
+import { awaitLock, forgetState, hasState, removeLocks, savesOnlyAtEnd } from "./local-backend";
 import { settlePendingOperations, type StoredResource, storedResources } from "./state";
 import { openWorkspace } from "./workspace";
 
@@ -35,10 +33,6 @@ interface RunOptions {
 
 type Command = "up" | "destroy";
 
-// The SDK sends the engine several of these for each resource, one after the other, and the engine throws them away.
-// Unlike an assignment, this does not throw should a later SDK make the property read-only.
-Reflect.set(log, "debug", async () => undefined);
-
 const LOCK_ATTEMPTS = 5;
 const INTERRUPTED = "The last deployment was interrupted. This one finishes its work.";
 
@@ -54,21 +48,7 @@ export class Engine {
     const { target } = stack;
     const signIn = target.kind === "snowflake" ? providerSignIn(resolveCredentials(await target.signIn())) : undefined;
     const workspace = await openWorkspace(stack, listener.tell, signIn);
-    if (target.kind === "local") {
-      ensureLocalState(stack);
-      // Each start of the CLI takes a quarter of a second, and this one would only find that the state is there.
-      workspace.selectStack = async () => undefined;
-    }
-    const select = (): Promise<PulumiStack> => PulumiStack.createOrSelect(stack.name, workspace);
-    // The first attempt fails if another command creates the stack at the same moment.
-    const pulumi = await select()
-      .catch(() => sleep(1000).then(select))
-      .catch((error: unknown) => {
-        throw new OperationError(`Cannot open the Pulumi stack ${stack.name}: ${explainCommandError(error)}`);
-      });
-    // After each update the Automation API starts the CLI three more times, for outputs and history that we never read.
-    pulumi.outputs = async () => ({});
-    pulumi.info = async () => undefined;
+    const pulumi = await createOrSelect(stack, workspace, listener);
     readEventsWhole(pulumi);
     return new Engine(stack, pulumi, listener);
   }
@@ -123,9 +103,9 @@ export class Engine {
       }
       listener.tell(INTERRUPTED);
       // With no state, the vault finds its objects by their manifest and takes them over, as after any loss of state.
-      if (unsaved) forgetLocalState(stack);
+      if (unsaved) forgetState(stack);
       removeLocks(staleLocks);
-      if (!unsaved) await settlePendingOperations(pulumi);
+      await (unsaved ? createOrSelect(stack, pulumi.workspace, listener) : settlePendingOperations(pulumi));
     }
     Object.assign(pulumi.workspace.envVars, {
       PULUMI_EXPERIMENTAL: `${unsaved}`,
@@ -144,9 +124,6 @@ export class Engine {
       if (signal !== "SIGINT" || !process.stdin.isTTY) interruption.abort();
     };
     process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
-    // The SDK keeps a stack trace with each of its promises, which takes a quarter of the program's time.
-    const { stackTraceLimit } = Error;
-    if (!process.env.DV_DEBUG) Error.stackTraceLimit = 0;
     try {
       await run({ onEvent: record.add, signal: interruption.signal, color: "never" });
     } catch (error) {
@@ -154,9 +131,25 @@ export class Engine {
       if (interrupted) throw new Interruption("Stopped. The next dv up goes on from here.");
       if (record.errors.length === 0) record.errors.push({ message: explainCommandError(error) });
     } finally {
-      Error.stackTraceLimit = stackTraceLimit;
       process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
     }
     return record;
+  }
+}
+
+async function createOrSelect(stack: Stack, workspace: Workspace, listener: Listener): Promise<PulumiStack> {
+  const isLocal = stack.target.kind === "local";
+  for (let attemptsLeft = isLocal ? LOCK_ATTEMPTS : 2; ;) {
+    // Creating a stack takes its lock too, and may have been killed.
+    if (isLocal && !hasState(stack)) removeLocks(await awaitLock(stack, listener.tell));
+    try {
+      return await PulumiStack.createOrSelect(stack.name, workspace);
+    } catch (error) {
+      if (--attemptsLeft === 0) {
+        throw new OperationError(`Cannot open the Pulumi stack ${stack.name}: ${explainCommandError(error)}`);
+      }
+      // Another command may be creating it at this moment.
+      await sleep(500 + Math.random() * 500);
+    }
   }
 }

@@ -6,7 +6,7 @@ const POLL_MS = 100;
 const CHUNK_BYTES = 1 << 20;
 
 /** Reads the events that are appended to a file, until the function that it returns has read the last. */
-export function followEvents(path: string, onEvent: (event: EngineEvent) => void): () => void {
+function followEvents(path: string, onEvent: (event: EngineEvent) => void): () => void {
   const file = openSync(path, "r");
   const chunk = Buffer.alloc(CHUNK_BYTES);
   const decoder = new StringDecoder();
@@ -27,8 +27,9 @@ export function followEvents(path: string, onEvent: (event: EngineEvent) => void
 }
 
 /**
- * An older CLI reports events through a file. The Automation API's reader of it can garble the last ones when they are
- * as long as a loader's SQL, and a lost event is a change that a preview does not show.
+ * Up to 3.205 the CLI reports events through a file. The Automation API's reader of it can garble the last ones when
+ * they are as long as a loader's SQL, and a lost event is a change that a preview does not show. No option names another
+ * file or reader, so this replaces a private method. Should a later SDK rename it, its own reader is used again.
  */
 export function readEventsWhole(stack: PulumiStack): void {
   Object.assign(stack, {

@@ -1,4 +1,4 @@
-// The program behind the stand-in `pulumi-resource-snowflake`. It starts from dv's bundle, which loads quickest.
-import { loadBundle } from "../bundle-loader";
+// The program behind the stand-in `pulumi-resource-snowflake`. Launchers in `.dv/bin` name it by this path.
+import { serveProvider } from "../../local";
 
-void loadBundle().serveProvider();
+void serveProvider();

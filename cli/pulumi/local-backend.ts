@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+// The state and the locks of local stacks, in the folders of Pulumi's file backend. Only Pulumi writes them.
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,6 +9,26 @@ import { stateDirectory } from "../../operations/stack/home";
 import { projectName } from "./workspace";
 
 const POLL_MS = 200;
+/** A state without resources is smaller than this, and one with the smallest vault is far larger. */
+const EMPTY_BYTES = 4096;
+const LARGE_BYTES = 4 * 1024 * 1024;
+
+const backendPath = (stack: Stack, ...parts: string[]): string => join(stateDirectory(stack.home), ".pulumi", ...parts);
+const stateFile = (stack: Stack): string => backendPath(stack, "stacks", projectName(stack), `${stack.name}.json`);
+
+export const hasState = (stack: Stack): boolean => existsSync(stateFile(stack));
+
+/** `pulumi stack rm` would need the stale lock gone first, which is the only sign that the state is out of date. */
+export const forgetState = (stack: Stack): void => rmSync(stateFile(stack), { force: true });
+
+/**
+ * Pulumi writes a local state whole, before and after every change, so its time grows with the square of the vault.
+ * Where there is no state to lose, or too much of it to write so often, it is saved once.
+ */
+export function savesOnlyAtEnd(stack: Stack): boolean {
+  const size = statSync(stateFile(stack), { throwIfNoEntry: false })?.size ?? 0;
+  return size < EMPTY_BYTES || size > LARGE_BYTES;
+}
 
 interface Lock {
   readonly file: string;
@@ -17,14 +38,7 @@ interface Lock {
 
 /** Waits until no Pulumi process holds the lock of a local stack. Gives the locks that killed ones left behind. */
 export async function awaitLock(stack: Stack, tell: (message: string) => void): Promise<string[]> {
-  const directory = join(
-    stateDirectory(stack.home),
-    ".pulumi",
-    "locks",
-    "organization",
-    projectName(stack),
-    stack.name,
-  );
+  const directory = backendPath(stack, "locks", "organization", projectName(stack), stack.name);
   const seconds = Number(process.env.DV_LOCK_TIMEOUT) || 120;
   for (let waited = 0; ; waited += POLL_MS) {
     const locks = readLocks(directory);
