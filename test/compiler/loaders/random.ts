@@ -40,16 +40,19 @@ export function readings(lines: readonly string[]): string[] {
   return DAYS.map((when) => lines.findLast((line) => Number(line[0]) <= when)?.slice(2) ?? "-");
 }
 
-/** Fails with the shortest history for which the vault and the reference disagree. */
+/** Fails with the shortest history on which vault and reference disagree. `undefined` leaves a history out. */
 export function expectAgreement<T>(
   histories: readonly T[],
   actual: (key: number) => unknown,
   expected: (history: T, key: number) => unknown,
 ): void {
   const size = (value: unknown): number => JSON.stringify(value).length;
-  const [shortest] = histories
+  const compared = histories
     .map((history, key) => ({ history: JSON.stringify(history), got: actual(key), wanted: expected(history, key) }))
-    .filter(({ got, wanted }) => wanted !== undefined && JSON.stringify(got) !== JSON.stringify(wanted))
+    .filter(({ wanted }) => wanted !== undefined);
+  if (compared.length === 0) throw new Error("The reference expects nothing of any history, so nothing was compared.");
+  const [shortest] = compared
+    .filter(({ got, wanted }) => JSON.stringify(got) !== JSON.stringify(wanted))
     .sort((a, b) => size(a) - size(b));
   const described = (rows: unknown): object => ({ history: shortest?.history, rows: JSON.stringify(rows) });
   expect(described(shortest?.got)).toEqual(described(shortest?.wanted));
