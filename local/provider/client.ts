@@ -1,4 +1,4 @@
-import { setImmediate, setTimeout } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { type Cell, type Connection, records, type Result, SqlError } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
 import type { SchemaObject } from "./names";
@@ -8,18 +8,13 @@ export type Row = Readonly<Record<string, Cell>>;
 const USAGE_COMMENT = '--terraform_provider_usage_tracking {"json_schema_version":"1"}';
 const DOES_NOT_EXIST = /does not exist/i;
 
-/** Without a network's delay an operation is often over before the engine starts the next, and no race shows. */
-const LATENCY_MS = Number(process.env.DV_PROVIDER_LATENCY_MS);
-const roundTrip = (): Promise<void> =>
-  LATENCY_MS > 0 ? setTimeout(LATENCY_MS * (0.5 + Math.random())) : setImmediate();
-
 /** One operation's session. */
 export class Client {
   constructor(private readonly connection: Connection) {}
 
   /** Sends the parts that are text as one statement. Other operations get their turn first, as over a network. */
   async run(...parts: readonly (string | false | undefined)[]): Promise<Result> {
-    await roundTrip();
+    await setImmediate();
     return this.connection.execute([...parts.filter(Boolean), USAGE_COMMENT].join(" "));
   }
 

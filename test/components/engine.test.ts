@@ -5,9 +5,11 @@ import { accountDirectory } from "../../operations/stack/home";
 import { splitStatements } from "../../syntax/statements";
 import { kappa, shop, SHOP_ROWS, type Edit } from "../support/deployer";
 import { stepsOf } from "../support/engine";
+import { type Held, StatementRelay } from "../support/statement-relay";
 import { program, ROOT, RUN, scratchStacks, taskStates, values, warningsOf } from "./on-engine";
 
 const newStack = scratchStacks();
+const relay = new StatementRelay();
 const LOAD = [...splitStatements(SHOP_ROWS), RUN];
 
 const hubs =
@@ -16,21 +18,32 @@ const hubs =
     for (let n = from; n < to; n++) model.hubs[`h${n}`] = { keys: ["no"], sources: { crm: ["no"] }, ...more(n) };
   };
 
-it("fails with 091421 when many tasks of a running graph change without the gates", async () => {
-  const stack = await newStack({ latency: 200 });
-  // The provider walks up to the root before it creates a task. From each depth of a chain, that takes another time.
-  const chain = hubs(0, 8, (n) => ({ after: n > 0 ? [`HUB_H${n - 1}`] : [] }));
-  const branches = hubs(8, 48, (n) => ({ after: [`HUB_H${n % 8}`] }));
-  await stack.up(program(shop(chain)));
-  const ungated = program(shop(chain, branches), (name) =>
+// https://github.com/snowflakedb/terraform-provider-snowflake/issues/4041
+it("keeps new tasks from racing for the root, which without the gates fails with 091421", async () => {
+  const stack = await newStack();
+  const creating = (...hubs: number[]) => hubs.map((n) => new RegExp(`^CREATE TASK \\S*HUB_H${n}"`));
+  const suspendedRoot = ({ earlier }: Held) => earlier.some((sql) => /ROOT" SUSPEND$/.test(sql));
+  await stack.up(program(shop()));
+
+  const gated = await relay.hold(creating(0, 1), () => stack.up(program(shop(hubs(0, 2)))));
+  expect(gated.held.filter(suspendedRoot)).toEqual([]);
+  gated.held.forEach(({ release }) => release());
+  await gated.work;
+
+  const withoutGates = program(shop(hubs(0, 4)), (name) =>
     ["shop-gate", "shop-second-gate"].includes(name) ? { execute: "SELECT 1" } : undefined,
   );
-  const { errors } = await stack.engine.up(ungated);
-  expect(errors.map(({ message }) => message).join()).toContain("091421");
+  const { held, work } = await relay.hold(creating(2, 3), () => stack.engine.up(withoutGates));
+  // One finishes, and resumes the root that it suspended, before the other creates its task.
+  const first = held.find(suspendedRoot)!;
+  const resuming = await relay.hold([/ROOT" RESUME$/], () => first.release().then(() => work));
+  await resuming.held[0]!.release();
+  await held.find((other) => other !== first)!.release();
+  expect((await work).errors.map(({ message }) => message).join()).toMatch(/091421.*root task is not suspended/);
 });
 
 it("adds, edits, rewires and removes many tasks of a running graph, and pauses and resumes it", async () => {
-  const stack = await newStack({ latency: 50 });
+  const stack = await newStack();
   await stack.up(program(shop(hubs(0, 6))));
   await stack.sql(LOAD);
 

@@ -42,16 +42,12 @@ export async function register(program: () => unknown, preview = false): Promise
     });
     return registerResource(request, done);
   };
-  // The SDK takes several stack traces for each resource, and mapping them to the sources takes most of a test's time.
-  const { prepareStackTrace } = Error;
-  Error.prepareStackTrace = String;
   try {
     program();
   } catch (error) {
     registered.error = error as Error;
   }
   await waitForRPCs();
-  Error.prepareStackTrace = prepareStackTrace;
   return registered;
 }
 

@@ -17,9 +17,7 @@ export class EngineStack {
     readonly engine: Engine,
   ) {}
 
-  /** `latency` is the milliseconds that each of the provider's statements takes, until the next stack is made. */
-  static async create({ latency = 0, config = {} } = {}): Promise<EngineStack> {
-    process.env.DV_PROVIDER_LATENCY_MS = String(latency);
+  static async create({ config = {} } = {}): Promise<EngineStack> {
     const directory = mkdtempSync(join(tmpdir(), "dv engine's 100% #"));
     const configFile = join(directory, "Pulumi.local.yaml");
     writeFileSync(configFile, JSON.stringify({ config }));

@@ -24,7 +24,7 @@ export class TestVault {
   static async deploy(model: object | string, settings: object = {}, options: ModelOptions = {}): Promise<TestVault> {
     const data = { vault: { name: "test", database: "TEST" }, ...(typeof model === "string" ? parse(model) : model) };
     const vault = requireVault(checkModel(data, { ...options, settings }));
-    const target = await inMemory();
+    const target = await inMemory({ threads: 1 });
     return new TestVault(target.account, await Sandbox.deploy(target, vault));
   }
 

@@ -1,35 +1,38 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { appendFileSync } from "node:fs";
+import { createInterface } from "node:readline";
 import { packageFile } from "../../../operations/installation";
 import { scratchFolders } from "../../support/dv";
+import { StatementRelay } from "../../support/statement-relay";
 import { changesOf, CUSTOMERS, landing, SHOP } from "./shop";
 
 const project = scratchFolders()();
+const relay = new StatementRelay();
 
 function grow(prefix: string): void {
-  const added = [1, 2, 3, 4].map((n) => `  ${prefix}${n}: {hub: customer, source: crm, attributes: [name]}\n`);
+  const added = [1, 2].map((n) => `  ${prefix}${n}: {hub: customer, source: crm, attributes: [name]}\n`);
   project.write("vault.yaml", SHOP + added.join(""));
 }
 
-/** Starts `dv up` in a process group of its own, and signals it at the moment given. A kill takes the whole group. */
-async function interrupt(signal: NodeJS.Signals, reached: () => boolean | Promise<boolean>): Promise<void> {
-  const child = spawn(process.execPath, [packageFile("dist/cli/main.js"), "up", "--yes"], {
-    cwd: project.directory,
-    // A slow provider leaves time to see the moment before the deployment is over.
-    env: { ...process.env, DV_PROVIDER_LATENCY_MS: "200" },
-    detached: true,
-    stdio: "ignore",
-  });
-  const ended = once(child, "exit");
-  while (!(await reached()) && child.exitCode === null) await sleep(5);
+/** Signals `dv up` while its provider is about to send these statements. A kill takes the whole process group. */
+async function interrupt(signal: "SIGKILL" | "SIGTERM", ...statements: RegExp[]): Promise<void> {
+  const command = [packageFile("dist/cli/main.js"), "up", "--yes"];
+  const child = spawn(process.execPath, command, { cwd: project.directory, env: process.env, detached: true });
+  const said = createInterface(child.stderr)[Symbol.asyncIterator]();
+  const { held, work } = await relay.hold(statements, () => once(child, "exit"));
   process.kill(signal === "SIGKILL" ? -child.pid! : child.pid!, signal);
-  expect((await ended)[0]).not.toBe(0);
+  if (signal === "SIGTERM") {
+    for await (const line of said) if (line.startsWith("Stopping once")) break;
+    held.forEach(({ release }) => release());
+  }
+  expect((await work)[0]).not.toBe(0);
 }
 
-const stateHolds = (pattern: RegExp) => () =>
-  pattern.test(readFileSync(project.path(".dv/state/.pulumi/stacks/datavault/local.json"), "utf8"));
+async function expectTasks(...satellites: string[]): Promise<void> {
+  const tasks = await project.json("sql", "SHOW TASKS LIKE 'TASK_LOAD_SAT___' IN SCHEMA UTILITIES");
+  expect(tasks.map(({ name }: { name: string }) => name.slice(-2))).toEqual(satellites);
+}
 
 async function expectToLoad(ids: string[]): Promise<void> {
   await project.rows(landing(ids.at(-1)!));
@@ -39,13 +42,8 @@ async function expectToLoad(ids: string[]): Promise<void> {
 
 test("a first deployment that is killed leaves objects without state, which the next takes over", async () => {
   grow("a");
-  await interrupt("SIGKILL", async () => {
-    await sleep(200);
-    return (
-      existsSync(project.path(".dv/state/.pulumi/locks")) &&
-      (await project.rows("SHOW VIEWS LIKE 'STG%' IN ACCOUNT")).length > 0
-    );
-  });
+  project.write(".dv/state/.pulumi/locks/organization/datavault/local/killed-in-stack-init.json", "{}");
+  await interrupt("SIGKILL", /^CREATE TASK \S*SAT_A1/);
   expect((await project.spawn(["destroy", "--yes"])).stderr).toContain("Run dv up, and then dv destroy");
   await changesOf(project, ["up", "--yes"]);
   await expectToLoad(["C1"]);
@@ -53,12 +51,20 @@ test("a first deployment that is killed leaves objects without state, which the 
 
 test("a change that is killed while it creates a task is finished, even by another model", async () => {
   grow("b");
-  await interrupt("SIGKILL", stateHolds(/"pending_operations"[^]*TASK_LOAD_SAT_B/));
+  await interrupt("SIGKILL", /SAT_B1" RESUME$/, /^CREATE TASK \S*SAT_B2/);
   grow("c");
-  await interrupt("SIGTERM", stateHolds(/VC_SAT_C1/));
+  await interrupt("SIGTERM", /^CREATE .*VIEW \S*VC_SAT_C1/);
   await changesOf(project, ["up", "--yes"]);
   await expectToLoad(["C1", "C2"]);
-  const tasks = await project.json("sql", "SHOW TASKS LIKE 'TASK_LOAD_SAT___' IN SCHEMA UTILITIES");
-  expect(tasks.map(({ name }: { name: string }) => name.slice(-2))).toEqual(["C1", "C2", "C3", "C4"]);
+  await expectTasks("C1", "C2");
   expect(await changesOf(project, ["preview"])).toEqual([]);
+});
+
+test("a large stack saves only at the end, so after a kill its objects are taken over too", async () => {
+  appendFileSync(project.path(".dv/state/.pulumi/stacks/datavault/local.json"), " ".repeat(5_000_000));
+  grow("d");
+  await interrupt("SIGKILL", /SAT_D1" RESUME$/);
+  expect(await changesOf(project, ["up", "--yes"])).toContain("create UTILITIES.TASK_DV_LOAD_ROOT");
+  await expectToLoad(["C1", "C2", "C3"]);
+  await expectTasks("D1", "D2");
 });

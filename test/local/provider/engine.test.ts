@@ -5,7 +5,7 @@ import { EngineStack, stepsOf } from "../../support/engine";
 let stack: EngineStack;
 
 beforeEach(async () => {
-  stack = await EngineStack.create({ latency: 50 });
+  stack = await EngineStack.create();
   await stack.sql(["CREATE DATABASE D", "CREATE SCHEMA D.S"]);
 });
 afterEach(() => stack.remove());
@@ -34,10 +34,4 @@ test("the engine creates, refreshes, mends and destroys through the stand-in", a
   expect(stepsOf(await stack.preview(graph(1)))).toEqual([]);
   expect(stepsOf(await stack.destroy())).toEqual(["delete root", "delete t0"]);
   expect(await stack.sql("SHOW TASKS IN SCHEMA D.S")).toEqual([]);
-});
-
-// https://github.com/snowflakedb/terraform-provider-snowflake/issues/4041
-test("without a gate, tasks that are created in parallel race for their root", async () => {
-  const { errors } = await stack.engine.up(graph(40));
-  expect(errors.map(({ message }) => message).join("\n")).toMatch(/091421.*since that root task is not suspended/);
 });

@@ -187,6 +187,19 @@ test("an explicit name makes a replacement delete first", () => {
   expect(diff("Task", task("A"), task("A", { schema: "OTHER" })).deleteBeforeReplace).toBe(true);
 });
 
+/** A provider that stops before a statement. `reached` gives the function that lets it go on. */
+function heldBefore(statement: RegExp): { provider: Provider; reached: Promise<() => void> } {
+  const connection = connect();
+  const execute = connection.execute.bind(connection);
+  const reached = new Promise<() => void>((arrive) => {
+    connection.execute = async (text) => {
+      if (statement.test(text)) await new Promise<void>((release) => arrive(release));
+      return execute(text);
+    };
+  });
+  return { provider: new Provider(async () => connection), reached };
+}
+
 describe("under a started root", () => {
   beforeEach(() => create("Task", task("ROOT", { schedule: { minutes: 60 } })));
 
@@ -197,6 +210,19 @@ describe("under a started root", () => {
     expect(await states()).toEqual({ ROOT: "started", A: "started", B: "started" });
     await provider.delete(urn("Task"), a);
     expect(await states()).toEqual({ ROOT: "started", B: "suspended" });
+  });
+
+  // https://github.com/snowflakedb/terraform-provider-snowflake/issues/4041
+  test("an operation that finds the root suspended by another fails once that one has resumed it", async () => {
+    const [first, second] = [heldBefore(/^CREATE TASK/), heldBefore(/^CREATE TASK/)];
+    const a = first.provider.create(urn("Task"), child("A"), false);
+    const releaseA = await first.reached;
+    const b = second.provider.create(urn("Task"), child("B"), false);
+    const releaseB = await second.reached;
+    releaseA();
+    await a;
+    releaseB();
+    await expect(b).rejects.toMatchObject({ code: "091421", message: expect.stringContaining("is not suspended") });
   });
 
   test("a failed create leaves the root suspended", async () => {
