@@ -2,8 +2,9 @@ import { z } from "zod";
 import { quoteName } from "../../../syntax/quoting";
 import type { Client } from "../client";
 import { identifier } from "../names";
-import { alterProperties, assignments, COMMENT } from "../properties";
+import { assignments, COMMENT } from "../properties";
 import { readBack, type ResourceType } from "../resource";
+import { accountObject } from "./account-object";
 
 const inputs = z.strictObject({ name: identifier, comment: z.string().optional() });
 
@@ -15,25 +16,12 @@ async function read(client: Client, state: Inputs): Promise<Inputs | undefined> 
 }
 
 export const accountRole: ResourceType<Inputs> = {
+  ...accountObject("ROLE", COMMENT, read),
   inputs,
-  autoNamed: true,
   replacedBy: [],
-  id: ({ name }) => name,
-  read,
 
   async create(client, news) {
     await client.run("CREATE ROLE", quoteName(news.name), ...assignments(COMMENT, news));
     return readBack(read(client, news));
-  },
-
-  async update(client, change) {
-    const name = quoteName(change.news.name);
-    if (change.changed.has("name")) await client.run("ALTER ROLE", quoteName(change.olds.name), "RENAME TO", name);
-    await alterProperties(client, `ROLE ${name}`, COMMENT, change);
-    return readBack(read(client, change.news));
-  },
-
-  async delete(client, { name }) {
-    await client.run("DROP ROLE IF EXISTS", quoteName(name));
   },
 };

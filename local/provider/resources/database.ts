@@ -2,8 +2,9 @@ import { z } from "zod";
 import { quoteName } from "../../../syntax/quoting";
 import type { Client } from "../client";
 import { identifier } from "../names";
-import { alterProperties, assignments } from "../properties";
+import { assignments } from "../properties";
 import { readBack, type ResourceType } from "../resource";
+import { accountObject } from "./account-object";
 import { CONTAINER_PROPERTIES, containerInputs, readContainer } from "./container";
 
 const inputs = z.strictObject({
@@ -23,12 +24,10 @@ async function read(client: Client, state: Inputs): Promise<Inputs | undefined> 
 }
 
 export const database: ResourceType<Inputs> = {
+  ...accountObject("DATABASE", CONTAINER_PROPERTIES, read),
   inputs,
-  autoNamed: true,
   replacedBy: ["isTransient"],
   defaults: { isTransient: false },
-  id: ({ name }) => name,
-  read,
 
   async create(client, news) {
     const name = quoteName(news.name);
@@ -41,16 +40,5 @@ export const database: ResourceType<Inputs> = {
     );
     if (news.dropPublicSchemaOnCreation) await client.run("DROP SCHEMA IF EXISTS", quoteName(news.name, "PUBLIC"));
     return readBack(read(client, news));
-  },
-
-  async update(client, change) {
-    const name = quoteName(change.news.name);
-    if (change.changed.has("name")) await client.run("ALTER DATABASE", quoteName(change.olds.name), "RENAME TO", name);
-    await alterProperties(client, `DATABASE ${name}`, CONTAINER_PROPERTIES, change);
-    return readBack(read(client, change.news));
-  },
-
-  async delete(client, { name }) {
-    await client.run("DROP DATABASE IF EXISTS", quoteName(name));
   },
 };

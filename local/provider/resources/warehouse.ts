@@ -2,8 +2,9 @@ import { z } from "zod";
 import { quoteName } from "../../../syntax/quoting";
 import type { Client } from "../client";
 import { canonical, identifier, stringBoolean } from "../names";
-import { alterProperties, assignments, asText, asWord, readFlag, sqlKey, unless } from "../properties";
+import { assignments, asText, asWord, readFlag, sqlKey, unless } from "../properties";
 import { readBack, type ResourceType } from "../resource";
+import { accountObject } from "./account-object";
 
 const SIZES = ["XSMALL", "SMALL", "MEDIUM", "LARGE", "XLARGE", "XXLARGE", "XXXLARGE", "X4LARGE", "X5LARGE", "X6LARGE"];
 const DEFAULT_AUTO_SUSPEND = 600;
@@ -87,31 +88,18 @@ async function read(client: Client, state: Inputs): Promise<Inputs | undefined> 
 }
 
 export const warehouse: ResourceType<Inputs> = {
+  ...accountObject("WAREHOUSE", PROPERTIES, read),
   inputs,
-  autoNamed: true,
   replacedBy: [],
   comparedAs: {
     warehouseSize: comparableSize,
     enableQueryAcceleration: unless("false"),
     queryAccelerationMaxScaleFactor: unless(DEFAULT_SCALE_FACTOR),
   },
-  id: ({ name }) => name,
-  read,
 
   async create(client, news) {
     const settings = assignments({ ...PROPERTIES, initiallySuspended: asWord }, news);
     await client.run("CREATE WAREHOUSE", quoteName(news.name), ...settings);
     return readBack(read(client, news));
-  },
-
-  async update(client, change) {
-    const name = quoteName(change.news.name);
-    if (change.changed.has("name")) await client.run("ALTER WAREHOUSE", quoteName(change.olds.name), "RENAME TO", name);
-    await alterProperties(client, `WAREHOUSE ${name}`, PROPERTIES, change);
-    return readBack(read(client, change.news));
-  },
-
-  async delete(client, { name }) {
-    await client.run("DROP WAREHOUSE IF EXISTS", quoteName(name));
   },
 };
