@@ -24,16 +24,31 @@ export function sessionOn(account: LocalAccount, options: SessionOptions = {}): 
   });
 }
 
-/** Gives each test of a file a new account in memory, with a session in DB.PUBLIC. */
-export function freshAccount(): { account: () => LocalAccount; sql: Sql; session: (options?: SessionOptions) => Sql } {
+/** A test has few rows, for which DuckDB's threads cost more to wake than they save. */
+export const accountInMemory = (): Promise<LocalAccount> => LocalAccount.inMemory({ threads: 1 });
+
+interface TestAccount {
+  account(): LocalAccount;
+  /** A session in DB.PUBLIC. */
+  readonly sql: Sql;
+  session(options?: SessionOptions): Sql;
+}
+
+/** Gives each test of a file a new account in memory. */
+export const freshAccount = (): TestAccount => accountBetween(beforeEach, afterEach, "");
+
+/** One account for all tests of a file, which a script has filled. */
+export const sharedAccount = (setUp = ""): TestAccount => accountBetween(beforeAll, afterAll, setUp);
+
+function accountBetween(before: jest.Lifecycle, after: jest.Lifecycle, setUp: string): TestAccount {
   let account: LocalAccount;
   let current: Sql;
-  beforeEach(async () => {
-    account = await LocalAccount.inMemory();
+  before(async () => {
+    account = await accountInMemory();
     current = sessionOn(account);
-    await current("CREATE DATABASE db");
+    await current(`CREATE DATABASE db; ${setUp}`);
   });
-  afterEach(() => account.close());
+  after(() => account.close());
   const connection: Connection = {
     execute: (statement) => current.connection.execute(statement),
     close: () => current.connection.close(),

@@ -1,5 +1,6 @@
 import { DEFAULT_WAREHOUSE, LocalAccount } from "../../local";
 import { type Cell, type Connection, records } from "../../syntax/connection";
+import { accountInMemory } from "./account";
 
 /** An account with the schema DB.S and a table LOG, in which tasks and blocks leave a trace. */
 export class Sandbox {
@@ -10,7 +11,7 @@ export class Sandbox {
   }
 
   static async create(directory?: string): Promise<Sandbox> {
-    const sandbox = new Sandbox(await (directory ? LocalAccount.open(directory) : LocalAccount.inMemory()));
+    const sandbox = new Sandbox(await (directory ? LocalAccount.open(directory) : accountInMemory()));
     await sandbox.run("CREATE DATABASE DB", "CREATE SCHEMA DB.S", "CREATE TABLE DB.S.LOG (ENTRY VARCHAR)");
     return sandbox;
   }

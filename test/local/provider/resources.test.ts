@@ -1,8 +1,9 @@
 // What the real provider does is from pkg/resources of github.com/snowflakedb/terraform-provider-snowflake.
-import { DEFAULT_WAREHOUSE, LocalAccount } from "../../../local";
+import { DEFAULT_WAREHOUSE, type LocalAccount } from "../../../local";
 import { Provider, UNKNOWN } from "../../../local/provider/provider";
 import type { Properties } from "../../../local/provider/resource";
 import { records } from "../../../syntax/connection";
+import { accountInMemory } from "../../support/account";
 
 let account: LocalAccount;
 let provider: Provider;
@@ -39,7 +40,7 @@ const diff = (kind: string, olds: Properties, news: Properties) => provider.diff
 const refresh = async (kind: string, state: Properties) => (await provider.read(urn(kind), state, {}))?.state;
 
 beforeEach(async () => {
-  account = await LocalAccount.inMemory();
+  account = await accountInMemory();
   provider = new Provider(async () => connect(), ["snowflake_dynamic_table_resource", "snowflake_table_resource"]);
   for (const text of ["CREATE DATABASE D", "CREATE SCHEMA D.S", "CREATE TABLE D.S.T (A NUMBER)", "CREATE ROLE R"])
     await sql(text);

@@ -1,6 +1,5 @@
-import { DEFAULT_WAREHOUSE, LocalAccount } from "../../../local";
-import type { Connection, Result } from "../../../syntax/connection";
-import { runScript } from "../../support/account";
+import type { Result } from "../../../syntax/connection";
+import { runScript, sharedAccount } from "../../support/account";
 
 export interface TestSession {
   /** The result of the last statement. */
@@ -11,15 +10,8 @@ export interface TestSession {
 
 /** One session for a test file, in a database that a script has filled. */
 export function sessionWith(setUp: string): TestSession {
-  let account: LocalAccount;
-  let connection: Connection;
+  const { connection } = sharedAccount(setUp).sql;
   const run = (script: string) => runScript(connection, script);
-  beforeAll(async () => {
-    account = await LocalAccount.inMemory();
-    connection = account.connect({ warehouse: DEFAULT_WAREHOUSE });
-    await run(`CREATE DATABASE db; USE SCHEMA db.public; ${setUp}`);
-  });
-  afterAll(() => account.close());
   return { run, show: async (script) => (await run(script)).rows.map((row) => row.map(String).join(",")).join(" | ") };
 }
 

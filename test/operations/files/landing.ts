@@ -1,8 +1,8 @@
 import { type FileOptions, landFile } from "../../../operations/files";
-import { DEFAULT_WAREHOUSE, LocalAccount } from "../../../local";
-import type { Cell, Connection } from "../../../syntax/connection";
+import type { Cell } from "../../../syntax/connection";
 import { formatDataType, parseDataType } from "../../../syntax/data-types";
 import { quoteName } from "../../../syntax/quoting";
+import { sharedAccount } from "../../support/account";
 import { scratchFolders } from "../../support/dv";
 
 /** Types by column name. */
@@ -13,17 +13,7 @@ export class Sandbox {
   warnings: string[] = [];
   private readonly files = scratchFolders()();
   readonly folder = this.files.directory;
-  private account!: LocalAccount;
-  connection!: Connection;
-
-  constructor() {
-    beforeAll(async () => {
-      this.account = await LocalAccount.inMemory();
-      this.connection = this.account.connect({ warehouse: DEFAULT_WAREHOUSE });
-      for (const statement of ["CREATE DATABASE d", "USE SCHEMA d.public"]) await this.connection.execute(statement);
-    });
-    afterAll(() => this.account.close());
-  }
+  readonly connection = sharedAccount().sql.connection;
 
   write(content: string | Buffer, name = "file.csv"): string {
     return this.files.write(name, content);
