@@ -1,6 +1,5 @@
-import type { FileSettings } from "../compiler/vault";
-import type { Flag } from "./command";
 import type { FileOptions } from "../operations/files/table";
+import type { Flag } from "./command";
 
 /** The flags that say how a file is written. */
 export const READING_FLAGS: readonly Flag[] = [
@@ -34,10 +33,4 @@ export const FILE_FLAGS: readonly Flag[] = [
 export function fileFlagsIn(options: FileOptions): string[] {
   const passed = FILE_FLAGS.map(({ usage }) => usage.replace(/ .*/, "")).filter((flag) => flag.slice(2) in options);
   return passed.map((flag) => (flag === "--header" && !options.header ? "--no-header" : flag));
-}
-
-/** A flag replaces the source's setting. `--dates` and `--decimal` replace only what it says of the same columns. */
-export function withDefaults(flags: FileOptions, defaults: FileSettings = {}): FileOptions {
-  const both = (key: "dates" | "decimal"): string[] => [...(defaults[key] ?? []), ...(flags[key] ?? [])];
-  return { ...defaults, ...flags, dates: both("dates"), decimal: both("decimal") };
 }

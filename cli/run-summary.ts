@@ -1,11 +1,15 @@
 import { count, duration, formatTable, indent, listNames } from "../operations/format";
 import type { RunReport, TaskReport } from "../operations/runs/report";
+import { EXIT } from "./exit-status";
+import type { Output } from "./output";
 
-export const UNFINISHED_DEPLOYMENT =
-  "A deployment is under way or did not finish, and half a graph must not run. Wait for it, or run dv up again.";
-
-export function describeIdle(tasks: readonly string[]): string {
-  return `Suspended, dropped or cut off from the graph, and so not run: ${listNames(tasks)}. dv up restores them.`;
+/** Prints the report, and gives the command's exit status. */
+export function printRun(out: Output, report: RunReport): number {
+  out.result(report, () => formatRun(report));
+  if (report.status !== "failed") return EXIT.done;
+  for (const { name, error } of report.tasks) if (error !== null && out.json) out.progress(`${name} failed: ${error}`);
+  out.progress(`Error: The run failed in ${listNames(report.tasks.filter((t) => t.error).map((t) => t.name))}.`);
+  return EXIT.failed;
 }
 
 export function formatRun(report: RunReport): string {

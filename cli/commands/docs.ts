@@ -1,17 +1,16 @@
-import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { compile } from "../../compiler/compile";
 import { ask, assess, type Deployment, inspect } from "../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
 import { requireVault } from "../../compiler/model";
 import type { Plan } from "../../compiler/plan";
-import type { Context } from "../context";
-import { differsFromDeployed, withTables } from "../../operations/stack/deployed-model";
 import { messageOf } from "../../operations/errors";
 import { count } from "../../operations/format";
+import { differsFromDeployed, withTables } from "../../operations/stack/deployed-model";
 import { buildSite } from "../../site";
 import { type LastRun, readLastRun } from "../../site/last-run";
 import { saveSite } from "../../site/save";
+import type { Context } from "../context";
 
 interface Options {
   readonly out?: string;
@@ -37,15 +36,14 @@ export async function run(context: Context, _args: string[], { out, offline }: O
 
 /** The SQL of a vault depends on how its attributes have changed, which only the account knows. */
 async function readAccount(context: Context, plan: Plan): Promise<Subject | undefined> {
-  const { target } = await context.stack();
-  if (target.kind === "local" && !existsSync(target.directory)) return undefined;
+  if (!(await context.hasAccount())) return undefined;
   try {
     if (await differsFromDeployed(context)) {
       context.out.warn(
         "The model file differs from what is deployed. The site shows the file; --vault shows the vault.",
       );
     }
-    const connection = await context.connect();
+    const connection = await context.connection();
     return {
       deployment: assess(plan, await ask(connection, inspect(plan))),
       lastRun: await readLastRun(connection, plan),

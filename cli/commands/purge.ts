@@ -1,63 +1,12 @@
-import { ask, readDeployed } from "../../compiler/deployment";
-import { EARLIER_ROWS } from "../../compiler/editions/editions";
-import { GATE } from "../../compiler/deployment/gate";
-import { manifestQuestion } from "../../compiler/deployment/inspect";
-import { MANIFEST, landingEntry, parseManifest, tableEntry } from "../../compiler/deployment/manifest";
-import { together } from "../../compiler/deployment/probes";
-import type { Plan } from "../../compiler/plan";
-import type { Settings } from "../../compiler/settings";
-import type { Connection } from "../../syntax/connection";
-import { quoteName } from "../../syntax/quoting";
+import { count } from "../../operations/format";
+import { purge } from "../../operations/purge";
 import type { Context } from "../context";
-import { OperationError, isMissing } from "../../operations/errors";
-import { count, indent } from "../../operations/format";
-
-type Table = readonly [schema: string, name: string];
 
 export async function run(context: Context, _args: string[], { confirm }: { confirm?: string }): Promise<void> {
   const plan = await context.plan();
-  const { settings } = plan.vault;
-  const { database } = settings;
-  if (settings.ddl === "external") {
-    throw new OperationError("With `ddl: external` the tables are somebody else's, so dv does not delete them.");
-  }
-  const connection = await context.connect();
-  if (await readDeployed(connection, settings)) {
-    throw new OperationError(`The vault in ${database} is deployed. Run dv destroy first, and then dv purge.`);
-  }
-  const tables = await ownTables(connection, plan);
-  const labels = tables.map((table) => table.join("."));
-  if (tables.length > 0 && confirm !== database) {
-    throw new OperationError(
-      `This would delete ${count(tables.length, "table")} in ${database}, with every row:\n${indent(labels.join("\n"))}\n` +
-        `Nothing was deleted. To go ahead, pass --confirm ${database}`,
-    );
-  }
-  for (const table of tables) await connection.execute(`DROP TABLE IF EXISTS ${quoteName(database, ...table)}`);
+  const deleted = await purge(await context.connection(), plan, confirm);
   context.out.result(
-    { deleted: labels },
-    `Deleted ${count(tables.length, "table")} in ${database}. The database, its schemas and other people's tables stay.`,
+    { deleted },
+    `Deleted ${count(deleted.length, "table")} in ${plan.vault.settings.database}. The database, its schemas and other people's tables stay.`,
   );
-}
-
-/** By the manifest, which also knows those that have left the model. It comes last, so a purge can be finished. */
-async function ownTables(connection: Connection, { vault: { settings }, tables }: Plan): Promise<Table[]> {
-  const stored = await ask(connection, together({ rows: manifestQuestion(settings) })).catch((error: unknown) => {
-    if (!isMissing(error)) throw error;
-  });
-  if (!stored) return [];
-  const planned = new Map(tables.map((table) => [tableEntry(table), table]));
-  const isOurs = (entry: string): boolean => !(planned.get(entry)?.readOnly ?? settings.readOnly);
-  const { tables: entries, sources } = parseManifest(settings, stored.rows);
-  const wasEdited = [...sources.values()].some(({ facts }) => facts.closed > 0);
-  const moved = [...sources].flatMap(([name, { facts }]) => (facts.renamedTo ? landingEntry(name) : []));
-  const own = [...(wasEdited ? [EARLIER_ROWS] : []), GATE, MANIFEST];
-  const recorded = [...entries.keys()]
-    .filter((entry) => !moved.includes(entry))
-    .filter(isOurs)
-    .map((entry): Table => {
-      const [, purpose, ...name] = entry.split("/");
-      return [settings.schemas[purpose as keyof Settings["schemas"]], name.join("/")];
-    });
-  return [...recorded.sort(), ...own.map((name): Table => [settings.schemas.utilities, name])];
 }

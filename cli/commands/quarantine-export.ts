@@ -1,12 +1,12 @@
 import { names } from "../../compiler/layout";
 import type { Vault } from "../../compiler/vault";
-import type { Context } from "../context";
 import { UsageError } from "../../operations/errors";
 import { count } from "../../operations/format";
+import { type Filter, Quarantine, type QuarantinedRow } from "../../operations/quarantine/rows";
+import { useVault } from "../../operations/session";
+import type { Context } from "../context";
 import { formatCsv } from "../output/csv";
 import { saveFile } from "../output/file";
-import { type Filter, Quarantine, type QuarantinedRow } from "../../operations/quarantine/rows";
-import { connectToVault } from "../../operations/vault-session";
 
 interface Options extends Filter {
   readonly out?: string;
@@ -20,7 +20,9 @@ export async function run(context: Context, args: string[], options: Options): P
   const file = args[0] ?? options.out;
   const vault = await context.vault();
   const quarantine = new Quarantine(vault, options);
-  const rows = await quarantine.rows(await connectToVault(context));
+  const connection = await context.connection();
+  await useVault(connection, vault.settings);
+  const rows = await quarantine.rows(connection);
   if (file === undefined && context.out.json) return context.out.result({ total: rows.length, rows }, "");
 
   const format = options.format ?? (/\.(jsonl?|ndjson)$/i.test(file ?? "") ? "jsonl" : "csv");

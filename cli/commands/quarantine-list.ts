@@ -1,14 +1,16 @@
-import type { Context } from "../context";
 import { count, formatTable } from "../../operations/format";
-import { type Filter, Quarantine } from "../../operations/quarantine/rows";
-import { connectToVault } from "../../operations/vault-session";
+import { type Filter, Quarantine, totalRows } from "../../operations/quarantine/rows";
+import { useVault } from "../../operations/session";
+import type { Context } from "../context";
 
 export async function run(context: Context, _args: string[], options: Filter & { limit: number }): Promise<void> {
-  const quarantine = new Quarantine(await context.vault(), options);
-  const connection = await connectToVault(context);
+  const vault = await context.vault();
+  const quarantine = new Quarantine(vault, options);
+  const connection = await context.connection();
+  await useVault(connection, vault.settings);
   const tallies = await quarantine.tally(connection);
   const rows = await quarantine.rows(connection, options.limit);
-  const total = tallies.reduce((sum, tally) => sum + tally.rows, 0);
+  const total = totalRows(tallies);
 
   context.out.result({ total, tallies, rows }, () => {
     if (total === 0) return quarantine.whenEmpty;

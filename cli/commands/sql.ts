@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { decode } from "../../components/model-file";
+import { OperationError, UsageError } from "../../operations/errors";
+import { count, excerpt, formatResult, jsonRows } from "../../operations/format";
+import { useVaultSchema } from "../../operations/session";
 import { type Connection, type Result, SqlError } from "../../syntax/connection";
 import { splitStatements } from "../../syntax/statements";
 import type { Context } from "../context";
-import { OperationError, UsageError } from "../../operations/errors";
 import type { Output } from "../output";
-import { count, excerpt, formatResult, jsonRows } from "../../operations/format";
-import { useVaultSchema } from "../../operations/vault-session";
 
 export async function run(context: Context, [given = ""]: string[]): Promise<void> {
   const { out } = context;
@@ -39,7 +39,7 @@ export async function run(context: Context, [given = ""]: string[]): Promise<voi
 async function openSession(context: Context): Promise<{ connection: Connection; hint?: string }> {
   const hasModel = existsSync((await context.stack()).modelFile);
   const vault = (await context.deployedVault()) ?? (hasModel ? (await context.checked()).vault : await context.vault());
-  const connection = await context.connect();
+  const connection = await context.connection();
   if (!vault)
     context.out.warn("The model has errors (see dv check), so there is no current schema. Write names in full.");
   if (!vault || (await useVaultSchema(connection, vault.settings))) return { connection };

@@ -1,12 +1,13 @@
-import type { Context } from "../context";
 import { count, formatTable } from "../../operations/format";
+import { describeIdle, UNFINISHED_DEPLOYMENT } from "../../operations/runs/deployed-graph";
 import { readStatus, type RunSummary, type VaultStatus } from "../../operations/runs/status";
 import type { StreamStatus } from "../../operations/runs/streams";
-import { describeIdle, formatFailure, formatWarnings, UNFINISHED_DEPLOYMENT } from "../run-summary";
+import type { Context } from "../context";
+import { formatFailure, formatWarnings } from "../run-summary";
 
 export async function run(context: Context, _args: string[], options: { runs: number }): Promise<void> {
   const plan = await context.plan();
-  const status = await readStatus(await context.connect(), plan, options.runs);
+  const status = await readStatus(await context.connection(), plan, options);
   const { runs, failures, idle, streams, quarantined } = status;
   const paragraphs = [
     status.deployment === "finished" ? describeRoot(status) : UNFINISHED_DEPLOYMENT,

@@ -1,18 +1,13 @@
-import { existsSync } from "node:fs";
-import type { Context } from "../context";
-import { OperationError, messageOf } from "../../operations/errors";
-import { EXIT } from "../exit-status";
-import type { Output } from "../output";
+import { messageOf, OperationError } from "../../operations/errors";
 import { count } from "../../operations/format";
-import type { Case } from "../../operations/scenarios/file";
-import { STOP_SIGNALS } from "../signals";
 import { readIdentity } from "../../operations/snowflake/identity";
-import type { Benchmark } from "../../operations/verify/benchmarks/findings";
-import { readCases } from "../../operations/verify/cases";
-import { PROBES } from "../../operations/verify/probes";
-import type { Probe } from "../../operations/verify/probes/probe";
+import { type Checks, chooseChecks, runChecks } from "../../operations/verify";
 import { type Finding, formatReport, makeReport, titleOf } from "../../operations/verify/report";
 import { ScratchDatabase } from "../../operations/verify/scratch-database";
+import type { Context } from "../context";
+import { EXIT } from "../exit-status";
+import type { Output } from "../output";
+import { STOP_SIGNALS } from "../signals";
 
 const BENCHMARK_KEYS = 1_000_000;
 
@@ -23,18 +18,12 @@ interface Options {
   readonly yes?: boolean;
 }
 
-interface Checks {
-  readonly probes: readonly Probe[];
-  readonly cases: readonly Case[];
-  readonly benchmarks: readonly Benchmark[];
-}
-
 export async function run(context: Context, files: string[], options: Options): Promise<number> {
   const { out } = context;
   const { keys = BENCHMARK_KEYS } = options;
   if (options.keys !== undefined && !options.bench) out.warn("--keys does nothing without --bench.");
   const { variables, target } = await context.stack();
-  const checks = await chosenChecks(context, files, options);
+  const checks = await chooseChecks(await context.stack(), files, options);
 
   const { version, ...names } = await readIdentity(await context.connect());
   if (!names.warehouse)
@@ -48,14 +37,7 @@ export async function run(context: Context, files: string[], options: Options): 
     findings.push(finding);
     out.progress(`${finding.status === "passed" ? "passed" : "FAILED"}  ${titleOf(finding)}`);
   };
-  await droppingOnInterrupt(out, scratch, async () => {
-    await scratch.use(async () => {
-      for (const [index, probe] of checks.probes.entries()) note(await scratch.probe(probe, `PROBE_${index + 1}`));
-    });
-    for (const testCase of checks.cases)
-      for (const mode of testCase.modes) note(await scratch.scenario(testCase, mode, { variables }));
-    for (const benchmark of checks.benchmarks) note(await benchmark.run(scratch, keys));
-  });
+  await droppingOnInterrupt(out, scratch, () => runChecks(scratch, checks, { variables, keys }, note));
 
   const isLocal = target.kind === "local" || version === "local";
   const hidden = Object.entries(isLocal ? {} : names).flatMap(([what, name]) =>
@@ -65,24 +47,6 @@ export async function run(context: Context, files: string[], options: Options): 
   const report = makeReport(tried, version ?? "unknown", findings, new Map(hidden));
   out.result(report, () => formatReport(report));
   return report.failed > 0 ? EXIT.failed : EXIT.done;
-}
-
-async function chosenChecks(
-  context: Context,
-  files: readonly string[],
-  { only = "", bench }: Options,
-): Promise<Checks> {
-  const { modelFile, variables } = await context.stack();
-  const isWanted = (name: string): boolean => name.toLowerCase().includes(only.toLowerCase());
-  const cases = readCases(files, existsSync(modelFile) ? modelFile : undefined, { variables });
-  const benchmarks = bench ? (await import("../../operations/verify/benchmarks/findings")).BENCHMARKS : [];
-  const checks = {
-    probes: PROBES.filter(({ rule }) => isWanted(rule)),
-    cases: cases.filter(({ name }) => isWanted(name)),
-    benchmarks: benchmarks.filter(({ name }) => isWanted(name)),
-  };
-  if (Object.values(checks).some((chosen) => chosen.length > 0)) return checks;
-  throw new OperationError(`No check has "${only}" in its name.`);
 }
 
 function announcement(

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inUtilities } from "../../compiler/names";
-import type { Connection } from "../../syntax/connection";
-import type { Context } from "../context";
 import { OperationError } from "../../operations/errors";
 import { readDeployedGraph } from "../../operations/runs/deployed-graph";
 import { openForRuns } from "../../operations/runs/open";
 import { Runner } from "../../operations/runs/runner";
 import { describeLostStreams, readLostStreams } from "../../operations/runs/streams";
+import type { Connection } from "../../syntax/connection";
+import type { Context } from "../context";
 import { formatRun } from "../run-summary";
 import { STOP_SIGNALS, stoppable } from "../signals";
 
@@ -18,7 +18,7 @@ export async function run(context: Context): Promise<void> {
   if (!(await context.isLocal())) {
     throw new OperationError("Snowflake runs its own scheduler, so dv watch is for local stacks. See dv status.");
   }
-  const { connection, graph } = await openForRuns(context);
+  const { connection, graph } = await openForRuns(await context.connection(), await context.plan());
   const vault = await context.vault();
   const { database, schema, name } = inUtilities(vault.settings, graph.root.name);
   const isOurs = (root: readonly string[]): boolean => root[0] === database && root[1] === schema && root[2] === name;

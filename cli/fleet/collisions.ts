@@ -1,13 +1,13 @@
 // Tenants share an account, so two that gave an object the same name would take it from each other.
 import { ModelError } from "../../compiler/model/problems";
 import type { Settings } from "../../compiler/settings";
-import { Context } from "../context";
 import { OperationError } from "../../operations/errors";
-import { Output } from "../output";
+import { QUIET } from "../../operations/reporter";
+import { StackContext } from "../../operations/stack/context";
 import type { Tenant } from "../../operations/stack/tenants";
+import type { Context } from "../context";
 
 const MOST_SHOWN = 10;
-const SILENT = { write: () => undefined };
 
 /** Everything that a vault makes is in one of these, or is one of these. */
 function ownedNames({ database, schemas, warehouses, roles }: Settings): Set<string> {
@@ -22,7 +22,7 @@ export async function refuseSharedNames({ flags }: Context, tenants: readonly Te
   const owners = new Map<string, string>();
   const clashes = new Map<string, string>();
   for (const { name } of tenants) {
-    const context = new Context({ ...flags, stack: `${flags.stack}.${name}` }, new Output(false, SILENT, SILENT));
+    const context = new StackContext({ ...flags, stack: `${flags.stack}.${name}` }, QUIET);
     // A tenant whose model has errors deploys nothing, and reports them in its turn.
     const vault = await context.vault().catch((error: unknown) => {
       if (!(error instanceof ModelError)) throw error;

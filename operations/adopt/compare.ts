@@ -5,8 +5,8 @@ import { keyOf, objectKey, tableEntry } from "../../compiler/deployment/manifest
 import type { Plan } from "../../compiler/plan";
 import type { Connection } from "../../syntax/connection";
 import type { Finding } from "../audit/check";
-import type { Context } from "../../cli/context";
 import { count } from "../format";
+import type { Reporter } from "../reporter";
 import { type Candidate, columnDifferences } from "./columns";
 import { checkSample, matchingRecipe } from "./sample";
 
@@ -24,18 +24,18 @@ const FIXES: Partial<Record<Finding["check"], string>> = {
 };
 
 export async function compareTables(
-  context: Context,
   connection: Connection,
+  plan: Plan,
   live: Live,
   size: number,
+  reporter: Reporter,
 ): Promise<TableReport[]> {
-  const plan = await context.plan();
   const reports: TableReport[] = [];
   for (const planned of plan.tables) {
     const table = planned.role === "vault" ? loadedTableOf(planned) : undefined;
     if (!table) continue;
     const found = live.tables.get(objectKey(keyOf("table", planned)));
-    context.out.activity(`Comparing ${table.table}`);
+    reporter.activity(`Comparing ${table.table}`);
     if (found && !live.manifest.tables.has(tableEntry(planned))) {
       reports.push(await compare(connection, plan, { table, plan: planned, found }, size));
     } else reports.push({ table: table.table, status: found ? "managed" : "absent", sampled: 0, problems: [] });

@@ -25,6 +25,12 @@ export interface FileOptions extends FileSettings {
   readonly set?: Readonly<Record<string, string>>;
 }
 
+/** An option replaces the source's setting. `dates` and `decimal` replace only what it says of the same columns. */
+export function withDefaults(options: FileOptions, defaults: FileSettings = {}): FileOptions {
+  const both = (key: "dates" | "decimal"): string[] => [...(defaults[key] ?? []), ...(options[key] ?? [])];
+  return { ...defaults, ...options, dates: both("dates"), decimal: both("decimal") };
+}
+
 /** A file whose format and layout are known. */
 export interface OpenFile {
   /** Its own columns, with a type where the format states one. */

@@ -2,17 +2,9 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, extname, join } from "node:path";
 import type { SourceModel } from "../../compiler/model";
 import { OperationError, UsageError } from "../errors";
-import {
-  type FileOptions,
-  guessTable,
-  idleSettings,
-  idleSettingWarnings,
-  type PlainFile,
-  unpack,
-  type Workspace,
-} from "../files";
-import { FileError, naming } from "../files/table";
-import type { Output } from "../../cli/output";
+import { guessTable, idleSettings, idleSettingWarnings, type PlainFile, unpack, type Workspace } from "../files";
+import { FileError, type FileOptions, naming } from "../files/table";
+import type { Reporter } from "../reporter";
 import { type FoundTable, label } from "./tables";
 
 const TABLE_FILE = /^[^.~].*\.([ctp]sv|tbl|jsonl?|ndjson|parquet|xls[xm]?)(\.gz)?$/i;
@@ -21,7 +13,7 @@ const UNNAMED_SHEET = /^(sheet|tabelle|feuil|hoja) ?\d*$/i;
 /** Reads the tables of files, workbooks and folders. */
 export class FileTables {
   constructor(
-    private readonly out: Output,
+    private readonly reporter: Reporter,
     private readonly options: FileOptions,
     private readonly workspace: Workspace,
   ) {
@@ -49,16 +41,16 @@ export class FileTables {
       return await tables;
     } catch (error) {
       if (!(error instanceof FileError)) throw error;
-      this.out.warn(`${title} is left out: ${error.message}`);
+      this.reporter.warn(`${title} is left out: ${error.message}`);
       return [];
     }
   }
 
   private async ofFile(file: string): Promise<FoundTable[]> {
-    const { out, options } = this;
-    out.activity(`Reading ${file}`);
+    const { reporter, options } = this;
+    reporter.activity(`Reading ${file}`);
     const plain = await unpack(file, options, this.workspace);
-    for (const warning of idleSettingWarnings(plain.format, options)) out.warn(`${file}: ${warning}`);
+    for (const warning of idleSettingWarnings(plain.format, options)) reporter.warn(`${file}: ${warning}`);
     const stem = basename(file.replace(/\.gz$/i, ""), extname(file.replace(/\.gz$/i, "")));
     if (plain.format !== "xlsx") return this.table(stem, file, plain);
     if (options.sheet !== undefined)
@@ -68,7 +60,7 @@ export class FileTables {
     const usable = sheets.filter(({ passedOver }) => !passedOver);
     if (usable.length === 0) throw new FileError("each of its sheets is empty or hidden.");
     for (const { name, passedOver } of sheets)
-      if (passedOver) out.warn(`${file}, sheet "${name}" is left out: it is ${passedOver}.`);
+      if (passedOver) reporter.warn(`${file}, sheet "${name}" is left out: it is ${passedOver}.`);
     if (usable.length === 1) return this.table(stem, file, plain, sheets.length > 1 ? usable[0]?.name : undefined);
     const tables: FoundTable[] = [];
     for (const { name } of usable) {
@@ -82,7 +74,7 @@ export class FileTables {
   private async table(name: string, file: string, plain: PlainFile, sheet?: string): Promise<FoundTable[]> {
     const options = { ...this.options, sheet };
     const { columns, nulls, rows, warnings } = await guessTable(plain, options, this.workspace);
-    for (const warning of warnings) this.out.warn(`${file}${sheet ? `, sheet "${sheet}"` : ""}: ${warning}`);
+    for (const warning of warnings) this.reporter.warn(`${file}${sheet ? `, sheet "${sheet}"` : ""}: ${warning}`);
     const { header, skip, delimiter, encoding, dates, decimal } = options;
     const settings = Object.entries({
       nulls: nulls.length > 0 ? nulls.filter(Boolean) : undefined,

@@ -1,10 +1,10 @@
-import { MOST_SHOWN } from "../../compiler/objects/listings";
 import { storedParts, writtenName } from "../../compiler/model/identifiers";
 import { readableType } from "../../compiler/model/layouts";
+import { MOST_SHOWN } from "../../compiler/objects/listings";
 import { type Connection, records } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
-import type { Context } from "../../cli/context";
 import { OperationError } from "../errors";
+import type { Reporter } from "../reporter";
 import { describeTable } from "../sources/describe";
 import { type FoundTable, label, type Reference } from "./tables";
 
@@ -40,14 +40,13 @@ function referenceOf(foreignKey: readonly Row[]): Reference {
 }
 
 /** A schema's tables, with the keys that they declare. */
-export async function readSchema(context: Context, input: string): Promise<FoundTable[]> {
+export async function readSchema(connection: Connection, input: string, reporter: Reporter): Promise<FoundTable[]> {
   const [database, schema, ...more] = storedParts(input);
   if (database === undefined || schema === undefined || more.length > 0) {
     throw new OperationError(
       `"${input}" is neither a file, a folder, nor a schema. Write a schema as DATABASE.SCHEMA.`,
     );
   }
-  const connection = await context.connect();
   const quoted = quoteName(database, schema);
   const names = (await wholeListing(connection, `SHOW TERSE TABLES IN SCHEMA ${quoted}`)).map(({ name }) => name ?? "");
   if (names.length === 0) throw new OperationError(`${input} has no table that this role can see.`);
@@ -61,10 +60,10 @@ export async function readSchema(context: Context, input: string): Promise<Found
 
   const tables: FoundTable[] = [];
   for (const name of names) {
-    context.out.activity(`Reading ${name}`);
+    reporter.activity(`Reading ${name}`);
     const columns = ((await describeTable(connection, { database, schema, name })) ?? []).flatMap((column) => {
       const type = readableType(column.type);
-      if (!type) context.out.warn(`${name}.${column.name} is left out, since a vault cannot store ${column.type}.`);
+      if (!type) reporter.warn(`${name}.${column.name} is left out, since a vault cannot store ${column.type}.`);
       return type ? { name: writtenName(column.name), type } : [];
     });
     const key = keys.find(([first]) => first?.table_name === name);

@@ -2,15 +2,18 @@
 // that dies loses no row.
 import { appliedColumn } from "../../compiler/layout";
 import { inVault } from "../../compiler/names";
+import type { Plan } from "../../compiler/plan";
 import { stagedFromQuarantine } from "../../compiler/replay";
 import { and, id, objectId, sql, type Sql, text } from "../../compiler/sql";
 import type { LoadedTable, Source, Vault } from "../../compiler/vault";
-import type { Context } from "../../cli/context";
+import type { RunControl } from "../runs/follow";
 import { requireDeployedStaging, runOver, scratchTable } from "../runs/input";
-import type { OpenVault } from "../runs/open";
-import type { Filter, Quarantine } from "./rows";
+import { openForRuns, type OpenVault } from "../runs/open";
+import type { TargetConnection } from "../session";
+import { loadedTables } from "../vault-parts";
+import { type Quarantine, type Tally, totalRows } from "./rows";
 
-export interface Replayed {
+interface Replayed {
   readonly target: string;
   readonly source: string;
   /** Rows that have left the quarantine. */
@@ -20,21 +23,43 @@ export interface Replayed {
   readonly error: string | null;
 }
 
-export interface Batch {
+interface Batch {
   readonly target: LoadedTable;
   readonly source: Source;
 }
 
 const ENTRY = sql`RUN_ID || ROW_HASH`;
 
-export async function replay(
-  context: Context,
+/** Loads the selected rows that can load by now, parents first. Gives what each batch did, and what is left. */
+export async function replayQuarantine(
+  connection: TargetConnection,
+  plan: Plan,
+  quarantine: Quarantine,
+  control: RunControl,
+): Promise<{ tables: (Replayed & { remaining: number })[]; before: Tally[]; after: Tally[] }> {
+  const open = await openForRuns(connection, plan);
+  const before = await quarantine.tally(connection);
+  const replays: Replayed[] = [];
+  for (const target of loadedTables(plan.vault)) {
+    const feeding = new Set(before.filter((tally) => tally.target === target.table).map(({ source }) => source));
+    for (const source of plan.vault.sources.filter(({ name }) => feeding.has(name))) {
+      control.reporter.progress(`Replaying the rows of ${source.label} for ${target.table}.`);
+      replays.push(await replay(open, control, quarantine, { target, source }));
+    }
+  }
+  const after = await quarantine.tally(connection);
+  const left = ({ target, source }: Replayed): number =>
+    totalRows(after.filter((tally) => tally.target === target && tally.source === source));
+  return { tables: replays.map((entry) => ({ ...entry, remaining: left(entry) })), before, after };
+}
+
+async function replay(
   open: OpenVault,
-  { table, selected }: Quarantine,
+  control: RunControl,
+  { table, selected, filter }: Quarantine,
   { target, source }: Batch,
-  filter: Filter,
 ): Promise<Replayed> {
-  const plan = await context.plan();
+  const { plan } = open;
   const { vault } = plan;
   const editions = await requireDeployedStaging(open.connection, plan, source);
   const execute = async (statement: Sql): Promise<number> =>
@@ -51,7 +76,7 @@ export async function replay(
 
   const tables = JSON.stringify([...inferredParents(target, source), target.table]);
   const staged = stagedFromQuarantine(vault, source, String(picked), { editions, target });
-  const { tasks, runId } = await runOver(context, open, staged, { source: source.name, tables });
+  const { tasks, runId } = await runOver(open, control, staged, { source: source.name, tables });
   await execute(sql`
     DELETE FROM ${table} WHERE RUN_ID <> ${text(runId)}
       AND TARGET || ROW_HASH IN (SELECT TARGET || ROW_HASH FROM ${table} WHERE RUN_ID = ${text(runId)})

@@ -28,14 +28,22 @@ export interface Tally {
   readonly rows: number;
 }
 
-/** The part of `DV_QUARANTINE` that a command's flags select. */
+export function totalRows(tallies: readonly Tally[]): number {
+  return tallies.reduce((sum, { rows }) => sum + rows, 0);
+}
+
+/** The part of `DV_QUARANTINE` that a filter selects. */
 export class Quarantine {
   readonly table: Sql;
   readonly selected: Sql;
   /** What to say if it has no row. */
   readonly whenEmpty: string;
 
-  constructor(vault: Vault, { source, target, reason }: Filter) {
+  constructor(
+    vault: Vault,
+    readonly filter: Filter,
+  ) {
+    const { source, target, reason } = filter;
     const targets = loadedTables(vault).map(({ table }) => table);
     this.table = objectId(inUtilities(vault.settings, QUARANTINE));
     this.selected = and([

@@ -6,7 +6,8 @@ import { type Connection, records } from "../../syntax/connection";
 import { parseName } from "../../syntax/parse";
 import { quoteName } from "../../syntax/quoting";
 import { OperationError } from "../errors";
-import { notDeployed } from "../vault-session";
+import { listNames } from "../format";
+import { notDeployed } from "../session";
 
 export interface DeployedTask {
   readonly name: string;
@@ -35,6 +36,13 @@ export interface DeployedGraph {
   readonly groups: readonly string[];
   /** False while a deployment is under way, and after one that did not finish. */
   readonly isWhole: boolean;
+}
+
+export const UNFINISHED_DEPLOYMENT =
+  "A deployment is under way or did not finish, and half a graph must not run. Wait for it, or run dv up again.";
+
+export function describeIdle(tasks: readonly string[]): string {
+  return `Suspended, dropped or cut off from the graph, and so not run: ${listNames(tasks)}. dv up restores them.`;
 }
 
 export async function readDeployedGraph(connection: Connection, plan: Plan): Promise<DeployedGraph> {

@@ -11,9 +11,8 @@ import { objectId } from "../../compiler/sql";
 import type { ObjectName, Source } from "../../compiler/vault";
 import { type Connection, records } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
-import type { Context } from "../../cli/context";
-import { OperationError, Interruption } from "../errors";
-import { attend } from "./follow";
+import { Interruption, OperationError } from "../errors";
+import { followRun, type RunControl } from "./follow";
 import type { OpenVault } from "./open";
 import type { RunReport } from "./report";
 
@@ -43,22 +42,22 @@ export async function requireDeployedStaging(
 
 /** Runs one source's loaders over the rows of a staging query. */
 export async function runOver(
-  context: Context,
   open: OpenVault,
+  control: RunControl,
   stagingQuery: string,
   options: Partial<RunOptions>,
 ): Promise<RunReport> {
-  const input = String(objectId(scratchTable((await context.vault()).settings)));
+  const input = String(objectId(scratchTable(open.plan.vault.settings)));
   await open.connection.execute(`CREATE TRANSIENT TABLE ${input} AS\n${stagingQuery}`);
   const drop = (): Promise<unknown> => open.connection.execute(`DROP TABLE IF EXISTS ${input}`);
   let report: RunReport;
   try {
-    report = await attend(context, open, (runner) => runner.run({ ...options, input }));
+    report = await followRun(open, control, (runner) => runner.run({ ...options, input }));
   } catch (error) {
-    const runGoesOn = error instanceof Interruption && !(await context.isLocal());
-    if (runGoesOn) context.out.progress(`The run reads ${input}. Drop that table once it has ended.`);
+    const runGoesOn = error instanceof Interruption && !open.connection.isLocal;
+    if (runGoesOn) control.reporter.progress(`The run reads ${input}. Drop that table once it has ended.`);
     // What went wrong first is what the user needs to hear.
-    else await drop().catch(() => context.out.warn(`${input} is left over, and can be dropped.`));
+    else await drop().catch(() => control.reporter.warn(`${input} is left over, and can be dropped.`));
     throw error;
   }
   await drop();

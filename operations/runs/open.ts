@@ -1,23 +1,20 @@
 import type { Plan } from "../../compiler/plan";
-import type { Connection } from "../../syntax/connection";
-import type { Context } from "../../cli/context";
 import { OperationError } from "../errors";
-import { type DeployedGraph, readDeployedGraph } from "./deployed-graph";
-import { UNFINISHED_DEPLOYMENT } from "../../cli/run-summary";
+import type { TargetConnection } from "../session";
+import { type DeployedGraph, readDeployedGraph, UNFINISHED_DEPLOYMENT } from "./deployed-graph";
 
 export interface OpenVault {
-  readonly connection: Connection;
+  readonly connection: TargetConnection;
+  readonly plan: Plan;
   readonly graph: DeployedGraph;
 }
 
-/** Connects to a vault that can be run, or says why it cannot. */
-export async function openForRuns(context: Context): Promise<OpenVault> {
-  const plan = await context.plan();
+/** Reads the graph of a vault that can be run, or says why it cannot. */
+export async function openForRuns(connection: TargetConnection, plan: Plan): Promise<OpenVault> {
   refuseIfNothingLoads(plan);
-  const connection = await context.connect();
   const graph = await readDeployedGraph(connection, plan);
   if (!graph.isWhole) throw new OperationError(UNFINISHED_DEPLOYMENT);
-  return { connection, graph };
+  return { connection, plan, graph };
 }
 
 export function refuseIfNothingLoads({ vault, graphs }: Plan): void {

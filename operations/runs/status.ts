@@ -45,7 +45,12 @@ export interface VaultStatus {
   readonly quarantined: number;
 }
 
-export async function readStatus(connection: Connection, plan: Plan, mostRuns: number): Promise<VaultStatus> {
+/** The last runs, five unless `runs` says otherwise, and whatever needs attention. */
+export async function readStatus(
+  connection: Connection,
+  plan: Plan,
+  options: { readonly runs?: number } = {},
+): Promise<VaultStatus> {
   const { settings } = plan.vault;
   const graph = await readDeployedGraph(connection, plan);
   const { root } = graph;
@@ -61,7 +66,7 @@ export async function readStatus(connection: Connection, plan: Plan, mostRuns: n
       state: !root.suspended ? "started" : gaveUp ? "stopped" : "suspended",
       schedule: root.schedule,
     },
-    runs: summarize(await log.recentRuns(mostRuns), running, taskRuns),
+    runs: summarize(await log.recentRuns(options.runs ?? 5), running, taskRuns),
     failures: await readFailures(log, graph, taskRuns),
     warnings: await readWarnings(log, graph),
     idle: graph.idle,

@@ -3,10 +3,10 @@ import { tableLabel } from "../../compiler/model/identifiers";
 import { compareLayout, foreignSources } from "../../compiler/model/layouts";
 import { type Harvest, isSameTable, readHarvests } from "../../components/harvest-file";
 import type { Connection } from "../../syntax/connection";
-import type { Context } from "../../cli/context";
 import { OperationError } from "../errors";
 import { count } from "../format";
 import { keepToPrimaryRole } from "../snowflake/primary-role";
+import { StackContext } from "../stack/context";
 import { describeTable } from "./describe";
 
 export interface CheckOptions {
@@ -29,7 +29,10 @@ function harvestsNamed(harvests: readonly Harvest[], id: string): readonly Harve
 }
 
 /** The model's own problems, and those against its source tables. Without an option, this does not connect. */
-export async function checkWithSources(context: Context, { live, harvest }: CheckOptions): Promise<readonly Problem[]> {
+export async function checkWithSources(
+  context: StackContext,
+  { live, harvest }: CheckOptions,
+): Promise<readonly Problem[]> {
   const { vault, problems: own, locate } = await context.checked();
   const sources = foreignSources(vault?.sources ?? []);
   if (!vault || (sources.length === 0 && harvest === undefined)) return own;
@@ -42,7 +45,7 @@ export async function checkWithSources(context: Context, { live, harvest }: Chec
     const layout = saved.findLast(({ table }) => isSameTable(table, source.table));
     if (layout) compareLayout(source, layout.columns, ` in the harvest ${layout.id}`, problems);
     else if (live || harvest !== undefined) {
-      context.out.activity(`Reading ${tableLabel(source.table)}`);
+      context.reporter.activity(`Reading ${tableLabel(source.table)}`);
       connection ??= await keepToPrimaryRole(await context.connect());
       compareLayout(source, await describeTable(connection, source.table), "", problems);
     }
@@ -52,10 +55,10 @@ export async function checkWithSources(context: Context, { live, harvest }: Chec
 }
 
 /** What a deployment runs first. It stops on errors, and under `--strict` on warnings. */
-export async function requireSoundModel(context: Context, options: CheckOptions): Promise<void> {
+export async function requireSoundModel(context: StackContext, options: CheckOptions): Promise<void> {
   const problems = await checkWithSources(context, { ...options, live: true });
   if (problems.some(isError)) throw new ModelError(problems);
-  for (const problem of problems) context.out.progress(formatProblem(problem));
+  for (const problem of problems) context.reporter.progress(formatProblem(problem));
   if (options.strict && problems.length > 0) {
     throw new OperationError(
       `The model has ${count(problems.length, "warning")}, which --strict does not allow. Nothing was changed.`,

@@ -1,49 +1,51 @@
 // The model of a vault that a program deploys: it has no file, so it is read from the vault's manifest.
 import { existsSync } from "node:fs";
+import { compile } from "../../compiler/compile";
 import { MANIFEST } from "../../compiler/deployment/manifest";
 import { readStoredVault, type StoredVault } from "../../compiler/deployment/stored-model";
-import { compile } from "../../compiler/compile";
 import type { Plan } from "../../compiler/plan";
 import type { Vault } from "../../compiler/vault";
 import { type Connection, records } from "../../syntax/connection";
-import type { Context } from "../../cli/context";
 import { OperationError } from "../errors";
 import { isOutline } from "../vault-parts";
+import { StackContext } from "./context";
 
 /** The deployed vault, if the stack has no model file, one that only says where the vault is, or `--vault` was given. */
-export async function vaultInPlaceOfFile(context: Context): Promise<Vault | undefined> {
-  const { flags } = context;
+export async function vaultInPlaceOfFile(context: StackContext): Promise<Vault | undefined> {
+  const { request } = context;
   const { modelFile, project } = await context.stack();
-  const hasNoFile = flags.model === undefined && project !== undefined && !existsSync(modelFile);
-  if (flags.vault !== undefined || hasNoFile) return (await findVault(context)).vault();
+  const hasNoFile = request.model === undefined && project !== undefined && !existsSync(modelFile);
+  if (request.vault !== undefined || hasNoFile) return (await findVault(context)).vault();
 
   const { vault: written } = await context.checked();
-  if (!written || !isOutline(written) || !(await hasAccount(context))) return undefined;
-  const stored = await context.borrowSession((connection) => readStoredVault(connection, written.settings));
+  if (!written || !isOutline(written) || !(await context.hasAccount())) return undefined;
+  const stored = await readStoredVault(await context.connection(), written.settings);
   return stored?.isWhole ? stored.vault() : undefined;
 }
 
-/** For commands that judge stored rows. Those were loaded under the deployed model, whatever the file says by now. */
-export async function deployedPlan(context: Context): Promise<Plan> {
+/** For work on stored rows. Those were loaded under the deployed model, whatever the file says by now. */
+export async function deployedPlan(context: StackContext): Promise<Plan> {
   const { plan, differs, unknownTables } = await compare(context);
   withTables(plan);
   if (unknownTables.length > 0) {
-    context.out.warn(`The model lacks these deployed tables, so they are left out: ${unknownTables.join(", ")}.`);
+    context.reporter.warn(`The model lacks these deployed tables, so they are left out: ${unknownTables.join(", ")}.`);
   } else if (differs)
-    context.out.warn("The model file differs from what is deployed. This is about the deployed vault.");
+    context.reporter.warn("The model file differs from what is deployed. This is about the deployed vault.");
   return plan;
 }
 
-export async function differsFromDeployed(context: Context): Promise<boolean> {
+export async function differsFromDeployed(context: StackContext): Promise<boolean> {
   return (await compare(context)).differs;
 }
 
 /** The plan is the deployed one where a model is stored. Else the manifest at least lists the tables. */
-async function compare(context: Context): Promise<{ plan: Plan; differs: boolean; unknownTables: readonly string[] }> {
+async function compare(
+  context: StackContext,
+): Promise<{ plan: Plan; differs: boolean; unknownTables: readonly string[] }> {
   const written = await context.plan();
   const { settings, definition } = written.vault;
-  const isRead = (await context.deployedVault()) === undefined && (await hasAccount(context));
-  const stored = isRead ? await context.borrowSession((session) => readStoredVault(session, settings)) : undefined;
+  const isRead = (await context.deployedVault()) === undefined && (await context.hasAccount());
+  const stored = isRead ? await readStoredVault(await context.connection(), settings) : undefined;
   if (stored?.isWhole) {
     const vault = stored.vault();
     const plan = vault.definition === definition ? written : compile(vault);
@@ -71,10 +73,10 @@ function layoutOf({ tables }: Plan): string {
   );
 }
 
-async function findVault(context: Context): Promise<StoredVault> {
+async function findVault(context: StackContext): Promise<StoredVault> {
   const { name: stack, project, modelFile } = await context.stack();
-  const chosen = context.flags.vault;
-  const all = (await hasAccount(context)) ? await context.borrowSession(storedVaults) : [];
+  const chosen = context.request.vault;
+  const all = (await context.hasAccount()) ? await storedVaults(await context.connection()) : [];
   const [found, ...others] = all.filter((each) =>
     chosen === undefined ? each.owner?.startsWith(`urn:pulumi:${stack}::${project?.name}::`) : isNamed(each, chosen),
   );
@@ -104,10 +106,4 @@ async function storedVaults(connection: Connection): Promise<StoredVault[]> {
     if (stored) found.push(stored);
   }
   return found;
-}
-
-/** Looking for a vault must not create a local account. */
-async function hasAccount(context: Context): Promise<boolean> {
-  const { target } = await context.stack();
-  return target.kind !== "local" || existsSync(target.directory);
 }

@@ -11,7 +11,7 @@ import { configuredStacks, readProject, readStackFile, stackFilePath } from "./p
 import type { Project, SignIn, Stack } from "./stack";
 import { readTenants, type Tenant } from "./tenants";
 
-/** The options that every command takes. */
+/** Which stack, and which model. Paths are taken from the current directory. */
 export interface StackOptions {
   readonly model?: string;
   /** @default "local" */

@@ -1,3 +1,5 @@
+import type { ModelFileOptions } from "../../components/model-file";
+
 /** A model, the values that complete it, and the place that it is deployed to. Every command starts from one. */
 export interface Stack {
   readonly name: string;
@@ -18,6 +20,10 @@ export interface Stack {
   readonly tenantsFile: string;
   /** For a stack such as `prod.acme`: the tenant's name, and the stack whose config it shares. */
   readonly tenant?: { readonly name: string; readonly base: string };
+}
+
+export function modelOptions({ variables, settings, configFile }: Stack): ModelFileOptions {
+  return { variables, settings, settingsFile: configFile };
 }
 
 export interface Project {

@@ -1,4 +1,4 @@
-import { withDefaults } from "../../../cli/file-flags";
+import { withDefaults } from "../../../operations/files/table";
 import { compile } from "../../../compiler/compile";
 import { deploymentStatements } from "../../../compiler/deployment";
 import { requireVault } from "../../../compiler/model";

@@ -1,15 +1,16 @@
-// A session whose current schema is the vault's.
 import type { Settings } from "../compiler/settings";
 import type { Connection } from "../syntax/connection";
 import { quoteName } from "../syntax/quoting";
-import type { Context } from "../cli/context";
-import { OperationError, isMissing } from "./errors";
+import { isMissing, OperationError } from "./errors";
 
-export async function connectToVault(context: Context): Promise<Connection> {
-  const { settings } = await context.vault();
-  const connection = await context.connect();
+/** A session that knows its target. One that does not say is taken to be on Snowflake. */
+export interface TargetConnection extends Connection {
+  readonly isLocal?: boolean;
+}
+
+/** Makes the vault's schema the current one. */
+export async function useVault(connection: Connection, settings: Settings): Promise<void> {
   if (!(await useVaultSchema(connection, settings))) throw notDeployed(settings);
-  return connection;
 }
 
 export function notDeployed({ database }: Settings): OperationError {

@@ -1,0 +1,36 @@
+import type { Plan } from "../../compiler/plan";
+import type { Connection } from "../../syntax/connection";
+import { OperationError } from "../errors";
+import { lookUp } from "../lookup";
+import { QUIET, type Reporter } from "../reporter";
+import { useVault } from "../session";
+import type { Finding } from "./check";
+import { audit, auditedTables } from "./index";
+
+export interface AuditOptions {
+  /** Checks only the tables of these names. */
+  readonly tables?: readonly string[];
+  readonly reporter?: Reporter;
+}
+
+export interface AuditReport {
+  /** How many were checked. */
+  readonly tables: number;
+  readonly findings: readonly Finding[];
+}
+
+/** Checks the stored rows against the plan that they were loaded under, and writes nothing. */
+export async function auditVault(
+  connection: Connection,
+  plan: Plan,
+  { tables: names, reporter = QUIET }: AuditOptions = {},
+): Promise<AuditReport> {
+  const all = auditedTables(plan.vault);
+  if (all.length === 0) throw new OperationError("The model has no table, so there is nothing to audit.");
+  const tables = [...new Set(names?.map((name) => lookUp("table", name, all, ({ table }) => [table])) ?? all)];
+  await useVault(connection, plan.vault.settings);
+  const findings = await audit(connection, plan, tables, (table) =>
+    reporter.activity(`[${tables.indexOf(table) + 1}/${tables.length}] ${table.table}`),
+  );
+  return { tables: tables.length, findings };
+}

@@ -1,0 +1,15 @@
+// What a program can do to a deployed vault. DuckDB and Snowflake's driver are loaded when first needed.
+export { SqlError } from "../syntax/connection";
+export type { Finding as AuditFinding } from "./audit/check";
+export { type AuditOptions, type AuditReport, auditVault } from "./audit/vault";
+export { OperationError } from "./errors";
+export { type HistoryOptions, type HistoryVersion, readHistory } from "./history";
+export { type Landed, type LandOptions, landSource } from "./land";
+export type { Reporter } from "./reporter";
+export { type RunOptions, type RunResult, runVault } from "./runs";
+export type { TaskReport } from "./runs/report";
+export { readStatus, type VaultStatus } from "./runs/status";
+export { type ScenarioOptions, type ScenarioReport, testScenarios } from "./scenarios";
+export type { CaseResult } from "./scenarios/run-case";
+export type { TargetConnection } from "./session";
+export { type OpenStack, openStack, type OpenStackOptions } from "./stack/open";
