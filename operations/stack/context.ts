@@ -95,7 +95,6 @@ export class StackContext {
   }
 
   async close(): Promise<void> {
-    this.sharedSession = undefined;
     for (const resource of this.opened.splice(0).reverse()) await resource.close();
   }
 
