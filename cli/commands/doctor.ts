@@ -1,5 +1,5 @@
 import { diagnose } from "../../operations/doctor";
-import { type Check, failed, ok } from "../../operations/doctor/check";
+import type { Check } from "../../operations/doctor/check";
 import { count, indent } from "../../operations/format";
 import type { Context } from "../context";
 import { EXIT } from "../exit-status";

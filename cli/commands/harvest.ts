@@ -12,11 +12,7 @@ export async function run(context: Context, _args: string[], options: { id?: str
   const harvests = readHarvests(modelFile);
   if (options.list && options.id !== undefined) throw new UsageError("Pass --id or --list, not both.");
   if (options.list) return list(context, harvests);
-  const {harvest,    file,
-    previous,
-    changes,
-    isRepeat,
-  } = await takeHarvest(context, options.id);
+  const { harvest, file, previous, changes, isRepeat } = await takeHarvest(context, options.id);
   const { id, layouts } = harvest;
 
   const saved = `Saved the harvest ${id} of ${count(tablesIn(layouts), "table")} in ${relative(process.cwd(), file)}.`;

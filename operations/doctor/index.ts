@@ -2,7 +2,7 @@ import type { Vault } from "../../compiler/vault";
 import { describeFailure } from "../errors";
 import { readIdentity } from "../snowflake/identity";
 import { keepToPrimaryRole } from "../snowflake/primary-role";
-import { StackContext } from "../stack/context";
+import type { StackContext } from "../stack/context";
 import { AccountChecks } from "./account";
 import { type Check, failed, ok } from "./check";
 import { Privileges } from "./privileges";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { withScratch, Workspace } from "../files";
 import type { FileOptions } from "../files/table";
-import { StackContext } from "../stack/context";
+import type { StackContext } from "../stack/context";
 import { FileTables } from "./from-files";
 import { readSchema } from "./from-schema";
 import { findStructure, type KeyedTable } from "./keys";

@@ -1,3 +1,4 @@
+import type { LostStream } from "../../compiler/objects/stream/lost";
 import type { Plan } from "../../compiler/plan";
 import type { Source, Vault } from "../../compiler/vault";
 import { OperationError, UsageError } from "../errors";
@@ -8,7 +9,7 @@ import { followRun, type RunControl } from "./follow";
 import { requireDeployedStaging } from "./input";
 import { openForRuns } from "./open";
 import type { RunReport } from "./report";
-import { type LostStream, readLostStreams } from "./streams";
+import { readLostStreams } from "./streams";
 
 export interface RunRequest {
   /** Loads only this group's sources. */

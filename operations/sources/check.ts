@@ -6,7 +6,7 @@ import type { Connection } from "../../syntax/connection";
 import { OperationError } from "../errors";
 import { count } from "../format";
 import { keepToPrimaryRole } from "../snowflake/primary-role";
-import { StackContext } from "../stack/context";
+import type { StackContext } from "../stack/context";
 import { describeTable } from "./describe";
 
 export interface CheckOptions {

@@ -11,7 +11,7 @@ import {
   readHarvests,
 } from "../../components/harvest-file";
 import { OperationError, UsageError } from "../errors";
-import { StackContext } from "../stack/context";
+import type { StackContext } from "../stack/context";
 import { writeWhole } from "../write-whole";
 import { type LayoutChange, layoutChanges } from "./changes";
 import { LATEST } from "./check";

@@ -8,7 +8,7 @@ import type { Vault } from "../../compiler/vault";
 import { type Connection, records } from "../../syntax/connection";
 import { OperationError } from "../errors";
 import { isOutline } from "../vault-parts";
-import { StackContext } from "./context";
+import type { StackContext } from "./context";
 
 /** The deployed vault, if the stack has no model file, one that only says where the vault is, or `--vault` was given. */
 export async function vaultInPlaceOfFile(context: StackContext): Promise<Vault | undefined> {

@@ -8,7 +8,7 @@ const byName = (a, b) => a.name.localeCompare(b.name, "en");
 function readExports(root) {
   const { config } = ts.readConfigFile(join(root, "tsconfig.json"), ts.sys.readFile);
   const { options } = ts.parseJsonConfigFileContent(config, ts.sys, root);
-  const entry = join(root, "components/index.ts");
+  const entry = join(root, "index.ts");
   const program = ts.createProgram([entry], { ...options, incremental: false, noEmit: true });
   const checker = program.getTypeChecker();
 
