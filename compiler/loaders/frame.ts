@@ -39,7 +39,7 @@ export interface LoaderParts {
   readonly variables?: Readonly<Record<string, DataType>>;
   readonly fromRun?: RunVariables;
   /** A step that may set `is_idle`. The loader then stops before it makes any table. */
-  readonly lookForRows?: Sql;
+  readonly checkForRows?: Sql;
   readonly scratch?: readonly ScratchTable[];
   /** Runs in the transaction. To fail with a reason, it sets `reason` and `problem`, and raises `refused`. */
   readonly work: Sql;
@@ -65,15 +65,15 @@ export function stamp({ task, target, source }: LoadStep): Sql {
 }
 
 export function loaderBlock(parts: LoaderParts): string {
-  const { settings, step, scratch = [], lookForRows } = parts;
+  const { settings, step, scratch = [], checkForRows } = parts;
   const fromRun = { ...runVariables(step), ...parts.fromRun };
   const runTypes = Object.fromEntries(Object.entries(fromRun).map(([name, [type]]) => [name, type]));
   const log = (status: Sql): Sql => logEntry(settings, step, status);
   const work = paragraphs([
     readRun(settings, step, fromRun),
-    lookForRows,
+    checkForRows,
     sql`
-      IF (NOT is_wanted${lookForRows && sql` OR is_idle`}) THEN
+      IF (NOT is_wanted${checkForRows && sql` OR is_idle`}) THEN
         ${log(sql`IFF(:is_wanted, 'succeeded', 'skipped')`)}
         RETURN 'Nothing to read';
       END IF;`,
@@ -101,7 +101,7 @@ export function loaderBlock(parts: LoaderParts): string {
       started_at TIMESTAMP_NTZ DEFAULT SYSDATE();
       reason VARCHAR;
       problem VARCHAR;
-      ${lookForRows && sql`is_idle BOOLEAN DEFAULT FALSE;`}
+      ${checkForRows && sql`is_idle BOOLEAN DEFAULT FALSE;`}
       is_committed BOOLEAN DEFAULT FALSE;
       refused EXCEPTION (-20001, 'The load was refused');
     BEGIN

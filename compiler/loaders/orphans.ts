@@ -32,13 +32,13 @@ export function screenOrphans(
   ]);
   const isOrphan = ({ parent, key }: ParentKey): Sql =>
     sql`${key} IN (SELECT HASH_KEY FROM ${table} WHERE PARENT = ${text(parent.table)})`;
-  const orphans = (isPatient: boolean): Sql =>
+  const orphans = (withStaged: boolean): Sql =>
     unionAll(
       keys.map(
         (key) => sql`
           SELECT DISTINCT ${text(key.parent.table)} AS parent, ${key.key} AS hash_key
           FROM ${load.batch} b
-          WHERE ${and([among, isMissing(load, key, isPatient)])}`,
+          WHERE ${and([among, isMissing(load, key, withStaged)])}`,
       ),
     );
   const step = sql`
@@ -58,33 +58,33 @@ export interface OrphanCheck {
   /** A query for the rows just written whose parent is not stored, with `applied`. */
   readonly rows: Sql;
   /** The step to follow their count. */
-  readonly secondLook: Sql;
+  readonly recount: Sql;
 }
 
 /** `keys` are columns of the target `t`. */
 export function orphanCheck(load: Load, keys: readonly ParentKey[]): OrphanCheck {
-  const rows = (isPatient: boolean): Sql =>
+  const rows = (withStaged: boolean): Sql =>
     unionAll(
       keys.map(
         (key) => sql`
           SELECT ${columnOf("t", appliedColumn(load.step.target))} AS applied
           FROM ${load.target} t
-          WHERE ${and([load.isOwnRow("t"), isMissing(load, key, isPatient)])}`,
+          WHERE ${and([load.isOwnRow("t"), isMissing(load, key, withStaged)])}`,
       ),
     );
-  const secondLook = sql`
+  const recount = sql`
     IF (orphans > 0) THEN
       -- A parent that landed after its own loader ran is not missing: the next run brings it.
       SELECT COUNT(*), COALESCE(:first_applied, MIN(applied)) INTO :orphans, :first_applied FROM (
         ${rows(true)}
       );
     END IF;`;
-  return { rows: rows(false), secondLook };
+  return { rows: rows(false), recount };
 }
 
-/** A patient look also takes the parents that a staging view shows. It reads whole views, so it comes second. */
-function isMissing(load: Load, { parent, key }: ParentKey, isPatient: boolean): Sql {
-  const places = [storedKeys(load, parent), ...(isPatient ? comingKeys(load, parent) : [])];
+/** `withStaged` also counts the parents that a staging view shows. That reads whole views, so it comes second. */
+function isMissing(load: Load, { parent, key }: ParentKey, withStaged: boolean): Sql {
+  const places = [storedKeys(load, parent), ...(withStaged ? comingKeys(load, parent) : [])];
   const absences = places.map((keys) => sql`NOT EXISTS (SELECT 1 FROM (${keys}) p WHERE p.hash_key = ${key})`);
   return and([load.hashing.isReal(key), ...absences]);
 }

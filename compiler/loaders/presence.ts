@@ -6,10 +6,10 @@ import { appliedText } from "./reconciliation";
 import { isLive, type SatelliteRows } from "./satellite-rows";
 import { keepsSightings, recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged } from "./timeline/decide";
-import { judgePresence } from "./timeline/presence-rules";
+import { applyPresenceRules } from "./timeline/presence-rules";
 import { reconcile } from "./timeline/reconcile";
 import { observedVersions, timelineColumns, versionIdentity } from "./timeline/rows";
-import { verdictsTable, type KeyFilter, type StagedVersion, type Timeline } from "./timeline/timeline";
+import { decisionsTable, type KeyFilter, type StagedVersion, type Timeline } from "./timeline/timeline";
 import { partialExtract } from "./warnings";
 
 export interface Presence extends Pick<Timeline, "stored" | "initialState"> {
@@ -18,7 +18,7 @@ export interface Presence extends Pick<Timeline, "stored" | "initialState"> {
   readonly version: Omit<StagedVersion, "usable">;
   /** The state of a key that has gone. */
   readonly gone: Sql;
-  /** The step that writes the verdicts. */
+  /** The step that writes the decisions. */
   readonly store: (timeline: Timeline) => Sql;
 }
 
@@ -31,7 +31,7 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
   const notesExtracts = isFull && keepsSightings(satellite);
   const timeline = withSightings(load, satellite, {
     columns,
-    verdicts: verdictsTable(load, columns),
+    decisions: decisionsTable(load, columns),
     observed: notesExtracts ? sql`${everything} WHERE ${withoutGhost(load)(sql`key_1`)}` : everything,
     stored,
     initialState,
@@ -67,7 +67,12 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
   return load.body([
     rows.screen,
     observe,
-    decide(load, timeline, columns.namesLinks ? present : undefined, judgePresence(timeline, gone, load.isRereading)),
+    decide(
+      load,
+      timeline,
+      columns.namesLinks ? present : undefined,
+      applyPresenceRules(timeline, gone, load.isRereading),
+    ),
     ifChanged([
       presence.store(timeline),
       limitDeletes(load, satellite, timeline, gone),
@@ -150,7 +155,7 @@ function limitDeletes(load: Load, satellite: Satellite, timeline: Timeline, gone
     FROM (
       SELECT l.applied, l.lost,
         COALESCE(NULLIF(${countWhere(sql`p.applied < l.applied`)}, 0), COUNT(p.applied) + l.lost) AS keys_before
-      FROM (SELECT applied, COUNT(*) AS lost FROM ${timeline.verdicts} WHERE verdict = 'NEW' AND state = ${gone} GROUP BY applied) l
+      FROM (SELECT applied, COUNT(*) AS lost FROM ${timeline.decisions} WHERE verdict = 'NEW' AND state = ${gone} GROUP BY applied) l
       LEFT JOIN (
         SELECT s.applied, MAX_BY(s.state, s.loaded) AS state,
           LEAD(s.applied) OVER (PARTITION BY s.key_1 ORDER BY s.applied) AS next_applied

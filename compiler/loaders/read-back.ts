@@ -29,7 +29,7 @@ export function readBack(load: Load, { unaccounted, identity, orphans }: ReadBac
     FROM (
       ${unionAll(faults)}
     );
-    ${orphans?.secondLook}`;
+    ${orphans?.recount}`;
 }
 
 function storedTwice(load: Load, identity: readonly Sql[]): Sql {

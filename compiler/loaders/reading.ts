@@ -8,7 +8,7 @@ import type { Load } from "./load";
 
 export const IS_REPLAY = sql`(${option("input")} IS NOT NULL)`;
 
-interface Reading extends Pick<LoaderParts, "fromRun" | "lookForRows" | "afterCommit" | "afterFailure"> {
+interface Reading extends Pick<LoaderParts, "fromRun" | "checkForRows" | "afterCommit" | "afterFailure"> {
   /** Fills the batch, and sets `staged`. */
   readonly read: Sql;
 }
@@ -19,9 +19,9 @@ export function readView(load: Load): Reading {
   return {
     fromRun: { input_name: [VARCHAR, sql`COALESCE(${option("input")}, ${text(String(view))})`] },
     // Snowflake knows a table's row count without a scan. A query, or a view of somebody else's, would run twice.
-    lookForRows:
+    checkForRows:
       origin.kind === "table" && origin.owned
-        ? lookForRows(sql`is_wanted AND NOT is_replay`, sql`COUNT(*) = 0 INTO :is_idle FROM ${objectId(origin.table)}`)
+        ? checkForRows(sql`is_wanted AND NOT is_replay`, sql`COUNT(*) = 0 INTO :is_idle FROM ${objectId(origin.table)}`)
         : undefined,
     read: sql`
       -- Read once. Every later step sees these very rows.
@@ -46,7 +46,7 @@ export function readStream(load: Load): Reading {
       input_name: [VARCHAR, sql`COALESCE(${option("input")}, ${text(String(stream))})`],
       is_new_stream: [BOOLEAN, sql`NOT ${IS_REPLAY} AND ARRAY_CONTAINS(${text(name.name)}::VARIANT, r.NEW_STREAMS)`],
     },
-    lookForRows: lookForRows(
+    checkForRows: checkForRows(
       sql`is_wanted AND NOT (is_replay OR is_new_stream)`,
       sql`NOT SYSTEM$STREAM_HAS_DATA(${text(String(stream))}) INTO :is_idle`,
     ),
@@ -95,7 +95,7 @@ function readEarlierRows(load: Load, when: Sql, query: Sql | undefined): Sql | u
     END IF;`;
 }
 
-function lookForRows(when: Sql, selection: Sql): Sql {
+function checkForRows(when: Sql, selection: Sql): Sql {
   return sql`
     IF (${when}) THEN
       SELECT ${selection};

@@ -112,7 +112,7 @@ function storedPayloads({ columns, stored, payload }: Timeline, filter: KeyFilte
 
 /** `observed` is what the batch says, where that is more than the timeline takes. */
 export function recordSightings(load: Load, table: Versioned, timeline: Timeline, observed = timeline.observed): Part {
-  const { columns, verdicts, sightings, payload } = timeline;
+  const { columns, decisions, sightings, payload } = timeline;
   if (!sightings) return false;
   const hashdiff = payload?.hasEvolved ? sql`COALESCE(p.hashdiff, o.state)` : sql`o.state`;
   const translation =
@@ -152,7 +152,7 @@ export function recordSightings(load: Load, table: Versioned, timeline: Timeline
     SELECT ${list([...row, sql`IFF(v.verdict IS NULL, :load_timestamp, NULL)`])}
     FROM observed o
     ${translation}
-    LEFT JOIN ${verdicts} v ON ${columns.sameVersion("v", "o")} AND v.verdict IN ('IGNORED', 'SUPERSEDED', 'CONFLICT')
+    LEFT JOIN ${decisions} v ON ${columns.sameVersion("v", "o")} AND v.verdict IN ('IGNORED', 'SUPERSEDED', 'CONFLICT')
     LEFT JOIN (
       SELECT * FROM (
         ${sightings.all()}

@@ -9,10 +9,10 @@ import { Payload } from "./payload";
 import { rehash } from "./rehash";
 import { isLive, satelliteRows } from "./satellite-rows";
 import { recordSightings, withSightings } from "./sightings";
-import { decide, ifChanged, isVerdictOn } from "./timeline/decide";
+import { decide, ifChanged, isDecisionOn } from "./timeline/decide";
 import { reconcile } from "./timeline/reconcile";
 import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
-import { verdictsTable, type StagedVersion } from "./timeline/timeline";
+import { decisionsTable, type StagedVersion } from "./timeline/timeline";
 
 export function versionsLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite, { relevant: isLive(load) });
@@ -37,7 +37,7 @@ export function versionSteps(load: Load, table: Versioned, { key, usable, orphan
   const timeline = withSightings(load, table, {
     columns,
     payload,
-    verdicts: verdictsTable(load, columns),
+    decisions: decisionsTable(load, columns),
     observed: observedVersions(load, table, staged, payload.stagedTraits),
     stored: rehashed
       ? (filter) => unionAll([rehashed.before(filter), rehashed.written(filter)])
@@ -50,7 +50,7 @@ export function versionSteps(load: Load, table: Versioned, { key, usable, orphan
     versionRow(load, table, payload.assignments),
     sql`
       FROM ${load.batch} b
-      JOIN ${timeline.verdicts} v ON ${isVerdictOn(load, timeline, staged)}
+      JOIN ${timeline.decisions} v ON ${isDecisionOn(load, timeline, staged)}
       WHERE v.verdict = 'NEW'
       ${once}`,
   );
@@ -63,7 +63,7 @@ export function versionSteps(load: Load, table: Versioned, { key, usable, orphan
         hashedAttributes(table).map(({ name }) => [name, columnOf("t", name)]),
       ),
       sql`
-        FROM ${timeline.verdicts} v
+        FROM ${timeline.decisions} v
         ${rehashed && sql`JOIN ${rehashed.table} r ON ${columns.sameKey("r", "v")} AND r.state = v.state`}
         JOIN ${load.target} t ON ${columns.sameKey("v", storedKey)}
           AND ${columnOf("t", table.hashdiff)} = ${rehashed ? sql`r.hashdiff` : sql`v.state`}

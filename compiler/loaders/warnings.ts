@@ -17,7 +17,7 @@ export function futureApplied(load: Load): Part {
     WHERE ${isFuture}`;
 }
 
-export function superseded({ source }: Load, { verdicts }: Timeline): Sql {
+export function superseded({ source }: Load, { decisions }: Timeline): Sql {
   const remedy = source.orderBy
     ? "give it a greater orderBy"
     : source.extractedAt
@@ -27,12 +27,12 @@ export function superseded({ source }: Load, { verdicts }: Timeline): Sql {
   return sql`
     SELECT 'SUPERSEDED: ' || NULLIF(COUNT(*), 0) || ${text(finding)}
       || ${appliedText(sql`MIN(applied)`)} || ${text(`. If the value has changed back, ${remedy}.`)}
-    FROM ${verdicts}
+    FROM ${decisions}
     WHERE verdict = 'SUPERSEDED'`;
 }
 
 /** `gone` is the state of a deleted key. */
-export function partialExtract({ source }: Load, { observed, verdicts }: Timeline, gone: Sql): Sql {
+export function partialExtract({ source }: Load, { observed, decisions }: Timeline, gone: Sql): Sql {
   const advice = source.extractedAt
     ? "Check that extractedAt is the same in all the rows of a delivery."
     : "If they are one delivery whose rows have their own times, set extractedAt.";
@@ -43,7 +43,7 @@ export function partialExtract({ source }: Load, { observed, verdicts }: Timelin
     FROM (
       SELECT COUNT(DISTINCT o.applied) AS extracts, COUNT(DISTINCT o.key_1) AS brought, COUNT(DISTINCT v.key_1) AS lost
       FROM (${observed}) o
-      LEFT JOIN (SELECT DISTINCT key_1 FROM ${verdicts} WHERE verdict = 'NEW' AND state = ${gone}) v ON v.key_1 = o.key_1
+      LEFT JOIN (SELECT DISTINCT key_1 FROM ${decisions} WHERE verdict = 'NEW' AND state = ${gone}) v ON v.key_1 = o.key_1
       WHERE o.state <> ${gone}
     )`;
 }

@@ -88,11 +88,11 @@ export function compareLayout(
       continue;
     }
     const real = readableType(described);
-    const verdict = real ? fit(real, type) : "other";
-    if (verdict === "fits") continue;
+    const match = real ? fit(real, type) : "other";
+    if (match === "fits") continue;
     const both = `${name} is ${described} in ${where}, and is declared as ${formatDataType(type)}`;
     const declare = real ? `Declare it as ${formatDataType(real).toLowerCase()}` : "Leave it out";
-    if (verdict === "narrow") problems.add("narrow-column", at, `${both}, which is narrower.`, `${declare}.${orAgain}`);
+    if (match === "narrow") problems.add("narrow-column", at, `${both}, which is narrower.`, `${declare}.${orAgain}`);
     else
       problems.add(
         "column-type",

@@ -26,7 +26,7 @@ export interface Scope {
 }
 
 /** A table's feeds by source, in chain order. They grow as links and satellites infer their parents. */
-export type Feeds<Key, Whole extends Feed<Key>> = Map<Source, Whole & { readonly keys: Key[] }>;
+export type Feeds<Key, Each extends Feed<Key>> = Map<Source, Each & { readonly keys: Key[] }>;
 
 export interface HubEntry extends Draft<"hubs"> {
   readonly hub: Hub;

@@ -53,7 +53,7 @@ class SnapshotLoader {
         has_begun: [BOOLEAN, sql`${newest} >= ${date(target.from)}`],
       },
       variables: { ...BUILD_VARIABLES, late_from: DATE, is_late: BOOLEAN, duplicates: INTEGER },
-      lookForRows: builds.compareWithLast(),
+      checkForRows: builds.compareWithLast(),
       scratch: [{ name: this.scratch, columns: [...subject, { name: SINCE, type: DATE }] }],
       work: sql`
         ${builds.startAgainIfNeeded()}

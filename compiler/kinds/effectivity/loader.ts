@@ -67,9 +67,9 @@ function storedPartners(load: Load, satellite: Satellite): Timeline["stored"] {
     GROUP BY e.key_1, e.applied, e.loaded`;
 }
 
-function storePeriods(load: Load, satellite: Satellite, { columns, verdicts, stored }: Timeline): Sql {
+function storePeriods(load: Load, satellite: Satellite, { columns, decisions, stored }: Timeline): Sql {
   const gone = load.hashing.unknown;
-  const hasChanged = keysIn(verdicts, sql`verdict = 'NEW'`);
+  const hasChanged = keysIn(decisions, sql`verdict = 'NEW'`);
   const byKey = sql`PARTITION BY key_1 ORDER BY applied`;
   const sequence = satellite.source.orderBy && sql`sequence_no`;
   const dates = [
@@ -93,7 +93,7 @@ function storePeriods(load: Load, satellite: Satellite, { columns, verdicts, sto
               ${stored(hasChanged)}
             )
             UNION ALL
-            SELECT ${columns.all()}, :load_timestamp FROM ${verdicts} WHERE verdict = 'NEW'
+            SELECT ${columns.all()}, :load_timestamp FROM ${decisions} WHERE verdict = 'NEW'
           )
           QUALIFY ROW_NUMBER() OVER (PARTITION BY key_1, applied ORDER BY loaded DESC) = 1
         ),

@@ -38,14 +38,14 @@ export function linkLoader(load: Load, link: Link): string {
   }));
   const columns = [...link.roles.map((role) => role.hashKey), ...link.childKeys];
   const storedParents = link.roles.map((role) => ({ parent: role.hub, key: columnOf("t", role.hashKey) }));
-  const { rows, secondLook } = orphanCheck(load, storedParents);
+  const { rows, recount } = orphanCheck(load, storedParents);
   const countOrphans = sql`
     IF (inserted > 0) THEN
       -- Reconcile: each new row has its hubs.
       SELECT COUNT(*) INTO :orphans FROM (
         ${rows}
       );
-      ${secondLook}
+      ${recount}
     END IF;`;
   return load.body([step, orphanStep, ...mergeKeys(load, link, columns, occurrences, usable), countOrphans]);
 }

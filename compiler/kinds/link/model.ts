@@ -58,8 +58,8 @@ function resolveRoles({ label, path, given }: Draft<"links">, scope: Scope): Pic
   const written = isList(hubs)
     ? hubs.map((hub, index) => ({ role: hub, hub, at: [...at, index] }))
     : Object.entries(hubs).map(([role, hub]) => ({ role, hub, at: [...at, role] }));
-  const isWhole = !problems.isUnreadable(at);
-  if (given.hubs && isWhole && written.length < 2) {
+  const isReadable = !problems.isUnreadable(at);
+  if (given.hubs && isReadable && written.length < 2) {
     const cause = `Link "${label}" has ${written.length === 0 ? "no hub" : "only one hub"}, and a link relates at least two hubs.`;
     problems.add("link-hubs", at, cause, "Add a hub, or describe the one hub with a satellite.");
   }
@@ -84,7 +84,7 @@ function resolveRoles({ label, path, given }: Draft<"links">, scope: Scope): Pic
   }
 
   const sound =
-    isWhole &&
+    isReadable &&
     written.length >= 2 &&
     roles.things.length === written.length &&
     !problems.isUnreadable([...path, "childKeys"]);

@@ -9,7 +9,7 @@ import { isLive, satelliteRows } from "../../loaders/satellite-rows";
 import { recordSightings, withSightings } from "../../loaders/sightings";
 import { decide, ifChanged } from "../../loaders/timeline/decide";
 import { reconcile } from "../../loaders/timeline/reconcile";
-import { keysIn, verdictsTable, type Timeline } from "../../loaders/timeline/timeline";
+import { keysIn, decisionsTable, type Timeline } from "../../loaders/timeline/timeline";
 import {
   observedVersions,
   storedVersions,
@@ -38,7 +38,7 @@ export function setsLoader(load: Load, satellite: Satellite): string {
   const storedRows = rehashed?.written ?? storedVersions(load, satellite, columnOf("t", satellite.hashdiff));
   const timeline: Timeline = withSightings(load, satellite, {
     columns,
-    verdicts: verdictsTable(load, columns),
+    decisions: decisionsTable(load, columns),
     observed: sql`SELECT * FROM ${sets}`,
     stored: (filter) =>
       unionAll([
@@ -52,7 +52,7 @@ export function setsLoader(load: Load, satellite: Satellite): string {
     sql`
       FROM ${load.batch} b
       JOIN ${members} m ON ${rows.parentKey} = m.key_1 AND ${load.applied} = m.applied AND ${payload.staged} = m.state
-      JOIN ${timeline.verdicts} v ON ${columns.sameInstant("m", "v")}
+      JOIN ${timeline.decisions} v ON ${columns.sameInstant("m", "v")}
       WHERE v.verdict = 'NEW'
       QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.instant("m")}, m.state ORDER BY m.applied) = 1`,
   );

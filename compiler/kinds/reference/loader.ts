@@ -5,9 +5,9 @@ import { Payload } from "../../loaders/payload";
 import { readBack } from "../../loaders/read-back";
 import { isLive } from "../../loaders/satellite-rows";
 import { countedSightings, recordSightings, withSightings } from "../../loaders/sightings";
-import { decide, ifChanged, isVerdictOn } from "../../loaders/timeline/decide";
+import { decide, ifChanged, isDecisionOn } from "../../loaders/timeline/decide";
 import { observedVersions, timelineColumns, versionRow } from "../../loaders/timeline/rows";
-import { keysIn, verdictsTable } from "../../loaders/timeline/timeline";
+import { keysIn, decisionsTable } from "../../loaders/timeline/timeline";
 import { stagedKeys, versionSteps } from "../../loaders/versions";
 import { columnOf, id, list, or, sql, type Part, type Sql } from "../../sql";
 import type { Reference } from "../../vault";
@@ -31,7 +31,7 @@ export function lookupLoader(load: Load, reference: Reference): string {
   const staged = { key, state: payload.staged, usable };
   const timeline = withSightings(load, reference, {
     columns,
-    verdicts: verdictsTable(load, columns),
+    decisions: decisionsTable(load, columns),
     observed: observedVersions(load, reference, staged),
     stored: countedSightings(load, reference, columns),
   });
@@ -47,10 +47,10 @@ export function lookupLoader(load: Load, reference: Reference): string {
       FROM ${load.batch} b
       JOIN (
         SELECT * FROM (
-          ${timeline.stored(keysIn(timeline.verdicts))}
+          ${timeline.stored(keysIn(timeline.decisions))}
         )
         QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.key()} ORDER BY applied DESC, loaded DESC) = 1
-      ) v ON ${isVerdictOn(load, timeline, staged)}
+      ) v ON ${isDecisionOn(load, timeline, staged)}
       QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.key("v")} ORDER BY v.applied) = 1
     ) v`;
   const storedKey = versionKey(reference).map((name) => columnOf("t", name));

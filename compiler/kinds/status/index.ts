@@ -53,8 +53,8 @@ function statusLoader(load: Load, satellite: Satellite): string {
     version: { key: [rows.parentKey], state: stateOf("I") },
     gone,
     stored: storedVersions(load, satellite, columnOf("t", satellite.hashdiff)),
-    store: ({ verdicts }) => sql`
+    store: ({ decisions }) => sql`
       -- Store each change of status.
-      ${load.insert(row, sql`FROM ${verdicts} v WHERE v.verdict = 'NEW'`)}`,
+      ${load.insert(row, sql`FROM ${decisions} v WHERE v.verdict = 'NEW'`)}`,
   });
 }

@@ -1,9 +1,9 @@
-// What a closer look at a key starts from: its staged versions, and those that are stored or were seen.
+// What the load rules start from: a key's staged versions, and those that are stored or were seen.
 import { countWhere, list, raw, sql, unionAll, type Part, type Sql } from "../../sql";
 import { keysIn, type KeyFilter, type Timeline } from "./timeline";
 
-export function openKeys({ verdicts }: Timeline): KeyFilter {
-  return keysIn(verdicts, sql`verdict = 'OPEN'`);
+export function openKeys({ decisions }: Timeline): KeyFilter {
+  return keysIn(decisions, sql`verdict = 'OPEN'`);
 }
 
 export function traits({ payload }: Timeline, alias?: string): Sql[] {
@@ -11,7 +11,7 @@ export function traits({ payload }: Timeline, alias?: string): Sql[] {
 }
 
 export function observed(timeline: Timeline): Sql {
-  const { columns, verdicts, sightings } = timeline;
+  const { columns, decisions, sightings } = timeline;
   const version = [columns.version("o"), ...traits(timeline, "o")];
   const contested = sightings?.contested?.(openKeys(timeline));
   const facts = [
@@ -24,7 +24,7 @@ export function observed(timeline: Timeline): Sql {
       FROM (
         ${timeline.observed}
       ) o
-      JOIN ${verdicts} v ON ${columns.sameKey("v", "o")} AND v.verdict = 'OPEN'
+      JOIN ${decisions} v ON ${columns.sameKey("v", "o")} AND v.verdict = 'OPEN'
       ${
         contested &&
         sql`
@@ -60,7 +60,7 @@ export function hasLostConflict({ columns, sightings }: Timeline): Part {
 }
 
 /** Among the rows `o` of an instant, holds for one that stands alone, and that no greater sequence has settled. */
-export function isSoleWord({ columns }: Timeline): Sql {
+export function isOnlyVersion({ columns }: Timeline): Sql {
   const isUnsettled = columns.isOrdered && sql` AND EQUAL_NULL(o.sequence_no, o.known_sequence)`;
   return sql`o.versions = 1${isUnsettled}`;
 }

@@ -1,14 +1,14 @@
 // The load rules in full, for keys with several versions, a late row or a correction. Each step below is one rule.
 import { and, countWhere, join, list, or, raw, sql, unionAll, type Part, type Sql } from "../../sql";
-import { hasLostConflict, isSoleWord, observed, storedAndSighted, trackedSince, traits } from "./evidence";
+import { hasLostConflict, isOnlyVersion, observed, storedAndSighted, trackedSince, traits } from "./evidence";
 import type { Timeline } from "./timeline";
 
-export function judge(timeline: Timeline): Sql {
-  const { columns, verdicts, sightings } = timeline;
-  const steps = [observed, known, compared, fresh, echoes, accepted, merged].map((step) => step(timeline));
+export function applyLoadRules(timeline: Timeline): Sql {
+  const { columns, decisions, sightings } = timeline;
+  const steps = [observed, known, compared, fresh, repeats, accepted, merged].map((step) => step(timeline));
   return sql`
     -- Put stored and staged versions of the remaining keys in applied order.
-    INSERT INTO ${verdicts}
+    INSERT INTO ${decisions}
     WITH
     ${join(steps, ",\n")}
     -- A version is stored when it differs from the row before it.
@@ -18,7 +18,7 @@ export function judge(timeline: Timeline): Sql {
     UNION ALL
     SELECT ${columns.all("o")}, CASE
       WHEN a.rivals > 1 THEN 'CONFLICT'
-      WHEN o.alike_loaded < o.last_loaded AND ${isSoleWord(timeline)} THEN 'SUPERSEDED'
+      WHEN o.alike_loaded < o.last_loaded AND ${isOnlyVersion(timeline)} THEN 'SUPERSEDED'
       ELSE 'IGNORED' END
     FROM compared o
     LEFT JOIN accepted a ON ${columns.sameVersion("a", "o")}
@@ -93,12 +93,12 @@ function fresh(timeline: Timeline): Sql {
 }
 
 /** Where the sightings are the timeline itself, nothing was read that they do not show. */
-function hasEchoes({ sightings }: Timeline): boolean {
+function mayLackSightings({ sightings }: Timeline): boolean {
   return !sightings || sightings.counted !== undefined;
 }
 
-function echoes(timeline: Timeline): Part {
-  if (!hasEchoes(timeline)) return false;
+function repeats(timeline: Timeline): Part {
+  if (!mayLackSightings(timeline)) return false;
   const { columns, sightings } = timeline;
   const version = list([columns.instant(), sql`state`, ...traits(timeline)]);
   return sql`
@@ -122,7 +122,7 @@ function echoes(timeline: Timeline): Part {
 
 function accepted(timeline: Timeline): Sql {
   const { columns } = timeline;
-  const withoutEchoes = sql`
+  const withoutRepeats = sql`
     LEFT JOIN echoes e ON ${columns.sameVersion("e", "f")}
     WHERE e.state IS NULL`;
   return sql`
@@ -130,7 +130,7 @@ function accepted(timeline: Timeline): Sql {
     accepted AS (
       SELECT ${columns.all("f")}, COUNT(*) OVER (PARTITION BY ${columns.instant("f")}) AS rivals
       FROM fresh f
-      ${hasEchoes(timeline) && withoutEchoes}
+      ${mayLackSightings(timeline) && withoutRepeats}
     )`;
 }
 

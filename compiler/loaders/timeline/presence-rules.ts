@@ -1,14 +1,14 @@
-// The judge of status and effectivity satellites. It works a key's timeline out afresh from all the rows that were
-// ever read for it, so the order in which they came does not matter.
+// The load rules of status and effectivity satellites. They work a key's timeline out afresh from all the rows that
+// were ever read for it, so the order in which they came does not matter.
 import { and, countWhere, join, list, or, sql, where, type Part, type Sql } from "../../sql";
-import { hasLostConflict, isSoleWord, observed, storedAndSighted, trackedSince } from "./evidence";
+import { hasLostConflict, isOnlyVersion, observed, storedAndSighted, trackedSince } from "./evidence";
 import type { Timeline } from "./timeline";
 
 const SO_FAR = sql`ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW`;
 
 /** `gone` is the state of a delete. `isRereading` holds where the batch has all the rows that ever landed. */
-export function judgePresence(timeline: Timeline, gone: Sql, isRereading?: Sql): Sql {
-  const { columns, verdicts, initialState } = timeline;
+export function applyPresenceRules(timeline: Timeline, gone: Sql, isRereading?: Sql): Sql {
+  const { columns, decisions, initialState } = timeline;
   const steps = [
     observed(timeline),
     known(timeline),
@@ -20,7 +20,7 @@ export function judgePresence(timeline: Timeline, gone: Sql, isRereading?: Sql):
   const isContradicted = and([sql`o.state <> r.state`, columns.namesLinks && sql`COALESCE(o.closes = r.state, TRUE)`]);
   return sql`
     -- Put all that was read for the remaining keys in order.
-    INSERT INTO ${verdicts}
+    INSERT INTO ${decisions}
     WITH
     ${join(steps, ",\n")}
     -- A state is stored when it differs from what the table says.
@@ -34,7 +34,7 @@ export function judgePresence(timeline: Timeline, gone: Sql, isRereading?: Sql):
     SELECT ${columns.all("o")}, CASE
       ${columns.namesLinks && sql`WHEN o.is_conflict THEN 'CONFLICT'`}
       WHEN o.is_fresh THEN 'OVERRULED'
-      WHEN ${and([isContradicted, isSoleWord(timeline)])} THEN 'SUPERSEDED'
+      WHEN ${and([isContradicted, isOnlyVersion(timeline)])} THEN 'SUPERSEDED'
       ELSE 'IGNORED' END
     FROM weighed o
     LEFT JOIN outcome r ON ${columns.sameInstant("r", "o")}

@@ -50,7 +50,7 @@ export function storedVersions(
     ${where(key[0] && filter?.(key[0]))}`;
 }
 
-/** The row to store for a verdict `v`. */
+/** The row to store for a decision `v`. */
 export function versionRow(load: Load, table: Versioned, payload: readonly Assignment[]): Assignment[] {
   return [
     ...ownKey(table).map((name, index): Assignment => [name, sql`v.key_${index + 1}`]),

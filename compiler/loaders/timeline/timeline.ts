@@ -128,7 +128,7 @@ export interface Sightings {
 export interface Timeline {
   readonly columns: TimelineColumns;
   /** The scratch table in which the steps say what becomes of each staged version. */
-  readonly verdicts: Sql;
+  readonly decisions: Sql;
   /** A query: what the batch says. */
   readonly observed: Sql;
   /** A query: what the satellite says, with `loaded`. Of several rows for an instant, the last loaded is in force. */
@@ -143,10 +143,10 @@ export interface Timeline {
 /**
  * `NEW` is stored. `REPAIR` is an earlier sighting that a late row has made a change. `IGNORED` is a replay, or outranked,
  * and `SUPERSEDED` a replay that is alone at its instant and has been corrected. `OVERRULED` has no effect as things
- * stand, but a late row may give it one. `OPEN` marks a key whose timeline needs a closer look. A version that merely
- * repeats the row before gets no verdict.
+ * stand, but a late row may give it one. `OPEN` marks a key that needs the load rules in full. A version that merely
+ * repeats the row before gets no decision.
  */
-export function verdictsTable(load: Load, columns: TimelineColumns): Sql {
+export function decisionsTable(load: Load, columns: TimelineColumns): Sql {
   return load.scratch("VERDICTS", [...columns.definitions, { name: "VERDICT", type: VARCHAR }]);
 }
 

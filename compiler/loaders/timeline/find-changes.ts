@@ -2,7 +2,7 @@
 import { and, list, sql, type Sql } from "../../sql";
 import type { Timeline } from "./timeline";
 
-export function sift({ columns, verdicts, observed, stored, sightings, initialState }: Timeline): Sql {
+export function findChanges({ columns, decisions, observed, stored, sightings, initialState }: Timeline): Sql {
   const isFirst = sql`c.same_at IS NULL AND c.other_at IS NULL${initialState && sql` AND c.state <> ${initialState}`}`;
   const isNewest = sql`c.other_at < c.applied AND COALESCE(c.same_at < c.other_at, TRUE)`;
   const isSimple = and([
@@ -31,7 +31,7 @@ export function sift({ columns, verdicts, observed, stored, sightings, initialSt
   ];
   return sql`
     -- Drop the keys whose one row repeats their newest stored row.
-    INSERT INTO ${verdicts}
+    INSERT INTO ${decisions}
     WITH staged AS (
       SELECT ${list([columns.key(), ...values])}
       FROM (
