@@ -1,10 +1,9 @@
+import { Context } from "../context";
 import type { TableFacts } from "../deployment/manifest";
-import { Hashing } from "../hashing";
 import { hasHashKey } from "../layout";
-import { inVault } from "../names";
 import type { Plan } from "../plan";
-import { columnOf, join, objectId, sql, type Sql } from "../sql";
-import type { Hub, LoadedTable, Vault } from "../vault";
+import { columnOf, join, sql, type Sql } from "../sql";
+import type { Hub, LoadedTable } from "../vault";
 
 export type CheckName = "duplicate" | "orphan" | "ghost" | "overlap" | "presence" | "hash" | "snapshot";
 
@@ -22,21 +21,13 @@ export interface Check {
 export type Codes = (hub: Hub) => readonly string[];
 
 /** What all checks of one vault share. */
-export class Scope {
-  readonly vault: Vault;
-  readonly hashing: Hashing;
-
+export class Scope extends Context {
   constructor(
     readonly plan: Plan,
     readonly codes: Codes,
     readonly factsOf: (table: LoadedTable) => TableFacts | undefined = () => undefined,
   ) {
-    this.vault = plan.vault;
-    this.hashing = new Hashing(plan.vault.settings);
-  }
-
-  table({ table }: { readonly table: string }): Sql {
-    return objectId(inVault(this.vault.settings, table));
+    super(plan.vault);
   }
 
   /** The key of a row of the table with the alias `t`, for people. */

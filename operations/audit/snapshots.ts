@@ -1,7 +1,6 @@
 // A PIT or bridge is computed afresh from the tables that it is built from, and compared with what its task has stored.
 import type { Check, Scope } from "../../compiler/audit/scope";
 import { SNAPSHOTS } from "../../compiler/bookkeeping";
-import { Context } from "../../compiler/context";
 import { inUtilities } from "../../compiler/names";
 import { SNAPSHOT_DATE, calendar, lastDay } from "../../compiler/snapshots/calendar";
 import type { Content } from "../../compiler/snapshots/content";
@@ -29,18 +28,14 @@ export function snapshotTables({ pits, bridges }: Vault): Snapshots[] {
 }
 
 export class SnapshotChecks {
-  private readonly context: Context;
-
   constructor(
     private readonly connection: Connection,
     private readonly scope: Scope,
-  ) {
-    this.context = new Context(scope.vault);
-  }
+  ) {}
 
   async of(table: Snapshots): Promise<Check> {
     const { owner } = table;
-    const content = owner.kind.content(this.context, owner);
+    const content = owner.kind.content(this.scope, owner);
     const build = await this.lastBuild(owner, content);
     if (!build) {
       const query = sql`SELECT ${this.key(content)} AS KEY FROM ${this.scope.table(table)}`;
@@ -58,7 +53,7 @@ export class SnapshotChecks {
     const counts = content.inputs.map((input) => sql`SELECT COUNT(*) AS ROW_COUNT FROM ${this.scope.table(input)}`);
     const query = sql`
       SELECT b.LOAD_TIMESTAMP, b.DEFINITION, b.INPUT_ROWS < i.ROW_COUNT AS HAS_GAINED
-      FROM ${objectId(inUtilities(this.context.settings, SNAPSHOTS))} b
+      FROM ${objectId(inUtilities(this.scope.settings, SNAPSHOTS))} b
       CROSS JOIN (SELECT SUM(ROW_COUNT) AS ROW_COUNT FROM (${unionAll(counts)})) i
       WHERE b.TARGET = ${text(owner.table)} ORDER BY b.BUILD_NUMBER DESC LIMIT 1`;
     const [build] = records(await this.connection.execute(String(query)));

@@ -1,11 +1,10 @@
 import { DATE } from "../../../syntax/data-types";
 import type { Context } from "../../context";
 import { END_DATE, END_OF_TIME, appliedColumn } from "../../layout";
-import { inVault } from "../../names";
-import { and, id, join, lines, list, objectId, or, sql, unionAll, type Sql } from "../../sql";
-import type { Bridge, BridgeStep, Satellite } from "../../vault";
 import { SNAPSHOT_DATE } from "../../snapshots/calendar";
 import { SINCE, extreme, type Content, type Selection } from "../../snapshots/content";
+import { and, id, join, lines, list, or, sql, unionAll, type Sql } from "../../sql";
+import type { Bridge, BridgeStep, Satellite } from "../../vault";
 
 export function bridgeContent(context: Context, bridge: Bridge): Content {
   const { path } = bridge;
@@ -46,10 +45,10 @@ function keyColumns({ path }: Bridge): Map<string, Sql> {
   return columns;
 }
 
-function fromLinks({ settings }: Context, { path }: Bridge): Sql {
+function fromLinks(context: Context, { path }: Bridge): Sql {
   return lines(
     path.map(({ link, joins }, step) => {
-      const table = sql`${objectId(inVault(settings, link.table))} l${step + 1}`;
+      const table = sql`${context.table(link)} l${step + 1}`;
       const matches = joins.map(
         ({ role, step: earlier, equals }) => sql`${inLink(step, role.hashKey)} = ${inLink(earlier, equals.hashKey)}`,
       );
@@ -59,7 +58,7 @@ function fromLinks({ settings }: Context, { path }: Bridge): Sql {
 }
 
 /** The spans of days, from `opened` to before `closed`, at whose ends a satellite shows a relationship as open. */
-function openSpans({ settings }: Context, satellite: Satellite, only?: Selection): Sql {
+function openSpans(context: Context, satellite: Satellite, only?: Selection): Sql {
   const [key, end] = [id(satellite.hashKey), id(END_DATE.name)];
   const [applied, loaded] = [id(appliedColumn(satellite)), id(satellite.audit.loaded)];
   const order = list([applied, satellite.audit.applied !== undefined && loaded, end]);
@@ -68,7 +67,7 @@ function openSpans({ settings }: Context, satellite: Satellite, only?: Selection
   return sql`
     SELECT ${key} AS hash_key, ${applied}::DATE AS opened,
       COALESCE(${next}, ${END_OF_TIME})::DATE AS closed
-    FROM ${objectId(inVault(settings, satellite.table))}
+    FROM ${context.table(satellite)}
     ${only && sql`WHERE ${loaded} <= ${only.loadedBy} AND ${key} IN (SELECT t.${linkKey} FROM ${only.touched} t)`}
     QUALIFY ${end} >= ${END_OF_TIME} AND opened < closed`;
 }

@@ -2,9 +2,9 @@ import type { Context } from "../../context";
 import { appliedColumn, payloadColumns } from "../../layout";
 import { inVault, pitView } from "../../names";
 import type { ViewPlan } from "../../plan";
-import { and, id, lines, list, objectId, sql, type Sql } from "../../sql";
-import type { Pit, Satellite } from "../../vault";
 import { SNAPSHOT_DATE } from "../../snapshots/calendar";
+import { and, id, lines, list, sql, type Sql } from "../../sql";
+import type { Pit, Satellite } from "../../vault";
 import { pointer } from "./content";
 
 /** One name to select from: a PIT table with its hub's keys and its satellites' attributes. */
@@ -41,7 +41,7 @@ export function planPitView(context: Context, pit: Pit, table: string): ViewPlan
   const joinOf = (satellite: Satellite, alias: Sql): Sql => {
     const { hashKey, applied, loaded } = pointer(satellite);
     return sql`
-      LEFT JOIN ${objectId(inVault(settings, satellite.table))} ${alias}
+      LEFT JOIN ${context.table(satellite)} ${alias}
         ON ${and([
           sql`${alias}.${id(satellite.hashKey)} = p.${id(hashKey)}`,
           sql`${alias}.${id(appliedColumn(satellite))} = p.${id(applied)}`,
@@ -50,8 +50,8 @@ export function planPitView(context: Context, pit: Pit, table: string): ViewPlan
   };
   const query = sql`
     SELECT ${list(selected)}
-    FROM ${objectId(inVault(settings, table))} p
-    JOIN ${objectId(inVault(settings, hub.table))} h ON h.${id(hub.hashKey)} = p.${id(hub.hashKey)}
+    FROM ${context.table({ table })} p
+    JOIN ${context.table(hub)} h ON h.${id(hub.hashKey)} = p.${id(hub.hashKey)}
     ${lines(joined.map(({ satellite }, index) => joinOf(satellite, sql`s${index + 1}`)))}`;
 
   return {
