@@ -4,7 +4,6 @@ module.exports = {
   testSequencer: "<rootDir>/test/support/sequencer.js",
   transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022" } }] },
   transformIgnorePatterns: ["/node_modules/", "/dist/"],
-  setupFilesAfterEnv: ["<rootDir>/test/support/setup.ts"],
   // Pulumi keeps its protocol classes in a global, which later test files go on using.
   testEnvironmentOptions: { globalsCleanup: "off" },
   // Tests start the real Pulumi engine, and none of them measures time.

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 // @ts-expect-error Pulumi leaves this out of its declarations.
 import { waitForRPCs } from "@pulumi/pulumi/runtime/settings";
 import { DataVault, VaultHub, VaultSatellite, VaultSource, type SettingsArgs } from "../../components";
+import { withoutStackTraces } from "../support/stack-traces";
 
 export interface Registered {
   readonly type: string;
@@ -42,12 +43,14 @@ export async function register(program: () => unknown, preview = false): Promise
     });
     return registerResource(request, done);
   };
-  try {
-    program();
-  } catch (error) {
-    registered.error = error as Error;
-  }
-  await waitForRPCs();
+  await withoutStackTraces(async () => {
+    try {
+      program();
+    } catch (error) {
+      registered.error = error as Error;
+    }
+    await waitForRPCs();
+  });
   return registered;
 }
 

@@ -7,6 +7,7 @@ import { resolveStack, type Stack } from "../../operations/stack";
 import { accountDirectory } from "../../operations/stack/home";
 import { DEFAULT_WAREHOUSE, LocalAccount, type SessionOptions } from "../../local";
 import { type Cell, records } from "../../syntax/connection";
+import { withoutStackTraces } from "./stack-traces";
 
 /** A local stack in a scratch folder, on the real Pulumi engine and the built stand-in provider. */
 export class EngineStack {
@@ -26,9 +27,9 @@ export class EngineStack {
   }
 
   /** Refreshes and deploys, and rejects with the engine's errors if that fails. */
-  up = async (program: PulumiFn): Promise<Pass> => succeeded(await this.engine.up(program));
-  preview = async (program: PulumiFn): Promise<Pass> => succeeded(await this.engine.preview(program));
-  destroy = async (): Promise<Pass> => succeeded(await this.engine.destroy());
+  up = (program: PulumiFn): Promise<Pass> => succeeded(() => this.engine.up(program));
+  preview = (program: PulumiFn): Promise<Pass> => succeeded(() => this.engine.preview(program));
+  destroy = (): Promise<Pass> => succeeded(() => this.engine.destroy());
 
   /** Runs the statements in one session, and gives the rows of the last. */
   async sql(statements: string | readonly string[], options: SessionOptions = {}): Promise<Record<string, Cell>[]> {
@@ -48,7 +49,8 @@ export class EngineStack {
   }
 }
 
-function succeeded(pass: Pass): Pass {
+async function succeeded(run: () => Promise<Pass>): Promise<Pass> {
+  const pass = await withoutStackTraces(run);
   if (pass.errors.length > 0) throw new Error(pass.errors.map(({ urn, message }) => `${urn}: ${message}`).join("\n"));
   return pass;
 }
