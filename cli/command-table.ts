@@ -1,49 +1,68 @@
-import type { CommandSpec, Flag } from "./command";
+import { type CommandSpec, type Flag, type Join, joinFlags } from "./command";
 import { FILE_FLAGS, READING_FLAGS } from "./file-flags";
 import type { FleetAction } from "./fleet/rollout";
 
-const CHECK_FLAGS: readonly Flag[] = [
+const CHECK_FLAGS = [
   {
     usage: "--harvest <id>",
     help: "compare the sources with this harvest, or latest, and read only the tables that it lacks",
   },
   { usage: "--strict", help: "fail on warnings too" },
-];
+] as const satisfies Flag[];
 
 /** The commands that take it also work without a model file. */
-export const VAULT: Flag = {
+export const VAULT = {
   usage: "--vault <name>",
   help: "go by the deployed vault of this name or database, not by a model file",
-};
+} as const;
 
-const YES: Flag = { usage: "-y, --yes", help: "do not ask" };
+const YES = { usage: "-y, --yes", help: "do not ask" } as const;
 
-const AUDIT_FLAGS: readonly Flag[] = [
+const AUDIT_FLAGS = [
   { usage: "--ticket <text>", help: "this run's dv_jira_id" },
   { usage: "--user <text>", help: "this run's dv_user_id" },
-];
+] as const satisfies Flag[];
 
-const EXPECT_NO_CHANGES: Flag = { usage: "--expect-no-changes", help: "exit 1 on any change or drift" };
+const EXPECT_NO_CHANGES = { usage: "--expect-no-changes", help: "exit 1 on any change or drift" } as const;
 
-const fleetCommand = (action: FleetAction, help: string, ...flags: Flag[]): CommandSpec => ({
-  usage: action,
-  help,
-  flags: [
-    { usage: "--tenant <name>", help: "only this tenant; may be repeated", kind: "list" },
-    { usage: "--parallel <number>", help: "how many tenants at a time", kind: "count", least: 1, default: "4" },
-    ...flags,
-  ],
-  load: async () => (await import("./commands/fleet")).fleet(action),
-});
+const QUARANTINE_FLAGS = [
+  { usage: "--source <name>", help: "only this source's rows" },
+  { usage: "--target <table>", help: "only the rows meant for this table, such as SAT_CUSTOMER" },
+  {
+    usage: "--reason <reason>",
+    help: "only the rows with this reason",
+    choices: ["NULL_KEY", "NULL_APPLIED", "CONFLICT", "MISSING_PARENT"],
+  },
+  VAULT,
+] as const satisfies Flag[];
+
+const command: Join = joinFlags;
+const quarantineCommand: Join<(typeof QUARANTINE_FLAGS)[number]> = joinFlags;
+
+const fleetCommand = (
+  action: FleetAction,
+  help: string,
+  ...flags: (typeof YES | typeof EXPECT_NO_CHANGES)[]
+): CommandSpec =>
+  command({
+    usage: action,
+    help,
+    flags: [
+      { usage: "--tenant <name>", help: "only this tenant; may be repeated", kind: "list" },
+      { usage: "--parallel <number>", help: "how many tenants at a time", kind: "count", least: 1, default: "4" },
+      ...flags,
+    ],
+    load: async () => (await import("./commands/fleet")).fleet(action),
+  });
 
 const MODEL: readonly CommandSpec[] = [
-  {
+  command({
     usage: "check",
     help: "validate the model",
     flags: [{ usage: "--live", help: "connect, and compare the sources with their tables" }, ...CHECK_FLAGS],
     load: () => import("./commands/check"),
-  },
-  {
+  }),
+  command({
     usage: "harvest",
     help: "save the layouts of the source tables, and show what changed",
     flags: [
@@ -51,14 +70,14 @@ const MODEL: readonly CommandSpec[] = [
       { usage: "--list", help: "list the saved harvests instead" },
     ],
     load: () => import("./commands/harvest"),
-  },
-  {
+  }),
+  command({
     usage: "plan",
     help: "show the task graph",
     flags: [{ usage: "--mermaid", help: "print it as a Mermaid flowchart" }],
     load: () => import("./commands/plan"),
-  },
-  {
+  }),
+  command({
     usage: "test <file...>",
     help: "run scenarios in memory; a folder stands for its files",
     flags: [
@@ -66,35 +85,35 @@ const MODEL: readonly CommandSpec[] = [
       { usage: "--case <text>", help: "keep to the cases with this text in their name" },
     ],
     load: () => import("./commands/test"),
-  },
+  }),
 ];
 
 const DEPLOY: readonly CommandSpec[] = [
-  {
+  command({
     usage: "preview",
     help: "show what a deployment would change, and any drift",
     flags: [EXPECT_NO_CHANGES],
     load: () => import("./commands/preview"),
-  },
-  {
+  }),
+  command({
     usage: "up",
     help: "deploy the model, and mend drift",
     flags: [YES, ...CHECK_FLAGS],
     examples: ["dv up", "dv up --stack prod --yes"],
     load: () => import("./commands/up"),
-  },
-  {
+  }),
+  command({
     usage: "destroy",
     help: "remove tasks, streams, views and warehouses, and keep the data",
     flags: [YES],
     load: () => import("./commands/destroy"),
-  },
-  {
+  }),
+  command({
     usage: "purge",
     help: "delete a destroyed vault's tables, with all their rows",
     flags: [{ usage: "--confirm <database>", help: "the vault's database; without it, only list the tables" }],
     load: () => import("./commands/purge"),
-  },
+  }),
   {
     usage: "fleet",
     help: "drive a stack for each tenant in tenants.yaml",
@@ -105,13 +124,13 @@ const DEPLOY: readonly CommandSpec[] = [
       fleetCommand("status", "show how each tenant's loads are going"),
     ],
   },
-  {
+  command({
     usage: "env",
     help: "print the shell settings that plain pulumi needs for a local stack",
     examples: ['eval "$(dv env)" && pulumi up'],
     load: () => import("./commands/env"),
-  },
-  {
+  }),
+  command({
     usage: "script",
     help: "print the whole deployment as Snowflake SQL",
     flags: [
@@ -122,11 +141,11 @@ const DEPLOY: readonly CommandSpec[] = [
     ],
     examples: ["dv script | dv sql -", "dv script --pending --out changes.sql"],
     load: () => import("./commands/script"),
-  },
+  }),
 ];
 
 const LOAD: readonly CommandSpec[] = [
-  {
+  command({
     usage: "land <source> <file>",
     help: "append a CSV, JSON, Parquet or Excel file to a landing table",
     flags: [
@@ -136,8 +155,8 @@ const LOAD: readonly CommandSpec[] = [
     ],
     examples: ["dv land crm customers.csv --set extracted_at=2026-01-31"],
     load: () => import("./commands/land"),
-  },
-  {
+  }),
+  command({
     usage: "run",
     help: "run the deployed graph, and wait for it",
     flags: [
@@ -148,14 +167,14 @@ const LOAD: readonly CommandSpec[] = [
       VAULT,
     ],
     load: () => import("./commands/run"),
-  },
-  {
+  }),
+  command({
     usage: "watch",
     help: "run a local stack's tasks whenever they are due, until Ctrl-C",
     flags: [VAULT],
     load: () => import("./commands/watch"),
-  },
-  {
+  }),
+  command({
     usage: "backload <source> [file]",
     help: "load old history from a file or a table, under the newer rows",
     flags: [
@@ -167,29 +186,20 @@ const LOAD: readonly CommandSpec[] = [
     ],
     examples: ["dv backload crm customers-2019.csv", "dv backload crm --table OLD_DWH.PSA.CUSTOMERS"],
     load: () => import("./commands/backload"),
-  },
+  }),
   {
     usage: "quarantine",
     help: "list, export or replay the rows that could not load",
-    flags: [
-      { usage: "--source <name>", help: "only this source's rows" },
-      { usage: "--target <table>", help: "only the rows meant for this table, such as SAT_CUSTOMER" },
-      {
-        usage: "--reason <reason>",
-        help: "only the rows with this reason",
-        choices: ["NULL_KEY", "NULL_APPLIED", "CONFLICT", "MISSING_PARENT"],
-      },
-      VAULT,
-    ],
+    flags: QUARANTINE_FLAGS,
     commands: [
-      {
+      quarantineCommand({
         usage: "list",
         help: "show the rows with their reasons",
         isDefault: true,
         flags: [{ usage: "--limit <count>", help: "how many rows to show", kind: "count", default: "100" }],
         load: () => import("./commands/quarantine-list"),
-      },
-      {
+      }),
+      quarantineCommand({
         usage: "export [file]",
         help: "write the rows to a file, or to standard output",
         flags: [
@@ -197,32 +207,32 @@ const LOAD: readonly CommandSpec[] = [
           { usage: "--format <name>", help: "default: by the file's ending, else csv", choices: ["csv", "jsonl"] },
         ],
         load: () => import("./commands/quarantine-export"),
-      },
-      {
+      }),
+      quarantineCommand({
         usage: "replay",
         help: "load the rows that can load by now, under their own applied time",
         load: () => import("./commands/quarantine-replay"),
-      },
+      }),
     ],
   },
 ];
 
 const INSPECT: readonly CommandSpec[] = [
-  {
+  command({
     usage: "sql <text>",
     help: "run statements, with the vault as the current schema; - reads standard input",
     flags: [VAULT],
     takesFreeText: true,
     examples: ['dv sql "SELECT * FROM VC_SAT_CUSTOMER"', "dv sql - < report.sql"],
     load: () => import("./commands/sql"),
-  },
-  {
+  }),
+  command({
     usage: "status",
     help: "show the last runs, failures and unread streams",
     flags: [{ usage: "--runs <count>", help: "how many runs", kind: "count", default: "5" }, VAULT],
     load: () => import("./commands/status"),
-  },
-  {
+  }),
+  command({
     usage: "history <hub> <key...>",
     help: "show a business key's timeline across its satellites",
     flags: [
@@ -233,14 +243,14 @@ const INSPECT: readonly CommandSpec[] = [
     ],
     examples: ["dv history customer C1", "dv history customer C1 --as-of 2026-01-31 --known-at 2026-02-01"],
     load: () => import("./commands/history"),
-  },
-  {
+  }),
+  command({
     usage: "audit",
     help: "check the stored vault: duplicates, orphans, ghosts, effectivity, hashes, PITs and bridges",
     flags: [{ usage: "--table <name>", help: "check only this table; may be repeated", kind: "list" }, VAULT],
     load: () => import("./commands/audit"),
-  },
-  {
+  }),
+  command({
     usage: "lineage [name]",
     help: "trace a column back to its sources, and on to all that it feeds",
     flags: [
@@ -250,8 +260,8 @@ const INSPECT: readonly CommandSpec[] = [
     ],
     examples: ["dv lineage SAT_CUSTOMER_PROFILE.TIER", "dv lineage crm.tier", "dv lineage --format openlineage"],
     load: () => import("./commands/lineage"),
-  },
-  {
+  }),
+  command({
     usage: "docs",
     help: "write a static site about the model, its lineage and its last run",
     flags: [
@@ -260,11 +270,11 @@ const INSPECT: readonly CommandSpec[] = [
       VAULT,
     ],
     load: () => import("./commands/docs"),
-  },
+  }),
 ];
 
 const SET_UP: readonly CommandSpec[] = [
-  {
+  command({
     usage: "init [folder]",
     help: "write a new project, with a model, sample data, a scenario and stacks",
     flags: [
@@ -281,8 +291,8 @@ const SET_UP: readonly CommandSpec[] = [
       "dv init --from RAW.CRM --stack dev --model draft.yaml",
     ],
     load: () => import("./commands/init"),
-  },
-  {
+  }),
+  command({
     usage: "adopt",
     help: "take over an existing vault's tables, if their columns and hashes agree with the model",
     flags: [
@@ -296,13 +306,13 @@ const SET_UP: readonly CommandSpec[] = [
       { usage: "--dry-run", help: "only compare" },
     ],
     load: () => import("./commands/adopt"),
-  },
-  {
+  }),
+  command({
     usage: "doctor",
     help: "check Node, Pulumi, the sign-in, privileges and source tables",
     load: () => import("./commands/doctor"),
-  },
-  {
+  }),
+  command({
     usage: "verify [file...]",
     help: "try, in a scratch database, every rule of Snowflake that the vault's SQL relies on, and any scenario files",
     flags: [
@@ -319,8 +329,8 @@ const SET_UP: readonly CommandSpec[] = [
     ],
     examples: ["dv verify --stack dev > report.md"],
     load: () => import("./commands/verify"),
-  },
-  {
+  }),
+  command({
     usage: "serve",
     help: "offer the local account to Snowflake's Node driver, on 127.0.0.1, until Ctrl-C",
     flags: [
@@ -328,7 +338,7 @@ const SET_UP: readonly CommandSpec[] = [
       { usage: "--password <text>", help: "refuse every other sign-in" },
     ],
     load: () => import("./commands/serve"),
-  },
+  }),
 ];
 
 /** Every command, under the heading that `dv --help` gives it. */

@@ -2,7 +2,7 @@ import type { FileOptions } from "../operations/files/table";
 import type { Flag } from "./command";
 
 /** The flags that say how a file is written. */
-export const READING_FLAGS: readonly Flag[] = [
+export const READING_FLAGS = [
   {
     usage: "--dates <order>",
     help: "day-first, month-first or year-first where dates leave it open; COLUMN=… for one",
@@ -21,13 +21,13 @@ export const READING_FLAGS: readonly Flag[] = [
     help: "the format, if the file does not show it",
     choices: ["csv", "json", "jsonl", "parquet", "xlsx"],
   },
-];
+] as const satisfies Flag[];
 
 /** The flags that give `FileOptions`. */
-export const FILE_FLAGS: readonly Flag[] = [
+export const FILE_FLAGS = [
   { usage: "--set <column=value>", help: "the value of a column that the file lacks", kind: "pairs" },
   ...READING_FLAGS,
-];
+] as const satisfies Flag[];
 
 /** Those of them that the user has passed. */
 export function fileFlagsIn(options: FileOptions): string[] {

@@ -1,5 +1,5 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import type { CommandBody, CommandSpec, Flag } from "./command";
+import type { CommandSpec, Flag } from "./command";
 import { COMMANDS, VAULT } from "./command-table";
 import { Context } from "./context";
 import { describeFailure, Interruption, UsageError } from "../operations/errors";
@@ -37,8 +37,8 @@ export async function dv(argv: readonly string[], { stdout, stderr }: Terminal =
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => out.progress(text.trimEnd()) });
   for (const flag of COMMON_FLAGS) program.addOption(toOption(flag));
 
-  const act: Action = async (body, command) => {
-    exitCode = await runCommand(body, command, out);
+  const act: Action = async (run, command) => {
+    exitCode = await runCommand(run, command, out);
   };
   for (const [heading, specs] of Object.entries(COMMANDS)) {
     for (const spec of specs) register(program, spec, act).helpGroup(`${heading}:`);
@@ -52,7 +52,8 @@ export async function dv(argv: readonly string[], { stdout, stderr }: Terminal =
   }
 }
 
-type Action = (body: CommandBody, command: Command) => Promise<void>;
+type Run = NonNullable<CommandSpec["run"]>;
+type Action = (run: Run, command: Command) => Promise<void>;
 
 function register(parent: Command, spec: CommandSpec, act: Action): Command {
   const command = parent.command(spec.usage, { isDefault: spec.isDefault }).description(spec.help);
@@ -61,20 +62,19 @@ function register(parent: Command, spec: CommandSpec, act: Action): Command {
   for (const flag of spec.flags ?? []) command.addOption(toOption(flag));
   for (const child of spec.commands ?? []) register(command, child, act);
   if (spec.examples) command.addHelpText("after", `\nExamples:\n  ${spec.examples.join("\n  ")}`);
-  const { load } = spec;
-  return load ? command.action(async () => act(await load(), command)) : command;
+  const { run } = spec;
+  return run ? command.action(() => act(run, command)) : command;
 }
 
-async function runCommand(body: CommandBody, command: Command, out: Output): Promise<number> {
-  const options = command.optsWithGlobals();
-  const { model, stack, var: vars = {}, vault } = options;
+async function runCommand(run: Run, command: Command, out: Output): Promise<number> {
+  const { model, stack, var: vars = {}, vault } = command.optsWithGlobals();
   const readsDeployed = [command, command.parent].some((each) =>
     each?.options.some(({ flags }) => flags === VAULT.usage),
   );
   const context = new Context({ model, stack, vars, vault, readsDeployed }, out);
   let status: unknown;
   try {
-    status = await body.run(context, command.args, options as never);
+    status = await run(context, command);
   } catch (error) {
     // Closing a local account waits for its runs, which is what the user has just declined to do.
     if (!(error instanceof Interruption)) await context.close().catch(() => undefined);

@@ -17,8 +17,8 @@ interface Options {
   readonly expectNoChanges?: boolean;
 }
 
-export const fleet = (action: FleetAction): CommandBody => ({
-  run: (context: Context, _args: string[], options: Options) => runFleet(context, action, options),
+export const fleet = (action: FleetAction): CommandBody<Options> => ({
+  run: (context, _args, options) => runFleet(context, action, options),
 });
 
 async function runFleet(context: Context, action: FleetAction, options: Options): Promise<number> {

@@ -13,7 +13,7 @@ import { fileFlagsIn } from "../file-flags";
 export async function run(
   context: Context,
   [given]: (string | undefined)[],
-  { from = [], ...options }: FileOptions & { from?: string[] },
+  { from = [], ...options }: Omit<FileOptions, "set"> & { from?: string[] },
 ): Promise<void> {
   const place = placeProject(given, context.flags.model);
   const { folder, modelFile, modelPath } = place;

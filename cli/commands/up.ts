@@ -4,7 +4,7 @@ import { Deployment, formatReport } from "../pulumi/deployment";
 import { refuseIfNothingLoads } from "../../operations/runs/open";
 import { type CheckOptions, requireSoundModel } from "../../operations/sources/check";
 
-type Options = CheckOptions & { readonly yes?: boolean };
+type Options = Omit<CheckOptions, "live"> & { readonly yes?: boolean };
 
 export async function run(context: Context, _args: string[], options: Options): Promise<void> {
   const { report, text } = await deploy(context, options);
