@@ -6,7 +6,7 @@ import type { HarvestedColumns } from "../compiler/model";
 import { writtenName } from "../compiler/model/identifiers";
 import { readableType } from "../compiler/model/layouts";
 import type { ObjectName } from "../compiler/vault";
-import { decode } from "./model-file";
+import { decode } from "./decode";
 
 export const HARVEST_FORMAT = 1;
 

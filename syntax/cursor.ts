@@ -1,4 +1,7 @@
+import type { Expression, Query } from "./ast";
 import { type DataType, DataTypeError, parseDataType, TYPE_NAMES } from "./data-types";
+import { readExpression, readValue } from "./grammar/expressions";
+import { readQuery } from "./grammar/queries";
 import { NOT_A_COLUMN, RESERVED } from "./keywords";
 import { SqlSyntaxError, type Token, type TokenKind, tokenize } from "./tokens";
 
@@ -139,6 +142,20 @@ export class Cursor {
     } catch (error) {
       throw error instanceof DataTypeError ? this.error(error.message, first) : error;
     }
+  }
+
+  // The grammar is recursive. Its inner rules come back to the outer ones through these three, and not by an import.
+  expression(): Expression {
+    return readExpression(this);
+  }
+
+  /** An expression that stops before any comparison. */
+  value(): Expression {
+    return readValue(this);
+  }
+
+  query(): Query {
+    return readQuery(this);
   }
 
   /** One or more items, with commas between them. */

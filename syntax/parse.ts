@@ -7,7 +7,8 @@ import { readQuery } from "./grammar/queries";
 export { atDml, readDml } from "./grammar/dml";
 export { readExpression } from "./grammar/expressions";
 export { readObjectName } from "./grammar/names";
-export { atQuery, readQuery } from "./grammar/queries";
+export { atQuery } from "./grammar/lookahead";
+export { readQuery } from "./grammar/queries";
 
 export const parseExpression = (text: string): Expression => parseWhole(text, readExpression);
 export const parseQuery = (text: string): Query => parseWhole(text, readQuery);

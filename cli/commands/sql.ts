@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { decode } from "../../components/model-file";
+import { decode } from "../../components/decode";
 import { OperationError, UsageError } from "../../operations/errors";
 import { count, excerpt, formatResult, jsonRows } from "../../operations/format";
 import { useVaultSchema } from "../../operations/session";

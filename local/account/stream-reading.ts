@@ -7,7 +7,7 @@ import type { Snapshot } from "./ledger";
 import { VIEW, type Stream, type Table, type View } from "./objects";
 import { rowsAppended, rowsAt } from "./storage";
 import { streamState } from "./stream-state";
-import { storedSyntax } from "./translation";
+import { storedSyntax } from "./stored-syntax";
 
 const METADATA = [
   { name: "METADATA$ACTION", type: { ...VARCHAR, length: 6 }, physical: "change_action" },

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Expression, Query } from "../../syntax/ast";
 import type { Result, ResultColumn } from "../../syntax/connection";
-import { parseQuery } from "../../syntax/parse";
 import { translateExpression, translateQuery, type Environment, type Relation, type TranslatedQuery } from "../query";
 import { fromCell, toCell, type Typed, type ValueContext } from "../values";
 import type { CatalogObject } from "./catalog";
@@ -11,12 +10,12 @@ import type { Binds, Value } from "./extension";
 import { listedRows } from "./listed-rows";
 import { policyOn, type Stream, type Table } from "./objects";
 import type { LocalSession } from "./session";
+import { storedSyntax } from "./stored-syntax";
 import { requireWarehouse } from "./warehouse-use";
 
 /** No user's text holds this, so it can mark places in translated SQL. */
 const MARK = `later_${randomUUID().replaceAll("-", "")}_`;
 const MARKS = new RegExp(`${MARK}(\\d+)_`, "g");
-const parsedQueries = new WeakMap<CatalogObject, Query>();
 
 /** One statement on its way to DuckDB: what it reads and writes, and what must be computed before it can run. */
 export class Translation {
@@ -125,10 +124,4 @@ export class Translation {
   private fill(text: string): string {
     return this.computed.length === 0 ? text : text.replace(MARKS, (_, index: string) => this.computed[+index] ?? "");
   }
-}
-
-export function storedSyntax(object: CatalogObject, text: string): Query {
-  const query = parsedQueries.get(object) ?? parseQuery(text);
-  parsedQueries.set(object, query);
-  return query;
 }

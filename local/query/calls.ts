@@ -1,36 +1,22 @@
-import type { Call, Expression, FrameBound, Ordering, Window } from "../../syntax/ast";
+import type { Call, FrameBound, Ordering, Window } from "../../syntax/ast";
 import { INTEGER } from "../../syntax/data-types";
 import { wordSet } from "../../syntax/keywords";
 import { datePartIndex } from "../../syntax/references";
 import * as values from "../values";
 import type { SortKey, Typed } from "../values";
-import { compilationError, displayName } from "./errors";
-import { bind } from "./expressions";
-import { beforeGrouping } from "./groups";
+import { compilationError } from "./errors";
 import { expandStar } from "./names";
-import { type Context, type Scope, wholeConstant } from "./scope";
+import { GROUPING, isAggregate, isRandom, nameOf } from "./predicates";
+import { beforeGrouping, bind, type Context, type Scope, wholeConstant } from "./scope";
 
 const SEQUENCES = wordSet("SEQ1 SEQ2 SEQ4 SEQ8");
-const RANDOM = wordSet("RANDOM UUID_STRING");
 const CLOCKS = wordSet(
   "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP SYSDATE SYSTIMESTAMP GETDATE",
 );
 const FILTERS = wordSet("WHERE HAVING QUALIFY");
-const GROUPING = wordSet("GROUPING GROUPING_ID");
 const TAKES_A_STAR = wordSet(
   "COUNT HASH HASH_AGG ARRAY_CONSTRUCT ARRAY_CONSTRUCT_COMPACT OBJECT_CONSTRUCT OBJECT_CONSTRUCT_KEEP_NULL",
 );
-
-const nameOf = ({ name }: Call): string => (name.length === 1 && name[0]) || displayName(name);
-
-export function isAggregate(node: Expression): boolean {
-  if (node.kind !== "call" || node.over) return false;
-  return values.functionKind(nameOf(node)) === "aggregate" || GROUPING.has(nameOf(node));
-}
-
-export function isRandom(node: Expression): boolean {
-  return node.kind === "call" && RANDOM.has(nameOf(node)) && node.args.length < 2;
-}
 
 export function bindCall(call: Call, scope: Scope): Typed {
   const name = nameOf(call);

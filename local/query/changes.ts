@@ -1,11 +1,12 @@
 import type { Assignment, Delete, TableSource, Update } from "../../syntax/ast";
 import { raise } from "../values";
+import { aliased, type BoundSource } from "./bound-source";
 import { freshName } from "./columns";
 import type { Action, Step, Target, TranslatedDml } from "./environment";
 import { invalidIdentifier } from "./errors";
 import { bindCondition } from "./expressions";
 import { type Context, resolveObjectName, type Scope, scopeOf } from "./scope";
-import { aliased, bindSource, type BoundSource } from "./sources";
+import { bindSource } from "./sources";
 import { bindStoredValue, type StoredRow, storedRow, targetColumns, withNullChecks, withStaged } from "./storing";
 
 export const UPDATED = "number of rows updated";

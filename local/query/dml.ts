@@ -3,7 +3,7 @@ import { bindDelete, bindUpdate } from "./changes";
 import type { Environment, TranslatedDml } from "./environment";
 import { bindInsert, bindMultiInsert } from "./inserts";
 import { bindMerge } from "./merge";
-import { newContext } from "./scope";
+import { newContext } from "./queries";
 
 export function translateDml(statement: Dml, environment: Environment): TranslatedDml {
   const context = newContext(environment);

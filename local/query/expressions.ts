@@ -1,5 +1,4 @@
 import type { BinaryOperator, Case, Expression, Like, Literal } from "../../syntax/ast";
-import { walk } from "../../syntax/references";
 import * as values from "../values";
 import type { Typed } from "../values";
 import { bindCall } from "./calls";
@@ -7,12 +6,12 @@ import { zip } from "./columns";
 import { compilationError, invalidIdentifier } from "./errors";
 import { bindColumn, bindField } from "./names";
 import { withinLimits } from "./nesting";
-import { type Bindable, resolveObjectName, type Scope } from "./scope";
+import { bind, type Bindable, resolveObjectName, type Scope } from "./scope";
 import { bindExists, bindQuantified, bindScalarSubquery } from "./subqueries";
 
 type Of<Kind> = Extract<Expression, { kind: Kind }>;
 
-export function bind(node: Bindable, scope: Scope): Typed {
+export function bindExpression(node: Bindable, scope: Scope): Typed {
   return withinLimits(node, () => bindNode(node, scope));
 }
 
@@ -101,18 +100,6 @@ export function operandsOf(operator: BinaryOperator, root: Expression): Expressi
     else operands.push(node);
   }
   return operands;
-}
-
-/** Whether any part of an expression, outside its subqueries, passes the test. */
-export function contains(root: Bindable, test: (node: Expression) => boolean): boolean {
-  if (root.kind === "field") return false;
-  let found = false;
-  walk(root, (node) => {
-    if (found || node.kind === "query") return false;
-    found = test(node as Expression);
-    return !found;
-  });
-  return found;
 }
 
 function bindLiteral({ type, value }: Literal): Typed {

@@ -1,12 +1,11 @@
 import type { Expression, Grouping, Select } from "../../syntax/ast";
 import { INTEGER } from "../../syntax/data-types";
 import { comparable, type Typed } from "../values";
-import { isAggregate } from "./calls";
 import { type Field, freshName, physicalName, selectList } from "./columns";
 import { compilationError, displayName } from "./errors";
-import { bind, contains } from "./expressions";
 import { aliasedItem, bindItem, itemScope } from "./names";
-import type { Bindable, Item, Scope } from "./scope";
+import { contains, isAggregate } from "./predicates";
+import { beforeGrouping, bind, type Bindable, type Item, type Scope } from "./scope";
 
 /**
  * The grouping step of a query. It is written as a subquery that computes keys and aggregates, and all that comes
@@ -111,12 +110,6 @@ export class Groups {
     this.keys.set(value.sql, { ...reference, term });
     return term;
   }
-}
-
-/** The scope of an expression that is evaluated for each row of FROM. */
-export function beforeGrouping(scope: Scope, clause: string): Scope {
-  const aliases = scope.aliases && { ...scope.aliases, preferred: false };
-  return { context: scope.context, columns: scope.columns, aliases, clause };
 }
 
 /** The select item that a bare number stands for. */

@@ -3,8 +3,8 @@ import { fromCell } from "../values";
 import { Columns, fieldsOf, freshName, physicalName } from "./columns";
 import type { Environment, Relation, Step, Target, TargetColumn, TranslatedDml } from "./environment";
 import { bindCondition } from "./expressions";
-import { bindListedValue, bindQuery } from "./queries";
-import { type BoundQuery, type Context, newContext, resolveObjectName, scopeOf } from "./scope";
+import { bindListedValue, bindQuery, newContext } from "./queries";
+import { type BoundQuery, type Context, resolveObjectName, scopeOf } from "./scope";
 import { bindStoredValue, insertedRow, insertStep, type StoredRow, targetColumns, withStaged } from "./storing";
 
 export const INSERTED = "number of rows inserted";

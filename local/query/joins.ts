@@ -2,19 +2,19 @@ import type { Expression, Join } from "../../syntax/ast";
 import { wordSet } from "../../syntax/keywords";
 import { columnsUsed } from "../../syntax/references";
 import { binary, callFunction, comparable, condition, type Typed, unify } from "../values";
+import type { BoundSource } from "./bound-source";
 import type { Columns, Field } from "./columns";
 import { compilationError, invalidIdentifier } from "./errors";
-import { bind, bindCondition, operandsOf } from "./expressions";
-import { type Context, type Scope, scopeOf } from "./scope";
-import { bindSource, type BoundSource } from "./sources";
+import { bindCondition, operandsOf } from "./expressions";
+import { bind, type Context, type Scope, scopeOf } from "./scope";
 
 const OUTER = wordSet("LEFT RIGHT FULL");
 const MATCH_OPERATORS = wordSet("< <= > >=");
 const MATCH_TYPES = wordSet("DATE TIME TIMESTAMP_NTZ TIMESTAMP_LTZ TIMESTAMP_TZ NUMBER FLOAT");
 
 export function bindJoin(join: Join, context: Context): BoundSource {
-  const left = bindSource(join.left, context);
-  const right = bindSource(join.right, context, left.columns);
+  const left = context.binders.source(join.left, context);
+  const right = context.binders.source(join.right, context, left.columns);
   const shared = join.natural ? sharedNames(left.columns, right.columns) : join.using;
   const { columns, conditions } = shared
     ? joinUsing(shared, join, left.columns, right.columns, context)

@@ -1,10 +1,9 @@
 import type { ColumnReference, Star } from "../../syntax/ast";
 import type { Typed } from "../values";
-import { isRandom } from "./calls";
 import type { Field } from "./columns";
 import { ambiguousColumn, compilationError, displayName, invalidIdentifier } from "./errors";
-import { bind, contains } from "./expressions";
-import type { Aliases, Item, Scope } from "./scope";
+import { contains, isRandom } from "./predicates";
+import { type Aliases, bind, type Item, type Scope } from "./scope";
 
 type Reference = Pick<ColumnReference, "table" | "name">;
 

@@ -2,14 +2,12 @@ import type { Expression, PivotSource, UnpivotSource } from "../../syntax/ast";
 import { VARCHAR } from "../../syntax/data-types";
 import { columnsUsed } from "../../syntax/references";
 import { callFunction, NULL, textLiteral, unify } from "../values";
-import { isAggregate } from "./calls";
 import { type Field, freshName, outputColumns, selectList, zip } from "./columns";
 import type { Relation } from "./environment";
 import { compilationError } from "./errors";
-import { bind } from "./expressions";
 import { bindColumn } from "./names";
-import { type Context, scopeOf } from "./scope";
-import { bindSource } from "./sources";
+import { isAggregate } from "./predicates";
+import { bind, type Context, scopeOf } from "./scope";
 
 export function bindPivot({ source, aggregate, column, values, otherwise }: PivotSource, context: Context): Relation {
   context.features.add("PIVOT or UNPIVOT");
@@ -17,7 +15,7 @@ export function bindPivot({ source, aggregate, column, values, otherwise }: Pivo
   if (!measure || aggregate.args.length > 1 || !isAggregate(aggregate)) {
     throw compilationError("PIVOT needs an aggregate function of one column.");
   }
-  const input = bindSource(source, context);
+  const input = context.binders.source(source, context);
   const scope = scopeOf(context, "PIVOT", input.columns);
   const consumed = [column, ...columnsUsed(measure)].map((reference) => bindColumn(reference, scope));
   const keys = input.columns.all.fields.filter((field) => !consumed.includes(field));
@@ -37,7 +35,7 @@ export function bindPivot({ source, aggregate, column, values, otherwise }: Pivo
 
 export function bindUnpivot(unpivot: UnpivotSource, context: Context): Relation {
   context.features.add("PIVOT or UNPIVOT");
-  const input = bindSource(unpivot.source, context);
+  const input = context.binders.source(unpivot.source, context);
   const consumed = unpivot.columns.map((reference) =>
     bindColumn(reference, scopeOf(context, "UNPIVOT", input.columns)),
   );

@@ -5,10 +5,16 @@ import { coerce, storageType, type Typed, unify } from "../values";
 import { Columns, fieldsOf, freshName, outputColumns, renamed, selectList, zip } from "./columns";
 import type { Environment, Relation, TranslatedQuery } from "./environment";
 import { compilationError } from "./errors";
-import { bind } from "./expressions";
-import { type BoundQuery, type Context, newContext, scopeOf, wholeConstant } from "./scope";
+import { bindExpression } from "./expressions";
+import { bind, type BoundQuery, type Context, scopeOf, wholeConstant } from "./scope";
 import { bindOrderBy, bindSelect } from "./select";
 import { bindSetOperation, requireWidth } from "./sets";
+import { bindSource } from "./sources";
+
+export function newContext(environment: Environment): Context {
+  const binders = { expression: bindExpression, query: bindQuery, body: bindBody, source: bindSource };
+  return { environment, values: environment.values, features: new Set(), commonTables: new Map(), binders };
+}
 
 export function translateQuery(query: Query, environment: Environment): TranslatedQuery {
   const context = newContext(environment);

@@ -1,6 +1,7 @@
-import type { Expression, ObjectName } from "../../syntax/ast";
+import type { Expression, ObjectName, Query, QueryBody, Source } from "../../syntax/ast";
 import { parseName } from "../../syntax/parse";
 import type { Typed, ValueContext } from "../values";
+import type { BoundSource } from "./bound-source";
 import { Columns, type Field } from "./columns";
 import type { Environment, Narrowing, Relation } from "./environment";
 import { compilationError } from "./errors";
@@ -14,6 +15,15 @@ export interface Context {
   readonly features: Set<Feature>;
   readonly commonTables: ReadonlyMap<string, Relation>;
   readonly outer?: Correlation;
+  readonly binders: Binders;
+}
+
+/** Expressions, queries and sources hold one another. An inner one is bound through these, so no import goes back up. */
+interface Binders {
+  expression(node: Bindable, scope: Scope): Typed;
+  query(query: Query, context: Context): BoundQuery;
+  body(body: QueryBody, context: Context): BoundQuery;
+  source(source: Source, context: Context, left?: Columns): BoundSource;
 }
 
 /** The scope around a subquery, and how the subquery has used it so far. */
@@ -66,8 +76,14 @@ export interface Aliases {
   readonly preferred?: boolean;
 }
 
-export function newContext(environment: Environment): Context {
-  return { environment, values: environment.values, features: new Set(), commonTables: new Map() };
+export function bind(node: Bindable, scope: Scope): Typed {
+  return scope.context.binders.expression(node, scope);
+}
+
+/** The scope of an expression that is evaluated for each row of FROM. */
+export function beforeGrouping(scope: Scope, clause: string): Scope {
+  const aliases = scope.aliases && { ...scope.aliases, preferred: false };
+  return { context: scope.context, columns: scope.columns, aliases, clause };
 }
 
 export function scopeOf(context: Context, clause: string, columns = Columns.NONE): Scope {

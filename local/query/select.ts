@@ -1,14 +1,15 @@
 import type { Expression, Ordering, Select, SelectItem } from "../../syntax/ast";
 import { columnsUsed } from "../../syntax/references";
 import { comparable, sortKeys, type Typed } from "../values";
-import { isAggregate, sortKey } from "./calls";
+import { sortKey } from "./calls";
 import { type Field, outputColumns, physicalName, selectList } from "./columns";
 import type { Narrowing } from "./environment";
 import { compilationError } from "./errors";
-import { bind, bindCondition, contains } from "./expressions";
+import { bindCondition } from "./expressions";
 import { Groups, itemAtOrdinal } from "./groups";
 import { aliasedItem, aliasesOf, bindItem, expandStar } from "./names";
-import { type BoundSelect, type Context, type Item, resolveObjectName, type Scope, scopeOf } from "./scope";
+import { contains, isAggregate } from "./predicates";
+import { bind, type BoundSelect, type Context, type Item, resolveObjectName, type Scope, scopeOf } from "./scope";
 import { bindSource } from "./sources";
 
 export function bindSelect(select: Select, orderBy: readonly Ordering[], context: Context): BoundSelect {

@@ -3,7 +3,6 @@ import { comparable, NULL, type Typed, unify } from "../values";
 import { type Field, FieldList, fieldsOf, freshName, outputColumns, selectList, zip } from "./columns";
 import type { RelationColumn } from "./environment";
 import { compilationError } from "./errors";
-import { bindBody } from "./queries";
 import type { BoundQuery, Context } from "./scope";
 import { distinct } from "./select";
 
@@ -11,7 +10,7 @@ export function bindSetOperation(operation: SetOperation, context: Context): Bou
   const { operator, byName } = operation;
   if (operator !== "UNION ALL") context.features.add(operator === "UNION" ? "UNION" : "EXCEPT or INTERSECT");
   const branches = branchesOf(operation).map((body) => {
-    const bound = bindBody(body, context);
+    const bound = context.binders.body(body, context);
     const alias = freshName("r");
     return { ...bound, alias, fields: new FieldList(fieldsOf(alias, bound.columns)) };
   });

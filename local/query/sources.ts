@@ -1,21 +1,13 @@
-import type { Alias, DerivedSource, Sample, Source, TableSource } from "../../syntax/ast";
+import type { DerivedSource, Sample, Source, TableSource } from "../../syntax/ast";
 import { NULL } from "../values";
-import { Columns, fieldsOf, freshName, outputColumns, renamed } from "./columns";
+import { aliased, type BoundSource } from "./bound-source";
+import { Columns, outputColumns } from "./columns";
 import type { Relation } from "./environment";
 import { bindJoin } from "./joins";
 import { bindPivot, bindUnpivot } from "./pivots";
-import { bindQuery } from "./queries";
 import { type Context, resolveObjectName, scopeOf } from "./scope";
 import { bindCorrelated } from "./subqueries";
 import { bindTableFunction } from "./table-functions";
-
-export interface BoundSource {
-  /** What follows FROM. */
-  readonly sql: string;
-  readonly columns: Columns;
-  /** The same, without the columns that the rest of a query does not name. */
-  readonly narrowedFor?: (rest: string) => string;
-}
 
 const DUAL: Relation = { sql: "(SELECT NULL AS c1)", columns: outputColumns([{ ...NULL, name: "COLUMN1" }]) };
 
@@ -37,17 +29,6 @@ export function bindSource(source: Source, context: Context, left = Columns.NONE
   }
 }
 
-export function aliased(relation: Relation, alias: Alias | undefined, physical = freshName("r")): BoundSource {
-  const fields = fieldsOf(physical, alias?.columns ? renamed(relation.columns, alias.columns) : relation.columns);
-  const { narrowed } = relation;
-  return {
-    sql: `${relation.sql} AS ${physical}`,
-    narrowedFor:
-      narrowed && ((rest) => `${narrowed((column) => rest.includes(`${physical}.${column}`))} AS ${physical}`),
-    columns: Columns.of(fields, alias ? [alias.name] : (relation.path ?? [])),
-  };
-}
-
 function bindTable(source: TableSource, context: Context): Relation {
   const name = resolveObjectName(source.name, context.environment);
   const isDual = name.length === 1 && name[0] === "DUAL";
@@ -61,7 +42,7 @@ function bindDerived({ query, lateral }: DerivedSource, context: Context, left: 
   if (lateral) context.features.add("lateral joins");
   const { sql, columns } = lateral
     ? bindCorrelated(query, scopeOf(context, "LATERAL", left))
-    : bindQuery(query, context);
+    : context.binders.query(query, context);
   return { sql: `(${sql})`, columns };
 }
 

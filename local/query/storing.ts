@@ -4,8 +4,7 @@ import { assign, NULL, raise, type Typed } from "../values";
 import { freshName, zip } from "./columns";
 import type { Step, Target, TargetColumn } from "./environment";
 import { compilationError, displayName, invalidIdentifier } from "./errors";
-import { bind } from "./expressions";
-import { type Context, type Scope, scopeOf } from "./scope";
+import { bind, type Context, type Scope, scopeOf } from "./scope";
 
 /** DuckDB expressions, by the column that each goes into. */
 export type StoredRow = ReadonlyMap<TargetColumn, string>;

@@ -4,9 +4,7 @@ import { BOOLEAN } from "../../syntax/data-types";
 import { comparable, raise, type Typed, unify } from "../values";
 import { type Field, fieldsOf, freshName, zip } from "./columns";
 import { compilationError, unsupportedSubquery } from "./errors";
-import { bind } from "./expressions";
-import { bindQuery } from "./queries";
-import { type BoundQuery, inside, type Scope } from "./scope";
+import { bind, type BoundQuery, inside, type Scope } from "./scope";
 
 interface Subquery extends BoundQuery {
   readonly correlated: boolean;
@@ -42,7 +40,7 @@ export function bindQuantified({ operand, operator, quantifier, query }: Quantif
 /** A query that may name the columns of a scope. Those that Snowflake cannot turn into a join are refused. */
 export function bindCorrelated(query: Query, scope: Scope): Subquery {
   const context = inside(scope);
-  const bound = bindQuery(query, context);
+  const bound = context.binders.query(query, context);
   const { references, conditions } = context.outer;
   if (references > 0 && (query.limit || (query.body.kind === "select" && query.body.top))) {
     throw unsupportedSubquery("a correlated subquery cannot have LIMIT, FETCH or TOP");

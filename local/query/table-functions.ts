@@ -2,12 +2,11 @@ import type { Call, FunctionSource } from "../../syntax/ast";
 import type { ResultColumn } from "../../syntax/connection";
 import { BOOLEAN, INTEGER } from "../../syntax/data-types";
 import { coerce, flatten, splitToTable, type Typed } from "../values";
+import { aliased, type BoundSource } from "./bound-source";
 import { Columns, freshName, outputColumns } from "./columns";
 import type { Argument, Relation } from "./environment";
 import { compilationError } from "./errors";
-import { bind } from "./expressions";
-import { type Context, type Scope, scopeOf } from "./scope";
-import { aliased, type BoundSource } from "./sources";
+import { bind, type Context, type Scope, scopeOf } from "./scope";
 
 export function bindTableFunction({ call, alias }: FunctionSource, scope: Scope): BoundSource {
   const { context } = scope;

@@ -11,9 +11,11 @@ import type {
   Update,
 } from "../ast";
 import type { Cursor } from "../cursor";
-import { acceptClause, readExpression } from "./expressions";
+import { readExpression } from "./expressions";
+import { atQuery } from "./lookahead";
 import { acceptColumnList, readColumnReference, readObjectName } from "./names";
-import { atQuery, readQuery } from "./queries";
+import { acceptClause } from "./operands";
+import { readQuery } from "./queries";
 import { readSource, readSources, readTable } from "./sources";
 
 const VERBS = ["INSERT", "UPDATE", "DELETE", "MERGE"] as const;

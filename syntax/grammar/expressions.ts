@@ -1,9 +1,9 @@
 import type { BinaryOperator, Comparison, Expression } from "../ast";
 import type { Cursor } from "../cursor";
 import { wordSet } from "../keywords";
+import { atEnclosedQuery } from "./lookahead";
 import { textLiteral } from "./names";
 import { readOperand } from "./operands";
-import { atEnclosedQuery, readQuery } from "./queries";
 
 type Rule = (cursor: Cursor) => Expression;
 
@@ -12,11 +12,6 @@ const ASSOCIATIVE = wordSet("AND OR ||");
 
 export function readExpression(cursor: Cursor): Expression {
   return cursor.nested(() => readChain(cursor, ["OR"], readConjunction));
-}
-
-/** The expression after a keyword such as WHERE, if that keyword comes next. */
-export function acceptClause(cursor: Cursor, keyword: string): Expression | undefined {
-  return cursor.accept(keyword) ? readExpression(cursor) : undefined;
 }
 
 const readConjunction: Rule = (cursor) => readChain(cursor, ["AND"], readNegation);
@@ -73,7 +68,7 @@ function acceptPredicate(cursor: Cursor, operand: Expression): Expression | unde
 function readComparison(cursor: Cursor, operand: Expression, operator: Comparison): Expression {
   const quantifier = cursor.acceptAny("ANY", "SOME", "ALL");
   if (!quantifier) return { kind: "binary", operator, left: operand, right: readValue(cursor) };
-  const query = cursor.enclosed(() => readQuery(cursor));
+  const query = cursor.enclosed(() => cursor.query());
   return { kind: "quantified", operator, quantifier: quantifier === "ALL" ? "ALL" : "ANY", operand, query };
 }
 
@@ -89,7 +84,7 @@ function readIn(cursor: Cursor, operand: Expression, negated: boolean): Expressi
   if (!atEnclosedQuery(cursor)) {
     return { kind: "in", negated, operand, list: cursor.parenthesized(() => readExpression(cursor)) };
   }
-  const query = cursor.enclosed(() => readQuery(cursor));
+  const query = cursor.enclosed(() => cursor.query());
   return { kind: "quantified", operator: negated ? "<>" : "=", quantifier: negated ? "ALL" : "ANY", operand, query };
 }
 

@@ -1,9 +1,8 @@
-import type { Call, Case, Expression, FrameBound, NamedArgument, Ordering, Star, Window } from "../ast";
+import type { Call, Case, Expression, FrameBound, NamedArgument, Ordering, SelectItem, Star, Window } from "../ast";
 import type { Cursor } from "../cursor";
 import { NOT_A_COLUMN, wordSet } from "../keywords";
-import { acceptClause, readExpression, readValue } from "./expressions";
-import { acceptVariable, readIndirectName, textLiteral } from "./names";
-import { atEnclosedQuery, atQuery, readQuery } from "./queries";
+import { atEnclosedQuery, atQuery } from "./lookahead";
+import { acceptAlias, acceptVariable, readIndirectName, textLiteral } from "./names";
 
 const WITHOUT_PARENTHESES = wordSet(
   "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER LOCALTIME LOCALTIMESTAMP",
@@ -29,7 +28,7 @@ function acceptSpecialForm(cursor: Cursor): Expression | undefined {
   if (keyword === "[")
     return call(
       "ARRAY_CONSTRUCT",
-      readBracketed(cursor, "]", () => readExpression(cursor)),
+      readBracketed(cursor, "]", () => cursor.expression()),
     );
   if (keyword === "{") return call("OBJECT_CONSTRUCT", readBracketed(cursor, "}", () => readPair(cursor)).flat());
   if (keyword === "CASE") return readCase(cursor);
@@ -49,11 +48,11 @@ function acceptSpecialForm(cursor: Cursor): Expression | undefined {
 }
 
 function acceptSpecialCall(cursor: Cursor, keyword: string): Expression | undefined {
-  if (cursor.accept("EXISTS")) return { kind: "exists", query: cursor.enclosed(() => readQuery(cursor)) };
+  if (cursor.accept("EXISTS")) return { kind: "exists", query: cursor.enclosed(() => cursor.query()) };
   if (cursor.accept("IDENTIFIER")) return { kind: "identifier", name: cursor.enclosed(() => readIndirectName(cursor)) };
   if (cursor.acceptAny("CAST", "TRY_CAST")) {
     return cursor.enclosed(() => {
-      const operand = readExpression(cursor);
+      const operand = cursor.expression();
       cursor.expect("AS");
       return { kind: "cast", operand, type: cursor.dataType(), try: keyword === "TRY_CAST" };
     });
@@ -62,14 +61,14 @@ function acceptSpecialCall(cursor: Cursor, keyword: string): Expression | undefi
     return cursor.enclosed(() => {
       const part = textLiteral(cursor.peek().kind === "string" ? cursor.string() : cursor.take("word"));
       cursor.expectAny("FROM", ",");
-      return call("DATE_PART", [part, readExpression(cursor)]);
+      return call("DATE_PART", [part, cursor.expression()]);
     });
   }
   if (cursor.accept("POSITION")) {
     return cursor.enclosed(() => {
-      const sought = readValue(cursor);
+      const sought = cursor.value();
       cursor.expectAny("IN", ",");
-      return call("POSITION", [sought, ...cursor.list(() => readExpression(cursor))]);
+      return call("POSITION", [sought, ...cursor.list(() => cursor.expression())]);
     });
   }
   const isFunction = RESERVED_FUNCTIONS.has(keyword) || WITHOUT_PARENTHESES.has(keyword);
@@ -77,8 +76,8 @@ function acceptSpecialCall(cursor: Cursor, keyword: string): Expression | undefi
 }
 
 function readParenthesized(cursor: Cursor): Expression {
-  if (atEnclosedQuery(cursor)) return { kind: "subquery", query: cursor.enclosed(() => readQuery(cursor)) };
-  const items = cursor.parenthesized(() => readExpression(cursor));
+  if (atEnclosedQuery(cursor)) return { kind: "subquery", query: cursor.enclosed(() => cursor.query()) };
+  const items = cursor.parenthesized(() => cursor.expression());
   return items.length === 1 && items[0] ? items[0] : { kind: "row", items };
 }
 
@@ -93,18 +92,18 @@ function readPair(cursor: Cursor): Expression[] {
   if (atStar(cursor)) return [readStar(cursor)];
   const key = textLiteral(cursor.string());
   cursor.expect(":");
-  return [key, readExpression(cursor)];
+  return [key, cursor.expression()];
 }
 
 function readCase(cursor: Cursor): Case {
   cursor.expect("CASE");
-  const operand = cursor.at("WHEN") ? undefined : readExpression(cursor);
+  const operand = cursor.at("WHEN") ? undefined : cursor.expression();
   const branches = [];
   do {
     cursor.expect("WHEN");
-    const when = readExpression(cursor);
+    const when = cursor.expression();
     cursor.expect("THEN");
-    branches.push({ when, then: readExpression(cursor) });
+    branches.push({ when, then: cursor.expression() });
   } while (cursor.at("WHEN"));
   const otherwise = acceptClause(cursor, "ELSE");
   cursor.expect("END");
@@ -151,7 +150,7 @@ export function readCall(cursor: Cursor, name: readonly string[]): Call {
 
 function readArgument(cursor: Cursor): Expression {
   if (atStar(cursor)) return readStar(cursor);
-  return !cursor.at("(") && atQuery(cursor) ? { kind: "subquery", query: readQuery(cursor) } : readExpression(cursor);
+  return !cursor.at("(") && atQuery(cursor) ? { kind: "subquery", query: cursor.query() } : cursor.expression();
 }
 
 function acceptNullTreatment(cursor: Cursor): Call["nulls"] {
@@ -159,7 +158,7 @@ function acceptNullTreatment(cursor: Cursor): Call["nulls"] {
 }
 
 function readWindow(cursor: Cursor): Window {
-  const partitionBy = cursor.accept("PARTITION", "BY") ? cursor.list(() => readExpression(cursor)) : [];
+  const partitionBy = cursor.accept("PARTITION", "BY") ? cursor.list(() => cursor.expression()) : [];
   const orderBy = cursor.at("ORDER") ? readOrderBy(cursor) : [];
   const unit = cursor.acceptAny("ROWS", "RANGE");
   if (!unit) return { partitionBy, orderBy };
@@ -182,7 +181,7 @@ function readFrameBound(cursor: Cursor): FrameBound {
 export function readOrderBy(cursor: Cursor): Ordering[] {
   cursor.expect("ORDER", "BY");
   return cursor.list(() => ({
-    expression: cursor.at("ALL") ? readStar(cursor) : readExpression(cursor),
+    expression: cursor.at("ALL") ? readStar(cursor) : cursor.expression(),
     descending: cursor.acceptAny("ASC", "DESC") === "DESC",
     nulls: cursor.accept("NULLS") ? cursor.expectAny("FIRST", "LAST") : undefined,
   }));
@@ -213,7 +212,18 @@ export function readStar(cursor: Cursor): Star {
     table,
     ilike: cursor.accept("ILIKE") ? cursor.string() : undefined,
     exclude: option("EXCLUDE", () => cursor.identifier()),
-    replace: option("REPLACE", () => ({ value: readExpression(cursor), name: alias() })),
+    replace: option("REPLACE", () => ({ value: cursor.expression(), name: alias() })),
     rename: option("RENAME", () => ({ from: cursor.identifier(), to: alias() })),
   };
+}
+
+/** The expression after a keyword such as WHERE, if that keyword comes next. */
+export function acceptClause(cursor: Cursor, keyword: string): Expression | undefined {
+  return cursor.accept(keyword) ? cursor.expression() : undefined;
+}
+
+export function readSelectItem(cursor: Cursor): SelectItem {
+  const { offset } = cursor;
+  if (atStar(cursor)) return { expression: readStar(cursor), text: cursor.sliceFrom(offset) };
+  return { expression: cursor.expression(), text: cursor.sliceFrom(offset), alias: acceptAlias(cursor, "column") };
 }

@@ -1,33 +1,9 @@
-import type { CommonTable, Expression, Grouping, Query, QueryBody, Select, SelectItem, Values } from "../ast";
+import type { CommonTable, Expression, Grouping, Query, QueryBody, Select, SelectItem } from "../ast";
 import type { Cursor } from "../cursor";
-import { wordSet } from "../keywords";
-import { acceptClause, readExpression } from "./expressions";
-import { acceptAlias, acceptColumnList } from "./names";
-import { atStar, readOperand, readOrderBy, readStar } from "./operands";
+import { readExpression } from "./expressions";
+import { acceptColumnList } from "./names";
+import { acceptClause, readOperand, readOrderBy, readSelectItem } from "./operands";
 import { readSources } from "./sources";
-
-const CONTINUES_A_QUERY = wordSet(") UNION INTERSECT EXCEPT MINUS ORDER LIMIT FETCH OFFSET");
-
-export function atQuery(cursor: Cursor): boolean {
-  let ahead = 0;
-  while (cursor.keyword(ahead) === "(") ahead++;
-  return cursor.keyword(ahead) === "SELECT" || cursor.keyword(ahead) === "WITH";
-}
-
-/** Tells `((SELECT 1) UNION (SELECT 2))`, a query in parentheses, from `((SELECT 1) + 2)`, which only starts with one. */
-export function atEnclosedQuery(cursor: Cursor): boolean {
-  if (!cursor.at("(") || !atQuery(cursor)) return false;
-  let open = 0;
-  while (cursor.keyword(open) === "(") open++;
-  for (let ahead = open, depth = open; open > 1 && cursor.peek(ahead).kind !== "end"; ahead++) {
-    const keyword = cursor.keyword(ahead);
-    if (keyword === "(") depth++;
-    if (keyword !== ")" || --depth >= open) continue;
-    if (!CONTINUES_A_QUERY.has(cursor.keyword(ahead + 1))) return false;
-    open = depth;
-  }
-  return true;
-}
 
 export function readQuery(cursor: Cursor): Query {
   return cursor.nested(() => {
@@ -113,12 +89,6 @@ function readSelectList(cursor: Cursor): SelectItem[] {
   return items;
 }
 
-export function readSelectItem(cursor: Cursor): SelectItem {
-  const { offset } = cursor;
-  if (atStar(cursor)) return { expression: readStar(cursor), text: cursor.sliceFrom(offset) };
-  return { expression: readExpression(cursor), text: cursor.sliceFrom(offset), alias: acceptAlias(cursor, "column") };
-}
-
 function readGroupBy(cursor: Cursor): "ALL" | Grouping[] {
   if (cursor.accept("ALL")) return "ALL";
   const readSet = (): readonly Expression[] => {
@@ -131,14 +101,4 @@ function readGroupBy(cursor: Cursor): "ALL" | Grouping[] {
     const form = simple ?? (cursor.accept("GROUPING", "SETS") && "GROUPING SETS");
     return form ? { kind: "grouping", form, sets: cursor.parenthesized(readSet) } : readExpression(cursor);
   });
-}
-
-/** A VALUES clause, as a query of its own. */
-export function readValues(cursor: Cursor): Query {
-  cursor.expect("VALUES");
-  const readRow = (): Expression[] => cursor.parenthesized(() => readExpression(cursor));
-  const rows = [readRow()];
-  while (cursor.at(",", "(") && cursor.accept(",")) rows.push(readRow());
-  const body: Values = { kind: "values", rows };
-  return { kind: "query", with: [], body, orderBy: [] };
 }

@@ -1,10 +1,20 @@
-import type { Alias, Join, PivotSource, Query, Sample, Source, TableSource, UnpivotSource } from "../ast";
+import type {
+  Alias,
+  Expression,
+  Join,
+  PivotSource,
+  Query,
+  Sample,
+  Source,
+  TableSource,
+  UnpivotSource,
+  Values,
+} from "../ast";
 import type { Cursor } from "../cursor";
 import { NOT_A_TABLE } from "../keywords";
-import { acceptClause, readExpression } from "./expressions";
+import { atEnclosedQuery } from "./lookahead";
 import { acceptAlias, acceptColumnList, readColumnReference, readIndirectName, readObjectName } from "./names";
-import { readCall } from "./operands";
-import { atEnclosedQuery, readQuery, readSelectItem, readValues } from "./queries";
+import { acceptClause, readCall, readSelectItem } from "./operands";
 
 /** What follows FROM. */
 export function readSources(cursor: Cursor): Source {
@@ -31,7 +41,7 @@ function acceptJoin(cursor: Cursor, left: Source): Join | undefined {
   const join: Join = { kind: "join", type, natural, left, right: readSource(cursor) };
   if (natural || type === "CROSS") return join;
   if (type === "ASOF") cursor.expect("MATCH_CONDITION");
-  const match = type === "ASOF" ? cursor.enclosed(() => readExpression(cursor)) : undefined;
+  const match = type === "ASOF" ? cursor.enclosed(() => cursor.expression()) : undefined;
   if (cursor.accept("USING")) return { ...join, match, using: cursor.parenthesized(() => cursor.identifier()) };
   return { ...join, match, on: acceptClause(cursor, "ON") };
 }
@@ -53,7 +63,7 @@ function readPlainSource(cursor: Cursor): Source {
   };
   if (cursor.at("VALUES")) return derived(readValues(cursor));
   if (cursor.at("(", "VALUES")) return derived(cursor.enclosed(() => readValues(cursor)));
-  if (atEnclosedQuery(cursor)) return derived(cursor.enclosed(() => readQuery(cursor)));
+  if (atEnclosedQuery(cursor)) return derived(cursor.enclosed(() => cursor.query()));
   if (cursor.at("(")) return cursor.enclosed(() => readSources(cursor));
 
   const wrapped = cursor.accept("TABLE");
@@ -98,7 +108,7 @@ function readPivot(cursor: Cursor, source: Source): PivotSource {
   if (cursor.at("(", "ANY") || atEnclosedQuery(cursor))
     throw cursor.error("a dynamic PIVOT is not supported: list the values.");
   const values = cursor.parenthesized(() => readSelectItem(cursor));
-  const otherwise = cursor.accept("DEFAULT", "ON", "NULL") ? cursor.enclosed(() => readExpression(cursor)) : undefined;
+  const otherwise = cursor.accept("DEFAULT", "ON", "NULL") ? cursor.enclosed(() => cursor.expression()) : undefined;
   cursor.expect(")");
   return { kind: "pivot", source, aggregate, column, values, otherwise, alias: acceptTableAlias(cursor) };
 }
@@ -114,4 +124,14 @@ function readUnpivot(cursor: Cursor, source: Source): UnpivotSource {
   const columns = cursor.parenthesized(() => readColumnReference(cursor));
   cursor.expect(")");
   return { kind: "unpivot", source, includeNulls, valueColumn, nameColumn, columns, alias: acceptTableAlias(cursor) };
+}
+
+/** A VALUES clause, as a query of its own. */
+export function readValues(cursor: Cursor): Query {
+  cursor.expect("VALUES");
+  const readRow = (): Expression[] => cursor.parenthesized(() => cursor.expression());
+  const rows = [readRow()];
+  while (cursor.at(",", "(") && cursor.accept(",")) rows.push(readRow());
+  const body: Values = { kind: "values", rows };
+  return { kind: "query", with: [], body, orderBy: [] };
 }
