@@ -1,13 +1,42 @@
 const js = require("@eslint/js");
+const { createNodeResolver, importX } = require("eslint-plugin-import-x");
 const typescript = require("typescript-eslint");
 
-/** Data flows one way: each folder lists what it must not import. */
-const forbiddenImports = {
-  syntax: ["**/compiler/**", "**/components/**", "**/cli/**", "**/local/**", "@pulumi/*", "@duckdb/*", "node:fs*"],
-  compiler: ["**/components/**", "**/cli/**", "**/local/**", "**/stacks/**", "@pulumi/*", "@duckdb/*", "node:fs*"],
-  components: ["**/cli/**", "**/local/**", "@duckdb/*", "snowflake-sdk"],
-  plugin: ["**/cli/**", "**/local/**", "@duckdb/*", "snowflake-sdk"],
-  local: ["**/compiler/**", "**/components/**", "**/cli/**", "**/stacks/**"],
+/** Data flows one way: each folder lists those that it may import. None of them lists `bench` or `test`. */
+const mayImport = {
+  syntax: [],
+  common: [],
+  compiler: ["syntax"],
+  components: ["syntax", "compiler"],
+  plugin: ["syntax", "compiler", "components"],
+  stacks: ["syntax", "compiler", "components"],
+  local: ["syntax", "common"],
+  operations: ["syntax", "common", "compiler", "components", "local"],
+  site: ["syntax", "compiler", "operations"],
+  cli: ["syntax", "compiler", "components", "local", "operations", "site"],
+  "index.ts": ["components", "operations"],
+};
+
+const walls = [
+  ...Object.entries(mayImport).map(([target, allowed]) => ({
+    target,
+    from: ".",
+    except: [target, ...allowed, "node_modules"],
+    message: `${target} may import only: ${[target, ...allowed].join(", ")}.`,
+  })),
+  {
+    target: ["operations", "cli", "bench", "test/!(local)/**"],
+    from: "local",
+    except: ["index.ts"],
+    message: "The local target is reached only through its index.",
+  },
+  { target: "operations/files", from: "local", message: "A file lands on Snowflake without the local target." },
+];
+
+const databases = ["@duckdb/*", "snowflake-sdk"];
+const forbiddenPackages = {
+  "{syntax,compiler}": [...databases, "@pulumi/*", "node:fs*"],
+  "{components,plugin}": databases,
 };
 
 const nodeGlobals = ["require", "module", "process", "console", "__dirname", "__filename", "Buffer"];
@@ -33,8 +62,17 @@ module.exports = typescript.config(
     languageOptions: { globals: Object.fromEntries(nodeGlobals.map((name) => [name, "readonly"])) },
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },
-  Object.entries(forbiddenImports).map(([folder, patterns]) => ({
-    files: [`${folder}/**`],
+  {
+    files: ["**/*.ts"],
+    plugins: { "import-x": importX },
+    settings: {
+      "import-x/extensions": [".ts"],
+      "import-x/resolver-next": [createNodeResolver({ extensions: [".ts", ".js"] })],
+    },
+    rules: { "import-x/no-restricted-paths": ["error", { basePath: __dirname, zones: walls }] },
+  },
+  Object.entries(forbiddenPackages).map(([folders, patterns]) => ({
+    files: [`${folders}/**`],
     rules: { "no-restricted-imports": ["error", { patterns }] },
   })),
 );
