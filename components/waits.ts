@@ -39,8 +39,8 @@ export class Waits {
 
   /** Whether a part waits for something that may be no part of the vault, such as a source's table. */
   get reachOutside(): boolean {
-    const inside = new Set<unknown>([...this.parents].flat().filter(isComponent));
-    return this.awaited.some((each) => !inside.has(each));
+    const parts = new Set<unknown>(this.parents.keys());
+    return this.awaited.some((each) => !parts.has(each));
   }
 
   private upFrom(resource: pulumi.Resource | undefined): pulumi.Resource[] {
