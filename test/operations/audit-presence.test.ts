@@ -56,9 +56,15 @@ test.each([
   expect(found).toEqual(expected);
 });
 
-test("a delete of a former partner, which both satellites take rightly, is only a warning", async () => {
-  await vault.load({ moves: [["V2", "North", "D", "2026-01-05"]] });
+test("a delete of another partner, which both satellites take rightly, is only a warning", async () => {
+  await vault.load({
+    moves: [
+      ["V2", "North", "D", "2026-01-05"],
+      ["V3", "North", "U", "2026-01-05"],
+      ["V3", "East", "D", "2026-01-06"],
+    ],
+  });
   expect(await disagreements()).toEqual([
-    expect.stringMatching(/^warning SAT_BASED 1: .*SAT_VAN_STATUS.*former partner/),
+    expect.stringMatching(/^warning SAT_BASED 2: .*SAT_VAN_STATUS.*another partner/),
   ]);
 });

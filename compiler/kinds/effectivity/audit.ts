@@ -71,13 +71,15 @@ function agreement(scope: Scope, effectivity: Satellite, status: Satellite): Che
   if (!key || others.length > 0 || role.hub !== status.parent.table || !sameHubKey(key, status.parent.key)) return [];
   const fault = "a deleted key has an open relationship";
   if (source.deletedWhen === undefined) return [check(fault, DRIVING_KEY, outlivesDelete)];
-  // A delete that names a former partner marks the key as deleted, and rightly leaves its present partner alone.
+  // A delete that names another partner marks the key as deleted, and rightly leaves its present partner alone.
+  const hasOtherPartners = sql`${columnOf("e", DRIVING_KEY)} IN (
+    SELECT ${id(role.hashKey)} FROM ${scope.table(parent.table)} GROUP BY ${id(role.hashKey)} HAVING COUNT(*) > 1)`;
   return [
-    check(fault, DRIVING_KEY, sql`${outlivesDelete} AND e.PARTNERS = 1`),
+    check(fault, DRIVING_KEY, sql`${outlivesDelete} AND NOT ${hasOtherPartners}`),
     check(
-      `${fault}, perhaps as the delete named a former partner`,
+      `${fault}, perhaps as the delete named another partner`,
       DRIVING_KEY,
-      sql`${outlivesDelete} AND e.PARTNERS > 1`,
+      sql`${outlivesDelete} AND ${hasOtherPartners}`,
       true,
     ),
   ];
@@ -86,9 +88,7 @@ function agreement(scope: Scope, effectivity: Satellite, status: Satellite): Che
 function current(scope: Scope, satellite: Satellite): Sql {
   const key = id(satellite.hashKey);
   const newestFirst = list([appliedColumn(satellite), satellite.audit.loaded].map((name) => sql`${id(name)} DESC`));
-  const rows = sql`
+  return sql`
     SELECT * FROM ${scope.table(satellite)} WHERE ${scope.hashing.isReal(key)}
     QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key} ORDER BY ${newestFirst}) = 1`;
-  if (satellite.kind === STATUS_TRACKING) return rows;
-  return sql`SELECT *, COUNT(*) OVER (PARTITION BY ${id(DRIVING_KEY)}) AS PARTNERS FROM (${rows})`;
 }
