@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import type { Finding } from "../compiler/deployment";
+import type { Scope } from "../compiler/deployment/steps";
 import type { CheckedModel, Model, Section } from "../compiler/model";
 import type { SettingsArgs } from "./args";
 import { Declaration } from "./declaration";
@@ -8,7 +9,7 @@ import { draftOf, type Draft } from "./draft";
 import { LoadDag } from "./load-dag";
 import type { VaultMember } from "./member";
 import { checkInlineModel, readModelFile } from "./model-file";
-import type { FullNames, Names, Scope } from "./names";
+import type { FullNames, Names } from "./names";
 import { VaultBridge, VaultPit } from "./snapshots";
 import { VaultComponent } from "./vault-component";
 import { VaultHub } from "./vault-hub";
@@ -61,8 +62,8 @@ export class DataVault extends VaultComponent {
         ? checkInlineModel(model, resolve(name), { variables, settings: overrides })
         : readModelFile(file, { variables: { ...process.env, ...variables }, settings: overrides });
     const draftWithSettings = (model: unknown): Draft => draftOf(model, settings, check);
-    const whole = file !== undefined || Object.keys(given).some((key) => key !== "vault");
-    const draft = whole ? draftWithSettings(base) : undefined;
+    const hasModel = file !== undefined || Object.keys(given).some((key) => key !== "vault");
+    const draft = hasModel ? draftWithSettings(base) : undefined;
 
     const aliased = (opts?.aliases?.length ?? 0) > 0;
     const declaration = new Declaration(name, base, draftWithSettings, aliased, draft);

@@ -1,42 +1,40 @@
 // A staging view depends on every table of its source, and a hub's loaders on every link that infers it. So the
-// components only declare their part of the model, and get their resources once `LoadDag` says that it is whole.
+// components only declare their part of the model, and get their resources once `LoadDag` says that it is complete.
 import * as pulumi from "@pulumi/pulumi";
 import type { Finding } from "../compiler/deployment";
+import type { Scope } from "../compiler/deployment/steps";
 import type { Section } from "../compiler/model";
 import type { Plan } from "../compiler/plan";
 import type { ObjectName } from "../compiler/vault";
 import { abort, deploy } from "./deploy";
 import type { Draft } from "./draft";
-import type { VaultMember } from "./member";
 import { Names } from "./names";
 import { valueOf } from "./outputs";
 import type { VaultComponent } from "./vault-component";
 import { failIfStuck, Waits, type DagWaits } from "./waits";
 
-export interface Whole {
+/** A vault whose `LoadDag` has been declared. */
+export interface CompleteVault {
   readonly draft: Draft;
-  /** Compiled from the draft. */
-  readonly sketch: Plan;
-  readonly dag: VaultComponent;
+  /** Compiled from the draft, placeholders and all. */
+  readonly draftPlan: Plan;
   readonly waits?: DagWaits;
 }
 
-/** A vault's resources. */
-export interface Built {
+export interface VaultResources {
   readonly plan: Plan;
-  readonly children: ReadonlyMap<VaultComponent, readonly pulumi.CustomResource[]>;
-  /** It makes the database and the schemas. */
-  readonly foundation: pulumi.Resource;
+  /** What makes the database and the schemas. */
+  readonly foundation: readonly pulumi.Resource[];
   /** Somebody else's table has none. */
   resourcesOf(names: readonly ObjectName[]): readonly pulumi.Resource[];
 }
 
 export interface Outcome {
   readonly findings: readonly Finding[];
-  readonly resources?: Built;
+  readonly resources?: VaultResources;
 }
 
-const CIRCLE =
+const CIRCULAR_WAIT =
   "Unless a resource has failed, one of its parts depends on something that depends on that part, or on the whole " +
   "DataVault. To wait only for the database and the schemas, use vault.database or vault.schemas.";
 
@@ -44,17 +42,16 @@ type Entries = Record<string, Record<string, unknown>>;
 
 export class Declaration {
   readonly sections: Partial<Record<Section, Entries>> = {};
-  /** By section and name in the model. */
-  readonly members = new Map<string, VaultMember>();
-  /** The parent of each source's streams, by the source's name in the model. */
-  readonly streams = new Map<string, VaultComponent>();
+  readonly components = new Map<Scope, VaultComponent>();
+  /** The sources that have a `KappaStream`, by their names in the model. */
+  readonly streamed = new Set<string>();
   /** Settles after the code that declares the vault has run to its end. Pulumi waits for it, and it never fails. */
   readonly outcome = new Promise(setImmediate).then(() => this.conclude()).finally(pulumi.runtime.rpcKeepAlive());
   /** Nothing, if the vault is refused. */
-  readonly built = this.outcome.then(({ resources }) => resources);
+  readonly resources = this.outcome.then(({ resources }) => resources);
   readonly names = new Names(this);
   readonly waits = new Waits();
-  whole?: Whole;
+  complete?: CompleteVault;
   private threw = false;
   private root?: VaultComponent;
 
@@ -64,13 +61,17 @@ export class Declaration {
     readonly base: Readonly<Record<string, unknown>>,
     readonly draftOf: (model: unknown) => Draft,
     readonly aliased: boolean,
-    /** Where the vault was given whole. */
+    /** Where the `DataVault` was given the whole model. */
     readonly draft?: Draft,
   ) {}
 
   get component(): VaultComponent {
     if (!this.root) throw new Error("The vault's component is still being constructed.");
     return this.root;
+  }
+
+  componentOf(scope: Scope): VaultComponent {
+    return this.components.get(scope) ?? this.component;
   }
 
   /** The first component to join is the vault's own. */
@@ -107,9 +108,9 @@ export class Declaration {
 
   private async conclude(): Promise<Outcome> {
     if (this.threw) return { findings: [] };
-    if (this.whole) {
-      failIfStuck(this.registered(), `The vault "${this.name}" is left waiting. ${CIRCLE}`);
-      return deploy(this, this.whole);
+    if (this.complete) {
+      failIfStuck(this.registered(), `The vault "${this.name}" is left waiting. ${CIRCULAR_WAIT}`);
+      return deploy(this, this.complete);
     }
     const fix = "End its declaration with new LoadDag(name, { vault }), with no await in between.";
     await abort(this, `The vault "${this.name}" has no LoadDag, so nothing of it is deployed. ${fix}`);
@@ -118,7 +119,7 @@ export class Declaration {
 
   /** The `LoadDag`'s last resource follows all others. */
   private async registered(): Promise<void> {
-    const last = this.whole && (await this.built)?.children.get(this.whole.dag)?.at(-1);
+    const last = (await this.componentOf("graph").resources).at(-1);
     if (last) await valueOf(last.urn);
   }
 }
@@ -130,7 +131,7 @@ export function declarationOf(what: string, components: readonly unknown[]): Dec
   const [declaration, other] = new Set(components.flatMap((component) => declarations.get(component as object) ?? []));
   if (!declaration) throw new pulumi.RunError(`${what} does not say which vault it belongs to. Pass it as \`vault\`.`);
   if (other) declaration.refuse(`${what} mixes parts of the vaults "${declaration.name}" and "${other.name}".`);
-  if (declaration.whole) {
+  if (declaration.complete) {
     declaration.refuse(
       `${what} comes too late: the vault "${declaration.name}" is already complete. ` +
         "Give DataVault only its settings, and declare every part before its one LoadDag.",

@@ -12,19 +12,19 @@ import { guardProviderNames } from "../compiler/deployment/provider";
 import { checkSourceTables } from "../compiler/deployment/source-tables";
 import { isError, type Problem } from "../compiler/model";
 import type { Plan } from "../compiler/plan";
-import type { Declaration, Outcome, Whole } from "./declaration";
+import type { CompleteVault, Declaration, Outcome } from "./declaration";
 import type { ToInput } from "./objects";
 import { valueOf } from "./outputs";
 import { createResources } from "./resources";
 
-export async function deploy(declaration: Declaration, whole: Whole): Promise<Outcome> {
+export async function deploy(declaration: Declaration, complete: CompleteVault): Promise<Outcome> {
   try {
-    const { deployment, toInput } = await look(declaration, whole);
+    const { deployment, toInput } = await readAccount(declaration, complete);
     const { findings } = deployment;
     const refusal = refusalOf(findings);
     if (refusal) throw refusal;
-    await announce(deployment, whole.draft.warnings, declaration.component);
-    return { findings, resources: createResources(declaration, whole, deployment, toInput) };
+    await announce(deployment, complete.draft.warnings, declaration.component);
+    return { findings, resources: createResources(declaration, complete, deployment, toInput) };
   } catch (error) {
     const { message, stack } = error as Error;
     const known = error instanceof DeploymentRefused || error instanceof UnreadableAccount;
@@ -44,22 +44,22 @@ export async function abort({ name, component }: Declaration, reason: string): P
   new Refusal("snowflake:index/execute:Execute", `${name}-is-refused`, { revert: KEEP }, { parent: component });
 }
 
-async function look(
+async function readAccount(
   declaration: Declaration,
-  { draft, sketch }: Whole,
+  { draft, draftPlan }: CompleteVault,
 ): Promise<{ deployment: Deployment; toInput: ToInput }> {
   const names = pulumi.all([...draft.outputs]);
   const values = await valueOf<string[]>(names);
   if (values) {
     const toInput: ToInput = (await pulumi.isSecret(names)) ? (text) => pulumi.secret(text) : (text) => text;
-    const plan = values.length === 0 ? sketch : compile(await draft.resolve(values));
+    const plan = values.length === 0 ? draftPlan : compile(await draft.resolve(values));
     const owner = await valueOf<string>(declaration.component.urn);
     const options = { owner, aliased: declaration.aliased, clock: Math.floor(Date.now() / 1000) };
     const deployment = await throughProvider(checkAndPrepare(plan, options, declaration), declaration, toInput);
     if (deployment) return { deployment, toInput };
   }
   // A preview that does not know the database or the provider yet can still show which resources there will be.
-  const deployment = { ...assess(sketch, NOTHING_DEPLOYED), findings: [] };
+  const deployment = { ...assess(draftPlan, NOTHING_DEPLOYED), findings: [] };
   return { deployment, toInput: () => pulumi.runtime.unknownValue };
 }
 

@@ -27,9 +27,9 @@ export function draftOf(
     if (vault && model) return { vault, model, warnings: problems.map(formatProblem) };
     throw modelError(problems);
   };
-  const sketch = checked();
+  const withPlaceholders = checked();
   return {
-    ...sketch,
+    ...withPlaceholders,
     outputs,
     async resolve(values) {
       const { vault } = checked(values);
@@ -41,7 +41,7 @@ export function draftOf(
     },
     database: () =>
       outputs.length === 0
-        ? sketch.vault.settings.database
+        ? withPlaceholders.vault.settings.database
         : pulumi.all(outputs).apply((values) => checked(values).vault.settings.database),
   };
 }

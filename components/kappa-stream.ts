@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { Scope } from "../compiler/deployment/steps";
 import { declarationOf } from "./declaration";
-import type { Scope } from "./names";
 import { VaultComponent } from "./vault-component";
 import type { VaultSource } from "./vault-source";
 
@@ -18,12 +18,13 @@ export class KappaStream extends VaultComponent {
 
   constructor(name: string, args: KappaStreamArgs, opts?: pulumi.ComponentResourceOptions) {
     const declaration = declarationOf(`KappaStream "${name}"`, [args.source]);
-    if (declaration.streams.has(args.source.name)) {
+    if (declaration.streamed.has(args.source.name)) {
       declaration.refuse(`The source "${args.source.name}" has a KappaStream already. One serves all its tables.`);
     }
     super("KappaStream", name, declaration.optionsOfPart(opts), declaration);
     this.#source = args.source.name;
-    declaration.streams.set(args.source.name, this);
+    declaration.streamed.add(args.source.name);
+    declaration.components.set(this.scope, this);
   }
 
   protected override get scope(): Scope {

@@ -1,12 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { compile } from "../compiler/compile";
+import type { Scope } from "../compiler/deployment/steps";
 import type { Section } from "../compiler/model";
 import type { VaultTable } from "./args";
 import type { DataVault } from "./data-vault";
 import { declarationOf, type Declaration } from "./declaration";
 import type { Draft } from "./draft";
 import { KappaStream } from "./kappa-stream";
-import type { Scope } from "./names";
 import { VaultComponent } from "./vault-component";
 import type { VaultSource } from "./vault-source";
 
@@ -30,16 +30,17 @@ export class LoadDag extends VaultComponent {
 
   constructor(name: string, args: LoadDagArgs, opts?: pulumi.ComponentResourceOptions) {
     const declaration = declarationOf(`LoadDag "${name}"`, [args.vault, ...(args.tables ?? [])]);
-    const { draft, sketch } = declaration.attempt(() => {
+    const { draft, draftPlan } = declaration.attempt(() => {
       const checked = declaration.draft ?? declaration.draftOf(modelOf(declaration, args.tables));
-      return { draft: checked, sketch: compile(checked.vault) };
+      return { draft: checked, draftPlan: compile(checked.vault) };
     });
     declareStreams(declaration, draft);
 
     // Every object waits for the gate, which is this component's. So only some of its resources wait for `dependsOn`.
     super("LoadDag", name, { parent: declaration.component, ...opts, dependsOn: [] }, declaration);
-    this.order = sketch.graphs.flatMap(({ tasks }) => tasks.map((task) => task.name.name));
-    declaration.whole = { draft, sketch, dag: this, waits: declaration.waits.ofDag(declaration.component, opts ?? {}) };
+    this.order = draftPlan.graphs.flatMap(({ tasks }) => tasks.map((task) => task.name.name));
+    declaration.components.set(this.scope, this);
+    declaration.complete = { draft, draftPlan, waits: declaration.waits.ofDag(declaration.component, opts ?? {}) };
   }
 
   /** The full name of the task that starts a run. */
@@ -52,8 +53,8 @@ export class LoadDag extends VaultComponent {
   }
 }
 
-function modelOf({ base, sections, streams }: Declaration, tables: readonly VaultTable[] | undefined): unknown {
-  for (const label of streams.keys()) {
+function modelOf({ base, sections, streamed }: Declaration, tables: readonly VaultTable[] | undefined): unknown {
+  for (const label of streamed) {
     const source = sections.sources?.[label];
     if (source?.table !== undefined) source.capture ??= "append";
   }
@@ -64,12 +65,11 @@ function modelOf({ base, sections, streams }: Declaration, tables: readonly Vaul
       if (hasTask && !loaded.has(`${section}.${name}`)) entry.load = false;
     }
   }
-  return { ...base, vault: { ...(streams.size > 0 && { mode: "kappa" }), ...(base.vault as object) }, ...sections };
+  return { ...base, vault: { ...(streamed.size > 0 && { mode: "kappa" }), ...(base.vault as object) }, ...sections };
 }
 
 function declareStreams(declaration: Declaration, { vault }: Draft): void {
-  const { name, members, streams } = declaration;
-  const unfit = vault.sources.find(({ label, streamed }) => streams.has(label) && !streamed);
+  const unfit = vault.sources.find(({ label, streamed }) => declaration.streamed.has(label) && !streamed);
   if (unfit) {
     declaration.refuse(
       `The source "${unfit.label}" cannot have a KappaStream: that takes a table with \`capture: append\`, ` +
@@ -77,7 +77,9 @@ function declareStreams(declaration: Declaration, { vault }: Draft): void {
     );
   }
   for (const { label, streamed } of vault.sources) {
-    if (!streamed || streams.has(label)) continue;
-    new KappaStream(`${name}-${label}`, { source: members.get(`sources.${label}`) as VaultSource });
+    if (!streamed || declaration.streamed.has(label)) continue;
+    new KappaStream(`${declaration.name}-${label}`, {
+      source: declaration.componentOf(`sources.${label}`) as VaultSource,
+    });
   }
 }

@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Scope } from "../compiler/deployment/steps";
 import type { Section } from "../compiler/model";
 import type { MemberArgs } from "./args";
 import { declarationOf } from "./declaration";
-import type { Scope } from "./names";
 import { mapLeaves } from "./outputs";
 import { VaultComponent } from "./vault-component";
 
@@ -37,7 +37,7 @@ export abstract class VaultMember extends VaultComponent {
     super(type, resourceName, declaration.optionsOfPart(opts), declaration);
     this.name = name;
     declaration.join(this);
-    declaration.members.set(`${section}.${name}`, this);
+    declaration.components.set(this.scope, this);
   }
 
   protected override get scope(): Scope {

@@ -1,16 +1,14 @@
 // The components' outputs: the full names of a vault's objects, each tied to the resource that makes the object.
 import * as pulumi from "@pulumi/pulumi";
+import { scopeOf, type Scope } from "../compiler/deployment/steps";
 import type { Owner, Plan } from "../compiler/plan";
 import type { Settings } from "../compiler/settings";
 import type { ObjectName } from "../compiler/vault";
 import { quoteName } from "../syntax/quoting";
-import type { Built, Declaration } from "./declaration";
+import type { Declaration, VaultResources } from "./declaration";
 
 /** Full names, by the object's own name. */
 export type FullNames = Record<string, string>;
-
-/** Whose objects: all, the graph's, those of a part such as `hubs.order`, or the streams of a source. */
-export type Scope = "vault" | "graph" | `${string}.${string}`;
 
 const GROUPS = ["tables", "landingTables", "views", "streams", "tasks"] as const;
 type Group = (typeof GROUPS)[number];
@@ -18,15 +16,15 @@ type Group = (typeof GROUPS)[number];
 /** Of an object that a component has one of. */
 export type Role = "table" | "landing table" | "root task" | `${"staging" | "current" | "history" | "snapshot"} view`;
 
-interface Named {
+interface NamedObject {
   readonly name: ObjectName;
   readonly group: Group;
   readonly role?: Role;
   readonly scopes: readonly Scope[];
 }
 
-interface Catalog extends Built {
-  readonly objects: ReadonlyMap<Scope, readonly Named[]>;
+interface Catalog extends VaultResources {
+  readonly objects: ReadonlyMap<Scope, readonly NamedObject[]>;
   /** Unknown or secret if an output that names the database is. */
   readonly database: pulumi.Input<string>;
 }
@@ -37,12 +35,12 @@ export class Names {
   constructor(private readonly declaration: Declaration) {}
 
   database(): pulumi.Output<string> {
-    return this.output(({ database, foundation }) => after([foundation], database));
+    return this.output(({ database, foundation }) => after(foundation, database));
   }
 
   schemas(): pulumi.Output<Settings["schemas"]> {
     return this.output(({ database, foundation, plan }) =>
-      after([foundation], database).apply((name) => {
+      after(foundation, database).apply((name) => {
         const full = Object.entries(plan.vault.settings.schemas).map(([key, schema]) => [key, quoteName(name, schema)]);
         return Object.fromEntries(full) as Settings["schemas"];
       }),
@@ -52,7 +50,7 @@ export class Names {
   all(scope: Scope, group: Group): pulumi.Output<FullNames> {
     return this.output((catalog) => {
       const names = select(catalog, scope, (each) => each.group === group);
-      return onceMade(catalog, names).apply((database) => fullNames(database, names));
+      return onceCreated(catalog, names).apply((database) => fullNames(database, names));
     });
   }
 
@@ -60,7 +58,7 @@ export class Names {
     return this.output((catalog) => {
       const [found] = select(catalog, scope, (each) => each.role === role);
       if (!found) throw new pulumi.RunError(`In the vault "${this.declaration.name}", ${scope} has no ${role}.`);
-      return onceMade(catalog, [found]).apply((database) => quoteName(database, found.schema, found.name));
+      return onceCreated(catalog, [found]).apply((database) => quoteName(database, found.schema, found.name));
     });
   }
 
@@ -81,49 +79,49 @@ export class Names {
 
   /** It fails for a refused vault. Any value, even an empty one, would change the resources that use it. */
   private open(): Promise<Catalog> {
-    return (this.catalog ??= this.declaration.built.then((built) => {
-      const { name, whole } = this.declaration;
-      if (!built || !whole) throw new pulumi.RunError(`The vault "${name}" is not deployed, so it has no outputs.`);
-      return { ...built, objects: byScope(built.plan), database: whole.draft.database() };
+    return (this.catalog ??= this.declaration.resources.then((resources) => {
+      const { name, complete } = this.declaration;
+      if (!resources || !complete)
+        throw new pulumi.RunError(`The vault "${name}" is not deployed, so it has no outputs.`);
+      return { ...resources, objects: byScope(resources.plan), database: complete.draft.database() };
     }));
   }
 }
 
 function byScope({ tables, dynamicTables, views, streams, graphs }: Plan): Catalog["objects"] {
-  const partOf = (owner: Owner | undefined): Scope[] =>
-    owner === undefined || owner === "vault" ? [] : [`${"type" in owner ? owner.type : "source"}s.${owner.label}`];
-  const objects: Named[] = [
-    ...tables.flatMap(({ name, owner, role }): Named[] => {
+  const partOf = (owner: Owner = "vault"): Scope[] => (owner === "vault" ? [] : [scopeOf(owner)]);
+  const objects: NamedObject[] = [
+    ...tables.flatMap(({ name, owner, role }): NamedObject[] => {
       const scopes = partOf(owner);
       if (role === "landing") return [{ name, scopes, group: "landingTables", role: "landing table" }];
       return role === "vault" || role === "snapshot" ? [{ name, scopes, group: "tables", role: "table" }] : [];
     }),
-    ...dynamicTables.map(({ name, owner }): Named => ({ name, scopes: partOf(owner), group: "tables" })),
-    ...views.map(({ name, owner, role }): Named => ({
+    ...dynamicTables.map(({ name, owner }): NamedObject => ({ name, scopes: partOf(owner), group: "tables" })),
+    ...views.map(({ name, owner, role }): NamedObject => ({
       name,
       scopes: partOf(owner),
       group: "views",
       role: `${role} view`,
     })),
-    ...streams.map(({ name, owner, source }): Named => {
+    ...streams.map(({ name, owner, source }): NamedObject => {
       const scopes: Scope[] = source ? [...partOf(owner), ...partOf(source), `streams.${source.label}`] : ["graph"];
       return { name, scopes, group: "streams" };
     }),
     ...graphs.flatMap(({ tasks }) =>
-      tasks.map(({ name, owner, step, role }): Named => {
+      tasks.map(({ name, owner, step, role }): NamedObject => {
         const scopes: Scope[] = ["graph", ...partOf(owner), ...partOf(step?.source)];
         return { name, scopes, group: "tasks", role: role === "root" ? "root task" : undefined };
       }),
     ),
   ];
-  const found = new Map<Scope, Named[]>([["vault", objects]]);
+  const found = new Map<Scope, NamedObject[]>([["vault", objects]]);
   for (const object of objects) {
     for (const scope of object.scopes) (found.get(scope) ?? found.set(scope, []).get(scope))?.push(object);
   }
   return found;
 }
 
-function select({ objects }: Catalog, scope: Scope, wanted: (object: Named) => boolean): ObjectName[] {
+function select({ objects }: Catalog, scope: Scope, wanted: (object: NamedObject) => boolean): ObjectName[] {
   return (objects.get(scope) ?? []).filter(wanted).map(({ name }) => name);
 }
 
@@ -132,9 +130,12 @@ function fullNames(database: string, names: readonly ObjectName[]): FullNames {
 }
 
 /** The database's name, once these objects exist. */
-function onceMade({ resourcesOf, foundation, database }: Catalog, names: readonly ObjectName[]): pulumi.Output<string> {
-  const makers = resourcesOf(names);
-  return after(makers.length > 0 ? makers : [foundation], database);
+function onceCreated(
+  { resourcesOf, foundation, database }: Catalog,
+  names: readonly ObjectName[],
+): pulumi.Output<string> {
+  const creators = resourcesOf(names);
+  return after(creators.length > 0 ? creators : foundation, database);
 }
 
 /** Unlike an id, a URN is known in a preview, and yet arrives only when its resource is made. */

@@ -1,28 +1,30 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Scope } from "../compiler/deployment/steps";
 import type { Declaration } from "./declaration";
-import type { FullNames, Names, Role, Scope } from "./names";
+import type { FullNames, Names, Role } from "./names";
 
 /**
- * What all components have in common: their resources are made once the vault is whole and the account was read.
+ * What all components have in common: their resources are made once the vault is complete and the account was read.
  * A full name is quoted, as in `"SHOP"."VAULT"."HUB_ORDER"`, and whatever uses one waits for that object.
  */
 export abstract class VaultComponent extends pulumi.ComponentResource {
   /** The Snowflake resources directly under this component. */
   readonly resources: Promise<readonly pulumi.CustomResource[]>;
+  readonly #created: pulumi.CustomResource[] = [];
   readonly #names: Names;
 
   protected constructor(
     type: string,
     name: string,
     opts: pulumi.ComponentResourceOptions | undefined,
-    { built, names, waits }: Declaration,
+    { resources, names, waits }: Declaration,
   ) {
     // The arguments stay out of the state: a vault's `variables` may hold the whole environment.
     super(`datavault:index:${type}`, name, {}, opts);
     this.#names = names;
-    this.resources = built.then((resources) => resources?.children.get(this) ?? []);
+    this.resources = resources.then((all) => (all ? this.#created : []));
     waits.place(this, opts?.parent);
-    this.registerOutputs(built.then((resources) => (resources ? names.summary(this.scope) : {})));
+    this.registerOutputs(resources.then((all) => (all ? names.summary(this.scope) : {})));
   }
 
   /** The full name of each of its hubs, links, satellites, references, PITs and bridges, by the table's own name. */
@@ -43,6 +45,18 @@ export abstract class VaultComponent extends pulumi.ComponentResource {
   /** The full name of each task that loads it or reads it, by the task's own name. */
   get tasks(): pulumi.Output<FullNames> {
     return this.#names.all(this.scope, "tasks");
+  }
+
+  /** @internal Makes the resource of one of its own steps. */
+  create<Args>(
+    Class: new (name: string, args: Args, opts: pulumi.CustomResourceOptions) => pulumi.CustomResource,
+    name: string,
+    args: Args,
+    opts: pulumi.CustomResourceOptions,
+  ): pulumi.CustomResource {
+    const resource = new Class(name, args, { ...opts, parent: this });
+    this.#created.push(resource);
+    return resource;
   }
 
   protected abstract get scope(): Scope;

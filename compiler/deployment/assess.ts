@@ -84,7 +84,7 @@ export function assess(modelled: Plan, found: Live, options: AssessOptions = {})
   const evolved = hasEvolved ? compile(modelled.vault, history, editions) : modelled;
   const { plan, shared, findings: missingViews } = borrow(evolved, live);
 
-  const { objects, generation, planned, drift } = mendedObjects(plan, tables, live, nextRevision);
+  const { objects, generation, planned, drift } = repairedObjects(plan, tables, live, nextRevision);
   const foundation = foundationOf(plan, live, firstRevision);
   const content = {
     plan,
@@ -128,7 +128,7 @@ export function assess(modelled: Plan, found: Live, options: AssessOptions = {})
   return { ...content, shared, entry, leftovers: leftoversOf(live, planned), findings, live, pending, additions: [] };
 }
 
-interface Mended {
+interface RepairedObjects {
   readonly objects: Objects;
   readonly generation: number;
   /** The `objectKey` of all that the model calls for. */
@@ -137,7 +137,7 @@ interface Mended {
 }
 
 /** The plan's objects. Each that has to be written again carries `revision`, so that Pulumi sees a change. */
-function mendedObjects(plan: Plan, tables: readonly TableState[], live: Live, revision: number): Mended {
+function repairedObjects(plan: Plan, tables: readonly TableState[], live: Live, revision: number): RepairedObjects {
   const repairs = new Map(
     live.manifest.objects.flatMap((object) => (object.repair ? [[objectKey(object), object.repair]] : [])),
   );

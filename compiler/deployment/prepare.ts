@@ -6,7 +6,7 @@ import { inspect } from "./inspect";
 import type { Inquiry } from "./probes";
 import { guardUnreadRows } from "./unread-rows";
 
-/** Looks at the account, and works out the deployment with all its findings. It changes nothing. */
+/** Reads the account, and works out the deployment with all its findings. It changes nothing. */
 export function* prepare(plan: Plan, options?: AssessOptions): Inquiry<Deployment> {
   const live = yield* inspect(plan);
   const assessed = assess(plan, live, options);

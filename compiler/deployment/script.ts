@@ -1,92 +1,37 @@
 // A deployment as plain SQL, for those who apply it without Pulumi.
+import { dropObject } from "../objects";
+import type { TableState } from "../objects/table/compare";
+import { altersShape, tableDdl } from "../objects/table/ddl";
 import type { Plan } from "../plan";
-import { id, immediate, list, objectId, sql, text, type Sql } from "../sql";
-import { assess, type Deployment } from "./assess";
-import { failIfAttached } from "./attachments";
-import { chunks } from "./blocks";
+import { assess } from "./assess";
 import { isOverForeignTable } from "./borrowing";
 import { refusalOf } from "./findings";
-import { closeGate, openGate } from "./gate";
+import { createFoundation, createSchemas } from "./foundation";
 import { guardReadOnly } from "./guards";
 import { NOTHING_DEPLOYED, type Live } from "./live";
-import { manifestTable, record, rewrite, type DeployedObject, type TableFacts } from "./manifest";
-import { createObject, dropObject } from "../objects";
-import type { Existing } from "../objects/ddl";
-import { createFoundation, createSchemas } from "./foundation";
+import type { TableFacts } from "./manifest";
+import { recordTables } from "./script-sql";
 import { guardSizes } from "./sizes";
-import { sourceStatements } from "./source-steps";
-import { completion, inventory } from "./step-sql";
-import { altersShape, changeDdl, tableDdl } from "../objects/table/ddl";
-import { isBookkeeping, type TableState } from "../objects/table/compare";
-
-const ENTRIES_PER_STATEMENT = 100;
+import { stagesOf } from "./steps";
 
 /** The whole deployment, in order. It needs no connection, and is safe to run twice. */
 export function deploymentStatements(modelled: Plan): string[] {
   const refusal = refusalOf([...guardReadOnly(modelled), ...guardSizes(modelled)]);
   if (refusal) throw refusal;
   const deployment = assess(withDdlApplied(modelled), NOTHING_DEPLOYED);
-  const { plan, foundation, tables, objects, entry } = deployment;
-  const { settings } = plan.vault;
-  const ours = tables.filter((table) => modelled.vault.settings.ddl !== "external" || isBookkeeping(table.plan));
-  const warehouse = settings.warehouses.keys.kind === "existing" ? settings.warehouses.keys : plan.warehouses[0];
-  const children = objects.tasks.filter((task) => task.plan.role !== "root");
+  const { views, functions } = deployment.objects;
   // The views and functions of a read-only table may be its owner's, so a script neither replaces nor claims them.
   const unclaimed = new Set(
-    [...objects.views, ...objects.functions].filter((each) => isOverForeignTable(each.plan)).map((each) => each.record),
+    [...views, ...functions].filter(({ plan }) => isOverForeignTable(plan)).map(({ record }) => record),
   );
-  const existing = (each: { record: DeployedObject }): Existing => (unclaimed.has(each.record) ? "keep" : "replace");
-  const records = deployment.records.filter((each) => !unclaimed.has(each));
-
-  return [
-    ...objects.warehouses.map((each) => createObject(each)),
-    ...(warehouse ? [sql`USE WAREHOUSE ${id(warehouse.name)}`] : []),
-    ...createFoundation(settings, foundation.facts.creates),
-    immediate(refuseOtherVersions(deployment)),
-    ...failIfAttached(settings.database, records).map((guard) => immediate(guard)),
-    immediate(closeGate(settings, entry.revision)),
-    ...ours.map((table) => changeDdl(table.plan, { kind: "create" })),
-    ...tables.flatMap((table) => table.plan.seeds.map(({ insert }) => insert)),
-    ...recordTables(deployment, tables),
-    ...objects.functions.map((each) => createObject(each, existing(each))),
-    ...objects.dynamicTables.map((each) => createObject(each)),
-    ...objects.views.map((each) => createObject(each, existing(each))),
-    ...objects.streams.map((each) => createObject(each)),
-    ...objects.tasks.map((each) => createObject(each)),
-    ...children.map((task) => sql`ALTER TASK ${objectId(task.plan.name)} RESUME`),
-    ...sourceStatements(settings, deployment.sources).flat(),
-    ...inventory({ ...deployment, records }).flatMap((part) => rewrite(settings, part)),
-    ...completion(deployment),
-    immediate(openGate(settings)),
-    ...(plan.wake === undefined ? [] : [plan.wake]),
-  ].map(String);
+  const records = deployment.records.filter((record) => !unclaimed.has(record));
+  const options = { unclaimed, externalDdl: modelled.vault.settings.ddl === "external" };
+  return stagesOf({ ...deployment, records }).flatMap((stage) => stage.script(options).map(String));
 }
 
 /** Whoever runs a script is the one who may change tables. */
 function withDdlApplied(plan: Plan): Plan {
   return { ...plan, vault: { ...plan.vault, settings: { ...plan.vault.settings, ddl: "apply" } } };
-}
-
-/** A script cannot compare tables with the model, so it must not run over those of another model. */
-function refuseOtherVersions({ plan, tables, sources }: Deployment): Sql {
-  const entries = [...tables, ...sources].map(({ entry }) => entry);
-  return sql`
-    DECLARE
-      other_version EXCEPTION (-20104, 'This database holds tables of another version of the model. Deploy with dv up, which checks each change.');
-    BEGIN
-      IF (EXISTS (
-        SELECT 1 FROM ${manifestTable(plan.vault.settings)}
-        WHERE "ENTRY" IN (${list(entries.map(({ entry }) => text(entry)))})
-          AND PARSE_JSON("FACTS"):shape::VARCHAR NOT IN (${list(entries.map(({ facts }) => text(facts.shape)))})
-      )) THEN
-        RAISE other_version;
-      END IF;
-    END`;
-}
-
-function recordTables({ plan, foundation }: Deployment, tables: readonly TableState[]): Sql[] {
-  const entries = [foundation, ...tables.map(({ entry }) => entry)];
-  return chunks(entries, ENTRIES_PER_STATEMENT).map((part) => record(plan.vault.settings, part));
 }
 
 /** Only the DDL that the tables need, whatever `vault.ddl` says. A change that no DDL can make is refused. */

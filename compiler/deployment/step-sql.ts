@@ -1,4 +1,4 @@
-// The SQL that a deployment runs itself, as opposed to the objects that the provider manages.
+// The SQL of the steps that a deployment runs itself, as opposed to the objects that the provider manages.
 import { immediate, raw, sql, text, type Sql } from "../sql";
 import { recordAdditions, restoreAdditions } from "./additions";
 import type { Content, Deployment } from "./assess";
@@ -112,23 +112,18 @@ export function adoptionStep({ plan, leftovers, live, entry }: Deployment): stri
   );
 }
 
-export function inventory({ plan, records, entry: { revision } }: Deployment): Entry<unknown>[] {
+/** The sources come first: until they are recorded, the old list of objects must say what each table was loaded from. */
+export function inventoryParts({ plan, records, sources, entry: { revision } }: Deployment): Sql[][] {
+  const { settings } = plan.vault;
   const objects = chunks(records, OBJECTS_PER_ENTRY).map((facts, index) => ({
     entry: `${OBJECTS}${index + 1}`,
     revision,
     facts,
   }));
-  return [...objects, ...modelEntries(plan.vault, revision)];
-}
-
-/** The sources come first: until they are recorded, the old list of objects must say what each table was loaded from. */
-export function inventorySteps(deployment: Deployment): string[] {
-  const { settings } = deployment.plan.vault;
-  const sources = sourceStatements(settings, deployment.sources);
-  const [first = [], ...others] = inventory(deployment).map((entry) => rewrite(settings, entry));
-  return [...sources.slice(0, -1), [...(sources.at(-1) ?? []), ...first], ...others].map((step) =>
-    immediate(block(step)),
-  );
+  const entries: Entry<unknown>[] = [...objects, ...modelEntries(plan.vault, revision)];
+  const [first = [], ...others] = entries.map((entry) => rewrite(settings, entry));
+  const batches = sourceStatements(settings, sources);
+  return [...batches.slice(0, -1), [...(batches.at(-1) ?? []), ...first], ...others];
 }
 
 /** Grants, then the manifest's word that this revision is whole. */

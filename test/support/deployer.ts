@@ -1,14 +1,15 @@
 import type { RunOptions } from "../../compiler/bookkeeping";
 import { compile } from "../../compiler/compile";
 import { ask, prepare, refusalOf, type Deployment, type Finding } from "../../compiler/deployment";
-import * as ddl from "../../compiler/objects";
-import { objectKey, type ObjectKey } from "../../compiler/deployment/manifest";
-import * as steps from "../../compiler/deployment/step-sql";
+import { providerResources } from "../../compiler/deployment/provider";
+import { stepsOf, type SqlStep } from "../../compiler/deployment/steps";
 import { checkModel, requireVault, type Model } from "../../compiler/model";
+import { createObject, dropObject } from "../../compiler/objects";
 import type { Plan } from "../../compiler/plan";
-import { LocalAccount } from "../../local";
+import { objectId } from "../../compiler/sql";
+import type { LocalAccount } from "../../local";
 import { quoteText } from "../../syntax/quoting";
-import { sessionOn, type Sql } from "./account";
+import { accountInMemory, sessionOn, type Sql } from "./account";
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- tests edit a model anywhere
 export type Edit = (model: any) => unknown;
@@ -41,11 +42,14 @@ export const SHOP_ROWS = `
 export const planOf = (model: unknown): Plan => compile(requireVault(checkModel(model)));
 
 /**
- * Runs a deployment's own steps on an account in memory, in the components' order. As under Pulumi, a step runs only
- * when its text has changed. That tests the steps in a fraction of the engine's time; the engine has tests of its own.
+ * Runs a deployment's steps and their reverts on an account in memory, as Pulumi's engine would. That tests the steps
+ * in a fraction of the engine's time; the engine has tests of its own.
  */
 export class Deployer {
-  private state = new Map<string, string>();
+  /** The steps that have run, by name and in order. Clear it for a stack that has lost its state. */
+  readonly state = new Map<string, Resource>();
+  /** Those that a newer step has replaced. They wait for a deployment that gets to its end. */
+  private readonly replaced: Resource[] = [];
 
   private constructor(
     readonly account: LocalAccount,
@@ -53,7 +57,7 @@ export class Deployer {
   ) {}
 
   static async create(): Promise<Deployer> {
-    const account = await LocalAccount.inMemory();
+    const account = await accountInMemory();
     return new Deployer(account, sessionOn(account, { database: undefined, schema: undefined }));
   }
 
@@ -65,13 +69,14 @@ export class Deployer {
     return (await this.prepare(model)).findings;
   }
 
-  /** The findings, and the steps whose text differs from the last deployment's. */
+  /** The findings, and the steps that differ from the last deployment's or have left it. */
   async preview(model: unknown): Promise<string[]> {
     const deployment = await this.prepare(model);
-    const changed = stepsOf(deployment).filter(({ name, text }) => this.state.get(name) !== text);
+    const resources = resourcesOf(deployment);
+    const changed = resources.filter((each) => this.mustRun(each) || this.state.get(each.name)?.revert !== each.revert);
     return [
       ...deployment.findings.map(({ object, reason }) => `${object}: ${reason}`),
-      ...changed.map(({ name }) => name),
+      ...[...changed, ...this.absentFrom(resources)].map(({ name }) => name),
     ];
   }
 
@@ -79,21 +84,45 @@ export class Deployer {
     const deployment = await this.prepare(model);
     const refusal = refusalOf(deployment.findings);
     if (refusal) throw refusal;
-    const drifted = new Set(deployment.findings.map(({ object }) => object.split(".").at(-1)));
-    const all = stepsOf(deployment);
-    for (const { name, text, object, also } of all) {
-      if (this.state.get(name) === text && !(object && drifted.has(object.name))) continue;
-      for (const statement of [text, ...also]) await this.sql.connection.execute(statement);
+    const resources = resourcesOf(deployment);
+    for (const resource of resources) {
+      const old = this.state.get(resource.name);
+      if (this.mustRun(resource) || resource.drifted) {
+        if (resource.revertsFirst) await this.execute(old?.revert);
+        await this.execute(resource.execute, resource.afterwards);
+        if (old && !resource.revertsFirst && !resource.inPlace) this.replaced.push(old);
+      }
+      this.state.delete(resource.name);
+      this.state.set(resource.name, resource);
     }
-    const planned = new Set(deployment.records.map(objectKey));
-    for (const object of deployment.leftovers.filter(
-      (left) => left.kind !== "dynamic table" && !planned.has(objectKey(left)),
-    )) {
-      await this.sql(String(ddl.dropObject("SHOP", object)));
-    }
-    await this.sql.connection.execute(steps.gateRevert(deployment));
-    this.state = new Map(all.map(({ name, text }) => [name, text]));
+    await this.delete(this.absentFrom(resources));
     return deployment.findings;
+  }
+
+  destroy(): Promise<void> {
+    return this.delete([...this.state.values()]);
+  }
+
+  private mustRun({ name, execute, once }: Resource): boolean {
+    return once ? !this.state.has(name) : this.state.get(name)?.execute !== execute;
+  }
+
+  private absentFrom(resources: readonly Resource[]): Resource[] {
+    const names = new Set(resources.map(({ name }) => name));
+    return [...this.state.values()].filter(({ name }) => !names.has(name));
+  }
+
+  /** Dependents go first. */
+  private async delete(removed: readonly Resource[]): Promise<void> {
+    for (const { name, revert } of removed.toReversed()) {
+      await this.execute(revert);
+      this.state.delete(name);
+    }
+    while (this.replaced.length > 0) await this.execute(this.replaced.pop()?.revert);
+  }
+
+  private async execute(...statements: (string | undefined)[]): Promise<void> {
+    for (const statement of statements) if (statement) await this.sql.connection.execute(statement);
   }
 
   async run(): Promise<void> {
@@ -117,42 +146,39 @@ export class Deployer {
   }
 }
 
-interface Step {
-  readonly name: string;
-  readonly text: string;
-  readonly object?: ObjectKey;
-  readonly also: readonly string[];
+interface Resource extends Pick<SqlStep, "name" | "execute" | "revert" | "revertsFirst" | "once"> {
+  /** The provider updates an object, where the engine replaces SQL. */
+  readonly inPlace?: boolean;
+  /** What the provider does that the object's CREATE does not. */
+  readonly afterwards?: string;
+  /** A refresh would show the provider that it was changed by hand. */
+  readonly drifted?: boolean;
 }
 
-function stepsOf(deployment: Deployment): Step[] {
-  const { tables, objects } = deployment;
-  const step = (name: string, text: unknown): Step => ({ name, text: String(text), also: [] });
-  const each = <Item extends { record: ObjectKey }>(
-    items: readonly Item[],
-    create: (item: Item) => unknown,
-    also: (item: Item) => string[] = () => [],
-  ): Step[] =>
-    items.map((item) => ({ ...step(item.record.name, create(item)), object: item.record, also: also(item) }));
-  const owned = new Set(tables.map((table) => table.plan.name.name));
-  return [
-    step("foundation", steps.foundationStep(deployment)),
-    step("gate", steps.gateStep(deployment)),
-    ...each(objects.warehouses, ddl.createObject, ({ plan: { name, size } }) => [
-      `ALTER WAREHOUSE ${name} SET WAREHOUSE_SIZE = ${size}`,
-    ]),
-    ...tables.map((table) => step(`table ${table.plan.name.name}`, steps.tableStep(deployment, table))),
-    ...objects.functions
-      .filter(({ plan }) => !plan.reads.some(({ name }) => owned.has(name)))
-      .map((deployed) => step(deployed.record.name, steps.functionStep(deployment, deployed))),
-    ...each(objects.dynamicTables, ddl.createObject),
-    ...each(objects.views, ddl.createObject),
-    ...each(objects.streams, ddl.createObject),
-    ...each(objects.tasks, ddl.createObject, ({ plan: { role, name } }) =>
-      role === "root" ? [] : [`ALTER TASK SHOP.${name.schema}.${name.name} RESUME`],
-    ),
-    ...steps.inventorySteps(deployment).map((text, part) => step(`manifest ${part}`, text)),
-    step("activation", steps.activationStep(deployment)),
-  ];
+function resourcesOf(deployment: Deployment): Resource[] {
+  const { plan, objects, findings } = deployment;
+  const { database } = plan.vault.settings;
+  const providerResource = providerResources(deployment);
+  const drifted = new Set(findings.map(({ object }) => object.split(".").at(-1)));
+  const afterwards = new Map<unknown, string>();
+  for (const each of objects.warehouses) {
+    afterwards.set(each, `ALTER WAREHOUSE ${each.plan.name} SET WAREHOUSE_SIZE = ${each.plan.size}`);
+  }
+  for (const each of objects.tasks.filter((task) => task.plan.role !== "root")) {
+    afterwards.set(each, `ALTER TASK ${objectId(each.plan.name)} RESUME`);
+  }
+  return stepsOf(deployment).map((step) => {
+    if (!("object" in step)) return step;
+    const { name, object } = step;
+    return {
+      name,
+      execute: String(createObject(object)),
+      revert: providerResource(object).options.retainOnDelete ? undefined : String(dropObject(database, object.record)),
+      inPlace: true,
+      afterwards: afterwards.get(object),
+      drifted: drifted.has(object.record.name),
+    };
+  });
 }
 
 /** Gives each test of a file a new one. */

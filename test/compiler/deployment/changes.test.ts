@@ -50,7 +50,8 @@ describe.each([
     await vault().run();
     expect(await vault().sql("SELECT full_name FROM SHOP.VAULT.SAT_PROFILE ORDER BY 1")).toEqual([["Ann"], [null]]);
     expect(await vault().preview(renamed)).toEqual([]);
-    expect(await vault().preview(shop(...edits))).toEqual([]);
+    // Only the stored model differs.
+    expect(await vault().preview(shop(...edits))).toEqual(["manifest-2"]);
   });
 });
 
@@ -91,11 +92,12 @@ it("changes only a new satellite's own objects, its source's, the root's conditi
     kappa,
     (model) => (model.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] }),
   );
-  const [finding, ...changed] = await vault().preview(more);
+  const [finding, sightings, ...changed] = await vault().preview(more);
   expect(finding).toBe("VAULT.SAT_RANK: The table is created (crm.tier -> satellites.rank.tier).");
+  expect(sightings).toMatch(/^UTILITIES.TRK_SAT_RANK: The table is created/);
   expect(changed.filter((name) => !name.endsWith("SAT_RANK")).sort()).toEqual([
-    ...["STG_CRM", "STR_CRM_TO_HUB_CUSTOMER", "STR_CRM_TO_SAT_PROFILE", "TASK_DV_LOAD_ROOT"],
-    ...["activation", "gate", "manifest 0"],
+    ...["activation", "gate", "manifest-1", "manifest-2", "second-gate", "stream-STR_CRM_TO_HUB_CUSTOMER"],
+    ...["stream-STR_CRM_TO_SAT_PROFILE", "task-TASK_DV_LOAD_ROOT", "teardown", "view-STG_CRM"],
   ]);
 });
 

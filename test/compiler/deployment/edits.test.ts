@@ -1,7 +1,7 @@
 // An edit of the model holds for the rows that arrive after it.
 import { assess } from "../../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
-import { activationStep, inventorySteps } from "../../../compiler/deployment/step-sql";
+import { stepsOf } from "../../../compiler/deployment/steps";
 import { readEditions } from "../../../compiler/deployment/source-edits";
 import { lineageOf } from "../../../compiler/lineage/build";
 import { lineageJson } from "../../../compiler/lineage/json";
@@ -424,7 +424,7 @@ it("records a large vault's sources in statements that Snowflake takes", () => {
   });
   const deployment = assess(planOf(large), NOTHING_DEPLOYED);
   expect(JSON.stringify(deployment.sources.map(({ entry }) => entry)).length).toBeGreaterThan(1e6);
-  const sizes = [...inventorySteps(deployment), activationStep(deployment)].map(({ length }) => length);
+  const sizes = stepsOf(deployment).flatMap((step) => ("execute" in step ? step.execute.length : []));
   expect(Math.max(...sizes)).toBeLessThan(1e6);
 });
 

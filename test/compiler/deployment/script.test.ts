@@ -1,6 +1,7 @@
 import { ask, assess, deploymentStatements, inspect, readDeployed, refusalOf } from "../../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
-import * as steps from "../../../compiler/deployment/step-sql";
+import { teardownStep } from "../../../compiler/deployment/step-sql";
+import { stepsOf } from "../../../compiler/deployment/steps";
 import { sessionOn } from "../../support/account";
 import { freshDeployer, kappa, planOf, shop, SHOP_ROWS, type Edit } from "../../support/deployer";
 
@@ -45,7 +46,7 @@ it("tells commands what is deployed", async () => {
   expect(deployed?.tasks).toContainEqual(
     expect.objectContaining({ name: "TASK_LOAD_SAT_PROFILE", table: "SAT_PROFILE", source: "CRM" }),
   );
-  await vault().sql.connection.execute(steps.teardownStep(await vault().prepare(model)));
+  await vault().sql.connection.execute(teardownStep(await vault().prepare(model)));
   expect(await read()).toBeUndefined();
 });
 
@@ -85,10 +86,9 @@ it("makes every task anew where the old graph and the new one together would pas
 });
 
 it("keeps each statement of a vault with 1,200 satellites under 1 MB", () => {
-  const deployment = assess(planOf(withSatellites(1200)), NOTHING_DEPLOYED);
-  const parts = steps.inventorySteps(deployment);
-  const sizes = [...parts, steps.activationStep(deployment)].map((text) => Buffer.byteLength(text));
-  expect(parts.length).toBeGreaterThan(1);
+  const steps = stepsOf(assess(planOf(withSatellites(1200)), NOTHING_DEPLOYED));
+  const sizes = steps.flatMap((step) => ("execute" in step ? Buffer.byteLength(step.execute) : []));
+  expect(steps.map(({ name }) => name)).toContain("manifest-2");
   expect(Math.max(...sizes)).toBeLessThan(1_000_000);
 });
 

@@ -1,0 +1,83 @@
+// What a script runs for each stage of `steps.ts`. All of it is safe to run twice.
+import { createObject, type ManagedObject } from "../objects";
+import { isBookkeeping, type TableState } from "../objects/table/compare";
+import { changeDdl } from "../objects/table/ddl";
+import { id, immediate, list, objectId, sql, text, type Sql } from "../sql";
+import type { Deployment } from "./assess";
+import { failIfAttached } from "./attachments";
+import { chunks } from "./blocks";
+import { createFoundation } from "./foundation";
+import { openGate } from "./gate";
+import { manifestTable, record, type DeployedObject } from "./manifest";
+import { completion } from "./step-sql";
+
+const ENTRIES_PER_STATEMENT = 100;
+
+export interface Options {
+  /** Somebody else creates all tables but those for bookkeeping. */
+  readonly externalDdl: boolean;
+  /** Objects that are left as they are where they exist. */
+  readonly unclaimed: ReadonlySet<DeployedObject>;
+}
+
+export function foundation({ plan, objects, foundation: { facts } }: Deployment): Sql[] {
+  const { settings } = plan.vault;
+  const warehouse = settings.warehouses.keys.kind === "existing" ? settings.warehouses.keys : plan.warehouses[0];
+  return [
+    ...objects.warehouses.map((each) => createObject(each)),
+    ...(warehouse ? [sql`USE WAREHOUSE ${id(warehouse.name)}`] : []),
+    ...createFoundation(settings, facts.creates),
+  ];
+}
+
+/** A script cannot compare tables with the model, so it must not run over those of another model. */
+export function guards({ plan, tables, sources, records }: Deployment): string[] {
+  const { settings } = plan.vault;
+  const entries = [...tables, ...sources].map(({ entry }) => entry);
+  const refuseOtherVersions = sql`
+    DECLARE
+      other_version EXCEPTION (-20104, 'This database holds tables of another version of the model. Deploy with dv up, which checks each change.');
+    BEGIN
+      IF (EXISTS (
+        SELECT 1 FROM ${manifestTable(settings)}
+        WHERE "ENTRY" IN (${list(entries.map(({ entry }) => text(entry)))})
+          AND PARSE_JSON("FACTS"):shape::VARCHAR NOT IN (${list(entries.map(({ facts }) => text(facts.shape)))})
+      )) THEN
+        RAISE other_version;
+      END IF;
+    END`;
+  return [refuseOtherVersions, ...failIfAttached(settings.database, records)].map((guard) => immediate(guard));
+}
+
+export function tables(deployment: Deployment, { externalDdl }: Options): (Sql | string)[] {
+  const plans = deployment.tables.map(({ plan }) => plan);
+  return [
+    ...plans.filter((plan) => !externalDdl || isBookkeeping(plan)).map((plan) => changeDdl(plan, { kind: "create" })),
+    ...plans.flatMap(({ seeds }) => seeds.map(({ insert }) => insert)),
+    ...recordTables(deployment, deployment.tables),
+  ];
+}
+
+export function recordTables(deployment: Deployment, states: readonly TableState[]): Sql[] {
+  const entries = [deployment.foundation, ...states.map(({ entry }) => entry)];
+  return chunks(entries, ENTRIES_PER_STATEMENT).map((part) => record(deployment.plan.vault.settings, part));
+}
+
+export function create(objects: readonly ManagedObject[], { unclaimed }: Options): Sql[] {
+  return objects.map((each) => createObject(each, unclaimed.has(each.record) ? "keep" : "replace"));
+}
+
+/** Graph by graph. Nothing resumes a root here, so there is no second gate. */
+export function tasks({ objects }: Deployment): Sql[] {
+  const children = objects.tasks.filter(({ plan }) => plan.role !== "root");
+  return [
+    ...objects.tasks.map((task) => createObject(task)),
+    ...children.map(({ plan }) => sql`ALTER TASK ${objectId(plan.name)} RESUME`),
+  ];
+}
+
+/** No revert follows a script, so it opens the gate itself. */
+export function activation(deployment: Deployment): (Sql | string)[] {
+  const { vault, wake } = deployment.plan;
+  return [...completion(deployment), immediate(openGate(vault.settings)), ...(wake === undefined ? [] : [wake])];
+}

@@ -1,0 +1,227 @@
+// The steps of a deployment, in the order that makes it safe. Pulumi, `dv script` and the tests all walk this list.
+//
+// Each step needs only what it needs directly, and the gate: Pulumi orders deletions by direct dependencies, and the
+// replaced gate, whose revert resumes the graph, must go last.
+import type { ManagedObject } from "../objects";
+import type { Owner, PlannedObject } from "../plan";
+import { immediate, type Sql } from "../sql";
+import type { ObjectName } from "../vault";
+import type { Deployment } from "./assess";
+import { block } from "./blocks";
+import { closeGate } from "./gate";
+import { createRole, rolesOf } from "./grants";
+import * as script from "./script-sql";
+import * as text from "./step-sql";
+
+/** A component: the vault's, the graph's, that of a part such as `hubs.order`, or that of a source's streams. */
+export type Scope = "vault" | "graph" | `${string}.${string}`;
+
+interface BaseStep {
+  /** It is part of the resource's URN, so a new name is a new resource. */
+  readonly name: string;
+  readonly owner: Scope;
+  /** Earlier steps. */
+  readonly needs: readonly Step[];
+  /** What it waits for of the graph's `dependsOn`: all, or what is no part of the vault. */
+  readonly waits?: "all" | "outside";
+  readonly creates?: ObjectName;
+}
+
+/** It runs again when its text changes. The old one is reverted after all steps, as is one that has left the list. */
+export interface SqlStep extends BaseStep {
+  readonly execute: string;
+  readonly revert?: string;
+  /** The old one is reverted before the new one runs. */
+  readonly revertsFirst?: boolean;
+  /** It runs only when the state is new, whatever becomes of its text. */
+  readonly once?: boolean;
+  /** It alone inherits the vault's `protect`, which so refuses a destroy and leaves the parts free to change. */
+  readonly protectable?: boolean;
+}
+
+/** An object that the provider creates, updates and drops. */
+export interface ObjectStep extends BaseStep {
+  readonly object: ManagedObject;
+}
+
+export type Step = SqlStep | ObjectStep;
+
+/** Steps of one sort, and what a script runs in their place. A script knows neither the account nor a state. */
+export interface Stage {
+  readonly steps: readonly Step[];
+  script(options: script.Options): readonly (Sql | string)[];
+}
+
+export function stagesOf(deployment: Deployment): Stage[] {
+  const { plan, objects, entry } = deployment;
+  const foundation: Step = {
+    name: "foundation",
+    owner: "vault",
+    needs: [],
+    execute: text.foundationStep(deployment),
+    revert: text.foundationRevert(deployment),
+    revertsFirst: true,
+  };
+  const adoption: Step = {
+    name: "adoption",
+    owner: "vault",
+    needs: [foundation],
+    execute: text.adoptionStep(deployment),
+    once: true,
+  };
+  const gate: Step = {
+    name: "gate",
+    owner: "graph",
+    needs: [foundation, adoption],
+    execute: text.gateStep(deployment),
+    revert: text.gateRevert(deployment),
+  };
+  const contents = objectStages(deployment, [gate, adoption]);
+  const allObjects = contents.flatMap(({ steps }) => steps);
+  const graph = objects.tasks.length > 0 ? graphSteps(deployment, gate, allObjects) : { steps: [], last: allObjects };
+
+  // One part after the other, since each deletes from the manifest.
+  const inventory = text.inventoryParts(deployment);
+  const manifest: Step[] = [];
+  for (const [index, part] of inventory.entries()) {
+    const needs = index === 0 ? [gate, ...graph.last] : manifest.slice(-1);
+    manifest.push({ name: `manifest-${index + 1}`, owner: "vault", needs, execute: immediate(block(part)) });
+  }
+  // The activation grants, once every object exists. These revoke when a role leaves the model.
+  const roles = rolesOf(plan).map((role): Step => ({
+    name: `role-${role.purpose}`,
+    owner: "vault",
+    needs: [gate],
+    execute: String(createRole(role)),
+    revert: text.roleRevert(role),
+    revertsFirst: true,
+  }));
+  const activation: Step = {
+    name: "activation",
+    owner: "graph",
+    needs: [...manifest.slice(-1), ...roles],
+    waits: "all",
+    execute: text.activationStep(deployment),
+  };
+  const teardown: Step = {
+    name: "teardown",
+    owner: "graph",
+    needs: [gate, activation],
+    execute: "SELECT 'The revert of this step stops the graph before a destroy'",
+    revert: text.teardownStep(deployment),
+    protectable: true,
+  };
+
+  return [
+    { steps: [foundation], script: () => script.foundation(deployment) },
+    { steps: [adoption], script: () => script.guards(deployment) },
+    { steps: [gate], script: () => [immediate(closeGate(plan.vault.settings, entry.revision))] },
+    ...contents,
+    { steps: graph.steps, script: () => script.tasks(deployment) },
+    { steps: manifest, script: () => inventory.flat() },
+    { steps: [...roles, activation], script: () => script.activation(deployment) },
+    { steps: [teardown], script: () => [] },
+  ];
+}
+
+export const stepsOf = (deployment: Deployment): Step[] => stagesOf(deployment).flatMap(({ steps }) => steps);
+
+/** Everything but tasks. Each waits for `first`, and for the steps of what it reads. */
+function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
+  const { plan, objects, shared } = deployment;
+  const byName = new Map<string, Step>();
+  const creators = (names: readonly ObjectName[]): Step[] => names.flatMap((name) => byName.get(nameKey(name)) ?? []);
+  const base = (
+    prefix: string,
+    { name, owner, reads = [] }: PlannedObject & { reads?: readonly ObjectName[] },
+  ): BaseStep => ({
+    name: `${prefix}-${name.name}`,
+    owner: scopeOf(owner),
+    needs: [...first, ...creators(reads)],
+    creates: name,
+  });
+  const add = <Added extends Step>(step: Added): Added => {
+    if (step.creates) byName.set(nameKey(step.creates), step);
+    return step;
+  };
+
+  const warehouses = objects.warehouses.map((object): Step => {
+    const name = `warehouse-${object.plan.name.slice(plan.vault.settings.database.length + 1)}`;
+    return { name, owner: "vault", needs: first, object };
+  });
+  const tables = deployment.tables.map((table) => {
+    const prefix = table.plan.role === "landing" ? "landing" : "table";
+    return add({ ...base(prefix, table.plan), execute: text.tableStep(deployment, table) });
+  });
+  // A table's step also makes its function, unless the table is somebody else's and has no step.
+  const functions = objects.functions.flatMap((object) => {
+    const [table] = creators(object.plan.reads);
+    if (table) byName.set(nameKey(object.plan.name), table);
+    if (table) return [];
+    const execute = text.functionStep(deployment, object);
+    const revert = shared.has(object.plan.owner) ? undefined : text.functionRevert(object);
+    return add({ ...base("function", object.plan), execute, revert, revertsFirst: true });
+  });
+  const dynamicTables = objects.dynamicTables.map((object) => {
+    const step = base("dynamic-table", object.plan);
+    return add({ ...step, needs: [...step.needs, ...warehouses], waits: "outside", object });
+  });
+  const views = objects.views.map((object) => {
+    return add({
+      ...base("view", object.plan),
+      waits: readsOutside(object.plan.owner) ? "outside" : undefined,
+      object,
+    });
+  });
+  const streams = objects.streams.map((object) => {
+    const { on, source } = object.plan;
+    const owner: Scope = source ? `streams.${source.label}` : "graph";
+    return add({ ...base("stream", { ...object.plan, reads: [on.name] }), owner, object });
+  });
+  const managed = [...dynamicTables, ...views, ...streams];
+
+  return [
+    // A script needs one for its first query, so it has made them with the foundation.
+    { steps: warehouses, script: () => [] },
+    { steps: tables, script: (options) => script.tables(deployment, options) },
+    { steps: functions, script: (options) => script.create(objects.functions, options) },
+    {
+      steps: managed,
+      script: (options) =>
+        script.create(
+          managed.map(({ object }) => object),
+          options,
+        ),
+    },
+  ];
+}
+
+/** The roots, the second gate, and the other tasks. The graph is whole after `last`: those that no task waits for. */
+function graphSteps(deployment: Deployment, gate: Step, objects: readonly Step[]): { steps: Step[]; last: Step[] } {
+  const { tasks } = deployment.objects;
+  const byName = new Map<string, Step>();
+  const add = (object: (typeof tasks)[number], first: readonly Step[], waits?: "all"): Step => {
+    const { name, after, finalize = "" } = object.plan;
+    const needs = [gate, ...first, ...[...after, finalize].flatMap((other) => byName.get(other) ?? [])];
+    const step: Step = { name: `task-${name.name}`, owner: "graph", needs, waits, creates: name, object };
+    byName.set(name.name, step);
+    return step;
+  };
+  const roots = tasks.filter(({ plan }) => plan.role === "root").map((task) => add(task, objects, "all"));
+  const execute = text.secondGateStep(deployment);
+  const secondGate: Step = { name: "second-gate", owner: "graph", needs: [gate, ...roots], execute };
+  const others = tasks.filter(({ plan }) => plan.role !== "root").map((task) => add(task, [secondGate]));
+  const awaited = new Set(tasks.flatMap(({ plan }) => plan.after));
+  const leaves = [...byName].flatMap(([name, step]) => (awaited.has(name) ? [] : step));
+  return { steps: [...roots, secondGate, ...others], last: [secondGate, ...leaves] };
+}
+
+export function scopeOf(owner: Owner): Scope {
+  return owner === "vault" ? owner : `${"type" in owner ? owner.type : "source"}s.${owner.label}`;
+}
+
+export const nameKey = ({ database, schema, name }: ObjectName): string => JSON.stringify([database, schema, name]);
+
+function readsOutside(owner: Owner): boolean {
+  return owner !== "vault" && "origin" in owner && !(owner.origin.kind === "table" && owner.origin.owned);
+}
