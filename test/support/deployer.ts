@@ -7,7 +7,7 @@ import { checkModel, requireVault, type Model } from "../../compiler/model";
 import { createObject, dropObject } from "../../compiler/objects";
 import type { Plan } from "../../compiler/plan";
 import { objectId } from "../../compiler/sql";
-import type { LocalAccount } from "../../local";
+import { DEFAULT_WAREHOUSE, type LocalAccount } from "../../local";
 import { quoteText } from "../../syntax/quoting";
 import { accountInMemory, sessionOn, type Sql } from "./account";
 
@@ -40,6 +40,9 @@ export const SHOP_ROWS = `
   INSERT INTO SHOP.LANDING.CORE VALUES ('C1', 7, 4.5, '2026-01-01')`;
 
 export const planOf = (model: unknown): Plan => compile(requireVault(checkModel(model)));
+
+/** Creating a warehouse makes it the session's, and a step may drop it. The provider has one of its own. */
+const USE_OWN_WAREHOUSE = `USE WAREHOUSE ${DEFAULT_WAREHOUSE}`;
 
 /**
  * Runs a deployment's steps and their reverts on an account in memory, as Pulumi's engine would. That tests the steps
@@ -85,6 +88,7 @@ export class Deployer {
     const refusal = refusalOf(deployment.findings);
     if (refusal) throw refusal;
     const resources = resourcesOf(deployment);
+    await this.execute(USE_OWN_WAREHOUSE);
     for (const resource of resources) {
       const old = this.state.get(resource.name);
       if (this.mustRun(resource) || resource.drifted) {
@@ -114,6 +118,7 @@ export class Deployer {
 
   /** Dependents go first. */
   private async delete(removed: readonly Resource[]): Promise<void> {
+    await this.execute(USE_OWN_WAREHOUSE);
     for (const { name, revert } of removed.toReversed()) {
       await this.execute(revert);
       this.state.delete(name);

@@ -41,7 +41,6 @@ it("adopts a vault whose state is lost, and destroys it but for its rows", async
   await vault().run();
 
   await vault().destroy();
-  await vault().sql("CREATE WAREHOUSE mine");
   expect(await gate()).toEqual([["destroyed"]]);
   for (const objects of ["TASKS", "STREAMS", "USER FUNCTIONS"]) {
     expect(await vault().sql(`SHOW ${objects} IN DATABASE SHOP`)).toEqual([]);
