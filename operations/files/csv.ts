@@ -3,6 +3,7 @@ import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { CsvError, type Options, parse } from "csv-parse";
 import { decode } from "iconv-lite";
+import { text } from "../../common/duckdb-sql";
 import { DIALECT, findLayout, type Layout } from "./csv-layout";
 import { assumedEncodingWarnings, LINE_BREAK, markedEncoding, readText, unmarkedEncoding } from "./encoding";
 import { isBlank, widthOf } from "./header-row";
@@ -87,9 +88,21 @@ export class CsvFile implements OpenFile {
     const selected = places.map((place, index) => `${fields[place]} AS c${index}`);
     // The comparison settles nearly every row, and spares it the regular expression.
     const isFilled = fields.map((field) => `${field} > '!' OR regexp_matches(${field}, '[^ \\t]')`);
+    // The tidied form names the line of such a row.
+    const isHeader = this.namesToSpot.map(({ name, place }) => `${fields[place]} = ${text(name)}`).join(" AND ");
+    const isFaulty = [...isFilled.slice(widthOf(headers)), isHeader || "FALSE"];
     const query = `SELECT ${selected.join(", ") || 1} FROM ${readCsv(this.path, fields, delimiter, `header = ${beforeData > 0}`)}
-      WHERE CASE ${isFilled.map((test) => `WHEN ${test} THEN TRUE`).join(" ")} END`;
+      WHERE CASE WHEN ${isFaulty.join(" OR ")} THEN error('a faulty row')
+        ${isFilled.map((test) => `WHEN ${test} THEN TRUE`).join(" ")} END`;
     return { ...common, query, tidied, locate: (row) => this.locate(row) };
+  }
+
+  /** Files that were joined repeat their header. Its first name may then have a byte order mark, so the others tell. */
+  private get namesToSpot(): { name: string; place: number }[] {
+    const { above, beforeData, headers } = this.layout;
+    const names = headers.map((name, place) => ({ name, place })).filter(({ name }) => !isBlank(name));
+    if (beforeData === above || names.length < 2) return [];
+    return names.length > 2 ? names.slice(1) : names;
   }
 
   private async locate(wanted: number): Promise<string> {
@@ -103,6 +116,7 @@ export class CsvFile implements OpenFile {
     const { delimiter, above, beforeData, headers } = this.layout;
     const width = widthOf(headers);
     const expected = beforeData > above ? `the header has ${width}` : `there are ${width} columns`;
+    const { namesToSpot } = this;
     let [nextLine, count] = [1, 0];
     const numbered = (fields: string[]): Row | null => {
       const line = nextLine;
@@ -110,6 +124,8 @@ export class CsvFile implements OpenFile {
       if (count++ < beforeData || fields.every((field) => isBlank(field) || field === "\x1a")) return null;
       if (fields.length < width || !fields.slice(width).every(isBlank))
         throw misaligned(line, fields, width, delimiter, expected);
+      if (namesToSpot.length > 0 && namesToSpot.every(({ name, place }) => fields[place] === name))
+        throw new FileError(`line ${line} repeats the header. Remove that line, or land each file by itself.`);
       return { line, fields: places.map((place) => fields[place] || null) };
     };
     const parser = parse({ ...DIALECT, delimiter, on_record: numbered as unknown as Options["on_record"] });
