@@ -42,6 +42,24 @@ test("run executes the deployed graph, not the model, with this run's ticket and
   expect((await project.dv("status", "--runs", "0")).stdout).not.toContain("not run yet");
 });
 
+test("a warning shows in run and in status, until a load has no cause for it", async () => {
+  const project = await folder(shop()).deploy();
+  const said = async (command: string) => {
+    const { status, stdout, stderr } = await project.dv(command);
+    return [status, stdout + stderr];
+  };
+  const warning = expect.stringMatching(/FUTURE_APPLIED: 1 row.* of CRM[^]*maxFuture/);
+  await project.json("sql", insert("CRM", ["C1", "gold", 1], ["C2", "gold", "2926-01-01"]));
+  expect(await said("run")).toEqual([0, warning]);
+  expect((await project.json("run")).tasks.at(-1)).toMatchObject({ staged: 2, inserted: 0, warnings: [warning] });
+  expect(await said("status")).toEqual([0, warning]);
+  expect((await project.json("status")).warnings.at(-1)).toMatchObject({ table: "SAT_PROFILE", warnings: [warning] });
+
+  await project.json("sql", "DELETE FROM LANDING.CRM WHERE id = 'C2'");
+  expect(await said("run")).toEqual([0, expect.not.stringMatching(/warning|FUTURE_APPLIED/i)]);
+  expect((await project.json("status")).warnings).toEqual([]);
+});
+
 test("a failure blocks its dependents alone, shows in status, and --retry goes on from it", async () => {
   const project = await folder(shop(ORDERS)).deploy();
   expect((await project.dv("run", "--retry")).stderr).toContain("cannot be retried");
