@@ -42,6 +42,13 @@ export class EditNotes {
     );
   }
 
+  refuseReplaced(old: string, added: string): void {
+    this.notes.refuse(
+      `The rows in its landing table have ${old} and no ${added}, and the next run would read them as null. If it is the ` +
+        `same column, say ${added.toLowerCase()}: {type: …, renamedFrom: ${old.toLowerCase()}}. If not: ${EMPTIED}.`,
+    );
+  }
+
   refuseWhileFailing(): void {
     const inStreams = this.source.streamed ? " (and drop its streams, which would still show them, and deploy)" : "";
     this.notes.refuse(

@@ -1,7 +1,7 @@
 // How each table goes on reading the rows that a source has already brought, once the source is edited.
 import { NOTHING, UNSET, attributePart, differences, readingOf, uptakeOf } from "../editions/reading";
 import type { Reading, Uptake } from "../editions/reading";
-import { sameMeaning } from "../editions/user-sql";
+import { columnsIn, sameMeaning } from "../editions/user-sql";
 import type { LoadedTable, Source, Vault } from "../vault";
 import type { EditNotes } from "./edit-notes";
 import type { Live } from "./live";
@@ -84,9 +84,28 @@ export class FedTables {
 
     if (changed.length === 0) return { ...fresh, reading, earlier: completed({}), since: old.since };
     const hasTakenOver = old.earlier.some((some) => some.reading.where === NOTHING.where);
-    if (!this.hasRead(name) && !hasTakenOver) return fresh;
+    const isUnread = !this.hasRead(name) && !hasTakenOver;
+    if (table && (isUnread || !isTimed(today))) this.checkReplacedColumns(old.reading, today, changed);
+    if (isUnread) return fresh;
     const before = { ...old, reading: respelled(old.reading), earlier: completed(old.reading) };
     return { ...fresh, reading, earlier: this.earlierReadings(name, before, today, changed) };
+  }
+
+  /** For a table that will read the landed rows by today's model: they hold null in a column that is added now. */
+  private checkReplacedColumns(old: Reading, today: Reading, changed: readonly string[]): void {
+    const { source, live, isEmpty, notes } = this.given;
+    if (isEmpty || source.origin.kind !== "table" || !source.origin.owned) return;
+    const { schema, name } = source.origin.table;
+    const landed = live.tables.get(objectKey({ kind: "table", schema, name }))?.columns ?? [];
+    const added = source.columns.filter(
+      (column) => !landed.some(({ name }) => name === (column.renamedFrom ?? column.name) || name === column.name),
+    );
+    for (const part of changed) {
+      const [before, after] = [columnsIn(old[part] ?? UNSET), columnsIn(today[part] ?? UNSET)];
+      const dropped = before.find((column) => !after.includes(column));
+      const empty = added.find(({ name }) => after.includes(name) && !before.includes(name));
+      if (dropped && empty) notes.refuseReplaced(dropped, empty.name);
+    }
   }
 
   /** Of a table that has read rows, once its reading has changed. */

@@ -1,7 +1,11 @@
 // No deployment strands unread rows in silence. A new stream starts with all that its source table holds, so unread
 // rows survive it. But they are lost if the table no longer has them, or if nothing reads that table any more.
+// And it shows old and new rows as one delivery, so an unread correction of a set or an extract would merge with it.
+import { Context } from "../context";
+import { deliveryOrder, extractTime } from "../layout";
 import type { Settings } from "../settings";
-import { objectId, sql, text, type Sql } from "../sql";
+import { id, list, objectId, sql, text, type Sql } from "../sql";
+import type { Column } from "../vault";
 import type { Deployment } from "./assess";
 import { chunks } from "./blocks";
 import { objectLabel, refusal, type Finding } from "./findings";
@@ -19,6 +23,8 @@ interface Loader {
   readonly stream?: DeployedObject;
   /** `source`: nothing will read the source's table. `table`: only this loader goes. */
   readonly leaves?: "source" | "table";
+  /** The staged columns in which rows agree that the table takes as a whole, where it does. */
+  readonly whole?: readonly Column[];
 }
 
 interface Count {
@@ -52,6 +58,7 @@ export function* guardUnreadRows(deployment: Deployment, live: Live): Inquiry<Fi
   };
   return [
     ...loaders.flatMap(({ stream }) => (stream ? lostRows(stream, counts.get(`lost ${stream.name}`)) : [])),
+    ...loaders.flatMap(({ stream }) => (stream ? merged(stream, counts.get(`corrected ${stream.name}`)) : [])),
     ...loaders.flatMap((loader) => (loader.leaves === "table" ? leftOut(loader, unread(loader)) : [])),
     ...sources.flatMap((name) => {
       const leaving = ofSource(name).filter(({ leaves }) => leaves === "source");
@@ -62,7 +69,7 @@ export function* guardUnreadRows(deployment: Deployment, live: Live): Inquiry<Fi
   ];
 }
 
-function loadersAtRisk({ objects, sources }: Deployment, live: Live): Loader[] {
+function loadersAtRisk({ plan, objects, sources }: Deployment, live: Live): Loader[] {
   const readable = new Set(doomedStreams(objects, live).flatMap((found) => (found.stale ? [] : objectKey(found))));
   const streams = new Map(
     live.manifest.objects
@@ -72,6 +79,7 @@ function loadersAtRisk({ objects, sources }: Deployment, live: Live): Loader[] {
   const planned = new Set(objects.tasks.map(({ record }) => JSON.stringify([record.table, record.source])));
   const successors = new Map(sources.map((state) => [state.formerName ?? state.source.name, state]));
   const isRead = (name: string): boolean => objects.tasks.some(({ record }) => record.source === name);
+  const context = streams.size > 0 ? new Context(plan.vault) : undefined;
 
   return live.manifest.objects.flatMap(({ kind, table, source }): Loader[] => {
     if (kind !== "task" || table === undefined || source === undefined) return [];
@@ -84,8 +92,20 @@ function loadersAtRisk({ objects, sources }: Deployment, live: Live): Loader[] {
       : planned.has(JSON.stringify([table, successor.source.name]))
         ? undefined
         : "table";
-    return stream || leaves ? [{ table, source, stream, leaves }] : [];
+    const whole = context && stream && !leaves ? wholeOf(context, table) : undefined;
+    return stream || leaves ? [{ table, source, stream, leaves, whole }] : [];
   });
+}
+
+/** With `extractedAt`, the deliveries of a set or an extract are told apart however they are read. */
+function wholeOf(context: Context, table: string): Column[] | undefined {
+  const satellite = context.vault.satellites.find((each) => each.table === table);
+  if (!satellite) return undefined;
+  const { kind, source, parent } = satellite;
+  const staging = context.staging(source);
+  if (kind.storesSets && !deliveryOrder(satellite))
+    return [parent.table.kind.stagedKey(staging, parent.table, parent.key), staging.applied];
+  return kind.recordsPresence && source.extract === "full" && !extractTime(satellite) ? [staging.applied] : undefined;
 }
 
 type Select = [Fields<Count>, Sql];
@@ -96,16 +116,19 @@ function selectsFor({ database, schemas }: Settings, source: string, loaders: re
   const viewName = `STG_${source}`;
   if (!live.objects.has(objectKey({ kind: "view", schema: schemas.staging, name: viewName }))) return [];
   const hasLanding = live.tables.has(objectKey({ kind: "table", schema: schemas.landing, name: source }));
-  const ofStreams = loaders.flatMap(({ stream, leaves }) => {
+  const ofStreams = loaders.flatMap(({ stream, leaves, whole }) => {
     if (!stream) return [];
-    const lost = sql`
+    const unread = sql`SELECT * EXCLUDE (METADATA$ACTION, METADATA$ISUPDATE, METADATA$ROW_ID) FROM ${staged(stream.name)}`;
+    const all = sql`SELECT * FROM ${staged(viewName)}`;
+    const corrected = (columns: Sql): Sql => sql`
       (
-        SELECT * EXCLUDE (METADATA$ACTION, METADATA$ISUPDATE, METADATA$ROW_ID) FROM ${staged(stream.name)}
-        EXCEPT
-        SELECT * FROM ${staged(viewName)}
+        SELECT ${columns} FROM (${all} EXCEPT ${unread})
+        INTERSECT
+        SELECT ${columns} FROM ${staged(stream.name)}
       )`;
     return [
-      select(`lost ${stream.name}`, lost),
+      select(`lost ${stream.name}`, sql`(${unread} EXCEPT ${all})`),
+      ...(whole ? [select(`corrected ${stream.name}`, corrected(list(whole.map(({ name }) => id(name)))))] : []),
       ...(leaves ? [select(`stream ${stream.name}`, staged(stream.name))] : []),
     ];
   });
@@ -133,6 +156,13 @@ function lostRows(stream: DeployedObject, rows = 0): Finding[] {
     `This change removes the stream, which holds ${rows} unread row(s) that its source table no longer has. ` +
     "Let them load with dv run, and deploy again. To give them up, drop the stream.";
   return rows === 0 ? [] : [refusal(objectLabel(stream), reason, "replace")];
+}
+
+function merged(stream: DeployedObject, wholes = 0): Finding[] {
+  const reason =
+    `This change removes the stream, whose unread rows correct ${wholes} earlier set(s) or full extract(s). Read anew, ` +
+    "they would be added to what they correct. Let them load with dv run, and deploy again. To have them added, drop the stream.";
+  return wholes === 0 ? [] : [refusal(objectLabel(stream), reason, "replace")];
 }
 
 function leftOut({ table, source }: Loader, rows: number): Finding[] {

@@ -6,6 +6,7 @@ import type { ColumnPlan } from "../plan";
 import { and, columnOf, id, list, objectId, raw, sql, where, type Part, type Sql } from "../sql";
 import type { Attribute, Column } from "../vault";
 import type { Load } from "./load";
+import { isLive } from "./satellite-rows";
 import { keysIn, type KeyFilter, type Timeline, type TimelineColumns } from "./timeline/timeline";
 
 const HASHDIFF = "DV_HASHDIFF";
@@ -14,6 +15,7 @@ const EXTRACTED = "DV_EXTRACTED_TIMESTAMP";
 const APPLIED = "DV_APPLIED_TIMESTAMP";
 /** Null for a version that was read, but did not count. */
 const LOADED = "DV_LOAD_TIMESTAMP";
+const HELD = "DV_HELD_TIMESTAMP";
 
 /** A row that is dated by its load is new each time that it is read, and so is the result of a rule. */
 export function keepsSightings(table: Versioned): boolean {
@@ -39,6 +41,17 @@ export function rankColumn(table: Versioned): Column | undefined {
   return deliveryOrder(table) && { name: EXTRACTED, type: TIMESTAMP_NTZ };
 }
 
+/** A row that waits in the quarantine may be corrected meanwhile. Where nothing ranks the two, their loads must. */
+function notesHeldRows(table: Versioned): boolean {
+  const { maxFuture, badRows } = table.source;
+  const orphans = table.kind.orphanPolicy(table, table.source);
+  const mayWait =
+    orphans === "quarantine" || orphans === "sentinel" || (maxFuture !== undefined && badRows === "quarantine");
+  return (
+    mayWait && keepsSightings(table) && table.kind.keepsHistory && !table.kind.recordsPresence && !rankColumn(table)
+  );
+}
+
 export function sightingsColumns(table: Versioned, hashType: DataType): ColumnPlan[] {
   const rank = rankColumn(table);
   return [
@@ -48,6 +61,7 @@ export function sightingsColumns(table: Versioned, hashType: DataType): ColumnPl
     ...(hasPartners(table) ? [{ name: CLOSES, type: hashType }] : []),
     ...(rank ? [rank] : []),
     { name: LOADED, type: TIMESTAMP_NTZ },
+    ...(notesHeldRows(table) ? [{ name: HELD, type: TIMESTAMP_NTZ }] : []),
   ].map((column) => ({ ...column, required: false }));
 }
 
@@ -62,8 +76,9 @@ function readSightings(load: Load, table: Versioned, columns: TimelineColumns, f
     rank && columnOf("t", rank.name),
     columnOf("t", CLOSES),
   );
+  const held = notesHeldRows(table) && sql`${columnOf("t", HELD)} AS held`;
   return sql`
-    SELECT ${list([...values, sql`${columnOf("t", LOADED)} AS loaded`])}
+    SELECT ${list([...values, sql`${columnOf("t", LOADED)} AS loaded`, held])}
     FROM ${objectId(sightingsTable(load.settings, table.table))} t
     ${where(and([among, key[0] && filter?.(key[0])]))}`;
 }
@@ -87,6 +102,7 @@ export function withSightings(load: Load, table: Versioned, timeline: Timeline):
   const contested = (filter: KeyFilter): Sql =>
     readSightings(load, table, columns, filter, sql`${columnOf("t", LOADED)} IS NULL`);
   const sightings = {
+    held: notesHeldRows(table) ? { mayBeMerged: table.kind.storesSets ? load.isRereading : undefined } : undefined,
     all: (filter?: KeyFilter) => readSightings(load, table, columns, filter),
     counted: !table.kind.keepsHistory ? undefined : payload?.hasEvolved ? translated : asRecorded,
     contested: load.source.badRows === "quarantine" && canConflict(table) ? contested : undefined,
@@ -108,6 +124,29 @@ function storedPayloads({ columns, stored, payload }: Timeline, filter: KeyFilte
         ${stored(filter)}
       )
     )`;
+}
+
+/** `versionsOf` gives the versions that the rows of the batch make which meet a condition. */
+export function recordHeldRows(
+  load: Load,
+  table: Versioned,
+  { columns, sightings }: Timeline,
+  usable: Sql,
+  versionsOf: (rows: Sql) => Sql,
+): Part {
+  if (!sightings?.held) return false;
+  const names = [...timelineKey(table, load.hashing.type).map(({ name }) => name), APPLIED, HASHDIFF, HELD];
+  return sql`
+    -- Remember when a version was first held back, so that it does not undo a correction that overtakes it.
+    INSERT INTO ${objectId(sightingsTable(load.settings, table.table))} (${list(names.map((name) => id(name)))})
+    SELECT DISTINCT ${columns.version("o")}, :load_timestamp
+    FROM (
+      ${versionsOf(and([isLive(load), sql`NOT (${usable})`]))}
+    ) o
+    LEFT JOIN (
+      ${readSightings(load, table, columns, undefined, sql`${columnOf("t", HELD)} IS NOT NULL`)}
+    ) h ON ${columns.sameVersion("h", "o")}
+    WHERE h.state IS NULL AND o.key_1 IS NOT NULL AND o.applied IS NOT NULL;`;
 }
 
 /** `observed` is what the batch says, where that is more than the timeline takes. */
@@ -149,7 +188,7 @@ export function recordSightings(load: Load, table: Versioned, timeline: Timeline
       )
       GROUP BY ${columns.version()}
     )
-    SELECT ${list([...row, sql`IFF(v.verdict IS NULL, :load_timestamp, NULL)`])}
+    SELECT ${list([...row, sql`IFF(v.verdict IS NULL, :load_timestamp, NULL)`, sightings.held && sql`NULL`])}
     FROM observed o
     ${translation}
     LEFT JOIN ${decisions} v ON ${columns.sameVersion("v", "o")} AND v.verdict IN ('IGNORED', 'SUPERSEDED', 'CONFLICT')

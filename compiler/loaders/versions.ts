@@ -8,7 +8,7 @@ import type { OrphanCheck } from "./orphans";
 import { Payload } from "./payload";
 import { rehash } from "./rehash";
 import { isLive, satelliteRows } from "./satellite-rows";
-import { recordSightings, withSightings } from "./sightings";
+import { recordHeldRows, recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged, isDecisionOn } from "./timeline/decide";
 import { reconcile } from "./timeline/reconcile";
 import { observedVersions, storedVersions, timelineColumns, versionIdentity, versionRow } from "./timeline/rows";
@@ -85,5 +85,6 @@ export function versionSteps(load: Load, table: Versioned, { key, usable, orphan
       reconcile(load, timeline, { identity: versionIdentity(table), orphans }),
     ]),
     recordSightings(load, table, timeline),
+    recordHeldRows(load, table, timeline, usable, (held) => observedVersions(load, table, { ...staged, usable: held })),
   ];
 }

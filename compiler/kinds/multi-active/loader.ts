@@ -6,7 +6,7 @@ import type { Load } from "../../loaders/load";
 import { Payload } from "../../loaders/payload";
 import { rehash } from "../../loaders/rehash";
 import { isLive, satelliteRows } from "../../loaders/satellite-rows";
-import { recordSightings, withSightings } from "../../loaders/sightings";
+import { recordHeldRows, recordSightings, withSightings } from "../../loaders/sightings";
 import { decide, ifChanged } from "../../loaders/timeline/decide";
 import { reconcile } from "../../loaders/timeline/reconcile";
 import { keysIn, decisionsTable, type Timeline } from "../../loaders/timeline/timeline";
@@ -78,6 +78,12 @@ export function setsLoader(load: Load, satellite: Satellite): string {
       reconcile(load, timeline, { identity, orphans: rows.orphans }),
     ]),
     recordSightings(load, satellite, timeline),
+    recordHeldRows(load, satellite, timeline, rows.usable, (held) =>
+      asSets(
+        sql`SELECT DISTINCT * FROM (${observedVersions(load, satellite, { ...staged, usable: held })})`,
+        ofMembers,
+      ),
+    ),
   ]);
 }
 

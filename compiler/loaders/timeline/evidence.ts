@@ -1,5 +1,5 @@
 // What the load rules start from: a key's staged versions, and those that are stored or were seen.
-import { countWhere, list, raw, sql, unionAll, type Part, type Sql } from "../../sql";
+import { countWhere, list, or, raw, sql, unionAll, type Part, type Sql } from "../../sql";
 import { keysIn, type KeyFilter, type Timeline } from "./timeline";
 
 export function openKeys({ decisions }: Timeline): KeyFilter {
@@ -14,7 +14,9 @@ export function observed(timeline: Timeline): Sql {
   const { columns, decisions, sightings } = timeline;
   const version = [columns.version("o"), ...traits(timeline, "o")];
   const contested = sightings?.contested?.(openKeys(timeline));
+  const held = sightings?.held;
   const facts = [
+    held && sql`MIN(h.held) AS held`,
     columns.isOrdered && sql`MAX(o.sequence_no) AS sequence_no`,
     contested && sql`COUNT(c.state) > 0 AS is_contested`,
   ];
@@ -31,6 +33,16 @@ export function observed(timeline: Timeline): Sql {
           LEFT JOIN (
             ${contested}
           ) c ON ${columns.sameVersion("c", "o")}`
+      }
+      ${
+        held &&
+        sql`
+          LEFT JOIN (
+            SELECT * FROM (
+              ${sightings.all(openKeys(timeline))}
+            )
+            QUALIFY held IS NOT NULL AND COUNT(loaded) OVER (PARTITION BY ${columns.version()}) = 0
+          ) h ON ${columns.sameInstant("h", "o")} AND (${or([sql`h.state = o.state`, held.mayBeMerged])})`
       }
       GROUP BY ${list(version)}
     )`;

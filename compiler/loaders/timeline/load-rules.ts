@@ -19,6 +19,7 @@ export function applyLoadRules(timeline: Timeline): Sql {
     SELECT ${columns.all("o")}, CASE
       WHEN a.rivals > 1 THEN 'CONFLICT'
       WHEN o.alike_loaded < o.last_loaded AND ${isOnlyVersion(timeline)} THEN 'SUPERSEDED'
+      ${sightings?.held && sql`WHEN o.is_overtaken AND NOT o.is_known AND ${isOnlyVersion(timeline)} THEN 'SUPERSEDED'`}
       ELSE 'IGNORED' END
     FROM compared o
     LEFT JOIN accepted a ON ${columns.sameVersion("a", "o")}
@@ -50,7 +51,12 @@ function known(timeline: Timeline): Sql {
 
 function compared(timeline: Timeline): Sql {
   const { columns, sightings } = timeline;
-  const version = [columns.all("o"), ...traits(timeline, "o"), sightings?.contested && sql`o.is_contested`];
+  const version = [
+    columns.all("o"),
+    ...traits(timeline, "o"),
+    sightings?.contested && sql`o.is_contested`,
+    sightings?.held && sql`o.held`,
+  ];
   const facts: Part[] = [
     sql`COUNT(*) OVER (PARTITION BY ${columns.instant("o")}) AS versions`,
     sql`${countWhere(sql`k.state = o.state`)} > 0 AS is_known`,
@@ -58,6 +64,7 @@ function compared(timeline: Timeline): Sql {
     sql`MAX(IFF(${resembles(timeline, "o", "k")}, k.loaded, NULL)) AS alike_loaded`,
     sql`MAX(k.loaded) AS last_loaded`,
     columns.isOrdered && sql`MAX(k.sequence_no) AS known_sequence`,
+    sightings?.held && sql`COALESCE(MAX(k.loaded) > o.held, FALSE) AS is_overtaken`,
     sightings?.counted && sql`${countWhere(sql`k.has_gaps`)} > 0 AS has_gaps`,
   ];
   return sql`
@@ -71,7 +78,7 @@ function compared(timeline: Timeline): Sql {
 }
 
 function fresh(timeline: Timeline): Sql {
-  const { columns } = timeline;
+  const { columns, sightings } = timeline;
   const instant = sql`OVER (PARTITION BY ${columns.instant()})`;
   const greatest = sql`
     (
@@ -88,7 +95,7 @@ function fresh(timeline: Timeline): Sql {
     fresh AS (
       SELECT *, ${and([sql`COUNT(alike_loaded) ${instant} > 0`, isAbove && sql`NOT ${isAbove}`])} AS is_beside_known
       FROM ${columns.isOrdered ? greatest : sql`compared`}
-      QUALIFY ${or([and([sql`NOT is_known`, hasLost && sql`NOT ${hasLost}`]), isAbove])}
+      QUALIFY ${or([and([sql`NOT is_known`, hasLost && sql`NOT ${hasLost}`, sightings?.held && sql`NOT is_overtaken`]), isAbove])}
     )`;
 }
 

@@ -121,6 +121,11 @@ export interface Sightings {
   readonly counted?: (filter: KeyFilter) => Sql;
   /** The versions that were quarantined as conflicts, where there can be any. */
   readonly contested?: (filter: KeyFilter) => Sql;
+  /** Where a correction can overtake a version that waits in the quarantine. `all` then has `held`: since when it waits. */
+  readonly held?: {
+    /** Holds where a set may have been read as one with its correction, and is then known only by its instant. */
+    readonly mayBeMerged?: Sql;
+  };
   /** Whether a late row turns a later sighting into a change. */
   readonly repairs: boolean;
 }
