@@ -71,6 +71,22 @@ it("leaves them in a script too, and in the deployment that takes over from it",
   expect([...leftovers, ...records].filter(({ name }) => /SAT_(PROFILE|HOLDING)/.test(name))).toEqual([]);
 });
 
+it("drops no dynamic table of the other vault", async () => {
+  const withPit =
+    (name: string): Edit =>
+    (model) => {
+      const snapshots = { from: "2026-01-01", to: "2026-01-02", every: ["day"] };
+      model.pits = { [name]: { hub: "customer", satellites: ["profile"], snapshots, targetLag: "1 hour" } };
+    };
+  const [below, above] = [shop(withPit("below")), shop(onTop, withPit("above"))];
+  const dropped = async (model: Model) => (await vault().prepare(model)).entry.facts.drops.map(({ name }) => name);
+  await vault().up(below);
+  expect(await dropped(above)).toEqual([]);
+  for (const statement of deploymentStatements(planOf(above))) await vault().sql.connection.execute(statement);
+  expect(await dropped(below)).toEqual([]);
+  expect(await dropped(shop())).toEqual(["PIT_BELOW_DAILY"]);
+});
+
 it("sends a missing view back to its owner, and makes its own once the owner is destroyed", async () => {
   await vault().loaded(owner);
   await vault().sql("DROP VIEW SHOP.VAULT.VH_SAT_HOLDING");

@@ -1,5 +1,6 @@
 // A PIT or bridge keeps its name when it turns dynamic or back, and Pulumi would drop the old one only after making
 // the new. So the gate and the teardown drop dynamic tables, and the provider never does.
+import { deployedKeys, type Live, type LiveObject } from "../../deployment/live";
 import { objectKey } from "../../deployment/manifest";
 import type { DynamicTablePlan } from "../../plan";
 import { id, objectId, raw, sql, text } from "../../sql";
@@ -11,6 +12,14 @@ import type { QueryObject, QueryRow } from "../query-object";
 import { sealedIn } from "../seal";
 
 const kind = "dynamic table";
+
+/** A seal may be another vault's. It has to do only where the manifest may not list all that this one has made. */
+function ownDynamicTables(live: Live): LiveObject[] {
+  const deployed = deployedKeys(live);
+  const mayBeUnlisted = live.gate !== undefined && (live.gate.state === "closed" || !live.manifest.deployment);
+  const isOwn = (key: string): boolean => deployed.has(key) || (mayBeUnlisted && !live.neighbours.has(key));
+  return [...live.objects.values()].filter((found) => found.kind === kind && found.ours && isOwn(objectKey(found)));
+}
 
 export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan>> = {
   kind,
@@ -39,9 +48,11 @@ export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan
   additions: { columnComments: true, policies: { domain: "TABLE", listedBy: "IS_DYNAMIC = 'YES'" } },
   turnsInto: "table",
   drops: {
-    atGate: ({ objects, manifest, tables }, planned) => [
-      ...[...objects.values()].filter((found) => found.kind === kind && found.ours && !planned.has(objectKey(found))),
-      ...manifest.objects.filter((table) => tables.has(objectKey(table)) && planned.has(objectKey({ ...table, kind }))),
+    atGate: (live, planned) => [
+      ...ownDynamicTables(live).filter((found) => !planned.has(objectKey(found))),
+      ...live.manifest.objects.filter(
+        (table) => live.tables.has(objectKey(table)) && planned.has(objectKey({ ...table, kind })),
+      ),
     ],
     atTeardown: () => true,
   },
