@@ -7,8 +7,12 @@ export type Variables = Readonly<Record<string, string | undefined>>;
 const REFERENCE = /\$\$\{|\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}|\$\{/g;
 
 const SQL_KEYS = ["derive", "where", "deletedWhen", "query"];
-/** A literal of SQL, or what may hold a quote without starting one: a variable, a quoted name or a comment. */
-const LITERAL = /('(?:[^'\\]|\\.)*'|\$\$(?!\{).*?\$\$)|\$\{[^{}]*\}|"[^"]*"|(?:--|\/\/)[^\n]*|\/\*.*?\*\//gs;
+const QUOTED = String.raw`'(?:[^'\\]|\\.)*'|\$\$(?!\{).*?\$\$`;
+/** The model cannot be read again without such a name. */
+const TABLE_NAME = String.raw`\b(?:IDENTIFIER|TABLE)\s*\(\s*(?:${QUOTED})`;
+/** What may hold a quote without starting a literal: a variable, a quoted name or a comment. */
+const NO_LITERAL = String.raw`\$\{[^{}]*\}|"[^"]*"|(?:--|//)[^\n]*|/\*.*?\*/`;
+const LITERAL = new RegExp(`(${QUOTED})|${TABLE_NAME}|${NO_LITERAL}`, "gis");
 
 /**
  * A copy of `data` with `${NAME}` and `${NAME:-default}` filled in. It works on text that is already parsed, so no

@@ -89,6 +89,15 @@ describe("the stored model", () => {
     });
   });
 
+  it.each(["IDENTIFIER('${TABLE}')", "table ('${TABLE}')"])("keeps the name in %s", (from) => {
+    const model = shop((edited) => {
+      edited.sources.again = { query: `SELECT no FROM ${from}`, columns: { no: "varchar" } };
+      edited.hubs.again = { keys: ["no"], sources: { again: ["no"] } };
+    });
+    const vault = requireVault(checkModel(model, { variables: { TABLE: "SHOP.VAULT.HUB_CUSTOMER" } }));
+    expect(requireVault(checkDefinition(vault.definition!)).sources).toEqual(vault.sources);
+  });
+
   it("needs no harvest", () => {
     const model = shop((edited) => Object.assign(edited.sources.crm, { table: "CRM.PUBLIC.T", columns: "harvest" }));
     const vault = requireVault(
