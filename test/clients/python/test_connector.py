@@ -139,6 +139,15 @@ class Connector(unittest.TestCase):
                 self.assertEqual(cursor.executemany(f"INSERT INTO t VALUES ({marks})", rows).rowcount, 50)
                 self.assertEqual(cursor.execute("SELECT * FROM t ORDER BY n").fetchall(), rows)
 
+    def test_executemany_takes_times_beside_none_with_their_type(self):
+        # Without it the connector sends the column as text.
+        # https://github.com/snowflakedb/snowflake-connector-python/issues/750
+        rows = [(1, date(1970, 1, 2), time(3, 4, 5)), (2, None, None)]
+        self.rows("CREATE TEMPORARY TABLE t (n INT, d DATE, at TIME)")
+        typed = [(n, ("DATE", day), ("TIME", at)) for n, day, at in rows]
+        self.cursor.executemany("INSERT INTO t VALUES (?, ?, ?)", typed)
+        self.assertEqual(self.rows("SELECT * FROM t ORDER BY n"), rows)
+
     def test_executemany_inserts_no_row_if_one_is_bad(self):
         self.rows("CREATE TEMPORARY TABLE t (s VARCHAR(1))")
         with self.assertRaisesRegex(ProgrammingError, "too long"):
