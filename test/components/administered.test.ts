@@ -4,8 +4,11 @@ import { providerResources } from "../../compiler/deployment/provider";
 import { DataVault } from "../../components";
 import { assess } from "../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
+import { accountDirectory } from "../../operations/stack/home";
+import { LocalAccount, serve } from "../../local";
+import { describeOnRealPlugin, PLUGIN, withVariables } from "../local/provider/real-plugin";
 import { kappa, planOf, shop, type Edit } from "../support/deployer";
-import { stepsOf } from "../support/engine";
+import { stepsOf, type EngineStack } from "../support/engine";
 import { program, ROOT, scratchStacks, taskStates, values, warningsOf } from "./on-engine";
 
 const newStack = scratchStacks();
@@ -17,8 +20,7 @@ const dynamicPit =
     model.pits = { customer: { hub: "customer", satellites: ["profile"], snapshots, targetLag: "1 hour" } };
   };
 
-it("keeps what the model does not set, and restores what it does behind the gate", async () => {
-  const stack = await newStack();
+async function administer(stack: EngineStack): Promise<void> {
   const spaced: Edit = (model) => (model.vault.schemas = { vault: '"RAW VAULT"' });
   const model = shop(kappa, spaced, dynamicPit("2026-01-02"));
   await stack.up(program(model));
@@ -99,6 +101,24 @@ it("keeps what the model does not set, and restores what it does behind the gate
   expect(new Set(Object.values(await taskStates(stack)))).toEqual(new Set(["started"]));
   const after = await stack.preview(program(next));
   expect([stepsOf(after), warningsOf(after)]).toEqual([[], []]);
+}
+
+const KEEPS = "keeps what the model does not set, and restores what it does behind the gate";
+
+it(KEEPS, async () => administer(await newStack()));
+
+describeOnRealPlugin("on the real provider", () => {
+  it(KEEPS, async () => {
+    const stack = await newStack();
+    const account = await LocalAccount.open(accountDirectory(stack.stack.home));
+    const server = await serve(account, { port: 0 });
+    try {
+      await withVariables({ DV_PROVIDER_PLUGIN: PLUGIN, DV_SERVE_PORT: String(server.port) }, () => administer(stack));
+    } finally {
+      await server.close();
+      await account.close();
+    }
+  });
 });
 
 it("checks source tables without dv, and gives a dynamic table two days to be filled", async () => {
