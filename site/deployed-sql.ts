@@ -1,6 +1,6 @@
 // The SQL that each page shows.
 import type { Deployment } from "../compiler/deployment";
-import { createObject, listObjects, typeOf, type ManagedObject } from "../compiler/objects";
+import { createObject, CREATION_ORDER, listObjects } from "../compiler/objects";
 import type { Owner, PlannedObject } from "../compiler/plan";
 import { RESERVED, wordSet } from "../syntax/keywords";
 import { type Content, type Html, html } from "./html";
@@ -17,9 +17,7 @@ export function statementsByOwner({ objects }: Deployment): Map<Owner, Statement
   const add = (kind: string, { owner, name }: PlannedObject, sql: { toString(): string }): void => {
     statements.set(owner, [...(statements.get(owner) ?? []), { kind, name: name.name, sql: String(sql) }]);
   };
-  // A part's table comes before the views over it, whichever type it has.
-  const place = ({ record }: ManagedObject): number => (typeOf(record).turnsInto ? 0 : 1);
-  for (const object of listObjects(objects).sort((a, b) => place(a) - place(b))) {
+  for (const object of listObjects(objects, CREATION_ORDER)) {
     const { plan, record } = object;
     if (!("owner" in plan)) continue;
     add(

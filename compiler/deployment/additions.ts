@@ -5,16 +5,15 @@ import { typeOf } from "../objects";
 import { id, list, objectId, raw, sql, text, type Sql } from "../sql";
 import type { Deployment } from "./assess";
 import { guardAttachments } from "./attachments";
-import { chunks, INVALID_IDENTIFIER, NO_SUCH_OBJECT, unlessGone } from "./blocks";
+import { INVALID_IDENTIFIER, NO_SUCH_OBJECT, unlessGone } from "./blocks";
 import { objectLabel, refusal, type Finding } from "./findings";
 import { rolesOf } from "./grants";
 import { deployedKeys } from "./live";
 import { objectKey, rewrite, type ManifestRow, type Entry, type ObjectKey } from "./manifest";
-import { allOf, ofShown, question, type Inquiry } from "./probes";
+import { allOf, allShown, question, type Inquiry } from "./probes";
 import { modelledSettings, replacementsOf, type Replacement } from "./replacements";
 
 const ADDITIONS = "additions";
-const OBJECTS_PER_QUERY = 50;
 /** Half of what Snowflake takes in a statement. */
 const MOST_BYTES = 500_000;
 
@@ -134,9 +133,7 @@ function* grantsOn({ plan }: Deployment, all: readonly Replacement[], refusals: 
       grantable: sql`"grant_option"`,
     },
   }));
-  const rows = yield* allOf(
-    chunks(parts, OBJECTS_PER_QUERY).map((part, index) => ofShown<GrantRow>(`grants-${index + 1}`, part)),
-  );
+  const rows = yield* allShown<GrantRow>("grants", parts);
   const ownRoles = rolesOf(plan).map(({ name }) => name);
   return rows.flatMap(({ object, privilege, to, grantee, grantable }): Addition[] => {
     const replacement = losing[object];

@@ -6,10 +6,8 @@ import { id, list, raw, sql, text, type Sql } from "../sql";
 import { chunks } from "./blocks";
 import { objectLabel, refusal, type Finding } from "./findings";
 import type { ObjectKey } from "./manifest";
-import { allOf, question, type Fields, type Inquiry } from "./probes";
+import { allOf, OBJECTS_PER_QUERY, question, type Fields, type Inquiry } from "./probes";
 import { SEAL } from "../objects/seal";
-
-const OBJECTS_PER_QUERY = 50;
 
 /** POLICY_REFERENCES leaves out the policies that the role may not apply. GET_DDL shows them, without their names. */
 const CLAUSE = "WITH (([A-Z]+ )+POLICY [^ ,)\n]+|TAG [(][^)]*[)])";

@@ -1,6 +1,6 @@
 // The two optional roles, each with the least that its work needs.
 import { quoteName } from "../../syntax/quoting";
-import { typesFrom } from "../objects";
+import { GRANT_ORDER } from "../objects";
 import type { Plan } from "../plan";
 import { id, raw, sql, type Sql } from "../sql";
 
@@ -14,15 +14,13 @@ export function rolesOf(plan: Plan): Role[] {
   const { database, schemas, roles } = plan.vault.settings;
   const lands = plan.tables.some(({ role }) => role === "landing");
   const used = { reader: [schemas.vault], loader: [...(lands ? [schemas.landing] : []), schemas.utilities] };
-  // The order of the grants is part of every deployed vault's digest.
-  const types = typesFrom("warehouse", "table", "view", "dynamic table");
   return (["reader", "loader"] as const).flatMap((purpose) => {
     const name = roles[purpose];
     if (name === undefined) return [];
     const grants = [
       sql`USAGE ON DATABASE ${id(database)}`,
       ...[...new Set(used[purpose])].map((schema) => sql`USAGE ON SCHEMA ${raw(quoteName(database, schema))}`),
-      ...types.flatMap((type) => type.grants[purpose]?.(plan) ?? []),
+      ...GRANT_ORDER.flatMap((type) => type.grants[purpose]?.(plan) ?? []),
     ];
     return { purpose, name, grants };
   });

@@ -1,6 +1,7 @@
 // Questions to the account, in a form that both a connection and the Pulumi provider can ask.
 import { records, type Connection } from "../../syntax/connection";
 import { join, list, raw, sql, text, type Sql } from "../sql";
+import { chunks } from "./blocks";
 
 export interface Probe {
   /** Unique within one look at a vault. */
@@ -100,6 +101,14 @@ export function* together<Questions extends Record<string, Question<unknown> | u
     entry?.read(answers[asked.indexOf(entry)]) ?? [],
   ]);
   return Object.fromEntries(rows) as Rows<Questions>;
+}
+
+/** Keeps a chain of SHOW statements, or a union over objects, short. */
+export const OBJECTS_PER_QUERY = 50;
+
+/** The rows of any number of SHOW statements. */
+export function allShown<Row>(name: string, parts: readonly Shown<Row>[]): Inquiry<Row[]> {
+  return allOf(chunks(parts, OBJECTS_PER_QUERY).map((part, index) => ofShown(`${name}-${index + 1}`, part)));
 }
 
 /** The rows of all these questions. */

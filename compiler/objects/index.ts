@@ -32,6 +32,12 @@ export function typesFrom(...first: ObjectKind[]): AnyType[] {
   return [...new Set([...first.map((kind) => BY_KIND[kind]), ...OBJECT_TYPES])];
 }
 
+/** Each after the types that it may read. */
+export const CREATION_ORDER = typesFrom("table", "warehouse", "dynamic table");
+// These two orders are part of every deployed vault's digest.
+export const GRANT_ORDER = typesFrom("warehouse", "table", "view", "dynamic table");
+const DIGEST_ORDER = typesFrom("warehouse", "task");
+
 /** `repairs` has, by `objectKey`, the revision in which an object last had to be written again. */
 export function objectsOf(plan: Plan, repairs: ReadonlyMap<string, number>, generation: number): Objects {
   const recordOf = (key: ObjectKey): DeployedObject => ({ ...key, repair: repairs.get(objectKey(key)) });
@@ -44,7 +50,10 @@ export function objectsOf(plan: Plan, repairs: ReadonlyMap<string, number>, gene
   return Object.fromEntries(lists) as Objects;
 }
 
-export const listObjects = (objects: Objects): ManagedObject[] => Object.values(objects).flat();
+export function listObjects(objects: Objects, types = OBJECT_TYPES): ManagedObject[] {
+  const all: ManagedObject[] = Object.values(objects).flat();
+  return types.flatMap(({ kind }) => all.filter(({ record }) => record.kind === kind));
+}
 
 export const recordsOf = (objects: Objects): DeployedObject[] => listObjects(objects).map(({ record }) => record);
 
@@ -57,18 +66,15 @@ export function dropObject(database: string, { kind, schema, name }: ObjectKey):
   return sql`DROP ${raw(kind.toUpperCase())} IF EXISTS ${qualified}${BY_KIND[kind].drops.signature}`;
 }
 
-const ofType = (objects: Objects, { kind }: AnyType): Defined[] =>
-  listObjects(objects).filter(({ record }) => record.kind === kind);
-
 export function teardownDrops(objects: Objects): ObjectKey[] {
-  return OBJECT_TYPES.toReversed().flatMap((type) =>
-    ofType(objects, type).flatMap((object) => (type.drops.atTeardown?.(object) ? object.record : [])),
-  );
+  const all = listObjects(objects, OBJECT_TYPES.toReversed());
+  return all.flatMap((object) => (typeOf(object.record).drops.atTeardown?.(object) ? object.record : []));
 }
 
-/** Their order is part of every deployed vault's digest. */
 export function fingerprints(objects: Objects): unknown[] {
-  return typesFrom("warehouse", "task").flatMap((type) =>
-    type.fingerprint ? ofType(objects, type).map(type.fingerprint) : [],
+  const all = listObjects(
+    objects,
+    DIGEST_ORDER.filter(({ fingerprint }) => fingerprint),
   );
+  return all.map((object) => typeOf(object.record).fingerprint?.(object));
 }

@@ -7,8 +7,7 @@ import { id, objectId, raw, sql, text } from "../../sql";
 import { commentClause, inSchema, partsOf } from "../ddl";
 import { listAll } from "../listings";
 import type { ObjectType } from "../object-type";
-import { compareQuery, defineQueries, isMisread, isRedefined, liveQuery } from "../query-object";
-import type { QueryObject, QueryRow } from "../query-object";
+import { isMisread, liveQuery, queryType, type QueryObject, type QueryRow } from "../query-object";
 import { sealedIn } from "../seal";
 
 const kind = "dynamic table";
@@ -22,8 +21,7 @@ function ownDynamicTables(live: Live): LiveObject[] {
 }
 
 export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan>> = {
-  kind,
-  define: (plan, context) => defineQueries(kind, plan.dynamicTables, context),
+  ...queryType(kind, (plan) => plan.dynamicTables),
   create: ({ plan, statement }) => sql`
     CREATE OR REPLACE DYNAMIC TABLE ${objectId(plan.name)}
       TARGET_LAG = ${text(plan.targetLag)}
@@ -32,7 +30,6 @@ export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan
       COPY GRANTS
     AS
     ${raw(statement)}`,
-  bodies: (plan) => plan.dynamicTables.map((table) => [table, table.query]),
   fingerprint: ({ plan }) => [plan.comment, plan.targetLag, plan.warehouse],
   grants: {
     reader: (plan) => (plan.dynamicTables.length ? [sql`SELECT ON ALL DYNAMIC TABLES ${inSchema(plan, "vault")}`] : []),
@@ -43,8 +40,6 @@ export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan
     const rows = yield* listAll<QueryRow>("DYNAMIC TABLES", settings.database, schemas, fields);
     return rows.map((row) => liveQuery(kind, row));
   },
-  compare: compareQuery,
-  isReplaced: isRedefined,
   additions: { columnComments: true, policies: { domain: "TABLE", listedBy: "IS_DYNAMIC = 'YES'" } },
   turnsInto: "table",
   drops: {

@@ -8,15 +8,14 @@ import type { Column } from "../../vault";
 import { AS_OF_PARAMETERS } from "../../views";
 import { commentClause, creating, inSchema } from "../ddl";
 import type { ObjectType } from "../object-type";
-import { compareQuery, defineQueries, liveQuery, type QueryObject } from "../query-object";
+import { liveQuery, queryType, type QueryObject } from "../query-object";
 import { sealedIn, type SealedRow } from "../seal";
 
 const typed = (columns: readonly Column[]): Sql =>
   list(columns.map(({ name, type }) => sql`${id(name)} ${typeName(type)}`));
 
 export const functions: ObjectType<"function", QueryObject<FunctionPlan>> = {
-  kind: "function",
-  define: (plan, context) => defineQueries("function", plan.functions, context),
+  ...queryType("function", (plan) => plan.functions),
   // The body stands in single quotes, which leaves `$$` to the block around it.
   create: ({ plan, statement }, existing) => sql`
     ${creating(sql`FUNCTION`, plan.name, existing)}(${typed(plan.parameters)})
@@ -24,7 +23,6 @@ export const functions: ObjectType<"function", QueryObject<FunctionPlan>> = {
     RETURNS TABLE (${typed(plan.returns)})
     ${commentClause(plan.comment)}
     AS ${raw(`'\n${statement.replace(/['\\]/g, "$&$&")}\n'`)}`,
-  bodies: (plan) => plan.functions.map((each) => [each, each.query]),
   fingerprint: undefined,
   grants: { reader: (plan) => (plan.functions.length ? [sql`USAGE ON ALL FUNCTIONS ${inSchema(plan, "vault")}`] : []) },
 
@@ -37,7 +35,6 @@ export const functions: ObjectType<"function", QueryObject<FunctionPlan>> = {
     // Functions with other parameters may share a name with ours, and the last of a name counts.
     return rows.sort((a, b) => Number(a.sealed ?? 0) - Number(b.sealed ?? 0)).map((row) => liveQuery("function", row));
   },
-  compare: compareQuery,
   whenDropped: "It is recreated.",
   isReplaced: undefined,
   additions: {},

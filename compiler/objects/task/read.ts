@@ -1,7 +1,6 @@
-import { chunks } from "../../deployment/blocks";
 import type { LiveObject } from "../../deployment/live";
 import type { Traits } from "../../deployment/manifest";
-import { allOf, ofShown, type Inquiry } from "../../deployment/probes";
+import { allShown, type Inquiry } from "../../deployment/probes";
 import { objectId, sql, text } from "../../sql";
 import { lastName } from "../ddl";
 import { listAll } from "../listings";
@@ -10,8 +9,6 @@ import { isManaged, sealedIn, type SealedRow } from "../seal";
 import { settingsOf, unlessNull } from "../settings";
 import { canonicalSize } from "../warehouse";
 import { taskTraits } from "./definition";
-
-const TASKS_PER_QUERY = 50;
 
 interface TaskRow extends SealedRow {
   state: string;
@@ -57,9 +54,7 @@ export function* readTasks({ settings, schemas: existing }: Whereabouts): Inquir
     where: sql`"level" = 'TASK'`,
     fields: { task: text(name), key: sql`"key"`, value: sql`"value"` },
   }));
-  const rows = yield* allOf(
-    chunks(parts, TASKS_PER_QUERY).map((part, index) => ofShown<ParameterRow>(`task-parameters-${index + 1}`, part)),
-  );
+  const rows = yield* allShown<ParameterRow>("task-parameters", parts);
   const parameters = new Map<string, Traits>();
   for (const { task, key, value = "" } of rows) {
     parameters.set(task, {

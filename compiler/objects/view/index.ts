@@ -3,8 +3,7 @@ import { join, raw, sql } from "../../sql";
 import { commentClause, creating, inSchema, partsOf } from "../ddl";
 import { listAll } from "../listings";
 import type { ObjectType } from "../object-type";
-import { compareQuery, defineQueries, isMisread, isRedefined, liveQuery } from "../query-object";
-import type { QueryObject, QueryRow } from "../query-object";
+import { isMisread, liveQuery, queryType, type QueryObject, type QueryRow } from "../query-object";
 import { sealedIn } from "../seal";
 
 interface ViewRow extends QueryRow {
@@ -15,8 +14,7 @@ interface ViewRow extends QueryRow {
 const SETTINGS = "aggregationPolicy columns comment dataMetricFunctions dataMetricSchedule rowAccessPolicy";
 
 export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
-  kind: "view",
-  define: (plan, context) => defineQueries("view", plan.views, context),
+  ...queryType("view", (plan) => plan.views),
   create({ plan, statement }, existing) {
     const options = [
       plan.changeTracking && sql`CHANGE_TRACKING = TRUE`,
@@ -27,7 +25,6 @@ export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
       ${creating(sql`VIEW`, plan.name, existing)} ${join(options, " ")} AS
       ${raw(statement)}`;
   },
-  bodies: (plan) => plan.views.map((view) => [view, view.query]),
   fingerprint: ({ plan }) => [plan.comment, plan.changeTracking],
   grants: { reader: (plan) => [sql`SELECT ON ALL VIEWS ${inSchema(plan, "vault")}`] },
 
@@ -42,8 +39,6 @@ export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
       return { ...liveQuery("view", row), secure: String(row.secure) === "true", tracked: row.tracking === "ON" };
     });
   },
-  compare: compareQuery,
-  isReplaced: isRedefined,
   additions: {
     copiesGrants: true,
     columnComments: true,
