@@ -39,6 +39,19 @@ const forbiddenPackages = {
   "{components,plugin}": databases,
 };
 
+const tableType = "Literal[value=/^(hub|link|satellite|reference|pit|bridge)$/]";
+const satelliteKind = "Literal[value=/^(nonHistorized|multiActive|dependentChild|recordTracking|effectivity)$/]";
+
+/** The ways to ask which kind a table has. */
+const kindTests = [
+  `:not(Property) > ${satelliteKind}`,
+  `BinaryExpression:matches([left.property.name=/^(type|kind)$/], [left.name=/^(type|kind)$/]) > ${tableType}`,
+  `SwitchCase > ${tableType}`,
+  `[property.name='includes'] > ArrayExpression > ${tableType}`,
+  ":matches(BinaryExpression, SwitchStatement) > [property.name='name']:matches([object.property.name='kind'], [object.name='kind'])",
+  "ImportDeclaration[source.value=/\\bkinds\\W[a-z-]+$/][importKind='value']",
+].map((selector) => ({ selector, message: "Ask the table's kind for a trait instead. See docs/kinds.md." }));
+
 const nodeGlobals = ["require", "module", "process", "console", "__dirname", "__filename", "Buffer"];
 
 module.exports = typescript.config(
@@ -52,6 +65,11 @@ module.exports = typescript.config(
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/consistent-type-imports": ["error", { disallowTypeAnnotations: false }],
     },
+  },
+  {
+    files: ["{compiler,components,operations,site,cli}/**/*.ts"],
+    ignores: ["compiler/kinds/**"],
+    rules: { "no-restricted-syntax": ["error", ...kindTests] },
   },
   {
     files: ["test/**"],

@@ -2,6 +2,7 @@
 import { WAKE_CALLS, WAKE_STREAM, bookkeepingTables } from "./bookkeeping";
 import { Context } from "./context";
 import type { Editions } from "./editions/editions";
+import { allTables } from "./graph/dependencies";
 import { planGraphs } from "./graph/graphs";
 import { loadSteps } from "./graph/order";
 import { inUtilities, loaderStream, stagingView } from "./names";
@@ -17,14 +18,15 @@ import { asOf, versionViews } from "./views";
 
 export function compile(vault: Vault, history: History = {}, editions?: Editions): Plan {
   const context = new Context(vault, history, editions);
-  const { settings, hubs, links, satellites, references } = vault;
+  const { settings } = vault;
+  const loaded = allTables(vault).filter((table) => "audit" in table);
   const steps = loadSteps(vault);
   const streams = planStreams(settings, steps);
   const graphs = planGraphs(vault, steps, streams, taskBodies(context, streams.length > 0));
 
   // A read-only vault's raw sources only describe its tables. Nothing reads them.
   const sources = vault.sources.filter(({ origin }) => !settings.readOnly || origin.kind === "query");
-  const versioned = [...satellites, ...references].filter(({ kind }) => kind.keepsHistory);
+  const versioned = loaded.filter((table) => "source" in table).filter(({ kind }) => kind.keepsHistory);
   const snapshots = planSnapshots(context);
   const vaultViews = [...versioned.flatMap((table) => versionViews(context, table)), ...snapshots.views];
   const functions = versioned.map((table) => asOf(context, table));
@@ -36,7 +38,7 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
     tables: [
       ...bookkeepingTables(settings),
       ...sources.flatMap(landingTables),
-      ...[...hubs, ...links, ...satellites, ...references].flatMap((table) => vaultTables(context, table)),
+      ...loaded.flatMap((table) => vaultTables(context, table)),
       ...snapshots.tables,
     ],
     dynamicTables: snapshots.dynamicTables,

@@ -3,6 +3,7 @@ import { BOOLEAN, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../syntax/data-t
 import { quoteName } from "../syntax/quoting";
 import { NEVER_EDITED, rowHash, type Edition, type Editions, type SourceEditions } from "./editions/editions";
 import { UNSET, carriers, columnSql, readingOf, type Reading } from "./editions/reading";
+import { allTables } from "./graph/dependencies";
 import type { BusinessKey, Hashing, Value } from "./hashing";
 import { convert, inUtc } from "./hashing/value-text";
 import { hashedAttributes, type Versioned } from "./layout";
@@ -168,11 +169,11 @@ export function planStaging(vault: Vault, hashing: Hashing, editions: Editions):
     const staging = stagings.get(source.name);
     if (staging) table.kind.stagedKey(staging, table, key);
   };
-  for (const table of [...vault.hubs, ...vault.links]) {
+  for (const table of allTables(vault).filter((each) => "feeds" in each)) {
     for (const { source, keys } of table.feeds) for (const key of keys) addKey(source, table, key);
   }
   for (const { source, parent } of vault.satellites) addKey(source, parent.table, parent.key);
-  for (const table of [...vault.satellites, ...vault.references]) {
+  for (const table of allTables(vault).filter((each) => "source" in each)) {
     if (table.kind.hasAttributes) stagings.get(table.source.name)?.hashdiff(table);
   }
   return stagings;

@@ -2,7 +2,8 @@
 import type { Source, Vault, VaultTable } from "../vault";
 
 export function allTables({ hubs, links, satellites, references, pits, bridges }: Vault): VaultTable[] {
-  return [...hubs, ...links, ...satellites, ...references, ...pits, ...bridges];
+  const sections = { hubs, links, satellites, references, pits, bridges };
+  return Object.values(sections satisfies Record<`${VaultTable["type"]}s`, unknown>).flat();
 }
 
 /** Each table by its stored name. A PIT or bridge is also found by the names of its daily, weekly and monthly tables. */

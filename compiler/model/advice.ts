@@ -13,7 +13,7 @@ export function advise(vault: Vault, draft: ModelDraft, scope: Scope): void {
   adviseOnRecipe(vault.settings.hash, scope);
   checkTrigger(vault, scope);
 
-  for (const table of [...vault.hubs, ...vault.links, ...vault.satellites, ...vault.references]) {
+  for (const table of allTables(vault).filter((each) => "audit" in each)) {
     if (sourcesOf(table).length === 0 && table.load && !table.readOnly && !problems.hasErrors) {
       const fix = "Map a source under `sources`, or set `load: false` if something else fills it.";
       problems.add("unfed-table", tablePath(table), `No source feeds ${table.type} "${table.label}".`, fix);

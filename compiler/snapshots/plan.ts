@@ -1,4 +1,5 @@
 import type { Context } from "../context";
+import { allTables } from "../graph/dependencies";
 import { digest } from "../graph/digest";
 import type { Fact } from "../kinds/kind";
 import { inVault } from "../names";
@@ -24,7 +25,7 @@ export function planSnapshots(context: Context): Pick<Plan, "tables" | "dynamicT
   const compute = settings.warehouses.snapshots;
   const tables: TablePlan[] = [];
   const dynamicTables: DynamicTablePlan[] = [];
-  const targets = [...vault.pits, ...vault.bridges];
+  const targets = allTables(vault).filter((table) => "tables" in table);
   for (const target of targets) {
     const content = target.kind.content(context, target);
     const { targetLag } = target;
