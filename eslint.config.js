@@ -44,7 +44,7 @@ const satelliteKind = "Literal[value=/^(nonHistorized|multiActive|dependentChild
 
 /** The ways to ask which kind a table has. */
 const kindTests = [
-  `:not(Property) > ${satelliteKind}`,
+  `:not(Property, ConditionalExpression) > ${satelliteKind}`,
   `BinaryExpression:matches([left.property.name=/^(type|kind)$/], [left.name=/^(type|kind)$/]) > ${tableType}`,
   `SwitchCase > ${tableType}`,
   `[property.name='includes'] > ArrayExpression > ${tableType}`,
