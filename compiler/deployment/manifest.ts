@@ -88,8 +88,8 @@ export interface FedTable {
 export type ColumnRename = readonly [from: string, to: string];
 
 export interface SourceFacts {
-  /** A digest of what the model says about how its rows are read. */
-  readonly shape: string;
+  /** Digests of how each table reads its rows, and of a derived source's query. A script compares these. */
+  readonly meanings: Traits;
   /** Set once the source goes on under another name, which leaves this one free. */
   readonly renamedTo?: string;
   readonly formerNames: readonly string[];

@@ -9,6 +9,7 @@ import { chunks } from "./blocks";
 import { createFoundation } from "./foundation";
 import { openGate } from "./gate";
 import { manifestTable, record, type DeployedObject } from "./manifest";
+import { editedSources, forgetScripted, otherMeanings } from "./source-steps";
 import { completion } from "./step-sql";
 
 const ENTRIES_PER_STATEMENT = 100;
@@ -30,21 +31,33 @@ export function foundation({ plan, objects, foundation: { facts } }: Deployment)
   ];
 }
 
-/** A script cannot compare tables with the model, so it must not run over those of another model. */
+/**
+ * A script cannot compare tables with the model, so it must not run over those of another model. Nor does it know
+ * how the rows from before an edit are read.
+ */
 export function guards({ plan, tables, sources, records }: Deployment): string[] {
   const { settings } = plan.vault;
-  const entries = [...tables, ...sources].map(({ entry }) => entry);
+  const entries = tables.map(({ entry }) => entry);
   const refuseOtherVersions = sql`
     DECLARE
       other_version EXCEPTION (-20104, 'This database holds tables of another version of the model. Deploy with dv up, which checks each change.');
+      edited_source EXCEPTION (-20107, 'A source of this vault has rows from before an edit, which a script would read anew. Deploy with dv up.');
     BEGIN
+      IF (EXISTS (
+        ${editedSources(settings, sources)}
+      )) THEN
+        RAISE edited_source;
+      END IF;
       IF (EXISTS (
         SELECT 1 FROM ${manifestTable(settings)}
         WHERE "ENTRY" IN (${list(entries.map(({ entry }) => text(entry)))})
           AND PARSE_JSON("FACTS"):shape::VARCHAR NOT IN (${list(entries.map(({ facts }) => text(facts.shape)))})
+      ) OR EXISTS (
+        ${otherMeanings(settings, sources)}
       )) THEN
         RAISE other_version;
       END IF;
+      ${forgetScripted(settings, sources)};
     END`;
   return [refuseOtherVersions, ...failIfAttached(settings.database, records)].map((guard) => immediate(guard));
 }

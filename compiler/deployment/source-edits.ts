@@ -108,10 +108,9 @@ class SourceEdit {
     });
 
     const { from } = renaming;
-    const readings = [...this.fed.modelled.values()].map((table) => readingOf(source, uptakeOf(table)));
     const givenUpIn = (this.context.live.manifest.sources.get(from ?? "")?.revision ?? 0) + 1;
     const facts: SourceFacts = {
-      shape: digest(JSON.stringify([readings, origin.kind === "query" && origin.query])),
+      meanings: this.meanings(),
       formerNames: before?.formerNames ?? (from === undefined ? [] : [from]),
       renamedColumns: before?.renamedColumns ?? [...renaming.columns],
       table: origin.kind === "table" && !origin.owned ? String(objectId(origin.table)) : undefined,
@@ -129,6 +128,19 @@ class SourceEdit {
     };
     this.checkReadable(facts);
     return facts;
+  }
+
+  /** Rows without a time have no past to keep, and a query with a new version is meant to correct it. */
+  private meanings(): SourceFacts["meanings"] {
+    const { source } = this;
+    const meanings = [...this.fed.modelled].map(([name, table]): [string, string] => {
+      const reading = readingOf(source, uptakeOf(table));
+      return [name, JSON.stringify(isTimed(reading) && reading)];
+    });
+    if (source.origin.kind === "query" && source.appliedAt) meanings.push([source.recordSource, source.origin.query]);
+    return Object.fromEntries(
+      meanings.map(([name, text]) => [`${source.name}/${name}`, digest(`${source.name}/${name} ${text}`)]),
+    );
   }
 
   private editions(closes: boolean): Pick<SourceFacts, "columns" | "editions"> {

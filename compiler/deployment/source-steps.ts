@@ -7,7 +7,7 @@ import { quarantinedRows } from "../replay";
 import type { Settings } from "../settings";
 import { and, list, objectId, sql, text, where, type Sql } from "../sql";
 import { when } from "./blocks";
-import { record, sourceEntry, unrecorded, type Entry, type SourceFacts } from "./manifest";
+import { manifestTable, record, sourceEntry, unrecorded, type Entry, type SourceFacts } from "./manifest";
 import type { SourceState } from "./source-edits";
 
 /** Leaves room for a part of the list of objects in Snowflake's 1 MB. */
@@ -30,6 +30,32 @@ export function sourceStatements(settings: Settings, sources: readonly SourceSta
   }
   return batches;
 }
+
+/** Finds what the manifest reads otherwise than these sources do. A table that only one side has is no difference. */
+export function otherMeanings(settings: Settings, sources: readonly SourceState[]): Sql {
+  const meanings = sources.flatMap(({ entry }) => Object.entries(entry.facts.meanings));
+  return sql`
+    SELECT 1 FROM ${manifestTable(settings)} m, LATERAL FLATTEN(INPUT => PARSE_JSON(m."FACTS"):meanings) f
+    WHERE m."ENTRY" IN ${among(sources.map(({ entry }) => entry.entry))}
+      AND f.KEY IN ${among(meanings.map(([name]) => name))}
+      AND f.VALUE::VARCHAR NOT IN ${among(meanings.map(([, meaning]) => meaning))}`;
+}
+
+export function editedSources(settings: Settings, sources: readonly SourceState[]): Sql {
+  return sql`
+    SELECT 1 FROM ${manifestTable(settings)}
+    WHERE "ENTRY" IN ${among(sources.map(({ entry }) => entry.entry))} AND ARRAY_SIZE(PARSE_JSON("FACTS"):editions) > 0`;
+}
+
+/** A script always writes the first revision, so an earlier script's would stay, without the tables added since. */
+export function forgetScripted(settings: Settings, sources: readonly SourceState[]): Sql {
+  const entries = among(sources.map(({ entry }) => entry.entry));
+  return sql`DELETE FROM ${manifestTable(settings)} WHERE "ENTRY" IN ${entries} AND "REVISION" = 1`;
+}
+
+/** SQL has no empty list. */
+const among = (values: readonly string[]): Sql =>
+  sql`(${values.length > 0 ? list(values.map((value) => text(value))) : text("")})`;
 
 function givenUp({ source, entry: { facts } }: SourceState): Entry<SourceFacts>[] {
   const { renamedFrom } = facts.changes;

@@ -30,10 +30,28 @@ it.each<[string, Edit]>([
 it("adds tables to a vault, and refuses to run over those of another model", async () => {
   await script(shop());
   await script(shop((m) => (m.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] })));
+  const remapped = shop((m) => {
+    m.sources.crm.derive = { level: { type: "varchar", sql: "UPPER(tier)" } };
+    m.satellites.rank = { hub: "customer", source: "crm", attributes: { tier: "level" } };
+  });
+  await expect(script(remapped)).rejects.toThrow("another version of the model");
   await expect(script(shop((m) => (m.vault.hash = { recipe: "dvos" })))).rejects.toThrow(
     "another version of the model",
   );
   await vault().run();
+});
+
+it("neither edits a source, nor replaces the loaders of one that was edited", async () => {
+  await vault().loaded(shop());
+  const edited = shop((m) => {
+    m.sources.crm.derive = { due: { type: "date", sql: "DATEADD(DAY, -10, seen)" } };
+    m.sources.crm.appliedAt = "due";
+  });
+  await expect(script(edited)).rejects.toThrow("another version of the model");
+  await vault().up(edited);
+  await expect(script(edited)).rejects.toThrow(/from before an edit.*dv up/);
+  await vault().run();
+  expect(await vault().sql("SELECT name FROM SHOP.VAULT.VH_SAT_PROFILE")).toEqual([["Ann"]]);
 });
 
 it("tells commands what is deployed", async () => {

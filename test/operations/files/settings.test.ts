@@ -17,8 +17,11 @@ satellites:
 
 const FILE = "file: {nulls: [NULL, NA], header: false, delimiter: tab, dates: {day: year-first}}";
 
-test("a source's file settings are no part of its deployment", () => {
-  const deployment = (source: string) => deploymentStatements(compile(requireVault(check(source))));
+test("a source's file settings change nothing that is deployed, but for the stored copy of the model", () => {
+  const deployment = (source: string) =>
+    deploymentStatements(compile(requireVault(check(source)))).filter(
+      (statement) => !statement.includes("('model/1', 1, "),
+    );
   expect(deployment(FILE)).toEqual(deployment(""));
 });
 
