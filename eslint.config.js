@@ -89,6 +89,12 @@ module.exports = typescript.config(
     },
     rules: { "import-x/no-restricted-paths": ["error", { basePath: __dirname, zones: walls }] },
   },
+  {
+    files: ["**/*.ts"],
+    ignores: ["test/**"],
+    // Imports of types are gone at run time, and do not count.
+    rules: { "import-x/no-cycle": ["error", { ignoreExternal: true }] },
+  },
   Object.entries(forbiddenPackages).map(([folders, patterns]) => ({
     files: [`${folders}/**`],
     rules: { "no-restricted-imports": ["error", { patterns }] },
