@@ -104,6 +104,8 @@ function reference(exported) {
       named(name).doc,
       ...argumentsOf(named(name)),
     ]),
+    "## Functions",
+    "[Operations](operations.md) shows those that work on a deployed vault.",
     ...exported.filter(({ isFunction }) => isFunction).flatMap(({ name, doc }) => [`### ${code(`${name}()`)}`, doc]),
   ]
     .filter(Boolean)
