@@ -129,7 +129,7 @@ describe.each<[string, Edit]>([
     await vault().up(club(...renamed(true)));
     expect(await vault().preview(club(...renamed(true)))).toEqual([]);
     // Without renamedFrom, only the stored copy of the model differs.
-    expect(await vault().preview(club(...renamed(false)))).toEqual([expect.stringMatching(/^manifest.1$/)]);
+    expect(await vault().preview(club(...renamed(false)))).toEqual(["manifest-2"]);
     const rekeyed = club(...renamed(false), (m) => (m.hubs.customer.sources.club = ["level"]));
     await expect(vault().up(rekeyed)).rejects.toThrow("key expression in source CLUB cannot change from ID to LEVEL");
     await land({ 4: "lead" }, "LANDING.CLUB");

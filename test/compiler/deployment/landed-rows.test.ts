@@ -44,7 +44,7 @@ it("stops a script before it replaces the loaders of an edited source", async ()
   const runScript = async () => {
     for (const statement of deploymentStatements(planOf(edited))) await vault().sql.connection.execute(statement);
   };
-  await expect(runScript()).rejects.toThrow(/another version of the model.*dv up/);
+  await expect(runScript()).rejects.toThrow(/Deploy with dv up/);
   await vault().run();
   expect(await names()).toEqual(["Ann"]);
 });
