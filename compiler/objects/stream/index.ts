@@ -9,7 +9,7 @@ import { digest, isManaged, MANAGED } from "../seal";
 import { compareStream, doomedStreams, UNREAD_ROWS } from "./compare";
 import { findLostStreams } from "./lost";
 
-interface Stream extends Defined<StreamPlan> {
+export interface Stream extends Defined<StreamPlan> {
   /** A stream is made anew when this changes. */
   readonly comment: string;
 }

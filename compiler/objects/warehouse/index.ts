@@ -7,7 +7,7 @@ import type { Defined, ObjectType } from "../object-type";
 import { MANAGED } from "../seal";
 import { settingsOf, unlessNull } from "../settings";
 
-interface Warehouse extends Defined<Plan["warehouses"][number]> {
+export interface Warehouse extends Defined<Plan["warehouses"][number]> {
   readonly comment: string;
 }
 
