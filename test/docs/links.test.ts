@@ -37,7 +37,9 @@ test("the README leads to every page", () => {
 
 test("the paths that maintainers are sent to exist", () => {
   const text = read("docs/architecture.md") + read("docs/contributing.md");
-  const paths = text.match(/(?<=`)(bench|cli|common|compiler|components|local|operations|scripts|site|stacks|syntax|test)\/[^`]*(?=`)/g)!;
+  const paths = text.match(
+    /(?<=`)(bench|cli|common|compiler|components|local|operations|scripts|site|stacks|syntax|test)\/[^`]*(?=`)/g,
+  )!;
   expect(paths.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
 });
 
