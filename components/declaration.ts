@@ -45,8 +45,10 @@ export class Declaration {
   readonly components = new Map<Scope, VaultComponent>();
   /** The sources that have a `KappaStream`, by their names in the model. */
   readonly streamed = new Set<string>();
-  /** Settles after the code that declares the vault has run to its end. Pulumi waits for it, and it never fails. */
-  readonly outcome = new Promise(setImmediate).then(() => this.conclude()).finally(pulumi.runtime.rpcKeepAlive());
+  /** Resolves when the code that declares the vault has run to its end. */
+  readonly ended = new Promise(setImmediate);
+  /** Pulumi waits for it, and it never fails. */
+  readonly outcome = this.ended.then(() => this.conclude()).finally(pulumi.runtime.rpcKeepAlive());
   /** Nothing, if the vault is refused. */
   readonly resources = this.outcome.then(({ resources }) => resources);
   readonly names = new Names(this);

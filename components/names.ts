@@ -31,6 +31,7 @@ interface Catalog extends VaultResources {
 
 export class Names {
   private catalog?: Promise<Catalog>;
+  private drafted?: Catalog["objects"];
 
   constructor(private readonly declaration: Declaration) {}
 
@@ -62,13 +63,15 @@ export class Names {
     });
   }
 
-  /** For the state. It feeds no resource, so it need not wait for any. */
-  async summary(scope: Scope): Promise<pulumi.Inputs> {
-    const catalog = await this.open();
+  /** For the state. It does not wait for the account to be read, or it would race with a refusal that stops the engine. */
+  summary(scope: Scope): pulumi.Inputs {
+    const { complete } = this.declaration;
+    if (!complete) return {};
+    const objects = (this.drafted ??= byScope(complete.draftPlan));
     const groups = GROUPS.flatMap((group) => {
-      const names = select(catalog, scope, (each) => each.group === group);
+      const names = select({ objects }, scope, (each) => each.group === group);
       if (names.length === 0) return [];
-      return [[group, pulumi.output(catalog.database).apply((database) => fullNames(database, names))]];
+      return [[group, pulumi.output(complete.draft.database()).apply((database) => fullNames(database, names))]];
     });
     return Object.fromEntries(groups) as pulumi.Inputs;
   }
@@ -121,7 +124,11 @@ function byScope({ tables, dynamicTables, views, streams, graphs }: Plan): Catal
   return found;
 }
 
-function select({ objects }: Catalog, scope: Scope, wanted: (object: NamedObject) => boolean): ObjectName[] {
+function select(
+  { objects }: Pick<Catalog, "objects">,
+  scope: Scope,
+  wanted: (object: NamedObject) => boolean,
+): ObjectName[] {
   return (objects.get(scope) ?? []).filter(wanted).map(({ name }) => name);
 }
 

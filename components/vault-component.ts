@@ -17,14 +17,14 @@ export abstract class VaultComponent extends pulumi.ComponentResource {
     type: string,
     name: string,
     opts: pulumi.ComponentResourceOptions | undefined,
-    { resources, names, waits }: Declaration,
+    { ended, resources, names, waits }: Declaration,
   ) {
     // The arguments stay out of the state: a vault's `variables` may hold the whole environment.
     super(`datavault:index:${type}`, name, {}, opts);
     this.#names = names;
     this.resources = resources.then((all) => (all ? this.#created : []));
     waits.place(this, opts?.parent);
-    this.registerOutputs(resources.then((all) => (all ? names.summary(this.scope) : {})));
+    this.registerOutputs(ended.then(() => names.summary(this.scope)));
   }
 
   /** The full name of each of its hubs, links, satellites, references, PITs and bridges, by the table's own name. */
