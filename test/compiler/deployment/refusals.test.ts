@@ -163,6 +163,7 @@ describe("other refusals", () => {
     await expect(vault().up(shop(readOnly, derived))).rejects.toThrow(/HUB_CUSTOMER.*does not exist/);
 
     await vault().loaded(shop((m) => Object.assign(m.vault, { ghosts: false, sentinels: false })));
+    vault().state.clear(); // The read-only vault is a stack of its own.
     await vault().up(shop(readOnly, derived));
     await vault().sql("EXECUTE TASK SHOP.TOP.TASK_DV_LOAD_ROOT AWAIT");
     expect(await vault().sql("SELECT loud FROM SHOP.VAULT.VC_SAT_LOUD")).toEqual([["C1"]]);
