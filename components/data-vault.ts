@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import type { Finding } from "../compiler/deployment";
-import type { Scope } from "../compiler/deployment/steps";
+import type { Scope } from "../compiler/objects/outputs";
 import type { CheckedModel, Model, Section } from "../compiler/model";
 import type { SettingsArgs } from "./args";
 import { Declaration } from "./declaration";

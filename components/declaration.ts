@@ -2,7 +2,7 @@
 // components only declare their part of the model, and get their resources once `LoadDag` says that it is complete.
 import * as pulumi from "@pulumi/pulumi";
 import type { Finding } from "../compiler/deployment";
-import type { Scope } from "../compiler/deployment/steps";
+import type { Scope } from "../compiler/objects/outputs";
 import type { Section } from "../compiler/model";
 import type { Plan } from "../compiler/plan";
 import type { ObjectName } from "../compiler/vault";

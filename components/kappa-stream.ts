@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Scope } from "../compiler/deployment/steps";
+import type { Scope } from "../compiler/objects/outputs";
 import { declarationOf } from "./declaration";
 import { VaultComponent } from "./vault-component";
 import type { VaultSource } from "./vault-source";

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { compile } from "../compiler/compile";
-import type { Scope } from "../compiler/deployment/steps";
+import type { Scope } from "../compiler/objects/outputs";
 import type { Section } from "../compiler/model";
 import type { VaultTable } from "./args";
 import type { DataVault } from "./data-vault";

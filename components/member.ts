@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Scope } from "../compiler/deployment/steps";
+import type { Scope } from "../compiler/objects/outputs";
 import type { Section } from "../compiler/model";
 import type { MemberArgs } from "./args";
 import { declarationOf } from "./declaration";

@@ -1,7 +1,8 @@
 // The components' outputs: the full names of a vault's objects, each tied to the resource that makes the object.
 import * as pulumi from "@pulumi/pulumi";
-import { scopeOf, type Scope } from "../compiler/deployment/steps";
-import type { Owner, Plan } from "../compiler/plan";
+import { OBJECT_TYPES } from "../compiler/objects";
+import { GROUPS, type Group, type NamedObject, type Role, type Scope } from "../compiler/objects/outputs";
+import type { Plan } from "../compiler/plan";
 import type { Settings } from "../compiler/settings";
 import type { ObjectName } from "../compiler/vault";
 import { quoteName } from "../syntax/quoting";
@@ -9,19 +10,6 @@ import type { Declaration, VaultResources } from "./declaration";
 
 /** Full names, by the object's own name. */
 export type FullNames = Record<string, string>;
-
-const GROUPS = ["tables", "landingTables", "views", "streams", "tasks"] as const;
-type Group = (typeof GROUPS)[number];
-
-/** Of an object that a component has one of. */
-export type Role = "table" | "landing table" | "root task" | `${"staging" | "current" | "history" | "snapshot"} view`;
-
-interface NamedObject {
-  readonly name: ObjectName;
-  readonly group: Group;
-  readonly role?: Role;
-  readonly scopes: readonly Scope[];
-}
 
 interface Catalog extends VaultResources {
   readonly objects: ReadonlyMap<Scope, readonly NamedObject[]>;
@@ -91,32 +79,8 @@ export class Names {
   }
 }
 
-function byScope({ tables, dynamicTables, views, streams, graphs }: Plan): Catalog["objects"] {
-  const partOf = (owner: Owner = "vault"): Scope[] => (owner === "vault" ? [] : [scopeOf(owner)]);
-  const objects: NamedObject[] = [
-    ...tables.flatMap(({ name, owner, role }): NamedObject[] => {
-      const scopes = partOf(owner);
-      if (role === "landing") return [{ name, scopes, group: "landingTables", role: "landing table" }];
-      return role === "vault" || role === "snapshot" ? [{ name, scopes, group: "tables", role: "table" }] : [];
-    }),
-    ...dynamicTables.map(({ name, owner }): NamedObject => ({ name, scopes: partOf(owner), group: "tables" })),
-    ...views.map(({ name, owner, role }): NamedObject => ({
-      name,
-      scopes: partOf(owner),
-      group: "views",
-      role: `${role} view`,
-    })),
-    ...streams.map(({ name, owner, source }): NamedObject => {
-      const scopes: Scope[] = source ? [...partOf(owner), ...partOf(source), `streams.${source.label}`] : ["graph"];
-      return { name, scopes, group: "streams" };
-    }),
-    ...graphs.flatMap(({ tasks }) =>
-      tasks.map(({ name, owner, step, role }): NamedObject => {
-        const scopes: Scope[] = ["graph", ...partOf(owner), ...partOf(step?.source)];
-        return { name, scopes, group: "tasks", role: role === "root" ? "root task" : undefined };
-      }),
-    ),
-  ];
+function byScope(plan: Plan): Catalog["objects"] {
+  const objects = OBJECT_TYPES.flatMap(({ outputs }) => outputs?.(plan) ?? []);
   const found = new Map<Scope, NamedObject[]>([["vault", objects]]);
   for (const object of objects) {
     for (const scope of object.scopes) (found.get(scope) ?? found.set(scope, []).get(scope))?.push(object);

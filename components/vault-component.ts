@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Scope } from "../compiler/deployment/steps";
+import type { Role, Scope } from "../compiler/objects/outputs";
 import type { Declaration } from "./declaration";
-import type { FullNames, Names, Role } from "./names";
+import type { FullNames, Names } from "./names";
 
 /**
  * What all components have in common: their resources are made once the vault is complete and the account was read.

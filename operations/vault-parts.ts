@@ -1,9 +1,10 @@
 // What several commands ask of a model.
+import type { LoadedSection } from "../compiler/kinds";
 import type { Hub, LoadedTable, Vault } from "../compiler/vault";
 
 /** Parents come before what hangs on them. */
 export function loadedTables({ hubs, links, references, satellites }: Vault): LoadedTable[] {
-  return [...hubs, ...links, ...references, ...satellites];
+  return Object.values({ hubs, links, references, satellites } satisfies Record<LoadedSection, unknown>).flat();
 }
 
 /** Whether a model has settings and nothing else. It can only say where a vault is. */

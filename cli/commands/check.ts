@@ -1,9 +1,19 @@
-import { formatProblem, isError, type Problem } from "../../compiler/model";
+import { formatProblem, isError, type Problem, type Section } from "../../compiler/model";
 import type { Vault } from "../../compiler/vault";
 import type { Context } from "../context";
 import { EXIT } from "../exit-status";
 import { count } from "../../operations/format";
 import { type CheckOptions, checkWithSources } from "../../operations/sources/check";
+
+const NOUNS: Record<Section, string> = {
+  sources: "source",
+  hubs: "hub",
+  links: "link",
+  satellites: "satellite",
+  references: "reference table",
+  pits: "PIT",
+  bridges: "bridge",
+};
 
 export async function run(context: Context, _args: string[], options: CheckOptions): Promise<number> {
   const { vault } = await context.checked();
@@ -18,10 +28,8 @@ function verdict(vault: Vault | undefined, problems: readonly Problem[], fails: 
   const warnings = count(problems.length - errors, "warning");
   if (!vault || errors > 0) return `${count(errors, "error")}, ${warnings}.`;
   if (fails) return `${warnings}, which --strict does not allow.`;
-  const { sources, hubs, links, satellites, references, pits, bridges } = vault;
-  const parts = { source: sources, hub: hubs, link: links, satellite: satellites, "reference table": references };
-  const contents = Object.entries({ ...parts, PIT: pits, bridge: bridges })
-    .filter(([, list]) => list.length > 0)
-    .map(([noun, list]) => count(list.length, noun));
+  const contents = (Object.keys(NOUNS) as Section[])
+    .filter((section) => vault[section].length > 0)
+    .map((section) => count(vault[section].length, NOUNS[section]));
   return `The model is valid${problems.length > 0 ? `, with ${warnings}` : ""}: ${contents.join(", ") || "it is empty"}.`;
 }

@@ -1,3 +1,4 @@
+import { guardReadOnly } from "../../compiler/deployment/guards";
 import type { Context } from "../context";
 import { drawGraphs } from "../drawing";
 import { Deployment, formatReport } from "../pulumi/deployment";
@@ -14,7 +15,7 @@ export async function run(context: Context, _args: string[], options: Options): 
 export async function deploy(context: Context, { yes, ...checks }: Options): Promise<{ report: object; text: string }> {
   const { out } = context;
   const plan = await context.plan();
-  if (plan.vault.settings.readOnly && plan.dynamicTables.length === 0) refuseIfNothingLoads(plan);
+  if (guardReadOnly(plan).length > 0) refuseIfNothingLoads(plan);
   await requireSoundModel(context, checks);
   const { name } = await context.stack();
   const order = `Tables load in this order:\n${drawGraphs(plan)}\n`;

@@ -1,5 +1,6 @@
 // Puts what the engine did in the vault's own terms.
 import { type Finding, objectLabel } from "../../compiler/deployment/findings";
+import { OBJECT_TYPES } from "../../compiler/objects";
 import { count, oneLine } from "../../operations/format";
 import type { Step } from "./events";
 
@@ -9,15 +10,6 @@ export interface Change {
   readonly object: string;
   readonly reason: string;
 }
-
-const NOUNS: Readonly<Record<string, string>> = {
-  Task: "task",
-  View: "view",
-  StreamOnView: "stream",
-  StreamOnTable: "stream",
-  Warehouse: "warehouse",
-  DynamicTable: "dynamic table",
-};
 
 const INPUTS: Readonly<Record<string, string>> = {
   sqlStatement: "body",
@@ -46,7 +38,7 @@ const byObject = (a: Change, b: Change): number => a.object.localeCompare(b.obje
 
 /** Nothing for an `Execute`: the program says what those do to tables. */
 export function describeStep({ action, kind, inputs, changedInputs }: Step, removing: string): Change | undefined {
-  const noun = NOUNS[kind];
+  const noun = OBJECT_TYPES.find(({ provider }) => provider?.types.some((type) => type === kind))?.kind;
   if (!noun) return undefined;
   const object = objectLabel(inputs as { schema?: string; name: string });
   if (action === "create") return { action, object, reason: `The ${noun} is created.` };

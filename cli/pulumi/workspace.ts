@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { LocalWorkspace } from "@pulumi/pulumi/automation";
 import { Document, parse, parseDocument, stringify } from "yaml";
+import { PREVIEW_FEATURES } from "../../compiler/objects";
 import { LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
 import type { ProviderSignIn } from "../../operations/snowflake/sign-in";
 import { prepareHome, type Stack } from "../../operations/stack";
@@ -12,7 +13,6 @@ import { commandAt, requirePulumi } from "../../operations/pulumi/install";
 
 /** The project of a model file that has no `Pulumi.yaml`. */
 const DEFAULT_PROJECT = "datavault";
-const DYNAMIC_TABLES = "snowflake_dynamic_table_resource";
 /** Pulumi's check value for the empty passphrase. A local stack holds no secret. */
 const LOCAL_SALT = "v1:Qiq3POyBEiU=:v1:JO3MSsMt+sUDriR4:SUzcm0GVuZIUcNeib4X7OuqPjMWpRA==";
 
@@ -78,6 +78,7 @@ function stackSettings({ configFile, target, tenant }: Stack, withheld: readonly
     settings.setIn(["config", "snowflake:authenticator"], LOCAL_AUTHENTICATOR);
   }
   const features = "snowflake:previewFeaturesEnabled";
-  settings.setIn(["config", features], [...new Set([...((config?.[features] ?? []) as string[]), DYNAMIC_TABLES])]);
+  const enabled = (config?.[features] ?? []) as string[];
+  settings.setIn(["config", features], [...new Set([...enabled, ...PREVIEW_FEATURES])]);
   return String(settings);
 }

@@ -76,8 +76,8 @@ export function recordTables(deployment: Deployment, states: readonly TableState
   return chunks(entries, ENTRIES_PER_STATEMENT).map((part) => record(deployment.plan.vault.settings, part));
 }
 
-export function create(objects: readonly ManagedObject[], { unclaimed }: Options): Sql[] {
-  return objects.map((each) => createObject(each, unclaimed.has(each.record) ? "keep" : "replace"));
+export function create(object: ManagedObject, { unclaimed }: Options): Sql {
+  return createObject(object, unclaimed.has(object.record) ? "keep" : "replace");
 }
 
 /** Graph by graph. Nothing resumes a root here, so there is no second gate. */

@@ -1,5 +1,5 @@
 // A deployment as plain SQL, for those who apply it without Pulumi.
-import { dropObject } from "../objects";
+import { dropObject, typeOf } from "../objects";
 import type { TableState } from "../objects/table/compare";
 import { altersShape, tableDdl } from "../objects/table/ddl";
 import type { Plan } from "../plan";
@@ -45,7 +45,7 @@ export function pendingStatements(modelled: Plan, live: Live): string[] {
     ...(foundation === live.manifest.foundation ? [] : createSchemas(settings, foundation.facts.creates)),
     ...(needed.length > 0
       ? entry.facts.drops
-          .filter(({ kind }) => kind === "dynamic table")
+          .filter((object) => typeOf(object).turnsInto === "table")
           .map((object) => dropObject(settings.database, object))
       : []),
     ...needed.flatMap((table) =>

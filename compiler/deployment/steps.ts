@@ -2,7 +2,8 @@
 //
 // Each step needs only what it needs directly, and the gate: Pulumi orders deletions by direct dependencies, and the
 // replaced gate, whose revert resumes the graph, must go last.
-import type { ManagedObject } from "../objects";
+import type { ManagedObject, Objects } from "../objects";
+import { scopeOf, type Scope } from "../objects/outputs";
 import type { Owner, PlannedObject } from "../plan";
 import { immediate, type Sql } from "../sql";
 import type { ObjectName } from "../vault";
@@ -12,9 +13,6 @@ import { closeGate } from "./gate";
 import { createRole, rolesOf } from "./grants";
 import * as script from "./script-sql";
 import * as text from "./step-sql";
-
-/** A component: the vault's, the graph's, that of a part such as `hubs.order`, or that of a source's streams. */
-export type Scope = "vault" | "graph" | `${string}.${string}`;
 
 interface BaseStep {
   /** It is part of the resource's URN, so a new name is a new resource. */
@@ -178,22 +176,20 @@ function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
     const owner: Scope = source ? `streams.${source.label}` : "graph";
     return add({ ...base("stream", { ...object.plan, reads: [on.name] }), owner, object });
   });
-  const managed = [...dynamicTables, ...views, ...streams];
+  const created = (steps: readonly ObjectStep[]): Stage => ({
+    steps,
+    script: (options) => steps.map(({ object }) => script.create(object, options)),
+  });
 
-  return [
+  return Object.values<Stage>({
     // A script needs one for its first query, so it has made them with the foundation.
-    { steps: warehouses, script: () => [] },
-    { steps: tables, script: (options) => script.tables(deployment, options) },
-    { steps: functions, script: (options) => script.create(objects.functions, options) },
-    {
-      steps: managed,
-      script: (options) =>
-        script.create(
-          managed.map(({ object }) => object),
-          options,
-        ),
-    },
-  ];
+    warehouses: { steps: warehouses, script: () => [] },
+    tables: { steps: tables, script: (options) => script.tables(deployment, options) },
+    functions: { steps: functions, script: (options) => objects.functions.map((each) => script.create(each, options)) },
+    dynamicTables: created(dynamicTables),
+    views: created(views),
+    streams: created(streams),
+  } satisfies Record<Exclude<keyof Objects, "tasks">, Stage>);
 }
 
 /** The roots, the second gate, and the other tasks. The graph is whole after `last`: those that no task waits for. */
@@ -214,10 +210,6 @@ function graphSteps(deployment: Deployment, gate: Step, objects: readonly Step[]
   const awaited = new Set(tasks.flatMap(({ plan }) => plan.after));
   const leaves = [...byName].flatMap(([name, step]) => (awaited.has(name) ? [] : step));
   return { steps: [...roots, secondGate, ...others], last: [secondGate, ...leaves] };
-}
-
-export function scopeOf(owner: Owner): Scope {
-  return owner === "vault" ? owner : `${"type" in owner ? owner.type : "source"}s.${owner.label}`;
 }
 
 export const nameKey = ({ database, schema, name }: ObjectName): string => JSON.stringify([database, schema, name]);

@@ -1,5 +1,5 @@
 // Every kind of table. docs/kinds.md says how to add one.
-import type { VaultTable } from "../vault";
+import type { LoadedTable, VaultTable } from "../vault";
 import { BRIDGE } from "./bridge";
 import { DEPENDENT_CHILD } from "./dependent-child";
 import { EFFECTIVITY } from "./effectivity";
@@ -36,3 +36,12 @@ export const TABLE_KINDS: Readonly<Record<VaultTable["type"], TableKind>> = {
   pit: PIT,
   bridge: BRIDGE,
 };
+
+/** The parts of a model, and of a vault, that hold tables. */
+export type TableSection = `${VaultTable["type"]}s`;
+export type LoadedSection = `${LoadedTable["type"]}s`;
+
+export const TABLE_SECTIONS = Object.keys(TABLE_KINDS).map((type) => `${type}s` as TableSection);
+export const LOADED_SECTIONS = Object.entries(TABLE_KINDS).flatMap(([type, kind]) =>
+  "loader" in kind ? (`${type}s` as LoadedSection) : [],
+);

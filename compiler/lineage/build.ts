@@ -1,6 +1,7 @@
 import type { Query } from "../../syntax/ast";
 import { parseQuery } from "../../syntax/parse";
 import { stagingView } from "../names";
+import { CREATION_ORDER } from "../objects";
 import type { Plan, PlannedObject } from "../plan";
 import type { DerivedColumn, Source, VaultTable } from "../vault";
 import { connect, type Dataset, type Input, type LineageColumn } from "./graph";
@@ -20,6 +21,7 @@ function inputsVia<const Via>(via: Via, columns: readonly LineageColumn[]): Inpu
 
 class LineageBuilder {
   private readonly inVault = new Map<string, Dataset>();
+  private readonly stored = new Map<Dataset, VaultTable>();
   private readonly sources = new Map<Source, Dataset>();
   private readonly columns = new Map<Dataset, Map<string, LineageColumn>>();
 
@@ -27,15 +29,13 @@ class LineageBuilder {
 
   /** Every dataset exists before any is tied to a query, since rules may be declared in any order. */
   build(): Dataset[] {
-    const { tables, dynamicTables, views, functions, vault } = this.plan;
-    for (const table of tables)
-      if (table.role === "vault" || table.role === "snapshot") this.addTable(table, table.columns);
-    for (const table of dynamicTables) this.addTable(table, this.traced(parseQuery(table.query)).columns);
-    const stored = [...this.inVault.values()];
-    for (const view of views) if (view.role !== "staging") this.addView(view, "view");
-    for (const each of functions) this.addView(each, "function");
-    for (const source of vault.sources) this.addSource(source);
-    for (const dataset of stored) this.mapTable(dataset, dataset.owner as VaultTable);
+    for (const planned of CREATION_ORDER.flatMap(({ datasets }) => datasets?.(this.plan) ?? [])) {
+      if (planned.shownAs !== "table") this.addView(planned, planned.shownAs);
+      else
+        this.addTable(planned, "columns" in planned ? planned.columns : this.traced(parseQuery(planned.query)).columns);
+    }
+    for (const source of this.plan.vault.sources) this.addSource(source);
+    for (const [dataset, table] of this.stored) this.mapTable(dataset, table);
     return [...this.sources.values(), ...this.inVault.values()];
   }
 
@@ -55,7 +55,9 @@ class LineageBuilder {
 
   private addTable({ name: object, owner }: PlannedObject, columns: readonly Described[]): void {
     if (owner === "vault" || !("type" in owner)) return;
-    this.inVault.set(object.name, this.add({ name: object.name, kind: owner.type, owner, object }, columns));
+    const dataset = this.add({ name: object.name, kind: owner.type, owner, object }, columns);
+    this.inVault.set(object.name, dataset);
+    this.stored.set(dataset, owner);
   }
 
   private addView({ name: object, owner, query }: PlannedObject & { query: string }, kind: "view" | "function"): void {

@@ -1,6 +1,7 @@
 // Warnings: the model can be deployed, but probably does not do what its author wants.
 import { allTables, sourcesOf } from "../graph/dependencies";
 import { loadersOf } from "../graph/order";
+import { LOADED_SECTIONS, type LoadedSection } from "../kinds";
 import type { HashSettings } from "../settings";
 import type { Hub, Source, Vault } from "../vault";
 import { storedName } from "./identifiers";
@@ -23,10 +24,13 @@ export function advise(vault: Vault, draft: ModelDraft, scope: Scope): void {
 }
 
 function adviseOnSources(vault: Vault, draft: ModelDraft, { sources, hubs, problems }: Scope): void {
-  const mapped = [...draft.hubs, ...draft.links].flatMap(({ given }) => Object.keys(given.sources ?? {}));
-  const named = [...draft.satellites, ...draft.references].flatMap(({ given }) => given.source ?? []);
-  const used = new Set([...mapped, ...named].map(storedName));
-  const mayHideUse = [...draft.hubs, ...draft.links, ...draft.satellites, ...draft.references].some(({ path }) =>
+  const loaded = LOADED_SECTIONS.flatMap<ModelDraft[LoadedSection][number]>((section) => draft[section]);
+  const named = loaded.flatMap(({ given }) => [
+    ...Object.keys(("sources" in given && given.sources) || {}),
+    ...("source" in given && given.source ? [given.source] : []),
+  ]);
+  const used = new Set(named.map(storedName));
+  const mayHideUse = loaded.some(({ path }) =>
     ["source", "sources"].some((key) => problems.isUnreadable([...path, key])),
   );
   const keyed = keyedHubs(vault);
@@ -57,8 +61,9 @@ function adviseOnSources(vault: Vault, draft: ModelDraft, { sources, hubs, probl
 /** For each source, the hubs whose keys it holds. */
 function keyedHubs(vault: Vault): Map<Source, Set<Hub>> {
   const keyed = new Map<Source, Set<Hub>>(vault.sources.map((source) => [source, new Set()]));
-  for (const table of [...vault.hubs, ...vault.links, ...vault.satellites]) {
+  for (const table of allTables(vault)) {
     const parent = "parent" in table ? table.parent.table : table;
+    if (!("feeds" in parent)) continue;
     const hubs = parent.kind.hubs(parent);
     for (const source of sourcesOf(table)) for (const hub of hubs) keyed.get(source)?.add(hub);
   }

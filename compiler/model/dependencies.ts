@@ -1,26 +1,26 @@
 import { allTables, readsOf, sourcesOf, tablesByName } from "../graph/dependencies";
+import { TABLE_SECTIONS, type TableSection } from "../kinds";
 import type { Vault, VaultTable } from "../vault";
 import { storedName } from "./identifiers";
 import type { Path, Problems } from "./problems";
 import { tablePath } from "./scope";
-import type { ModelDraft } from "./shape";
+import type { Draft, ModelDraft } from "./shape";
 
 /** Whether some table of the model could not be resolved, so that a name which is not found may be its name. */
 export function hasUnresolvedTables(vault: Vault, draft: ModelDraft): boolean {
-  return (["satellites", "references", "pits", "bridges"] as const).some(
-    (key) => vault[key].length < draft[key].length,
-  );
+  return TABLE_SECTIONS.some((section) => vault[section].length < draft[section].length);
 }
 
 /** Fills in each table's `after`. It may name a table as stored, as `hubs.customer`, or by a name that only one has. */
 export function resolveAfter(vault: Vault, draft: ModelDraft, problems: Problems): void {
   const stored = tablesByName(vault);
   const byPath = new Map(allTables(vault).map((table) => [storedPath(tablePath(table)), table]));
-  const sections = ["hubs", "links", "satellites", "references", "pits", "bridges"] as const;
 
   function find(written: string, path: Path): VaultTable[] {
     const exact = stored.get(storedName(written)) ?? byPath.get(storedPath(written.split(/\.(.*)/s, 2)));
-    const found = exact ? [exact] : sections.flatMap((section) => byPath.get(storedPath([section, written])) ?? []);
+    const found = exact
+      ? [exact]
+      : TABLE_SECTIONS.flatMap((section) => byPath.get(storedPath([section, written])) ?? []);
     if (found.length > 1) {
       const fix = `Write ${found.map(({ table }) => table).join(" or ")}.`;
       problems.add("unknown-name", path, `Several tables are named "${written}".`, fix);
@@ -36,9 +36,7 @@ export function resolveAfter(vault: Vault, draft: ModelDraft, problems: Problems
     return found;
   }
 
-  for (const { path, given } of sections.flatMap<ModelDraft[(typeof sections)[number]][number]>(
-    (section) => draft[section],
-  )) {
+  for (const { path, given } of TABLE_SECTIONS.flatMap<Draft<TableSection>>((section) => draft[section])) {
     const after = (given.after ?? []).flatMap((written, index) => find(written, [...path, "after", index]));
     Object.assign(byPath.get(storedPath(path)) ?? {}, { after: [...new Set(after.map(({ table }) => table))] });
   }

@@ -1,4 +1,4 @@
-import type { SatelliteKinds } from "../kinds";
+import type { LoadedSection, SatelliteKinds } from "../kinds";
 import type { LoadedKind } from "../kinds/kind";
 import type { Settings } from "../settings";
 import type { Feed, Hub, HubKey, Link, LinkFeed, LinkKey, LoadedTable, LoadedTableBase, OrphanPolicy } from "../vault";
@@ -46,8 +46,6 @@ export interface RoleEntry {
   readonly role: Role;
   readonly hub: HubEntry;
 }
-
-export type LoadedSection = "hubs" | "links" | "satellites" | "references";
 
 export function tablePath({ type, label }: VaultTable): Path {
   return [`${type}s`, label];

@@ -27,6 +27,8 @@ const BY_KIND = Object.fromEntries(OBJECT_TYPES.map((type) => [type.kind, type])
 
 export const typeOf = ({ kind }: Pick<ObjectKey, "kind">): AnyType => BY_KIND[kind];
 
+export const PREVIEW_FEATURES = OBJECT_TYPES.flatMap(({ provider }) => provider?.previewFeature ?? []);
+
 /** Every type, these first. */
 export function typesFrom(...first: ObjectKind[]): AnyType[] {
   return [...new Set([...first.map((kind) => BY_KIND[kind]), ...OBJECT_TYPES])];

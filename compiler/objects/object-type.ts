@@ -6,8 +6,10 @@ import type { Inquiry } from "../deployment/probes";
 import type { Plan, PlannedObject } from "../plan";
 import type { Settings } from "../settings";
 import type { Sql } from "../sql";
+import type { Column } from "../vault";
 import type { Existing } from "./ddl";
 import type { ObjectKind, Objects } from "./index";
+import type { NamedObject } from "./outputs";
 
 /** An object exactly as it is deployed, with what the manifest records of it. */
 export interface Defined<Planned = unknown> {
@@ -27,6 +29,10 @@ export interface ObjectType<Kind extends string, Item extends Defined> {
   readonly fingerprint: Method<[object: Item], unknown> | undefined;
   /** Privileges with what they are on. `ALL` covers what exists, so every deployment grants again. */
   readonly grants: { readonly [Purpose in "reader" | "loader"]?: (plan: Plan) => Sql[] };
+  /** Those that the components' outputs name. */
+  readonly outputs: ((plan: Plan) => NamedObject[]) | undefined;
+  /** Those that the lineage shows, each after those that it reads. */
+  readonly datasets: ((plan: Plan) => PlannedDataset[]) | undefined;
 
   /** Finds them in the account. None where `inspect` has to ask in a place of its own. */
   readonly read: ((where: Whereabouts) => Inquiry<LiveObject[]>) | undefined;
@@ -65,6 +71,12 @@ export interface ObjectType<Kind extends string, Item extends Defined> {
   readonly provider: Provider<Item> | undefined;
 }
 
+/** A table is filled as its owner's kind says, and the others by their query. */
+export type PlannedDataset =
+  | (PlannedObject & { readonly shownAs: "table"; readonly columns: readonly Column[] })
+  | (PlannedObject & { readonly shownAs: "table"; readonly query: string })
+  | (PlannedObject & { readonly shownAs: "view" | "function"; readonly query: string });
+
 /** A function that is checked as a method is, so that the registry can hold every type. */
 type Method<Args extends unknown[], Result> = { call(...args: Args): Result }["call"];
 
@@ -100,6 +112,9 @@ export interface Comparison {
 }
 
 export interface Provider<Item> {
+  readonly types: readonly ProviderResource["type"][];
+  /** What has to be in `snowflake:previewFeaturesEnabled` for them. */
+  readonly previewFeature?: string;
   resource(object: Item, context: ResourceContext): ProviderResource;
   /** Every name that the provider is given. */
   names(plan: Plan): string[];

@@ -1,6 +1,7 @@
 // A PIT or bridge is computed afresh from the tables that it is built from, and compared with what its task has stored.
 import type { Check, Scope } from "../../compiler/audit/scope";
 import { SNAPSHOTS } from "../../compiler/bookkeeping";
+import { allTables } from "../../compiler/graph/dependencies";
 import { inUtilities } from "../../compiler/names";
 import { SNAPSHOT_DATE, calendar, lastDay } from "../../compiler/snapshots/calendar";
 import type { Content } from "../../compiler/snapshots/content";
@@ -21,8 +22,9 @@ interface Build {
 }
 
 /** Dynamic tables are left out: Snowflake keeps those, by the very query that they would be compared with. */
-export function snapshotTables({ pits, bridges }: Vault): Snapshots[] {
-  return [...pits, ...bridges]
+export function snapshotTables(vault: Vault): Snapshots[] {
+  return allTables(vault)
+    .filter((table) => "tables" in table)
     .filter(({ targetLag }) => targetLag === undefined)
     .flatMap((owner) => owner.tables.map((table): Snapshots => ({ ...table, owner })));
 }

@@ -1,9 +1,10 @@
 // The files of a new project, by their paths in it.
+import { PREVIEW_FEATURES } from "../../compiler/objects";
 import { LOCAL_AUTHENTICATOR } from "../../syntax/local-stack";
 
 export type Files = Readonly<Record<string, string>>;
 
-const PREVIEW_FEATURES = "snowflake:previewFeaturesEnabled: [snowflake_dynamic_table_resource]";
+const FEATURES_SETTING = `snowflake:previewFeaturesEnabled: [${PREVIEW_FEATURES.join(", ")}]`;
 
 function snowflakeStack(stack: string, model: string, schedule: string): string {
   return `# Put in your own organization, account and user. Then add the key, which Pulumi encrypts:
@@ -20,7 +21,7 @@ config:
   snowflake:authenticator: SNOWFLAKE_JWT
   snowflake:role: VAULT_DEPLOYER
   snowflake:warehouse: DEPLOY_WH
-  ${PREVIEW_FEATURES}
+  ${FEATURES_SETTING}
 `;
 }
 
@@ -46,7 +47,7 @@ vaultFromConfig();
 config:
   datavault:model: ${model}
   snowflake:authenticator: ${LOCAL_AUTHENTICATOR}
-  ${PREVIEW_FEATURES}
+  ${FEATURES_SETTING}
 `,
     "stacks/Pulumi.dev.yaml": snowflakeStack("dev", model, "0 6 * * 1-5 UTC"),
     "stacks/Pulumi.prod.yaml": snowflakeStack("prod", model, "0 2 * * * UTC"),

@@ -7,6 +7,7 @@ import { id, objectId, raw, sql, text } from "../../sql";
 import { commentClause, inSchema, partsOf } from "../ddl";
 import { listAll } from "../listings";
 import type { ObjectType } from "../object-type";
+import { partOf } from "../outputs";
 import { isMisread, liveQuery, queryType, type QueryObject, type QueryRow } from "../query-object";
 import { sealedIn } from "../seal";
 
@@ -34,6 +35,8 @@ export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan
   grants: {
     reader: (plan) => (plan.dynamicTables.length ? [sql`SELECT ON ALL DYNAMIC TABLES ${inSchema(plan, "vault")}`] : []),
   },
+  outputs: (plan) => plan.dynamicTables.map(({ name, owner }) => ({ name, scopes: partOf(owner), group: "tables" })),
+  datasets: (plan) => plan.dynamicTables.map((table) => ({ ...table, shownAs: "table" })),
 
   *read({ settings, schemas }) {
     const fields = { ...sealedIn(sql`"text"`), comment: sql`"comment"` };
@@ -53,6 +56,8 @@ export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan
   },
 
   provider: {
+    types: ["DynamicTable"],
+    previewFeature: "snowflake_dynamic_table_resource",
     names: (plan) => plan.dynamicTables.flatMap(({ name }) => partsOf(name)),
     splitsAtBars: true,
     resource: ({ plan: { name, targetLag, warehouse, comment }, statement: query }, { stays, unmodelled }) => ({

@@ -25,6 +25,8 @@ export const functions: ObjectType<"function", QueryObject<FunctionPlan>> = {
     AS ${raw(`'\n${statement.replace(/['\\]/g, "$&$&")}\n'`)}`,
   fingerprint: undefined,
   grants: { reader: (plan) => (plan.functions.length ? [sql`USAGE ON ALL FUNCTIONS ${inSchema(plan, "vault")}`] : []) },
+  outputs: undefined,
+  datasets: (plan) => plan.functions.map((each) => ({ ...each, shownAs: "function" })),
 
   // SHOW does not give a function's body.
   *read({ settings }) {

@@ -5,6 +5,7 @@ import { objectId, raw, sql } from "../../sql";
 import { commentClause, lastName, partsOf } from "../ddl";
 import { listAll, NAMED, type Named } from "../listings";
 import type { Defined, ObjectType } from "../object-type";
+import { partOf } from "../outputs";
 import { digest, isManaged, MANAGED } from "../seal";
 import { compareStream, doomedStreams, UNREAD_ROWS } from "./compare";
 import { findLostStreams } from "./lost";
@@ -39,6 +40,13 @@ export const streams: ObjectType<"stream", Stream> = {
       ${commentClause(comment)}`,
   fingerprint: ({ comment }) => comment,
   grants: {},
+  outputs: (plan) =>
+    plan.streams.map(({ name, owner, source }) => ({
+      name,
+      scopes: source ? [...partOf(owner), ...partOf(source), `streams.${source.label}`] : ["graph"],
+      group: "streams",
+    })),
+  datasets: undefined,
 
   *read({ deployed, withFormerStaging }) {
     const fields = { ...NAMED, stale: sql`"stale"`, on: sql`"table_name"`, comment: sql`"comment"` };
@@ -59,6 +67,7 @@ export const streams: ObjectType<"stream", Stream> = {
   drops: { atGate: (live, _planned, objects) => doomedStreams(objects, live) },
 
   provider: {
+    types: ["StreamOnView", "StreamOnTable"],
     names: (plan) => [...plan.streams, ...plan.streams.map(({ on }) => on)].flatMap(({ name }) => partsOf(name)),
     resource: ({ plan: { name, on }, comment }) => ({
       type: on.kind === "view" ? "StreamOnView" : "StreamOnTable",

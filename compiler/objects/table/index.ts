@@ -6,7 +6,10 @@ import type { TablePlan } from "../../plan";
 import { objectId, sql } from "../../sql";
 import { inSchema } from "../ddl";
 import type { Defined, ObjectType } from "../object-type";
+import { partOf, type NamedObject } from "../outputs";
 import { changeDdl } from "./ddl";
+
+const isModelled = ({ role }: TablePlan): boolean => role === "vault" || role === "snapshot";
 
 export const tables: ObjectType<"table", Defined<TablePlan>> = {
   kind: "table",
@@ -30,6 +33,13 @@ export const tables: ObjectType<"table", Defined<TablePlan>> = {
       sql`INSERT ON TABLE ${objectId(inUtilities(plan.vault.settings, WAKE_CALLS))}`,
     ],
   },
+  outputs: (plan) =>
+    plan.tables.flatMap((table): NamedObject[] => {
+      const named = { name: table.name, scopes: partOf(table.owner) };
+      if (table.role === "landing") return [{ ...named, group: "landingTables", role: "landing table" }];
+      return isModelled(table) ? [{ ...named, group: "tables", role: "table" }] : [];
+    }),
+  datasets: (plan) => plan.tables.filter(isModelled).map((table) => ({ ...table, shownAs: "table" })),
 
   read: undefined,
   compare: undefined,

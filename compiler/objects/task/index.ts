@@ -4,6 +4,7 @@ import type { Plan, TaskPlan } from "../../plan";
 import { objectId, sql } from "../../sql";
 import { inSchema, partsOf } from "../ddl";
 import type { Comparison, ObjectType } from "../object-type";
+import { partOf } from "../outputs";
 import { createTask, defineTasks, taskComment, type Task } from "./definition";
 import { readTasks } from "./read";
 import { taskResource } from "./resource";
@@ -24,6 +25,14 @@ export const tasks: ObjectType<"task", Task> = {
         .map(({ root }) => sql`OPERATE ON TASK ${objectId(inUtilities(plan.vault.settings, root))}`),
     ],
   },
+  outputs: (plan) =>
+    tasksOf(plan).map(({ name, owner, step, role }) => ({
+      name,
+      scopes: ["graph", ...partOf(owner), ...partOf(step?.source)],
+      group: "tasks",
+      role: role === "root" ? "root task" : undefined,
+    })),
+  datasets: undefined,
 
   read: readTasks,
   compare,
@@ -34,6 +43,7 @@ export const tasks: ObjectType<"task", Task> = {
   drops: { strays: true },
 
   provider: {
+    types: ["Task"],
     names: (plan) => [
       ...tasksOf(plan).flatMap(({ name }) => partsOf(name)),
       ...tasksOf(plan).flatMap(({ compute }) => (compute.kind === "serverless" ? [] : compute.name)),

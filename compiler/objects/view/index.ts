@@ -3,6 +3,7 @@ import { join, raw, sql } from "../../sql";
 import { commentClause, creating, inSchema, partsOf } from "../ddl";
 import { listAll } from "../listings";
 import type { ObjectType } from "../object-type";
+import { partOf } from "../outputs";
 import { isMisread, liveQuery, queryType, type QueryObject, type QueryRow } from "../query-object";
 import { sealedIn } from "../seal";
 
@@ -27,6 +28,9 @@ export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
   },
   fingerprint: ({ plan }) => [plan.comment, plan.changeTracking],
   grants: { reader: (plan) => [sql`SELECT ON ALL VIEWS ${inSchema(plan, "vault")}`] },
+  outputs: (plan) =>
+    plan.views.map(({ name, owner, role }) => ({ name, scopes: partOf(owner), group: "views", role: `${role} view` })),
+  datasets: (plan) => plan.views.flatMap((view) => (view.role === "staging" ? [] : { ...view, shownAs: "view" })),
 
   *read({ settings, withFormerStaging }) {
     const rows = yield* listAll<ViewRow>("VIEWS", settings.database, withFormerStaging, {
@@ -47,6 +51,7 @@ export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
   drops: {},
 
   provider: {
+    types: ["View"],
     names: (plan) => plan.views.flatMap(({ name }) => partsOf(name)),
     resource({ plan, statement }, { found, stays, shared, unmodelled }) {
       // Somebody else may have turned it on, as by making a stream on the view.

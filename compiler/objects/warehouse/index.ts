@@ -28,6 +28,8 @@ export const warehouses: ObjectType<"warehouse", Warehouse> = {
   create,
   fingerprint: create,
   grants: { reader: usage, loader: usage },
+  outputs: undefined,
+  datasets: undefined,
 
   // They outlive the database, so they are asked for together with it.
   read: undefined,
@@ -43,6 +45,7 @@ export const warehouses: ObjectType<"warehouse", Warehouse> = {
   drops: {},
 
   provider: {
+    types: ["Warehouse"],
     names: (plan) => plan.warehouses.map(({ name }) => name),
     splitsAtBars: true,
     resource({ plan, comment }, { found, unmodelled }) {
