@@ -5,8 +5,8 @@ export const DATE_STYLES = ["day-first", "month-first", "year-first"] as const;
 export const DECIMAL_STYLES = ["point", "comma"] as const;
 export const ONE_DELIMITER = /^([^"\r\n]|\\t|tab)$/;
 
-const dateStyle = z.enum(DATE_STYLES);
-const decimalStyle = z.enum(DECIMAL_STYLES);
+export const dateStyle = z.enum(DATE_STYLES);
+export const decimalStyle = z.enum(DECIMAL_STYLES);
 
 export const fileSchema = z.strictObject({
   nulls: optional(

@@ -11,7 +11,7 @@ export const flag = z.preprocess(
   z.boolean(),
 ) as z.ZodType<boolean, boolean>;
 
-export function numeric(schema: z.ZodNumber): z.ZodType<number, number> {
+function numeric(schema: z.ZodNumber): z.ZodType<number, number> {
   return z.preprocess((value: number) => (/^-?\d+(\.\d+)?$/.test(String(value)) ? Number(value) : value), schema);
 }
 

@@ -33,7 +33,7 @@ const schemas = z.strictObject({
   utilities: optional(text, "The schema of tasks and bookkeeping. Default: UTILITIES."),
 });
 
-const warehouse = z.strictObject({
+export const warehouse = z.strictObject({
   size: optional(text, "The size of a warehouse that the vault creates, from x-small to 6x-large."),
   name: optional(text, "An existing warehouse, which the vault uses and never changes."),
   serverless: optional(flag, "Run these tasks on Snowflake's own compute, without a warehouse."),
