@@ -22,6 +22,7 @@ export interface MemberArgs {
   readonly description?: string;
 }
 
+/** What the component of every table takes. */
 export interface TableArgs extends MemberArgs {
   /** The table's name, in place of the one that `vault.naming` gives. */
   readonly table?: string;

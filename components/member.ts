@@ -53,6 +53,18 @@ export abstract class TableMember extends VaultMember {
   }
 }
 
+export abstract class VersionedMember extends TableMember {
+  /** The full name of the view with each key's latest version. A reference needs `history` for it. */
+  get currentView(): pulumi.Output<string> {
+    return this.nameOf("current view");
+  }
+
+  /** The full name of the view with every version, and the time for which it held. A reference needs `history` for it. */
+  get historyView(): pulumi.Output<string> {
+    return this.nameOf("history view");
+  }
+}
+
 /** `sources: [{source, keys}]` as the model has it, `{source: keys}`. */
 function withSourcesByName(entry: Record<string, unknown>): Record<string, unknown> {
   if (!Array.isArray(entry.sources)) return { ...entry };

@@ -1,7 +1,7 @@
-import type { ComponentResourceOptions, Output } from "@pulumi/pulumi";
+import type { ComponentResourceOptions } from "@pulumi/pulumi";
 import type { ReferenceModel } from "../compiler/model";
 import type { TableArgs } from "./args";
-import { TableMember } from "./member";
+import { VersionedMember } from "./member";
 import type { VaultSource } from "./vault-source";
 
 export interface VaultReferenceArgs extends TableArgs, Omit<ReferenceModel, keyof TableArgs | "source"> {
@@ -19,18 +19,8 @@ export interface VaultReferenceArgs extends TableArgs, Omit<ReferenceModel, keyo
 }
 
 /** A code list, keyed by its code without a hash. It is the parent of `REF_<NAME>` and of its views. */
-export class VaultReference extends TableMember {
+export class VaultReference extends VersionedMember {
   constructor(name: string, args: VaultReferenceArgs, opts?: ComponentResourceOptions) {
     super("VaultReference", "references", name, args, opts);
-  }
-
-  /** The full name of the view with each key's latest version. It needs `history`. */
-  get currentView(): Output<string> {
-    return this.nameOf("current view");
-  }
-
-  /** The full name of the view with every version, and the time for which it held. It needs `history`. */
-  get historyView(): Output<string> {
-    return this.nameOf("history view");
   }
 }

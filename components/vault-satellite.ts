@@ -1,7 +1,7 @@
-import type { ComponentResourceOptions, Output } from "@pulumi/pulumi";
+import type { ComponentResourceOptions } from "@pulumi/pulumi";
 import type { SatelliteModel } from "../compiler/model";
 import type { TableArgs } from "./args";
-import { TableMember } from "./member";
+import { VersionedMember } from "./member";
 import type { VaultHub } from "./vault-hub";
 import type { VaultLink } from "./vault-link";
 import type { VaultSource } from "./vault-source";
@@ -52,18 +52,8 @@ export interface VaultSatelliteArgs
 }
 
 /** The history of a hub's or link's attributes. It is the parent of `SAT_<NAME>` with its ghost, and of its views. */
-export class VaultSatellite extends TableMember {
+export class VaultSatellite extends VersionedMember {
   constructor(name: string, args: VaultSatelliteArgs, opts?: ComponentResourceOptions) {
     super("VaultSatellite", "satellites", name, args, opts);
-  }
-
-  /** The full name of the view with each key's latest version. */
-  get currentView(): Output<string> {
-    return this.nameOf("current view");
-  }
-
-  /** The full name of the view with every version, and the time for which it held. */
-  get historyView(): Output<string> {
-    return this.nameOf("history view");
   }
 }

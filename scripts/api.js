@@ -7,10 +7,16 @@ const { reference } = require("./api/reference");
 
 const root = join(__dirname, "..");
 
+const lineOf = ({ name, optional, type }) => `  ${name}${optional ? "?" : ""}: ${type}`;
+
+/** What an entry inherits unchanged from another is listed only there. */
 function report(exported) {
-  const entries = exported.map(({ heading, members }) =>
-    [heading, ...members.map(({ name, optional, type }) => `  ${name}${optional ? "?" : ""}: ${type}`)].join("\n"),
-  );
+  const entries = exported.map(({ heading, members, ancestors = [] }) => {
+    const [base] = ancestors.flatMap((ancestor) => exported.filter(({ name }) => name === ancestor));
+    const inherited = base?.members.map(lineOf) ?? [];
+    const own = members.map(lineOf).filter((line) => !inherited.includes(line));
+    return [base ? `${heading} extends ${base.name}` : heading, ...own].join("\n");
+  });
   return `// The library's public API. A change here is a change to a promise. Written by: npm run api\n\n${entries.join("\n\n")}\n`;
 }
 

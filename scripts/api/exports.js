@@ -23,6 +23,9 @@ function readExports(root) {
       (ts.getCombinedModifierFlags(valueDeclaration) & ts.ModifierFlags.NonPublicAccessibilityModifier ||
         ts.getJSDocTags(valueDeclaration).some(({ tagName }) => tagName.text === "internal")));
 
+  const ancestorsOf = (type) =>
+    (type.getBaseTypes() ?? []).flatMap((base) => [base.symbol?.name, ...ancestorsOf(base)]);
+
   const member = (symbol) => ({
     name: symbol.name,
     optional: Boolean(symbol.flags & ts.SymbolFlags.Optional),
@@ -44,6 +47,7 @@ function readExports(root) {
     const type = checker.getDeclaredTypeOfSymbol(symbol);
     if (type.isUnion()) return { ...entry, heading: `type ${name} = ${print(type, InTypeAlias)}` };
     const properties = checker.getPropertiesOfType(type);
+    entry.ancestors = ancestorsOf(type);
     if (!entry.isClass) return { ...entry, heading: `interface ${name}`, members: properties.map(member).sort(byName) };
 
     const parameters = value.getConstructSignatures()[0].parameters.map(member);

@@ -10,6 +10,7 @@ const table = (headers, rows) =>
   [headers, headers.map(() => "---"), ...rows].map((row) => `| ${row.map(cell).join(" | ")} |`).join("\n");
 
 function valueOf(schema) {
+  if (Array.isArray(schema.type)) return schema.type.map((type) => valueOf({ type })).join(" or ");
   if (schema.anyOf) return [...new Set(schema.anyOf.map(valueOf))].join(" or ");
   if (schema.enum ?? schema.const) return (schema.enum ?? [schema.const]).map(code).join(", ");
   if (schema.type === "array") return `list of ${valueOf(schema.items)}`;
@@ -51,9 +52,10 @@ function typeCell(type) {
   return type.endsWith("[]") ? "list" : "list or object";
 }
 
-/** An argument without a doc comment is the model's key of that name, unchanged. */
-function argumentsOf({ members }) {
-  const own = members.filter(({ doc }) => doc).sort((a, b) => a.optional - b.optional);
+/** An argument without a doc comment is the model's key of that name, unchanged. Those of `base` are not repeated. */
+function argumentsOf({ members }, base) {
+  const isInherited = ({ name, doc }) => base?.members.some((other) => other.name === name && other.doc === doc);
+  const own = members.filter((each) => each.doc && !isInherited(each)).sort((a, b) => a.optional - b.optional);
   const rows = own.map(({ name, optional, type, doc, tags }) => [
     code(name) + (optional ? "" : " (required)"),
     typeCell(type),
@@ -62,10 +64,11 @@ function argumentsOf({ members }) {
       .join(" "),
   ]);
   const shared = members.filter(({ doc }) => !doc).map(({ name }) => code(name));
-  return [
-    table(["Argument", "Type", "Meaning"], rows),
-    ...(shared.length > 0 ? [`As in the model: ${shared.join(", ")}.`] : []),
+  const others = [
+    base && `Also the arguments of [${code(base.name)}](#${base.name.toLowerCase()}).`,
+    shared.length > 0 && `As in the model: ${shared.join(", ")}.`,
   ];
+  return [table(["Argument", "Type", "Meaning"], rows), others.filter(Boolean).join(" ")];
 }
 
 /** Each documented property once, with the components that have it. */
@@ -87,6 +90,8 @@ function propertiesOf(components) {
 
 function reference(exported) {
   const named = (name) => exported.find((entry) => entry.name === name);
+  const argumentsNamed = (name) =>
+    argumentsOf(named(name), named(named(name).ancestors.find((each) => each === "TableArgs")));
   const components = exported.filter(({ isClass, name }) => isClass && named(`${name}Args`));
   return `${[
     "# Reference",
@@ -96,13 +101,13 @@ function reference(exported) {
     ...modelSections(),
     "## The components",
     "[Components](components.md) shows them in use, and [the API report](api-report.txt) has every type in full.",
-    ...components.flatMap(({ name, doc }) => [`### ${code(name)}`, doc, ...argumentsOf(named(`${name}Args`))]),
+    ...components.flatMap(({ name, doc }) => [`### ${code(name)}`, doc, ...argumentsNamed(`${name}Args`)]),
     "### Properties",
     propertiesOf(components),
-    ...["SettingsArgs", "WarehouseArgs"].flatMap((name) => [
+    ...["TableArgs", "SettingsArgs", "WarehouseArgs"].flatMap((name) => [
       `### ${code(name)}`,
       named(name).doc,
-      ...argumentsOf(named(name)),
+      ...argumentsNamed(name),
     ]),
     "## Functions",
     "[Operations](operations.md) shows those that work on a deployed vault.",
