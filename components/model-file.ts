@@ -1,6 +1,7 @@
 // Model files on disk. Nothing here imports Pulumi, so that checking a model stays quick.
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { globSync } from "tinyglobby";
 import { FileError, Problems, checkModel, readModel } from "../compiler/model";
 import type { CheckedModel, ModelFiles, ModelOptions, Path, Place, Problem } from "../compiler/model";
 import { locate } from "../compiler/model/places";
@@ -69,8 +70,6 @@ const diskFiles: ModelFiles = {
     const pattern = written.replaceAll("\\", "/");
     const plain = resolve(folder, pattern);
     if (!/[*?[{]/.test(pattern) || statSync(plain, { throwIfNoEntry: false })) return [displayName(plain)];
-    // eslint-disable-next-line @typescript-eslint/no-require-imports -- most models have no pattern, and loading takes time
-    const { globSync } = require("tinyglobby") as typeof import("tinyglobby");
     const files = globSync(pattern, {
       cwd: folder,
       absolute: true,

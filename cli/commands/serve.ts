@@ -3,7 +3,7 @@ import { serve } from "../../local";
 import type { Context } from "../context";
 import { OperationError } from "../../operations/errors";
 import { STOP_SIGNALS, stoppable } from "../signals";
-import { SERVE_PORT_VARIABLE } from "../../operations/snowflake/served";
+import { SERVE_PORT_VARIABLE } from "../../syntax/local-stack";
 
 interface Options {
   readonly port: number;

@@ -4,7 +4,6 @@ import type { Mode } from "../../operations/scenarios/file";
 import type { CaseResult } from "../../operations/scenarios/run-case";
 import type { Context } from "../context";
 import { EXIT } from "../exit-status";
-import { tuneForShortRun } from "../short-run";
 
 export async function run(context: Context, paths: string[], options: { mode?: Mode; case?: string }): Promise<number> {
   const { out } = context;
@@ -14,7 +13,6 @@ export async function run(context: Context, paths: string[], options: { mode?: M
     if (message !== null) out.print(indent(message === previous ? "The same as above." : message, "        "));
     previous = message;
   };
-  tuneForShortRun();
   const report = await testScenarios(paths, { ...options, ...context.flags, onResult, reporter: out });
   out.result(report, `\n${report.passed} passed, ${report.failed} failed.`);
   return report.failed > 0 ? EXIT.failed : EXIT.done;

@@ -2,14 +2,13 @@ import { messageOf, OperationError } from "../../operations/errors";
 import { count } from "../../operations/format";
 import { readIdentity } from "../../operations/snowflake/identity";
 import { type Checks, chooseChecks, runChecks } from "../../operations/verify";
+import { FULL_SIZE } from "../../operations/verify/benchmarks";
 import { type Finding, formatReport, makeReport, titleOf } from "../../operations/verify/report";
 import { ScratchDatabase } from "../../operations/verify/scratch-database";
 import type { Context } from "../context";
 import { EXIT } from "../exit-status";
 import type { Output } from "../output";
 import { STOP_SIGNALS } from "../signals";
-
-const BENCHMARK_KEYS = 1_000_000;
 
 interface Options {
   readonly only?: string;
@@ -20,7 +19,7 @@ interface Options {
 
 export async function run(context: Context, files: string[], options: Options): Promise<number> {
   const { out } = context;
-  const { keys = BENCHMARK_KEYS } = options;
+  const { keys = FULL_SIZE } = options;
   if (options.keys !== undefined && !options.bench) out.warn("--keys does nothing without --bench.");
   const { variables, target } = await context.stack();
   const checks = await chooseChecks(await context.stack(), files, options);

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { text } from "node:stream/consumers";
 import type { CommonFlags } from "../context";
+import { parseJson } from "../../operations/format";
 import { packageFile } from "../../operations/installation";
 import type { Tenant } from "../../operations/stack/tenants";
 import type { Outcome } from "./rollout";
@@ -36,17 +37,9 @@ export async function runForTenant(
   });
   const [stdout, stderr, failure] = await Promise.all([text(child.stdout), text(child.stderr), ended]);
   const seconds = Math.round((Date.now() - started) / 100) / 10;
-  const result = parseResult(stdout);
+  const result = (parseJson(stdout) ?? null) as { error?: string; tasks?: { error?: string | null }[] } | null;
   if (!failure) return { name, canary, status: "succeeded", seconds, error: null, result };
   const taskError = result?.tasks?.find((task) => task.error)?.error;
   const error = result?.error ?? taskError ?? /^Error: (.*)$/m.exec(stderr)?.[1] ?? failure;
   return { name, canary, status: "failed", seconds, error, result };
-}
-
-function parseResult(json: string): { error?: string; tasks?: { error?: string | null }[] } | null {
-  try {
-    return JSON.parse(json) as object;
-  } catch {
-    return null;
-  }
 }

@@ -1,3 +1,4 @@
+import { createInterface } from "node:readline";
 import { OperationError } from "../../operations/errors";
 import { formatJson } from "../../operations/format/json";
 import { escapeControls, oneLine } from "../../operations/format/text";
@@ -56,7 +57,6 @@ export class Output {
   async confirm(question: string, yes: boolean | undefined): Promise<void> {
     if (yes) return;
     if (!process.stdin.isTTY) throw new OperationError("There is no terminal to ask on. Pass --yes to go ahead.");
-    const { createInterface } = await import("node:readline");
     this.write(this.stderr, "");
     const terminal = createInterface({ input: process.stdin, output: process.stderr });
     const answer = await new Promise<string>((resolve) => {

@@ -12,7 +12,7 @@ import type { Column } from "../vault";
 import { DeploymentRefused, refusal } from "./findings";
 
 export const MANIFEST = "DV_MANIFEST";
-export const MANIFEST_FORMAT = 1;
+const MANIFEST_FORMAT = 1;
 
 export type Place = Pick<Settings, "database" | "schemas">;
 

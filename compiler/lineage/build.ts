@@ -1,12 +1,13 @@
 import type { Query } from "../../syntax/ast";
 import { parseQuery } from "../../syntax/parse";
+import { parsed } from "../editions/user-sql";
 import { stagingView } from "../names";
 import { CREATION_ORDER } from "../objects";
 import type { Plan, PlannedObject } from "../plan";
 import type { DerivedColumn, Source, VaultTable } from "../vault";
 import { connect, type Dataset, type Input, type LineageColumn } from "./graph";
 import { traceQuery, type TracedQuery } from "./queries";
-import { namesIn, queryTree, wordsIn } from "./user-sql";
+import { namesIn, wordsIn } from "./user-sql";
 
 type Described = Pick<LineageColumn, "name" | "type" | "description" | "expression" | "renamedFrom">;
 
@@ -90,7 +91,7 @@ class LineageBuilder {
     dataset.influences.push(...inputsVia("filter", [...filters]));
     if (origin.kind === "table") return;
 
-    const tree = queryTree(origin.query);
+    const tree = parsed(origin.query, parseQuery);
     const { columns, influences } = tree ? this.traced(tree) : this.guessed(origin.query, source);
     for (const { name, inputs } of columns) {
       for (const column of this.columnsNamed(dataset, [name])) connect(column, inputs);

@@ -1,29 +1,16 @@
 // The model may hold SQL that Snowflake takes and the parser does not. Its words then stand in for its syntax tree.
-import type { Query } from "../../syntax/ast";
-import { parseExpression, parseQuery } from "../../syntax/parse";
+import { parseExpression } from "../../syntax/parse";
 import { columnsUsed } from "../../syntax/references";
-import { SqlSyntaxError, tokenize } from "../../syntax/tokens";
+import { tokenize } from "../../syntax/tokens";
+import { parsed } from "../editions/user-sql";
 
 /** The names in an expression that may be columns. */
 export function namesIn(expression: string | undefined): string[] {
   if (expression === undefined) return [];
-  const tree = ifParsed(parseExpression, expression);
+  const tree = parsed(expression, parseExpression);
   return tree ? columnsUsed(tree).map(({ name }) => name) : wordsIn(expression);
-}
-
-export function queryTree(query: string): Query | undefined {
-  return ifParsed(parseQuery, query);
 }
 
 export function wordsIn(text: string): string[] {
   return [...new Set(tokenize(text).flatMap(({ kind, value }) => (kind === "word" || kind === "quoted" ? value : [])))];
-}
-
-function ifParsed<Tree>(parse: (text: string) => Tree, text: string): Tree | undefined {
-  try {
-    return parse(text);
-  } catch (error) {
-    if (error instanceof SqlSyntaxError) return undefined;
-    throw error;
-  }
 }

@@ -34,7 +34,7 @@ export function readLike(cursor: Cursor): (name: string) => boolean {
 export type Scope = (session: LocalSession, binds: Binds) => Path;
 
 /** Reads an optional `IN …`. Left out, it is the current schema, else the current database, else the account. */
-export function readScope(cursor: Cursor, depth: number, missing?: () => Error): Scope {
+function readScope(cursor: Cursor, depth: number, missing?: () => Error): Scope {
   const current = (session: LocalSession, length: number): Path =>
     [session.database, session.schema].slice(0, length).filter((part) => part !== undefined);
   if (!cursor.accept("IN")) return (session) => current(session, depth - 1);

@@ -22,6 +22,10 @@ export class Client {
     return records(await this.run(statement));
   }
 
+  async drop(kind: string, name: string): Promise<void> {
+    await this.run("DROP", kind, "IF EXISTS", name);
+  }
+
   /** The row of `SHOW` for one object. `LIKE` ignores case and has wildcards, so the name is compared again. */
   async show(kinds: string, object: Partial<SchemaObject> & { readonly name: string }): Promise<Row | undefined> {
     const { database, schema } = object;

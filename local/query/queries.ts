@@ -49,7 +49,7 @@ export function bindQuery(query: Query, around: Context): BoundQuery {
   return { ...body, sql: `${head}${body.sql}${bindRowLimit(query, context)}` };
 }
 
-export function bindBody(body: QueryBody, context: Context): BoundQuery {
+function bindBody(body: QueryBody, context: Context): BoundQuery {
   if (body.kind === "set") return bindSetOperation(body, context);
   if (body.kind === "values") return bindValues(body, context);
   return bindQuery(body.kind === "query" ? body : { kind: "query", with: [], body, orderBy: [] }, context);

@@ -11,7 +11,7 @@ import { comparable, sortable, type Typed, type ValueContext } from "./typed";
 type Equality = "=" | "<>" | "!=" | "IS DISTINCT FROM" | "IS NOT DISTINCT FROM";
 export type BinaryOperator = "+" | "-" | "*" | "/" | "%" | "||" | "AND" | "OR" | "<" | "<=" | ">" | ">=" | Equality;
 
-export const predicate = (sql: string): Typed => ({ sql: `(${sql})`, type: BOOLEAN });
+const predicate = (sql: string): Typed => ({ sql: `(${sql})`, type: BOOLEAN });
 
 function operandsAs(type: Typed["type"], name: string, values: readonly Typed[], context: ValueContext): string[] {
   if (!values.every((value) => isCoercible(value, type))) throw invalidArguments(name, values);

@@ -24,7 +24,7 @@ export interface HeaderRow {
 }
 
 export const isBlank = (field: string): boolean => !/[^ \t]/.test(field);
-export const isEmpty = (row: Fields): boolean => row.every(isBlank);
+const isEmpty = (row: Fields): boolean => row.every(isBlank);
 export const widthOf = (row: Fields): number => row.findLastIndex((field) => !isBlank(field)) + 1;
 const filledIn = (row: Fields): number => row.filter((field) => !isBlank(field)).length;
 

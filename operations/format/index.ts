@@ -1,3 +1,3 @@
-export { formatJson, jsonRows, jsonValue, RawJson } from "./json";
-export { formatResult, formatTable, type TableCell } from "./table";
-export { count, duration, escapeControls, excerpt, indent, listNames, oneLine, shortened, unmistakable } from "./text";
+export { formatJson, jsonRows, jsonValue, parseJson } from "./json";
+export { formatResult, formatTable } from "./table";
+export { count, duration, excerpt, indent, listNames, oneLine, shortened, unmistakable } from "./text";

@@ -3,7 +3,7 @@ import { type DataType, isSemiStructured } from "../../syntax/data-types";
 import { escapeControls } from "./text";
 
 /** JSON text that is written as it is, since a JavaScript number would round it. */
-export class RawJson {
+class RawJson {
   constructor(readonly text: string) {}
 }
 
@@ -46,15 +46,17 @@ function fitsDouble(decimal: string): boolean {
   return decimal.replace(/0+$/, "").replace(/\D/g, "").replace(/^0+/, "").length <= 15;
 }
 
-/** Snowflake writes `undefined` and `NaN` inside a variant, which JSON does not have. */
-export function isJson(text: string): boolean {
+/** Undefined for text that is no JSON. */
+export function parseJson(text: string): unknown {
   try {
-    JSON.parse(text);
-    return true;
+    return JSON.parse(text);
   } catch {
-    return false;
+    return undefined;
   }
 }
+
+/** Snowflake writes `undefined` and `NaN` inside a variant, which JSON does not have. */
+export const isJson = (text: string): boolean => parseJson(text) !== undefined;
 
 /** Each row keyed by column name. A name that repeats gets `_2`, `_3` and so on, so that no value is lost. */
 export function jsonRows({ columns, rows }: Result): Map<string, unknown>[] {

@@ -10,7 +10,7 @@ import { OperationError } from "../errors";
 import type { Written } from "./values";
 
 export type Mode = Settings["mode"];
-export const MODES = ["standard", "kappa"] as const satisfies readonly Mode[];
+const MODES = ["standard", "kappa"] as const satisfies readonly Mode[];
 
 const text = z.string().min(1);
 const texts = z.union([text, z.array(text)]);

@@ -4,8 +4,6 @@ import { OperationError, messageOf } from "../errors";
 import type { LocalTarget } from "../stack";
 import type { Credentials } from "./sign-in";
 
-export { SERVE_PORT_VARIABLE };
-
 /** Whether a local stack's statements go through the driver to `dv serve`. */
 export function isServed(): boolean {
   return Boolean(process.env[SERVE_PORT_VARIABLE]);

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OperationError } from "../errors";
+import { parseJson } from "../format";
 import { writeWhole } from "../write-whole";
 
 const FORMAT_VERSION = 1;
@@ -16,8 +17,8 @@ const formatFile = (home: string): string => join(home, "format.json");
 export function checkHome(home: string): void {
   const file = formatFile(home);
   if (!existsSync(file)) return;
-  const version = versionIn(readFileSync(file, "utf8"));
-  if (version === undefined) {
+  const { version } = (parseJson(readFileSync(file, "utf8")) ?? {}) as { version?: unknown };
+  if (typeof version !== "number") {
     throw new OperationError(`${file} is damaged. Delete that file, and dv will write it again.`);
   }
   if (version > FORMAT_VERSION) {
@@ -37,14 +38,5 @@ export function prepareHome(home: string): void {
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     throw new OperationError(`Cannot write to ${home} (${code}). Copy the model to a folder that you can write to.`);
-  }
-}
-
-function versionIn(text: string): number | undefined {
-  try {
-    const { version } = JSON.parse(text) as { version?: unknown };
-    return typeof version === "number" ? version : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { OperationError } from "../errors";
 import type { Case } from "../scenarios/file";
 import type { Stack } from "../stack";
-import type { Benchmark } from "./benchmarks/findings";
+import { type Benchmark, BENCHMARKS } from "./benchmarks/findings";
 import { readCases } from "./cases";
 import { PROBES } from "./probes";
 import type { Probe } from "./probes/probe";
@@ -23,11 +23,10 @@ export async function chooseChecks(
 ): Promise<Checks> {
   const isWanted = (name: string): boolean => name.toLowerCase().includes(only.toLowerCase());
   const cases = readCases(files, existsSync(modelFile) ? modelFile : undefined, { variables });
-  const benchmarks = bench ? (await import("./benchmarks/findings")).BENCHMARKS : [];
   const checks = {
     probes: PROBES.filter(({ rule }) => isWanted(rule)),
     cases: cases.filter(({ name }) => isWanted(name)),
-    benchmarks: benchmarks.filter(({ name }) => isWanted(name)),
+    benchmarks: BENCHMARKS.filter(({ name }) => bench && isWanted(name)),
   };
   if (Object.values(checks).some((chosen) => chosen.length > 0)) return checks;
   throw new OperationError(`No check has "${only}" in its name.`);

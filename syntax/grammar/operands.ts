@@ -187,13 +187,13 @@ export function readOrderBy(cursor: Cursor): Ordering[] {
   }));
 }
 
-export function atStar(cursor: Cursor): boolean {
+function atStar(cursor: Cursor): boolean {
   let ahead = 0;
   while (cursor.atIdentifier(ahead) && cursor.keyword(ahead + 1) === ".") ahead += 2;
   return cursor.keyword(ahead) === "*";
 }
 
-export function readStar(cursor: Cursor): Star {
+function readStar(cursor: Cursor): Star {
   const table: string[] = [];
   while (!cursor.acceptAny("*", "ALL")) {
     table.push(cursor.identifier());

@@ -127,7 +127,7 @@ function readUnpivot(cursor: Cursor, source: Source): UnpivotSource {
 }
 
 /** A VALUES clause, as a query of its own. */
-export function readValues(cursor: Cursor): Query {
+function readValues(cursor: Cursor): Query {
   cursor.expect("VALUES");
   const readRow = (): Expression[] => cursor.parenthesized(() => cursor.expression());
   const rows = [readRow()];

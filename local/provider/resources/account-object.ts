@@ -20,8 +20,6 @@ export function accountObject<Inputs extends { name: string }>(
       return readBack(read(client, change.news));
     },
 
-    async delete(client, { name }) {
-      await client.run("DROP", kind, "IF EXISTS", quoteName(name));
-    },
+    delete: (client, { name }) => client.drop(kind, quoteName(name)),
   };
 }

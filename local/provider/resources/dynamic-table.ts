@@ -66,7 +66,5 @@ export const dynamicTable: ResourceType<Inputs> = {
     return readBack(read(client, { ...change.news, database, schema }));
   },
 
-  async delete(client, state) {
-    await client.run("DROP DYNAMIC TABLE IF EXISTS", fullName(state));
-  },
+  delete: (client, state) => client.drop("DYNAMIC TABLE", fullName(state)),
 };

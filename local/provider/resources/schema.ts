@@ -68,7 +68,5 @@ export const schema: ResourceType<Inputs> = {
     return readBack(read(client, news));
   },
 
-  async delete(client, state) {
-    await client.run("DROP SCHEMA IF EXISTS", nameOf(state));
-  },
+  delete: (client, state) => client.drop("SCHEMA", nameOf(state)),
 };

@@ -67,9 +67,7 @@ function streamOn(source: Source, inputs: z.ZodType<Inputs>): ResourceType<Input
       return readBack(read(client, change.news));
     },
 
-    async delete(client, state) {
-      await client.run("DROP STREAM IF EXISTS", fullName(state));
-    },
+    delete: (client, state) => client.drop("STREAM", fullName(state)),
   };
 }
 

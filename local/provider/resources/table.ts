@@ -56,7 +56,5 @@ export const table: ResourceType<Inputs> = {
     return readBack(read(client, news));
   },
 
-  async delete(client, state) {
-    await client.run("DROP TABLE IF EXISTS", fullName(state));
-  },
+  delete: (client, state) => client.drop("TABLE", fullName(state)),
 };

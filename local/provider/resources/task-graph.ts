@@ -11,7 +11,7 @@ export function relationsOf(task: Row): { afters: string[]; finalize?: string } 
   return { afters: Predecessors.map(canonical), finalize: FinalizedRootTask && canonical(FinalizedRootTask) };
 }
 
-export async function showTask(client: Client, name: string): Promise<Row> {
+async function showTask(client: Client, name: string): Promise<Row> {
   const row = await client.show("TASKS", parseName(name));
   if (!row) throw new Error(`task ${name}: object does not exist`);
   return row;

@@ -114,7 +114,5 @@ export const view: ResourceType<Inputs> = {
     return readBack(read(client, news));
   },
 
-  async delete(client, state) {
-    await client.run("DROP VIEW IF EXISTS", fullName(state));
-  },
+  delete: (client, state) => client.drop("VIEW", fullName(state)),
 };
