@@ -2,6 +2,7 @@
 import { NOTHING, UNSET, attributePart, differences, readingOf, uptakeOf } from "../editions/reading";
 import type { Reading, Uptake } from "../editions/reading";
 import { columnsIn, sameMeaning } from "../editions/user-sql";
+import { allTables, sourcesOf } from "../graph/dependencies";
 import type { LoadedTable, Source, Vault } from "../vault";
 import type { EditNotes } from "./edit-notes";
 import type { Live } from "./live";
@@ -37,10 +38,9 @@ export class FedTables {
 
   constructor(private readonly given: Circumstances) {
     const { source, vault, live } = given;
-    const tables = [
-      ...[...vault.hubs, ...vault.links].filter(({ feeds }) => feeds.some((feed) => feed.source.name === source.name)),
-      ...[...vault.satellites, ...vault.references].filter((table) => table.source.name === source.name),
-    ];
+    const tables = allTables(vault)
+      .filter((table) => "audit" in table)
+      .filter((table) => sourcesOf(table).some(({ name }) => name === source.name));
     this.modelled = new Map(tables.filter(({ readOnly }) => !readOnly).map((table) => [table.table, table]));
     this.loads = live.loads.filter((load) => load.source === source.name);
   }

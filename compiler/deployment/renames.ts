@@ -2,6 +2,7 @@
 import { quoteName } from "../../syntax/quoting";
 import { replaceColumns } from "../editions/user-sql";
 import type { Reading } from "../editions/reading";
+import { allTables } from "../graph/dependencies";
 import type { Plan, TablePlan } from "../plan";
 import type { Source, Vault } from "../vault";
 import { refusal, type Finding } from "./findings";
@@ -69,7 +70,8 @@ function renamingOf(source: Source, vault: Vault, live: Live): Renaming {
   const declared = new Set(source.columns.map((column) => column.name));
 
   // An attribute that is renamed together with its column needs to say so only once.
-  const implied = [...vault.satellites, ...vault.references]
+  const implied = allTables(vault)
+    .filter((table) => "source" in table)
     .filter((table) => table.source.name === name)
     .flatMap(({ attributes }) => attributes.map(({ from: column, renamedFrom: old }) => ({ to: column.name, old })))
     .filter(({ to, old }) => declared.has(to) && !declared.has(old ?? ""));

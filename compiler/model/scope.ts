@@ -83,15 +83,6 @@ export function columnsOf({ table, audit }: LoadedTableBase, path: Path, problem
   return columns;
 }
 
-export function orphanPolicy(
-  { path, given }: Draft<"links" | "satellites">,
-  source: Source,
-  { defaults, settings, problems }: Scope,
-): OrphanPolicy {
-  const policy = given.orphans ?? (isDerived(source) ? "fail" : (defaults.orphans ?? "infer"));
-  if (policy === "sentinel" && !settings.sentinels && path[0] === "links") {
-    const cause = `${path.join(".")} has \`orphans: sentinel\`, which points at the INVALID sentinel.`;
-    problems.add("needs-sentinels", ["vault", "sentinels"], cause, "Turn sentinels on, or choose another policy.");
-  }
-  return policy;
+export function orphanPolicy(given: OrphanPolicy | undefined, source: Source, { defaults }: Scope): OrphanPolicy {
+  return given ?? (isDerived(source) ? "fail" : (defaults.orphans ?? "infer"));
 }

@@ -103,12 +103,13 @@ export function feedLink(
   scope: Scope,
 ): void {
   if (!mayFeed(entry.link, source, path, scope)) return;
-  const feed = entry.feeds.get(source) ?? {
-    source,
-    keys: [] as LinkKey[],
-    inferred,
-    orphans: orphanPolicy(entry, source, scope),
-  };
+  const orphans = orphanPolicy(entry.given.orphans, source, scope);
+  if (orphans === "sentinel" && !scope.settings.sentinels && !entry.feeds.has(source)) {
+    const cause = `${entry.path.join(".")} has \`orphans: sentinel\`, which points at the INVALID sentinel.`;
+    const fix = "Turn sentinels on, or choose another policy.";
+    scope.problems.add("needs-sentinels", ["vault", "sentinels"], cause, fix);
+  }
+  const feed = entry.feeds.get(source) ?? { source, keys: [] as LinkKey[], inferred, orphans };
   if (!feed.keys.some((known) => sameLinkKey(known, key))) feed.keys.push(key);
   entry.feeds.set(source, feed);
   if (feed.orphans !== "infer" || !entry.link.load) return;

@@ -41,7 +41,7 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
 
   const { source } = from;
   checkAppliedColumn(base, path, from, scope, extractTime({ kind, source }) && "extractedAt");
-  const orphans = orphanPolicy(draft, source, scope);
+  const orphans = orphanPolicy(draft.given.orphans, source, scope);
   const parent = "hub" in owner ? hubParent(owner, from, draft, scope) : linkParent(owner, from, draft, scope);
   if (orphans === "infer" && base.load) {
     if ("hub" in owner && parent.type === "hub") inferHub(owner, source, parent.key, path, scope);
