@@ -33,6 +33,8 @@ interface RunOptions {
 
 type Command = "up" | "destroy";
 
+/** Nobody reads an update's summary, and to decrypt it Pulumi would derive the passphrase's key once more. */
+const UPDATE = { refresh: true, showSecrets: false };
 const LOCK_ATTEMPTS = 5;
 const INTERRUPTED = "The last deployment was interrupted. This one finishes its work.";
 
@@ -58,11 +60,11 @@ export class Engine {
   }
 
   up(program: PulumiFn): Promise<Pass> {
-    return this.change("up", (options) => this.pulumi.up({ ...options, program, refresh: true }));
+    return this.change("up", (options) => this.pulumi.up({ ...options, ...UPDATE, program }));
   }
 
   destroy(): Promise<Pass> {
-    return this.change("destroy", (options) => this.pulumi.destroy({ ...options, refresh: true }));
+    return this.change("destroy", (options) => this.pulumi.destroy({ ...options, ...UPDATE }));
   }
 
   resources(): Promise<StoredResource[]> {
