@@ -1,8 +1,17 @@
-// Installs the package as a user would, from its tarball and from a git URL, and follows the manual in each.
-// It needs the npm registry. With --node DIR, that folder's Node.js runs the second installation.
+// Installs the package as a user would, from its tarball and from a git URL, and follows the manual.
+// It needs the npm registry. With --node DIR, that folder's Node.js runs what was installed from git.
 const { deepEqual, doesNotMatch, match, ok } = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
-const { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } = require("node:fs");
+const {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} = require("node:fs");
 const { tmpdir } = require("node:os");
 const { delimiter, dirname, join } = require("node:path");
 const { pathToFileURL } = require("node:url");
@@ -108,31 +117,31 @@ function follow(page, sh) {
   ok(printed.includes(samplesOn(page, "text").at(-1)), `${page} shows another result than this:\n${printed}`);
 }
 
-function checkManual(project, sh) {
-  follow("docs/start.md", sh);
-
+function checkReadme(project, sh) {
   mkdirSync(join(project, "readme"));
   writeFileSync(join(project, "readme/vault.yaml"), samplesOn("README.md", "yaml")[0]);
   writeFileSync(join(project, "readme/customers.csv"), samplesOn("README.md", "csv")[0]);
   follow("README.md", (script) => sh(`cd readme\n${script}`));
 }
 
-function check(title, source, nodeDirectory) {
+const checkStart = (_project, sh) => follow("docs/start.md", sh);
+
+/** Gives the names of the package's files. */
+function check(title, source, checks, nodeDirectory) {
   const project = mkdtempSync(join(scratch, "my project "));
   const sh = (script) => run(project, ["sh", "-ec", script], nodeDirectory);
   writeFileSync(join(project, "package.json"), '{"private": true}');
   run(project, ["npm", "install", "--prefer-offline", source]);
-  checkManual(project, sh);
-  checkLibrary(project, sh);
-  checkPlugin(project, sh);
-  console.log(
-    `From ${title}, on Node.js ${sh("node --version").trim()}: the command, the library and the plugin work.`,
-  );
+  for (const each of checks) each(project, sh);
+  console.log(`The package works from ${title}, on Node.js ${sh("node --version").trim()}.`);
+  const files = readdirSync(join(project, "node_modules/pulumi-data-vault"), { recursive: true });
+  return files.filter((file) => !file.startsWith("node_modules")).sort();
 }
 
 try {
-  check("the tarball", tarball());
-  check("a git URL", gitUrl(), otherNode);
+  const fromGit = check("a git URL", gitUrl(), [checkStart, checkLibrary, checkPlugin], otherNode);
+  const fromTarball = check("the tarball", tarball(), [checkReadme]);
+  deepEqual(fromTarball, fromGit, "The tarball has other files than a fresh build. Is dist/ out of date?");
 } catch (error) {
   console.error(error.message, error.stdout ?? "");
   process.exitCode = 1;

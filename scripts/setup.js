@@ -8,8 +8,9 @@ const modifiedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false 
 const run = (command) => execSync(command, { cwd: root, stdio: ["ignore", process.stderr, process.stderr] });
 
 try {
-  if (modifiedAt("node_modules/.package-lock.json") < modifiedAt("package-lock.json")) run("npm ci --include=dev");
-  run("npm run build");
+  // An installation ends with a build.
+  const isInstalled = modifiedAt("node_modules/.package-lock.json") >= modifiedAt("package-lock.json");
+  run(isInstalled ? "npm run build" : "npm ci --include=dev");
 } catch {
   process.exitCode = 1; // npm has already said why.
 }
