@@ -1,6 +1,7 @@
 module.exports = {
   roots: ["<rootDir>/test"],
   testMatch: ["**/*.test.ts"],
+  globalSetup: "<rootDir>/test/support/quick-pulumi.ts",
   testSequencer: "<rootDir>/test/support/sequencer.js",
   transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022" } }] },
   transformIgnorePatterns: ["/node_modules/", "/dist/"],

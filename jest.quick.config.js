@@ -11,4 +11,8 @@ const QUICK = [
   "docs/{links,models}",
 ];
 
-module.exports = { ...require("./jest.config"), testMatch: QUICK.map((files) => `<rootDir>/test/${files}.test.ts`) };
+module.exports = {
+  ...require("./jest.config"),
+  globalSetup: undefined,
+  testMatch: QUICK.map((files) => `<rootDir>/test/${files}.test.ts`),
+};

@@ -54,10 +54,7 @@ describe("dv verify", () => {
     const model =
       "{vault: {name: v, database: V}, sources: {s: {table: A.B.C, columns: {k: varchar}}}, hubs: {h: {keys: [k], sources: {s: [k]}}}}";
     const file = project.write("case.yaml", `model: ${model}\ncases: [{name: c, steps: [{load: {s: [[a]]}}]}]`);
-    expect(await project.dv("verify", file)).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining("outside the scratch database"),
-    });
+    expect(await project.failure("verify", file)).toContain("outside the scratch database");
   });
 });
 
@@ -105,19 +102,23 @@ hubs: {h: {keys: [k], sources: {s: [k]}}}`,
     expect(await failures()).toEqual([]);
   }));
 
-willibaldTest("Willibald matches with every statement going through the driver and dv serve", async () => {
-  const project = folder(willibaldFiles("full.yaml"));
-  const { child, ended } = project.start("serve", "--port", "0", "--json");
-  const [printed] = await once(child.stdout, "data");
-  const relay = new Relay(JSON.parse(printed).port);
-  process.env.DV_SERVE_PORT = String(await relay.listen());
-  try {
-    expect(await project.spawn(["up", "--yes"])).toMatchObject({ status: 0 });
-    const files = await loadWillibald(project, "full.yaml");
-    expect([relay.count('"sqlText":"PUT '), relay.count('"sqlText":"EXECUTE TASK')]).toEqual([files, 3]);
-  } finally {
-    relay.close();
-    child.kill("SIGINT");
-    expect(await ended).toMatchObject({ status: 0 });
-  }
-});
+willibaldTest(
+  "Willibald's core, deployed by the engine, matches with every statement going through the driver",
+  async () => {
+    const project = folder(willibaldFiles("core.yaml"));
+    const { child, ended } = project.start("serve", "--port", "0", "--json");
+    const [printed] = await once(child.stdout, "data");
+    const relay = new Relay(JSON.parse(printed).port);
+    process.env.DV_SERVE_PORT = String(await relay.listen());
+    try {
+      expect(await project.spawn(["up", "--yes"])).toMatchObject({ status: 0 });
+      const files = await loadWillibald(project, "core.yaml");
+      expect([relay.count('"sqlText":"PUT '), relay.count('"sqlText":"EXECUTE TASK')]).toEqual([files, 3]);
+      expect(await project.spawn(["preview", "--expect-no-changes"])).toMatchObject({ status: 0 });
+    } finally {
+      relay.close();
+      child.kill("SIGINT");
+      expect(await ended).toMatchObject({ status: 0 });
+    }
+  },
+);

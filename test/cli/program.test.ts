@@ -42,10 +42,7 @@ describe("the command line", () => {
   test.each([["run"], ["status"], ["audit"], ["quarantine"], ["history", "customer", "C1"]])(
     "%s says that nothing is deployed",
     async (...args) => {
-      expect(await folder(shop()).dv(...args)).toMatchObject({
-        status: 1,
-        stderr: expect.stringContaining("Run dv up first"),
-      });
+      expect(await folder(shop()).failure(...args)).toContain("Run dv up first");
     },
   );
 });

@@ -30,8 +30,7 @@ describeWithPython("dbt with dbt-snowflake", () => {
   test("builds views, tables and incremental models on a served vault, twice", async () => {
     const folder = await folderWith(PROJECT).deploy();
     const load = async (rows: string): Promise<void> => {
-      await folder.rows(`INSERT INTO SHOP.LANDING.CRM (no, name, seen) VALUES ${rows}`);
-      await folder.json("run");
+      await folder.load(`INSERT INTO SHOP.LANDING.CRM (no, name, seen) VALUES ${rows}`);
     };
     await whileServed(folder, async (server) => {
       const dbt = (command: string) => python(folder, ["-c", "from dbt.cli.main import cli; cli()", command], server);

@@ -2,7 +2,6 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import type { Folder } from "../support/dv";
 
@@ -43,16 +42,5 @@ export async function python(folder: Folder, args: string[], variables: Record<s
 }
 
 /** Does the work while the built `dv serve` offers the folder's account, with the password `secret`. */
-export async function whileServed(folder: Folder, work: (variables: { SERVE_PORT: string }) => Promise<unknown>) {
-  const { child, ended } = folder.start("serve", "--port", "0", "--password", "secret");
-  try {
-    const stopped = ended.then(({ stderr }) => [stderr]);
-    const [line] = await Promise.race([once(createInterface(child.stdout), "line"), stopped]);
-    const port = /127\.0\.0\.1:(\d+)/.exec(line)?.[1];
-    if (!port) throw new Error(`dv serve did not start: ${line}`);
-    await work({ SERVE_PORT: port });
-  } finally {
-    child.kill();
-    await ended;
-  }
-}
+export const whileServed = (folder: Folder, work: (variables: { SERVE_PORT: string }) => Promise<unknown>) =>
+  folder.whileServed((port) => work({ SERVE_PORT: port }), "--password", "secret");

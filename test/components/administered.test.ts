@@ -4,25 +4,16 @@ import { providerResources } from "../../compiler/deployment/provider";
 import { DataVault } from "../../components";
 import { assess } from "../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
-import { accountDirectory } from "../../operations/stack/home";
-import { LocalAccount, serve } from "../../local";
-import { describeOnRealPlugin, PLUGIN, withVariables } from "../local/provider/real-plugin";
-import { kappa, planOf, shop, type Edit } from "../support/deployer";
+import { describeOnRealPlugin, stackOnRealPlugin } from "../local/provider/real-plugin";
+import { kappa, planOf, shop, withPit, withTier, type Edit } from "../support/deployer";
 import { stepsOf, type EngineStack } from "../support/engine";
 import { program, ROOT, scratchStacks, taskStates, values, warningsOf } from "./on-engine";
 
 const newStack = scratchStacks();
 
-const dynamicPit =
-  (to: string): Edit =>
-  (model) => {
-    const snapshots = { from: "2026-01-01", to, every: ["day"] };
-    model.pits = { customer: { hub: "customer", satellites: ["profile"], snapshots, targetLag: "1 hour" } };
-  };
-
 async function administer(stack: EngineStack): Promise<void> {
   const spaced: Edit = (model) => (model.vault.schemas = { vault: '"RAW VAULT"' });
-  const model = shop(kappa, spaced, dynamicPit("2026-01-02"));
+  const model = shop(kappa, spaced, withPit("2026-01-02"));
   await stack.up(program(model));
   const vault = 'SHOP."RAW VAULT"';
   const loaders = Object.keys(await taskStates(stack)).filter((name) => name.startsWith("TASK_LOAD_"));
@@ -55,8 +46,7 @@ async function administer(stack: EngineStack): Promise<void> {
     ...onLoaders("USER_TASK_TIMEOUT_MS = 5"),
     "ALTER WAREHOUSE SHOP_SHOP_HUBS_WH SET WAREHOUSE_SIZE = LARGE",
   ]);
-  const withTier: Edit = (edited) => edited.satellites.profile.attributes.push("tier");
-  const next = shop(kappa, spaced, dynamicPit("2026-01-03"), withTier);
+  const next = shop(kappa, spaced, withPit("2026-01-03"), withTier);
   expect(stepsOf(await stack.up(program(next)))).toEqual(
     expect.arrayContaining(["replace shop-dynamic-table-PIT_CUSTOMER_DAILY", "update shop-view-VC_SAT_PROFILE"]),
   );
@@ -108,23 +98,13 @@ const KEEPS = "keeps what the model does not set, and restores what it does behi
 it(KEEPS, async () => administer(await newStack()));
 
 describeOnRealPlugin("on the real provider", () => {
-  it(KEEPS, async () => {
-    const stack = await newStack();
-    const account = await LocalAccount.open(accountDirectory(stack.stack.home));
-    const server = await serve(account, { port: 0 });
-    try {
-      await withVariables({ DV_PROVIDER_PLUGIN: PLUGIN, DV_SERVE_PORT: String(server.port) }, () => administer(stack));
-    } finally {
-      await server.close();
-      await account.close();
-    }
-  });
+  it(KEEPS, async () => stackOnRealPlugin(await newStack(), administer));
 });
 
 it("checks source tables without dv, and gives a dynamic table two days to be filled", async () => {
   const stack = await newStack();
   await stack.sql(["CREATE DATABASE raw", "CREATE TABLE raw.public.crm (no VARCHAR(20), name VARCHAR(20), seen DATE)"]);
-  const model = shop(dynamicPit("2026-01-02"), (edited) => (edited.sources.crm.table = "RAW.PUBLIC.CRM"));
+  const model = shop(withPit("2026-01-02"), (edited) => (edited.sources.crm.table = "RAW.PUBLIC.CRM"));
   const timeouts: unknown[] = [];
   const preview = await stack.preview(async () => {
     const transformations = [

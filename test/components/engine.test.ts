@@ -1,16 +1,15 @@
 // What only the real engine can show: the order of its steps, its state, and the provider's races.
-import { cpSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync } from "node:fs";
 import { accountDirectory } from "../../operations/stack/home";
 import { splitStatements } from "../../syntax/statements";
-import { kappa, shop, SHOP_ROWS, type Edit } from "../support/deployer";
+import { kappa, landCustomer, shop, SHOP_ROWS, smallShop, withPit, withRank, type Edit } from "../support/deployer";
 import { stepsOf } from "../support/engine";
 import { type Held, StatementRelay } from "../support/statement-relay";
 import { program, ROOT, RUN, scratchStacks, taskStates, values, warningsOf } from "./on-engine";
 
 const newStack = scratchStacks();
 const relay = new StatementRelay();
-const LOAD = [...splitStatements(SHOP_ROWS), RUN];
+const LOAD = [landCustomer("C1", "Ann", "2026-01-01"), RUN];
 
 const hubs =
   (from: number, to: number, more: (n: number) => object = () => ({})): Edit =>
@@ -23,14 +22,14 @@ it("keeps new tasks from racing for the root, which without the gates fails with
   const stack = await newStack();
   const creating = (...hubs: number[]) => hubs.map((n) => new RegExp(`^CREATE TASK \\S*HUB_H${n}"`));
   const suspendedRoot = ({ earlier }: Held) => earlier.some((sql) => /ROOT" SUSPEND$/.test(sql));
-  await stack.up(program(shop()));
+  await stack.up(program(smallShop()));
 
-  const gated = await relay.hold(creating(0, 1), () => stack.up(program(shop(hubs(0, 2)))));
+  const gated = await relay.hold(creating(0, 1), () => stack.up(program(smallShop(hubs(0, 2)))));
   expect(gated.held.filter(suspendedRoot)).toEqual([]);
   gated.held.forEach(({ release }) => release());
   await gated.work;
 
-  const withoutGates = program(shop(hubs(0, 4)), (name) =>
+  const withoutGates = program(smallShop(hubs(0, 4)), (name) =>
     ["shop-gate", "shop-second-gate"].includes(name) ? { execute: "SELECT 1" } : undefined,
   );
   const { held, work } = await relay.hold(creating(2, 3), () => stack.engine.up(withoutGates));
@@ -44,12 +43,12 @@ it("keeps new tasks from racing for the root, which without the gates fails with
 
 it("adds, edits, rewires and removes many tasks of a running graph, and pauses and resumes it", async () => {
   const stack = await newStack();
-  await stack.up(program(shop(hubs(0, 6))));
+  await stack.up(program(smallShop(hubs(0, 6), withRank)));
   await stack.sql(LOAD);
 
   const rewired = hubs(3, 9, (n) => (n > 3 ? { after: [`h${n - 1}`] } : {}));
   const edits: Edit[] = [rewired, kappa, (model) => (model.vault.tenant = "DEFAULT")];
-  const paused = shop(...edits, (model) => (model.vault.paused = true));
+  const paused = smallShop(...edits, (model) => (model.vault.paused = true));
   expect(stepsOf(await stack.up(program(paused)))).toEqual(
     expect.arrayContaining([
       "delete shop-task-TASK_LOAD_HUB_H0",
@@ -58,11 +57,14 @@ it("adds, edits, rewires and removes many tasks of a running graph, and pauses a
       "update shop-task-TASK_DV_LOAD_ROOT",
     ]),
   );
+  expect(await values(stack, "SELECT function_name FROM SHOP.INFORMATION_SCHEMA.FUNCTIONS")).toEqual([
+    "AT_SAT_PROFILE",
+  ]);
   const stopped = Object.entries(await taskStates(stack)).filter(([, state]) => state !== "started");
   expect(stopped).toEqual([["TASK_DV_LOAD_ROOT", "suspended"]]);
 
   // A task that fails to deploy leaves half a graph, which must not run even by hand.
-  const next = shop(...edits, hubs(9, 11), (model) => delete model.hubs.h8);
+  const next = smallShop(...edits, hubs(9, 11), (model) => delete model.hubs.h8);
   const broken = program(next, (name) =>
     name.endsWith("HUB_H10") && name.includes("task") ? { warehouse: "NOWHERE" } : undefined,
   );
@@ -76,40 +78,38 @@ it("adds, edits, rewires and removes many tasks of a running graph, and pauses a
   // The provider ignores a change of letter case, so the new tenant shows that the digest made it write the task.
   const tenants =
     "SELECT dv_tenant_id FROM SHOP.VAULT.HUB_H3 WHERE no = 'C2' UNION ALL SELECT dv_tenant_id FROM SHOP.VAULT.HUB_H0 WHERE no IS NOT NULL";
-  expect(
-    await values(stack, "INSERT INTO SHOP.LANDING.CRM VALUES ('C2', 'Bob', NULL, '2026-01-02')", RUN, tenants),
-  ).toEqual(["DEFAULT", "default"]);
+  expect(await values(stack, landCustomer("C2", "Bob"), RUN, tenants)).toEqual(["DEFAULT", "default"]);
   expect(stepsOf(await stack.preview(program(next)))).toEqual([]);
 });
 
 it("keeps its guards and its data through a lost state, a destroy and the next up", async () => {
   const pit =
-    (more: object): Edit =>
+    (settings: object): Edit =>
     (model) => {
-      const snapshots = { from: "2026-01-01", to: "2026-01-02", every: ["day"] };
-      model.pits = { customer: { hub: "customer", satellites: ["profile"], snapshots, ...more } };
+      withPit("2026-01-02", settings)(model);
       model.vault.roles = { reader: "analyst", loader: "feeder" };
     };
   const first = await newStack();
-  await first.up(program(shop(kappa, pit({}))));
-  await first.sql([...LOAD, "INSERT INTO SHOP.LANDING.CRM VALUES ('C2', 'Bob', NULL, '2026-01-02')"]);
+  await first.up(program(smallShop(kappa, pit({}))));
+  await first.sql([...LOAD, landCustomer("C2", "Bob")]);
 
   const stack = await newStack();
-  rmSync(join(accountDirectory(stack.stack.home)), { recursive: true, force: true });
   cpSync(accountDirectory(first.stack.home), accountDirectory(stack.stack.home), { recursive: true });
   const refused = await stack.engine.up(
-    program(shop(kappa, pit({}), (model) => (model.vault.hash = { recipe: "dvos" }))),
+    program(smallShop(kappa, pit({}), (model) => (model.vault.hash = { recipe: "dvos" }))),
   );
   expect(refused.errors.map(({ message }) => message).join()).toContain("hash recipe cannot change");
   expect(refused.steps.filter(({ urn }) => urn.includes("snowflake:"))).toEqual([]);
   expect((await taskStates(stack)).TASK_DV_LOAD_ROOT).toBe("started");
 
   const names = "SELECT name FROM SHOP.VAULT.SAT_PROFILE WHERE name IS NOT NULL ORDER BY 1";
-  await stack.up(program(shop(kappa, pit({ targetLag: "1 hour" }))));
+  await stack.up(program(smallShop(kappa, pit({ targetLag: "1 hour" }))));
   expect(await values(stack, RUN, names)).toEqual(["Ann", "Bob"]);
 
   // With the vault in the state, a refusal must not be taken for a program without resources.
-  const again = await stack.engine.up(program(shop(kappa, (model) => (model.satellites.profile.kind = "multiActive"))));
+  const again = await stack.engine.up(
+    program(smallShop(kappa, (model) => (model.satellites.profile.kind = "multiActive"))),
+  );
   expect(again.errors.map(({ message }) => message).join()).toContain("the kind cannot change");
   expect(stepsOf(again)).toEqual([]);
 
@@ -118,55 +118,30 @@ it("keeps its guards and its data through a lost state, a destroy and the next u
     expect(await stack.sql(`SHOW ${kind} IN DATABASE SHOP`)).toEqual([]);
   expect(await stack.sql("SHOW VIEWS IN SCHEMA SHOP.VAULT")).toEqual([]);
   expect(await stack.sql("SHOW WAREHOUSES LIKE 'SHOP%'")).toEqual([]);
-  expect(await values(stack, "INSERT INTO SHOP.LANDING.CRM VALUES ('C3', 'Cy', NULL, '2026-01-02')", names)).toEqual([
-    "Ann",
-    "Bob",
-  ]);
+  expect(await values(stack, landCustomer("C3", "Cy"), names)).toEqual(["Ann", "Bob"]);
 
-  expect(warningsOf(await stack.up(program(shop(kappa, pit({})))))).toEqual([]);
+  expect(warningsOf(await stack.up(program(smallShop(kappa, pit({})))))).toEqual([]);
   expect(await values(stack, RUN, names)).toEqual(["Ann", "Bob", "Cy"]);
   expect(await values(stack, "SELECT COUNT(*) FROM SHOP.VAULT.PIT_CUSTOMER_DAILY")).toEqual(["4"]);
 });
 
-it("changes no other resource for a new satellite, and drops its function when it goes again", async () => {
+it("changes no other resource for a new satellite, then shows drift of every kind and mends it in one up", async () => {
   const stack = await newStack();
   await stack.up(program(shop(kappa)));
-  const rank: Edit = (model) => (model.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] });
-  expect(stepsOf(await stack.up(program(shop(kappa, rank))))).toEqual([
-    "create shop-stream-STR_CRM_TO_SAT_RANK",
-    "create shop-table-SAT_RANK",
-    "create shop-table-TRK_SAT_RANK",
-    "create shop-task-TASK_LOAD_SAT_RANK",
-    "create shop-view-VC_SAT_RANK",
-    "create shop-view-VH_SAT_RANK",
-    "replace shop-activation",
-    "replace shop-gate",
-    "replace shop-manifest-1",
-    "replace shop-manifest-2",
-    "replace shop-second-gate",
-    "replace shop-stream-STR_CRM_TO_HUB_CUSTOMER",
-    "replace shop-stream-STR_CRM_TO_SAT_PROFILE",
-    "update shop-task-TASK_DV_LOAD_ROOT",
-    "update shop-teardown",
-    "update shop-view-STG_CRM",
+  const vault = program(shop(kappa, withRank));
+  expect(stepsOf(await stack.up(vault)).filter((step) => !/^create .*SAT_RANK$/.test(step))).toEqual([
+    ...["activation", "gate", "manifest-1", "manifest-2", "second-gate"].map((name) => `replace shop-${name}`),
+    ...["HUB_CUSTOMER", "SAT_PROFILE"].map((table) => `replace shop-stream-STR_CRM_TO_${table}`),
+    ...["task-TASK_DV_LOAD_ROOT", "teardown", "view-STG_CRM"].map((name) => `update shop-${name}`),
   ]);
 
-  await stack.up(program(shop(kappa)));
-  const functions = "SELECT function_name FROM SHOP.INFORMATION_SCHEMA.FUNCTIONS ORDER BY 1";
-  expect(await values(stack, functions)).toEqual(["AT_SAT_HOLDING", "AT_SAT_PROFILE"]);
-  expect(stepsOf(await stack.preview(program(shop(kappa))))).toEqual([]);
-});
-
-it("shows drift of every kind in a plain preview, and mends it in one up", async () => {
-  const stack = await newStack();
-  const vault = program(shop(kappa));
-  await stack.up(vault);
   const task = (name: string) => `SHOP.UTILITIES.TASK_LOAD_${name}`;
   const [{ definition }] = (await stack.sql(`SHOW TASKS LIKE 'TASK_LOAD_SAT_PROFILE' IN DATABASE SHOP`)) as [
     Record<string, string>,
   ];
   await stack.sql([
-    ...LOAD,
+    ...splitStatements(SHOP_ROWS),
+    RUN,
     `ALTER TASK ${ROOT} SUSPEND`,
     ...["SAT_PROFILE", "SAT_HOLDING", "HUB_ACCOUNT"].map((name) => `ALTER TASK ${task(name)} SUSPEND`),
     `ALTER TASK ${task("SAT_PROFILE")} MODIFY AS ${definition!.replace("'default'", "'DEFAULT'")}`,
@@ -199,7 +174,5 @@ it("shows drift of every kind in a plain preview, and mends it in one up", async
   expect([stepsOf(after), warningsOf(after)]).toEqual([[], []]);
   const loaded =
     "SELECT dv_tenant_id FROM SHOP.VAULT.VC_SAT_PROFILE UNION ALL SELECT TO_VARCHAR(balance) FROM SHOP.VAULT.VC_SAT_HOLDING";
-  expect(
-    await values(stack, "INSERT INTO SHOP.LANDING.CRM VALUES ('C1', 'Anna', NULL, '2026-01-02')", RUN, loaded),
-  ).toEqual(["default", "4.50"]);
+  expect(await values(stack, landCustomer("C1", "Anna"), RUN, loaded)).toEqual(["default", "4.50"]);
 });

@@ -1,10 +1,8 @@
 // A read-only vault on top of another of ours, in the same account.
-import { cpSync, rmSync } from "node:fs";
-import { accountDirectory } from "../../operations/stack/home";
 import { deploymentStatements } from "../../compiler/deployment";
 import type { Model } from "../../compiler/model";
 import { splitStatements } from "../../syntax/statements";
-import { freshDeployer, planOf, shop, SHOP_ROWS, type Edit } from "../support/deployer";
+import { freshDeployer, planOf, shop, SHOP_ROWS, withPit, withTier, type Edit } from "../support/deployer";
 import { type EngineStack, stepsOf } from "../support/engine";
 import { program, RUN, scratchStacks, values } from "./on-engine";
 
@@ -21,19 +19,15 @@ const onTop: Edit = (model) => {
   model.satellites.loud = { hub: "customer", source: "loud", attributes: ["loud"] };
 };
 /** The owner stores an attribute that the vault on top does not know. */
-const owner = shop((model) => model.satellites.profile.attributes.push("tier"));
+const owner = shop(withTier);
 const RUN_TOP = "EXECUTE TASK SHOP.TOP.TASK_DV_LOAD_ROOT AWAIT";
 const FUNCTIONS = "SELECT function_name FROM SHOP.INFORMATION_SCHEMA.FUNCTIONS ORDER BY 1";
 const LOUD = "SELECT loud FROM SHOP.VAULT.VC_SAT_LOUD";
 
-/** A stack without state, on an account in which another has deployed and loaded the model. */
+/** A stack without state, on an account in which a script has deployed and loaded the model. */
 async function stackAbove(model: Model): Promise<EngineStack> {
-  const below = await newStack();
-  await below.up(program(model));
-  await below.sql([...splitStatements(SHOP_ROWS), RUN]);
   const top = await newStack();
-  rmSync(accountDirectory(top.stack.home), { recursive: true, force: true });
-  cpSync(accountDirectory(below.stack.home), accountDirectory(top.stack.home), { recursive: true });
+  await top.sql([...deploymentStatements(planOf(model)), ...splitStatements(SHOP_ROWS), RUN]);
   return top;
 }
 
@@ -62,7 +56,7 @@ it("leaves them also if it had deployed them itself while their owner was away",
 
 it("leaves them in a script too, and in the deployment that takes over from it", async () => {
   await vault().loaded(owner);
-  for (const statement of deploymentStatements(planOf(shop(onTop)))) await vault().sql.connection.execute(statement);
+  await vault().script(shop(onTop));
   await vault().sql(RUN_TOP);
   expect(await vault().sql(LOUD)).toEqual([["ANN"]]);
   expect(await vault().preview(owner)).toEqual([]);
@@ -72,17 +66,12 @@ it("leaves them in a script too, and in the deployment that takes over from it",
 });
 
 it("drops no dynamic table of the other vault", async () => {
-  const withPit =
-    (name: string): Edit =>
-    (model) => {
-      const snapshots = { from: "2026-01-01", to: "2026-01-02", every: ["day"] };
-      model.pits = { [name]: { hub: "customer", satellites: ["profile"], snapshots, targetLag: "1 hour" } };
-    };
-  const [below, above] = [shop(withPit("below")), shop(onTop, withPit("above"))];
+  const pit = (name: string) => withPit(undefined, undefined, name);
+  const [below, above] = [shop(pit("below")), shop(onTop, pit("above"))];
   const dropped = async (model: Model) => (await vault().prepare(model)).entry.facts.drops.map(({ name }) => name);
   await vault().up(below);
   expect(await dropped(above)).toEqual([]);
-  for (const statement of deploymentStatements(planOf(above))) await vault().sql.connection.execute(statement);
+  await vault().script(above);
   expect(await dropped(below)).toEqual([]);
   expect(await dropped(shop())).toEqual(["PIT_BELOW_DAILY"]);
 });

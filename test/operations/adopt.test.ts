@@ -182,10 +182,7 @@ test("a dry run writes nothing, and hashes only as many keys as it is told", asy
 
 test("a model that names no existing table is refused", async () => {
   const made = await oldVault(MODEL.replace("RAW_VAULT", "OTHER"));
-  expect(await made.dv("adopt")).toMatchObject({
-    status: 1,
-    stderr: expect.stringContaining("has none of the model's tables"),
-  });
+  expect(await made.failure("adopt")).toContain("has none of the model's tables");
 });
 
 test("every kind of table agrees with the model that loaded it", async () => {

@@ -86,8 +86,7 @@ describe("in a loaded vault", () => {
 
 test("dv audit warns of an orphan that the model allows, and fails on a fault or a missing table", async () => {
   const project = await folder(shop(ORDERS, { links: { placed: { orphans: "pass" } } })).deploy();
-  await project.json("sql", insert("ORDERS", ["O1", "C1", 1]));
-  await project.json("run");
+  await project.load(insert("ORDERS", ["O1", "C1", 1]));
   expect((await project.json("audit")).findings).toMatchObject([{ severity: "warning", check: "orphan", count: 1 }]);
   await project.json("sql", "UPDATE HUB_ORDER SET NO = 'O2' WHERE NO = 'O1'; DROP TABLE SAT_PROFILE");
   const { status, stdout } = await project.dv("audit", "--table", "hub_order", "--table", "sat_profile");
@@ -103,23 +102,19 @@ test("dv audit tells a PIT that is behind from one that is wrong, and its advice
   const findings = async () =>
     JSON.parse((await project.dv("audit", "--table", "pit_customer_daily", "--json")).stdout).findings;
   expect(await project.json("audit")).toEqual({ tables: 4, findings: [] });
-  await project.json("sql", insert("CRM", ["C-1", "tin", 1]));
-  await project.json("run");
+  await project.load(insert("CRM", ["C-1", "tin", 1]));
 
   await project.json("sql", `ALTER TASK UTILITIES.TASK_DV_LOAD_ROOT SUSPEND; ALTER TASK ${PIT_TASK} SUSPEND`);
-  await project.json("sql", insert("CRM", ["C-1", "gold", 30]));
-  await project.json("run");
+  await project.load(insert("CRM", ["C-1", "gold", 30]));
   expect(await findings()).toMatchObject([{ severity: "warning", check: "snapshot", count: 2 }]);
 
-  await project.json("sql", `ALTER TASK ${PIT_TASK} RESUME`);
-  await project.json("run");
+  await project.load(`ALTER TASK ${PIT_TASK} RESUME`);
   expect(await findings()).toEqual([]);
 
   await project.json("sql", "UPDATE PIT_CUSTOMER_DAILY SET PROFILE_DV_HASHKEY = X'01' WHERE DAY(SNAPSHOT_DATE) = 9");
   expect(await findings()).toMatchObject([
     { severity: "error", count: 1, examples: ["2A401A7F7D8E447BABACA33498D51CA461FEC5D5 on 2026-01-09"] },
   ]);
-  await project.json("sql", "DELETE FROM PIT_CUSTOMER_DAILY");
-  await project.json("run");
+  await project.load("DELETE FROM PIT_CUSTOMER_DAILY");
   expect(await findings()).toEqual([]);
 });

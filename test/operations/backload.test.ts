@@ -11,8 +11,7 @@ describe("backload", () => {
     "puts old history under newer rows, once, and leaves unread rows unread in %s mode",
     async (mode) => {
       const project = await folder({ ...shop({ vault: { mode } }), "old.csv": OLD }).deploy();
-      await project.json("sql", insert("CRM", ["C1", "gold", 20]));
-      await project.json("run");
+      await project.load(insert("CRM", ["C1", "gold", 20]));
       await project.json("sql", insert("CRM", ["C1", "diamond", 21]));
 
       expect((await project.json("backload", "crm", project.path("old.csv"))).totals.inserted).toBe(4);
@@ -24,8 +23,7 @@ describe("backload", () => {
       ];
       expect(await project.rows(TIMELINE)).toEqual([...old, ["gold", 20, "CRM"]]);
       expect(await project.rows("SELECT COUNT(*) FROM LANDING.CRM")).toEqual([[2]]);
-      expect(await project.rows("SHOW TABLES LIKE 'DV_INPUT%' IN DATABASE SHOP")).toEqual([]);
-      await project.json("run");
+      expect(await project.load("SHOW TABLES LIKE 'DV_INPUT%' IN DATABASE SHOP")).toEqual([]);
       expect((await project.rows(TIMELINE)).at(-1)).toEqual(["diamond", 21, "CRM"]);
     },
   );
@@ -43,9 +41,6 @@ describe("backload", () => {
   test("refuses to hash by a model that is not deployed", async () => {
     const project = await folder({ ...shop(), "old.csv": OLD }).deploy();
     project.write("vault.yaml", shop({ sources: { crm: { collisionCodes: { customer: "EU" } } } })["vault.yaml"]);
-    expect(await project.dv("backload", "crm", project.path("old.csv"))).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining("Run dv up first"),
-    });
+    expect(await project.failure("backload", "crm", project.path("old.csv"))).toContain("Run dv up first");
   });
 });

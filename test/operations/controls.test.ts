@@ -15,8 +15,7 @@ test("load: false gives a table without a task, and after adds a wait but no cyc
   expect(tasks.find(({ table }: { table: string }) => table === "HUB_ORDER").after).toEqual([
     "TASK_LOAD_HUB_CUSTOMER__ORDERS",
   ]);
-  await project.json("sql", insert("CRM", ["C1", "gold", 1]));
-  expect(statuses(await project.json("run"))).not.toHaveProperty("SAT_PROFILE");
+  expect(statuses(await project.load(insert("CRM", ["C1", "gold", 1])))).not.toHaveProperty("SAT_PROFILE");
   expect(await project.rows("SELECT DV_RECORDSOURCE FROM SAT_PROFILE")).toEqual([["GHOST"]]);
 
   const cyclic = folder(shop(ORDERS, { hubs: { order: { after: ["LNK_PLACED"] } } }));
@@ -26,8 +25,7 @@ test("load: false gives a table without a task, and after adds a wait but no cyc
 test("a limit on concurrent loaders adds no edge, and is kept", async () => {
   const project = await folder(shop(ORDERS, { vault: { concurrency: 1 } })).deploy();
   expect(await project.json("plan")).toEqual(await folder(shop(ORDERS)).json("plan"));
-  await project.json("sql", insert("CRM", ["C1", "gold", 1]) + insert("ORDERS", ["O1", "C1", 1]));
-  await project.json("run");
+  await project.load(insert("CRM", ["C1", "gold", 1]) + insert("ORDERS", ["O1", "C1", 1]));
   const overlapping = `SELECT COUNT(*) FROM UTILITIES.DV_LOAD_LOG a JOIN UTILITIES.DV_LOAD_LOG b
     ON a.TASK < b.TASK AND a.STARTED_AT < b.FINISHED_AT AND b.STARTED_AT < a.FINISHED_AT
     WHERE a.TARGET LIKE 'HUB%' AND b.TARGET LIKE 'HUB%'`;

@@ -12,8 +12,7 @@ const MANIFEST = "SHOP.UTILITIES.DV_MANIFEST";
 
 async function loaded(): Promise<Folder> {
   const folder = await newFolder({ "vault.yaml": stringify(shop()) }).deploy();
-  await folder.json("sql", SHOP_ROWS);
-  await folder.json("run");
+  await folder.load(SHOP_ROWS);
   await folder.json("sql", "INSERT INTO SAT_HOLDING SELECT * FROM SAT_HOLDING WHERE balance = 4.5");
   return folder;
 }

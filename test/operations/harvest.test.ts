@@ -65,15 +65,9 @@ describe("dv check --live", () => {
     const made = folder({ "vault.yaml": model(DECLARED) });
     expect(await check(made)).toMatchObject({ status: 0, found: [] });
     expect(existsSync(made.path(".dv"))).toBe(false);
-    expect(await made.dv("up", "--yes")).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining("[missing-table]"),
-    });
+    expect(await made.failure("up", "--yes")).toContain("[missing-table]");
     made.write("vault.yaml", model(DECLARED, ", rules: {missing-table: warning}"));
-    expect(await made.dv("up", "--yes", "--strict")).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining("--strict does not allow"),
-    });
+    expect(await made.failure("up", "--yes", "--strict")).toContain("--strict does not allow");
     expect(await made.rows("SHOW DATABASES")).toEqual([]);
   });
 });
@@ -114,8 +108,7 @@ describe("dv harvest", () => {
     expect((await check(made)).found).toEqual(["error harvest sources.crm.columns"]);
     await made.json("harvest", "--id", "first");
     await made.deploy();
-    await made.json("sql", "INSERT INTO raw.crm.customers VALUES (7, 'Ann', '2026-01-01')");
-    await made.json("run");
+    await made.load("INSERT INTO raw.crm.customers VALUES (7, 'Ann', '2026-01-01')");
     expect(await made.rows(`SELECT v.name, "camelCase" FROM vc_sat_profile v, staging.stg_crm`)).toEqual([
       ["Ann", "2026-01-01"],
     ]);

@@ -10,10 +10,9 @@ describe("history", () => {
   let firstLoad: string;
   beforeAll(async () => {
     await project.deploy();
-    await project.json("sql", insert("CRM", ["C1", "tin", 1], ["C1", "glod", 5], ["C2", "other", 1]));
-    firstLoad = (await project.json("run")).loadTimestamp;
-    await project.json("sql", insert("CRM", ["C1", "gold", 5]));
-    await project.json("run");
+    firstLoad = (await project.load(insert("CRM", ["C1", "tin", 1], ["C1", "glod", 5], ["C2", "other", 1])))
+      .loadTimestamp;
+    await project.load(insert("CRM", ["C1", "gold", 5]));
   });
   const versions = async (...flags: string[]) => (await project.json("history", "Customer", " c1", ...flags)).versions;
   const profile = async (...flags: string[]) =>

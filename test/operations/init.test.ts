@@ -24,7 +24,7 @@ test("a new project passes its checks and its scenario, and loads its data", asy
 
 test("it writes nothing if a file is in the way", async () => {
   const made = folder({ "data/orders.csv": "mine" });
-  expect(await made.dv("init")).toMatchObject({ status: 1, stderr: expect.stringContaining("data/orders.csv") });
+  expect(await made.failure("init")).toContain("data/orders.csv");
   expect(readdirSync(made.directory)).toEqual(["data"]);
 });
 
@@ -94,6 +94,6 @@ test.each([
   ["no.such", "does not exist"],
 ])("--from %s is refused", async (input, message) => {
   const made = folder();
-  expect(await made.dv("init", "--from", input)).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
+  expect(await made.failure("init", "--from", input)).toContain(message);
   expect(existsSync(made.path("vault.yaml"))).toBe(false);
 });

@@ -8,8 +8,7 @@ const HOLDS_ORPHANS = { links: { placed: { orphans: "quarantine" } } };
 
 test.each(MODES)("lists and exports rows, and replays those whose parent has come, in %s mode", async (mode) => {
   const project = await folder(shop(ORDERS, HOLDS_ORPHANS, { vault: { mode } })).deploy();
-  await project.json("sql", insert("ORDERS", ["O1", "C1", 3], ["=1+1", "C2", 4]));
-  expect((await project.json("run")).totals.quarantined).toBe(2);
+  expect((await project.load(insert("ORDERS", ["O1", "C1", 3], ["=1+1", "C2", 4]))).totals.quarantined).toBe(2);
   expect(await project.json("quarantine", "--limit", "1")).toMatchObject({
     total: 2,
     rows: [{ target: "LNK_PLACED", source: "ORDERS", reason: "MISSING_PARENT", row: { NO: "O1", ID: "C1" } }],
@@ -25,8 +24,7 @@ test.each(MODES)("lists and exports rows, and replays those whose parent has com
     "=1+1",
   );
 
-  await project.json("sql", `DELETE FROM LANDING.ORDERS; ${insert("CRM", ["C1", "gold", 9])}`);
-  await project.json("run");
+  await project.load(`DELETE FROM LANDING.ORDERS; ${insert("CRM", ["C1", "gold", 9])}`);
   expect(await project.json("quarantine", "replay")).toMatchObject({ released: 1, remaining: 1 });
   expect(await project.json("quarantine", "replay")).toMatchObject({ released: 0, remaining: 1 });
   expect(await project.rows("SELECT DV_APPLIED_TIMESTAMP FROM LNK_PLACED WHERE DV_RECORDSOURCE = 'ORDERS'")).toEqual([
@@ -39,13 +37,10 @@ test("a replay reads no deletion into the rows that it lacks", async () => {
   const project = await folder(
     shop({ sources: { orders: { ...ORDERS.sources.orders, extract: "full" } }, satellites: { status } }),
   ).deploy();
-  await project.json(
-    "sql",
+  await project.load(
     insert("CRM", ["C1", "gold", 1]) + insert("ORDERS", ["O1", "C1", 1], ["O1", "C1", 2], ["O2", "C2", 2]),
   );
-  await project.json("run");
-  await project.json("sql", `DELETE FROM LANDING.ORDERS; ${insert("CRM", ["C2", "gold", 3])}`);
-  await project.json("run");
+  await project.load(`DELETE FROM LANDING.ORDERS; ${insert("CRM", ["C2", "gold", 3])}`);
   expect((await project.json("quarantine", "replay")).released).toBe(1);
   expect(await project.rows("SELECT DV_STATUS FROM VH_SAT_STATUS")).toEqual([["I"], ["I"]]);
 });
@@ -59,8 +54,7 @@ test("a replay does not undo the load that settled a conflict", async () => {
     ],
     [["C1", "right", 1]],
   ]) {
-    await project.json("sql", insert("CRM", ...rows));
-    await project.json("run");
+    await project.load(insert("CRM", ...rows));
   }
   expect(await project.json("quarantine", "replay")).toMatchObject({ released: 0, remaining: 2 });
   await project.json("sql", "DELETE FROM UTILITIES.DV_QUARANTINE WHERE ROW_DATA:TIER::VARCHAR = 'wrong'");
@@ -73,19 +67,14 @@ test("a replay does not undo the load that settled a conflict", async () => {
 
 test("a replay that fails keeps every row, and one under orphans: infer brings the parents", async () => {
   const project = await folder(shop(ORDERS, HOLDS_ORPHANS)).deploy();
-  await project.json("sql", insert("ORDERS", ["O1", "C1", 3]));
-  await project.json("run");
-  const redeploy = (orphans: string) => {
-    project.write("vault.yaml", shop(ORDERS, { links: { placed: { orphans } } })["vault.yaml"]);
-    return project.spawn(["up", "--yes"]).then((outcome) => expect(outcome).toMatchObject({ status: 0 }));
-  };
-  await redeploy("fail");
-  expect(await project.dv("quarantine", "replay")).toMatchObject({
-    status: 1,
-    stderr: expect.stringContaining("MISSING_PARENT"),
-  });
+  await project.load(insert("ORDERS", ["O1", "C1", 3]));
+  const choose = (orphans: string) => project.writeAll(shop(ORDERS, { links: { placed: { orphans } } }));
+  choose("fail");
+  await project.deploy();
+  expect(await project.failure("quarantine", "replay")).toContain("MISSING_PARENT");
   expect((await project.dv("run", "--retry")).stderr).toContain("Repeat that command");
-  await redeploy("infer");
+  choose("infer");
+  expect(await project.spawn(["up", "--yes"])).toMatchObject({ status: 0 });
   expect(await project.json("quarantine", "replay")).toMatchObject({ released: 1, remaining: 0 });
   expect(await project.rows("SELECT ID FROM HUB_CUSTOMER WHERE ID IS NOT NULL")).toEqual([["C1"]]);
 });

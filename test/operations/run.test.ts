@@ -30,8 +30,7 @@ test("run executes the deployed graph, not the model, with this run's ticket and
     error: null,
   });
 
-  await project.json("sql", insert("CRM", ["C3", "gold", 1]));
-  const next = await project.json("run");
+  const next = await project.load(insert("CRM", ["C3", "gold", 1]));
   expect(
     await project.rows("SELECT DISTINCT DV_JIRA_ID, DV_USER_ID, DV_LOAD_TIMESTAMP FROM VC_SAT_PROFILE ORDER BY 3"),
   ).toEqual([
@@ -87,12 +86,8 @@ test("a failure blocks its dependents alone, shows in status, and --retry goes o
 
 test("--group leaves the other sources' streams unread, and a run without new rows is skipped", async () => {
   const project = await folder(shop(ORDERS, KAPPA, { sources: { crm: { group: "nightly" } } })).deploy();
-  expect(await project.dv("run", "--group", "nighty")).toMatchObject({
-    status: 1,
-    stderr: expect.stringContaining('"NIGHTLY"'),
-  });
-  await project.json("sql", insert("ORDERS", ["O0", "C0", 1]));
-  await project.json("run");
+  expect(await project.failure("run", "--group", "nighty")).toContain('"NIGHTLY"');
+  await project.load(insert("ORDERS", ["O0", "C0", 1]));
   await project.json("sql", insert("CRM", ["C1", "gold", 1]) + insert("ORDERS", ["O1", "C1", 1]));
   expect(statuses(await project.json("run", "--group", "Nightly"))).toMatchObject({
     SAT_PROFILE: "succeeded",
@@ -133,8 +128,7 @@ test("--rebuild applies a derived source's rule although no row is new", async (
     satellites: { score: { hub: "customer", source: "score", attributes: ["n"] } },
   });
   const project = await folder(shop(KAPPA, derived(1))).deploy();
-  await project.json("sql", insert("CRM", ["C1", "gold", 1]));
-  await project.json("run");
+  await project.load(insert("CRM", ["C1", "gold", 1]));
   project.write("vault.yaml", shop(KAPPA, derived(2, rule.query.replace("1", "2")))["vault.yaml"]);
   expect((await project.dv("run", "--rebuild", "score")).stderr).toContain("Run dv up first");
   await project.deploy();
@@ -157,7 +151,7 @@ test("a suspended task is named, and a read-only vault refuses at once", async (
 
   const theirs = folder(shop({ vault: { readOnly: true } }));
   for (const args of [["run"], ["backload", "crm", "old.csv"]]) {
-    expect(await theirs.dv(...args)).toMatchObject({ status: 1, stderr: expect.stringContaining("read-only") });
+    expect(await theirs.failure(...args)).toContain("read-only");
   }
 });
 

@@ -1,6 +1,13 @@
 import type { RunOptions } from "../../compiler/bookkeeping";
 import { compile } from "../../compiler/compile";
-import { ask, prepare, refusalOf, type Deployment, type Finding } from "../../compiler/deployment";
+import {
+  ask,
+  deploymentStatements,
+  prepare,
+  refusalOf,
+  type Deployment,
+  type Finding,
+} from "../../compiler/deployment";
 import { providerResources } from "../../compiler/deployment/provider";
 import { stepsOf, type SqlStep } from "../../compiler/deployment/steps";
 import { checkModel, requireVault, type Model } from "../../compiler/model";
@@ -34,6 +41,35 @@ export function shop(...edits: Edit[]): Model {
 }
 
 export const kappa: Edit = (model) => (model.vault.mode = "kappa");
+
+export const withTier: Edit = (model) => model.satellites.profile.attributes.push("tier");
+export const withRank: Edit = (model) =>
+  (model.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] });
+
+/** A daily PIT of the customer's profile, up to a date. It is a dynamic table, unless other settings are given. */
+export const withPit =
+  (to = "2026-01-02", settings: object = { targetLag: "1 hour" }, name = "customer"): Edit =>
+  (model) => {
+    const snapshots = { from: "2026-01-01", to, every: ["day"] };
+    model.pits = { [name]: { hub: "customer", satellites: ["profile"], snapshots, ...settings } };
+  };
+
+/** Only the source CRM, its hub and its satellite: each resource costs the engine time. */
+export const smallShop = (...edits: Edit[]): Model =>
+  shop(
+    (model) => {
+      delete model.sources.core;
+      delete model.hubs.account;
+      delete model.links;
+      delete model.satellites.holding;
+    },
+    ...edits,
+  );
+
+export const landCustomer = (no: string, name: string, seen = "2026-01-02"): string =>
+  `INSERT INTO SHOP.LANDING.CRM (no, name, seen) VALUES ('${no}', '${name}', '${seen}')`;
+
+export const reasons = (findings: readonly Finding[]): string => findings.map(({ reason }) => reason).join("\n");
 
 export const SHOP_ROWS = `
   INSERT INTO SHOP.LANDING.CRM (no, name, tier, seen) VALUES ('C1', 'Ann', 'gold', '2026-01-01');
@@ -70,6 +106,17 @@ export class Deployer {
 
   async findings(model: unknown): Promise<readonly Finding[]> {
     return (await this.prepare(model)).findings;
+  }
+
+  /** Each as `object: reason`. */
+  async refusals(model: unknown): Promise<string[]> {
+    const refusals = (await this.findings(model)).filter(({ severity }) => severity === "refusal");
+    return refusals.map(({ object, reason }) => `${object}: ${reason}`);
+  }
+
+  /** Runs what `dv script` writes. */
+  script(model: unknown): Promise<void> {
+    return this.execute(...deploymentStatements(planOf(model)));
   }
 
   /** The findings, and the steps that differ from the last deployment's or have left it. */

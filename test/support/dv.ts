@@ -1,7 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
 import { dv } from "../../cli/program";
 
 const BUILT_COMMAND = join(__dirname, "../../dist/cli/main.js");
@@ -67,6 +69,19 @@ export class Folder {
     return JSON.parse(stdout);
   }
 
+  /** What `dv` says on standard error. Fails the test unless it exits with 1. */
+  async failure(...args: string[]): Promise<string> {
+    const outcome = await this.dv(...args);
+    expect(outcome).toMatchObject({ status: 1 });
+    return outcome.stderr;
+  }
+
+  /** Runs the statements and then the vault, and gives the run's report. */
+  async load(statements: string): ReturnType<Folder["json"]> {
+    await this.json("sql", statements);
+    return this.json("run");
+  }
+
   /** The values of the last statement's rows. */
   async rows(statements: string): Promise<unknown[][]> {
     return (await this.json("sql", statements)).map(Object.values);
@@ -94,6 +109,22 @@ export class Folder {
     const { child, ended } = this.start(...args);
     child.stdin.end(input);
     return ended;
+  }
+
+  /** Does the work while the built `dv serve` offers the folder's account on 127.0.0.1. */
+  async whileServed(work: (port: string) => Promise<unknown>, ...flags: string[]): Promise<void> {
+    const { child, ended } = this.start("serve", "--port", "0", ...flags);
+    const [line] = await Promise.race([
+      once(createInterface(child.stdout), "line"),
+      ended.then(({ stderr }) => [stderr]),
+    ]);
+    try {
+      expect(line).toMatch(/^Serving.*127\.0\.0\.1:\d+$/);
+      await work(line.split(":").at(-1));
+    } finally {
+      child.kill();
+      await ended;
+    }
   }
 
   remove(): void {

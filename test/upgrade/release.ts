@@ -23,7 +23,10 @@ export class Release {
     const draft = mkdtempSync(`${this.directory}-`);
     execFileSync("git", ["archive", "--output", join(draft, "source.tar"), commit], { cwd: REPOSITORY });
     execFileSync("tar", ["-xf", "source.tar"], { cwd: draft });
-    execFileSync("npm", ["ci", "--include=dev"], { cwd: draft, stdio: "pipe" });
+    // As its own build does, but for the check of types, which it passed when it was released.
+    const build =
+      "npm ci --include=dev --ignore-scripts --prefer-offline; npx tsc --noCheck --declaration false; node scripts/finish-build.js";
+    execFileSync("sh", ["-ec", build], { cwd: draft, stdio: "pipe" });
     rmSync(this.directory, { recursive: true, force: true });
     renameSync(draft, this.directory);
   }

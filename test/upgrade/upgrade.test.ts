@@ -3,6 +3,8 @@
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join, parse } from "node:path";
 import { parseDocument } from "yaml";
+import { openStack } from "../../operations";
+import { records } from "../../syntax/connection";
 import { type Folder, scratchFolders } from "../support/dv";
 import { MODES } from "../support/vault";
 import { isInHistory, Release, RELEASES } from "./release";
@@ -30,12 +32,17 @@ function land(release: Release, project: Folder, day: string): void {
 }
 
 async function read(project: Folder, which: string): Promise<Tables> {
-  const names = await project.rows(
-    `SELECT table_schema || '.' || table_name FROM INFORMATION_SCHEMA.TABLES WHERE ${which}`,
-  );
-  const tables: Tables = {};
-  for (const [name] of names) tables[String(name)] = await project.json("sql", `SELECT * FROM ${name}`);
-  return tables;
+  const { connection, plan, close } = await openStack({ model: project.path("vault.yaml") });
+  try {
+    await connection.execute(`USE DATABASE ${plan.vault.settings.database}`);
+    const tables: Tables = {};
+    const names = `SELECT table_schema || '.' || table_name FROM INFORMATION_SCHEMA.TABLES WHERE ${which}`;
+    for (const [name] of (await connection.execute(names)).rows)
+      tables[String(name)] = records(await connection.execute(`SELECT * FROM ${name}`));
+    return tables;
+  } finally {
+    await close();
+  }
 }
 
 /** Sorted, and with only the reference's tables and columns, since a later release may add some. */

@@ -62,10 +62,7 @@ describe("one vault in Kappa mode, from its first deployment to its last", () =>
       project.rows("SELECT table_name FROM INFORMATION_SCHEMA.TABLES WHERE table_type = 'BASE TABLE'");
     await project.rows("CREATE TABLE NOTES (text VARCHAR)");
     for (const flags of [[], ["--confirm", "SHOP_PROD"]]) {
-      expect(await project.dv("purge", ...flags)).toMatchObject({
-        status: 1,
-        stderr: expect.stringContaining("VAULT.SAT_PROFILE"),
-      });
+      expect(await project.failure("purge", ...flags)).toContain("VAULT.SAT_PROFILE");
     }
     expect(await tables()).toContainEqual(["SAT_PROFILE"]);
     await project.json("purge", "--confirm", "SHOP_DEV");

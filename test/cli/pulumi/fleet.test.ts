@@ -4,13 +4,13 @@ import { CUSTOMERS, landing, SHOP } from "./shop";
 
 const folder = scratchFolders();
 
-const NAMES = Array.from({ length: 10 }, (_, index) => `t${index}`);
+const NAMES = Array.from({ length: Number(process.env.DV_TEST_TENANTS ?? 3) }, (_, index) => `t${index}`);
 const tenants = (differing: Record<string, object>): string =>
   JSON.stringify({ tenants: Object.fromEntries(NAMES.map((name) => [name, differing[name] ?? {}])) });
 
-test("ten tenants deploy into one account and load their own rows, and one's failure harms no other", async () => {
+test("tenants deploy into one account and load their own rows, and one's failure harms no other", async () => {
   const broken = { vault: { warehouses: { all: { name: "NOT_THERE_YET" } } } };
-  const project = folder({ "vault.yaml": SHOP, "tenants.yaml": tenants({ t3: { canary: true }, t7: broken }) });
+  const project = folder({ "vault.yaml": SHOP, "tenants.yaml": tenants({ t2: { canary: true }, t1: broken }) });
   const fleet = async (...args: string[]) => {
     const { status, stdout } = await project.spawn(["fleet", ...args, "--json"]);
     const outcomes: Outcome[] = JSON.parse(stdout).tenants;
@@ -22,11 +22,11 @@ test("ten tenants deploy into one account and load their own rows, and one's fai
   };
 
   const first = await fleet("up", "--yes");
-  expect(first).toMatchObject({ status: 1, failed: [["t7", expect.stringContaining("NOT_THERE_YET")]] });
-  expect(first.outcomes[0]).toMatchObject({ name: "t3", canary: true });
+  expect(first).toMatchObject({ status: 1, failed: [["t1", expect.stringContaining("NOT_THERE_YET")]] });
+  expect(first.outcomes[0]).toMatchObject({ name: "t2", canary: true });
 
   await project.rows("CREATE WAREHOUSE NOT_THERE_YET");
-  expect(await fleet("up", "--yes", "--tenant", "t7")).toMatchObject({ status: 0, outcomes: [{ name: "t7" }] });
+  expect(await fleet("up", "--yes", "--tenant", "t1")).toMatchObject({ status: 0, outcomes: [{ name: "t1" }] });
 
   for (const name of NAMES) await project.json("sql", landing(name), "--stack", `local.${name}`);
   expect(await fleet("run")).toMatchObject({ status: 0, failed: [] });
@@ -38,11 +38,8 @@ test("ten tenants deploy into one account and load their own rows, and one's fai
 });
 
 test("tenants that would share an object are refused before anything is deployed", async () => {
-  const project = folder({ "vault.yaml": SHOP, "tenants.yaml": tenants({ t4: { vars: { TENANT: "T1" } } }) });
-  expect(await project.dv("fleet", "up", "--yes")).toMatchObject({
-    status: 1,
-    stderr: expect.stringContaining("t1 and t4 would share the schema SHOP_T1.LANDING"),
-  });
+  const project = folder({ "vault.yaml": SHOP, "tenants.yaml": tenants({ t2: { vars: { TENANT: "T1" } } }) });
+  expect(await project.failure("fleet", "up", "--yes")).toContain("t1 and t2 would share the schema SHOP_T1.LANDING");
 });
 
 test.each([

@@ -18,7 +18,8 @@ function grow(prefix: string): void {
 /** Signals `dv up` while its provider is about to send these statements. A kill takes the whole process group. */
 async function interrupt(signal: "SIGKILL" | "SIGTERM", ...statements: RegExp[]): Promise<void> {
   const command = [packageFile("dist/cli/main.js"), "up", "--yes"];
-  const child = spawn(process.execPath, command, { cwd: project.directory, env: process.env, detached: true });
+  const env = { ...process.env, DV_TEST_CHECKPOINTS: "1" };
+  const child = spawn(process.execPath, command, { cwd: project.directory, env, detached: true });
   const said = createInterface(child.stderr)[Symbol.asyncIterator]();
   const { held, work } = await relay.hold(statements, () => once(child, "exit"));
   process.kill(signal === "SIGKILL" ? -child.pid! : child.pid!, signal);
@@ -35,8 +36,7 @@ async function expectTasks(...satellites: string[]): Promise<void> {
 }
 
 async function expectToLoad(ids: string[]): Promise<void> {
-  await project.rows(landing(ids.at(-1)!));
-  await project.json("run");
+  await project.load(landing(ids.at(-1)!));
   expect((await project.rows(CUSTOMERS)).flat()).toEqual(ids);
 }
 

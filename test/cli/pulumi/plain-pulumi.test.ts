@@ -20,9 +20,10 @@ function shell(script: string): { status: number | null; output: string } {
 }
 
 const ENV = 'eval "$(npm run --silent dv env)"';
+const SAVE_ONCE = "PULUMI_EXPERIMENTAL=true PULUMI_SKIP_CHECKPOINTS=true";
 
 test("plain pulumi deploys the example", () => {
-  expect(shell(`${ENV}; pulumi up --yes --skip-preview`)).toEqual({
+  expect(shell(`${ENV}; ${SAVE_ONCE} pulumi up --yes --skip-preview`)).toEqual({
     status: 0,
     output: expect.stringContaining("VaultHub"),
   });

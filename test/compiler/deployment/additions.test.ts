@@ -1,5 +1,5 @@
 // What others put on the vault's objects, and how the account is read.
-import { ask, deploymentStatements, inspect } from "../../../compiler/deployment";
+import { ask, inspect } from "../../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
 import type { Answer, Inquiry } from "../../../compiler/deployment/probes";
 import { guardProviderNames } from "../../../compiler/deployment/provider";
@@ -7,7 +7,7 @@ import { guardCounts } from "../../../compiler/deployment/sizes";
 import { adoptionStep, gateStep } from "../../../compiler/deployment/step-sql";
 import { copyView } from "../../local/account/copy-view";
 import { records } from "../../../syntax/connection";
-import { freshDeployer, kappa, planOf, shop, type Edit } from "../../support/deployer";
+import { freshDeployer, kappa, planOf, shop, withPit, withTier, type Edit } from "../../support/deployer";
 
 const vault = freshDeployer();
 
@@ -16,14 +16,6 @@ const LOADER = "SHOP.UTILITIES.TASK_LOAD_SAT_PROFILE";
 const VIEW_NAME = "SHOP.VAULT.VC_SAT_PROFILE";
 const PIT = "SHOP.VAULT.PIT_CUSTOMER_DAILY";
 const STREAM = "SHOP.STAGING.STR_CRM_TO_SAT_PROFILE";
-
-const withTier: Edit = (model) => model.satellites.profile.attributes.push("tier");
-const pit =
-  (to: string, more: object = { targetLag: "1 hour" }): Edit =>
-  (model) => {
-    const snapshots = { from: "2026-01-01", to, every: ["day"] };
-    model.pits = { customer: { hub: "customer", satellites: ["profile"], snapshots, ...more } };
-  };
 
 const POLICIES = `
   USE SCHEMA SHOP.VAULT;
@@ -39,14 +31,14 @@ const parameter = async (key: string): Promise<unknown> =>
 
 describe("an object that has to be replaced", () => {
   it("is refused while it has a policy or a metric function, by a script and a stack without state too", async () => {
-    await vault().up(shop(pit("2026-01-02")));
+    await vault().up(shop(withPit("2026-01-02")));
     await vault().sql(`${POLICIES};
       ALTER VIEW ${VIEW_NAME} MODIFY COLUMN name SET MASKING POLICY mask;
       ALTER VIEW SHOP.VAULT.VH_SAT_PROFILE ADD DATA METRIC FUNCTION SNOWFLAKE.CORE.NULL_COUNT ON (name);
       ALTER DYNAMIC TABLE ${PIT} ADD ROW ACCESS POLICY few ON (dv_hashkey_hub_customer)`);
-    expect(await vault().preview(shop(pit("2026-01-02")))).toEqual([]);
+    expect(await vault().preview(shop(withPit("2026-01-02")))).toEqual([]);
 
-    const findings = await vault().findings(shop(withTier, pit("2026-01-03")));
+    const findings = await vault().findings(shop(withTier, withPit("2026-01-03")));
     const refusals = findings.filter(({ severity }) => severity === "refusal");
     expect(Object.fromEntries(refusals.map(({ object, reason }) => [object, reason]))).toEqual({
       "VAULT.VC_SAT_PROFILE": expect.stringContaining("would lose its MASKING POLICY SHOP.VAULT.MASK."),
@@ -54,13 +46,10 @@ describe("an object that has to be replaced", () => {
       "VAULT.PIT_CUSTOMER_DAILY": expect.stringContaining("would lose its ROW ACCESS POLICY SHOP.VAULT.FEW."),
     });
 
-    const model = shop(pit("2026-01-02"));
+    const model = shop(withPit("2026-01-02"));
     const adopt = async (): Promise<unknown> =>
       vault().sql.connection.execute(adoptionStep(await vault().prepare(model)));
-    const script = async (): Promise<void> => {
-      for (const statement of deploymentStatements(planOf(model))) await vault().sql.connection.execute(statement);
-    };
-    await expect(script()).rejects.toThrow("A view of the vault is secure, or has a policy");
+    await expect(vault().script(model)).rejects.toThrow("A view of the vault is secure, or has a policy");
     await vault().sql(`ALTER VIEW ${VIEW_NAME} MODIFY COLUMN name UNSET MASKING POLICY`);
     await expect(adopt()).rejects.toThrow("A view of the vault");
     await vault().sql(
@@ -73,7 +62,7 @@ describe("an object that has to be replaced", () => {
   });
 
   it("gets its grants, comments and parameters back, even after a deployment that stopped halfway", async () => {
-    await vault().up(shop(kappa, pit("2026-01-02")));
+    await vault().up(shop(kappa, withPit("2026-01-02")));
     await vault().sql(`
       CREATE ROLE "Bob's role"; CREATE ROLE gone;
       GRANT SELECT ON DYNAMIC TABLE ${PIT} TO ROLE "Bob's role";
@@ -84,7 +73,7 @@ describe("an object that has to be replaced", () => {
       ALTER TASK ${ROOT} SUSPEND;
       ALTER TASK ${LOADER} SET QUERY_TAG = '42' LOCK_TIMEOUT = 7;
       ALTER TASK ${LOADER} SET COMMENT = 'Managed by pulumi-data-vault, and by Bob'`);
-    const next = shop(kappa, withTier, pit("2026-01-03", {}));
+    const next = shop(kappa, withTier, withPit("2026-01-03", {}));
     await vault().sql.connection.execute(gateStep(await vault().prepare(next)));
     await vault().sql(`DROP VIEW ${VIEW_NAME}; DROP ROLE gone`);
 
@@ -99,7 +88,7 @@ describe("an object that has to be replaced", () => {
     expect(await vault().preview(next)).toEqual([]);
 
     await vault().sql(`REVOKE SELECT ON STREAM ${STREAM} FROM ROLE "Bob's role"`);
-    await vault().up(shop(kappa, pit("2026-01-03", {})));
+    await vault().up(shop(kappa, withPit("2026-01-03", {})));
     expect(await grantees(`STREAM ${STREAM}`)).toEqual([]);
   });
 });
@@ -112,10 +101,6 @@ describe("objects that get another name", () => {
     model.hubs.customer.sources = { erp: ["no"] };
     model.satellites.profile.source = "erp";
   };
-  const refusals = async (model: unknown): Promise<string[]> =>
-    (await vault().findings(model)).flatMap(({ severity, object, reason }) =>
-      severity === "refusal" ? `${object}: ${reason}` : [],
-    );
 
   it("are refused while they have a protection", async () => {
     await vault().up(shop());
@@ -123,12 +108,12 @@ describe("objects that get another name", () => {
       ALTER VIEW ${STAGED} MODIFY COLUMN name SET MASKING POLICY mask; ALTER VIEW ${STAGED} SET SECURE;
       CREATE RESOURCE MONITOR cap; ALTER WAREHOUSE SHOP_SHOP_HUBS_WH SET RESOURCE_MONITOR = cap`);
     for (const edit of [moved, renamed]) {
-      expect(await refusals(shop(edit))).toEqual([
+      expect(await vault().refusals(shop(edit))).toEqual([
         expect.stringMatching(/^STAGING.STG_CRM: .*would lose its MASKING POLICY/),
         expect.stringMatching(/^STAGING.STG_CRM: .*would lose being SECURE/),
       ]);
     }
-    expect(await refusals(shop((model) => (model.vault.name = "store")))).toEqual([
+    expect(await vault().refusals(shop((model) => (model.vault.name = "store")))).toEqual([
       expect.stringMatching(/^SHOP_SHOP_HUBS_WH: .*would lose its resource monitor/),
     ]);
   });
@@ -139,7 +124,7 @@ describe("objects that get another name", () => {
       CREATE ROLE bi; GRANT SELECT ON VIEW ${STAGED} TO ROLE bi; GRANT SELECT ON STREAM ${STREAM} TO ROLE bi;
       COMMENT ON COLUMN ${STAGED}.name IS 'As given';
       INSERT INTO SHOP.LANDING.CRM VALUES ('C2', 'Bob', 'gold', '2026-01-02'); DELETE FROM SHOP.LANDING.CRM`);
-    expect(await refusals(shop(kappa, moved))).toContainEqual(
+    expect(await vault().refusals(shop(kappa, moved))).toContainEqual(
       expect.stringMatching(/^STAGING.STR_CRM_TO_SAT_PROFILE: .*holds 1 unread row/),
     );
 

@@ -2,10 +2,9 @@ import { assess } from "../../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
 import { createObject } from "../../../compiler/objects";
 import { ask, inspect, pendingStatements } from "../../../compiler/deployment";
-import { freshDeployer, kappa, planOf, shop, type Edit } from "../../support/deployer";
+import { freshDeployer, kappa, planOf, reasons, shop, withPit, withRank, type Edit } from "../../support/deployer";
 
 const vault = freshDeployer();
-const reasons = (findings: readonly { reason: string }[]) => findings.map(({ reason }) => reason).join("\n");
 const attributes =
   (...names: string[]): Edit =>
   (model) =>
@@ -88,11 +87,7 @@ it("keeps a removed table with its rows, says so once, and takes it back", async
 
 it("changes only a new satellite's own objects, its source's, the root's condition, the manifest and the gates", async () => {
   await vault().up(shop(kappa));
-  const more = shop(
-    kappa,
-    (model) => (model.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] }),
-  );
-  const [finding, sightings, ...changed] = await vault().preview(more);
+  const [finding, sightings, ...changed] = await vault().preview(shop(kappa, withRank));
   expect(finding).toBe("VAULT.SAT_RANK: The table is created (crm.tier -> satellites.rank.tier).");
   expect(sightings).toMatch(/^UTILITIES.TRK_SAT_RANK: The table is created/);
   expect(changed.filter((name) => !name.endsWith("SAT_RANK")).sort()).toEqual([
@@ -109,9 +104,9 @@ it("changes no other task for one more satellite among so many that relays stand
     const { tasks } = assess(planOf(model), NOTHING_DEPLOYED).objects;
     return new Map(tasks.map((task) => [task.plan.name.name, String(createObject(task))]));
   };
-  const [before, after] = [tasksWith(150), tasksWith(151)];
-  expect([...after.keys()].filter((name) => before.get(name) !== after.get(name))).toEqual(["TASK_LOAD_SAT_S150"]);
-  expect(after.get("TASK_LOAD_SAT_S150")).toMatch(/AFTER \S+TASK_DV_RELAY_/);
+  const [before, after] = [tasksWith(250), tasksWith(251)];
+  expect([...after.keys()].filter((name) => before.get(name) !== after.get(name))).toEqual(["TASK_LOAD_SAT_S250"]);
+  expect(after.get("TASK_LOAD_SAT_S250")).toMatch(/AFTER \S+TASK_DV_RELAY_/);
 });
 
 it("makes empty tables anew for a change that a loaded vault would refuse", async () => {
@@ -180,15 +175,9 @@ describe.each(["fail", "external"])("ddl: %s", (ddl) => {
 });
 
 it.each(["standard", "kappa"])("rebuilds a PIT in %s mode, also into a dynamic table and back", async (mode) => {
-  const pit =
-    (more: object): Edit =>
-    (model) => {
-      const snapshots = { from: "2026-01-01", to: "2026-01-03", every: ["day"] };
-      model.vault.mode = mode;
-      model.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] };
-      model.pits = { customer: { hub: "customer", satellites: ["profile"], snapshots, ...more } };
-    };
-  await vault().loaded(shop(pit({})));
+  const inMode: Edit = (model) => (model.vault.mode = mode);
+  const model = (more: object) => shop(inMode, withRank, withPit("2026-01-03", more));
+  await vault().loaded(model({}));
   const cases: [object, string][] = [
     [{ snapshots: { from: "2026-01-02", to: "2026-01-03", every: ["day"] } }, "2"],
     [{ satellites: ["profile", "rank"] }, "3"],
@@ -196,9 +185,9 @@ it.each(["standard", "kappa"])("rebuilds a PIT in %s mode, also into a dynamic t
     [{}, "3"],
   ];
   for (const [more, rows] of cases) {
-    await vault().up(shop(pit(more)));
+    await vault().up(model(more));
     await vault().run();
     expect(await vault().sql("SELECT COUNT(*) FROM SHOP.VAULT.PIT_CUSTOMER_DAILY")).toEqual([[rows]]);
-    expect(await vault().preview(shop(pit(more)))).toEqual([]);
+    expect(await vault().preview(model(more))).toEqual([]);
   }
 });

@@ -1,7 +1,6 @@
 // Deployments that would read the rows in a landing table as something that the source never said.
-import { deploymentStatements } from "../../../compiler/deployment";
 import { stagedFromQuarantine } from "../../../compiler/replay";
-import { freshDeployer, kappa, planOf, shop, SHOP_ROWS, type Edit } from "../../support/deployer";
+import { freshDeployer, kappa, planOf, shop, SHOP_ROWS, withRank, type Edit } from "../../support/deployer";
 
 const vault = freshDeployer();
 const names = async () => (await vault().sql("SELECT name FROM SHOP.VAULT.VH_SAT_PROFILE ORDER BY 1")).flat();
@@ -28,23 +27,8 @@ it("refuses a new column in the place of one that landed rows would lose, and ta
   await vault().run();
   await expect(vault().up(shop(untimed, called("varchar(20)")))).rejects.toThrow(refusal);
   const either = shop(untimed, derived("COALESCE(called, name)"), (m) => (m.sources.crm.columns.called = "varchar"));
-  expect((await vault().findings(either)).filter(({ severity }) => severity === "refusal")).toEqual([]);
+  expect(await vault().refusals(either)).toEqual([]);
   await vault().up(shop(untimed, called({ type: "varchar(20)", renamedFrom: "name" })));
-  await vault().run();
-  expect(await names()).toEqual(["Ann"]);
-});
-
-it("stops a script before it replaces the loaders of an edited source", async () => {
-  await vault().loaded(shop());
-  const edited = shop((m) => {
-    m.sources.crm.derive = { due: { type: "date", sql: "DATEADD(DAY, -10, seen)" } };
-    m.sources.crm.appliedAt = "due";
-  });
-  await vault().up(edited);
-  const runScript = async () => {
-    for (const statement of deploymentStatements(planOf(edited))) await vault().sql.connection.execute(statement);
-  };
-  await expect(runScript()).rejects.toThrow(/Deploy with dv up/);
   await vault().run();
   expect(await names()).toEqual(["Ann"]);
 });
@@ -57,14 +41,9 @@ it("replaces no stream whose unread rows correct a set or a full extract, since 
       alive: { kind: "status", hub: "customer", source: "crm" },
     };
   };
-  const more = shop(
-    kappa,
-    wholes,
-    (m) => (m.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] }),
-  );
+  const more = shop(kappa, wholes, withRank);
   const land = (rows: string) => vault().sql(`INSERT INTO SHOP.LANDING.CRM (no, name, seen) VALUES ${rows}`);
-  const refused = async () =>
-    (await vault().findings(more)).flatMap(({ severity, object }) => (severity === "refusal" ? object : [])).sort();
+  const refused = async () => (await vault().refusals(more)).map((refusal) => refusal.split(":")[0]).sort();
   await vault().up(shop(kappa, wholes));
   await land("('C1', 'Ann', '2026-01-01'), ('C2', 'Bo', '2026-01-01')");
   await vault().run();

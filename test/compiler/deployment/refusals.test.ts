@@ -22,11 +22,7 @@ describe("a loaded vault", () => {
       model.hubs.customer.sources.web = [column];
     };
   }
-  const refusals = async (edit: Edit) =>
-    (await vault.findings(shop(base, edit)))
-      .filter(({ severity }) => severity === "refusal")
-      .map(({ object, reason }) => `${object}: ${reason}`)
-      .join("\n");
+  const refusals = async (edit: Edit) => (await vault.refusals(shop(base, edit))).join("\n");
 
   it.each<[string, Edit, RegExp]>([
     [

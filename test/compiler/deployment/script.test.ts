@@ -3,12 +3,10 @@ import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
 import { teardownStep } from "../../../compiler/deployment/step-sql";
 import { stepsOf } from "../../../compiler/deployment/steps";
 import { sessionOn } from "../../support/account";
-import { freshDeployer, kappa, planOf, shop, SHOP_ROWS, type Edit } from "../../support/deployer";
+import { freshDeployer, kappa, planOf, shop, SHOP_ROWS, withRank, type Edit } from "../../support/deployer";
 
 const vault = freshDeployer();
-const script = async (model: unknown) => {
-  for (const statement of deploymentStatements(planOf(model))) await vault().sql.connection.execute(statement);
-};
+const script = (model: unknown) => vault().script(model);
 
 it.each<[string, Edit]>([
   ["standard mode", (m) => (m.vault.schedule = "15 minutes")],
@@ -29,7 +27,7 @@ it.each<[string, Edit]>([
 
 it("adds tables to a vault, and refuses to run over those of another model", async () => {
   await script(shop());
-  await script(shop((m) => (m.satellites.rank = { hub: "customer", source: "crm", attributes: ["tier"] })));
+  await script(shop(withRank));
   const remapped = shop((m) => {
     m.sources.crm.derive = { level: { type: "varchar", sql: "UPPER(tier)" } };
     m.satellites.rank = { hub: "customer", source: "crm", attributes: { tier: "level" } };

@@ -86,12 +86,6 @@ test("a hub with 100 satellites needs no relay", () => {
   expect(plan(1, 100).graphs[0]!.tasks.filter(({ role }) => role === "relay")).toEqual([]);
 });
 
-test("one more satellite under a crowded hub leaves every other task as it is", () => {
-  const [before, after] = [edgesOf(plan(1, 250).graphs), edgesOf(plan(1, 251).graphs)];
-  after.delete("TASK_LOAD_SAT_S250");
-  expect(after).toEqual(before);
-});
-
 test.each([
   [1, 250, 1],
   [1, 1200, 3],

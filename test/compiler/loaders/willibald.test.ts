@@ -1,14 +1,13 @@
 import { scratchFolders } from "../../support/dv";
+import { MODES } from "../../support/vault";
 import { loadWillibald, willibaldFiles, willibaldTest } from "../../support/willibald";
 
 const folder = scratchFolders();
 
-// The core model in standard mode goes through the Pulumi engine, in the tests of deployments.
-for (const [model, mode] of [
-  ["core.yaml", "kappa"],
-  ["full.yaml", "standard"],
-  ["full.yaml", "kappa"],
-] as const) {
+// The full model includes the core one, which goes through the Pulumi engine and the driver in the tests of dv.
+const model = "full.yaml";
+
+for (const mode of MODES) {
   willibaldTest(`Willibald's ${model} matches after each period in ${mode} mode, and its audit is clean`, async () => {
     const flags = ["--var", `MODE=${mode}`];
     const project = await folder(willibaldFiles(model)).deploy(...flags);

@@ -5,13 +5,10 @@ import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
 import { objectKey } from "../../../compiler/deployment/manifest";
 import { providerResources } from "../../../compiler/deployment/provider";
 import { dropObject, listObjects, OBJECT_TYPES, typeOf } from "../../../compiler/objects";
-import { freshDeployer, kappa, planOf, shop } from "../../support/deployer";
+import { freshDeployer, kappa, planOf, shop, withPit } from "../../support/deployer";
 
 const vault = freshDeployer();
-const model = shop(kappa, (edit) => {
-  const snapshots = { from: "2026-01-01", to: "2026-01-02", every: ["day"] };
-  edit.pits = { customer: { hub: "customer", satellites: ["profile"], snapshots, targetLag: "1 hour" } };
-});
+const model = shop(kappa, withPit());
 
 it("reads an object of each type back as it was created, and misses it once it is dropped", async () => {
   await vault().up(model);

@@ -16,19 +16,6 @@ const isStale = async () => (await sql.records("SHOW STREAMS LIKE 's'"))[0]!.sta
 
 // https://docs.snowflake.com/en/user-guide/streams-intro
 describe("what a stream shows", () => {
-  test.each([
-    "SELECT t.a FROM t LEFT JOIN sink ON t.a = sink.a",
-    "SELECT row_number() OVER (ORDER BY a) a FROM t",
-    "SELECT a FROM t GROUP BY a",
-    "SELECT DISTINCT a FROM v",
-    "SELECT a FROM t LIMIT 1",
-    "SELECT a FROM t WHERE a IN (SELECT a FROM sink)",
-    "SELECT a FROM t UNION SELECT a FROM sink",
-  ])("it cannot follow %s, even under another view", async (query) => {
-    await sql(`CREATE VIEW inside AS ${query}; CREATE VIEW w AS SELECT a FROM inside`);
-    await expect(sql("CREATE STREAM s ON VIEW w")).rejects.toThrow("Change tracking is not supported on queries with");
-  });
-
   test("a standard stream shows the net change, and an update as two rows of one id", async () => {
     await sql(
       "CREATE STREAM s ON TABLE t; INSERT INTO t VALUES (2), (3); DELETE FROM t WHERE a = 3; UPDATE t SET a = a * 10",

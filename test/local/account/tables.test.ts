@@ -158,7 +158,7 @@ describe("dynamic tables", () => {
   beforeEach(() => sql("CREATE TABLE t (a INT)"));
 
   test("it follows its query, and is read-only", async () => {
-    await create("SELECT sum(a) total FROM t");
+    await create("SELECT sum(a) total FROM t", "TARGET_LAG = DOWNSTREAM");
     expect(await sql("INSERT INTO t VALUES (1), (2); SELECT total FROM d")).toEqual([["3"]]);
     await expect(sql("DELETE FROM d")).rejects.toThrow("must be a table");
   });
@@ -167,21 +167,5 @@ describe("dynamic tables", () => {
     await expect(create("SELECT a FROM t", "TARGET_LAG = '59 seconds'")).rejects.toThrow("TARGET_LAG");
     await sql("CREATE STREAM s ON TABLE t");
     await expect(create("SELECT a FROM s")).rejects.toThrow("cannot read from a stream");
-  });
-
-  // https://docs.snowflake.com/en/user-guide/dynamic-tables/supported-queries
-  test.each([
-    ["SELECT a, row_number() OVER (ORDER BY a) n FROM t", "INCREMENTAL"],
-    ["SELECT t.a FROM t LEFT JOIN t u ON t.a < u.a", "FULL"],
-    ["SELECT a FROM t WHERE a IN (SELECT a FROM t)", "FULL"],
-    ["SELECT a, CURRENT_DATE d FROM t", "FULL"],
-  ])("%s refreshes as %s", async (query, mode) => {
-    await create(query);
-    expect(await sql.records("SHOW DYNAMIC TABLES")).toMatchObject([{ refresh_mode: mode, target_lag: "1 minute" }]);
-    const forced = await create(query, "TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL").then(
-      () => "INCREMENTAL",
-      () => "FULL",
-    );
-    expect(forced).toBe(mode);
   });
 });

@@ -7,7 +7,7 @@ import { delimiter, dirname, join } from "node:path";
 import { quoteForShell } from "../../../cli/pulumi/environment";
 import { SHOP } from "../../cli/pulumi/shop";
 import { type Folder, scratchFolders } from "../../support/dv";
-import { changesOf, describeOnRealPlugin, onRealPlugin, PLUGIN, whileServed, withVariables } from "./real-plugin";
+import { changesOf, describeOnRealPlugin, onRealPlugin, PLUGIN, withVariables } from "./real-plugin";
 
 const folder = scratchFolders();
 const KEY = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs8", format: "pem" });
@@ -105,7 +105,7 @@ function withProfile(serverPort: string | number, plugin: string): { made: Folde
 
 test("a local stack's plugin hears of dv serve alone", async () => {
   const { made, variables } = misled();
-  await whileServed(made, async (served) => {
+  await made.whileServed(async (served) => {
     const chosen = { ...variables, DV_PROVIDER_PLUGIN: recorder(made), DV_SERVE_PORT: served };
     expect((await withVariables(chosen, () => made.dv("preview"))).stderr).toContain("Noted.");
     const { env, config } = handed(made);
@@ -170,7 +170,7 @@ describeOnRealPlugin("signing in with the real provider", () => {
 
   test("a Snowflake stack signs in by its profile and key, beside a password in the shell", async () => {
     const account = folder({ "vault.yaml": SHOP });
-    await whileServed(account, async (served) => {
+    await account.whileServed(async (served) => {
       const { made, variables } = withProfile(served, PLUGIN!);
       await withVariables(variables, () => changesOf(made, ["up", "--yes", "--stack", "prod"]));
     });

@@ -1,13 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, parse } from "node:path";
-import { LocalAccount } from "../../../local";
-import { serve } from "../../../local/server";
-import { accountDirectory } from "../../../operations/stack/home";
 import { type Folder, scratchFolders } from "../../support/dv";
 import { EngineStack } from "../../support/engine";
 import { loadWillibald, willibaldFiles, willibaldTest } from "../../support/willibald";
 import { deployOwnResources, WITH_TABLES } from "./own-resources";
-import { changesOf, describeOnRealPlugin, onRealPlugin, PLUGIN, withVariables } from "./real-plugin";
+import { changesOf, describeOnRealPlugin, onRealPlugin, stackOnRealPlugin } from "./real-plugin";
 
 const EXAMPLE = join(__dirname, "../../../stacks/example");
 const UP = ["up", "--yes"];
@@ -114,15 +111,6 @@ describeOnRealPlugin("on the real provider", () => {
 
   test("a program's own database, schema, table, role and grants deploy around a vault", async () => {
     const stack = await EngineStack.create({ config: WITH_TABLES });
-    const account = await LocalAccount.open(accountDirectory(stack.stack.home));
-    const server = await serve(account, { port: 0 });
-    try {
-      const variables = { DV_PROVIDER_PLUGIN: PLUGIN, DV_SERVE_PORT: String(server.port) };
-      await withVariables(variables, () => deployOwnResources(stack));
-    } finally {
-      await server.close();
-      await account.close();
-      stack.remove();
-    }
+    await stackOnRealPlugin(stack, deployOwnResources).finally(() => stack.remove());
   });
 });

@@ -1,7 +1,8 @@
-import { once } from "node:events";
-import { createInterface } from "node:readline";
 import type { Change } from "../../../cli/pulumi/changes";
+import { LocalAccount, serve } from "../../../local";
+import { accountDirectory } from "../../../operations/stack/home";
 import type { Folder } from "../../support/dv";
+import type { EngineStack } from "../../support/engine";
 
 // Only these tests run on the real plugin, so it has a variable of its own.
 export const PLUGIN = process.env.DV_TEST_PLUGIN;
@@ -19,23 +20,20 @@ export async function withVariables<T>(variables: NodeJS.ProcessEnv, body: () =>
   return body().finally(() => replaced.restore());
 }
 
-/** Runs the body while `dv serve` offers the folder's account, and gives it the port. */
-export async function whileServed(folder: Folder, body: (port: string) => Promise<void>): Promise<void> {
-  const { child, ended } = folder.start("serve", "--port", "0");
-  const failed = ended.then(({ stderr }) => [`dv serve ended: ${stderr}`]);
-  const [line] = await Promise.race([once(createInterface(child.stdout), "line"), failed]);
-  try {
-    expect(line).toMatch(/^Serving/);
-    await body(line.split(":").at(-1));
-  } finally {
-    child.kill();
-    await ended;
-  }
+/** Runs the body with the stack on the real plugin. */
+export async function stackOnRealPlugin(
+  stack: EngineStack,
+  body: (stack: EngineStack) => Promise<void>,
+): Promise<void> {
+  const account = await LocalAccount.open(accountDirectory(stack.stack.home));
+  const server = await serve(account, { port: 0 });
+  const variables = { DV_PROVIDER_PLUGIN: PLUGIN, DV_SERVE_PORT: String(server.port) };
+  await withVariables(variables, () => body(stack)).finally(() => server.close().then(() => account.close()));
 }
 
 /** Runs the body with the folder's local stack on the real plugin. */
 export const onRealPlugin = (folder: Folder, body: () => Promise<void>): Promise<void> =>
-  whileServed(folder, (port) => withVariables({ DV_PROVIDER_PLUGIN: PLUGIN, DV_SERVE_PORT: port }, body));
+  folder.whileServed((port) => withVariables({ DV_PROVIDER_PLUGIN: PLUGIN, DV_SERVE_PORT: port }, body));
 
 /** Runs `dv` in this process, which must succeed, and gives each change as `action object`. */
 export const changesOf = async (folder: Folder, args: string[]): Promise<string[]> =>

@@ -23,25 +23,35 @@ describe("a stream on a view", () => {
     ["SELECT id FROM staff LIMIT 1", "LIMIT"],
     ["SELECT id FROM staff WHERE dept IN (SELECT dept FROM depts)", "subqueries"],
     ["SELECT dept FROM staff UNION SELECT dept FROM depts", "UNION"],
-  ])("is refused over %s", (query, reason) => expect(streamOn(query)).rejects.toThrow(reason));
+  ])("is refused over %s", (query, reason) =>
+    expect(streamOn(query)).rejects.toThrow(new RegExp(`Change tracking is not supported on queries with.*${reason}`)),
+  );
 });
 
 // https://docs.snowflake.com/en/user-guide/dynamic-tables/supported-queries
 describe("an incremental dynamic table", () => {
-  const create = (query: string): Promise<string> =>
-    session.show(`CREATE OR REPLACE DYNAMIC TABLE d TARGET_LAG = '1 hour' WAREHOUSE = local_wh REFRESH_MODE = INCREMENTAL AS ${query};
-      SELECT COUNT(*) FROM d`);
+  const create = (query: string, mode: string): Promise<string> =>
+    session.show(`CREATE OR REPLACE DYNAMIC TABLE d TARGET_LAG = '1 minute' WAREHOUSE = local_wh REFRESH_MODE = ${mode} AS ${query};
+      SHOW DYNAMIC TABLES ->> SELECT "refresh_mode", "target_lag", (SELECT COUNT(*) FROM d) FROM $1`);
 
-  test("may group, join outer on equalities, and filter by the time", async () => {
-    const query =
-      "SELECT title, COUNT(id) n FROM depts d LEFT JOIN staff s ON s.dept = d.dept WHERE CURRENT_DATE > '2000-01-01' GROUP BY 1";
-    expect(await create(query)).toBe("3");
+  test.each([
+    [
+      "SELECT title, COUNT(id) n FROM depts d LEFT JOIN staff s ON s.dept = d.dept WHERE CURRENT_DATE > '2000-01-01' GROUP BY 1",
+      3,
+    ],
+    ["SELECT id, ROW_NUMBER() OVER (ORDER BY id) n FROM staff WHERE id <= 4", 4],
+  ])("may be %s", async (query, rows) => {
+    for (const mode of ["AUTO", "INCREMENTAL"]) expect(await create(query, mode)).toBe(`INCREMENTAL,1 minute,${rows}`);
   });
 
   test.each([
     ["SELECT id FROM staff s LEFT JOIN depts d ON s.dept > d.dept", "without equality"],
     ["SELECT id FROM staff s ASOF JOIN depts d MATCH_CONDITION (s.dept > d.dept)", "ASOF"],
     ["SELECT dept FROM depts EXCEPT SELECT dept FROM staff", "EXCEPT"],
+    ["SELECT id FROM staff WHERE dept IN (SELECT dept FROM depts)", "subqueries"],
     ["SELECT id, CURRENT_DATE today FROM staff", "current time"],
-  ])("cannot be %s", (query, reason) => expect(create(query)).rejects.toThrow(reason));
+  ])("cannot be %s, which refreshes in full", async (query, reason) => {
+    await expect(create(query, "INCREMENTAL")).rejects.toThrow(reason);
+    expect(await create(query, "AUTO")).toMatch(/^FULL,/);
+  });
 });

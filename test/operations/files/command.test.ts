@@ -31,10 +31,7 @@ test.each(["kappa", "standard"])(
     const folder = await newFolder(FILES).deploy("--var", "MODE=kappa");
     const args = ["land", "crm", folder.path("crm.csv"), "--set", "at=2026-01-01", "--var", `MODE=${mode}`];
     await folder.json(...args);
-    expect(await folder.dv(...args, "--replace")).toMatchObject({
-      status: 1,
-      stderr: expect.stringMatching(/--replace is refused/),
-    });
+    expect(await folder.failure(...args, "--replace")).toMatch(/--replace is refused/);
     expect(await folder.rows("SELECT COUNT(*) FROM LANDING.CRM")).toEqual([[1]]);
   },
 );
