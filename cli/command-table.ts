@@ -246,7 +246,7 @@ const INSPECT: readonly CommandSpec[] = [
   }),
   command({
     usage: "audit",
-    help: "check the stored vault: duplicates, orphans, ghosts, effectivity, hashes, PITs and bridges",
+    help: "check the stored vault: duplicates, orphans, ghosts, effectivity, hashes, PITs, bridges and the grain of marts",
     flags: [{ usage: "--table <name>", help: "check only this table; may be repeated", kind: "list" }, VAULT],
     load: () => import("./commands/audit"),
   }),

@@ -5,6 +5,7 @@ import type { Editions } from "./editions/editions";
 import { allTables } from "./graph/dependencies";
 import { planGraphs } from "./graph/graphs";
 import { loadSteps } from "./graph/order";
+import { planMarts } from "./marts/plan";
 import { inUtilities, loaderStream, stagingView } from "./names";
 import type { GraphPlan, LoadStep, Plan, PlannedObject, StreamPlan, ViewPlan } from "./plan";
 import { taskBodies } from "./run/bodies";
@@ -28,21 +29,23 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
   const sources = vault.sources.filter(({ origin }) => !settings.readOnly || origin.kind === "query");
   const versioned = loaded.filter((table) => "source" in table).filter(({ kind }) => kind.keepsHistory);
   const snapshots = planSnapshots(context);
+  const marts = planMarts(context);
+  const dynamicTables = [...snapshots.dynamicTables, ...marts.dynamicTables];
   const vaultViews = [...versioned.flatMap((table) => versionViews(context, table)), ...snapshots.views];
   const functions = versioned.map((table) => asOf(context, table));
   const overTable = byTableRead([...vaultViews, ...functions]);
 
   return {
     vault,
-    warehouses: usedWarehouses(settings, graphs, snapshots.dynamicTables),
+    warehouses: usedWarehouses(settings, graphs, dynamicTables),
     tables: [
       ...bookkeepingTables(settings),
       ...sources.flatMap(landingTables),
       ...loaded.flatMap((table) => vaultTables(context, table)),
       ...snapshots.tables,
     ],
-    dynamicTables: snapshots.dynamicTables,
-    views: [...vaultViews, ...sources.map((source) => planStagingView(context, source, overTable))],
+    dynamicTables,
+    views: [...vaultViews, ...marts.views, ...sources.map((source) => planStagingView(context, source, overTable))],
     functions,
     streams,
     graphs,

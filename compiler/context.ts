@@ -1,10 +1,10 @@
 import type { Editions } from "./editions/editions";
 import { Hashing } from "./hashing";
-import { inVault } from "./names";
+import { inVault, tableName } from "./names";
 import type { Settings } from "./settings";
 import { objectId, type Sql } from "./sql";
 import { planStaging, type Staging } from "./staging";
-import type { AttributeHistory, History, LoadedTable, Source, Vault } from "./vault";
+import type { AttributeHistory, History, LoadedTable, Source, Vault, VaultTable } from "./vault";
 
 const UNCHANGED: AttributeHistory = { added: [], retired: [], rehash: false };
 
@@ -24,9 +24,9 @@ export class Context {
     this.stagings = planStaging(vault, this.hashing, editions);
   }
 
-  /** A table of the vault's schema, as SQL names it. */
-  table({ table }: { readonly table: string }): Sql {
-    return objectId(inVault(this.settings, table));
+  /** A mart, or a table of the vault's schema, as SQL names it. */
+  table(table: VaultTable | { readonly table: string }): Sql {
+    return objectId("type" in table ? tableName(this.settings, table) : inVault(this.settings, table.table));
   }
 
   staging(source: Source): Staging {

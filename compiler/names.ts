@@ -1,6 +1,7 @@
 // Where each kind of object lives, and what it is called.
+import { isMart } from "./marts/types";
 import type { Settings } from "./settings";
-import type { ObjectName, Source } from "./vault";
+import type { ObjectName, Source, VaultTable } from "./vault";
 
 export const ROOT_TASK = "TASK_DV_LOAD_ROOT";
 export const FINALIZER_TASK = "TASK_DV_LOAD_FINALIZER";
@@ -8,12 +9,20 @@ export const FINALIZER_TASK = "TASK_DV_LOAD_FINALIZER";
 type Place = Pick<Settings, "database" | "schemas">;
 
 const within =
-  (schema: keyof Settings["schemas"]) =>
+  (schema: Exclude<keyof Settings["schemas"], "marts">) =>
   ({ database, schemas }: Place, name: string): ObjectName => ({ database, schema: schemas[schema], name });
 
 export const inStaging = within("staging");
 export const inVault = within("vault");
 export const inUtilities = within("utilities");
+
+export function inMarts({ database, schemas }: Place, name: string): ObjectName {
+  if (schemas.marts === undefined) throw new Error(`${name} is in a vault that has no marts.`);
+  return { database, schema: schemas.marts, name };
+}
+
+export const tableName = (place: Place, table: VaultTable): ObjectName =>
+  (isMart(table) ? inMarts : inVault)(place, table.table);
 
 export const stagingView = (place: Place, source: Pick<Source, "name">): ObjectName =>
   inStaging(place, `STG_${source.name}`);

@@ -61,7 +61,7 @@ export interface SeedPlan {
 }
 
 export interface ViewPlan extends PlannedObject {
-  readonly role: "staging" | "current" | "history" | "snapshot";
+  readonly role: "staging" | "current" | "history" | "snapshot" | "mart";
   readonly query: string;
   /** The tables and views that the query reads. */
   readonly reads: readonly ObjectName[];

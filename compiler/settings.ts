@@ -4,7 +4,8 @@ export interface Settings {
   readonly name: string;
   readonly database: string;
   readonly description?: string;
-  readonly schemas: Readonly<Record<"landing" | "staging" | "vault" | "utilities", string>>;
+  /** Only a vault with dimensions or facts has `marts`. */
+  readonly schemas: Readonly<Record<"landing" | "staging" | "vault" | "utilities", string> & { marts?: string }>;
   readonly mode: "standard" | "kappa";
   /** Left out only in Kappa mode, where the streams trigger the root. */
   readonly schedule?: Schedule;

@@ -1,6 +1,7 @@
 // A model after its checks: defaults filled in, references resolved, and every name as Snowflake stores it.
 import type { DataType } from "../syntax/data-types";
 import type { KeyListKind, SatelliteKind, SnapshotKind, VersionedKind } from "./kinds/kind";
+import type { Calendar, Dimension, FactTable, Mart } from "./marts/types";
 import type { Settings } from "./settings";
 
 export interface Vault {
@@ -12,6 +13,8 @@ export interface Vault {
   readonly references: readonly Reference[];
   readonly pits: readonly Pit[];
   readonly bridges: readonly Bridge[];
+  readonly dimensions: readonly (Dimension | Calendar)[];
+  readonly facts: readonly FactTable[];
   /** The model that this was resolved from, as a deployment stores it. See `checkDefinition`. */
   readonly definition?: string;
 }
@@ -279,7 +282,7 @@ export interface BridgeStep {
 }
 
 export type LoadedTable = Hub | Link | Satellite | Reference;
-export type VaultTable = LoadedTable | Pit | Bridge;
+export type VaultTable = LoadedTable | Pit | Bridge | Mart;
 
 /** How a table's attributes have changed since it first held rows. The manifest knows; a model alone does not. */
 export interface AttributeHistory {

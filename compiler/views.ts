@@ -14,8 +14,8 @@ import {
 } from "./layout";
 import { asOfFunction, currentView, historyView, inVault } from "./names";
 import type { FunctionPlan, ViewPlan } from "./plan";
-import { and, id, list, objectId, sql, where, type Sql } from "./sql";
-import type { Column } from "./vault";
+import { and, columnOf, id, list, objectId, sql, where, type Sql } from "./sql";
+import type { Column, LoadedTable } from "./vault";
 
 const AS_OF = { name: "DV_AS_OF", type: TIMESTAMP_NTZ };
 const KNOWN_AT = { name: "DV_KNOWN_AT", type: TIMESTAMP_NTZ };
@@ -67,13 +67,24 @@ function realRows(context: Context, table: Versioned, limits: readonly Sql[]): S
 }
 
 function latest(context: Context, table: Versioned, limits: readonly Sql[]): Sql {
+  return sql`
+    ${realRows(context, table, limits)}
+    QUALIFY ${isLatest(table)}`;
+}
+
+/** The applied time of the row with this alias. An adopted table may store it as a date. */
+export function appliedTime(alias: string, table: LoadedTable): Sql {
+  return sql`${columnOf(alias, appliedColumn(table))}::TIMESTAMP_NTZ`;
+}
+
+/** For QUALIFY: whether a row is of its key's current version. */
+export function isLatest(table: Versioned): Sql {
   const tieBreaks = table.kind.storesEvents ? [sequenceType(table) && SEQUENCE, table.hashdiff] : [];
   const order = [...new Set([appliedColumn(table), table.audit.loaded, ...tieBreaks])].flatMap((name) =>
     name ? sql`${id(name)} DESC NULLS LAST` : [],
   );
   return sql`
-    ${realRows(context, table, limits)}
-    QUALIFY ${table.kind.storesSets ? sql`RANK()` : sql`ROW_NUMBER()`} OVER (
+    ${table.kind.storesSets ? sql`RANK()` : sql`ROW_NUMBER()`} OVER (
       PARTITION BY ${list(versionKey(table).map(id))}
       ORDER BY ${list(order)}) = 1`;
 }

@@ -7,6 +7,7 @@ import type { SettingsArgs } from "./args";
 import { Declaration } from "./declaration";
 import { draftOf, type Draft } from "./draft";
 import { LoadDag } from "./load-dag";
+import { VaultDimension, VaultFact } from "./marts";
 import type { VaultMember } from "./member";
 import { checkInlineModel, readModelFile } from "./model-file";
 import type { FullNames, Names } from "./names";
@@ -37,6 +38,8 @@ const MEMBERS = {
   references: VaultReference,
   pits: VaultPit,
   bridges: VaultBridge,
+  dimensions: VaultDimension,
+  facts: VaultFact,
 } satisfies Record<Section, new (name: string, args: never) => VaultMember>;
 
 /**
@@ -80,8 +83,8 @@ export class DataVault extends VaultComponent {
     return this.#names.database();
   }
 
-  /** The full names of the four schemas. */
-  get schemas(): pulumi.Output<Record<"landing" | "staging" | "vault" | "utilities", string>> {
+  /** The full names of the schemas. Only a vault with dimensions or facts has `marts`. */
+  get schemas(): pulumi.Output<Record<"landing" | "staging" | "vault" | "utilities", string> & { marts?: string }> {
     return this.#names.schemas();
   }
 

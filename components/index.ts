@@ -5,6 +5,15 @@ export { DataVault, type DataVaultArgs } from "./data-vault";
 export { vaultFromConfig } from "./from-config";
 export { KappaStream, type KappaStreamArgs } from "./kappa-stream";
 export { LoadDag, type LoadDagArgs } from "./load-dag";
+export {
+  VaultDimension,
+  VaultFact,
+  type FactRoleArgs,
+  type LookupArgs,
+  type MartArgs,
+  type VaultDimensionArgs,
+  type VaultFactArgs,
+} from "./marts";
 export type { FullNames } from "./names";
 export { VaultBridge, VaultPit, type SnapshotArgs, type VaultBridgeArgs, type VaultPitArgs } from "./snapshots";
 export type { VaultComponent } from "./vault-component";

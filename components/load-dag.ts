@@ -53,6 +53,8 @@ export class LoadDag extends VaultComponent {
   }
 }
 
+const WITHOUT_TASKS: readonly Section[] = ["sources", "dimensions", "facts"];
+
 function modelOf({ base, sections, streamed }: Declaration, tables: readonly VaultTable[] | undefined): unknown {
   for (const label of streamed) {
     const source = sections.sources?.[label];
@@ -61,7 +63,7 @@ function modelOf({ base, sections, streamed }: Declaration, tables: readonly Vau
   const loaded = new Set(tables?.map(({ section, name }) => `${section}.${name}`));
   for (const [section, entries] of tables ? Object.entries(sections) : []) {
     for (const [name, entry] of Object.entries(entries)) {
-      const hasTask = (section as Section) !== "sources" && entry.targetLag === undefined;
+      const hasTask = !WITHOUT_TASKS.includes(section as Section) && entry.targetLag === undefined;
       if (hasTask && !loaded.has(`${section}.${name}`)) entry.load = false;
     }
   }

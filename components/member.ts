@@ -45,7 +45,7 @@ export abstract class VaultMember extends VaultComponent {
   }
 }
 
-/** A hub, link, satellite or reference: a part that is one table. */
+/** A part that is one table, or for a mart one view. */
 export abstract class TableMember extends VaultMember {
   /** The table's full name. */
   get table(): pulumi.Output<string> {

@@ -52,7 +52,7 @@ async function ownTables(connection: Connection, { vault: { settings }, tables }
     .filter(isOurs)
     .map((entry): Table => {
       const [, purpose, ...name] = entry.split("/");
-      return [settings.schemas[purpose as keyof Settings["schemas"]], name.join("/")];
+      return [settings.schemas[purpose as Exclude<keyof Settings["schemas"], "marts">], name.join("/")];
     });
   return [...recorded.sort(), ...own.map((name): Table => [settings.schemas.utilities, name])];
 }

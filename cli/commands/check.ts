@@ -13,6 +13,8 @@ const NOUNS: Record<Section, string> = {
   references: "reference table",
   pits: "PIT",
   bridges: "bridge",
+  dimensions: "dimension",
+  facts: "fact",
 };
 
 export async function run(context: Context, _args: string[], options: CheckOptions): Promise<number> {

@@ -3,7 +3,7 @@
 // The texts that come out depend on the live state, yet a preview right after a deployment must show no change.
 // So whatever a text depends on goes into the manifest, and is taken from there for as long as nothing is pending.
 import { compile } from "../compile";
-import { objectsOf, recordsOf, typeOf, type Objects } from "../objects";
+import { objectsOf, recordsOf, successorOf, type Objects } from "../objects";
 import { brokenStreams } from "../objects/stream/compare";
 import { assessTable, checkForeignTable, type TableState } from "../objects/table/compare";
 import { needsNewGeneration } from "../objects/task/rewiring";
@@ -172,12 +172,18 @@ function historyOf(tables: readonly TableState[]): History {
   return Object.fromEntries(entries);
 }
 
-function foundationOf({ vault, tables, views }: Plan, live: Live, firstRevision: number): Entry<FoundationFacts> {
+function foundationOf(
+  { vault, tables, dynamicTables, views }: Plan,
+  live: Live,
+  firstRevision: number,
+): Entry<FoundationFacts> {
   const { name, schemas, readOnly } = vault.settings;
   const previous = live.manifest.foundation;
-  const used = new Set([...tables, ...views].map((object) => object.name.schema));
+  const used = new Set([...tables, ...dynamicTables, ...views].map((object) => object.name.schema));
   // The vault's own schema comes last, since creating a schema also makes it the session's current one.
-  const wanted = new Set([schemas.landing, schemas.staging, schemas.utilities, schemas.vault]);
+  const wanted = new Set(
+    [schemas.landing, schemas.staging, schemas.utilities, schemas.marts ?? [], schemas.vault].flat(),
+  );
   const missing = [...wanted].filter((schema) => !live.schemas.has(schema) && (!readOnly || used.has(schema)));
   const facts = { vault: name, schemas, creates: { database: !live.databaseExists, schemas: missing } };
   const same = JSON.stringify([name, schemas]) === JSON.stringify([previous?.facts.vault, previous?.facts.schemas]);
@@ -212,8 +218,8 @@ function keptTables({ tables }: Plan, live: Live, planned: ReadonlySet<string>):
     const key = objectKey(object);
     if (!live.tables.has(key) || modelled.has(key)) return [];
     const notes = new Notes(objectLabel(object));
-    const kind = typeOf(object).turnsInto;
-    if (kind && planned.has(objectKey({ ...object, kind }))) {
+    const kind = successorOf(object, planned)?.kind;
+    if (kind) {
       notes.change("replace", `It becomes a ${kind}.`);
     } else {
       notes.change(

@@ -1,5 +1,6 @@
 // The two optional roles, each with the least that its work needs.
 import { quoteName } from "../../syntax/quoting";
+import { martGrants } from "../marts/plan";
 import { GRANT_ORDER } from "../objects";
 import type { Plan } from "../plan";
 import { id, raw, sql, type Sql } from "../sql";
@@ -13,7 +14,10 @@ export interface Role {
 export function rolesOf(plan: Plan): Role[] {
   const { database, schemas, roles } = plan.vault.settings;
   const lands = plan.tables.some(({ role }) => role === "landing");
-  const used = { reader: [schemas.vault], loader: [...(lands ? [schemas.landing] : []), schemas.utilities] };
+  const used = {
+    reader: [schemas.vault, schemas.marts ?? []].flat(),
+    loader: [...(lands ? [schemas.landing] : []), schemas.utilities],
+  };
   return (["reader", "loader"] as const).flatMap((purpose) => {
     const name = roles[purpose];
     if (name === undefined) return [];
@@ -21,6 +25,7 @@ export function rolesOf(plan: Plan): Role[] {
       sql`USAGE ON DATABASE ${id(database)}`,
       ...[...new Set(used[purpose])].map((schema) => sql`USAGE ON SCHEMA ${raw(quoteName(database, schema))}`),
       ...GRANT_ORDER.flatMap((type) => type.grants[purpose]?.(plan) ?? []),
+      ...(purpose === "reader" ? martGrants(plan.vault) : []),
     ];
     return { purpose, name, grants };
   });

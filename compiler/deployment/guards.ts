@@ -1,16 +1,17 @@
 // Reasons to refuse a deployment that concern the vault as a whole.
+import { martsOf } from "../marts/plan";
 import { typeOf } from "../objects";
 import type { Plan } from "../plan";
 import { isOverForeignTable } from "./borrowing";
 import { objectLabel, refusal, type Finding } from "./findings";
-import { deployedKeys, type Live } from "./live";
-import { keyOf, objectKey, type DeployedObject } from "./manifest";
+import { deployedKeys, type Live, type LiveObject } from "./live";
+import { bareKey, keyOf, objectKey, type DeployedObject } from "./manifest";
 
 export function guardReadOnly({ vault, graphs, dynamicTables }: Plan): Finding[] {
-  if (!vault.settings.readOnly || graphs.length > 0 || dynamicTables.length > 0) return [];
+  if (!vault.settings.readOnly || graphs.length + dynamicTables.length + martsOf(vault).length > 0) return [];
   const reason =
     "The vault is readOnly: somebody else loads it, and there is nothing to deploy. " +
-    "Add a derived source, a PIT or a bridge on top of it, or remove vault.readOnly.";
+    "Add a derived source, a PIT, a bridge or a mart on top of it, or remove vault.readOnly.";
   return [refusal(vault.settings.name, reason)];
 }
 
@@ -56,13 +57,20 @@ export function guardNames({ views }: Plan, planned: readonly DeployedObject[], 
   const shared = new Set(views.filter(isOverForeignTable).map((view) => objectKey(keyOf("view", view))));
   return planned.flatMap((object) => {
     const key = objectKey(object);
-    const found = live.objects.get(key);
+    const found = live.objects.get(key) ?? (object.mart && namesakeOf(object, live));
     const alike = shared.has(key) && found?.traits.query === object.traits?.query;
     const { provider, ifNameIsTaken } = typeOf(object);
-    if (!found || !provider || deployed.has(key) || (found.ours && (!listIsWhole || alike))) return [];
+    if (!found || !provider || deployed.has(objectKey(found)) || (found.ours && (!listIsWhole || alike))) return [];
     const otherwise =
       ifNameIsTaken ?? (shared.has(key) ? "model its table with the same attributes as its owner does" : "rename it");
-    const reason = `A ${object.kind} of this name exists, and this vault did not create it. Drop it, or ${otherwise}.`;
+    const reason = `A ${found.kind} of this name exists, and this vault did not create it. Drop it, or ${otherwise}.`;
     return refusal(objectLabel(object), reason, "create");
   });
+}
+
+/** Tables, views and dynamic tables share their names, and a schema of marts often holds other people's. */
+function namesakeOf(object: DeployedObject, live: Live): LiveObject | undefined {
+  const table = { ...bareKey(object), kind: "table" } as const;
+  if (live.tables.has(objectKey(table))) return { ...table, ours: false, traits: {} };
+  return typeOf(object).turnsInto?.flatMap((kind) => live.objects.get(objectKey({ ...object, kind })) ?? [])[0];
 }

@@ -42,9 +42,9 @@ export function* inspect(plan: Plan): Inquiry<Live> {
     loads: has(LOAD_LOG) ? lastLoadsQuestion(settings) : undefined,
   });
   const manifest = parseManifest(settings, stored.manifest);
-  const objects = byKey(yield* readObjects(settings, schemas, asDeployed(settings, manifest)));
+  const objects = byKey(yield* readObjects(settings, schemas, manifest));
   // INFORMATION_SCHEMA also lists as a base table what a table can turn into.
-  const others = OBJECT_TYPES.filter(({ turnsInto }) => turnsInto === "table");
+  const others = OBJECT_TYPES.filter(({ turnsInto }) => turnsInto?.includes("table"));
   const plain = catalog.tables.filter((row) => !others.some(({ kind }) => objects.has(objectKey({ ...row, kind }))));
   const tables = new Map(plain.map((table) => [objectKey({ ...table, kind: "table" }), table]));
   const feeders = new Map<string, Set<string>>();
@@ -68,8 +68,10 @@ export function* inspect(plan: Plan): Inquiry<Live> {
 }
 
 /** In the order in which they can be dropped. */
-function* readObjects(settings: Settings, existing: ReadonlySet<string>, deployed: Settings): Inquiry<LiveObject[]> {
-  const schemas = Object.values(settings.schemas).filter((schema) => existing.has(schema));
+function* readObjects(settings: Settings, existing: ReadonlySet<string>, manifest: Manifest): Inquiry<LiveObject[]> {
+  const deployed = asDeployed(settings, manifest);
+  const formerMarts = new Set(manifest.objects.flatMap(({ mart, schema }) => (mart && schema) ?? []));
+  const schemas = [...Object.values(settings.schemas), ...formerMarts].filter((schema) => existing.has(schema));
   const withFormerStaging = [...schemas, deployed.schemas.staging].filter((schema) => existing.has(schema));
   const where = { settings, deployed, schemas, withFormerStaging };
   const reads = OBJECT_TYPES.toReversed().flatMap(({ kind, read }) => (read ? [[kind, read(where)] as const] : []));

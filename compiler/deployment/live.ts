@@ -75,6 +75,11 @@ export function deployedKeys({ manifest }: Live): Set<string> {
   return new Set(manifest.objects.map(objectKey));
 }
 
+/** Whether an unfinished deployment, or one whose manifest is lost, may have made objects that are not listed. */
+export function mayBeUnlisted({ gate, manifest }: Live): boolean {
+  return gate !== undefined && (gate.state === "closed" || !manifest.deployment);
+}
+
 /** With the staging schema of the last whole deployment, which is the one schema that a model may change. */
 export function asDeployed(settings: Settings, { deployment, objects }: Manifest): Settings {
   const views = new Set(deployment?.facts.sources.map((source) => stagingView(settings, source).name));

@@ -135,6 +135,8 @@ export interface DeployedObject extends ObjectKey {
   readonly source?: string;
   /** Of a stream: the view that it reads. */
   readonly view?: string;
+  /** Whether it is a dimension or a fact. */
+  readonly mart?: true;
 }
 
 export interface DeployedSource {

@@ -1,13 +1,13 @@
 // Which objects a deployment makes anew, and which of an object's settings are the model's.
 import { stagingView } from "../names";
-import { listObjects, typeOf } from "../objects";
+import { listObjects, successorOf, typeOf } from "../objects";
 import type { Deployment } from "./assess";
 import { asDeployed } from "./live";
 import { bareKey, keyOf, objectKey, type DeployedObject, type ObjectKey } from "./manifest";
 
 export interface Replacement {
   readonly from: ObjectKey;
-  /** Another kind where a PIT or bridge turns dynamic or back, and another name where a source or its schema has one. */
+  /** Another kind where a PIT, bridge or mart turns dynamic or back, and another name where a source or its schema has one. */
   readonly to: ObjectKey;
 }
 
@@ -21,14 +21,14 @@ export function replacementsOf(deployment: Deployment): Replacement[] {
   const rebuilt = tables.filter(({ needed }) => needed.some(({ kind }) => kind === "rebuild"));
   const planned = new Set(records.map(objectKey));
   const turned = entry.facts.drops.flatMap((from): Replacement[] => {
-    const to = typeOf(from).turnsInto;
-    return to && planned.has(objectKey({ ...from, kind: to })) ? [{ from, to: { ...from, kind: to } }] : [];
+    const to = successorOf(from, planned);
+    return to ? [{ from, to }] : [];
   });
   const inKind = [...remade.map(({ record }) => bareKey(record)), ...rebuilt.map(({ plan }) => keyOf("table", plan))];
   return [...inKind.map((from) => ({ from, to: from })), ...turned, ...movesOf(deployment)];
 }
 
-/** A source's view, streams and tasks are named after it, and the first two stand in the staging schema. */
+/** A source's view, streams and tasks are named after it, and the first two stand in the staging schema. Marts may move too. */
 function movesOf({ plan: { vault }, live, sources, records }: Deployment): Replacement[] {
   const before = asDeployed(vault.settings, live.manifest);
   const formerNames = new Map(sources.map(({ source, formerName }) => [source.name, formerName]));
@@ -45,8 +45,14 @@ function movesOf({ plan: { vault }, live, sources, records }: Deployment): Repla
       source && leaving.find((old) => old.kind === to.kind && old.table === to.table && old.source === source);
     return from ? { from: bareKey(from), to: bareKey(to) } : [];
   });
+  const marts = records.flatMap((to) => {
+    const from = to.mart && leaving.find((old) => old.mart && old.name === to.name && old.schema !== to.schema);
+    return from ? { from: bareKey(from), to: bareKey(to) } : [];
+  });
   const left = new Set(leaving.map(objectKey).filter((key) => live.objects.has(key)));
-  return [...views, ...loaders].filter(({ from, to }) => left.has(objectKey(from)) && planned.has(objectKey(to)));
+  return [...views, ...loaders, ...marts].filter(
+    ({ from, to }) => left.has(objectKey(from)) && planned.has(objectKey(to)),
+  );
 }
 
 /**

@@ -45,7 +45,7 @@ export function pendingStatements(modelled: Plan, live: Live): string[] {
     ...(foundation === live.manifest.foundation ? [] : createSchemas(settings, foundation.facts.creates)),
     ...(needed.length > 0
       ? entry.facts.drops
-          .filter((object) => typeOf(object).turnsInto === "table")
+          .filter((object) => typeOf(object).turnsInto?.includes("table"))
           .map((object) => dropObject(settings.database, object))
       : []),
     ...needed.flatMap((table) =>

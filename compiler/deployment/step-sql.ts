@@ -1,4 +1,5 @@
 // The SQL of the steps that a deployment runs itself, as opposed to the objects that the provider manages.
+import { martComments } from "../marts/plan";
 import { immediate, raw, sql, text, type Sql } from "../sql";
 import { recordAdditions, restoreAdditions } from "./additions";
 import type { Content, Deployment } from "./assess";
@@ -68,6 +69,7 @@ export function contentDigest(content: Content): string {
     ...objects.functions.map((deployed) => functionStep(content, deployed)),
     ...fingerprints(objects),
     ...rolesOf(plan).flatMap(grantsTo),
+    ...martComments(plan.vault),
     JSON.stringify(records),
     ...sourceStatements(settings, content.sources).flat(),
     [closeGate(settings, 0), openGateIfWhole(settings, 0), plan.wake],
@@ -126,11 +128,12 @@ export function inventoryParts({ plan, records, sources, entry: { revision } }: 
   return [...batches.slice(0, -1), [...(batches.at(-1) ?? []), ...first], ...others];
 }
 
-/** Grants, then the manifest's word that this revision is whole. */
+/** Comments and grants, then the manifest's word that this revision is whole. */
 export function completion(deployment: Deployment): Sql[] {
   const { plan, entry } = deployment;
   const { settings } = plan.vault;
   return [
+    ...martComments(plan.vault),
     ...rolesOf(plan).flatMap((role) => [createRole(role), ...grantsTo(role)]),
     ...[OBJECTS, MODEL].map(
       (prefix) =>

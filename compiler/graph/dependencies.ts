@@ -1,8 +1,9 @@
 // Which table waits for which. The order of tasks and the check for cycles both follow from this.
 import type { Source, Vault, VaultTable } from "../vault";
 
-export function allTables({ hubs, links, satellites, references, pits, bridges }: Vault): VaultTable[] {
-  const sections = { hubs, links, satellites, references, pits, bridges };
+export function allTables(vault: Vault): VaultTable[] {
+  const { hubs, links, satellites, references, pits, bridges, dimensions, facts } = vault;
+  const sections = { hubs, links, satellites, references, pits, bridges, dimensions, facts };
   return Object.values(sections satisfies Record<`${VaultTable["type"]}s`, unknown>).flat();
 }
 

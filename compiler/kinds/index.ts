@@ -2,7 +2,9 @@
 import type { LoadedTable, VaultTable } from "../vault";
 import { BRIDGE } from "./bridge";
 import { DEPENDENT_CHILD } from "./dependent-child";
+import { DIMENSION } from "./dimension";
 import { EFFECTIVITY } from "./effectivity";
+import { FACT } from "./fact";
 import { HUB } from "./hub";
 import type { TableKind } from "./kind";
 import { LINK } from "./link";
@@ -35,6 +37,8 @@ export const TABLE_KINDS: Readonly<Record<VaultTable["type"], TableKind>> = {
   reference: REFERENCE,
   pit: PIT,
   bridge: BRIDGE,
+  dimension: DIMENSION,
+  fact: FACT,
 };
 
 /** The parts of a model, and of a vault, that hold tables. */

@@ -6,11 +6,13 @@ import type { Context } from "../context";
 import type { Identity, Traits } from "../deployment/manifest";
 import type { Mapping } from "../lineage/mappings";
 import type { Load } from "../loaders/load";
+import type { Mart } from "../marts/types";
 import type { Problems } from "../model/problems";
 import type { Draft } from "../model/shape";
 import type { ColumnPlan, SeedPlan, ViewPlan } from "../plan";
 import type { Workload } from "../settings";
 import type { Content } from "../snapshots/content";
+import type { Sql } from "../sql";
 import type { Staging } from "../staging";
 import type {
   Bridge,
@@ -137,4 +139,12 @@ export interface SnapshotKind extends TableKind {
   readonly hasView: boolean;
   content(context: Context, table: Pit | Bridge): Content;
   views(context: Context, table: Pit | Bridge): ViewPlan[];
+}
+
+/** A view or dynamic table for reports. Its parents are all that its query reads. */
+export interface MartKind extends TableKind {
+  /** It gives the mart's `columns`. With a target lag, it keeps to what refreshes incrementally. */
+  query(context: Context, mart: Mart): Sql;
+  /** The checks of its grain. */
+  audit(scope: AuditScope, mart: Mart): Check[];
 }

@@ -120,8 +120,8 @@ class LineageBuilder {
   private traced(query: Query): TracedQuery {
     const { database, schemas } = this.plan.vault.settings;
     return traceQuery(query, (path) => {
-      const isOurs = (path.at(-2) ?? schemas.vault) === schemas.vault && (path.at(-3) ?? database) === database;
-      return isOurs ? this.inVault.get(path.at(-1) ?? "") : undefined;
+      const dataset = (path.at(-3) ?? database) === database ? this.inVault.get(path.at(-1) ?? "") : undefined;
+      return dataset?.object.schema === (path.at(-2) ?? schemas.vault) ? dataset : undefined;
     });
   }
 }

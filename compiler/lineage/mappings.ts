@@ -1,13 +1,13 @@
 // Which columns fill each column of a vault table, as the model maps them.
 import { SEQUENCE, extractTime, hashedAttributes, type Versioned } from "../layout";
-import type { Column, LoadedTable, Source } from "../vault";
+import type { Column, LoadedTable, Source, VaultTable } from "../vault";
 import type { Derivation } from "./graph";
 import { namesIn } from "./user-sql";
 
 export interface Mapping {
   /** Nothing, where the table lacks that audit column. */
   readonly column: string | undefined;
-  readonly from: Source | LoadedTable;
+  readonly from: Source | VaultTable;
   readonly inputs: readonly string[];
   readonly via: Derivation;
 }
@@ -48,6 +48,6 @@ export function deletionColumns({ deletedWhen }: Source): Pick<Column, "name">[]
   return namesIn(deletedWhen).map((name) => ({ name }));
 }
 
-export function copied(from: LoadedTable, name: string, column = name): Mapping {
+export function copied(from: VaultTable, name: string, column = name): Mapping {
   return { column, from, inputs: [name], via: "copy" };
 }

@@ -2,7 +2,17 @@
 import { bookkeepingTables } from "../bookkeeping";
 import { allTables } from "../graph/dependencies";
 import { loadersOf } from "../graph/order";
-import { currentView, historyView, inVault, loaderStream, pitView, sightingsTable, stagingView } from "../names";
+import { isMart, type Mart } from "../marts/types";
+import {
+  currentView,
+  historyView,
+  inMarts,
+  inVault,
+  loaderStream,
+  pitView,
+  sightingsTable,
+  stagingView,
+} from "../names";
 import type { ObjectName, Vault, VaultTable } from "../vault";
 import { Namespace } from "./identifiers";
 import type { Path, Problems } from "./problems";
@@ -31,6 +41,13 @@ export function checkObjectNames(vault: Vault, problems: Problems): void {
     const path = tablePath(table);
     const owner = path.join(".");
     claim(inVault(settings, table.table), owner, path);
+    // Lineage and the site know a mart by its name alone, so it has taken that in the vault's schema too.
+    if (isMart(table)) {
+      if (settings.schemas.marts !== settings.schemas.vault && !storedTables.has(table.table))
+        claim(inMarts(settings, table.table), owner, path);
+      storedTables.add(table.table);
+      continue;
+    }
     // Once two tables collide, so does everything that is named after them.
     if (storedTables.has(table.table)) continue;
     storedTables.add(table.table);
@@ -57,7 +74,7 @@ export function checkObjectNames(vault: Vault, problems: Problems): void {
   }
 }
 
-function companionsOf(table: VaultTable, { settings }: Vault): ObjectName[] {
+function companionsOf(table: Exclude<VaultTable, Mart>, { settings }: Vault): ObjectName[] {
   if ("tables" in table) {
     return table.tables.flatMap(({ table: name }) => [
       inVault(settings, name),

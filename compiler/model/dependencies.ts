@@ -1,5 +1,6 @@
 import { allTables, readsOf, sourcesOf, tablesByName } from "../graph/dependencies";
 import { TABLE_SECTIONS, type TableSection } from "../kinds";
+import { isMart } from "../marts/types";
 import type { Vault, VaultTable } from "../vault";
 import { storedName } from "./identifiers";
 import type { Path, Problems } from "./problems";
@@ -20,7 +21,18 @@ export function resolveAfter(vault: Vault, draft: ModelDraft, problems: Problems
     const exact = stored.get(storedName(written)) ?? byPath.get(storedPath(written.split(/\.(.*)/s, 2)));
     const found = exact
       ? [exact]
-      : TABLE_SECTIONS.flatMap((section) => byPath.get(storedPath([section, written])) ?? []);
+      : TABLE_SECTIONS.flatMap((section) => byPath.get(storedPath([section, written])) ?? []).filter(
+          (table) => !isMart(table),
+        );
+    if (exact && isMart(exact)) {
+      problems.add(
+        "mart",
+        path,
+        `No task loads ${exact.table}, so none can wait for it.`,
+        "Name the tables that it reads.",
+      );
+      return [];
+    }
     if (found.length > 1) {
       const fix = `Write ${found.map(({ table }) => table).join(" or ")}.`;
       problems.add("unknown-name", path, `Several tables are named "${written}".`, fix);
@@ -37,7 +49,9 @@ export function resolveAfter(vault: Vault, draft: ModelDraft, problems: Problems
   }
 
   for (const { path, given } of TABLE_SECTIONS.flatMap<Draft<TableSection>>((section) => draft[section])) {
-    const after = (given.after ?? []).flatMap((written, index) => find(written, [...path, "after", index]));
+    const after = (("after" in given && given.after) || []).flatMap((written, index) =>
+      find(written, [...path, "after", index]),
+    );
     Object.assign(byPath.get(storedPath(path)) ?? {}, { after: [...new Set(after.map(({ table }) => table))] });
   }
 }

@@ -1,5 +1,6 @@
 // Derived sources: what each query reads, and whether it may.
 import type { Query } from "../../syntax/ast";
+import { isMart } from "../marts/types";
 import { parseQuery } from "../../syntax/parse";
 import { tablesRead, walk } from "../../syntax/references";
 import { tokenize, type Token } from "../../syntax/tokens";
@@ -36,7 +37,7 @@ export function resolveQueries(vault: Vault, draft: ModelDraft, { sources, probl
     for (const name of names) inputs.set(name.name, [...(inputs.get(name.name) ?? []), name]);
   }
   const loaded = new Map(
-    allTables(vault).flatMap((table) => ("tables" in table ? [] : [[table.table, table] as const])),
+    allTables(vault).flatMap((table) => ("audit" in table ? [[table.table, table] as const] : [])),
   );
   const catalog = {
     vault,
@@ -56,6 +57,7 @@ export function resolveQueries(vault: Vault, draft: ModelDraft, { sources, probl
 function readableNames(vault: Vault): Map<string, readonly string[]> {
   const names = new Map<string, readonly string[]>();
   for (const table of allTables(vault)) {
+    if (isMart(table)) continue;
     if ("tables" in table) {
       for (const { table: name } of table.tables) {
         names.set(name, [name]);

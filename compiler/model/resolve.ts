@@ -1,11 +1,15 @@
 import type { SatelliteKinds } from "../kinds";
 import { resolveBridge } from "../kinds/bridge/model";
+import { isCalendar, resolveCalendar } from "../kinds/calendar/model";
+import { resolveDimension } from "../kinds/dimension/model";
+import { resolveFact } from "../kinds/fact/model";
 import { resolveHub } from "../kinds/hub/model";
 import { resolveLink } from "../kinds/link/model";
 import { resolvePit } from "../kinds/pit/model";
 import { resolveReference } from "../kinds/reference/model";
 import { resolveSatellite } from "../kinds/satellite/model";
-import type { Bridge, Pit, Reference, Vault } from "../vault";
+import type { FactTable } from "../marts/types";
+import type { Bridge, Pit, Vault } from "../vault";
 import { advise } from "./advice";
 import { checkObjectNames } from "./collisions";
 import { checkCycles, resolveAfter } from "./dependencies";
@@ -28,7 +32,7 @@ export function resolveVault(
   satelliteKinds: SatelliteKinds,
   harvest?: HarvestedColumns,
 ): Vault {
-  const settings = resolveSettings(draft.vault, problems);
+  const settings = resolveSettings(draft.vault, problems, draft.dimensions.length + draft.facts.length > 0);
   const scope: Scope = {
     problems,
     settings,
@@ -40,6 +44,8 @@ export function resolveVault(
     hubs: new Registry(problems, "hub", ["hubs"]),
     links: new Registry(problems, "link", ["links"]),
     satellites: new Registry(problems, "satellite", ["satellites"]),
+    references: new Registry(problems, "reference table", ["references"]),
+    dimensions: new Registry(problems, "dimension", ["dimensions"]),
   };
 
   const sources = declareAll(draft.sources, scope.sources, (source) => resolveSource(source, { ...scope, harvest }));
@@ -52,12 +58,16 @@ export function resolveVault(
     hubs: hubs.map(({ hub, feeds }) => Object.assign(hub, { feeds: [...feeds.values()] })),
     links: links.map(({ link, feeds }) => Object.assign(link, { feeds: [...feeds.values()] })),
     satellites,
-    references: declareAll(draft.references, new Registry<Reference | null>(problems, "reference", []), (reference) =>
-      resolveReference(reference, scope),
-    ),
+    references: declareAll(draft.references, scope.references, (reference) => resolveReference(reference, scope)),
     pits: declareAll(draft.pits, new Registry<Pit | null>(problems, "PIT", []), (pit) => resolvePit(pit, scope)),
     bridges: declareAll(draft.bridges, new Registry<Bridge | null>(problems, "bridge", []), (bridge) =>
       resolveBridge(bridge, satellites, scope),
+    ),
+    dimensions: declareAll(draft.dimensions, scope.dimensions, (dimension) =>
+      (isCalendar(dimension) ? resolveCalendar : resolveDimension)(dimension, scope),
+    ),
+    facts: declareAll(draft.facts, new Registry<FactTable | null>(problems, "fact", []), (fact) =>
+      resolveFact(fact, scope),
     ),
   };
 

@@ -26,6 +26,8 @@ const FIXED_RULES = [
   "wait-for-any",
   "cycle",
   "snapshot",
+  "mart",
+  "fan-out",
   "needs-ghosts",
   "needs-sentinels",
   "read-only",

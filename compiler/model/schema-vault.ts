@@ -31,6 +31,7 @@ const schemas = z.strictObject({
   staging: optional(text, "The schema of staging views and streams. Default: STAGING."),
   vault: optional(text, "The schema of vault tables, their views, PITs and bridges. Default: VAULT."),
   utilities: optional(text, "The schema of tasks and bookkeeping. Default: UTILITIES."),
+  marts: optional(text, "The schema of dimensions and facts, if there are any. Default: MARTS."),
 });
 
 export const warehouse = z.strictObject({
@@ -43,7 +44,7 @@ const warehouses = z.strictObject({
   all: optional(warehouse, "One warehouse for every purpose that has no entry of its own."),
   hubs: optional(warehouse, "For hubs, links, reference tables and the root. Default: a new x-small one."),
   satellites: optional(warehouse, "For satellites. Default: a new small one."),
-  snapshots: optional(warehouse, "For PITs and bridges. Default: a new medium one."),
+  snapshots: optional(warehouse, "For PITs, bridges and dynamic marts. Default: a new medium one."),
 });
 
 const alerts = z.strictObject({
@@ -61,7 +62,7 @@ const alerts = z.strictObject({
 });
 
 const roles = z.strictObject({
-  reader: optional(text, "A role that may read the vault's tables and views."),
+  reader: optional(text, "A role that may read the vault's tables, views and marts."),
   loader: optional(text, "A role that may land rows and run the graph."),
 });
 
@@ -72,6 +73,8 @@ const tablePatterns = z.strictObject({
   reference: optional(text, "Default: REF_{name}."),
   pit: optional(text, "Default: PIT_{name}. The cadence is appended."),
   bridge: optional(text, "Default: BDG_{name}. The cadence is appended."),
+  dimension: optional(text, "Default: DIM_{name}."),
+  fact: optional(text, "Default: FCT_{name}."),
 });
 
 export const systemColumns = {
@@ -128,7 +131,7 @@ export const vaultSchema = z.strictObject({
     text,
     'A row applied later than its load time plus this, such as "1 day", is a bad row. Default: no limit.',
   ),
-  schemas: optional(schemas, "Other names for the four schemas."),
+  schemas: optional(schemas, "Other names for the schemas."),
   warehouses: optional(warehouses, "Where tasks run."),
   concurrency: optional(whole(1, 32), "The most loaders that run at once on each warehouse that the vault creates."),
   timeout: optional(text, 'How long a run may take, such as "90 minutes". Default: 24 hours.'),

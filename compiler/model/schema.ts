@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { bridgeSchema } from "../kinds/bridge/schema";
+import { dimensionSchema } from "../kinds/dimension/schema";
+import { factSchema } from "../kinds/fact/schema";
 import { hubSchema } from "../kinds/hub/schema";
 import { linkSchema } from "../kinds/link/schema";
 import { pitSchema } from "../kinds/pit/schema";
@@ -73,6 +75,8 @@ export const SECTIONS = {
   references: referenceSchema,
   pits: pitSchema,
   bridges: bridgeSchema,
+  dimensions: dimensionSchema,
+  facts: factSchema,
 };
 
 export type Section = keyof typeof SECTIONS;
@@ -87,6 +91,8 @@ export const modelSchema = z.strictObject({
   references: optional(mapOf(referenceSchema), "Code lists, keyed by their code without a hash."),
   pits: optional(mapOf(pitSchema), "Point-in-time tables: which version of each satellite held on which date."),
   bridges: optional(mapOf(bridgeSchema), "Paths through links, by date."),
+  dimensions: optional(mapOf(dimensionSchema), "For reports: a hub's keys with their attributes, or a calendar."),
+  facts: optional(mapOf(factSchema), "For reports: a satellite's rows with the keys of their dimensions."),
 });
 
 export type Model = z.input<typeof modelSchema>;
@@ -98,3 +104,5 @@ export type SatelliteModel = z.input<typeof satelliteSchema>;
 export type ReferenceModel = z.input<typeof referenceSchema>;
 export type PitModel = z.input<typeof pitSchema>;
 export type BridgeModel = z.input<typeof bridgeSchema>;
+export type DimensionModel = z.input<typeof dimensionSchema>;
+export type FactModel = z.input<typeof factSchema>;

@@ -1,8 +1,9 @@
 import type { LoadedSection, SatelliteKinds } from "../kinds";
 import type { LoadedKind } from "../kinds/kind";
+import type { Calendar, Dimension } from "../marts/types";
 import type { Settings } from "../settings";
 import type { Feed, Hub, HubKey, Link, LinkFeed, LinkKey, LoadedTable, LoadedTableBase, OrphanPolicy } from "../vault";
-import type { Role, Satellite, Source, VaultTable } from "../vault";
+import type { Reference, Role, Satellite, Source, VaultTable } from "../vault";
 import { Namespace, storedName, type Registry } from "./identifiers";
 import type { Naming } from "./naming";
 import type { Path, Problems } from "./problems";
@@ -23,6 +24,8 @@ export interface Scope {
   readonly links: Registry<LinkEntry>;
   /** Null stands for a satellite whose faults are already reported. */
   readonly satellites: Registry<Satellite | null>;
+  readonly references: Registry<Reference | null>;
+  readonly dimensions: Registry<Dimension | Calendar | null>;
 }
 
 /** A table's feeds by source, in chain order. They grow as links and satellites infer their parents. */

@@ -7,7 +7,7 @@ import { DAY, readDuration, readMaxFuture, readSchedule } from "./time";
 
 const DAILY = { cron: "0 2 * * * UTC" };
 
-export function resolveSettings(given: VaultDraft, problems: Problems): Settings {
+export function resolveSettings(given: VaultDraft, problems: Problems, hasMarts: boolean): Settings {
   const named = (written: string, ...path: string[]): string => readName(written, ["vault", ...path], problems);
   const schema = (key: keyof Settings["schemas"]): string => readSchema(given, key, problems);
   const { mode = "standard", schedule, timeout, errorIntegration, roles } = given;
@@ -24,6 +24,7 @@ export function resolveSettings(given: VaultDraft, problems: Problems): Settings
       staging: schema("staging"),
       vault: schema("vault"),
       utilities: schema("utilities"),
+      ...(hasMarts && { marts: schema("marts") }),
     },
     mode,
     schedule: schedule === undefined ? defaultSchedule : readSchedule(schedule, ["vault", "schedule"], problems),

@@ -52,6 +52,8 @@ export function readShape(model: Mapping, problems: Problems, kinds: SatelliteKi
     references: section("references"),
     pits: section("pits"),
     bridges: section("bridges"),
+    dimensions: section("dimensions"),
+    facts: section("facts"),
   };
 }
 

@@ -2,6 +2,8 @@ import type { SnapshotKind } from "../kinds/kind";
 import { FIRST_POSSIBLE_DAY as EARLIEST, LAST_POSSIBLE_DAY as LATEST } from "../snapshots/calendar";
 import type { Bridge, Cadence, Pit, SnapshotsBase } from "../vault";
 import { storedName } from "./identifiers";
+import type { Path, Problems } from "./problems";
+import type { Rule } from "./rules";
 import type { Scope } from "./scope";
 import type { Draft } from "./shape";
 import { inLargestUnit, isDate, readDuration } from "./time";
@@ -19,23 +21,7 @@ export function resolveSnapshots(
   const { problems } = scope;
   const { from = EARLIEST, to, every = [], keep = {} } = given.snapshots ?? {};
   const at = [...path, "snapshots"];
-  for (const [key, date] of Object.entries({ from, to })) {
-    if (date === undefined || (isDate(date) && date >= EARLIEST && date <= LATEST)) continue;
-    problems.add(
-      "snapshot",
-      [...at, key],
-      `"${date}" is not a date from ${EARLIEST} to ${LATEST}.`,
-      "Write it as YYYY-MM-DD.",
-    );
-  }
-  if (to !== undefined && isDate(from) && isDate(to) && to < from) {
-    problems.add(
-      "snapshot",
-      [...at, "to"],
-      `The snapshots end on ${to}, before they start on ${from}.`,
-      "Swap the dates.",
-    );
-  }
+  checkDays("snapshot", "snapshots", { from, to }, at, problems);
   if (new Set(every).size < every.length) {
     problems.add("duplicate", [...at, "every"], "A cadence is listed twice.", "Remove one of them.");
   }
@@ -47,7 +33,7 @@ export function resolveSnapshots(
       "Add it to `every`, or remove it here.",
     );
   }
-  if (given.targetLag !== undefined) checkDynamic(given.targetLag, draft, scope);
+  if (given.targetLag !== undefined) checkDynamic(draft, scope);
 
   const hub = scope.hubs.find(given.hub, [...path, "hub"])?.hub;
   const table = scope.naming.table(type, kind, draft);
@@ -56,7 +42,7 @@ export function resolveSnapshots(
     table: `${table}_${SUFFIXES[cadence]}`,
     keep: keep[cadence],
   }));
-  const targetLag = given.targetLag && inLargestUnit(given.targetLag);
+  const targetLag = given.targetLag && readTargetLag(given.targetLag, path, scope);
   const { description, load = true } = given;
   return (
     hub && {
@@ -76,21 +62,44 @@ export function resolveSnapshots(
   );
 }
 
-function checkDynamic(
-  targetLag: string,
-  { path, given }: Draft<"pits" | "bridges">,
-  { problems, settings }: Scope,
+/** `subject` is what lasts from the one day to the other, such as `snapshots`. */
+export function checkDays(
+  rule: Rule,
+  subject: string,
+  { from, to }: { readonly from: string; readonly to?: string },
+  path: Path,
+  problems: Problems,
 ): void {
-  readDuration(targetLag, "1 minute", "365 days", [...path, "targetLag"], problems);
-  if (settings.warehouses.snapshots.kind === "serverless") {
-    const fix = "Give vault.warehouses.snapshots a `size` or a `name`.";
+  for (const [key, date] of Object.entries({ from, to })) {
+    if (date === undefined || (isDate(date) && date >= EARLIEST && date <= LATEST)) continue;
     problems.add(
-      "snapshot",
-      [...path, "targetLag"],
-      "A dynamic table needs a warehouse, and snapshots are serverless.",
-      fix,
+      rule,
+      [...path, key],
+      `"${date}" is not a date from ${EARLIEST} to ${LATEST}.`,
+      "Write it as YYYY-MM-DD.",
     );
   }
+  if (to !== undefined && isDate(from) && isDate(to) && to < from) {
+    problems.add(
+      rule,
+      [...path, "to"],
+      `The ${subject} end on ${to}, before they start on ${from}.`,
+      "Swap the dates.",
+    );
+  }
+}
+
+export function readTargetLag(written: string, owner: Path, { problems, settings }: Scope): string {
+  const path = [...owner, "targetLag"];
+  readDuration(written, "1 minute", "365 days", path, problems);
+  if (settings.warehouses.snapshots.kind === "serverless") {
+    const fix = "Give vault.warehouses.snapshots a `size` or a `name`.";
+    problems.add("snapshot", path, "A dynamic table needs a warehouse, and snapshots are serverless.", fix);
+  }
+  return inLargestUnit(written);
+}
+
+function checkDynamic({ path, given }: Draft<"pits" | "bridges">, { problems }: Scope): void {
   if (given.load === false || given.after?.length) {
     const key = given.load === false ? "load" : "after";
     problems.add(

@@ -7,7 +7,7 @@ export const DAY = 1440 * MINUTE;
 const UNITS: Readonly<Record<string, number>> = { second: 1000, minute: MINUTE, hour: 60 * MINUTE, day: DAY };
 
 /** The milliseconds in a time such as `15 minutes`. */
-function parseDuration(text: string): number | undefined {
+export function parseDuration(text: string): number | undefined {
   const [, count, unit] = /^(\d+) *(second|minute|hour|day)s?$/.exec(text.trim().toLowerCase()) ?? [];
   return unit === undefined ? undefined : Number(count) * (UNITS[unit] ?? 0);
 }

@@ -29,6 +29,12 @@ export const typeOf = ({ kind }: Pick<ObjectKey, "kind">): AnyType => BY_KIND[ki
 
 export const PREVIEW_FEATURES = OBJECT_TYPES.flatMap(({ provider }) => provider?.previewFeature ?? []);
 
+/** What takes an object's name as another type. `planned` has the `objectKey` of all that the model calls for. */
+export function successorOf({ kind, schema, name }: ObjectKey, planned: ReadonlySet<string>): ObjectKey | undefined {
+  const others = BY_KIND[kind].turnsInto?.map((other) => ({ kind: other, schema, name }));
+  return others?.find((other) => planned.has(objectKey(other)));
+}
+
 /** Every type, these first. */
 export function typesFrom(...first: ObjectKind[]): AnyType[] {
   return [...new Set([...first.map((kind) => BY_KIND[kind]), ...OBJECT_TYPES])];

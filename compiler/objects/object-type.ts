@@ -48,8 +48,8 @@ export interface ObjectType<Kind extends string, Item extends Defined> {
     readonly columnComments?: true;
     readonly policies?: { readonly domain: "VIEW" | "TABLE"; readonly listedBy?: string };
   };
-  /** What a PIT or bridge becomes, under the same name, when it turns dynamic or back. */
-  readonly turnsInto?: ObjectKind;
+  /** What a PIT, bridge or mart becomes, under the same name, when it turns dynamic or back. */
+  readonly turnsInto?: readonly ObjectKind[];
   /** Whether no other vault can have made one that is `ours`, so that it shows an earlier deployment. */
   readonly unshared?: true;
   /** Whether a schema's objects of this type are listed with one SHOW, which limits their number. */

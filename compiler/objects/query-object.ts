@@ -1,11 +1,12 @@
 // What the types share that are a sealed query. Such an object is compared by that query's digest.
 import type { LiveObject } from "../deployment/live";
 import { keyOf } from "../deployment/manifest";
+import { martOf } from "../marts/types";
 import type { Plan, PlannedObject } from "../plan";
 import type { ObjectName } from "../vault";
 import { partsOf } from "./ddl";
 import type { ObjectKind } from "./index";
-import type { Defined, ObjectType } from "./object-type";
+import type { Defined, ObjectType, PlannedDataset } from "./object-type";
 import { digest, seal, sealedDigest, type SealedRow } from "./seal";
 import { settingsOf } from "./settings";
 
@@ -32,7 +33,12 @@ export function queryType<Kind extends ObjectKind, Planned extends QueryPlan>(
           COMMENT: plan.comment && digest(plan.comment),
           CHANGE_TRACKING: plan.changeTracking && "true",
         });
-        return { plan, statement, record: { ...record, traits: { query: sealedDigest(statement) }, settings } };
+        const mart = martOf(plan) && ({ mart: true } as const);
+        return {
+          plan,
+          statement,
+          record: { ...record, traits: { query: sealedDigest(statement) }, settings, ...mart },
+        };
       }),
     bodies: (all) => planned(all).map((plan) => [plan, plan.query]),
     compare({ subject, found, differing }, notes) {
@@ -42,6 +48,13 @@ export function queryType<Kind extends ObjectKind, Planned extends QueryPlan>(
     },
     isReplaced: ({ record }, found) => found.traits.query !== record.traits?.query,
   };
+}
+
+/** A mart's kind says where its columns come from, more exactly than its query would. */
+export function datasetOf(plan: QueryPlan, shownAs: "table" | "view"): PlannedDataset {
+  const mart = martOf(plan);
+  if (mart) return { ...plan, shownAs: "table", columns: mart.columns };
+  return shownAs === "table" ? { ...plan, shownAs } : { ...plan, shownAs: "view" };
 }
 
 export interface QueryRow extends SealedRow {

@@ -2,6 +2,8 @@ import { Scope, type Check } from "../../compiler/audit/scope";
 import { manifestQuestion } from "../../compiler/deployment/inspect";
 import { parseManifest, tableEntry } from "../../compiler/deployment/manifest";
 import { ask, together } from "../../compiler/deployment/probes";
+import { martsOf } from "../../compiler/marts/plan";
+import type { Mart } from "../../compiler/marts/types";
 import type { Plan } from "../../compiler/plan";
 import type { LoadedTable, Vault } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
@@ -10,10 +12,10 @@ import { ifReadable, runChecks, unreadable, type Finding } from "./check";
 import { readCodes } from "./collision-codes";
 import { SnapshotChecks, snapshotTables, type Snapshots } from "./snapshots";
 
-export type AuditedTable = LoadedTable | Snapshots;
+export type AuditedTable = LoadedTable | Snapshots | Mart;
 
 export function auditedTables(vault: Vault): AuditedTable[] {
-  return [...loadedTables(vault), ...snapshotTables(vault)];
+  return [...loadedTables(vault), ...snapshotTables(vault), ...martsOf(vault)];
 }
 
 /** Reads the tables whole, and writes nothing. */
@@ -26,11 +28,13 @@ export async function audit(
   const scope = await readScope(
     connection,
     plan,
-    tables.filter((table) => "kind" in table),
+    tables.filter((table) => "audit" in table),
   );
   const snapshots = new SnapshotChecks(connection, scope);
-  const checksOf = async (table: AuditedTable): Promise<Check[]> =>
-    "kind" in table ? table.kind.audit(scope, table) : [await snapshots.of(table)];
+  const checksOf = async (table: AuditedTable): Promise<Check[]> => {
+    if ("audit" in table) return table.kind.audit(scope, table);
+    return "kind" in table ? table.kind.audit(scope, table) : [await snapshots.of(table)];
+  };
 
   const findings: Finding[] = [];
   for (const table of tables) {

@@ -99,4 +99,5 @@ const CREATED_IN: Readonly<Record<keyof Vault["settings"]["schemas"], readonly s
   staging: ["VIEW", "STREAM"],
   vault: ["TABLE", "VIEW", "FUNCTION"],
   utilities: ["TABLE", "TASK"],
+  marts: ["VIEW"],
 };

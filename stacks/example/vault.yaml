@@ -95,3 +95,21 @@ bridges:
     hub: station
     links: [docking]
     snapshots: {from: 2026-03-02, to: 2026-03-03, every: [day]}
+
+dimensions:
+  # A row for each change of a rider's plan or city, so that a trip counts under the plan of its day.
+  rider:
+    hub: rider
+    type: 2
+    attributes: {rider_profile: [name, plan_code, city]}
+    lookups: {plan: {attributes: {plan: title}}}
+    status: rider_status
+  station: {hub: station}
+  date: {from: 2026-01-01, to: 2026-12-31}
+
+facts:
+  # A trip names no station. Its bike stands at one at a time, so the link docking leads there.
+  trips:
+    satellite: trip_fare
+    measures: [minutes, fare]
+    dimensions: {rider: rider, station: station}

@@ -1,6 +1,6 @@
-// A PIT or bridge keeps its name when it turns dynamic or back, and Pulumi would drop the old one only after making
+// A PIT, bridge or mart keeps its name when it turns dynamic or back, and Pulumi would drop the old one only after making
 // the new. So the gate and the teardown drop dynamic tables, and the provider never does.
-import { deployedKeys, type Live, type LiveObject } from "../../deployment/live";
+import { deployedKeys, mayBeUnlisted, type Live, type LiveObject } from "../../deployment/live";
 import { objectKey } from "../../deployment/manifest";
 import type { DynamicTablePlan } from "../../plan";
 import { id, objectId, raw, sql, text } from "../../sql";
@@ -8,7 +8,7 @@ import { commentClause, inSchema, partsOf } from "../ddl";
 import { listAll } from "../listings";
 import type { ObjectType } from "../object-type";
 import { partOf } from "../outputs";
-import { isMisread, liveQuery, queryType, type QueryObject, type QueryRow } from "../query-object";
+import { datasetOf, isMisread, liveQuery, queryType, type QueryObject, type QueryRow } from "../query-object";
 import { sealedIn } from "../seal";
 
 const kind = "dynamic table";
@@ -16,8 +16,7 @@ const kind = "dynamic table";
 /** A seal may be another vault's. It has to do only where the manifest may not list all that this one has made. */
 function ownDynamicTables(live: Live): LiveObject[] {
   const deployed = deployedKeys(live);
-  const mayBeUnlisted = live.gate !== undefined && (live.gate.state === "closed" || !live.manifest.deployment);
-  const isOwn = (key: string): boolean => deployed.has(key) || (mayBeUnlisted && !live.neighbours.has(key));
+  const isOwn = (key: string): boolean => deployed.has(key) || (mayBeUnlisted(live) && !live.neighbours.has(key));
   return [...live.objects.values()].filter((found) => found.kind === kind && found.ours && isOwn(objectKey(found)));
 }
 
@@ -35,8 +34,9 @@ export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan
   grants: {
     reader: (plan) => (plan.dynamicTables.length ? [sql`SELECT ON ALL DYNAMIC TABLES ${inSchema(plan, "vault")}`] : []),
   },
-  outputs: (plan) => plan.dynamicTables.map(({ name, owner }) => ({ name, scopes: partOf(owner), group: "tables" })),
-  datasets: (plan) => plan.dynamicTables.map((table) => ({ ...table, shownAs: "table" })),
+  outputs: (plan) =>
+    plan.dynamicTables.map(({ name, owner }) => ({ name, scopes: partOf(owner), group: "tables", role: "table" })),
+  datasets: (plan) => plan.dynamicTables.map((table) => datasetOf(table, "table")),
 
   *read({ settings, schemas }) {
     const fields = { ...sealedIn(sql`"text"`), comment: sql`"comment"` };
@@ -44,7 +44,7 @@ export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan
     return rows.map((row) => liveQuery(kind, row));
   },
   additions: { columnComments: true, policies: { domain: "TABLE", listedBy: "IS_DYNAMIC = 'YES'" } },
-  turnsInto: "table",
+  turnsInto: ["table", "view"],
   drops: {
     atGate: (live, planned) => [
       ...ownDynamicTables(live).filter((found) => !planned.has(objectKey(found))),

@@ -45,7 +45,7 @@ export const tables: ObjectType<"table", Defined<TablePlan>> = {
   compare: undefined,
   isReplaced: undefined,
   additions: { copiesGrants: true, policies: { domain: "TABLE" } },
-  turnsInto: "dynamic table",
+  turnsInto: ["dynamic table"],
   drops: {},
   provider: undefined,
 };

@@ -1,10 +1,12 @@
+import { mayBeUnlisted, type Live, type LiveObject } from "../../deployment/live";
+import { objectKey } from "../../deployment/manifest";
 import type { ViewPlan } from "../../plan";
 import { join, raw, sql } from "../../sql";
 import { commentClause, creating, inSchema, partsOf } from "../ddl";
 import { listAll } from "../listings";
 import type { ObjectType } from "../object-type";
 import { partOf } from "../outputs";
-import { isMisread, liveQuery, queryType, type QueryObject, type QueryRow } from "../query-object";
+import { datasetOf, isMisread, liveQuery, queryType, type QueryObject, type QueryRow } from "../query-object";
 import { sealedIn } from "../seal";
 
 interface ViewRow extends QueryRow {
@@ -13,6 +15,18 @@ interface ViewRow extends QueryRow {
 }
 
 const SETTINGS = "aggregationPolicy columns comment dataMetricFunctions dataMetricSchedule rowAccessPolicy";
+
+/** A mart may turn into a dynamic table of the same name. So, like those, it is dropped by the gate and the teardown. */
+function ownMartViews(live: Live): LiveObject[] {
+  const listed = new Set(live.manifest.objects.filter(({ mart }) => mart).map(objectKey));
+  const { marts, ...others } = live.manifest.foundation?.facts.schemas ?? {};
+  const unlistedIn =
+    mayBeUnlisted(live) && !Object.values(others).some((schema) => schema === marts) ? marts : undefined;
+  return [...live.objects].flatMap(([key, found]) => {
+    const isOwn = listed.has(key) || (found.ours && found.schema === unlistedIn && !live.neighbours.has(key));
+    return found.kind === "view" && isOwn ? found : [];
+  });
+}
 
 export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
   ...queryType("view", (plan) => plan.views),
@@ -29,8 +43,13 @@ export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
   fingerprint: ({ plan }) => [plan.comment, plan.changeTracking],
   grants: { reader: (plan) => [sql`SELECT ON ALL VIEWS ${inSchema(plan, "vault")}`] },
   outputs: (plan) =>
-    plan.views.map(({ name, owner, role }) => ({ name, scopes: partOf(owner), group: "views", role: `${role} view` })),
-  datasets: (plan) => plan.views.flatMap((view) => (view.role === "staging" ? [] : { ...view, shownAs: "view" })),
+    plan.views.map(({ name, owner, role }) => ({
+      name,
+      scopes: partOf(owner),
+      group: "views",
+      role: role === "mart" ? "table" : `${role} view`,
+    })),
+  datasets: (plan) => plan.views.flatMap((view) => (view.role === "staging" ? [] : datasetOf(view, "view"))),
 
   *read({ settings, withFormerStaging }) {
     const rows = yield* listAll<ViewRow>("VIEWS", settings.database, withFormerStaging, {
@@ -48,12 +67,16 @@ export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
     columnComments: true,
     policies: { domain: "VIEW", listedBy: "TABLE_TYPE = 'VIEW'" },
   },
-  drops: {},
+  turnsInto: ["dynamic table"],
+  drops: {
+    atGate: (live, planned) => ownMartViews(live).filter((found) => !planned.has(objectKey(found))),
+    atTeardown: ({ record }) => record.mart === true,
+  },
 
   provider: {
     types: ["View"],
     names: (plan) => plan.views.flatMap(({ name }) => partsOf(name)),
-    resource({ plan, statement }, { found, stays, shared, unmodelled }) {
+    resource({ plan, statement, record }, { found, stays, shared, unmodelled }) {
       // Somebody else may have turned it on, as by making a stream on the view.
       const trackedByOthers = found && String(found.tracked === true && unmodelled("changeTracking").length > 0);
       const changeTracking = plan.changeTracking ? "true" : trackedByOthers;
@@ -63,7 +86,7 @@ export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
         type: "View",
         inputs: { ...plan.name, statement, changeTracking, copyGrants: true, isSecure, comment: plan.comment },
         mayHoldOutputs: ["database", "statement"],
-        options: { retainOnDelete: shared, ignoreChanges: stays ? ignored : [] },
+        options: { retainOnDelete: record.mart ?? shared, ignoreChanges: stays ? ignored : [] },
       };
     },
   },
