@@ -3,6 +3,7 @@ import { cpus, totalmem } from "node:os";
 import { inMemory } from "../operations/scenarios/in-memory";
 import type { TestAccount } from "../operations/scenarios/sandbox";
 import { benchDeploy } from "./deploy";
+import { benchDimension } from "./dimension";
 import { benchFleet } from "./fleet";
 import { benchLand } from "./land";
 import { benchCompiler, benchManyLoaders, benchWideHub } from "./large-vaults";
@@ -36,6 +37,7 @@ const BENCHMARKS = new Map<string, Benchmark>([
   ["satellite", profiled(LOAD_BENCHMARKS.satellite)],
   ["keys", profiled(LOAD_BENCHMARKS.keys)],
   ["pit", profiled(LOAD_BENCHMARKS.pit)],
+  ["dimension", (keys = FULL_SIZE) => benchDimension({ openAccount: inMemory, keys, report: print })],
   ["growth", (keys = FULL_SIZE) => LOAD_BENCHMARKS.growth({ openAccount: inMemory, keys, report: print })],
   ["statements", benchStatements],
   ["startup", benchStartup],

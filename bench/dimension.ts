@@ -1,0 +1,91 @@
+// A type 2 dimension over five satellites, read whole. Each satellite changes on days of its own.
+import { FULL_SIZE } from "../operations/verify/benchmarks";
+import { TimedVault, audit, numbers, type BenchOptions } from "../operations/verify/benchmarks/timed-vault";
+
+const SATELLITES = ["a", "b", "c", "d", "e"];
+const KEY = "dv_hashkey_hub_customer";
+const END = "'9999-12-31'::TIMESTAMP_NTZ";
+const SHOWN = SATELLITES.map((name) => `${name}_value`);
+
+const MODEL = {
+  sources: {
+    crm: { appliedAt: "at", columns: { id: "number", value: "varchar", visits: "number", at: "timestamp_ntz" } },
+  },
+  hubs: { customer: { keys: ["id"], sources: { crm: ["id"] } } },
+  satellites: Object.fromEntries(
+    SATELLITES.map((name) => [name, { hub: "customer", source: "crm", attributes: ["value", "visits"] }]),
+  ),
+  dimensions: {
+    customer: {
+      hub: "customer",
+      type: 2,
+      attributes: Object.fromEntries(SATELLITES.map((name) => [name, { [`${name}_value`]: "value" }])),
+    },
+  },
+};
+
+/** The range join pairs each of a key's instants with each of its versions, so its cost depends on their number. */
+export async function benchDimension(options: BenchOptions): Promise<void> {
+  const tenth = Math.ceil(options.keys / 10);
+  const target = (most: number): number | undefined => (options.keys === FULL_SIZE ? most : undefined);
+  const small = await measure(options, tenth, 2);
+  for (const [keys, versions] of [
+    [options.keys, 2],
+    [tenth, 20],
+  ] as const) {
+    const { ours: seconds, textbook } = await measure(options, keys, versions);
+    const work = `A type 2 dimension over ${SATELLITES.length} satellites and ${keys} keys of ${versions} versions each`;
+    options.report({ work, seconds, baseline: "the textbook", baselineSeconds: textbook, target: target(0.5) });
+    options.report({ work, seconds, baseline: "a tenth of the rows", baselineSeconds: small.ours, target: target(12) });
+  }
+}
+
+function measure(options: BenchOptions, keys: number, versions: number): Promise<Record<"ours" | "textbook", number>> {
+  return TimedVault.use(options, MODEL, async (timed) => {
+    const hub = audit("dv_applied_timestamp", "SYSDATE()");
+    await timed.run(
+      `INSERT INTO LANDING.CRM (id, at) SELECT n, '2020-01-01'::TIMESTAMP_NTZ FROM ${numbers(keys)}`,
+      `INSERT INTO HUB_CUSTOMER (${KEY}, id, ${hub.columns}) SELECT ${KEY}, id, ${hub.values} FROM STAGING.STG_CRM`,
+      ...SATELLITES.map((name, index) => history(name, index, versions)),
+    );
+    const store = (query: string) => (): Promise<number> => timed.run(`CREATE TABLE RESULT AS ${query}`);
+    return timed.compare(
+      { ours: store("SELECT * FROM MARTS.DIM_CUSTOMER WHERE id IS NOT NULL"), textbook: store(TEXTBOOK) },
+      { before: ["DROP TABLE IF EXISTS RESULT"], result: "SELECT COUNT(*), HASH_AGG(*) FROM RESULT" },
+    );
+  });
+}
+
+/** All start on one day. A later version changes the attribute that the dimension shows two times in three. */
+function history(name: string, index: number, versions: number): string {
+  const applied = `DATEADD('day', IFF(n = 0, 0, ${SATELLITES.length} * n + ${index}), '2020-01-01'::TIMESTAMP_NTZ)`;
+  const { columns, values } = audit(applied, "SYSDATE()");
+  return `
+    INSERT INTO SAT_${name} (${KEY}, dv_hashdiff, value, visits, ${columns})
+    SELECT ${KEY}, ${KEY}, 'value ' || TO_VARCHAR(FLOOR(2 * (n + MOD(id::NUMBER, 3) + ${index}) / 3)), n, ${values}
+    FROM HUB_CUSTOMER CROSS JOIN ${numbers(versions)} WHERE id IS NOT NULL`;
+}
+
+/** Collects each key's instants, joins every satellite's history to them by range, and drops what did not change. */
+const TEXTBOOK = `
+  WITH instants AS (
+    ${SATELLITES.map((name) => `SELECT ${KEY}, dv_applied_timestamp AS since FROM SAT_${name}`).join(" UNION ")}
+  ),
+  joined AS (
+    SELECT h.${KEY}, h.id, i.since, ${SATELLITES.map((name) => `${name}.value AS ${name}_value`).join(", ")}
+    FROM HUB_CUSTOMER h
+    JOIN instants i ON i.${KEY} = h.${KEY}
+    ${SATELLITES.map(
+      (name) => `LEFT JOIN VH_SAT_${name} ${name} ON ${name}.${KEY} = i.${KEY}
+        AND i.since >= ${name}.dv_applied_timestamp AND i.since < ${name}.dv_applied_timestamp_end`,
+    ).join(" ")}
+    WHERE h.id IS NOT NULL
+  ),
+  changes AS (
+    SELECT * FROM joined
+    QUALIFY ${SHOWN.map((name) => `${name} IS DISTINCT FROM LAG(${name}) OVER (PARTITION BY ${KEY} ORDER BY since)`).join(" OR ")}
+  )
+  SELECT HEX_ENCODE(${KEY}) || '-' || TO_VARCHAR(since, 'YYYYMMDDHH24MISSFF9') AS customer_key, id, ${SHOWN.join(", ")},
+    since AS valid_from, COALESCE(LEAD(since) OVER (PARTITION BY ${KEY} ORDER BY since), ${END}) AS valid_to,
+    valid_to = ${END} AS is_current
+  FROM changes`;
