@@ -271,6 +271,24 @@ const INSPECT: readonly CommandSpec[] = [
     ],
     load: () => import("./commands/docs"),
   }),
+  {
+    usage: "export",
+    help: "hand the vault to another tool",
+    commands: [
+      command({
+        usage: "dbt",
+        help: "write the vault's tables, views and marts as dbt sources, with descriptions, key tests and freshness",
+        flags: [
+          { usage: "--out <file>", help: "the file to write" },
+          { usage: "--warn-after <time>", help: "a table without a new row for this long is stale (default: 2 days)" },
+          { usage: "--error-after <time>", help: "and after this long, dbt source freshness fails (default: never)" },
+          VAULT,
+        ],
+        examples: ["dv export dbt --out ../analytics/models/vault_sources.yml"],
+        load: () => import("./commands/export-dbt"),
+      }),
+    ],
+  },
 ];
 
 const SET_UP: readonly CommandSpec[] = [
