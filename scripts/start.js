@@ -1,4 +1,5 @@
-// `npm start`: deploys the example to its local stack, loads two days of data, and shows what the vault then holds.
+// `npm start`: deploys the example to its local stack, loads two days of data, shows what the vault then holds,
+// and answers a question from its star.
 const { spawnSync } = require("node:child_process");
 const { readdirSync } = require("node:fs");
 const { join, parse } = require("node:path");
@@ -27,3 +28,9 @@ dv(
 );
 dv("history", "rider", "R1");
 console.log("\nThe model is stacks/example/vault.yaml. Change it, then run: npm run dv -- up");
+
+console.log("\nWhat did each plan earn in fares? R1 has a monthly pass now, but rode while paying as she went.");
+dv(
+  "sql",
+  "SELECT plan, COUNT(*) AS trips, SUM(fare) AS fares FROM MARTS.FCT_TRIPS JOIN MARTS.DIM_RIDER USING (rider_key) GROUP BY 1 ORDER BY 3 DESC",
+);

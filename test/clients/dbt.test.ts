@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { withStar } from "../compiler/marts/shop";
 import { shop } from "../support/deployer";
 import { scratchFolders } from "../support/dv";
 import { describeWithPython, python, whileServed } from "./python";
@@ -5,7 +7,7 @@ import { describeWithPython, python, whileServed } from "./python";
 const folderWith = scratchFolders();
 
 const PROJECT = {
-  "vault.yaml": JSON.stringify(shop()),
+  "vault.yaml": JSON.stringify(shop(withStar())),
   "dbt_project.yml": "{name: marts, profile: served, flags: {send_anonymous_usage_stats: false}}",
   "profiles.yml": `
 served:
@@ -16,7 +18,7 @@ served:
        user: tester, password: secret, database: SHOP, schema: MARTS, warehouse: LOCAL_WH, threads: 2, query_tag: dbt,
        insecure_mode: true}`,
   "models/customers.sql":
-    "select no, name, p.dv_applied_timestamp as seen from SHOP.VAULT.VC_SAT_PROFILE p join SHOP.VAULT.HUB_CUSTOMER using (dv_hashkey_hub_customer)",
+    "select no, name, p.dv_applied_timestamp as seen from {{ source('shop', 'vc_sat_profile') }} p join {{ source('shop', 'hub_customer') }} using (dv_hashkey_hub_customer)",
   "models/counted.sql": "{{ config(materialized='table') }} select count(*) as n from {{ ref('customers') }}",
   "models/merged.sql": `{{ config(materialized='incremental', unique_key='no') }}
     select * from {{ ref('customers') }}
@@ -26,19 +28,37 @@ served:
     select no, name from {{ ref('customers') }}`,
 };
 
+const BUILD_AND_CHECK_FRESHNESS = `
+from dbt.cli.main import dbtRunner
+for command in (["build"], ["source", "freshness"]):
+    assert dbtRunner().invoke(["--no-use-colors", *command]).success`;
+
 describeWithPython("dbt with dbt-snowflake", () => {
-  test("builds views, tables and incremental models on a served vault, twice", async () => {
+  test("builds views, tables and incremental models on the exported sources, twice, and their tests pass", async () => {
     const folder = await folderWith(PROJECT).deploy();
+    await folder.json("export", "dbt", "--out", folder.path("models/vault.yml"));
     const load = async (rows: string): Promise<void> => {
       await folder.load(`INSERT INTO SHOP.LANDING.CRM (no, name, seen) VALUES ${rows}`);
     };
     await whileServed(folder, async (server) => {
-      const dbt = (command: string) => python(folder, ["-c", "from dbt.cli.main import cli; cli()", command], server);
+      const dbt = (...command: string[]) =>
+        python(folder, ["-c", "from dbt.cli.main import cli; cli()", ...command], server);
       expect(await dbt("debug")).toContain("All checks passed");
+      await folder.rows("INSERT INTO SHOP.LANDING.CORE VALUES ('C1', 7, 4.5, '2026-01-01')");
       await load("('C1', 'Ann', '2026-01-01'), ('C2', 'Bo', '2026-01-01')");
       expect(await dbt("run")).toContain("PASS=5");
       await load("('C2', 'Bob', '2026-01-02'), ('C3', 'Cy', '2026-01-02')");
-      expect(await dbt("run")).toContain("PASS=5");
+      // One process, since starting dbt takes longer than anything that it does here.
+      const built = await python(folder, ["-c", BUILD_AND_CHECK_FRESHNESS], server);
+      expect(built).toContain("PASS=28 WARN=0 ERROR=0");
+      expect(built.match(/PASS freshness of/g)).toHaveLength(5);
+      expect(built).not.toContain("[WARNING]");
+    });
+
+    const { sources } = JSON.parse(readFileSync(folder.path("target/manifest.json"), "utf8"));
+    expect(sources["source.marts.shop_marts.dim_customer"]).toMatchObject({
+      description: "Who buys",
+      columns: { name: { description: "As she's {{ called }}" } },
     });
 
     for (const model of ["customers", "merged", "exchanged"]) {

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { stringify } from "yaml";
 import { DataVault, KappaStream, LoadDag, ModelError, VaultBridge, VaultHub, VaultLink } from "../../components";
+import { VaultDimension, VaultFact } from "../../components";
 import { VaultPit, VaultReference, VaultSatellite, VaultSource, type SettingsArgs } from "../../components";
 import { kappa, shop, type Edit } from "../support/deployer";
 import { scratchFolders } from "../support/dv";
@@ -12,6 +13,8 @@ const everything: Edit = (model) => {
   model.references = { tier: { source: "crm", keys: ["tier"], after: ["hubs.account"] } };
   model.pits = { customer: { hub: "customer", satellites: ["profile"], snapshots, targetLag: "1 hour" } };
   model.bridges = { holdings: { hub: "customer", links: ["holds"], snapshots } };
+  model.dimensions = { holder: { hub: "customer", type: 2, attributes: { profile: ["name"] } } };
+  model.facts = { balances: { satellite: "holding", measures: ["balance"], dimensions: { customer: "holder" } } };
 };
 
 const folder = scratchFolders();
@@ -28,10 +31,12 @@ function byHand(own: Partial<SettingsArgs> = {}, settings?: Partial<SettingsArgs
     sources: [{ source: core, keys: { customer: ["no"], account: ["acct"] } }],
   });
   const profile = new VaultSatellite("profile", { hub: customer, source: crm, attributes: ["name"] });
-  new VaultSatellite("holding", { link: holds, source: core, attributes: ["balance"] });
+  const holding = new VaultSatellite("holding", { link: holds, source: core, attributes: ["balance"] });
   new VaultReference("tier", { source: crm, keys: ["tier"], after: [account] });
   new VaultPit("customer", { hub: customer, satellites: [profile], snapshots, targetLag: "1 hour" });
   new VaultBridge("holdings", { hub: customer, links: [holds], snapshots });
+  const holder = new VaultDimension("holder", { hub: customer, type: 2, attributes: { [profile.name]: ["name"] } });
+  new VaultFact("balances", { satellite: holding, measures: ["balance"], dimensions: { customer: holder } });
   return { vault, crm, customer, profile };
 }
 

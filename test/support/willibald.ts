@@ -8,7 +8,7 @@ type ModelFile = "core.yaml" | "full.yaml";
 const DAYS = ["2022-03-14", "2022-03-21", "2022-03-28"];
 const DIRECTORY = process.env.WILLIBALD_DIR ?? join(__dirname, "../../../shared/willibald");
 
-const read = (name: string): string => readFileSync(join(DIRECTORY, name), "utf8");
+export const readWillibald = (name: string): string => readFileSync(join(DIRECTORY, name), "utf8");
 
 /** A test on the Willibald data set (github.com/ddvug/Willibald-Data), which is not part of this repository. */
 export function willibaldTest(name: string, body: () => Promise<void>): void {
@@ -17,15 +17,20 @@ export function willibaldTest(name: string, body: () => Promise<void>): void {
   test.skip(name, body);
 }
 
-export const willibaldFiles = (model: ModelFile) => ({ "vault.yaml": read(model), "core.yaml": read("core.yaml") });
+export const willibaldFiles = (model: ModelFile) => ({
+  "vault.yaml": readWillibald(model),
+  "core.yaml": readWillibald("core.yaml"),
+});
 
 /** Lands each period and runs the deployed graph once, and compares every table's rows. Gives the number of files. */
 export async function loadWillibald(folder: Folder, model: ModelFile, mode = "standard"): Promise<number> {
   const flags = ["--var", `MODE=${mode}`];
   const sources = [...new Set(["core.yaml", model])].flatMap((file) =>
-    Object.entries<{ query?: string }>(parse(read(file)).sources).flatMap(([name, { query }]) => (query ? [] : name)),
+    Object.entries<{ query?: string }>(parse(readWillibald(file)).sources).flatMap(([name, { query }]) =>
+      query ? [] : name,
+    ),
   );
-  const expected: Record<string, number[]> = JSON.parse(read("expected.json"))[model];
+  const expected: Record<string, number[]> = JSON.parse(readWillibald("expected.json"))[model];
   const counts = Object.keys(expected).map((table) => {
     const real = /^(PIT|BDG)/.test(table) ? "" : "WHERE dv_applied_timestamp > '1900-01-01'";
     return `SELECT '${table}', COUNT(*) FROM ${table} ${real}`;

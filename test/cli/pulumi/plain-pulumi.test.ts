@@ -33,7 +33,9 @@ test("npm start finds it deployed, loads it, and can be run twice", () => {
   const [first, second] = [1, 2].map(() => shell("node scripts/start.js"));
   expect(first).toEqual({
     status: 0,
-    output: expect.stringMatching(/Deployed: no changes[^]*PLAN_CODE: PAYG -> MONTH/),
+    output: expect.stringMatching(
+      /Deployed: no changes[^]*PLAN_CODE: PAYG -> MONTH[^]*Pay as you go +4 +13\.00\nMonthly pass +1 +0\.00/,
+    ),
   });
   expect(second).toEqual({ status: 0, output: expect.not.stringMatching(/Run succeeded: [1-9]/) });
 });

@@ -1,6 +1,7 @@
 import { scratchFolders } from "../../support/dv";
 import { MODES } from "../../support/vault";
-import { loadWillibald, willibaldFiles, willibaldTest } from "../../support/willibald";
+import { loadWillibald, willibaldTest } from "../../support/willibald";
+import { expectTurnoverByCustomer, willibaldWithStar } from "../marts/willibald-star";
 
 const folder = scratchFolders();
 
@@ -10,7 +11,7 @@ const model = "full.yaml";
 for (const mode of MODES) {
   willibaldTest(`Willibald's ${model} matches after each period in ${mode} mode, and its audit is clean`, async () => {
     const flags = ["--var", `MODE=${mode}`];
-    const project = await folder(willibaldFiles(model)).deploy(...flags);
+    const project = await folder(willibaldWithStar()).deploy(...flags);
     await loadWillibald(project, model, mode);
     expect((await project.json("run", ...flags)).totals).toEqual({
       inserted: 0,
@@ -19,5 +20,6 @@ for (const mode of MODES) {
       errors: 0,
     });
     expect((await project.json("audit", ...flags)).findings).toEqual([]);
+    await expectTurnoverByCustomer(project);
   });
 }
