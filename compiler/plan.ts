@@ -73,6 +73,8 @@ export interface DynamicTablePlan extends PlannedObject {
   readonly reads: readonly ObjectName[];
   readonly targetLag: string;
   readonly warehouse: string;
+  /** With it, Snowflake refuses a query that it would otherwise refresh in full, and say nothing. */
+  readonly refreshMode?: "INCREMENTAL";
 }
 
 /** A SQL table function. */

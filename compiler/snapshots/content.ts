@@ -19,6 +19,8 @@ export interface Content {
   touched(changes: (input: Input) => Sql): Sql;
   /** A query for `columns`, on each date of `calendar`. */
   rows(calendar: Sql, only?: Selection): Sql;
+  /** The same rows, in the form that a dynamic table refreshes with least work, if that is another. */
+  incrementalRows?(calendar: Sql): Sql;
   /**
    * A query for a snapshot's rows once they have taken in newer satellite rows, which needs no history.
    * Without it, any such row makes its subject a touched one.

@@ -4,15 +4,18 @@ import { digest } from "../graph/digest";
 import type { Fact } from "../kinds/kind";
 import { inVault } from "../names";
 import type { DynamicTablePlan, Plan, TablePlan } from "../plan";
-import { sql } from "../sql";
+import { sql, type Sql } from "../sql";
 import type { Bridge, Pit, SnapshotTable, VaultTable } from "../vault";
 import { calendar, lastDay } from "./calendar";
 import type { Content } from "./content";
 
+function datesByNow(target: Pit | Bridge, table: SnapshotTable): Sql {
+  return calendar(target, [table], lastDay(target, sql`CONVERT_TIMEZONE('UTC', CURRENT_TIMESTAMP())`));
+}
+
 /** The query that gives all the rows of one table at this moment. */
 export function wholeQuery(target: Pit | Bridge, content: Content, table: SnapshotTable): string {
-  const last = lastDay(target, sql`CONVERT_TIMEZONE('UTC', CURRENT_TIMESTAMP())`);
-  return String(content.rows(calendar(target, [table], last)));
+  return String(content.rows(datesByNow(target, table)));
 }
 
 /** A digest of all that decides the rows. A build under another one starts again. */
@@ -34,7 +37,17 @@ export function planSnapshots(context: Context): Pick<Plan, "tables" | "dynamicT
       const query = wholeQuery(target, content, table);
       if (targetLag !== undefined && compute.kind !== "serverless") {
         const reads = content.inputs.map((input) => inVault(settings, input.table));
-        dynamicTables.push({ ...planned, query, reads, targetLag, warehouse: compute.name });
+        const incremental = content.incrementalRows?.(datesByNow(target, table)).toString();
+        // Snowflake tracks the changes of a table only for its owner.
+        const refreshMode = incremental && !content.inputs.some(({ readOnly }) => readOnly) ? "INCREMENTAL" : undefined;
+        dynamicTables.push({
+          ...planned,
+          query: incremental ?? query,
+          reads,
+          targetLag,
+          warehouse: compute.name,
+          refreshMode,
+        });
       } else {
         const columns = content.columns.map((column) => ({ ...column, required: true }));
         tables.push({

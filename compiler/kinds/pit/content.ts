@@ -1,6 +1,6 @@
 import { DATE, TIMESTAMP_NTZ } from "../../../syntax/data-types";
 import type { Context } from "../../context";
-import { BEGINNING_OF_TIME, appliedColumn } from "../../layout";
+import { BEGINNING_OF_TIME, END_OF_TIME, appliedColumn } from "../../layout";
 import { columnOf, id, join, list, sql, unionAll, where, type Sql } from "../../sql";
 import type { Hub, Pit, Satellite } from "../../vault";
 import { SNAPSHOT_DATE, date } from "../../snapshots/calendar";
@@ -40,6 +40,7 @@ export function pitContent(context: Context, pit: Pit): Content {
       )
       GROUP BY hash_key`,
     rows: (calendar, only) => pitRows(context, pit, calendar, only),
+    incrementalRows: (calendar) => pitSpans(context, pit, calendar),
     advance: (snapshot, isNews) => advancePointers(context, pit, snapshot, isNews),
   };
 }
@@ -101,27 +102,14 @@ function advancePointers(context: Context, pit: Pit, snapshot: Sql, isNews: (sat
     ) n ON n.hash_key = ${key}`;
 }
 
-/**
- * Makes one row for each key and day that has a version or a snapshot, and then fills each satellite's gaps from the
- * days before. No version is joined to a date, and the history before the first snapshot is a single row.
- */
-function pitRows(context: Context, pit: Pit, calendar: Sql, only?: Selection): Sql {
-  const { hashing } = context;
-  const { hub, satellites, from } = pit;
-  const [key, day] = [id(hub.hashKey), id(SNAPSHOT_DATE)];
+/** The last version of each key, part and day. */
+function dailyVersions(context: Context, { hub, satellites, from }: Pit, only?: Selection): Sql {
+  const key = id(hub.hashKey);
   const versions = [
-    versionsIn(context, hub, 0, hashing.isReal(sql`i.${key}`)),
+    versionsIn(context, hub, 0, context.hashing.isReal(sql`i.${key}`)),
     ...satellites.map((satellite, index) => versionsIn(context, satellite, index + 1)),
   ];
-  const ghost = { hashKey: hashing.unknown, applied: BEGINNING_OF_TIME, loaded: BEGINNING_OF_TIME };
-  const lastKnown = (time: Sql, part: number): Sql => sql`
-    LAST_VALUE(d.${time}_${part}) IGNORE NULLS OVER (
-      PARTITION BY d.hash_key ORDER BY d.on_day ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)`;
-
   return sql`
-    WITH calendar AS (
-      ${calendar}
-    ),
     -- Each day's last version.
     versions AS (
       SELECT v.part, v.hash_key, v.applied, v.loaded,
@@ -131,7 +119,61 @@ function pitRows(context: Context, pit: Pit, calendar: Sql, only?: Selection): S
       ) v
       ${only && sql`JOIN ${only.touched} t ON t.${key} = v.hash_key AND v.loaded <= ${only.loadedBy}`}
       QUALIFY ROW_NUMBER() OVER (PARTITION BY v.hash_key, v.part, on_day ORDER BY v.applied DESC, v.loaded DESC) = 1
+    )`;
+}
+
+const lastKnown = (time: Sql, part: number): Sql => sql`
+  LAST_VALUE(d.${time}_${part}) IGNORE NULLS OVER (
+    PARTITION BY d.hash_key ORDER BY d.on_day ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)`;
+
+/** A PIT's columns, from the table `n`. */
+function pitColumns({ hashing }: Context, pit: Pit, day: Sql): Sql {
+  const ghost = { hashKey: hashing.unknown, applied: BEGINNING_OF_TIME, loaded: BEGINNING_OF_TIME };
+  const subject = [sql`n.hash_key AS ${id(pit.hub.hashKey)}`, sql`${day} AS ${id(SNAPSHOT_DATE)}`];
+  return list([...subject, ...pointers(pit, () => ghost)]);
+}
+
+/**
+ * Finds the spans in which a key's pointers stay the same, and joins the calendar last. A refresh computes again each
+ * window partition that holds a change, so no window may see the calendar: a new day would change every key.
+ */
+function pitSpans(context: Context, pit: Pit, calendar: Sql): Sql {
+  const day = sql`c.${id(SNAPSHOT_DATE)}`;
+  return sql`
+    WITH ${dailyVersions(context, pit)},
+    change_days AS (
+      SELECT hash_key, on_day, MIN(part) AS first_part,
+        ${eachTime(pit, timeOfPart)}
+      FROM versions
+      GROUP BY hash_key, on_day
     ),
+    spans AS (
+      SELECT d.hash_key, d.on_day AS valid_from,
+        COALESCE(LEAD(d.on_day) OVER (PARTITION BY d.hash_key ORDER BY d.on_day), ${END_OF_TIME}::DATE) AS valid_until,
+        ${eachTime(pit, lastKnown)}
+      FROM change_days d
+      -- Only the keys that the hub has.
+      QUALIFY MIN(d.first_part) OVER (PARTITION BY d.hash_key) = 0
+    ),
+    calendar AS (
+      ${calendar}
+    )
+    SELECT ${pitColumns(context, pit, day)}
+    FROM spans n
+    JOIN calendar c ON ${day} >= n.valid_from AND ${day} < n.valid_until`;
+}
+
+/**
+ * Makes one row for each key and day that has a version or a snapshot, and then fills each satellite's gaps from the
+ * days before. No version is joined to a date, and the history before the first snapshot is a single row.
+ */
+function pitRows(context: Context, pit: Pit, calendar: Sql, only?: Selection): Sql {
+  const day = id(SNAPSHOT_DATE);
+  return sql`
+    WITH calendar AS (
+      ${calendar}
+    ),
+    ${dailyVersions(context, pit, only)},
     first_days AS (
       SELECT hash_key, MIN(on_day) AS first_day
       FROM versions
@@ -154,6 +196,6 @@ function pitRows(context: Context, pit: Pit, calendar: Sql, only?: Selection): S
       FROM key_days d
       QUALIFY d.is_snapshot
     )
-    SELECT ${list([sql`n.hash_key AS ${key}`, sql`n.on_day AS ${day}`, ...pointers(pit, () => ghost)])}
+    SELECT ${pitColumns(context, pit, sql`n.on_day`)}
     FROM pointers n`;
 }

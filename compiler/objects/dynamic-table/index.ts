@@ -26,11 +26,17 @@ export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan
     CREATE OR REPLACE DYNAMIC TABLE ${objectId(plan.name)}
       TARGET_LAG = ${text(plan.targetLag)}
       WAREHOUSE = ${id(plan.warehouse)}
+      ${plan.refreshMode && sql`REFRESH_MODE = ${raw(plan.refreshMode)}`}
       ${commentClause(plan.comment)}
       COPY GRANTS
     AS
     ${raw(statement)}`,
-  fingerprint: ({ plan }) => [plan.comment, plan.targetLag, plan.warehouse],
+  fingerprint: ({ plan }) => [
+    plan.comment,
+    plan.targetLag,
+    plan.warehouse,
+    ...(plan.refreshMode ? [plan.refreshMode] : []),
+  ],
   grants: {
     reader: (plan) => (plan.dynamicTables.length ? [sql`SELECT ON ALL DYNAMIC TABLES ${inSchema(plan, "vault")}`] : []),
   },
@@ -60,9 +66,20 @@ export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan
     previewFeature: "snowflake_dynamic_table_resource",
     names: (plan) => plan.dynamicTables.flatMap(({ name }) => partsOf(name)),
     splitsAtBars: true,
-    resource: ({ plan: { name, targetLag, warehouse, comment }, statement: query }, { stays, unmodelled }) => ({
+    resource: (
+      { plan: { name, targetLag, warehouse, refreshMode, comment }, statement: query },
+      { stays, unmodelled },
+    ) => ({
       type: "DynamicTable",
-      inputs: { ...name, query, targetLag: { maximumDuration: targetLag }, warehouse, orReplace: true, comment },
+      inputs: {
+        ...name,
+        query,
+        targetLag: { maximumDuration: targetLag },
+        warehouse,
+        refreshMode,
+        orReplace: true,
+        comment,
+      },
       mayHoldOutputs: ["database", "query", "warehouse"],
       options: {
         retainOnDelete: true,
