@@ -251,7 +251,6 @@ export interface SnapshotsBase {
   /** The name without a cadence, such as `PIT_CUSTOMER`. */
   readonly table: string;
   readonly description?: string;
-  readonly hub: Hub;
   readonly tables: readonly SnapshotTable[];
   /** `YYYY-MM-DD`. */
   readonly from: string;
@@ -263,11 +262,16 @@ export interface SnapshotsBase {
 
 export interface Pit extends SnapshotsBase {
   readonly type: "pit";
+  /** The hub or link whose keys it lists. */
+  readonly subject: Hub | Link;
   readonly satellites: readonly Satellite[];
+  /** Those that its dependent-child satellites share. Empty if it has none. */
+  readonly childKeys: readonly Column[];
 }
 
 export interface Bridge extends SnapshotsBase {
   readonly type: "bridge";
+  readonly hub: Hub;
   readonly links: readonly Link[];
   /** One for each link, in their order. */
   readonly path: readonly BridgeStep[];

@@ -19,8 +19,12 @@ export interface SnapshotArgs extends TableArgs {
   readonly targetLag?: string;
 }
 
-export interface VaultPitArgs extends SnapshotArgs {
-  /** The hub's satellites to point into. */
+export interface VaultPitArgs extends Omit<SnapshotArgs, "hub"> {
+  /** The hub whose keys have a row in each snapshot. */
+  readonly hub?: VaultHub | string;
+  /** The link whose keys do, in place of a hub. */
+  readonly link?: VaultLink | string;
+  /** Its satellites to point into. */
   readonly satellites: readonly (VaultSatellite | string)[];
 }
 

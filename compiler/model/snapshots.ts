@@ -16,7 +16,7 @@ export function resolveSnapshots(
   kind: SnapshotKind,
   draft: Draft<"pits" | "bridges">,
   scope: Scope,
-): SnapshotsBase | undefined {
+): SnapshotsBase {
   const { label, path, given } = draft;
   const { problems } = scope;
   const { from = EARLIEST, to, every = [], keep = {} } = given.snapshots ?? {};
@@ -35,7 +35,6 @@ export function resolveSnapshots(
   }
   if (given.targetLag !== undefined) checkDynamic(draft, scope);
 
-  const hub = scope.hubs.find(given.hub, [...path, "hub"])?.hub;
   const table = scope.naming.table(type, kind, draft);
   const tables = CADENCES.filter((cadence) => every.includes(cadence)).map((cadence) => ({
     cadence,
@@ -44,22 +43,7 @@ export function resolveSnapshots(
   }));
   const targetLag = given.targetLag && readTargetLag(given.targetLag, path, scope);
   const { description, load = true } = given;
-  return (
-    hub && {
-      kind,
-      name: storedName(label),
-      label,
-      table,
-      description,
-      hub,
-      tables,
-      from,
-      to,
-      targetLag,
-      load,
-      after: [],
-    }
-  );
+  return { kind, name: storedName(label), label, table, description, tables, from, to, targetLag, load, after: [] };
 }
 
 /** `subject` is what lasts from the one day to the other, such as `snapshots`. */

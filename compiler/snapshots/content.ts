@@ -9,8 +9,10 @@ export type Input = Hub | Link | Satellite;
 /** What a PIT or a bridge holds. Its table, its dynamic table and its loader are all made from this. */
 export interface Content {
   readonly columns: readonly Column[];
-  /** The columns that say what a row is about: a hub's key, or the link keys of a path. */
+  /** The columns that say what a row is about: a PIT's key, or the link keys of a path. */
   readonly subject: readonly string[];
+  /** The columns that tell apart the rows of one subject and date, if it has several. They may be null. */
+  readonly childKeys?: readonly string[];
   readonly inputs: readonly Input[];
   /**
    * A query for the subjects whose snapshots must be computed, each with `SINCE`.

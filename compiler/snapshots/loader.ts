@@ -155,7 +155,7 @@ class SnapshotLoader {
           ${this.snapshotOn(sql`:newest`)}
         ) s
         JOIN ${this.touched} t ON ${this.isSameSubject()}
-        GROUP BY ${list(content.subject.map((name) => sql`s.${id(name)}`))}
+        GROUP BY ${list([...content.subject, ...(content.childKeys ?? [])].map((name) => sql`s.${id(name)}`))}
         HAVING COUNT(*) > 1
       );
       IF (duplicates > 0) THEN

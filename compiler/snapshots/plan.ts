@@ -5,7 +5,7 @@ import type { Fact } from "../kinds/kind";
 import { inVault } from "../names";
 import type { DynamicTablePlan, Plan, TablePlan } from "../plan";
 import { sql, type Sql } from "../sql";
-import type { Bridge, Pit, SnapshotTable, VaultTable } from "../vault";
+import type { Bridge, Hub, Link, Pit, SnapshotTable, VaultTable } from "../vault";
 import { calendar, lastDay } from "./calendar";
 import type { Content } from "./content";
 
@@ -49,7 +49,10 @@ export function planSnapshots(context: Context): Pick<Plan, "tables" | "dynamicT
           refreshMode,
         });
       } else {
-        const columns = content.columns.map((column) => ({ ...column, required: true }));
+        const columns = content.columns.map((column) => ({
+          ...column,
+          required: !content.childKeys?.includes(column.name),
+        }));
         tables.push({
           ...planned,
           role: "snapshot",
@@ -66,9 +69,13 @@ export function planSnapshots(context: Context): Pick<Plan, "tables" | "dynamicT
   return { tables, dynamicTables, views };
 }
 
-export function snapshotFacts(table: Pit | Bridge, reads: readonly VaultTable[]): Record<string, Fact> {
+export function snapshotFacts(
+  table: Pit | Bridge,
+  start: Hub | Link,
+  reads: readonly VaultTable[],
+): Record<string, Fact> {
   return {
-    Hub: { parts: [table.hub] },
+    [start.kind.title]: { parts: [start] },
     Reads: { parts: reads },
     Snapshots: `from ${table.from} to ${table.to ?? "yesterday"}`,
     "Target lag": table.targetLag,

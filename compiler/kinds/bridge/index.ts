@@ -15,6 +15,6 @@ export const BRIDGE: SnapshotKind = {
   views: () => [],
   lineage: ({ links }: Bridge) =>
     links.flatMap((link) => [link, ...link.roles].map(({ hashKey }) => copied(link, hashKey))),
-  facts: (bridge: Bridge) => snapshotFacts(bridge, bridge.links),
+  facts: (bridge: Bridge) => snapshotFacts(bridge, bridge.hub, bridge.links),
   drawing: ({ hub, links }: Bridge) => ({ under: hub, links }),
 };

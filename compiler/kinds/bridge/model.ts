@@ -16,18 +16,19 @@ interface Stop {
 export function resolveBridge(draft: Draft<"bridges">, satellites: readonly Satellite[], scope: Scope): Bridge | null {
   const { path, given } = draft;
   const base = resolveSnapshots("bridge", BRIDGE, draft, scope);
+  const hub = scope.hubs.find(given.hub, [...path, "hub"])?.hub;
   const written = (given.links ?? []).map((step, index) => {
     const at = [...path, "links", index];
     const { link, from } = typeof step === "string" ? { link: step, from: undefined } : step;
     return { entry: scope.links.find(link, at), from, at };
   });
-  if (!base) return null;
+  if (!hub) return null;
 
   const steps: BridgeStep[] = [];
   const stops: Stop[] = [];
   const columns = new Namespace(scope.problems, `bridge "${draft.label}"`);
   for (const [step, { entry, from, at }] of written.entries()) {
-    const way = entry?.sound ? enter(entry, from, stops, base.hub, at, scope) : undefined;
+    const way = entry?.sound ? enter(entry, from, stops, hub, at, scope) : undefined;
     if (!entry || !way) break;
     const { link } = entry;
     columns.claim(link.hashKey, `the key of link "${link.label}"`, at);
@@ -50,7 +51,7 @@ export function resolveBridge(draft: Draft<"bridges">, satellites: readonly Sate
       ...link.roles.filter((role) => role !== way.role).map((role) => ({ step, role })),
     );
   }
-  return { ...base, type: "bridge", links: steps.map(({ link }) => link), path: steps };
+  return { ...base, type: "bridge", hub, links: steps.map(({ link }) => link), path: steps };
 }
 
 /** The role by which a path enters a link: one that it has met by name, else one of the hub that it reached last. */

@@ -15,7 +15,7 @@ export const DEPENDENT_CHILD: SatelliteKind = satelliteKind({
   storesSets: false,
   storesEvents: false,
   recordsPresence: false,
-  barsPit: "each of its children has a version of its own",
+  barsPit: false,
   check(draft, problems) {
     if (!lacks(draft, "childKeys", problems)) return;
     const cause = `The dependent child "${draft.label}" has no child keys.`;

@@ -2,9 +2,9 @@ import { DATE, TIMESTAMP_NTZ } from "../../../syntax/data-types";
 import type { Context } from "../../context";
 import { BEGINNING_OF_TIME, END_OF_TIME, appliedColumn } from "../../layout";
 import { columnOf, id, join, list, sql, unionAll, where, type Sql } from "../../sql";
-import type { Hub, Pit, Satellite } from "../../vault";
+import type { Pit, Satellite } from "../../vault";
 import { SNAPSHOT_DATE, date } from "../../snapshots/calendar";
-import { SINCE, type Content, type Selection } from "../../snapshots/content";
+import { SINCE, type Content, type Input, type Selection } from "../../snapshots/content";
 
 type Pointer<T> = Readonly<Record<"hashKey" | "applied" | "loaded", T>>;
 
@@ -18,12 +18,12 @@ export function pointer({ name }: Satellite): Pointer<string> {
 }
 
 export function pitContent(context: Context, pit: Pit): Content {
-  const { hub, satellites } = pit;
+  const { subject, satellites } = pit;
   const hash = context.hashing.type;
-  const inputs = [hub, ...satellites];
+  const inputs = [subject, ...satellites];
   return {
     columns: [
-      { name: hub.hashKey, type: hash },
+      { name: subject.hashKey, type: hash },
       { name: SNAPSHOT_DATE, type: DATE },
       ...satellites.map(pointer).flatMap(({ hashKey, applied, loaded }) => [
         { name: hashKey, type: hash },
@@ -31,7 +31,7 @@ export function pitContent(context: Context, pit: Pit): Content {
         { name: loaded, type: TIMESTAMP_NTZ },
       ]),
     ],
-    subject: [hub.hashKey],
+    subject: [subject.hashKey],
     inputs,
     touched: (changes) => sql`
       SELECT hash_key, MIN(since)
@@ -45,8 +45,8 @@ export function pitContent(context: Context, pit: Pit): Content {
   };
 }
 
-/** The versions in a table `i`. The hub is part 0, and the satellites follow. */
-function versionsIn(context: Context, table: Hub | Satellite, part: number, condition?: Sql): Sql {
+/** The versions in a table `i`. The hub or link is part 0, and the satellites follow. */
+function versionsIn(context: Context, table: Input, part: number, condition?: Sql): Sql {
   const [key, applied, loaded] = [table.hashKey, appliedColumn(table), table.audit.loaded].map(id);
   return sql`
     SELECT ${part} AS part, i.${key} AS hash_key, i.${applied} AS applied, i.${loaded} AS loaded
@@ -77,7 +77,7 @@ function pointers({ satellites }: Pit, otherwise: (pointer: Pointer<string>) => 
 }
 
 function advancePointers(context: Context, pit: Pit, snapshot: Sql, isNews: (satellite: Satellite) => Sql): Sql {
-  const key = columnOf("s", pit.hub.hashKey);
+  const key = columnOf("s", pit.subject.hashKey);
   const moved = pointers(pit, ({ hashKey, applied, loaded }) => ({
     hashKey: columnOf("s", hashKey),
     applied: columnOf("s", applied),
@@ -103,10 +103,10 @@ function advancePointers(context: Context, pit: Pit, snapshot: Sql, isNews: (sat
 }
 
 /** The last version of each key, part and day. */
-function dailyVersions(context: Context, { hub, satellites, from }: Pit, only?: Selection): Sql {
-  const key = id(hub.hashKey);
+function dailyVersions(context: Context, { subject, satellites, from }: Pit, only?: Selection): Sql {
+  const key = id(subject.hashKey);
   const versions = [
-    versionsIn(context, hub, 0, context.hashing.isReal(sql`i.${key}`)),
+    versionsIn(context, subject, 0, context.hashing.isReal(sql`i.${key}`)),
     ...satellites.map((satellite, index) => versionsIn(context, satellite, index + 1)),
   ];
   return sql`
@@ -129,8 +129,8 @@ const lastKnown = (time: Sql, part: number): Sql => sql`
 /** A PIT's columns, from the table `n`. */
 function pitColumns({ hashing }: Context, pit: Pit, day: Sql): Sql {
   const ghost = { hashKey: hashing.unknown, applied: BEGINNING_OF_TIME, loaded: BEGINNING_OF_TIME };
-  const subject = [sql`n.hash_key AS ${id(pit.hub.hashKey)}`, sql`${day} AS ${id(SNAPSHOT_DATE)}`];
-  return list([...subject, ...pointers(pit, () => ghost)]);
+  const keyAndDay = [sql`n.hash_key AS ${id(pit.subject.hashKey)}`, sql`${day} AS ${id(SNAPSHOT_DATE)}`];
+  return list([...keyAndDay, ...pointers(pit, () => ghost)]);
 }
 
 /**
@@ -152,7 +152,7 @@ function pitSpans(context: Context, pit: Pit, calendar: Sql): Sql {
         COALESCE(LEAD(d.on_day) OVER (PARTITION BY d.hash_key ORDER BY d.on_day), ${END_OF_TIME}::DATE) AS valid_until,
         ${eachTime(pit, lastKnown)}
       FROM change_days d
-      -- Only the keys that the hub has.
+      -- Only the keys that the hub or link has.
       QUALIFY MIN(d.first_part) OVER (PARTITION BY d.hash_key) = 0
     ),
     calendar AS (

@@ -3,6 +3,7 @@ import { copied, type Mapping } from "../../lineage/mappings";
 import { snapshotFacts } from "../../snapshots/plan";
 import type { Pit, Satellite } from "../../vault";
 import type { SnapshotKind } from "../kind";
+import { withChildren } from "./children";
 import { pitContent, pointer } from "./content";
 import { planPitView } from "./view";
 
@@ -12,17 +13,18 @@ export const PIT: SnapshotKind = {
   tablePattern: "PIT_{name}",
   workload: "snapshots",
   hasView: true,
-  parents: ({ hub, satellites }: Pit) => [hub, ...satellites],
-  content: pitContent,
+  parents: ({ subject, satellites }: Pit) => [subject, ...satellites],
+  content: (context, pit: Pit) => withChildren(context, pit, pitContent(context, pit)),
   views: (context, pit: Pit) => pit.tables.map(({ table }) => planPitView(context, pit, table)),
-  lineage: ({ hub, satellites }: Pit) => [copied(hub, hub.hashKey), ...satellites.flatMap(pointerMappings)],
-  facts: (pit: Pit) => snapshotFacts(pit, pit.satellites),
-  drawing: ({ hub }: Pit) => ({ under: hub }),
+  lineage: ({ subject, satellites }: Pit) => [copied(subject, subject.hashKey), ...satellites.flatMap(pointerMappings)],
+  facts: (pit: Pit) => snapshotFacts(pit, pit.subject, pit.satellites),
+  drawing: ({ subject }: Pit) => ({ under: subject }),
 };
 
 function pointerMappings(satellite: Satellite): Mapping[] {
   const { hashKey, applied, loaded } = pointer(satellite);
   return [
+    ...satellite.childKeys.map(({ name }) => copied(satellite, name)),
     copied(satellite, satellite.hashKey, hashKey),
     copied(satellite, appliedColumn(satellite), applied),
     copied(satellite, satellite.audit.loaded, loaded),

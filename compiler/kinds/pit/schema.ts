@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { snapshotTable } from "../../model/schema-tables";
-import { names, text } from "../../model/schema-values";
+import { names, optional, text } from "../../model/schema-values";
 
 export const pitSchema = z.strictObject({
-  hub: text.describe("The hub whose keys have a row in each snapshot."),
-  satellites: names.describe("The hub's satellites to point into."),
+  hub: optional(text, "The hub whose keys have a row in each snapshot."),
+  link: optional(text, "The link whose keys do, in place of a hub."),
+  satellites: names.describe("Its satellites to point into."),
   ...snapshotTable,
 });

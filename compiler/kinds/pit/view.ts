@@ -1,41 +1,59 @@
 import type { Context } from "../../context";
-import { appliedColumn, payloadColumns } from "../../layout";
+import { appliedColumn } from "../../layout";
 import { inVault, pitView } from "../../names";
 import type { ViewPlan } from "../../plan";
 import { SNAPSHOT_DATE } from "../../snapshots/calendar";
 import { and, id, lines, list, sql, type Sql } from "../../sql";
-import type { Pit, Satellite } from "../../vault";
+import type { Hub, Pit, Satellite } from "../../vault";
 import { pointer } from "./content";
 
-/** One name to select from: a PIT table with its hub's keys and its satellites' attributes. */
+/** A column of the view. `owner` goes in front of its name where that occurs twice. */
+interface Shown {
+  readonly alias: Sql;
+  readonly owner: string;
+  readonly name: string;
+}
+
+/** One name to select from: a PIT table with its business keys and its satellites' attributes. */
 export function planPitView(context: Context, pit: Pit, table: string): ViewPlan {
   const { settings } = context;
-  const { hub } = pit;
+  const { subject, childKeys } = pit;
   const joined = pit.satellites
     .map((satellite) => ({
       satellite,
-      columns: [...payloadColumns(satellite), ...context.historyOf(satellite).retired],
+      columns: [...satellite.kind.ownColumns, ...satellite.attributes, ...context.historyOf(satellite).retired],
     }))
     .filter(({ columns }) => columns.length > 0);
-  const keys = [...hub.keys, ...(hub.audit.collisionCode === undefined ? [] : [hub.audit.collisionCode])];
-  const nameOf = uniqueNames([
-    SNAPSHOT_DATE,
-    hub.hashKey,
-    ...keys,
-    ...joined.flatMap(({ columns }) => columns.map(({ name }) => name)),
-  ]);
-  const shown = (alias: Sql, owner: string, name: string): Sql => {
+  const roles = "roles" in subject ? subject.roles : [];
+  const ownKeys = "roles" in subject ? subject.childKeys : keysOf(subject);
+  const keys: Shown[] = [
+    ...roles.flatMap(({ name: owner, hub }, index) =>
+      keysOf(hub).map((name) => ({ alias: sql`r${index + 1}`, owner, name })),
+    ),
+    ...ownKeys.map((name) => ({ alias: sql`h`, owner: subject.name, name })),
+    ...childKeys.map(({ name }) => ({ alias: sql`p`, owner: "CHILD", name })),
+  ];
+  const attributes = joined.flatMap(({ satellite, columns }, index) =>
+    columns.map(({ name }): Shown => ({ alias: sql`s${index + 1}`, owner: satellite.name, name })),
+  );
+  const fixed = [SNAPSHOT_DATE, subject.hashKey];
+  const nameOf = uniqueNames([...fixed, ...[...keys, ...attributes].map(({ name }) => name)]);
+  const shown = ({ alias, owner, name }: Shown): Sql => {
     const unique = nameOf(owner, name);
     return sql`${alias}.${id(name)}${unique !== name && sql` AS ${id(unique)}`}`;
   };
+  // A key yields its name only to another key.
+  const isContested = (key: Shown): boolean =>
+    fixed.includes(key.name) || keys.some((other) => other !== key && other.name === key.name);
   const selected = [
-    sql`p.${id(SNAPSHOT_DATE)}`,
-    sql`p.${id(hub.hashKey)}`,
-    ...keys.map((key) => (key === SNAPSHOT_DATE ? shown(sql`h`, hub.name, key) : sql`h.${id(key)}`)),
-    ...joined.flatMap(({ satellite, columns }, index) =>
-      columns.map(({ name }) => shown(sql`s${index + 1}`, satellite.name, name)),
-    ),
+    ...fixed.map((name) => sql`p.${id(name)}`),
+    ...keys.map((key) => (isContested(key) ? shown(key) : sql`${key.alias}.${id(key.name)}`)),
+    ...attributes.map(shown),
   ];
+  const roleJoins = roles.map(
+    ({ hub, hashKey }, index) =>
+      sql`LEFT JOIN ${context.table(hub)} r${index + 1} ON r${index + 1}.${id(hub.hashKey)} = h.${id(hashKey)}`,
+  );
 
   // Outer joins, so that a vault whose ghosts are dated differently loses no row.
   const joinOf = (satellite: Satellite, alias: Sql): Sql => {
@@ -46,13 +64,16 @@ export function planPitView(context: Context, pit: Pit, table: string): ViewPlan
           sql`${alias}.${id(satellite.hashKey)} = p.${id(hashKey)}`,
           sql`${alias}.${id(appliedColumn(satellite))} = p.${id(applied)}`,
           sql`${alias}.${id(satellite.audit.loaded)} = p.${id(loaded)}`,
+          ...satellite.childKeys.map(({ name }) => sql`${alias}.${id(name)} IS NOT DISTINCT FROM p.${id(name)}`),
         ])}`;
   };
   const query = sql`
     SELECT ${list(selected)}
     FROM ${context.table({ table })} p
-    JOIN ${context.table(hub)} h ON h.${id(hub.hashKey)} = p.${id(hub.hashKey)}
+    JOIN ${context.table(subject)} h ON h.${id(subject.hashKey)} = p.${id(subject.hashKey)}
+    ${lines(roleJoins)}
     ${lines(joined.map(({ satellite }, index) => joinOf(satellite, sql`s${index + 1}`)))}`;
+  const read = [subject, ...new Set(roles.map(({ hub }) => hub)), ...joined.map(({ satellite }) => satellite)];
 
   return {
     name: pitView(settings, table),
@@ -60,9 +81,13 @@ export function planPitView(context: Context, pit: Pit, table: string): ViewPlan
     comment: pit.description,
     role: "snapshot",
     query: String(query),
-    reads: [table, hub.table, ...joined.map(({ satellite }) => satellite.table)].map((name) => inVault(settings, name)),
+    reads: [table, ...read.map((each) => each.table)].map((name) => inVault(settings, name)),
     changeTracking: false,
   };
+}
+
+function keysOf({ keys, audit }: Hub): string[] {
+  return [...keys, ...(audit.collisionCode === undefined ? [] : [audit.collisionCode])];
 }
 
 /** A name that occurs once stays as it is. Any other gets its owner's name in front, until it is unique. */

@@ -19,7 +19,7 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
   const kind = scope.satelliteKinds[given.kind ?? "standard"];
   if (!problems.isUnreadable([...path, "kind"])) checkKind(kind, draft, scope);
   const from = scope.sources.find(given.source, [...path, "source"]);
-  const owner = findParent(draft, scope);
+  const owner = findParent(`Satellite "${draft.label}"`, draft, scope);
   const parentTable = owner && ("hub" in owner ? owner.hub : owner.link);
 
   const placeholders = { parent: parentTable?.name, source: from?.source.name };

@@ -6,21 +6,18 @@ import type { HubEntry, LinkEntry, Scope } from "../../model/scope";
 import type { Draft } from "../../model/shape";
 import type { SourceEntry } from "../../model/sources";
 
+/** `subject` is what hangs on it, such as `Satellite "profile"`. */
 export function findParent(
-  { label, path, given }: Draft<"satellites">,
+  subject: string,
+  { path, given }: Draft<"satellites" | "pits">,
   { hubs, links, problems }: Scope,
 ): HubEntry | LinkEntry | undefined {
   if (given.hub !== undefined && given.link !== undefined) {
-    problems.add(
-      "misplaced-key",
-      [...path, "link"],
-      `Satellite "${label}" names both a hub and a link.`,
-      "Keep one parent.",
-    );
+    problems.add("misplaced-key", [...path, "link"], `${subject} names both a hub and a link.`, "Keep one parent.");
     return undefined;
   }
   if (["hub", "link"].every((key) => !(key in given) && !problems.isUnreadable([...path, key]))) {
-    problems.add("missing-key", path, `Satellite "${label}" has no parent.`, "Name its `hub` or its `link`.");
+    problems.add("missing-key", path, `${subject} has no parent.`, "Name its `hub` or its `link`.");
   }
   return hubs.find(given.hub, [...path, "hub"]) ?? links.find(given.link, [...path, "link"]);
 }
