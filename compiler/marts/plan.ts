@@ -2,7 +2,7 @@ import type { Context } from "../context";
 import { inMarts, tableName } from "../names";
 import type { DynamicTablePlan, Plan, ViewPlan } from "../plan";
 import { id, objectId, sql, text, type Sql } from "../sql";
-import type { Vault } from "../vault";
+import type { Vault, VaultTable } from "../vault";
 import type { Mart } from "./types";
 
 /** Dimensions first, since facts read them. */
@@ -23,10 +23,16 @@ export function planMarts(context: Context): Pick<Plan, "dynamicTables" | "views
       reads: [...new Set(kind.parents(mart))].map((parent) => tableName(settings, parent)),
     };
     if (targetLag !== undefined && compute.kind !== "serverless") {
-      dynamicTables.push({ ...planned, targetLag, warehouse: compute.name });
+      const refreshMode = readsOthersTables(mart) ? undefined : "INCREMENTAL";
+      dynamicTables.push({ ...planned, targetLag, warehouse: compute.name, refreshMode });
     } else views.push({ ...planned, role: "mart", changeTracking: false });
   }
   return { dynamicTables, views };
+}
+
+/** Snowflake tracks the changes of a table only for its owner. */
+function readsOthersTables(table: VaultTable): boolean {
+  return "readOnly" in table ? table.readOnly : table.kind.parents(table).some(readsOthersTables);
 }
 
 function typeAndName({ settings }: Vault, { table, targetLag }: Mart): Sql {
