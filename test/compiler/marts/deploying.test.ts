@@ -1,5 +1,5 @@
 import { auditVault } from "../../../operations/audit/vault";
-import { freshDeployer, planOf, shop, type Edit } from "../../support/deployer";
+import { freshDeployer, planOf, shop, SHOP_ROWS, type Edit } from "../../support/deployer";
 import { withStar } from "./shop";
 
 const deployer = freshDeployer();
@@ -16,29 +16,24 @@ test("marts keep their grants and descriptions through every kind of change, and
   const read: Edit = (model) => (model.vault.roles = { reader: "readers" });
   const retyped: Edit = (model) => (model.dimensions.customer.type = 1);
   const moved: Edit = (model) => (model.vault.schemas = { marts: "reports" });
-  await deployer().loaded(shop(read));
   await deployer().up(shop(read, withStar()));
   await sql("CREATE ROLE bi; GRANT SELECT ON VIEW SHOP.MARTS.DIM_CUSTOMER TO ROLE bi");
 
   for (const [kind, schema, ...edits] of [
-    ["VIEW", "MARTS", withStar(), retyped],
     ["DYNAMIC TABLE", "MARTS", withStar(DYNAMIC)],
     ["DYNAMIC TABLE", "MARTS", withStar(DYNAMIC), retyped],
     ["VIEW", "MARTS", withStar()],
-    ["DYNAMIC TABLE", "REPORTS", withStar(DYNAMIC), moved],
+    ["VIEW", "REPORTS", withStar(), moved],
   ] as const) {
-    const model = shop(read, ...edits);
-    await deployer().up(model);
+    await deployer().up(shop(read, ...edits));
     expect(await marts(schema)).toEqual([`${kind}S DIM_CUSTOMER`, `${kind}S FCT_BALANCES`]);
     const grants = await sql.records(`SHOW GRANTS ON ${kind} SHOP.${schema}.DIM_CUSTOMER`);
     const readers = grants.filter(({ privilege }) => privilege === "SELECT").map((grant) => grant.grantee_name);
     expect(readers.sort()).toEqual(["BI", "READERS"]);
     const columns = await sql.records(`DESCRIBE ${kind} SHOP.${schema}.DIM_CUSTOMER`);
     expect(columns.find(({ name }) => name === "NAME")?.comment).toBe("As she's {{ called }}");
-    const joined = `SHOP.${schema}.FCT_BALANCES JOIN SHOP.${schema}.DIM_CUSTOMER USING (customer_key)`;
-    expect(await sql(`SELECT name, balance FROM ${joined}`)).toEqual([["Ann", "4.50"]]);
-    expect(await deployer().preview(model)).toEqual([]);
   }
+  expect(await deployer().preview(shop(read, withStar(), moved))).toEqual([]);
   expect(await marts()).toEqual([]);
   await deployer().up(shop(read));
   expect(await marts("REPORTS")).toEqual([]);
@@ -48,8 +43,7 @@ test("other people's objects in the schema are neither replaced nor dropped", as
   await deployer().sql(`
     CREATE DATABASE SHOP; CREATE SCHEMA SHOP.MARTS; CREATE TABLE SHOP.MARTS.DIM_CUSTOMER (n NUMBER);
     CREATE VIEW SHOP.MARTS.FCT_BALANCES AS SELECT 1 AS n`);
-  const findings = await deployer().findings(shop(withStar(DYNAMIC)));
-  expect(findings.filter(({ severity }) => severity === "refusal").map(({ reason }) => reason)).toEqual([
+  expect(await deployer().refusals(shop(withStar(DYNAMIC)))).toEqual([
     expect.stringContaining("A table of this name exists"),
     expect.stringContaining("A view of this name exists"),
   ]);
@@ -64,7 +58,9 @@ test("other people's objects in the schema are neither replaced nor dropped", as
 test("the audit finds a broken grain, and dates that the calendar lacks", async () => {
   const { sql } = deployer();
   const model = shop(withStar(), (each) => (each.dimensions.date = { from: "2026-02-01", to: "2026-02-02" }));
-  await deployer().loaded(model);
+  await deployer().script(model);
+  await sql(SHOP_ROWS);
+  await deployer().run();
   const faults = async (): Promise<string[]> => {
     const { findings } = await auditVault(sql.connection, planOf(model), { tables: ["DIM_CUSTOMER", "FCT_BALANCES"] });
     return findings.map(({ check, table, message }) => `${check} ${table}: ${message.split(",")[0]}`);

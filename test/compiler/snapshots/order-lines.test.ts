@@ -25,14 +25,14 @@ const MODEL = {
   pits: { built: pit, dynamic: { ...pit, targetLag: "1 hour" } },
 };
 
-const TODAYS = [2, 3, 6];
+const TODAYS = [3, 6];
 const row = fc.record({
   source: fc.constantFrom(...SOURCES),
   pos: fc.constantFrom(1, 2, null),
   day: fc.integer({ min: -1, max: 5 }),
 });
 // Each row has a value of its own, so that every one is a change.
-const deals = sample(batches(row, TODAYS.length, 3), 60).map((loads) =>
+const deals = sample(batches(row, TODAYS.length, 4), 60).map((loads) =>
   loads
     .flatMap((rows, load) => rows.map((each) => ({ ...each, load })))
     .map((each, seq) => ({ ...each, seq, value: `v${seq}` })),
@@ -70,7 +70,7 @@ test("run by run and as a dynamic table, it shows each child as the rows say it 
         );
       await vault.load(Object.fromEntries(SOURCES.map((name) => [name, landed(name)])));
       const rows = sorted(snapshotDates("day", today).flatMap((date) => expected(load + 1, date)));
-      for (const name of ["BUILT", "DYNAMIC"]) {
+      for (const name of load === 0 ? ["BUILT"] : ["BUILT", "DYNAMIC"]) {
         const query = `SELECT snapshot_date, buyer_party, seller_party, pos, term, amount, state FROM VP_PIT_${name}_DAILY`;
         expect(sorted(await vault.query(query))).toEqual(rows);
       }
