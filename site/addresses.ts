@@ -4,7 +4,8 @@ import { allTables } from "../compiler/graph/dependencies";
 import { TABLE_KINDS } from "../compiler/kinds";
 import type { TableKind } from "../compiler/kinds/kind";
 import { columnId, type LineageColumn } from "../compiler/lineage";
-import type { Source, Vault, VaultTable } from "../compiler/vault";
+import type { PlannedObject } from "../compiler/plan";
+import type { ObjectName, Source, Vault, VaultTable } from "../compiler/vault";
 import { html, type Html } from "./html";
 
 export type Part = Source | VaultTable;
@@ -41,6 +42,17 @@ export function slug(name: string): string {
 
 export const pageOf = (part: Part): string => `${"type" in part ? "tables" : "sources"}/${slug(titleOf(part))}.html`;
 export const columnAnchor = (name: string): string => `column-${slug(name)}`;
+export const lineageAnchor = (name: string): string => `lineage-${slug(name)}`;
+export const taskRow = (name: string): string => `tasks.html#${slug(name)}`;
+export const sqlAnchor = ({ schema, name }: ObjectName): string => `sql-${slug(schema)}-${slug(name)}`;
+
+/** What belongs to no table or source has its SQL under the tasks. */
+export function sqlAddress({ owner, name }: PlannedObject): string {
+  return `${owner === "vault" ? "tasks.html" : pageOf(owner)}#${sqlAnchor(name)}`;
+}
+
+/** Opens a page with its diagram on the box of that name. */
+export const showIn = (page: string, name: string): string => `${page}#show=${slug(name)}`;
 
 export function partLink(part: Part, root: Root): Html {
   return html`<a class="name ${kindOf(part)}" href="${root}${pageOf(part)}">${titleOf(part)}</a>`;

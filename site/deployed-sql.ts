@@ -3,19 +3,23 @@ import type { Deployment } from "../compiler/deployment";
 import { createObject, CREATION_ORDER, listObjects } from "../compiler/objects";
 import type { Owner, PlannedObject } from "../compiler/plan";
 import { RESERVED, wordSet } from "../syntax/keywords";
+import { sqlAnchor } from "./addresses";
 import { type Content, type Html, html } from "./html";
 
 export interface Statement {
   readonly kind: string;
-  readonly name: string;
+  readonly object: PlannedObject;
+  /** A seed row is listed under its table, and is no object itself. */
+  readonly creates: boolean;
   readonly sql: string;
 }
 
 /** The statements of a deployment, by the part of the model that each belongs to. */
 export function statementsByOwner({ objects }: Deployment): Map<Owner, Statement[]> {
   const statements = new Map<Owner, Statement[]>();
-  const add = (kind: string, { owner, name }: PlannedObject, sql: { toString(): string }): void => {
-    statements.set(owner, [...(statements.get(owner) ?? []), { kind, name: name.name, sql: String(sql) }]);
+  const add = (kind: string, object: PlannedObject, sql: { toString(): string }, creates = true): void => {
+    const { owner } = object;
+    statements.set(owner, [...(statements.get(owner) ?? []), { kind, object, creates, sql: String(sql) }]);
   };
   for (const object of listObjects(objects, CREATION_ORDER)) {
     const { plan, record } = object;
@@ -25,16 +29,16 @@ export function statementsByOwner({ objects }: Deployment): Map<Owner, Statement
       plan,
       createObject(object),
     );
-    if ("seeds" in plan) for (const { name, insert } of plan.seeds) add(`${name} row of`, plan, insert);
+    if ("seeds" in plan) for (const { name, insert } of plan.seeds) add(`${name} row of`, plan, insert, false);
   }
   return statements;
 }
 
 export function sqlSection(statements: readonly Statement[] = []): Content {
   const blocks = statements.map(
-    ({ kind, name, sql }) =>
-      html`<details>
-        <summary>${kind} <code>${name}</code></summary>
+    ({ kind, object: { name }, creates, sql }) =>
+      html`<details ${creates && html`id="${sqlAnchor(name)}"`}>
+        <summary>${kind} <code>${name.name}</code></summary>
         ${highlighted(sql)}
       </details>`,
   );

@@ -1,6 +1,6 @@
 // Boxes and lines as SVG. It knows nothing of vaults.
 import { type Content, type Html, html } from "./html";
-import { type Anchored, type Connection, place, type Point, type Size } from "./layout";
+import { type Anchored, place, type Point, type Route, type Size } from "./layout";
 
 export interface Shape {
   readonly label: string;
@@ -9,6 +9,8 @@ export interface Shape {
   /** CSS classes. */
   readonly style: string;
   readonly href: string;
+  /** An address that ends in `#show=` and this key brings the shape into view. */
+  readonly key?: string;
   readonly tooltip: string;
 }
 
@@ -17,14 +19,28 @@ export interface Stack extends Shape {
   readonly members: readonly Shape[];
 }
 
-export interface Line extends Connection<Stack> {
+export interface Line {
+  readonly from: Stack;
+  readonly to: Stack;
+  readonly label?: string;
   readonly style?: string;
   readonly tooltip?: string;
+}
+
+export interface Picture {
+  readonly title: string;
+  readonly stacks: readonly Stack[];
+  readonly lines: readonly Line[];
+  /** Whether the lines are arrows, from left to right. */
+  readonly directed?: boolean;
+  readonly legend?: Content;
 }
 
 const MARGIN = 24;
 const INDENT = 16;
 const SPACING = 4;
+/** Widths go up in steps, so that more boxes are alike. */
+const GRID = 16;
 const LONGEST_LABEL = 44;
 /** Of the monospaced fonts that site.css sets, in pixels. */
 const LETTER = { head: 7.9, member: 7.3, note: 6.7 };
@@ -37,68 +53,54 @@ interface Box extends Anchored {
   readonly rows: number;
 }
 
-export function diagram(
-  title: string,
-  stacks: readonly Stack[],
-  lines: readonly Line[],
-  directed: boolean,
-  legend?: Content,
-): Html {
+export function diagram({ title, stacks, lines, directed = false, legend }: Picture): Html {
   const boxes = new Map(stacks.map((stack) => [stack, measure(stack)]));
   const numbers = new Map(stacks.map((stack, index) => [stack, index]));
   const joined = lines.flatMap((line) => {
     const [from, to] = [boxes.get(line.from), boxes.get(line.to)];
-    return from && to ? { line, from, to } : [];
+    const room = line.label ? { width: shortened(line.label).length * LETTER.note + 12, height: 14 } : undefined;
+    return from && to ? { line, from, to, room } : [];
   });
   const { corners, routes, ...inner } = place([...boxes.values()], joined, directed);
   const [width, height] = [inner.width + 2 * MARGIN, inner.height + 2 * MARGIN];
-  const paths = [...routes].map(([{ line }, points]) => {
-    return html`<path
-      class="line ${line.style}"
-      data-ends="${numbers.get(line.from)} ${numbers.get(line.to)}"
-      d="${curve(points)}"
-      ><title>${line.tooltip}</title></path
-    >`;
-  });
+  const paths = [...routes].map(
+    ([{ line }, route]) =>
+      html`<g class="line ${line.style}" data-ends="${numbers.get(line.from)} ${numbers.get(line.to)}"
+        >${drawLine(line, route, directed)}</g
+      >`,
+  );
   const groups = [...corners].map(
     ([box, { x, y }]) =>
       html`<g class="stack" data-stack="${numbers.get(box.stack)}" transform="translate(${x} ${y})"
         >${drawStack(box)}</g
       >`,
   );
-  return html`<figure class="diagram ${directed && "directed"}">
-    <figcaption>
-      <span class="legend">${legend}</span>
-      <span class="zoom"
-        ><button data-zoom="out" aria-label="Zoom out">−</button><button data-zoom="in" aria-label="Zoom in">+</button
-        ><button data-zoom="fit">Fit</button></span
-      >
-    </figcaption>
-    <div class="canvas" tabindex="0">
-      <svg aria-label="${title}" width="${width}" height="${height}" viewBox="${-MARGIN} ${-MARGIN} ${width} ${height}">
-        <marker
-          id="arrow"
-          viewBox="0 0 8 8"
-          refX="8"
-          refY="4"
-          markerWidth="8"
-          markerHeight="8"
-          markerUnits="userSpaceOnUse"
-          orient="auto"
-        >
-          <path d="M0 0L8 4L0 8z" />
-        </marker>
-        ${paths}${groups}
+  return html`<figure class="diagram">
+    <figcaption><span class="legend">${legend}</span></figcaption>
+    <div class="canvas" tabindex="0" role="group" aria-label="${title}">
+      <svg width="${width}" height="${height}">
+        <g class="view"><g transform="translate(${MARGIN} ${MARGIN})">${paths}${groups}</g></g>
       </svg>
     </div>
   </figure>`;
+}
+
+function drawLine({ label, tooltip }: Line, { points, label: at }: Route, directed: boolean): Content {
+  const end = points.at(-1);
+  return [
+    tooltip && html`<title>${tooltip}</title>`,
+    html`<path d="${curve(points)}" />`,
+    directed && end && html`<path class="arrow" d="M${end.x} ${end.y}l-8 -4v8z" />`,
+    label && at && html`<text x="${at.x}" y="${at.y - 5}">${shortened(label)}</text>`,
+  ];
 }
 
 const shortened = (label: string): string =>
   label.length > LONGEST_LABEL ? `${label.slice(0, 20)}…${label.slice(21 - LONGEST_LABEL)}` : label;
 
 function widthOf({ label, note = "" }: Shape, letter: number): number {
-  return Math.ceil(Math.max(shortened(label).length * letter, shortened(note).length * LETTER.note)) + 22;
+  const text = Math.max(shortened(label).length * letter, shortened(note).length * LETTER.note);
+  return Math.ceil((text + 22) / GRID) * GRID;
 }
 
 function measure(stack: Stack): Box {
@@ -132,12 +134,12 @@ function drawStack({ stack, width, headHeight, memberHeight, columnWidth, rows }
 }
 
 function drawShape(
-  { label, note, style, href, tooltip }: Shape,
+  { label, note, style, href, key, tooltip }: Shape,
   role: string,
   { x, y, width, height }: Point & Size,
 ): Html {
   const middle = y + height / 2;
-  return html`<a class="shape ${role} ${style}" href="${href}">
+  return html`<a class="shape ${role} ${style}" href="${href}" data-key="${key}">
     <title>${tooltip}</title>
     <rect x="${x}" y="${y}" width="${width}" height="${height}" rx="6" />
     <text x="${x + 11}" y="${note ? middle - 7 : middle}">${shortened(label)}</text>

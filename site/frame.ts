@@ -27,6 +27,7 @@ export function framed({ name, database }: Settings, { title, root, content }: P
         <title>${title} · ${name}</title>
         <link rel="icon" href="data:," />
         <link rel="stylesheet" href="${root}site.css" />
+        <script defer src="${root}site-libraries.js"></script>
         <script defer src="${root}search-index.js"></script>
         <script defer src="${root}site.js"></script>
       </head>
@@ -37,11 +38,14 @@ export function framed({ name, database }: Settings, { title, root, content }: P
           <div class="search" role="search">
             <input
               type="search"
-              placeholder="Search tables, columns, descriptions  ( / )"
+              role="combobox"
+              aria-controls="results"
+              aria-expanded="false"
+              placeholder="Search tables, columns, tasks  ( / )"
               aria-label="Search"
               autocomplete="off"
             />
-            <div class="results" hidden></div>
+            <div class="results" id="results" role="listbox" aria-label="Results" hidden></div>
           </div>
         </header>
         <main>${content}</main>

@@ -19,22 +19,61 @@ export interface Point {
 export interface Connection<Box> {
   readonly from: Box;
   readonly to: Box;
+  /** Room for a label. */
+  readonly room?: Size;
+}
+
+export interface Route {
+  /** From left to right, two points for each level stretch. Between the stretches, nothing is in a line's way. */
+  readonly points: readonly Point[];
+  /** The middle of its label. */
+  readonly label?: Point;
 }
 
 export interface Placement<Box, Line> extends Size {
   /** Top left corners. */
   readonly corners: ReadonlyMap<Box, Point>;
-  /** From left to right, two points for each level stretch. Between the stretches, nothing is in a line's way. */
-  readonly routes: ReadonlyMap<Line, readonly Point[]>;
+  readonly routes: ReadonlyMap<Line, Route>;
 }
 
+type Edge = { v: string; w: string; name?: string };
+
 const GAP = 36;
+/** Between the ends of lines that join the same two boxes. */
+const SPREAD = 14;
 const SCREEN = { width: 1400, height: 800 };
 /** Beyond this many boxes, a group is laid out once and not in several ways. */
 const MOST_TO_COMPARE = 80;
 
+/** Placements by their form, in the order of the boxes and lines. Most of a site's many small pictures share a few forms. */
+const known = new Map<string, Size & { corners: (Point | undefined)[]; routes: (Route | undefined)[] }>();
+
 /** Directed lines run from left to right. Other groups grow from their middle or their edge, whichever fits a screen best. */
 export function place<Box extends Anchored, Line extends Connection<Box>>(
+  boxes: readonly Box[],
+  lines: readonly Line[],
+  directed: boolean,
+): Placement<Box, Line> {
+  const numbers = new Map(boxes.map((box, index) => [box, index]));
+  const form = JSON.stringify([
+    directed,
+    boxes.map(({ width, height, anchor }) => [width, height, anchor]),
+    lines.map(({ from, to, room }) => [numbers.get(from), numbers.get(to), room]),
+  ]);
+  let found = known.get(form);
+  if (!found) {
+    const { corners, routes, ...size } = placeAnew(boxes, lines, directed);
+    found = { ...size, corners: boxes.map((box) => corners.get(box)), routes: lines.map((line) => routes.get(line)) };
+    known.set(form, found);
+  }
+  return { ...found, corners: paired(boxes, found.corners), routes: paired(lines, found.routes) };
+}
+
+function paired<Key, Value>(keys: readonly Key[], values: readonly (Value | undefined)[]): Map<Key, Value> {
+  return new Map(keys.flatMap((key, index) => (values[index] ? [[key, values[index]]] : [])));
+}
+
+function placeAnew<Box extends Anchored, Line extends Connection<Box>>(
   boxes: readonly Box[],
   lines: readonly Line[],
   directed: boolean,
@@ -92,7 +131,7 @@ function placeGroup<Box extends Anchored, Line extends Connection<Box>>(
   const edges = lines.map((line, index) => {
     const reversed = (depths?.get(line.from) ?? 0) > (depths?.get(line.to) ?? 0);
     const edge = { v: id(reversed ? line.to : line.from), w: id(reversed ? line.from : line.to), name: String(index) };
-    graph.setEdge(edge, {});
+    graph.setEdge(edge, { ...line.room, labelpos: "c" });
     return { line, edge, reversed };
   });
   layout(graph);
@@ -100,6 +139,16 @@ function placeGroup<Box extends Anchored, Line extends Connection<Box>>(
   const corner = (box: Box): Point => ({ x: centre(box).x - box.width / 2, y: centre(box).y - box.height / 2 });
   const rankWidths = new Map<number, number>();
   for (const box of boxes) rankWidths.set(centre(box).x, Math.max(box.width, rankWidths.get(centre(box).x) ?? 0));
+  const drawn = (edge: Edge): Point & { points: Point[] } => graph.edge(edge) as Point & { points: Point[] };
+  for (const { line, edge } of edges) {
+    if (line.room) rankWidths.set(drawn(edge).x, Math.max(line.room.width, rankWidths.get(drawn(edge).x) ?? 0));
+  }
+  const shift = (edge: Edge, { anchor }: Box): number => {
+    const height = (each: Edge): number => drawn(each).points[1]?.y ?? 0;
+    const twins = (graph.outEdges(edge.v, edge.w) ?? []).toSorted((a, b) => height(a) - height(b));
+    const fromMiddle = twins.findIndex(({ name }) => name === edge.name) - (twins.length - 1) / 2;
+    return fromMiddle * Math.min(SPREAD, (2 * anchor) / twins.length);
+  };
   const across = ({ x, y }: Point): [Point, Point] => {
     const half = (rankWidths.get(x) ?? 0) / 2;
     return [
@@ -108,15 +157,15 @@ function placeGroup<Box extends Anchored, Line extends Connection<Box>>(
     ];
   };
   // Dagre's own ends cut across the neighbouring boxes, so only its crossings of whole ranks are kept.
-  const route = ({ line, edge, reversed }: (typeof edges)[number]): [Line, Point[]] => {
+  const route = ({ line, edge, reversed }: (typeof edges)[number]): [Line, Route] => {
     const [left, right] = reversed ? [line.to, line.from] : [line.from, line.to];
-    const start = { x: corner(left).x + left.width, y: corner(left).y + left.anchor };
-    const end = { x: corner(right).x, y: corner(right).y + right.anchor };
-    const crossings = (graph.edge(edge) as { points: Point[] }).points
-      .slice(1, -1)
+    const start = { x: corner(left).x + left.width, y: corner(left).y + left.anchor + shift(edge, left) };
+    const end = { x: corner(right).x, y: corner(right).y + right.anchor + shift(edge, right) };
+    const crossings = drawn(edge)
+      .points.slice(1, -1)
       .filter(({ x }) => rankWidths.has(x));
     const [[, out], [into]] = [across({ ...start, x: centre(left).x }), across({ ...end, x: centre(right).x })];
-    return [line, [start, out, ...crossings.flatMap(across), into, end]];
+    return [line, { points: [start, out, ...crossings.flatMap(across), into, end], label: line.room && drawn(edge) }];
   };
   return {
     ...(graph.graph() as Size),
@@ -133,13 +182,14 @@ function inRows<Box, Line>(groups: readonly Placement<Box, Line>[]): Placement<B
     ...groups.map(({ width }) => width),
   );
   const corners = new Map<Box, Point>();
-  const routes = new Map<Line, Point[]>();
+  const routes = new Map<Line, Route>();
   let [left, top, width, height] = [0, 0, 0, 0];
   for (const group of groups.toSorted((a, b) => b.height - a.height)) {
     if (left > 0 && left + group.width > limit) [left, top] = [0, height + GAP];
     const moved = ({ x, y }: Point): Point => ({ x: Math.round(x + left), y: Math.round(y + top) });
     for (const [box, corner] of group.corners) corners.set(box, moved(corner));
-    for (const [line, points] of group.routes) routes.set(line, points.map(moved));
+    for (const [line, { points, label }] of group.routes)
+      routes.set(line, { points: points.map(moved), label: label && moved(label) });
     width = Math.max(width, left + group.width);
     height = Math.max(height, top + group.height);
     left += group.width + GAP;

@@ -1,6 +1,6 @@
 import { allTables } from "../compiler/graph/dependencies";
 import type { Vault, VaultTable } from "../compiler/vault";
-import { describeKind, type Kind, KINDS, pageOf, type Root } from "./addresses";
+import { describeKind, type Kind, KINDS, pageOf, type Root, slug } from "./addresses";
 import { diagram, type Line, type Shape, type Stack } from "./diagram";
 import { type Html, html } from "./html";
 
@@ -33,6 +33,7 @@ function draw(tables: readonly VaultTable[], root: Root, current?: VaultTable): 
     label: table.table,
     style: table === current ? `${table.type} current` : table.type,
     href: root + pageOf(table),
+    key: slug(table.table),
     tooltip: [table.table, describeKind(table), table.description ?? ""].join("\n").trim(),
   });
   const stacks = new Map<VaultTable, Stack & { members: Shape[] }>();
@@ -42,12 +43,16 @@ function draw(tables: readonly VaultTable[], root: Root, current?: VaultTable): 
   }
   for (const table of tables) if (!stacks.has(table)) stacks.get(holderOf(table))?.members.push(shape(table));
   const lines = [...stacks].flatMap(([table, to]) =>
-    (table.kind.drawing(table).roles ?? []).flatMap(({ hub, name }): Line[] => {
+    (table.kind.drawing(table).roles ?? []).flatMap(({ hub, name }, _, roles): Line[] => {
       const from = stacks.get(hub);
-      return from ? [{ from, to, tooltip: `${table.table}: ${name}` }] : [];
+      const isTelling =
+        roles.some((other) => other.hub === hub && other.name !== name) || (current && name !== hub.name);
+      return from
+        ? [{ from, to, label: isTelling ? name.toLowerCase() : undefined, tooltip: `${table.table}: ${name}` }]
+        : [];
     }),
   );
   const kinds = new Set<Kind>(tables.map(({ type }) => type));
   const legend = [...kinds].map((kind) => html`<span class="key ${kind}">${KINDS[kind].title}</span>`);
-  return diagram("The model", [...stacks.values()], lines, false, legend);
+  return diagram({ title: "The model", stacks: [...stacks.values()], lines, legend });
 }

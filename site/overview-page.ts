@@ -1,8 +1,8 @@
 import { sourcesOf } from "../compiler/graph/dependencies";
 import type { Vault } from "../compiler/vault";
-import { describeKind, type Kind, kindOf, KINDS, partLink, partsOf } from "./addresses";
+import { describeKind, type Kind, kindOf, KINDS, partLink, partsOf, showIn } from "./addresses";
 import type { Page } from "./frame";
-import { cells, html, separated, table } from "./html";
+import { html, separated, table } from "./html";
 import { modelDiagram } from "./model-diagram";
 
 export function overviewPage(vault: Vault): Page {
@@ -23,9 +23,8 @@ export function overviewPage(vault: Vault): Page {
         sourcesOf(part).map((source) => partLink(source, "")),
         " ",
       );
-    return html`<tr id="${id}">
-      ${cells(partLink(part, ""), describeKind(part), sources, part.description)}
-    </tr>`;
+    const show = "type" in part && html`<a class="action" href="${showIn("", part.table)}">Show</a>`;
+    return { id, cells: [partLink(part, ""), describeKind(part), sources, part.description, show] };
   });
   const content = html`<div class="title">
       <h1>Model</h1>
@@ -33,6 +32,6 @@ export function overviewPage(vault: Vault): Page {
     </div>
     ${modelDiagram(vault)}
     <h2 id="tables">Tables and sources</h2>
-    ${table(["Name", "Kind", "Loaded from", "Description"], rows)}`;
+    ${table(["Name", "Kind", "Loaded from", "Description", "Diagram"], rows)}`;
   return { title: "Model", root: "", content };
 }

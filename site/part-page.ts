@@ -1,50 +1,74 @@
 // The page of one table or source.
 import { readsOf, sourcesOf, tablesByName } from "../compiler/graph/dependencies";
 import type { Fact } from "../compiler/kinds/kind";
-import { origins, trace, type Dataset, type Input, type LineageColumn } from "../compiler/lineage";
+import { dependants, origins, trace, type Dataset, type Input, type LineageColumn } from "../compiler/lineage";
 import { tableLabel } from "../compiler/model/identifiers";
 import { inLargestUnit } from "../compiler/model/time";
 import type { Plan } from "../compiler/plan";
 import type { Source, Vault, VaultTable } from "../compiler/vault";
 import { shortType } from "../operations/format/data-type";
-import { columnAnchor, columnLink, describeKind, kindOf, partLink, partsOf, titleOf, type Part } from "./addresses";
+import {
+  columnAnchor,
+  columnLink,
+  describeKind,
+  kindOf,
+  lineageAnchor,
+  partLink,
+  partsOf,
+  showIn,
+  titleOf,
+  type Part,
+} from "./addresses";
 import { highlighted, sqlSection, type Statement } from "./deployed-sql";
 import type { Page } from "./frame";
-import { cells, html, separated, table, type Content, type Html } from "./html";
-import type { LastRun } from "./last-run";
+import { folded, html, isEmpty, separated, table, type Content, type Row } from "./html";
+import type { Activity } from "./activity";
+import { hasLineage, lineagePictures } from "./lineage-diagram";
 import { neighbourhood } from "./model-diagram";
-import { taskTable } from "./tasks-page";
+import { taskTable } from "./task-table";
 
 const ROOT = "../";
-/** A longer list of columns is folded away. */
-const MOST_SHOWN = 5;
 
 export interface PartFacts {
   readonly part: Part;
   /** The table or source first, and then its other cadences and its views. */
   readonly datasets: readonly Dataset[];
+  /** Of the whole vault. */
+  readonly lineage: readonly Dataset[];
   readonly statements: readonly Statement[] | undefined;
 }
 
 type Facts = Readonly<Record<string, Content>>;
 
-export function partPage({ part, datasets, statements }: PartFacts, plan: Plan, run: LastRun | undefined): Page {
+export function partPage(
+  { part, datasets, lineage, statements }: PartFacts,
+  plan: Plan,
+  activity: Activity | undefined,
+): Page {
   const { vault, graphs } = plan;
   const tasks = graphs
     .flatMap((graph) => graph.tasks)
     .filter(({ step }) => step?.target === part || step?.source === part);
+  const columns = datasets[0]?.columns ?? [];
   const facts: Facts = {
     Objects: separated(
       datasets.map(({ object }) => html`<code>${tableLabel(object)}</code>`),
       html`<br />`,
     ),
-    ...("type" in part ? tableFacts(part) : sourceFacts(part, vault)),
+    ...("type" in part
+      ? tableFacts(part)
+      : sourceFacts(
+          part,
+          vault,
+          dependants(columns, lineage).map(({ owner }) => owner),
+        )),
     "Rows depend on": folded((datasets[0]?.influences ?? []).map(inputLink)),
   };
-  const shown = Object.entries(facts).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
+  const shown = Object.entries(facts).filter(([, value]) => !isEmpty(value));
   const content = html`<div class="title">
       <h1>${titleOf(part)}</h1>
       <span class="count ${kindOf(part)}">${describeKind(part)}</span>
+      ${"type" in part && html`<a class="action" href="${showIn(`${ROOT}index.html`, part.table)}">Show in the model</a>`}
     </div>
     ${part.description && html`<p class="description">${part.description}</p>`}
     <div class="summary">
@@ -59,8 +83,9 @@ export function partPage({ part, datasets, statements }: PartFacts, plan: Plan, 
     </div>
     ${"origin" in part && part.origin.kind === "query" && [html`<h2>Rule</h2>`, highlighted(part.origin.query)]}
     <h2>Columns</h2>
-    ${table(["Column", "Type", "Description", "Comes from", "Feeds"], (datasets[0]?.columns ?? []).map(columnRow))}
-    ${tasks.length > 0 && [html`<h2>Loaders</h2>`, taskTable(tasks, run, ROOT)]} ${sqlSection(statements)}`;
+    ${table(["Column", "Type", "Description", "Comes from", "Feeds", "Lineage"], columns.map(columnRow))}
+    ${lineagePictures(columns)} ${tasks.length > 0 && [html`<h2>Loaders</h2>`, taskTable(tasks, activity, ROOT)]}
+    ${sqlSection(statements)}`;
   return { title: titleOf(part), root: ROOT, content };
 }
 
@@ -85,11 +110,13 @@ function factContent(fact: Fact): Content {
   return separated(roles, html`<br />`);
 }
 
-function sourceFacts(source: Source, vault: Vault): Facts {
+function sourceFacts(source: Source, vault: Vault, downstream: readonly Part[]): Facts {
   const byName = tablesByName(vault);
+  const direct = partsOf(vault).filter((part) => "type" in part && sourcesOf(part).includes(source));
   return {
     Reads: links(readsOf(source).flatMap((name) => byName.get(name) ?? [])),
-    Feeds: links(partsOf(vault).filter((part) => "type" in part && sourcesOf(part).includes(source))),
+    "Feeds directly": links(direct),
+    "Feeds through those": links(downstream.filter((part) => part !== source && !direct.includes(part))),
     "Renamed from": code(source.renamedFrom),
     "Record source": code(source.recordSource),
     "Applied at": code(source.appliedAt?.name) ?? "the load time",
@@ -109,21 +136,23 @@ function sourceFacts(source: Source, vault: Vault): Facts {
   };
 }
 
-function columnRow(column: LineageColumn): Html {
+function columnRow(column: LineageColumn): Row {
   const { name, type, description, expression, inputs } = column;
   const direct = new Set(inputs.map((input) => input.column));
   const further = origins([column]).filter((origin) => !direct.has(origin));
   const fed = new Set(trace([column], "outputs").map(({ to }) => to));
   const stored = [...fed].filter(({ dataset }) => dataset.kind !== "view" && dataset.kind !== "function");
-  return html`<tr id="${columnAnchor(name)}">
-    ${cells(
+  return {
+    id: columnAnchor(name),
+    cells: [
       [code(name), column.renamedFrom && html` <span class="muted">was ${column.renamedFrom}</span>`],
       type && html`<code class="muted">${shortType(type)}</code>`,
       description,
       [code(expression), folded([...inputs.map(inputLink), ...further.map((origin) => noted(origin, "origin"))])],
       folded(stored.map((each) => columnLink(each, ROOT))),
-    )}
-  </tr>`;
+      hasLineage(column) && html`<a class="action" href="#${lineageAnchor(name)}">Draw</a>`,
+    ],
+  };
 }
 
 const inputLink = ({ column, via }: Input<string>): Content => noted(column, via === "copy" ? undefined : via);
@@ -131,15 +160,3 @@ const noted = (column: LineageColumn, note: string | undefined): Content => [
   columnLink(column, ROOT),
   note && html` <small>${note}</small>`,
 ];
-
-function folded(items: readonly Content[]): Content[] {
-  const lines = items.map((item) => html`<div>${item}</div>`);
-  if (lines.length <= MOST_SHOWN + 1) return lines;
-  return [
-    lines.slice(0, MOST_SHOWN),
-    html`<details class="more">
-      <summary>${lines.length - MOST_SHOWN} more</summary>
-      ${lines.slice(MOST_SHOWN)}
-    </details>`,
-  ];
-}

@@ -1,54 +1,54 @@
 import type { GraphPlan, Plan, TaskPlan } from "../compiler/plan";
-import { count, duration } from "../operations/format";
-import { partLink, type Root, slug } from "./addresses";
+import { count } from "../operations/format";
+import { type Activity, stateOf } from "./activity";
+import { slug } from "./addresses";
 import { diagram, type Line, type Shape, type Stack } from "./diagram";
 import type { Page } from "./frame";
-import { cells, type Html, html, table } from "./html";
-import type { LastRun, TaskOutcome } from "./last-run";
+import { type Html, html } from "./html";
+import { STATE_STYLES, taskTable, timeOf } from "./task-table";
 
 /** In a graph with more tasks, one that waits for a single loader and holds up nothing hangs under that loader. */
 const MOST_LOOSE_TASKS = 16;
 /** With more children, the root's lines would hide all others. */
 const MOST_ROOT_LINES = 12;
-const STATUSES = ["succeeded", "failed", "running", "skipped"] as const;
 
-export function tasksPage({ graphs }: Plan, run: LastRun | undefined): Page {
+export function tasksPage({ graphs }: Plan, activity: Activity | undefined): Page {
   const tasks = graphs.flatMap((graph) => graph.tasks);
-  const counts = STATUSES.map((status) => {
-    const { length } = tasks.filter((task) => statusOf(task, run) === status);
-    return length > 0 && html`<span class="count ${status}"><b>${length}</b> ${status}</span>`;
+  const counts = Object.entries(STATE_STYLES).map(([state, style]) => {
+    const { length } = tasks.filter(({ name }) => activity && stateOf(name.name, activity) === state);
+    return length > 0 && html`<span class="count ${style}"><b>${length}</b> ${state}</span>`;
   });
-  const summary = run
-    ? `The last run has the load time ${run.loadTimestamp.replace("T", " ")} UTC.`
-    : "No run has been recorded.";
   const content = html`<div class="title">
       <h1>Tasks</h1>
       <div class="counts">${counts}</div>
     </div>
-    <p>${count(tasks.length, "task")}. ${summary}</p>
-    ${graphs.map((graph) => graphDiagram(graph, run))}
-    ${tasks.length > 0 && [html`<h2>Last run</h2>`, taskTable(tasks, run, "")]}`;
+    <p>${count(tasks.length, "task")}. ${summary(activity)}</p>
+    ${graphs.map((graph) => graphDiagram(graph, activity))}
+    ${tasks.length > 0 && [html`<h2>${activity?.lastRun ? "Last run" : "All tasks"}</h2>`, taskTable(tasks, activity, "")]}`;
   return { title: "Tasks", root: "", content };
 }
 
-function statusOf({ name }: TaskPlan, run: LastRun | undefined): TaskOutcome["status"] | undefined {
-  return run && (run.tasks.get(name.name)?.status ?? "skipped");
+function summary(activity: Activity | undefined): string {
+  if (!activity) return "The account was not read, so this page shows the model alone.";
+  if (activity.lastRun)
+    return `The last run has the load time ${activity.lastRun.loadTimestamp.replace("T", " ")} UTC.`;
+  return activity.deployedTasks.size > 0 ? "No run has been recorded." : "None is deployed.";
 }
 
-const timeOf = ({ milliseconds }: TaskOutcome): string =>
-  milliseconds === null ? "" : milliseconds < 1000 ? `${milliseconds} ms` : duration(milliseconds);
-
-function graphDiagram({ root, tasks }: GraphPlan, run: LastRun | undefined): Html {
+function graphDiagram({ root, tasks }: GraphPlan, activity: Activity | undefined): Html {
+  const showsRootLines = tasks.filter(({ after }) => after.includes(root)).length <= MOST_ROOT_LINES;
   const shape = (task: TaskPlan): Shape => {
     const { name } = task.name;
-    const outcome = run?.tasks.get(name);
-    const status = statusOf(task, run);
-    const inserted = status === "succeeded" && outcome?.rows && `+${count(outcome.rows.inserted, "row")}`;
+    const outcome = activity?.lastRun?.tasks.get(name);
+    const state = activity?.lastRun && stateOf(name, activity);
+    const inserted = state === "succeeded" && outcome?.rows && `+${count(outcome.rows.inserted, "row")}`;
+    const style = state ? STATE_STYLES[state] : (task.step?.target.type ?? "source");
     return {
       label: task.step ? name.replace(/^TASK_LOAD_/, "") : name,
-      note: status && [status, outcome && timeOf(outcome), inserted].filter(Boolean).join(" · "),
-      style: status ?? task.step?.target.type ?? "source",
+      note: state && [state, outcome && timeOf(outcome), inserted].filter(Boolean).join(" · "),
+      style: name === root && showsRootLines ? `${style} start` : style,
       href: `#${slug(name)}`,
+      key: slug(name),
       tooltip: [name, outcome?.error ?? ""].join("\n").trim(),
     };
   };
@@ -60,7 +60,6 @@ function graphDiagram({ root, tasks }: GraphPlan, run: LastRun | undefined): Htm
     heads.map((task) => [task.name.name, { ...shape(task), members: [] }]),
   );
   for (const task of tasks.filter(hangs)) stacks.get(task.after[0] ?? "")?.members.push(shape(task));
-  const showsRootLines = tasks.filter(({ after }) => after.includes(root)).length <= MOST_ROOT_LINES;
   const lines = heads.flatMap(({ name, after, finalize }) =>
     (finalize ? [finalize] : after.filter((task) => showsRootLines || task !== root)).flatMap((predecessor): Line[] => {
       const [from, to] = [stacks.get(predecessor), stacks.get(name.name)];
@@ -71,42 +70,5 @@ function graphDiagram({ root, tasks }: GraphPlan, run: LastRun | undefined): Htm
     heads.length < tasks.length && "A task that hangs under another runs after it. ",
     !showsRootLines && "A task that no arrow leads to runs after the root.",
   ];
-  return diagram(`The graph of ${root}`, [...stacks.values()], lines, true, legend);
-}
-
-export function taskTable(tasks: readonly TaskPlan[], run: LastRun | undefined, root: Root): Html {
-  const outcomes = [...(run?.tasks.values() ?? [])];
-  const start = Math.min(...outcomes.map(({ startedAt }) => startedAt));
-  const span = Math.max(1, ...outcomes.map(({ startedAt, milliseconds }) => startedAt + (milliseconds ?? 0) - start));
-  const percent = (milliseconds: number): string => `${((100 * milliseconds) / span).toFixed(2)}%`;
-  const rows = tasks.map((task) => {
-    const { name } = task.name;
-    const outcome = run?.tasks.get(name);
-    const status = statusOf(task, run);
-    const bar =
-      outcome &&
-      html`<div class="timeline">
-        <i
-          class="${status}"
-          style="left: ${percent(outcome.startedAt - start)}; width: ${percent(outcome.milliseconds ?? 0)}"
-        ></i>
-      </div>`;
-    return html`<tr id="${slug(name)}">
-      ${cells(
-        [html`<code>${name}</code>`, outcome?.error && html`<p class="error">${outcome.error}</p>`],
-        task.step && partLink(task.step.target, root),
-        status ? html`<span class="key ${status}">${status}</span>` : "never ran",
-        outcome && new Date(outcome.startedAt).toISOString().slice(11, 19),
-        outcome && timeOf(outcome),
-        outcome?.rows?.inserted,
-        outcome?.rows?.updated,
-        outcome?.rows?.quarantined,
-        bar,
-      )}
-    </tr>`;
-  });
-  return table(
-    ["Task", "Table", "State", "Start (UTC)", "Time", "Inserted", "Updated", "Quarantined", "Timeline"],
-    rows,
-  );
+  return diagram({ title: `The graph of ${root}`, stacks: [...stacks.values()], lines, directed: true, legend });
 }

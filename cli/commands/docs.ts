@@ -8,7 +8,7 @@ import { messageOf } from "../../operations/errors";
 import { count } from "../../operations/format";
 import { differsFromDeployed, withTables } from "../../operations/stack/deployed-model";
 import { buildSite } from "../../site";
-import { type LastRun, readLastRun } from "../../site/last-run";
+import { type Activity, NO_ACTIVITY, readActivity } from "../../site/activity";
 import { saveSite } from "../../site/save";
 import type { Context } from "../context";
 
@@ -19,15 +19,15 @@ interface Options {
 
 interface Subject {
   readonly deployment: Deployment;
-  readonly lastRun?: LastRun;
+  readonly activity?: Activity;
 }
 
 export async function run(context: Context, _args: string[], { out, offline }: Options): Promise<void> {
   const plan = withTables(offline ? compile(requireVault(await context.checked())) : await context.plan());
   const directory = resolve(out ?? join(dirname((await context.stack()).modelFile), "vault-docs"));
   const live = offline ? undefined : await readAccount(context, plan);
-  const { deployment, lastRun } = live ?? { deployment: assess(plan, NOTHING_DEPLOYED) };
-  const files = buildSite(deployment, lastRun);
+  const { deployment, activity } = live ?? { deployment: assess(plan, NOTHING_DEPLOYED) };
+  const files = buildSite(deployment, activity);
   saveSite(directory, files);
   const pages = [...files.keys()].filter((file) => file.endsWith(".html")).length;
   const index = join(directory, "index.html");
@@ -36,7 +36,7 @@ export async function run(context: Context, _args: string[], { out, offline }: O
 
 /** The SQL of a vault depends on how its attributes have changed, which only the account knows. */
 async function readAccount(context: Context, plan: Plan): Promise<Subject | undefined> {
-  if (!(await context.hasAccount())) return undefined;
+  if (!(await context.hasAccount())) return { deployment: assess(plan, NOTHING_DEPLOYED), activity: NO_ACTIVITY };
   try {
     if (await differsFromDeployed(context)) {
       context.out.warn(
@@ -46,7 +46,7 @@ async function readAccount(context: Context, plan: Plan): Promise<Subject | unde
     const connection = await context.connection();
     return {
       deployment: assess(plan, await ask(connection, inspect(plan))),
-      lastRun: await readLastRun(connection, plan),
+      activity: await readActivity(connection, plan),
     };
   } catch (error) {
     context.out.warn(

@@ -72,4 +72,19 @@ export function origins(start: readonly LineageColumn[]): LineageColumn[] {
   return [...columns].filter(({ dataset, expression }) => dataset.kind === "source" && expression === undefined);
 }
 
+/** Every dataset whose values or rows depend on these columns, through any number of steps. */
+export function dependants(start: readonly LineageColumn[], datasets: readonly Dataset[]): Dataset[] {
+  const influenced = new Map<LineageColumn, Dataset[]>();
+  for (const dataset of datasets) {
+    for (const { column } of dataset.influences) influenced.set(column, [...(influenced.get(column) ?? []), dataset]);
+  }
+  const reached = new Set(start);
+  for (const near of reached) {
+    for (const { column } of near.outputs) reached.add(column);
+    for (const { columns } of influenced.get(near) ?? []) for (const column of columns) reached.add(column);
+  }
+  const touched = new Set([...reached].map(({ dataset }) => dataset));
+  return datasets.filter((dataset) => touched.has(dataset));
+}
+
 export const columnId = ({ dataset, name }: LineageColumn): string => `${dataset.name}.${name}`;

@@ -1,25 +1,23 @@
-import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Browser, chromium } from "playwright-core";
 
-function onPath(...names: string[]): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find((file) => existsSync(file));
-}
+const { CHROMIUM, DV_REQUIRE_CHROMIUM, PATH = "" } = process.env;
 
-/** A fresh CI container runs as root, and gets Debian's package. Anyone else is told what to install. */
-function install(): string | undefined {
-  if (process.getuid?.() !== 0 || !onPath("apt-get")) return undefined;
-  const options = { env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" }, stdio: "pipe" } as const;
-  execFileSync("apt-get", ["update", "-qq"], options);
-  execFileSync("apt-get", ["install", "-y", "-qq", "--no-install-recommends", "chromium", "fonts-liberation"], options);
-  return onPath("chromium");
+const executablePath =
+  CHROMIUM ??
+  ["chromium", "chromium-browser", "google-chrome"]
+    .flatMap((name) => PATH.split(delimiter).map((folder) => join(folder, name)))
+    .find((file) => existsSync(file));
+
+export function describeWithChromium(name: string, tests: () => void): void {
+  if (executablePath) return describe(name, tests);
+  if (DV_REQUIRE_CHROMIUM) throw new Error(`${name} may not be skipped here, but Chromium is not installed.`);
+  process.stderr.write(`Skipped: ${name}. Install Chromium, or set CHROMIUM to its path.\n`);
+  describe.skip(name, tests);
 }
 
 export function launchChromium(): Promise<Browser> {
-  const executablePath = process.env.CHROMIUM ?? onPath("chromium", "chromium-browser", "google-chrome") ?? install();
-  if (!executablePath) throw new Error("The site's tests need Chromium. Install it, or set CHROMIUM to its path.");
   const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
   return chromium.launch({ executablePath, args });
 }
