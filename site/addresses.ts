@@ -19,6 +19,8 @@ export const KINDS: Readonly<Record<Kind, Pick<TableKind, "title" | "plural">>> 
 };
 
 export const FOLDERS = ["tables", "sources"] as const;
+/** Only a model with facts has this page. */
+export const STARS = "stars.html";
 
 export const partsOf = (vault: Vault): Part[] => [...allTables(vault), ...vault.sources];
 export const kindOf = (part: Part): Kind => ("type" in part ? part.type : "source");

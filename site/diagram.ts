@@ -31,8 +31,10 @@ export interface Picture {
   readonly title: string;
   readonly stacks: readonly Stack[];
   readonly lines: readonly Line[];
-  /** Whether the lines are arrows, from left to right. */
+  /** Whether each line runs from left to right. */
   readonly directed?: boolean;
+  /** By default, directed lines are arrows. */
+  readonly arrows?: boolean;
   readonly legend?: Content;
 }
 
@@ -53,7 +55,7 @@ interface Box extends Anchored {
   readonly rows: number;
 }
 
-export function diagram({ title, stacks, lines, directed = false, legend }: Picture): Html {
+export function diagram({ title, stacks, lines, directed = false, arrows = directed, legend }: Picture): Html {
   const boxes = new Map(stacks.map((stack) => [stack, measure(stack)]));
   const numbers = new Map(stacks.map((stack, index) => [stack, index]));
   const joined = lines.flatMap((line) => {
@@ -66,7 +68,7 @@ export function diagram({ title, stacks, lines, directed = false, legend }: Pict
   const paths = [...routes].map(
     ([{ line }, route]) =>
       html`<g class="line ${line.style}" data-ends="${numbers.get(line.from)} ${numbers.get(line.to)}"
-        >${drawLine(line, route, directed)}</g
+        >${drawLine(line, route, arrows)}</g
       >`,
   );
   const groups = [...corners].map(
@@ -85,12 +87,12 @@ export function diagram({ title, stacks, lines, directed = false, legend }: Pict
   </figure>`;
 }
 
-function drawLine({ label, tooltip }: Line, { points, label: at }: Route, directed: boolean): Content {
+function drawLine({ label, tooltip }: Line, { points, label: at }: Route, isArrow: boolean): Content {
   const end = points.at(-1);
   return [
     tooltip && html`<title>${tooltip}</title>`,
     html`<path d="${curve(points)}" />`,
-    directed && end && html`<path class="arrow" d="M${end.x} ${end.y}l-8 -4v8z" />`,
+    isArrow && end && html`<path class="arrow" d="M${end.x} ${end.y}l-8 -4v8z" />`,
     label && at && html`<text x="${at.x}" y="${at.y - 5}">${shortened(label)}</text>`,
   ];
 }

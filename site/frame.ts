@@ -1,6 +1,6 @@
 // What every page has around its content.
-import type { Settings } from "../compiler/settings";
-import type { Root } from "./addresses";
+import type { Vault } from "../compiler/vault";
+import { type Root, STARS } from "./addresses";
 import { type Content, html } from "./html";
 
 /** Near the start of every file of the site. Only files that have it are ever replaced or removed. */
@@ -12,10 +12,14 @@ export interface Page {
   readonly content: Content;
 }
 
-const SECTIONS = { Model: "index.html", Tables: "index.html#tables", Tasks: "tasks.html" };
-
-export function framed({ name, database }: Settings, { title, root, content }: Page): string {
-  const links = Object.entries(SECTIONS).map(
+export function framed({ settings: { name, database }, facts }: Vault, { title, root, content }: Page): string {
+  const sections = {
+    Model: "index.html",
+    Tables: "index.html#tables",
+    ...(facts.length > 0 && { Stars: STARS }),
+    Tasks: "tasks.html",
+  };
+  const links = Object.entries(sections).map(
     ([label, page]) => html`<a href="${root}${page}" aria-current="${label === title ? "page" : "false"}">${label}</a>`,
   );
   return html`<!doctype html>

@@ -25,6 +25,7 @@ import { folded, html, isEmpty, separated, table, type Content, type Row } from 
 import type { Activity } from "./activity";
 import { hasLineage, lineagePictures } from "./lineage-diagram";
 import { neighbourhood } from "./model-diagram";
+import { factsJoining, star } from "./stars";
 import { taskTable } from "./task-table";
 
 const ROOT = "../";
@@ -55,15 +56,11 @@ export function partPage(
       datasets.map(({ object }) => html`<code>${tableLabel(object)}</code>`),
       html`<br />`,
     ),
-    ...("type" in part
-      ? tableFacts(part)
-      : sourceFacts(
-          part,
-          vault,
-          dependants(columns, lineage).map(({ owner }) => owner),
-        )),
+    ...("type" in part ? tableFacts(part) : sourceFacts(part, vault, dependants(columns, lineage))),
+    "Joined by": "type" in part && links(factsJoining(vault, part)),
     "Rows depend on": folded((datasets[0]?.influences ?? []).map(inputLink)),
   };
+  const fact = vault.facts.find((each) => each === part);
   const shown = Object.entries(facts).filter(([, value]) => !isEmpty(value));
   const content = html`<div class="title">
       <h1>${titleOf(part)}</h1>
@@ -82,7 +79,8 @@ export function partPage(
       ${"type" in part && neighbourhood(vault, part)}
     </div>
     ${"origin" in part && part.origin.kind === "query" && [html`<h2>Rule</h2>`, highlighted(part.origin.query)]}
-    <h2>Columns</h2>
+    ${fact && [html`<h2>Star</h2>`, star(fact, ROOT)]}
+    <h2 id="columns">Columns</h2>
     ${table(["Column", "Type", "Description", "Comes from", "Feeds", "Lineage"], columns.map(columnRow))}
     ${lineagePictures(columns)} ${tasks.length > 0 && [html`<h2>Loaders</h2>`, taskTable(tasks, activity, ROOT)]}
     ${sqlSection(statements)}`;
@@ -106,17 +104,20 @@ function factContent(fact: Fact): Content {
   if (typeof fact !== "object") return fact;
   if ("code" in fact) return code(fact.code.join(", "));
   if ("parts" in fact) return links(fact.parts);
+  if ("lines" in fact) return fact.lines.map((line) => html`<div>${separated(line.map(factContent), " ")}</div>`);
   const roles = fact.roles.map(({ name, hub }) => [name.toLowerCase(), ": ", partLink(hub, ROOT)]);
   return separated(roles, html`<br />`);
 }
 
-function sourceFacts(source: Source, vault: Vault, downstream: readonly Part[]): Facts {
+function sourceFacts(source: Source, vault: Vault, downstream: readonly Dataset[]): Facts {
   const byName = tablesByName(vault);
   const direct = partsOf(vault).filter((part) => "type" in part && sourcesOf(part).includes(source));
   return {
     Reads: links(readsOf(source).flatMap((name) => byName.get(name) ?? [])),
     "Feeds directly": links(direct),
-    "Feeds through those": links(downstream.filter((part) => part !== source && !direct.includes(part))),
+    "Feeds through those": links(
+      downstream.map(({ owner }) => owner).filter((part) => part !== source && !direct.includes(part)),
+    ),
     "Renamed from": code(source.renamedFrom),
     "Record source": code(source.recordSource),
     "Applied at": code(source.appliedAt?.name) ?? "the load time",

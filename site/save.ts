@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { OperationError, messageOf } from "../operations/errors";
-import { FOLDERS } from "./addresses";
+import { FOLDERS, STARS } from "./addresses";
 import { SIGNATURE } from "./frame";
 
 /** Writes the site, and removes the pages of tables that are gone. No other file is touched. */
@@ -21,7 +21,7 @@ export function saveSite(directory: string, files: ReadonlyMap<string, string>):
   } catch (error) {
     throw new OperationError(`The site cannot be written to ${directory}: ${messageOf(error)}. Pass another --out.`);
   }
-  for (const page of pagesIn(directory)) {
+  for (const page of [STARS, ...pagesIn(directory)]) {
     if (!files.has(page) && isOurs(join(directory, page))) rmSync(join(directory, page));
   }
 }
@@ -33,5 +33,7 @@ function pagesIn(directory: string): string[] {
 }
 
 function isOurs(path: string): boolean {
-  return statSync(path).isFile() && readFileSync(path).subarray(0, 300).includes(SIGNATURE);
+  return (
+    !!statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path).subarray(0, 300).includes(SIGNATURE)
+  );
 }

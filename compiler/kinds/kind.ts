@@ -52,7 +52,9 @@ export type Fact =
   | undefined
   | { readonly code: readonly string[] }
   | { readonly parts: readonly (VaultTable | Source)[] }
-  | { readonly roles: readonly Role[] };
+  | { readonly roles: readonly Role[] }
+  /** Each line is a sentence, in pieces. */
+  | { readonly lines: readonly (readonly Fact[])[] };
 
 /** A table in the site's diagrams. */
 export interface Drawing {

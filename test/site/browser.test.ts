@@ -74,8 +74,8 @@ describeWithChromium("The site in a browser", () => {
     await shop.json("docs");
 
     const large = compile(vaultOf(largeModel(60)));
-    shop.write("vault-docs/large.html", framed(large.vault.settings, overviewPage(large.vault)));
-    shop.write("vault-docs/large-tasks.html", framed(large.vault.settings, tasksPage(large, undefined)));
+    shop.write("vault-docs/large.html", framed(large.vault, overviewPage(large.vault)));
+    shop.write("vault-docs/large-tasks.html", framed(large.vault, tasksPage(large, undefined)));
   });
   afterEach(() => expect(complaints.splice(0)).toEqual([]));
   afterAll(() => browser.close());
@@ -202,7 +202,9 @@ describeWithChromium("The site in a browser", () => {
       await open("tasks.html");
       const cell = (task: string, heading: string): Promise<string> =>
         page.locator(`#task_load_${task} [data-heading="${heading}"]`).innerText();
-      expect(await page.locator(".shape.failed").textContent()).toContain("SAT_PROFILE");
+      expect(await page.locator(".shape.failed").allTextContents()).toContainEqual(
+        expect.stringContaining("SAT_PROFILE"),
+      );
       expect(await cell("sat_profile", "Task")).toContain("NULL_KEY");
       expect(await cell("sat_profile", "Runs after")).toBe("TASK_LOAD_HUB_CUSTOMER");
       expect(await cell("hub_customer", "Inserted")).toBe("2");
@@ -239,7 +241,7 @@ describeWithChromium("The site in a browser", () => {
       ["tier", expect.stringMatching(/\.TIER$/)],
       ["count", expect.stringMatching(/\.HEADCOUNT$/)],
       ["LOYALTY", "SAT_PROFILE"],
-      ["custmer", "HUB_CUSTOMER"],
+      ["profle", "SAT_PROFILE"],
       ["zebra", undefined],
     ])("%s finds %s first", async (query, first) => expect((await found(query))[0]).toEqual(first));
 
@@ -281,6 +283,23 @@ describeWithChromium("The site in a browser", () => {
     expect(await seen(picture.locator(".current"))).toBe(1);
   });
 
+  test("a star has its fact in the middle, and a line for each key", async () => {
+    await open("index.html");
+    await page.locator("nav").getByText("Stars").click();
+    await page.waitForURL(/stars.html/);
+    expect(await linesOf(page.locator(".diagram"))).toEqual([
+      "DIM_CUSTOMER type 2 -one_key- FCT_REFERRALS",
+      "DIM_CUSTOMER type 2 -other_key- FCT_REFERRALS",
+      "FCT_REFERRALS -date_key- DIM_DATE",
+    ]);
+    expect(await seen(page.locator(".head"))).toBe(3);
+    expect(await page.locator("main").innerText()).toContain(HOSTILE);
+    expect(await page.locator(".member.fact text").allTextContents()).toEqual(["<B>NET</B>"]);
+    await page.locator(".member", { hasText: "LEVEL" }).click();
+    await page.waitForURL(/dim_customer.html#column-level/);
+    expect(await page.locator("#column-level").innerText()).toMatch(/SAT_PROFILE.TIER[^]*CRM.TIER/);
+  });
+
   test("HTML in a description or a name stays text", async () => {
     for (const file of ["index.html", "tables/sat_profile.html"]) {
       await open(file);
@@ -306,19 +325,21 @@ describeWithChromium("The site in a browser", () => {
 
     test("the task graph opens on the task that failed", async () => {
       await open("tasks.html");
-      expect(await seen(page.locator(".shape.failed"))).toBe(1);
+      expect(await seen(page.locator(".shape.failed"))).toBeGreaterThan(0);
     });
 
-    test.each(["index.html", "tasks.html", "sources/crm.html", `tables/sat_profile.html#lineage-${LONG_NAME}`])(
-      "nothing but SQL and diagrams is wider than the screen in %s",
-      async (file) => {
-        await open(file);
-        await found("postcode");
-        const overflows = await page
-          .locator("html, .scroll, dl")
-          .evaluateAll((all) => all.map((each) => each.scrollWidth - each.clientWidth));
-        expect(Math.max(...overflows)).toBe(0);
-      },
-    );
+    test.each([
+      "index.html",
+      "tasks.html",
+      "tables/fct_referrals.html",
+      `tables/sat_profile.html#lineage-${LONG_NAME}`,
+    ])("nothing but SQL and diagrams is wider than the screen in %s", async (file) => {
+      await open(file);
+      await found("postcode");
+      const overflows = await page
+        .locator("html, .scroll, dl")
+        .evaluateAll((all) => all.map((each) => each.scrollWidth - each.clientWidth));
+      expect(Math.max(...overflows)).toBe(0);
+    });
   });
 });

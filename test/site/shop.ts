@@ -25,6 +25,19 @@ export const SHOP = {
   },
   satellites: {
     profile: { hub: "customer", source: "crm", description: HOSTILE, attributes: ["tier", "<b>net</b>", LONG_NAME] },
+    referral: { link: "knows", source: "crm", attributes: ["<b>net</b>"] },
   },
   references: { tier_size: { source: "totals", keys: ["tier"], attributes: ["headcount"] } },
+  dimensions: {
+    customer: { hub: "customer", type: 2, attributes: { profile: { level: "tier" } } },
+    date: { from: "2026-01-01", to: "2026-01-31" },
+  },
+  facts: {
+    referrals: {
+      satellite: "referral",
+      description: HOSTILE,
+      measures: ["<b>net</b>"],
+      dimensions: { one: "customer", other: "customer" },
+    },
+  },
 };

@@ -1,6 +1,7 @@
 // What the files of the site say. How they look and behave is in browser.test.ts.
 import { existsSync, readFileSync } from "node:fs";
-import { posix } from "node:path";
+import { join, posix } from "node:path";
+import { parse } from "yaml";
 import { compile } from "../../compiler/compile";
 import { assess } from "../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
@@ -53,8 +54,8 @@ test("every link and every result of the search leads to a place that is there",
 
 test("a source's page tells what it feeds directly from what it feeds through a rule", () => {
   const page = files.get("sources/crm.html");
-  expect(listedUnder("Feeds directly", page)).toBe("HUB_CUSTOMER HUB_../UP LNK_KNOWS SAT_PROFILE");
-  expect(listedUnder("Feeds through those", page)).toBe("TOTALS REF_TIER_SIZE");
+  expect(listedUnder("Feeds directly", page)).toBe("HUB_CUSTOMER HUB_../UP LNK_KNOWS SAT_PROFILE SAT_REFERRAL");
+  expect(listedUnder("Feeds through those", page)).toBe("TOTALS REF_TIER_SIZE DIM_CUSTOMER FCT_REFERRALS");
 });
 
 test("a source that only filters a rule's rows feeds what the rule feeds", () => {
@@ -66,6 +67,51 @@ test("a source that only filters a rule's rows feeds what the rule feeds", () =>
     }),
   );
   expect(listedUnder("Feeds through those", site.get("sources/crm.html"))).toBe("GOLD REF_GOLD");
+});
+
+test("the pages of marts say all that the model does", () => {
+  const example = parse(readFileSync(join(__dirname, "../../stacks/example/vault.yaml"), "utf8"));
+  const site = siteOf({
+    ...example,
+    vault: SHOP.vault,
+    dimensions: {
+      member: {
+        hub: "rider",
+        type: 2,
+        attributes: { rider_profile: { tariff: "plan_code" } },
+        lookups: { price: { reference: "plan", by: ["tariff"], attributes: { fee: "monthly_fee" } } },
+        status: "rider_status",
+      },
+      station: { hub: "station", table: "PLACES", targetLag: "1 hour" },
+      date: { from: "2026-01-01", to: "2026-12-31" },
+    },
+    facts: {
+      rides: {
+        satellite: "trip_fare",
+        measures: { paid: "fare" },
+        dimensions: { rider: "member", station: "station" },
+      },
+    },
+  });
+  const said = (table: string, ...headings: string[]): string[] =>
+    headings.map((heading) => listedUnder(heading, site.get(`tables/${table}.html`)));
+  expect(said("dim_member", "Hub", "Type", "Attributes", "Lookups", "Status", "Built as", "Joined by")).toEqual([
+    "HUB_RIDER",
+    "2: a row for each change",
+    "PLAN_CODE as TARIFF from SAT_RIDER_PROFILE",
+    "MONTHLY_FEE as FEE from REF_PLAN by TARIFF",
+    "SAT_RIDER_STATUS",
+    "a view",
+    "FCT_RIDES",
+  ]);
+  expect(said("places", "Built as", "Target lag")).toEqual(["a dynamic table", "1 hour"]);
+  expect(said("dim_date", "Days", "Joined by")).toEqual(["from 2026-01-01 to 2026-12-31", "FCT_RIDES"]);
+  expect(said("fct_rides", "Satellite", "Measures", "Dated by", "Dimensions")).toEqual([
+    "SAT_TRIP_FARE",
+    "FARE as PAID",
+    "the applied time",
+    "RIDER_KEY to DIM_MEMBER STATION_KEY to PLACES through LNK_DOCKING SAT_DOCKING_PERIOD DATE_KEY to DIM_DATE",
+  ]);
 });
 
 test("the libraries come with their licences", () => {
@@ -108,13 +154,14 @@ describe("what is said of a task", () => {
 });
 
 test("writing again removes the pages of tables that are gone, and nothing else", async () => {
-  const site = withModel(SMALL);
+  const site = withModel({ ...SMALL, facts: { tiers: { satellite: "profile", measures: ["tier"] } } });
   await site.json("docs");
+  expect(existsSync(site.path("vault-docs/stars.html"))).toBe(true);
   site.write("vault-docs/tables/notes.html", "mine");
   site.write("vault.yaml", JSON.stringify({ ...SMALL, satellites: {} }));
   await site.json("docs");
   const exists = (file: string): boolean => existsSync(site.path(`vault-docs/tables/${file}.html`));
-  expect(["sat_profile", "hub_customer", "notes"].map(exists)).toEqual([false, true, true]);
+  expect(["sat_profile", "hub_customer", "notes", "../stars"].map(exists)).toEqual([false, true, true, false]);
 });
 
 test("somebody's own index.html is never replaced", async () => {

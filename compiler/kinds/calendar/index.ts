@@ -1,4 +1,5 @@
 import { BOOLEAN, DATE, INTEGER, VARCHAR, type DataType } from "../../../syntax/data-types";
+import { storageFacts } from "../../marts/facts";
 import { UNKNOWN_DATE } from "../../marts/keys";
 import type { Calendar } from "../../marts/types";
 import { id, join, list, sql, text, type Sql } from "../../sql";
@@ -57,6 +58,6 @@ export const CALENDAR: MartKind = {
     SELECT ${list([UNKNOWN_DATE, ...CALENDAR_COLUMNS.map(() => sql`NULL`)])}`,
   lineage: () => [],
   audit: () => [],
-  facts: ({ from, to }: Calendar) => ({ Days: `from ${from} to ${to}` }),
+  facts: ({ from, to, targetLag }: Calendar) => ({ Days: `from ${from} to ${to}`, ...storageFacts(targetLag) }),
   drawing: () => ({}),
 };

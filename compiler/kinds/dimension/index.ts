@@ -1,6 +1,7 @@
 import type { Check, Scope } from "../../audit/scope";
 import { appliedColumn } from "../../layout";
 import { copied, mapperOf, type Mapping } from "../../lineage/mappings";
+import { shownAs, storageFacts } from "../../marts/facts";
 import { memberOf } from "../../marts/keys";
 import type { Dimension } from "../../marts/types";
 import { countWhere, id, sql } from "../../sql";
@@ -24,13 +25,25 @@ export const DIMENSION: MartKind = {
   query: dimensionQuery,
   lineage: dimensionMappings,
   audit: grainChecks,
-  facts: (dimension: Dimension) => ({
-    Hub: { parts: [dimension.hub] },
-    Type: dimension.keepsHistory ? "2: a row for each change" : "1: a row for each key",
-    Reads: { parts: DIMENSION.parents(dimension).slice(1) },
-    "Target lag": dimension.targetLag,
+  facts: ({ hub, keepsHistory, parts, status, lookups, targetLag }: Dimension) => ({
+    Hub: { parts: [hub] },
+    Type: keepsHistory ? "2: a row for each change" : "1: a row for each key",
+    Attributes: {
+      lines: parts.map(({ satellite, attributes }) => [shownAs(attributes), "from", { parts: [satellite] }]),
+    },
+    Status: status && { parts: [status] },
+    Lookups: {
+      lines: lookups.map(({ reference, by, attributes }) => [
+        shownAs(attributes),
+        "from",
+        { parts: [reference] },
+        "by",
+        { code: by.map(({ name }) => name) },
+      ]),
+    },
+    ...storageFacts(targetLag),
   }),
-  drawing: ({ hub }: Dimension) => ({ under: hub }),
+  drawing: ({ hub, keepsHistory }: Dimension) => ({ under: hub, note: keepsHistory ? "type 2" : "type 1" }),
 };
 
 function satellitesOf({ parts, status }: Dimension): Satellite[] {

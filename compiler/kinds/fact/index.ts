@@ -1,10 +1,11 @@
 import type { Check, Scope } from "../../audit/scope";
 import { appliedColumn } from "../../layout";
 import { copied, mapperOf, type Mapping } from "../../lineage/mappings";
+import { shownAs, storageFacts } from "../../marts/facts";
 import { DATE_KEY, UNKNOWN_DATE } from "../../marts/keys";
 import type { FactRole, FactTable } from "../../marts/types";
 import { and, columnOf, id, sql, text } from "../../sql";
-import type { MartKind } from "../kind";
+import type { Fact, MartKind } from "../kind";
 import { factQuery, factRows, linkChildKeys } from "./query";
 
 /** A satellite's current rows or events, each with the keys of its dimensions. */
@@ -26,16 +27,32 @@ export const FACT: MartKind = {
     ...fact.roles.map((role) => missingMembers(scope, fact, role)),
     ...(fact.calendars.length > 0 ? [missingDays(scope, fact)] : []),
   ],
-  facts: ({ satellite, roles, calendars, at, targetLag }: FactTable) => ({
+  facts: ({ satellite, measures, roles, calendars, at, targetLag }: FactTable) => ({
     "A row for": satellite.kind.storesEvents ? "each event" : "each current row",
     Satellite: { parts: [satellite] },
+    Measures: shownAs(measures),
     "Dated by": at ? { code: [at.name] } : "the applied time",
-    Dimensions: { parts: [...roles.map(({ dimension }) => dimension), ...calendars] },
-    Through: { parts: roles.flatMap(({ hops }) => hops.map(({ link }) => link)) },
-    "Target lag": targetLag,
+    Dimensions: {
+      lines: [
+        ...roles.map(describeRole),
+        ...calendars.map((calendar) => [{ code: [DATE_KEY.name] }, "to", { parts: [calendar] }]),
+      ],
+    },
+    ...storageFacts(targetLag),
   }),
   drawing: ({ satellite }: FactTable) => ({ under: satellite.parent.table }),
 };
+
+function describeRole({ key, dimension, start, hops }: FactRole): Fact[] {
+  const role = hops.at(-1)?.leaves ?? start;
+  return [
+    { code: [key] },
+    "to",
+    { parts: [dimension] },
+    role && role.name !== dimension.hub.name ? `as ${role.name.toLowerCase()}` : undefined,
+    ...(hops.length > 0 ? ["through", { parts: hops.flatMap(({ link, effectivity }) => [link, effectivity]) }] : []),
+  ];
+}
 
 function factMappings({ satellite, measures, at, roles }: FactTable): Mapping[] {
   return [
