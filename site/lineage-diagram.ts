@@ -1,6 +1,6 @@
 // A column between all that it is made of and all that it feeds.
 import { columnId, type LineageColumn, trace } from "../compiler/lineage";
-import { columnAnchor, kindOf, lineageAnchor, pageOf, sqlAddress, titleOf } from "./addresses";
+import { columnAnchor, kindOf, lineageAnchor, pageOf, sqlAddress } from "./addresses";
 import { diagram, type Line, type Stack } from "./diagram";
 import { type Html, html } from "./html";
 
@@ -46,13 +46,12 @@ export function lineagePictures(columns: readonly LineageColumn[]): Html[] {
 function box(column: LineageColumn, isCurrent: boolean): Stack {
   const { dataset, name, expression, description } = column;
   const { owner } = dataset;
-  const isOnPage = !("type" in owner) || dataset.name === titleOf(owner);
   const anchor = isCurrent ? columnAnchor(name) : lineageAnchor(name);
   return {
     label: name,
     note: dataset.name,
     style: isCurrent ? `${kindOf(owner)} current` : kindOf(owner),
-    href: `../${isOnPage ? `${pageOf(owner)}#${anchor}` : sqlAddress({ owner, name: dataset.object })}`,
+    href: `../${isOnlyAView(column) ? sqlAddress({ owner, name: dataset.object }) : `${pageOf(owner)}#${anchor}`}`,
     tooltip: [columnId(column), expression, description].filter(Boolean).join("\n"),
     members: [],
   };

@@ -42,8 +42,8 @@ class Diagram {
     const shown = this.markShown();
     if (kept) this.moveTo(kept);
     else if (shown) this.show(shown);
-    // Seeing all of it is worth slightly smaller names.
-    else if (this.fittingScale() > 0.85 * LEGIBLE) this.fit();
+    // Seeing all of it is worth smaller names, and a phone is held closer.
+    else if (this.fittingScale() > LEGIBLE * (window.innerWidth < 500 ? 0.7 : 0.85)) this.fit();
     else this.centre(this.opening(), LEGIBLE);
     this.zoom.on("end", () => this.remember());
   }

@@ -1,12 +1,19 @@
 // The site as a reader meets it: opened from files, with no network. All tests share one page, which is far cheaper.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Browser, Locator, Page } from "playwright-core";
 import { compile } from "../../compiler/compile";
+import { assess } from "../../compiler/deployment";
+import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
+import { buildSite } from "../../site";
+import type { LastRun } from "../../site/activity";
 import { framed } from "../../site/frame";
 import { overviewPage } from "../../site/overview-page";
+import { saveSite } from "../../site/save";
 import { tasksPage } from "../../site/tasks-page";
-import { type Folder, scratchFolders } from "../support/dv";
-import { merged, vaultOf } from "../support/models";
+import { vaultOf } from "../support/models";
 import { describeWithChromium, launchChromium } from "./chromium";
 import { largeModel } from "./large-model";
 import { HOSTILE, LONG_NAME, SHOP } from "./shop";
@@ -14,13 +21,22 @@ import { HOSTILE, LONG_NAME, SHOP } from "./shop";
 const DESKTOP = { width: 1440, height: 900 };
 const PHONE = { width: 390, height: 800 };
 
-const folder = scratchFolders();
+const RAN = { startedAt: 0, milliseconds: 20, error: null };
+const LAST_RUN: LastRun = {
+  loadTimestamp: "2026-01-01T00:00:00",
+  isComplete: true,
+  tasks: new Map([
+    ["TASK_LOAD_HUB_CUSTOMER", { ...RAN, status: "succeeded", rows: { inserted: 2, updated: 0, quarantined: 0 } }],
+    ["TASK_LOAD_SAT_PROFILE", { ...RAN, status: "failed", error: HOSTILE }],
+  ]),
+};
+
+let directory: string;
 const complaints: string[] = [];
 let browser: Browser;
 let page: Page;
-let shop: Folder;
 
-const open = (file: string): Promise<unknown> => page.goto(`${pathToFileURL(shop.path("vault-docs")).href}/${file}`);
+const open = (file: string): Promise<unknown> => page.goto(`${pathToFileURL(directory).href}/${file}`);
 const boxOf = (locator: Locator): Promise<DOMRect> => locator.evaluate((each) => each.getBoundingClientRect().toJSON());
 const shape = (key: string): Locator => page.locator(`[data-key="${key}"] rect`);
 const searchBox = (): Locator => page.getByRole("combobox");
@@ -63,22 +79,24 @@ describeWithChromium("The site in a browser", () => {
     page = await browser.newPage({ viewport: DESKTOP, offline: true });
     page.on("pageerror", ({ message }) => complaints.push(message));
     page.on("requestfailed", (request) => complaints.push(request.url()));
-    shop = await folder({ "vault.yaml": JSON.stringify(SHOP) }).deploy();
-    await shop.json(
-      "sql",
-      "INSERT INTO LANDING.CRM (customer_no, tier, at) VALUES ('C1', 'C2', '2026-01-01'), (NULL, 'C1', '2026-01-01')",
-    );
-    await shop.dv("run");
-    const later = { satellites: { later: { hub: "customer", source: "crm", attributes: ["tier"] } } };
-    shop.write("vault.yaml", JSON.stringify(merged(SHOP, later)));
-    await shop.json("docs");
+    directory = mkdtempSync(join(tmpdir(), "dv site "));
+    const plan = compile(vaultOf(SHOP));
+    const names = plan.graphs.flatMap(({ tasks }) => tasks.map(({ name }) => name.name));
+    const activity = {
+      deployedTasks: new Set(names.filter((name) => name !== "TASK_LOAD_SAT_REFERRAL")),
+      lastRun: LAST_RUN,
+    };
+    saveSite(directory, buildSite(assess(plan, NOTHING_DEPLOYED), activity));
 
     const large = compile(vaultOf(largeModel(60)));
-    shop.write("vault-docs/large.html", framed(large.vault, overviewPage(large.vault)));
-    shop.write("vault-docs/large-tasks.html", framed(large.vault, tasksPage(large, undefined)));
+    writeFileSync(join(directory, "large.html"), framed(large.vault, overviewPage(large.vault)));
+    writeFileSync(join(directory, "large-tasks.html"), framed(large.vault, tasksPage(large, undefined)));
   });
   afterEach(() => expect(complaints.splice(0)).toEqual([]));
-  afterAll(() => browser.close());
+  afterAll(async () => {
+    await browser.close();
+    rmSync(directory, { recursive: true });
+  });
 
   describe("the model's diagram", () => {
     test("hubs are blue, links green and satellites yellow, and each leads to its page", async () => {
@@ -202,17 +220,17 @@ describeWithChromium("The site in a browser", () => {
       await open("tasks.html");
       const cell = (task: string, heading: string): Promise<string> =>
         page.locator(`#task_load_${task} [data-heading="${heading}"]`).innerText();
-      expect(await page.locator(".shape.failed").allTextContents()).toContainEqual(
-        expect.stringContaining("SAT_PROFILE"),
-      );
-      expect(await cell("sat_profile", "Task")).toContain("NULL_KEY");
+      expect(await page.locator(".shape.failed").textContent()).toEqual(expect.stringContaining("SAT_PROFILE"));
+      expect(await cell("sat_profile", "Task")).toContain(HOSTILE);
       expect(await cell("sat_profile", "Runs after")).toBe("TASK_LOAD_HUB_CUSTOMER");
       expect(await cell("hub_customer", "Inserted")).toBe("2");
-      const states = ["hub_customer", "sat_profile", "ref_tier_size", "sat_later"].map((task) => cell(task, "State"));
+      const states = ["hub_customer", "sat_profile", "ref_tier_size", "sat_referral"].map((task) =>
+        cell(task, "State"),
+      );
       expect(await Promise.all(states)).toEqual(["succeeded", "failed", "did not run", "not deployed"]);
     });
 
-    test("a task leads to its SQL, which is the very text that is deployed", async () => {
+    test("a task leads to its SQL", async () => {
       await open("tasks.html");
       await page.locator("#task_dv_load_root").getByText("SQL").click();
       expect(await page.locator("details[open] pre").textContent()).toMatch(/^CREATE .*TASK_DV_LOAD_ROOT/);
@@ -220,10 +238,6 @@ describeWithChromium("The site in a browser", () => {
       await page.waitForURL(/sat_profile/);
       expect(await seen(page.locator("details[open] summary"))).toBe(1);
       expect(await page.locator("details[open] pre").textContent()).toMatch(/^CREATE .*TASK_LOAD_SAT_PROFILE/);
-      const statements = await page.locator("details pre").allTextContents();
-      const { stdout: script } = await shop.dv("script");
-      expect(statements.join()).toMatch(/CREATE TABLE[^]*VC_SAT_PROFILE[^]*TASK_LOAD_SAT_PROFILE/);
-      for (const statement of statements) expect(script).toContain(statement);
     });
   });
 
@@ -325,7 +339,7 @@ describeWithChromium("The site in a browser", () => {
 
     test("the task graph opens on the task that failed", async () => {
       await open("tasks.html");
-      expect(await seen(page.locator(".shape.failed"))).toBeGreaterThan(0);
+      expect(await seen(page.locator(".shape.failed"))).toBe(1);
     });
 
     test.each([

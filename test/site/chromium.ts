@@ -4,9 +4,10 @@ import { type Browser, chromium } from "playwright-core";
 
 const { CHROMIUM, DV_REQUIRE_CHROMIUM, PATH = "" } = process.env;
 
+// The headless shell comes first, since it needs far less CPU.
 const executablePath =
   CHROMIUM ??
-  ["chromium", "chromium-browser", "google-chrome"]
+  ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
     .flatMap((name) => PATH.split(delimiter).map((folder) => join(folder, name)))
     .find((file) => existsSync(file));
 

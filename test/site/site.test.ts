@@ -7,6 +7,7 @@ import { assess } from "../../compiler/deployment";
 import { NOTHING_DEPLOYED } from "../../compiler/deployment/live";
 import { buildSite } from "../../site";
 import { readActivity, stateOf } from "../../site/activity";
+import { html } from "../../site/html";
 import { type Folder, scratchFolders } from "../support/dv";
 import { merged, vaultOf } from "../support/models";
 import { TestVault } from "../support/vault";
@@ -30,30 +31,59 @@ const words = (markup = ""): string =>
     .trim();
 const listedUnder = (heading: string, page = ""): string =>
   words(new RegExp(`<dt>${heading}</dt>([^]*?)</dd>`).exec(page)?.[1]);
-const files = siteOf(SHOP);
-
-test("every link and every result of the search leads to a place that is there", () => {
-  const pages = [...files].filter(([file]) => file.endsWith(".html"));
-  const links = pages.flatMap(([file, markup]) =>
-    [...markup.matchAll(/ (?:href|src)="([^"]*)"/g)].map(([, address]) =>
-      address!.startsWith("#") ? file + address : posix.join(posix.dirname(file), address!),
-    ),
-  );
-  const entries: { address: string; columns: string[][] }[] = JSON.parse(
-    /= (.*);/.exec(files.get("search-index.js")!)![1]!,
-  );
-  const found = entries.flatMap(({ address, columns }) => [address, ...columns.map(([, anchor]) => address + anchor)]);
-  const isThere = (link: string): boolean => {
-    const [file, anchor] = link.split("#");
-    const mark = anchor?.startsWith("show=") ? `data-key="${anchor.slice(5)}"` : anchor ? ` id="${anchor}"` : "";
-    return files.get(file!)?.includes(mark) ?? false;
-  };
-  expect(links.length).toBeGreaterThan(200);
-  expect([...links, ...found].filter((link) => !link.endsWith("data:,") && !isThere(link))).toEqual([]);
+const shop = siteOf(SHOP);
+const EXAMPLE = parse(readFileSync(join(__dirname, "../../stacks/example/vault.yaml"), "utf8"));
+const spokes = siteOf({
+  ...EXAMPLE,
+  vault: SHOP.vault,
+  dimensions: {
+    member: {
+      hub: "rider",
+      type: 2,
+      attributes: { rider_profile: { tariff: "plan_code" } },
+      lookups: { price: { reference: "plan", by: ["tariff"], attributes: { fee: "monthly_fee" } } },
+      status: "rider_status",
+    },
+    station: { hub: "station", table: "PLACES", targetLag: "1 hour" },
+    date: { from: "2026-01-01", to: "2026-12-31" },
+  },
+  facts: {
+    rides: {
+      satellite: "trip_fare",
+      measures: { paid: "fare" },
+      dimensions: { rider: "member", station: "station" },
+    },
+  },
 });
 
+test.each(Object.entries({ shop, spokes }))(
+  "in %s, every link and search result leads to a place that is there",
+  (_, files) => {
+    const pages = [...files].filter(([file]) => file.endsWith(".html"));
+    const links = pages.flatMap(([file, markup]) =>
+      [...markup.matchAll(/ (?:href|src)="([^"]*)"/g)].map(([, address]) =>
+        address!.startsWith("#") ? file + address : posix.join(posix.dirname(file), address!),
+      ),
+    );
+    const entries: { address: string; columns: string[][] }[] = JSON.parse(
+      /= (.*);/.exec(files.get("search-index.js")!)![1]!,
+    );
+    const found = entries.flatMap(({ address, columns }) => [
+      address,
+      ...columns.map(([, anchor]) => address + anchor),
+    ]);
+    const isThere = (link: string): boolean => {
+      const [file, anchor] = link.split("#");
+      const mark = anchor?.startsWith("show=") ? `data-key="${anchor.slice(5)}"` : anchor ? ` id="${anchor}"` : "";
+      return files.get(file!)?.includes(mark) ?? false;
+    };
+    expect(links.length).toBeGreaterThan(200);
+    expect([...links, ...found].filter((link) => !link.endsWith("data:,") && !isThere(link))).toEqual([]);
+  },
+);
+
 test("a source's page tells what it feeds directly from what it feeds through a rule", () => {
-  const page = files.get("sources/crm.html");
+  const page = shop.get("sources/crm.html");
   expect(listedUnder("Feeds directly", page)).toBe("HUB_CUSTOMER HUB_../UP LNK_KNOWS SAT_PROFILE SAT_REFERRAL");
   expect(listedUnder("Feeds through those", page)).toBe("TOTALS REF_TIER_SIZE DIM_CUSTOMER FCT_REFERRALS");
 });
@@ -70,31 +100,8 @@ test("a source that only filters a rule's rows feeds what the rule feeds", () =>
 });
 
 test("the pages of marts say all that the model does", () => {
-  const example = parse(readFileSync(join(__dirname, "../../stacks/example/vault.yaml"), "utf8"));
-  const site = siteOf({
-    ...example,
-    vault: SHOP.vault,
-    dimensions: {
-      member: {
-        hub: "rider",
-        type: 2,
-        attributes: { rider_profile: { tariff: "plan_code" } },
-        lookups: { price: { reference: "plan", by: ["tariff"], attributes: { fee: "monthly_fee" } } },
-        status: "rider_status",
-      },
-      station: { hub: "station", table: "PLACES", targetLag: "1 hour" },
-      date: { from: "2026-01-01", to: "2026-12-31" },
-    },
-    facts: {
-      rides: {
-        satellite: "trip_fare",
-        measures: { paid: "fare" },
-        dimensions: { rider: "member", station: "station" },
-      },
-    },
-  });
   const said = (table: string, ...headings: string[]): string[] =>
-    headings.map((heading) => listedUnder(heading, site.get(`tables/${table}.html`)));
+    headings.map((heading) => listedUnder(heading, spokes.get(`tables/${table}.html`)));
   expect(said("dim_member", "Hub", "Type", "Attributes", "Lookups", "Status", "Built as", "Joined by")).toEqual([
     "HUB_RIDER",
     "2: a row for each change",
@@ -115,7 +122,7 @@ test("the pages of marts say all that the model does", () => {
 });
 
 test("the libraries come with their licences", () => {
-  expect(files.get("site-libraries.js")).toMatch(/d3-zoom [\d.]+\s+Copyright[^]*minisearch [\d.]+\s+Copyright/);
+  expect(shop.get("site-libraries.js")).toMatch(/d3-zoom [\d.]+\s+Copyright[^]*minisearch [\d.]+\s+Copyright/);
 });
 
 describe("what is said of a task", () => {
@@ -135,6 +142,26 @@ describe("what is said of a task", () => {
     const site = withModel(SMALL);
     await site.json("docs");
     expect(words(readFileSync(site.path("vault-docs/tasks.html"), "utf8"))).toContain("3 not deployed");
+  });
+
+  test("after a run, the pages have its rows and errors, and the very SQL that is deployed", async () => {
+    const site = await withModel(SMALL).deploy();
+    await site.json("sql", "INSERT INTO LANDING.CRM VALUES ('C1', 'gold'), (NULL, 'gold')");
+    await site.dv("run");
+    const later = { satellites: { later: { hub: "customer", source: "crm", attributes: ["tier"] } } };
+    site.write("vault.yaml", JSON.stringify(merged(SMALL, later)));
+    await site.json("docs");
+    const page = readFileSync(site.path("vault-docs/sources/crm.html"), "utf8");
+    const row = (table: string): string => words(new RegExp(`id="task_load_${table}">([^]*?)</tr>`).exec(page)?.[1]);
+    expect(row("hub_customer")).toMatch(/succeeded \d\d:\d\d:\d\d [\d.]+ m?s 1 /);
+    expect(row("sat_profile")).toMatch(/NULL_KEY.* failed /);
+    expect(row("sat_later")).toMatch(/not deployed$/);
+
+    const blocks = readFileSync(site.path("vault-docs/tables/sat_profile.html"), "utf8").match(/<pre>[^]*?<\/pre>/g)!;
+    const statements = blocks.map((block) => block.replace(/<[^>]*>/g, ""));
+    const script = html`${(await site.dv("script")).stdout}`.markup;
+    expect(statements.join()).toMatch(/CREATE TABLE[^]*VC_SAT_PROFILE[^]*TASK_LOAD_SAT_PROFILE/);
+    for (const statement of statements) expect(script).toContain(statement);
   });
 
   test("it did not run only while task history shows that", () =>
