@@ -8,6 +8,7 @@ import { HISTORY_TABLE } from "./history";
 import type { Lockable } from "./lease";
 import type { Ledger, TrackedWrite } from "./ledger";
 import { firstObjects } from "./objects";
+import type { QueryLog } from "./query-log";
 import { ROW_IDS } from "./storage";
 import type { Store } from "./store";
 
@@ -46,6 +47,7 @@ export class AccountFile implements Lockable {
   constructor(
     directory: string,
     private readonly store: Store,
+    private readonly queries: QueryLog,
   ) {
     this.path = join(directory, "account.duckdb");
   }
@@ -62,6 +64,7 @@ export class AccountFile implements Lockable {
   }
 
   async unlock(): Promise<void> {
+    this.queries.save();
     // Look while the file is still ours: a moment after the detach, it may be another's.
     await this.store.query("CHECKPOINT account");
     this.lastSeen = this.appearance();

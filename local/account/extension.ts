@@ -4,6 +4,7 @@ import type { Cursor } from "../../syntax/cursor";
 import type { DataType } from "../../syntax/data-types";
 import type { Catalog, CatalogChange, CatalogObject, ObjectKind, Path } from "./catalog";
 import type { History } from "./history";
+import type { QueryLog } from "./query-log";
 import type { LocalSession } from "./session";
 
 export interface Value {
@@ -30,6 +31,8 @@ export interface SessionOptions {
   readonly parameters?: Readonly<Record<string, string>>;
   /** The task that this session runs for. Without a warehouse it is serverless, and needs none. */
   readonly task?: { readonly name: string };
+  /** The size that a serverless task's statements run on. */
+  readonly serverlessSize?: string;
 }
 
 export interface StatementOptions {
@@ -37,6 +40,8 @@ export interface StatementOptions {
   readonly queryId?: string;
   /** Session parameters, for this statement alone. */
   readonly settings?: Readonly<Record<string, string>>;
+  /** It only works out an expression, and is in the query history only if that needed a warehouse. */
+  readonly isExpression?: boolean;
 }
 
 export interface Session {
@@ -79,6 +84,7 @@ export interface Account {
   /** Valid while a statement runs, and within `hold`. */
   readonly catalog: Catalog;
   readonly history: History;
+  readonly queries: QueryLog;
   /** The account's clock, in milliseconds since 1970. */
   now(): number;
   openSession(options: SessionOptions): Session;
@@ -94,6 +100,8 @@ export interface StatementHandler<S = Session> {
    * `OR REPLACE`, `OR ALTER`, `TRANSIENT` and `TERSE` are passed over, and `DESC` counts as `DESCRIBE`.
    */
   readonly starts: readonly string[];
+  /** Its QUERY_TYPE, by default the start that matched. */
+  readonly queryType?: string;
   /** DDL commits the open transaction first, and runs alone. It must not wait for another session. */
   readonly ddl?: boolean;
   /** Reads the whole statement, from its first word. The result is kept and run again for the same text. */

@@ -4,6 +4,7 @@ import type { CatalogObject, Grants, ObjectKind, Path } from "./catalog";
 import type { Snapshot } from "./ledger";
 
 export const DEFAULT_WAREHOUSE = "LOCAL_WH";
+export const DEFAULT_WAREHOUSE_SIZE = "X-Small";
 export const ADMIN = "ACCOUNTADMIN";
 export const USER = "LOCAL_USER";
 

@@ -8,6 +8,7 @@ import { MemoryHistory, StoredHistory, type History } from "./history";
 import { Lease, type Patience } from "./lease";
 import { Locks } from "./locks";
 import { OFFSET, type Offset, type Stream } from "./objects";
+import { QueryLog } from "./query-log";
 import type { Registry } from "./registry";
 import { LocalSession } from "./session";
 import { Store } from "./store";
@@ -30,6 +31,7 @@ const openDirectories = new Map<string, { account: Promise<OpenAccount>; users: 
 /** What the sessions of one account share within a process. */
 export class OpenAccount implements Account {
   readonly history: History;
+  readonly queries: QueryLog;
   readonly locks = new Locks();
   /** By table, an id drawn when a write to it last committed. */
   readonly lastWrites = new Map<number, number>();
@@ -47,8 +49,11 @@ export class OpenAccount implements Account {
     private readonly directory?: string,
     patience: Patience = {},
   ) {
+    this.queries = new QueryLog(directory);
     this.lease =
-      directory === undefined ? undefined : new Lease(directory, new AccountFile(directory, store), patience);
+      directory === undefined
+        ? undefined
+        : new Lease(directory, new AccountFile(directory, store, this.queries), patience);
     this.history = directory === undefined ? new MemoryHistory() : new StoredHistory(store, this);
   }
 

@@ -77,12 +77,16 @@ export class Registry {
   }
 
   private parseOne(cursor: Cursor): Executable<LocalSession> {
-    const handler = this.handlerAt(cursor);
+    const [start, handler] = this.handlerAt(cursor);
     const executable = handler.parse(cursor);
-    return handler.ddl ? (session, binds) => session.asDdl(() => executable(session, binds)) : executable;
+    const type = handler.queryType ?? start.replaceAll(" ", "_");
+    return (session, binds) => {
+      session.usage.type = type;
+      return handler.ddl ? session.asDdl(() => executable(session, binds)) : executable(session, binds);
+    };
   }
 
-  private handlerAt(cursor: Cursor): Handler {
+  private handlerAt(cursor: Cursor): [start: string, Handler] {
     if (cursor.atEnd) throw compilationError("Empty SQL statement.", "000900");
     const verb = cursor.at("DESC") ? "DESCRIBE" : cursor.keyword();
     const words = [verb];
@@ -91,8 +95,9 @@ export class Registry {
       if (words.length > 1 || !PASSED_OVER.has(word)) words.push(word);
     }
     for (let length = words.length; length > 0; length--) {
-      const handler = this.handlers.get(words.slice(0, length).join(" "));
-      if (handler) return handler;
+      const start = words.slice(0, length).join(" ");
+      const handler = this.handlers.get(start);
+      if (handler) return [start, handler];
     }
     const isVerb = [...this.handlers.keys()].some((start) => start.startsWith(`${verb} `)) || verb === "UNDROP";
     throw isVerb ? notSupported(`the statement ${words.slice(0, 2).join(" ")}`) : cursor.unexpected();

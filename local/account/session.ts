@@ -10,6 +10,7 @@ import type { Binds, Outcome, Session, SessionOptions, StatementOptions, Value }
 import { Names, type Place } from "./names";
 import { ADMIN, ROLE, type Settings } from "./objects";
 import type { OpenAccount } from "./open-account";
+import type { QueryRecord, Usage } from "./query-log";
 import { checkedSetting, ruleFor, SESSION_PARAMETERS } from "./settings";
 import { SECOND } from "./time";
 import { Transaction } from "./transaction";
@@ -27,6 +28,7 @@ export class LocalSession implements Session, Connection {
   role: string;
   secondaryRoles: readonly string[] = [];
   readonly task: SessionOptions["task"];
+  readonly serverlessSize: string | undefined;
   /** The parameters that this session has set. */
   settings: Settings;
   readonly variables = new Map<string, Value>();
@@ -38,6 +40,8 @@ export class LocalSession implements Session, Connection {
   readonly piped: Result[] = [];
 
   open: Transaction | undefined;
+  /** That of the innermost statement that is running. */
+  usage: Usage = { rowsInserted: 0 };
 
   /** Whether the open transaction is the running statement's own. */
   private autocommits = false;
@@ -50,9 +54,10 @@ export class LocalSession implements Session, Connection {
 
   constructor(
     readonly account: OpenAccount,
-    { database, schema, warehouse, role = ADMIN, parameters = {}, task }: SessionOptions,
+    { database, schema, warehouse, role = ADMIN, parameters = {}, task, serverlessSize }: SessionOptions,
   ) {
     [this.database, this.schema, this.warehouse, this.role, this.task] = [database, schema, warehouse, role, task];
+    this.serverlessSize = serverlessSize;
     this.settings = Object.fromEntries(
       Object.entries(parameters).map(([name, value]) => [name, checkedSetting(SESSION_PARAMETERS, name, value)]),
     );
@@ -88,13 +93,16 @@ export class LocalSession implements Session, Connection {
     });
   }
 
-  async run(statement: string, binds = NO_BINDS, { queryId, settings = {} }: StatementOptions = {}): Promise<Outcome> {
+  async run(statement: string, binds = NO_BINDS, options: StatementOptions = {}): Promise<Outcome> {
+    const { queryId = randomUUID(), settings = {}, isExpression = false } = options;
     if (this.closed) throw new SqlError("The session is closed.", "390111", "08003");
     const outermost = this.running.size === 0;
     if (outermost && this.signal.aborted) this.cancellation = new AbortController();
     if (outermost) this.statementSettings = settings;
     const work = this.account.hold(async () => {
-      const outcome = await (outermost ? this.runInTime(statement, binds) : this.runNow(statement, binds));
+      const outcome = await this.logged(queryId, statement, isExpression, () =>
+        outermost ? this.runInTime(statement, binds) : this.runNow(statement, binds),
+      );
       this.remember(outcome, queryId);
       return outcome;
     });
@@ -209,6 +217,29 @@ export class LocalSession implements Session, Connection {
     return this.account.hold(() => this.account.store.save(change));
   }
 
+  private async logged(id: string, text: string, isExpression: boolean, run: () => Promise<Outcome>): Promise<Outcome> {
+    const { account, database, schema, warehouse, role, usage: outer } = this;
+    const task = this.task && [database ?? "", schema ?? "", this.task.name];
+    const start = { id, text, session: this.id, database, schema, warehouse, role, task, started: account.now() };
+    const tag = this.parameter("QUERY_TAG");
+    const usage: Usage = (this.usage = { rowsInserted: 0 });
+    const log = (end: Partial<QueryRecord>): void => {
+      if (!isExpression || usage.warehouseSize)
+        account.queries.add({ ...start, tag, ...usage, ended: account.now(), ...end });
+    };
+    try {
+      const outcome = await run();
+      log({ rowsProduced: outcome.rowsAffected ?? outcome.rows.length });
+      return outcome;
+    } catch (error) {
+      const { code, message } = error instanceof SqlError ? error : { code: "000603", message: String(error) };
+      log({ failure: { code, message }, rowsInserted: 0 });
+      throw error;
+    } finally {
+      this.usage = outer;
+    }
+  }
+
   private async runInTime(statement: string, binds: Binds): Promise<Outcome> {
     this.require(ROLE, [this.role]);
     const seconds = timeoutSeconds(this);
@@ -229,7 +260,7 @@ export class LocalSession implements Session, Connection {
     return this.account.registry.prepare(statement)(this, binds);
   }
 
-  private remember(result: Result, queryId: string = randomUUID()): void {
+  private remember(result: Result, queryId: string): void {
     this.results.set(queryId, result);
     const [oldest = ""] = this.results.keys();
     if (this.results.size > RESULTS_KEPT) this.results.delete(oldest);

@@ -61,13 +61,15 @@ function onlyOff(name: string): Setting {
   return { ...flag(false), read };
 }
 
+const LONGEST_QUERY_TAG = 2000;
+
 export const SESSION_PARAMETERS: SettingRules = {
   ...Object.fromEntries(Object.entries(PARAMETER_DEFAULTS).map(([name, value]) => [name, valueParameter(name, value)])),
   ...TIMEOUTS,
   AUTOCOMMIT: flag(true),
   ERROR_ON_NONDETERMINISTIC_MERGE: flag(true),
   LOCK_TIMEOUT: whole(43_200, 0),
-  QUERY_TAG: text(),
+  QUERY_TAG: { ...text(), read: (value) => (value.length <= LONGEST_QUERY_TAG ? value : undefined) },
   QUOTED_IDENTIFIERS_IGNORE_CASE: onlyOff("QUOTED_IDENTIFIERS_IGNORE_CASE"),
   // No result is ever cached here, which either value allows.
   USE_CACHED_RESULT: flag(true),

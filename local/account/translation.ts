@@ -80,7 +80,7 @@ export class Translation {
 
   /** The statement's DuckDB texts, ready to run. */
   async complete(texts: readonly string[]): Promise<string[]> {
-    if (this.touchesRows) requireWarehouse(this.session);
+    if (this.touchesRows) this.session.usage.warehouseSize = requireWarehouse(this.session);
     for (const object of this.objects.values()) {
       const policy = policyOn(object);
       if (policy) throw notSupported(`reading ${displayName(object.path)} through its ${policy.kind.toLowerCase()}`);

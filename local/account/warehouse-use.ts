@@ -1,5 +1,5 @@
 import { SqlError } from "../../syntax/connection";
-import { WAREHOUSE } from "./objects";
+import { DEFAULT_WAREHOUSE_SIZE, WAREHOUSE } from "./objects";
 import type { LocalSession } from "./session";
 import { ruleFor, TIMEOUTS } from "./settings";
 
@@ -17,12 +17,13 @@ export function timeoutSeconds(session: LocalSession): number {
   return Math.min(...limits.map((seconds) => Number(seconds) || LONGEST_TIMEOUT_SECONDS));
 }
 
-/** Reading or writing rows takes a warehouse that runs, or that starts by itself. */
-export function requireWarehouse(session: LocalSession): void {
-  if (session.task && session.warehouse === undefined) return;
+/** Reading or writing rows takes a warehouse that runs, or that starts by itself. Gives its size. */
+export function requireWarehouse(session: LocalSession): string {
+  if (session.serverlessSize) return session.serverlessSize;
   const warehouse = session.warehouse === undefined ? undefined : session.find(WAREHOUSE, [session.warehouse]);
   const usable = warehouse && session.names.access.has("USAGE", warehouse);
-  if (usable && (warehouse.settings.SUSPENDED !== "true" || warehouse.settings.AUTO_RESUME !== "false")) return;
+  if (usable && (warehouse.settings.SUSPENDED !== "true" || warehouse.settings.AUTO_RESUME !== "false"))
+    return warehouse.settings.WAREHOUSE_SIZE ?? DEFAULT_WAREHOUSE_SIZE;
   const message = usable
     ? `Warehouse '${session.warehouse}' is suspended, and does not resume by itself.`
     : "No active warehouse selected in the current session.  Select an active warehouse with the 'use warehouse' command.";

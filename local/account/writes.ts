@@ -1,6 +1,6 @@
 import type { Path } from "./catalog";
 import { INTEGER } from "../../syntax/data-types";
-import { translateInsert, type Relation, type TranslatedDml } from "../query";
+import { INSERTED, translateInsert, type Relation, type TranslatedDml } from "../query";
 import type { Outcome } from "./extension";
 import type { LocalSession } from "./session";
 import { keepPastVersions } from "./storage";
@@ -29,6 +29,7 @@ export async function write(translation: Translation, { counts, steps }: Transla
     const number = Number(rows[0]?.[0] ?? 0);
     totals[count] = (totals[count] ?? 0) + number;
     if (effect) rowsAffected += number;
+    if (counts[count]?.startsWith(INSERTED)) session.usage.rowsInserted += number;
   }
   for (const sql of kept.flatMap(({ after }) => after)) await channel.write(sql);
   transaction.record({ changed: [...targets.values()], consumed: [...streams] });

@@ -1,6 +1,6 @@
 /** Binds Snowflake queries and DML by Snowflake's rules, and writes them in DuckDB's dialect. */
 export { translateDml } from "./dml";
-export { translateInsert } from "./inserts";
+export { INSERTED, translateInsert } from "./inserts";
 export type * from "./environment";
 export { type Feature, incrementalObstacle, streamObstacle } from "./features";
 export { translateExpression, translateQuery } from "./queries";

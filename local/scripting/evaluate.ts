@@ -31,7 +31,7 @@ export function textValue(value: string | undefined): Value {
 }
 
 export async function queryValue(session: Session, sql: string, binds: Binds): Promise<Value> {
-  const { columns, rows } = await session.run(`SELECT ${sql}`, binds);
+  const { columns, rows } = await session.run(`SELECT ${sql}`, binds, { isExpression: true });
   return { type: columns[0]?.type ?? VARCHAR, value: rows[0]?.[0] ?? null };
 }
 

@@ -45,7 +45,7 @@ const wait: SystemFunction = {
 export function scripting(procedures: readonly Procedure[]): Extension {
   return {
     statements: [
-      { starts: ["BEGIN", "DECLARE"], parse: block },
+      { starts: ["BEGIN", "DECLARE"], queryType: "UNKNOWN", parse: block },
       { starts: ["EXECUTE IMMEDIATE"], parse: executeImmediate },
       callStatement([wait, ...procedures]),
     ],

@@ -127,7 +127,7 @@ export class GraphRun {
           const message = "Conditional expression for task evaluated to false.";
           return { ...scheduled, state: "SKIPPED", failure: { code: "0040003", message, task: nameOf(task) } };
         }
-        await this.runBody(session, task);
+        await this.runBody(session, task, record.queryId);
         return { ...record, state: "SUCCEEDED", returnValue: running.returnValue };
       });
     } catch (error) {
@@ -137,7 +137,7 @@ export class GraphRun {
     }
   }
 
-  private async runBody(session: Session, task: Task): Promise<void> {
+  private async runBody(session: Session, task: Task, queryId?: string): Promise<void> {
     requireCompute(session.account.catalog, task);
     if (task.parameters.AUTOCOMMIT?.toUpperCase() === "FALSE") throw taskError("A task needs AUTOCOMMIT = TRUE.");
 
@@ -146,7 +146,7 @@ export class GraphRun {
     if (limit === 0) throw timeout;
     const timer = setTimeout(() => session.cancel(timeout), limit);
     try {
-      await session.run(task.body);
+      await session.run(task.body, undefined, { queryId });
     } finally {
       clearTimeout(timer);
     }

@@ -7,6 +7,7 @@ import { HISTORY_FUNCTIONS } from "./history-functions";
 import { INTEGRATION, INTEGRATION_STATEMENTS } from "./integrations";
 import { NOTIFICATION_HELPERS, NOTIFICATION_HISTORY, NOTIFICATION_PROCEDURES } from "./notifications";
 import { TASK_PARAMETERS } from "./parameters";
+import { QUERY_HISTORY } from "./query-history";
 import { runnerOf } from "./runner";
 import { SHOW_STATEMENTS } from "./show";
 import { TASK, type Task } from "./task";
@@ -32,6 +33,6 @@ export const TASKS: Extension = {
     { starts: ["EXECUTE TASK"], parse: executeTask },
   ],
   systemFunctions: [...TASK_FUNCTIONS, ...NOTIFICATION_HELPERS],
-  tableFunctions: [...HISTORY_FUNCTIONS, NOTIFICATION_HISTORY],
+  tableFunctions: [...HISTORY_FUNCTIONS, NOTIFICATION_HISTORY, QUERY_HISTORY],
   close: (account) => runnerOf(account).idle(),
 };

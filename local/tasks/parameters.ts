@@ -23,8 +23,12 @@ export const TASK_PARAMETERS: SettingRules = {
   LOG_LEVEL: oneOf("OFF", "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"),
 };
 
-export function numberParameter({ parameters }: TaskDefinition, name: string): number {
-  return Number(parameters[name] ?? ruleFor(TASK_PARAMETERS, name).default);
+export function taskParameter({ parameters }: TaskDefinition, name: string): string {
+  return parameters[name] ?? ruleFor(TASK_PARAMETERS, name).default;
+}
+
+export function numberParameter(task: TaskDefinition, name: string): number {
+  return Number(taskParameter(task, name));
 }
 
 export function rootOnlyParameters({ parameters }: TaskDefinition): string[] {

@@ -19,7 +19,7 @@ export class Arguments {
     const given = this.values.get(name);
     if (!given?.value) return undefined;
     if (given.type.kind === "TIMESTAMP_LTZ" || given.type.kind === "TIMESTAMP_TZ") return Date.parse(given.value);
-    const { rows } = await this.session.run("SELECT CAST(:TIME AS TIMESTAMP_LTZ)", () => given);
+    const { rows } = await this.session.run("SELECT CAST(:TIME AS TIMESTAMP_LTZ)", () => given, { isExpression: true });
     return Date.parse(rows[0]?.[0] ?? "");
   }
 

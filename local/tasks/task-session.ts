@@ -2,7 +2,7 @@ import { SqlError } from "../../syntax/connection";
 import { nameOf } from "../account/catalog";
 import type { Account, Session } from "../account/extension";
 import type { Graph } from "./graph";
-import { sessionParameters } from "./parameters";
+import { sessionParameters, taskParameter } from "./parameters";
 import type { Attempt, TaskRecord } from "./run-log";
 import type { Task } from "./task";
 import type { WarehouseQueue } from "./warehouse-queue";
@@ -30,7 +30,17 @@ export async function inTaskSession<T>(
   const [database, schema] = task.path;
   const { warehouse, owner: role } = task;
   const parameters = sessionParameters(task);
-  const session = account.openSession({ database, schema, warehouse, role, parameters, task: { name: nameOf(task) } });
+  const serverlessSize =
+    warehouse === undefined ? taskParameter(task, "USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE") : undefined;
+  const session = account.openSession({
+    database,
+    schema,
+    warehouse,
+    role,
+    parameters,
+    serverlessSize,
+    task: { name: nameOf(task) },
+  });
   if (running) runningTasks.set(session, running);
   try {
     return await work(session);
@@ -51,6 +61,6 @@ export function requireRunningTask(session: Session, caller: string): RunningTas
 
 export async function conditionHolds(session: Session, { when }: Task): Promise<boolean> {
   if (when === undefined) return true;
-  const { rows } = await session.run(`SELECT (${when}\n)::BOOLEAN`);
+  const { rows } = await session.run(`SELECT (${when}\n)::BOOLEAN`, undefined, { isExpression: true });
   return rows[0]?.[0] === "true";
 }

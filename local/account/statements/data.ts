@@ -10,6 +10,7 @@ import { findToChange } from "./lifecycle";
 
 const query: Handler = {
   starts: ["SELECT", "WITH", "("],
+  queryType: "SELECT",
   parse(cursor) {
     const syntax = readQuery(cursor);
     return (session, binds) =>

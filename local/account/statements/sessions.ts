@@ -14,6 +14,7 @@ import { configured, define } from "./lifecycle";
 
 const begin: Handler = {
   starts: ["BEGIN ;", "BEGIN TRANSACTION", "BEGIN WORK", "BEGIN NAME", "START TRANSACTION"],
+  queryType: "BEGIN_TRANSACTION",
   parse(cursor) {
     cursor.next();
     cursor.acceptAny("TRANSACTION", "WORK");

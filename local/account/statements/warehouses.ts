@@ -1,6 +1,6 @@
 import type { CatalogObject, ObjectKind } from "../catalog";
 import { doesNotExist, notSupported } from "../errors";
-import { WAREHOUSE, type Configurable } from "../objects";
+import { DEFAULT_WAREHOUSE_SIZE, WAREHOUSE, type Configurable } from "../objects";
 import type { LocalSession } from "../session";
 import {
   flag,
@@ -31,7 +31,7 @@ const SIZES: Readonly<Record<string, readonly string[]>> = {
 };
 
 const size: Setting = {
-  ...text("X-Small"),
+  ...text(DEFAULT_WAREHOUSE_SIZE),
   read: (value) =>
     Object.keys(SIZES).find((shown) => [shown.toUpperCase(), ...(SIZES[shown] ?? [])].includes(value.toUpperCase())),
 };

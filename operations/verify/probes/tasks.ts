@@ -10,6 +10,8 @@ const FAILED_RUN: Step = [RUN, /./];
 const GROUP = "SYSTEM$TASK_RUNTIME_INFO('CURRENT_TASK_GRAPH_RUN_GROUP_ID')";
 const HISTORY = `(SELECT * FROM TABLE(INFORMATION_SCHEMA.TASK_HISTORY(RESULT_LIMIT => 10000))
   WHERE DATABASE_NAME = CURRENT_DATABASE() AND SCHEMA_NAME = CURRENT_SCHEMA())`;
+const QUERIES = `(SELECT * FROM TABLE(INFORMATION_SCHEMA.QUERY_HISTORY(RESULT_LIMIT => 10000))
+  WHERE DATABASE_NAME = CURRENT_DATABASE() AND SCHEMA_NAME = CURRENT_SCHEMA())`;
 
 const log = (expression: string): string => `INSERT INTO LOG SELECT ${expression}`;
 const logged = (expected: string): Step => ["SELECT ENTRY FROM LOG ORDER BY ENTRY", expected];
@@ -105,6 +107,32 @@ export const TASK_PROBES: readonly Probe[] = [
       FAILED_RUN,
       logged("kept"),
       ["SELECT K FROM ROOT", /does not exist/],
+    ],
+  },
+  {
+    rule: "A task's statements carry its QUERY_TAG, and a block that only asks a stream and its root needs no warehouse",
+    steps: [
+      LOG,
+      "CREATE STREAM S ON TABLE LOG",
+      ...task("ROOT", "", "CALL SYSTEM$SET_RETURN_VALUE('go')"),
+      ...task(
+        "IDLE",
+        "QUERY_TAG = 'idle' AFTER ROOT",
+        block(`BEGIN IF (SYSTEM$STREAM_HAS_DATA('S') OR SYSTEM$GET_PREDECESSOR_RETURN_VALUE('ROOT') <> 'go') THEN
+          ${log("'woken'")}; END IF; END`),
+      ),
+      ...task(
+        "BUSY",
+        "QUERY_TAG = 'busy' AFTER IDLE",
+        block(`BEGIN ${log("SYSTEM$GET_PREDECESSOR_RETURN_VALUE('ROOT')")}; END`),
+      ),
+      RUN,
+      logged("go"),
+      until(`SELECT 1 FROM ${QUERIES} WHERE QUERY_TAG = 'busy' AND QUERY_TYPE = 'INSERT'`),
+      [
+        `SELECT QUERY_TAG, COUNT(WAREHOUSE_SIZE) > 0 FROM ${QUERIES} WHERE QUERY_TAG IN ('idle', 'busy') GROUP BY 1 ORDER BY 1`,
+        "busy|true;idle|false",
+      ],
     ],
   },
   {
