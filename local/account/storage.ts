@@ -56,9 +56,13 @@ export function stamps(table: Table, transaction: number): { physical: string; s
 }
 
 /** What to run around a statement that may update or delete rows of a tracked table. */
-export function keepPastVersions(table: Table, transaction: number): { before: string[]; after: string[] } {
+export function keepPastVersions(
+  table: Table,
+  transaction: number,
+  updates: boolean,
+): { before: string[]; after: string[] } {
   const [rows, past, copy] = [rowsOf(table), pastOf(table), `temp.before${table.id}`];
-  const gone = `SELECT * FROM ${copy} EXCEPT SELECT * FROM ${rows}`;
+  const gone = updates ? `FROM ${copy} EXCEPT FROM ${rows}` : `FROM ${copy} ANTI JOIN ${rows} USING (row_id)`;
   return {
     before: [`CREATE TEMP TABLE ${copy} AS SELECT * FROM ${rows}`],
     after: [
@@ -69,8 +73,12 @@ export function keepPastVersions(table: Table, transaction: number): { before: s
   };
 }
 
+function versionColumns(table: Table): string {
+  return `row_id, ${table.columns.map(({ physical }) => physical).join(", ")}`;
+}
+
 function versions(table: Table, current: string, past: string): string {
-  const columns = `row_id, ${table.columns.map(({ physical }) => physical).join(", ")}`;
+  const columns = versionColumns(table);
   return `(SELECT ${columns} FROM ${rowsOf(table)} WHERE ${current} UNION ALL SELECT ${columns} FROM ${pastOf(table)} WHERE ${past})`;
 }
 
@@ -84,4 +92,24 @@ export function rowsAt(table: Table, snapshot: Snapshot): string {
 export function rowsAppended(table: Table, from: Snapshot, to: Snapshot): string {
   const appended = `updated IS NULL AND ${seesSql(to, "tx")} AND NOT ${seesSql(from, "tx")}`;
   return versions(table, appended, appended);
+}
+
+export type Change = "INSERT" | "DELETE";
+
+/**
+ * One side of the net change between two snapshots, with `row_id`. It reads only the versions that began or ended in
+ * between. `isUpdate` keeps the rows that are, or are not, on the other side too.
+ */
+export function rowsChanged(table: Table, from: Snapshot, to: Snapshot, side: Change, isUpdate?: boolean): string {
+  const between = (column: string): string => `${seesSql(to, column)} AND NOT ${seesSql(from, column)}`;
+  const begun = (how: string): string =>
+    versions(table, `${how} AND ${between("tx")}`, `${how} AND ${between("tx")} AND NOT ${seesSql(to, "ended")}`);
+  const updated = begun("updated");
+  const ended = `(SELECT ${versionColumns(table)} FROM ${pastOf(table)} WHERE ${seesSql(from, "tx")} AND ${between("ended")})`;
+  const [own, other] = side === "INSERT" ? [updated, ended] : [ended, updated];
+  const filter =
+    isUpdate === undefined ? "" : ` WHERE ${isUpdate ? "" : "NOT "}row_id IN (SELECT row_id FROM ${other})`;
+  // A row that was updated back to what it was has not changed.
+  const changed = `(FROM (FROM ${own} EXCEPT FROM ${other})${filter})`;
+  return side === "INSERT" && !isUpdate ? `(FROM ${begun("updated IS NULL")} UNION ALL FROM ${changed})` : changed;
 }

@@ -5,7 +5,7 @@ import type { Resolver } from "./resolver";
 import { doesNotExist } from "./errors";
 import type { Snapshot } from "./ledger";
 import { VIEW, type Stream, type Table, type View } from "./objects";
-import { rowsAppended, rowsAt } from "./storage";
+import { type Change, rowsAppended, rowsAt, rowsChanged } from "./storage";
 import { streamState } from "./stream-state";
 import { storedSyntax } from "./stored-syntax";
 
@@ -16,6 +16,13 @@ const METADATA = [
 ] as const;
 
 type Version = (table: Table) => string;
+
+/** The rows of a stream that share their metadata. */
+interface Part {
+  readonly rows: Relation;
+  readonly action: Change;
+  readonly isUpdate: boolean;
+}
 
 /** The source's columns and the change's, for all that happened between the offset and the transaction's start. */
 export function readStream(resolver: Resolver, stream: Stream): Relation {
@@ -35,43 +42,69 @@ export function readStream(resolver: Resolver, stream: Stream): Relation {
     (table) =>
       rowsAt(table, snapshot);
   const appended: Version = (table) => rowsAppended(table, from, to);
-  const onTable = stream.source.kind === "TABLE";
-  const changes = (rows: Relation, sql: string, action: string, isUpdate = "false"): string => {
-    const list = rows.columns.map(({ physical }) => physical).join(", ");
-    const identity = onTable ? `'${source.id}:' || row_id` : `CAST(row(${list}) AS VARCHAR)`;
-    return `SELECT ${list}, '${action}' AS change_action, ${isUpdate} AS change_is_update, sha1(${identity}) AS change_row_id FROM ${sql}`;
-  };
-  const relation = (rows: Relation, ...selects: string[]): Relation => {
-    return { sql: `(${selects.join(" UNION ALL ")})`, columns: [...rows.columns, ...METADATA] };
+  const part = (version: Version, action: Change, isUpdate = false): Part => ({
+    rows: read(version),
+    action,
+    isUpdate,
+  });
+  const changes = (parts: readonly [Part, ...Part[]], withoutIsUpdate: readonly Part[] = parts): Relation => {
+    const identity = stream.source.kind === "TABLE" ? `'${source.id}:' || row_id` : undefined;
+    const sql = union(parts, identity);
+    // A view's row is identified by all its columns.
+    const narrowed: Narrowing = (uses) =>
+      uses("change_row_id") ? sql : narrowUnion(uses("change_is_update") ? parts : withoutIsUpdate, uses);
+    return { sql, columns: [...parts[0].rows.columns, ...METADATA], narrowed };
   };
 
-  if (initial || (stream.appendOnly && !joins(resolver, stream))) {
-    const rows = read(initial ? at(from) : appended);
-    const whole = relation(rows, changes(rows, rows.sql, "INSERT"));
-    // A row's id is made from all its columns.
-    const narrowed: Narrowing = (uses) =>
-      !rows.narrowed || uses("change_row_id")
-        ? whole.sql
-        : `(SELECT *, 'INSERT' AS change_action, false AS change_is_update FROM ${rows.narrowed(uses)})`;
-    return { ...whole, narrowed };
+  if (initial) return changes([part(at(from), "INSERT")]);
+  if (isRowByRow(resolver, stream)) {
+    if (stream.appendOnly) return changes([part(appended, "INSERT")]);
+    const net = (action: Change, isUpdate?: boolean): Part =>
+      part((table) => rowsChanged(table, from, to, action, isUpdate), action, isUpdate);
+    const sides = [net("INSERT"), net("DELETE")];
+    return changes([net("INSERT", false), net("INSERT", true), net("DELETE", false), net("DELETE", true)], sides);
   }
   const before = read(at(from));
   const after = read(
     stream.appendOnly ? (table) => `(FROM ${rowsAt(table, from)} UNION ALL FROM ${appended(table)})` : at(to),
   );
-  const only = (rows: Relation, other: Relation, action: string): string => {
-    const isUpdate = onTable ? `row_id IN (SELECT row_id FROM ${other.sql})` : "false";
-    return changes(rows, `(FROM ${rows.sql} EXCEPT ALL FROM ${other.sql})`, action, isUpdate);
-  };
-  return relation(after, only(after, before, "INSERT"), ...(stream.appendOnly ? [] : [only(before, after, "DELETE")]));
+  const only = ({ sql, columns }: Relation, other: Relation, action: Change): Part => ({
+    rows: { sql: `(FROM ${sql} EXCEPT ALL FROM ${other.sql})`, columns },
+    action,
+    isUpdate: false,
+  });
+  return changes([only(after, before, "INSERT"), ...(stream.appendOnly ? [] : [only(before, after, "DELETE")])]);
 }
 
-/** Without a join, a view's new rows come from its tables' new rows alone. */
-function joins({ translation }: Resolver, { dependencies }: Stream): boolean {
+function union(parts: readonly Part[], identity: string | undefined): string {
+  const selects = parts.map(({ rows, action, isUpdate }) => {
+    const list = rows.columns.map(({ physical }) => physical).join(", ");
+    const id = `sha1(${identity ?? `CAST(row(${list}) AS VARCHAR)`})`;
+    return `SELECT ${list}, '${action}' AS change_action, ${isUpdate} AS change_is_update, ${id} AS change_row_id FROM ${rows.sql}`;
+  });
+  return `(${selects.join(" UNION ALL ")})`;
+}
+
+function narrowUnion(parts: readonly Part[], uses: (physical: string) => boolean): string {
+  const selects = parts.map(({ rows, action, isUpdate }) => {
+    const list = rows.columns.map(({ physical }) => physical).filter(uses);
+    const metadata = `'${action}' AS change_action, ${isUpdate} AS change_is_update`;
+    return `SELECT ${[...list, metadata].join(", ")} FROM ${rows.narrowed?.(uses) ?? rows.sql}`;
+  });
+  return `(${selects.join(" UNION ALL ")})`;
+}
+
+/** Whether each row comes from one row of one table. Then the changes come from the tables' changes alone. */
+function isRowByRow({ translation }: Resolver, { dependencies }: Stream): boolean {
   const views = dependencies.flatMap(
     ({ id }): View | never[] => translation.session.account.catalog.withId(VIEW, id) ?? [],
   );
-  let found = false;
-  for (const view of views) walk(storedSyntax(view, view.query), ({ kind }) => !(found ||= kind === "join"));
-  return found;
+  let other = false;
+  for (const view of views) {
+    walk(
+      storedSyntax(view, view.query),
+      (node) => !(other ||= node.kind === "join" || (node.kind === "select" && !node.from)),
+    );
+  }
+  return !other;
 }

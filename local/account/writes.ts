@@ -16,9 +16,10 @@ export async function write(translation: Translation, { counts, steps }: Transla
     .map(([, table]) => table);
   for (const table of rewritten)
     await transaction.lock(table, Number(session.parameter("LOCK_TIMEOUT")), session.signal);
+  const updates = steps.some(({ effect }) => effect?.action === "UPDATE");
   const kept = rewritten
     .filter((table) => table.trackedSince !== null)
-    .map((table) => keepPastVersions(table, transaction.id));
+    .map((table) => keepPastVersions(table, transaction.id, updates));
 
   const totals = counts.map(() => 0);
   let rowsAffected = 0;

@@ -10,6 +10,7 @@ const VIEW = "CREATE OR REPLACE VIEW V AS SELECT K, SHA1_BINARY(K::VARCHAR) AS H
 const STREAM = "CREATE STREAM S ON VIEW V APPEND_ONLY = TRUE SHOW_INITIAL_ROWS = TRUE";
 const CONSUME = "INSERT INTO SINK SELECT K FROM S WHERE FALSE";
 const READ = "SELECT K FROM S ORDER BY K";
+const CHANGES = "SELECT K, METADATA$ACTION, METADATA$ISUPDATE FROM S ORDER BY 1, 2";
 const HAS_DATA = "SELECT SYSTEM$STREAM_HAS_DATA('S')";
 const CONSUMED_STREAM = [TABLE, SINK, VIEW, STREAM, CONSUME];
 const insert = (value: number): string => `INSERT INTO T VALUES (${value})`;
@@ -121,6 +122,26 @@ export const BLOCK_PROBES: readonly Probe[] = [
     rule: "An append-only stream ignores updates and deletes",
     source: STREAMS,
     steps: [...CONSUMED_STREAM, insert(1), "UPDATE T SET K = 2", "DELETE FROM T", [READ, "1"]],
+  },
+  {
+    rule: "A standard stream on a view gives the net change of each row, and a reloaded row as a delete and an insert",
+    source: STREAMS,
+    steps: [
+      TABLE,
+      SINK,
+      insert(1),
+      VIEW,
+      "CREATE STREAM S ON VIEW V",
+      insert(2),
+      insert(3),
+      "UPDATE T SET K = K * 10",
+      "DELETE FROM T WHERE K = 30",
+      [CHANGES, "1|DELETE|true;10|INSERT|true;20|INSERT|false"],
+      CONSUME,
+      "TRUNCATE TABLE T",
+      insert(10),
+      [CHANGES, "10|DELETE|false;10|INSERT|false;20|DELETE|false"],
+    ],
   },
   {
     rule: "Only committed DML moves a stream, even if it selects no row",

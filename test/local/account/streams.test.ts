@@ -29,6 +29,39 @@ describe("what a stream shows", () => {
     expect(rows.map((row) => row[3] === rows[0]![3])).toEqual([true, true, false]);
   });
 
+  describe.each(["TABLE t", "VIEW v"])("the net change of %s goes by physical row", (source) => {
+    test.each([
+      ["INSERT INTO t VALUES (2); UPDATE t SET a = 3 WHERE a = 2", "3 INSERT false"],
+      ["INSERT INTO t VALUES (2); DELETE FROM t WHERE a = 2", ""],
+      ["UPDATE t SET a = 2; UPDATE t SET a = 3", "1 DELETE true, 3 INSERT true"],
+      ["UPDATE t SET a = 2; UPDATE t SET a = 1", ""],
+      ["UPDATE t SET a = 2; TRUNCATE t", "1 DELETE false"],
+      ["TRUNCATE t; INSERT INTO t VALUES (1), (1)", "1 DELETE false, 1 INSERT false, 1 INSERT false"],
+      ["MERGE INTO t USING (SELECT 1 k) ON a = k WHEN MATCHED THEN UPDATE SET a = 2", "1 DELETE true, 2 INSERT true"],
+    ])("%s", async (script, expected) => {
+      await sql(`CREATE STREAM s ON ${source}; ${script}`);
+      const shown = async (list: string) =>
+        (await sql(`SELECT ${list} FROM s ORDER BY 1, 2`)).map((row) => row.join(" ")).join(", ");
+      expect(await shown("a, METADATA$ACTION, METADATA$ISUPDATE")).toBe(expected);
+      expect(await shown("a, METADATA$ACTION")).toBe(expected.replace(/ true| false/g, ""));
+    });
+  });
+
+  test("a row that is updated out of a view's filter is a delete alone, and a row of constants never changes", async () => {
+    await sql(`CREATE VIEW w AS SELECT a FROM v UNION ALL SELECT 0;
+      CREATE STREAM s ON VIEW v; CREATE STREAM sw ON VIEW w; UPDATE t SET a = 200`);
+    for (const stream of ["s", "sw"])
+      expect(await sql(`SELECT a, METADATA$ACTION FROM ${stream}`)).toEqual([["1", "DELETE"]]);
+  });
+
+  test("a standard stream repeats its reads while another session rewrites the table", async () => {
+    await sql("CREATE STREAM s ON VIEW v; INSERT INTO t VALUES (2); BEGIN");
+    await session()("UPDATE t SET a = a + 10");
+    expect(await unread()).toEqual(["2"]);
+    await sql(`${consume}; COMMIT`);
+    expect(await unread()).toEqual(["1", "2", "11", "12"]);
+  });
+
   test("an append-only stream shows rows as they were inserted", async () => {
     await sql(
       "CREATE STREAM s ON VIEW v APPEND_ONLY = TRUE; BEGIN; INSERT INTO t VALUES (2), (2), (200); UPDATE t SET a = 7; COMMIT; TRUNCATE t",
