@@ -31,6 +31,8 @@ export interface ObjectKind<T extends CatalogObject> {
   readonly name: T["kind"];
   /** The length of a full name. */
   readonly depth: 1 | 2 | 3;
+  /** Statements write its argument types after its name. */
+  readonly hasSignature?: boolean;
 }
 
 export interface CatalogChange {

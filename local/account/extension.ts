@@ -102,6 +102,8 @@ export interface StatementHandler<S = Session> {
   readonly starts: readonly string[];
   /** Its QUERY_TYPE, by default the start that matched. */
   readonly queryType?: string;
+  /** A procedure with owner's rights may not run it. */
+  readonly changesSession?: boolean;
   /** DDL commits the open transaction first, and runs alone. It must not wait for another session. */
   readonly ddl?: boolean;
   /** Reads the whole statement, from its first word. The result is kept and run again for the same text. */

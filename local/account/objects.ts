@@ -120,6 +120,17 @@ export interface SqlFunction extends CatalogObject {
   readonly body: string;
 }
 
+export interface StoredProcedure extends CatalogObject, Pick<SqlFunction, "parameters" | "body"> {
+  readonly returns: DataType;
+  readonly asCaller: boolean;
+}
+
+/** Stored apart from its table, under the table's id, like a stream's offset. */
+export interface LastChange extends CatalogObject {
+  /** A whole number, too great for JSON's. */
+  readonly token: string;
+}
+
 export const ACCOUNT: ObjectKind<Configurable> = { name: "ACCOUNT", depth: 1 };
 export const ROLE: ObjectKind<CatalogObject> = { name: "ROLE", depth: 1 };
 export const WAREHOUSE: ObjectKind<Configurable> = { name: "WAREHOUSE", depth: 1 };
@@ -129,12 +140,14 @@ export const TABLE: ObjectKind<Table> = { name: "TABLE", depth: 3 };
 export const VIEW: ObjectKind<View> = { name: "VIEW", depth: 3 };
 export const DYNAMIC_TABLE: ObjectKind<DynamicTable> = { name: "DYNAMIC TABLE", depth: 3 };
 export const STREAM: ObjectKind<Stream> = { name: "STREAM", depth: 3 };
-export const FUNCTION: ObjectKind<SqlFunction> = { name: "FUNCTION", depth: 3 };
+export const FUNCTION: ObjectKind<SqlFunction> = { name: "FUNCTION", depth: 3, hasSignature: true };
+export const PROCEDURE: ObjectKind<StoredProcedure> = { name: "PROCEDURE", depth: 3, hasSignature: true };
+export const LAST_CHANGE: ObjectKind<LastChange> = { name: "LAST CHANGE", depth: 1 };
 export const OFFSET: ObjectKind<Offset> = { name: "OFFSET", depth: 1 };
 
 /** What can stand in FROM. They share one set of names. */
 export const RELATION_KINDS = [TABLE, VIEW, STREAM, DYNAMIC_TABLE] as const;
-export const OWN_KINDS = [ROLE, WAREHOUSE, DATABASE, SCHEMA, FUNCTION, ...RELATION_KINDS] as const;
+export const OWN_KINDS = [ROLE, WAREHOUSE, DATABASE, SCHEMA, FUNCTION, PROCEDURE, ...RELATION_KINDS] as const;
 
 export const ACCOUNT_PATH: Path = ["LOCAL"];
 export const SYSTEM_ROLES = [ADMIN, "SECURITYADMIN", "USERADMIN", "SYSADMIN", "PUBLIC"];

@@ -82,6 +82,7 @@ export class Registry {
     const type = handler.queryType ?? start.replaceAll(" ", "_");
     return (session, binds) => {
       session.usage.type = type;
+      if (handler.changesSession) session.requireCallersRights(start);
       return handler.ddl ? session.asDdl(() => executable(session, binds)) : executable(session, binds);
     };
   }

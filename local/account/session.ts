@@ -40,6 +40,8 @@ export class LocalSession implements Session, Connection {
   readonly piped: Result[] = [];
 
   open: Transaction | undefined;
+  /** The innermost stored procedure that is running. */
+  call: { readonly depth: number; readonly inCallersTransaction: boolean; readonly asOwner: boolean } | undefined;
   /** That of the innermost statement that is running. */
   usage: Usage = { rowsInserted: 0 };
 
@@ -176,6 +178,7 @@ export class LocalSession implements Session, Connection {
   }
 
   variable({ sigil, name }: Variable, binds: Binds): Value {
+    if (sigil === "$") this.requireCallersRights("a session variable");
     const value = sigil === "$" ? this.variables.get(name) : binds(name);
     if (value) return value;
     if (sigil === "$") throw compilationError(`Session variable '$${name}' does not exist`, "002211", "02000");
@@ -196,6 +199,19 @@ export class LocalSession implements Session, Connection {
 
   requirePrivilege(privilege: string, on?: CatalogObject): void {
     this.names.access.require(privilege, on);
+  }
+
+  /** A transaction ends in the scope that began it. */
+  requireOwnTransaction(): void {
+    if (!this.call?.inCallersTransaction) return;
+    const message = "Modifying a transaction that has started at a different scope is not allowed.";
+    throw new SqlError(`Stored procedure execution error: ${message}`, "090232", "25000");
+  }
+
+  requireCallersRights(what: string): void {
+    if (!this.call?.asOwner) return;
+    const message = `A procedure with owner's rights cannot use ${what}.`;
+    throw new SqlError(`Stored procedure execution error: ${message}`, "090236", "42601");
   }
 
   newObject({ name: kind }: ObjectKind<CatalogObject>, path: Path, temporary = false): CatalogObject {
@@ -268,6 +284,7 @@ export class LocalSession implements Session, Connection {
 
   /** Commits, and then does the work while no other session runs DDL. */
   async asDdl<T>(work: () => Promise<T>): Promise<T> {
+    this.requireOwnTransaction();
     await this.commit();
     if (this.runsDdl) return work();
     this.runsDdl = true;

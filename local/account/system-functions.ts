@@ -1,11 +1,13 @@
-import { BOOLEAN, VARCHAR } from "../../syntax/data-types";
+import { BOOLEAN, INTEGER, VARCHAR } from "../../syntax/data-types";
 import { parseName } from "../../syntax/parse";
-import { compilationError } from "./errors";
+import { compilationError, notSupported } from "./errors";
 import type { SystemFunction, Value } from "./extension";
+import { lastChangeToken } from "./last-change";
 import { getDdl } from "./metadata/get-ddl";
-import { STREAM } from "./objects";
+import { isKind, isTemporary, STREAM } from "./objects";
 import type { LocalSession } from "./session";
 import { streamHasData } from "./stream-state";
+import { Translation } from "./translation";
 
 function required(name: string, args: readonly Value[], index: number): string {
   const value = args[index]?.value;
@@ -14,7 +16,24 @@ function required(name: string, args: readonly Value[], index: number): string {
   return value;
 }
 
+/** A view's token is the latest of all that it reads. */
+export const LAST_CHANGE_COMMIT_TIME: SystemFunction<LocalSession> = {
+  name: "SYSTEM$LAST_CHANGE_COMMIT_TIME",
+  returns: INTEGER,
+  call(session, args) {
+    const translation = new Translation(session);
+    translation.environment.relation(parseName(required(this.name, args, 0)));
+    const objects = [...translation.objects.values()];
+    if (objects.length === 0 || objects.some((object) => isTemporary(object) || isKind(STREAM, object))) {
+      throw notSupported(`${this.name} of anything but lasting tables and their views`);
+    }
+    const tokens = objects.map((object) => lastChangeToken(session.account.catalog, object));
+    return String(tokens.reduce((latest, token) => (token > latest ? token : latest)));
+  },
+};
+
 export const SYSTEM_FUNCTIONS: readonly SystemFunction<LocalSession>[] = [
+  LAST_CHANGE_COMMIT_TIME,
   {
     name: "SYSTEM$STREAM_HAS_DATA",
     returns: BOOLEAN,

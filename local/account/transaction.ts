@@ -1,6 +1,7 @@
 import type { Catalog, CatalogChange, CatalogObject } from "./catalog";
 import type { Channel } from "./channel";
 import { displayName } from "./errors";
+import { nextChange } from "./last-change";
 import type { Snapshot } from "./ledger";
 import { isTemporary, OFFSET, type Offset, type Stream, type Table } from "./objects";
 import type { OpenAccount } from "./open-account";
@@ -68,7 +69,11 @@ export class Transaction {
     const { store, lastWrites } = this.account;
     const changed = this.effects.flatMap((effects) => effects.changed ?? []);
     const tracked = [...new Set(changed.filter((table) => table.trackedSince !== null).map((table) => table.id))];
-    const put = [...this.effects.flatMap(({ catalog }) => catalog?.put ?? []), ...this.movedOffsets()];
+    const written = new Map(changed.filter((table) => !isTemporary(table)).map((table) => [table.id, table]));
+    const lastChanges = [...written.values()].map((table) =>
+      nextChange(store.catalog, table, this.account.now(), store.nextId()),
+    );
+    const put = [...this.effects.flatMap(({ catalog }) => catalog?.put ?? []), ...this.movedOffsets(), ...lastChanges];
     const remove = this.effects.flatMap(({ catalog }) => catalog?.remove ?? []);
     const lasts = (object: CatalogObject): boolean => !isTemporary(object);
     const change = { put: put.filter(lasts), remove: remove.filter(lasts) };
@@ -82,7 +87,7 @@ export class Transaction {
     }
     store.catalog.apply(change);
     this.temporary.apply({ put: put.filter(isTemporary), remove: remove.filter(isTemporary) });
-    for (const table of changed.filter(lasts)) lastWrites.set(table.id, store.nextId());
+    for (const table of written.keys()) lastWrites.set(table, store.nextId());
     this.end(tracked);
   }
 

@@ -1,18 +1,21 @@
 import { setTimeout } from "node:timers/promises";
-import { SqlError } from "../../syntax/connection";
 import type { Cursor } from "../../syntax/cursor";
 import { VARCHAR } from "../../syntax/data-types";
 import { readExpression } from "../../syntax/parse";
 import type { ScriptExpression } from "../../syntax/scripting/ast";
 import { atBlock, readBlock } from "../../syntax/scripting/parse";
-import { locate } from "../../syntax/tokens";
 import { compilationError, displayName } from "../account/errors";
-import type { Executable, Extension, StatementHandler, SystemFunction, Value } from "../account/extension";
+import type { Executable, Extension, SystemFunction, Value } from "../account/extension";
+import { PROCEDURE } from "../account/objects";
+import type { LocalSession } from "../account/session";
+import type { Handler } from "../account/statements/grammar";
+import { LAST_CHANGE_COMMIT_TIME } from "../account/system-functions";
+import { alterStatement } from "../account/statements/lifecycle";
 import { DAY, HOUR, LONGEST_TIMER, MINUTE, SECOND } from "../account/time";
+import { runBlock } from "./blocks";
 import { evaluate, queryValue } from "./evaluate";
-import { Raised } from "./frame";
 import { runImmediate } from "./immediate";
-import { Interpreter } from "./interpreter";
+import { callProcedure, createProcedure } from "./procedures";
 
 export interface Procedure extends SystemFunction {
   /** It takes only literals and variables. */
@@ -41,13 +44,15 @@ const wait: SystemFunction = {
   },
 };
 
-/** Blocks, EXECUTE IMMEDIATE, and CALL of SYSTEM$WAIT and of the given procedures. */
+/** Blocks, EXECUTE IMMEDIATE, stored procedures, and CALL of those, of SYSTEM$WAIT and of the given ones. */
 export function scripting(procedures: readonly Procedure[]): Extension {
   return {
     statements: [
       { starts: ["BEGIN", "DECLARE"], queryType: "UNKNOWN", parse: block },
       { starts: ["EXECUTE IMMEDIATE"], parse: executeImmediate },
-      callStatement([wait, ...procedures]),
+      createProcedure,
+      alterStatement(PROCEDURE),
+      callStatement([wait, LAST_CHANGE_COMMIT_TIME, ...procedures]),
     ],
     systemFunctions: [wait],
   };
@@ -57,25 +62,7 @@ function block(cursor: Cursor): Executable {
   if (!atBlock(cursor)) throw cursor.unexpected();
   const { text } = cursor;
   const parsed = readBlock(cursor);
-  return async (session) => {
-    const wasInTransaction = session.inTransaction;
-    try {
-      const result = await new Interpreter(session).run(parsed);
-      if (wasInTransaction || !session.inTransaction) return result;
-      const message = "Scoped transaction started in stored procedure is incomplete and it was rolled back.";
-      throw new SqlError(`Stored procedure execution error: ${message}`, "090229", "25000");
-    } catch (error) {
-      if (!wasInTransaction) await session.rollback();
-      throw error instanceof Raised ? uncaught(error, text) : error;
-    }
-  };
-}
-
-function uncaught({ exception, error, offset }: Raised, text: string): SqlError {
-  const { line, position } = locate(text, offset);
-  const type = typeof exception === "string" ? exception : exception.name;
-  const message = `Uncaught exception of type '${type}' on line ${line} at position ${position} : ${error.message}`;
-  return new SqlError(message, error.code, error.sqlState);
+  return (session) => runBlock(session, parsed, text);
 }
 
 function argument(cursor: Cursor): ScriptExpression {
@@ -94,16 +81,18 @@ function executeImmediate(cursor: Cursor): Executable {
   return async (session) => runImmediate(session, await evaluate(session, text, () => undefined), []);
 }
 
-function callStatement(procedures: readonly Procedure[]): StatementHandler {
+function callStatement(
+  procedures: readonly (SystemFunction<LocalSession> & Pick<Procedure, "constantsOnly">)[],
+): Handler {
   return {
     starts: ["CALL"],
     parse(cursor) {
       cursor.expect("CALL");
-      const name = displayName(cursor.name());
+      const path = cursor.name();
+      const name = displayName(path);
       const args = cursor.enclosed(() => (cursor.at(")") ? [] : cursor.list(() => argument(cursor))));
       const procedure = procedures.find((known) => known.name === name);
-      if (!procedure) throw compilationError(`Unknown function ${name}`, "002140", "42601");
-      if (procedure.constantsOnly && args.some(({ tree }) => tree.kind !== "literal" && tree.kind !== "variable")) {
+      if (procedure?.constantsOnly && args.some(({ tree }) => tree.kind !== "literal" && tree.kind !== "variable")) {
         throw compilationError(`argument 0 to function ${name} needs to be constant`, "001015", "22023");
       }
       return async (session, binds) => {
@@ -113,7 +102,11 @@ function callStatement(procedures: readonly Procedure[]): StatementHandler {
           const isPlain = given.tree.kind === "literal" || given.tree.kind === "variable";
           values.push(await (isPlain ? evaluate(session, given, binds) : queryValue(session, given.sql, binds)));
         }
-        return { columns: [{ name, type: procedure.returns }], rows: [[await procedure.call(session, values)]] };
+        if (procedure)
+          return { columns: [{ name, type: procedure.returns }], rows: [[await procedure.call(session, values)]] };
+        const stored = name.startsWith("SYSTEM$") ? undefined : session.find(PROCEDURE, path);
+        if (!stored) throw compilationError(`Unknown function ${name}`, "002140", "42601");
+        return callProcedure(session, stored, values);
       };
     },
   };

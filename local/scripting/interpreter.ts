@@ -45,7 +45,11 @@ function blockResult({ type, value }: Value): Result {
 export class Interpreter {
   private readonly globals = new Frame();
 
-  constructor(private readonly session: Session) {
+  constructor(
+    private readonly session: Session,
+    args: ReadonlyMap<string, Value> = new Map(),
+  ) {
+    for (const [name, value] of args) this.globals.define(name, value);
     for (const name of BUILT_INS) this.globals.define(name, textValue(undefined));
     this.globals.define("SQLCODE", integerValue(0));
     this.noteOutcome(undefined);

@@ -10,8 +10,11 @@ export function atBlock(cursor: Cursor): boolean {
   return cursor.at("DECLARE") || (cursor.at("BEGIN") && opensBlock(cursor));
 }
 
-export function readBlock(cursor: Cursor): Block {
-  return block(new Scope(cursor));
+/** `parameters` are those of the procedure whose body it is. */
+export function readBlock(cursor: Cursor, parameters: readonly string[] = []): Block {
+  const scope = new Scope(cursor);
+  for (const name of parameters) scope.declare(name, "variable");
+  return block(scope);
 }
 
 function block(outer: Scope): Block {

@@ -19,9 +19,10 @@ export function readSql(scope: Scope, enclosed = false): Sql {
     return { kind: "sql", tree, text: cursor.sliceFrom(offset) };
   }
   if (cursor.peek().kind !== "word") throw cursor.unexpected("a statement");
+  const calls = cursor.at("CALL");
   skipRest(cursor, enclosed);
-  const pipes = cursor.sliceFrom(offset).includes("->>");
-  return { kind: "sql", ...(pipes ? cutInto(scope, index) : { text: cursor.sliceFrom(offset) }) };
+  const mayHaveInto = calls || cursor.sliceFrom(offset).includes("->>");
+  return { kind: "sql", ...(mayHaveInto ? cutInto(scope, index) : { text: cursor.sliceFrom(offset) }) };
 }
 
 export function readUsing(scope: Scope): ScriptExpression[] {
@@ -37,16 +38,17 @@ function nesting(cursor: Cursor): number {
   return Number(cursor.at("(")) - Number(cursor.at(")"));
 }
 
-/** The statement just read, from the token at `index`, apart from the INTO list of its SELECT. */
+/** The statement just read, from the token at `index`, apart from the INTO list of its SELECT or CALL. */
 function cutInto(scope: Scope, index: number): { text: string; into?: string[] } {
   const { cursor } = scope;
   const end = cursor.index;
   cursor.index = index;
   const { offset } = cursor;
   const atInto = (): boolean => cursor.at("INTO") && cursor.keyword(-1) !== "INSERT";
+  const calls = cursor.at("CALL");
   let selectsSubquery = false;
   for (let depth = 0; cursor.index < end && (depth > 0 || !atInto()); cursor.next()) {
-    if (cursor.at("SELECT")) selectsSubquery = depth > 0;
+    if (cursor.at("SELECT")) selectsSubquery = depth > 0 && !calls;
     depth += nesting(cursor);
   }
   const text = cursor.sliceFrom(offset);

@@ -5,12 +5,14 @@ import {
   DYNAMIC_TABLE,
   FUNCTION,
   isKind,
+  PROCEDURE,
   SCHEMA,
   TABLE,
   VIEW,
   type Container,
   type Key,
   type SqlFunction,
+  type StoredProcedure,
   type Table,
   type View,
 } from "../objects";
@@ -126,6 +128,19 @@ const functions = view<[SqlFunction]>(
   (session, database) => inNameOrder(session.names.list(FUNCTION, [database])).map((each) => [each]),
 );
 
+const procedures = view<[StoredProcedure]>(
+  {
+    ...named("PROCEDURE"),
+    PROCEDURE_OWNER: ({ owner }) => owner,
+    ARGUMENT_SIGNATURE: ({ parameters }) =>
+      `(${parameters.map(({ name, type }) => `${name} ${type.kind}`).join(", ")})`,
+    PROCEDURE_LANGUAGE: () => "SQL",
+    PROCEDURE_DEFINITION: ({ body }) => body,
+    ...CREATED,
+  },
+  (session, database) => inNameOrder(session.names.list(PROCEDURE, [database])).map((each) => [each]),
+);
+
 const constraints = view<[Table, Key]>(
   {
     ...named("CONSTRAINT"),
@@ -147,5 +162,6 @@ export const INFORMATION_SCHEMA: ReadonlyMap<string, MetadataView> = new Map([
   ["COLUMNS", columns],
   ["VIEWS", views],
   ["FUNCTIONS", functions],
+  ["PROCEDURES", procedures],
   ["TABLE_CONSTRAINTS", constraints],
 ]);

@@ -1,7 +1,19 @@
 import { nameOf, type CatalogObject } from "../catalog";
 import { compilationError, displayName } from "../errors";
-import { DATABASE, DYNAMIC_TABLE, FUNCTION, isKind, ROLE, SCHEMA, STREAM, TABLE, VIEW, WAREHOUSE } from "../objects";
-import type { Configurable, Container, DynamicTable, SqlFunction, Stream, Table } from "../objects";
+import {
+  DATABASE,
+  DYNAMIC_TABLE,
+  FUNCTION,
+  isKind,
+  PROCEDURE,
+  ROLE,
+  SCHEMA,
+  STREAM,
+  TABLE,
+  VIEW,
+  WAREHOUSE,
+} from "../objects";
+import type { Configurable, Container, DynamicTable, SqlFunction, StoredProcedure, Stream, Table } from "../objects";
 import { numberColumn, timeColumn } from "../results";
 import type { LocalSession } from "../session";
 import { retentionDays } from "../settings";
@@ -156,25 +168,35 @@ const dynamicTables = showStatement<DynamicTable>({
   },
 });
 
-const functions = showStatement<SqlFunction>({
-  starts: ["SHOW USER FUNCTIONS"],
-  kind: FUNCTION,
-  columns: {
+function routineColumns<T extends SqlFunction | StoredProcedure>(returned: (made: T) => string): ObjectLayout<T> {
+  return {
     created_on: createdOn,
     name: nameOf,
     schema_name: ({ path }) => path[1],
     is_builtin: () => "N",
     min_num_arguments: numberColumn((made) => made.parameters.length),
     max_num_arguments: numberColumn((made) => made.parameters.length),
-    arguments(made) {
-      const returned = made.columns.map(({ name, type }) => `${name} ${type.kind}`);
-      return `${nameOf(made)}(${made.parameters.map(({ type }) => type.kind).join(", ")}) RETURN TABLE (${returned.join(", ")})`;
-    },
-    description: (made) => made.comment ?? "user-defined function",
+    arguments: (made) =>
+      `${nameOf(made)}(${made.parameters.map(({ type }) => type.kind).join(", ")}) RETURN ${returned(made)}`,
+    description: (made) => made.comment ?? `user-defined ${made.kind.toLowerCase()}`,
     catalog_name: ({ path }) => path[0],
-    is_table_function: () => "Y",
+    is_table_function: (made) => yesNo("columns" in made),
+  };
+}
+
+const functions = showStatement<SqlFunction>({
+  starts: ["SHOW USER FUNCTIONS"],
+  kind: FUNCTION,
+  columns: {
+    ...routineColumns(({ columns }) => `TABLE (${columns.map(({ name, type }) => `${name} ${type.kind}`).join(", ")})`),
     language: () => "SQL",
   },
+});
+
+const procedures = showStatement<StoredProcedure>({
+  starts: ["SHOW PROCEDURES", "SHOW USER PROCEDURES"],
+  kind: PROCEDURE,
+  columns: routineColumns(({ returns }) => returns.kind),
 });
 
 const setting =
@@ -234,6 +256,7 @@ export const SHOW_STATEMENTS: readonly Handler[] = [
   streams,
   dynamicTables,
   functions,
+  procedures,
   warehouses,
   roles,
 ];

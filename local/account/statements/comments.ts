@@ -1,6 +1,6 @@
 import type { CatalogObject, ObjectKind, Path } from "../catalog";
 import { invalidIdentifier } from "../errors";
-import { FUNCTION, type Column } from "../objects";
+import type { Column } from "../objects";
 import { status } from "../results";
 import type { LocalSession } from "../session";
 import { acceptKind, type Handler } from "./grammar";
@@ -25,7 +25,7 @@ export function commentOn(kinds: readonly ObjectKind<CatalogObject>[]): Handler 
       const kind = acceptKind(cursor, kinds);
       if (!kind) cursor.expect("COLUMN");
       const name = cursor.name();
-      if (kind === FUNCTION) readSignature(cursor);
+      if (kind?.hasSignature) readSignature(cursor);
       cursor.expect("IS");
       const comment = cursor.string();
       return async (session) => {

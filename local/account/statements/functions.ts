@@ -8,7 +8,7 @@ import { Translation } from "../translation";
 import { readCreateHead, requireDistinct, type Handler } from "./grammar";
 import { alterStatement, COMMENT, create, define } from "./lifecycle";
 
-function readTyped(cursor: Cursor): SqlFunction["parameters"] {
+export function readTyped(cursor: Cursor): SqlFunction["parameters"] {
   if (cursor.accept("(", ")")) return [];
   const list = cursor.parenthesized(() => ({ name: cursor.columnName(), type: cursor.dataType() }));
   requireDistinct(list.map(({ name }) => name));

@@ -2,7 +2,7 @@ import type { Cursor } from "../../../syntax/cursor";
 import { Access, accountObject } from "../access";
 import { heldBy, nameOf, withHeld, type CatalogObject, type Grants, type ObjectKind, type Path } from "../catalog";
 import { compilationError, notSupported } from "../errors";
-import { DATABASE, FUNCTION, ROLE, SCHEMA, type Container } from "../objects";
+import { DATABASE, ROLE, SCHEMA, type Container } from "../objects";
 import { status } from "../results";
 import type { LocalSession } from "../session";
 import { acceptKind, type Handler } from "./grammar";
@@ -47,7 +47,7 @@ export function readTarget(cursor: Cursor, kinds: Kinds): Target {
   if (!kind) throw cursor.unexpected("a kind of object");
   if (scope) return { scope, kind, ...readContainer(cursor) };
   const name = cursor.name();
-  if (kind === FUNCTION) readSignature(cursor);
+  if (kind.hasSignature) readSignature(cursor);
   return { scope: "ONE", kind, name };
 }
 

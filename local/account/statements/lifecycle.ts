@@ -16,14 +16,13 @@ import { alreadyExists, capitalized, compilationError, displayName } from "../er
 import type { Binds } from "../extension";
 import {
   DATABASE,
-  FUNCTION,
   isKind,
   isTemporary,
+  LAST_CHANGE,
   OFFSET,
   RELATION_KINDS,
   ROLE,
   SCHEMA,
-  STREAM,
   SYSTEM_ROLES,
   TABLE,
 } from "../objects";
@@ -54,9 +53,11 @@ export function stage(session: LocalSession, { put = [], remove = [], sql = [] }
   const kept = new Set(put.map(({ id }) => id));
   const { catalog } = session.account;
   const gone = remove.filter(({ id }) => !kept.has(id));
-  const offsets = gone.flatMap(({ kind, id }) => (kind === STREAM.name && catalog.get(OFFSET, [String(id)])) || []);
+  const apart = gone.flatMap(
+    ({ id }) => catalog.get(OFFSET, [String(id)]) ?? catalog.get(LAST_CHANGE, [String(id)]) ?? [],
+  );
   const drops = gone.flatMap((object) => (isKind(TABLE, object) ? dropStorage(object) : []));
-  session.transaction.record({ catalog: { put, remove: [...remove, ...offsets] }, sql: [...sql, ...drops] });
+  session.transaction.record({ catalog: { put, remove: [...remove, ...apart] }, sql: [...sql, ...drops] });
 }
 
 function withContents(session: LocalSession, object: CatalogObject): CatalogObject[] {
@@ -103,7 +104,7 @@ export function dropStatement(kind: ObjectKind<CatalogObject>): Handler {
       expectKind(cursor, kind);
       const ifExists = cursor.accept("IF", "EXISTS");
       const name = readObjectName(cursor);
-      if (kind === FUNCTION) readSignature(cursor);
+      if (kind.hasSignature) readSignature(cursor);
       cursor.acceptAny("CASCADE", "RESTRICT");
       return async (session, binds) => {
         const path = pathOf(name, session, binds);
@@ -120,7 +121,7 @@ export function dropStatement(kind: ObjectKind<CatalogObject>): Handler {
   };
 }
 
-/** A function's argument types. Functions are not overloaded here, so its name alone finds it. */
+/** A function's or procedure's argument types. None is overloaded here, so its name alone finds it. */
 export function readSignature(cursor: Cursor): void {
   if (!cursor.accept("(", ")")) cursor.parenthesized(() => cursor.dataType());
 }
@@ -177,7 +178,7 @@ export function alterStatement<T extends CatalogObject>(kind: ObjectKind<T>, rul
       expectKind(cursor, kind);
       const ifExists = cursor.accept("IF", "EXISTS");
       const name = readObjectName(cursor);
-      if (kind.name === FUNCTION.name) readSignature(cursor);
+      if (kind.hasSignature) readSignature(cursor);
       const alter = readRename<T>(cursor, kind) ?? rules.readAction?.(cursor) ?? readConfiguration(cursor, rules);
       return async (session, binds) => {
         const object = findToChange(session, kind, pathOf(name, session, binds), ifExists);

@@ -2,7 +2,7 @@
 import { readExpression, readObjectName } from "../../../syntax/parse";
 import { accountObject } from "../access";
 import { nameOf, type CatalogObject, type ObjectKind } from "../catalog";
-import { compilationError } from "../errors";
+import { compilationError, notSupported } from "../errors";
 import { DATABASE, ROLE, SCHEMA, WAREHOUSE } from "../objects";
 import { status } from "../results";
 import type { LocalSession } from "../session";
@@ -19,7 +19,11 @@ const begin: Handler = {
     cursor.next();
     cursor.acceptAny("TRANSACTION", "WORK");
     if (cursor.accept("NAME")) cursor.identifier();
-    return (session) => session.begin().then(() => status());
+    return async (session) => {
+      if (session.call?.inCallersTransaction) throw notSupported("a procedure's own transaction inside its caller's");
+      await session.begin();
+      return status();
+    };
   },
 };
 
@@ -28,7 +32,11 @@ const end: Handler = {
   parse(cursor) {
     const commit = cursor.expectAny("COMMIT", "ROLLBACK") === "COMMIT";
     cursor.accept("WORK");
-    return (session) => (commit ? session.commit() : session.rollback()).then(() => status());
+    return async (session) => {
+      session.requireOwnTransaction();
+      await (commit ? session.commit() : session.rollback());
+      return status();
+    };
   },
 };
 
@@ -43,6 +51,7 @@ function enter(session: LocalSession, object: CatalogObject): void {
 
 const use: Handler = {
   starts: ["USE"],
+  changesSession: true,
   parse(cursor) {
     cursor.expect("USE");
     const kind = acceptKind<ObjectKind<CatalogObject>>(cursor, [ROLE, WAREHOUSE, DATABASE, SCHEMA]);
@@ -57,6 +66,7 @@ const use: Handler = {
 
 const useSecondaryRoles: Handler = {
   starts: ["USE SECONDARY ROLES"],
+  changesSession: true,
   parse(cursor) {
     cursor.expect("USE", "SECONDARY", "ROLES");
     const choice = cursor.acceptAny("ALL", "NONE");
@@ -72,6 +82,7 @@ const useSecondaryRoles: Handler = {
 
 const alterSession: Handler = {
   starts: ["ALTER SESSION"],
+  changesSession: true,
   parse(cursor) {
     cursor.expect("ALTER", "SESSION");
     const changes = readSettingChanges(cursor, SESSION_PARAMETERS);
@@ -100,6 +111,7 @@ const alterAccount: Handler = {
 
 const setVariables: Handler = {
   starts: ["SET"],
+  changesSession: true,
   parse(cursor) {
     cursor.expect("SET");
     const several = cursor.at("(");
@@ -119,6 +131,7 @@ const setVariables: Handler = {
 
 const unsetVariables: Handler = {
   starts: ["UNSET"],
+  changesSession: true,
   parse(cursor) {
     cursor.expect("UNSET");
     const names = cursor.at("(") ? readNames(cursor) : [cursor.identifier()];

@@ -114,6 +114,45 @@ export const BLOCK_PROBES: readonly Probe[] = [
     ],
   },
   {
+    rule: "A procedure joins its caller's transaction and cannot end it, and a handler can call one",
+    source: "sql-reference/transactions",
+    steps: [
+      TABLE,
+      `CREATE PROCEDURE NOTE(FACTS VARIANT, ENDS BOOLEAN) RETURNS VARCHAR LANGUAGE SQL EXECUTE AS CALLER AS $$
+        BEGIN INSERT INTO T SELECT :facts:k::INT; IF (ends) THEN COMMIT; END IF; RETURN 'noted'; END $$`,
+      [
+        block(`DECLARE said VARCHAR;
+          BEGIN
+            BEGIN TRANSACTION;
+            CALL NOTE(OBJECT_CONSTRUCT('k', 1), FALSE);
+            CALL NOTE(OBJECT_CONSTRUCT('k', 2), TRUE);
+          EXCEPTION WHEN OTHER THEN
+            ROLLBACK;
+            CALL NOTE(OBJECT_CONSTRUCT('k', 3), FALSE) INTO :said;
+            RETURN said;
+          END`),
+        "noted",
+      ],
+      ["SELECT K FROM T", "3"],
+    ],
+  },
+  {
+    rule: "A table's last change moves with each commit that writes it, and when the table is made anew",
+    source: "sql-reference/functions/system_last_change_commit_time",
+    steps: [
+      TABLE,
+      "CREATE TABLE SEEN (TOKEN NUMBER)",
+      ...[
+        "SELECT K FROM T",
+        "SELECT K FROM T",
+        insert(1),
+        "DELETE FROM T",
+        "CREATE OR REPLACE TABLE T (K INT)",
+      ].flatMap((statement) => [statement, "INSERT INTO SEEN SELECT SYSTEM$LAST_CHANGE_COMMIT_TIME('T')"]),
+      ["SELECT COUNT(DISTINCT TOKEN) FROM SEEN", "4"],
+    ],
+  },
+  {
     rule: "A new stream on a view shows only its initial rows, and then what came since",
     source: "sql-reference/sql/create-stream",
     steps: [TABLE, SINK, insert(1), VIEW, STREAM, insert(2), [READ, "1"], CONSUME, [READ, "2"], CONSUME, [READ, ""]],

@@ -27,6 +27,32 @@ async function open(patience?: Parameters<typeof LocalAccount.open>[1]) {
   return Object.assign(sessionOn(account), { account });
 }
 
+// sql-reference/functions/system_last_change_commit_time
+test("a table's last change rises with each commit that writes it, needs no warehouse, and is kept", async () => {
+  let sql = await open();
+  const token = async (name = "t") =>
+    BigInt(
+      (
+        await sessionOn(sql.account, { warehouse: undefined })(`SELECT SYSTEM$LAST_CHANGE_COMMIT_TIME('${name}')`)
+      )[0]![0]!,
+    );
+  await sql("CREATE DATABASE db; CREATE TABLE t (a INT); CREATE TABLE other (a INT); CREATE VIEW v AS SELECT a FROM t");
+  let last = await token();
+  const rises = async (script: string) => {
+    await sql(script);
+    const before = last;
+    last = await token();
+    return Math.sign(Number(last - before));
+  };
+  expect(await rises("INSERT INTO other VALUES (1); BEGIN; INSERT INTO t VALUES (1); ROLLBACK")).toBe(0);
+  expect(await rises("BEGIN; INSERT INTO t VALUES (1)")).toBe(0);
+  for (const script of ["COMMIT", "DELETE FROM t WHERE FALSE", "CREATE OR REPLACE TABLE t (a INT)", "TRUNCATE t"])
+    expect(await rises(script)).toBe(1);
+  await sql.account.close();
+  sql = await open();
+  expect([await token(), await token("v")]).toEqual([last, last]);
+});
+
 /** Another process, which runs the statements and then stays alive with its account open. */
 async function otherProcess(...statements: string[]): Promise<ChildProcess> {
   const program = `
