@@ -1,6 +1,8 @@
 import type { Path } from "./catalog";
+import { SqlError } from "../../syntax/connection";
 import { INTEGER } from "../../syntax/data-types";
 import { INSERTED, translateInsert, type Relation, type TranslatedDml } from "../query";
+import { displayName } from "./errors";
 import type { Outcome } from "./extension";
 import type { LocalSession } from "./session";
 import { keepPastVersions } from "./storage";
@@ -25,7 +27,9 @@ export async function write(translation: Translation, { counts, steps }: Transla
   let rowsAffected = 0;
   for (const sql of kept.flatMap(({ before }) => before)) await channel.write(sql);
   for (const [index, { count, effect }] of steps.entries()) {
-    const { rows } = await channel.write(texts[index] ?? "");
+    const { rows } = await channel.write(texts[index] ?? "").catch((error: unknown) => {
+      throw withColumnName(error, effect?.target);
+    });
     if (count === undefined) continue;
     const number = Number(rows[0]?.[0] ?? 0);
     totals[count] = (totals[count] ?? 0) + number;
@@ -35,6 +39,14 @@ export async function write(translation: Translation, { counts, steps }: Transla
   for (const sql of kept.flatMap(({ after }) => after)) await channel.write(sql);
   transaction.record({ changed: [...targets.values()], consumed: [...streams] });
   return { columns: counts.map((name) => ({ name, type: INTEGER })), rows: [totals.map(String)], rowsAffected };
+}
+
+/** DuckDB names a column that refuses a null by its physical name. */
+function withColumnName(error: unknown, target: Relation | undefined): unknown {
+  if (!(error instanceof SqlError) || error.code !== "100072") return error;
+  const named = (found: string, physical: string): string =>
+    displayName([target?.columns.find((column) => column.physical === physical)?.name ?? found]);
+  return new SqlError(error.message.replace(/\bt\d+\.(c\d+)$/, named), error.code, error.sqlState);
 }
 
 /** Runs DML in the open transaction, in one that it opens if AUTOCOMMIT is off, or in one of its own. */

@@ -78,9 +78,9 @@ export function insertLists({ stamps = [] }: Target, row: StoredRow): { names: s
   };
 }
 
-/** `rest` is what follows the select list. */
+/** `rest` is what follows the select list. The stored table refuses nulls itself, which is cheaper than a check here. */
 export function insertStep(target: Target, row: StoredRow, rest: string, count: number): Step {
-  const { names, values } = insertLists(target, withNullChecks(row));
+  const { names, values } = insertLists(target, row);
   const sql = `INSERT INTO ${target.sql} (${names}) SELECT ${values} ${rest}`;
   return { sql, effect: { target, action: "INSERT" }, count };
 }

@@ -49,7 +49,7 @@ const TRANSLATIONS: readonly (readonly [RegExp, string, string])[] = [
   ],
   [/(Overflow in [^;\n]*?\))[;.]/, "Number out of representable range: $1", "100046"],
   [/More than one row returned by a subquery/, "Single-row subquery returns more than one row.", "090150"],
-  [/NOT NULL constraint failed/, "NULL result in a non-nullable column", "100072"],
+  [/NOT NULL constraint failed: (\S+)/, "NULL result in a non-nullable column: $1", "100072"],
   [/Unknown TimeZone '(.*?)'/, "Unknown timezone: '$1'", "100098"],
   [/Failure in decode/, "Invalid UTF8 detected while decoding", "100144"],
   [/^(?:Conversion|Out of Range|Invalid Input) Error: (.*)/, "$1", "100000"],

@@ -26,7 +26,7 @@ describe("sql/insert", () => {
   });
 
   test.each([
-    ["INSERT INTO t VALUES (3, 'c'), (NULL, 'd')", "NULL result in a non-nullable column"],
+    ["INSERT INTO t VALUES (3, 'c'), (NULL, 'd')", "NULL result in a non-nullable column: K"],
     ["INSERT INTO t (v) SELECT 'c'", "NULL result in a non-nullable column"],
     ["INSERT OVERWRITE INTO t SELECT k, v || 'long' FROM t", "is too long"],
     ["INSERT INTO t VALUES (3)", "expecting 2 but got 1"],
