@@ -69,7 +69,6 @@ export function calendar(target: SnapshotsBase, tables: readonly SnapshotTable[]
     places.map((worth) => sql`${worth > 1 && sql`${worth} * `}d${worth}.digit`),
     " + ",
   );
-  const isEveryDay = tables.some(({ cadence, keep }) => cadence === "day" && keep === undefined);
   return sql`
     SELECT ${day}
     FROM (
@@ -77,5 +76,18 @@ export function calendar(target: SnapshotsBase, tables: readonly SnapshotTable[]
       FROM ${join(digits, ",\n  ")}
     )
     WHERE ${day} <= ${last}
-      ${!isEveryDay && sql`AND (${or(tables.map((table) => holds(table, day, last)))})`}`;
+      ${!holdsEveryDay(tables) && sql`AND (${or(tables.map((table) => holds(table, day, last)))})`}`;
+}
+
+/** The same dates, for a task. It knows the last day before it starts, and so counts no further. */
+export function calendarUpTo({ from, tables }: SnapshotsBase, last: Sql): Sql {
+  const day = id(SNAPSHOT_DATE);
+  return sql`
+    SELECT DATEADD('day', INDEX, ${date(from)}) AS ${day}
+    FROM TABLE(FLATTEN(ARRAY_GENERATE_RANGE(0, DATEDIFF('day', ${date(from)}, ${last}) + 1)))
+    ${!holdsEveryDay(tables) && sql`WHERE ${or(tables.map((table) => holds(table, day, last)))}`}`;
+}
+
+function holdsEveryDay(tables: readonly SnapshotTable[]): boolean {
+  return tables.some(({ cadence, keep }) => cadence === "day" && keep === undefined);
 }

@@ -8,7 +8,7 @@ import type { LoadStep } from "../plan";
 import { and, id, lines, list, objectId, paragraphs, sql, unionAll, type Sql } from "../sql";
 import type { Bridge, ObjectName, Pit, SnapshotTable } from "../vault";
 import { BUILD_VARIABLES, Builds } from "./builds";
-import { SNAPSHOT_DATE, calendar, date, holds, isSnapshotDate, keptFrom, lastDay, latestDate } from "./calendar";
+import { SNAPSHOT_DATE, calendarUpTo, date, holds, isSnapshotDate, keptFrom, lastDay, latestDate } from "./calendar";
 import { changesIn, isNews } from "./changes";
 import { SINCE, extreme, type Content } from "./content";
 
@@ -103,7 +103,7 @@ class SnapshotLoader {
     const { target, content } = this;
     const names = content.columns.map(({ name }) => name);
     const columns = list(names.map(id));
-    const dates = calendar(target, target.tables, sql`:final_day`);
+    const dates = calendarUpTo(target, sql`:final_day`);
     const last = this.snapshotOn(sql`:built_newest`);
     const rows = sql`
       SELECT * FROM (
