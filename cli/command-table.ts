@@ -135,6 +135,7 @@ const DEPLOY: readonly CommandSpec[] = [
     help: "print the whole deployment as Snowflake SQL",
     flags: [
       { usage: "--pending", help: "connect, and give only the DDL that the tables need" },
+      { usage: "--table <name>", help: "give only this table's objects, such as those of SAT_CUSTOMER, for reading" },
       { usage: "--out <file>", help: "write it to a file" },
       { usage: "--apply", help: "with --pending: then deploy, as dv up does" },
       { ...YES, help: "with --apply: do not ask" },

@@ -1,27 +1,37 @@
 import { existsSync } from "node:fs";
-import { ask, deploymentStatements, inspect, pendingStatements } from "../../compiler/deployment";
+import {
+  ask,
+  deploymentSections,
+  inspect,
+  pendingStatements,
+  type Section,
+  sectionsOf,
+} from "../../compiler/deployment";
+import { allTables } from "../../compiler/graph/dependencies";
 import type { Context } from "../context";
 import { UsageError } from "../../operations/errors";
 import { count, oneLine } from "../../operations/format";
+import { lookUp } from "../../operations/lookup";
 import { saveFile } from "../output/file";
 
 interface Options {
   readonly pending?: boolean;
+  readonly table?: string;
   readonly out?: string;
   readonly apply?: boolean;
   readonly yes?: boolean;
 }
 
 export async function run(context: Context, _args: string[], options: Options): Promise<void> {
-  const { pending, out: file, apply, yes } = options;
+  const { pending, table, out: file, apply, yes } = options;
   if (apply && !pending) throw new UsageError("--apply goes with --pending.");
+  if (pending && table !== undefined) throw new UsageError("--table does not go with --pending.");
   const { out } = context;
   if (yes && !apply) out.warn("--yes does nothing without --apply: the script is only written.");
   const plan = await context.plan();
-  const statements = pending
-    ? pendingStatements(plan, await ask(await context.connect(), inspect(plan)))
-    : deploymentStatements(plan);
-  const script = asScript(plan.vault.settings.database, statements);
+  const sections = await chosenSections(context, options);
+  const statements = sections.flatMap((section) => section.statements);
+  const script = asScript(plan.vault.settings.database, sections, table !== undefined);
 
   if (statements.length === 0) {
     out.progress("The tables need no DDL.");
@@ -37,8 +47,24 @@ export async function run(context: Context, _args: string[], options: Options): 
   out.result({ ...written, ...report }, text);
 }
 
-function asScript(database: string, statements: readonly string[]): string {
-  // A semicolon on the line of a comment would be part of it.
-  const ended = statements.map((statement) => `${statement}${/--.*$/.test(statement) ? "\n" : ""};\n`);
-  return [`-- Target database: ${oneLine(database)}\n`, ...ended].join("\n");
+async function chosenSections(context: Context, { pending, table }: Options): Promise<Section[]> {
+  const plan = await context.plan();
+  if (pending) return [{ statements: pendingStatements(plan, await ask(await context.connect(), inspect(plan))) }];
+  if (table === undefined) return deploymentSections(plan);
+  const owner = lookUp("table", table, allTables(plan.vault), (each) =>
+    [each, ...("tables" in each ? each.tables : [])].map((stored) => stored.table),
+  );
+  return sectionsOf(plan, owner);
+}
+
+const RULE = `-- ${"=".repeat(77)}`;
+const EXCERPT = "-- An excerpt, for reading. Deploy with dv up or the whole script, which stop the graph first.\n";
+
+function asScript(database: string, sections: readonly Section[], isExcerpt: boolean): string {
+  const parts = sections.flatMap(({ heading, statements }) => [
+    ...(heading === undefined ? [] : [`${RULE}\n-- ${oneLine(heading)}\n${RULE}\n`]),
+    // A semicolon on the line of a comment would be part of it.
+    ...statements.map((statement) => `${statement}${/--.*$/.test(statement) ? "\n" : ""};\n`),
+  ]);
+  return [`-- Target database: ${oneLine(database)}\n${isExcerpt ? EXCERPT : ""}`, ...parts].join("\n");
 }

@@ -5,4 +5,11 @@ export { inspect } from "./inspect";
 export type { Live } from "./live";
 export { prepare } from "./prepare";
 export { ask } from "./probes";
-export { adoptionStatements, deploymentStatements, pendingStatements } from "./script";
+export {
+  adoptionStatements,
+  deploymentSections,
+  deploymentStatements,
+  pendingStatements,
+  type Section,
+  sectionsOf,
+} from "./script";

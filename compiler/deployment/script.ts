@@ -2,9 +2,10 @@
 import { dropObject, typeOf } from "../objects";
 import type { TableState } from "../objects/table/compare";
 import { altersShape, tableDdl } from "../objects/table/ddl";
-import type { Plan } from "../plan";
+import type { Owner, Plan } from "../plan";
 import { assess } from "./assess";
 import { isOverForeignTable } from "./borrowing";
+import { statementsByOwner } from "./by-owner";
 import { refusalOf } from "./findings";
 import { createFoundation, createSchemas } from "./foundation";
 import { guardReadOnly } from "./guards";
@@ -14,8 +15,17 @@ import { recordTables } from "./script-sql";
 import { guardSizes } from "./sizes";
 import { stagesOf } from "./steps";
 
+export interface Section {
+  readonly heading?: string;
+  readonly statements: readonly string[];
+}
+
 /** The whole deployment, in order. It needs no connection, and is safe to run twice. */
 export function deploymentStatements(modelled: Plan): string[] {
+  return deploymentSections(modelled).flatMap(({ statements }) => statements);
+}
+
+export function deploymentSections(modelled: Plan): Section[] {
   const refusal = refusalOf([...guardReadOnly(modelled), ...guardSizes(modelled)]);
   if (refusal) throw refusal;
   const deployment = assess(withDdlApplied(modelled), NOTHING_DEPLOYED);
@@ -26,7 +36,15 @@ export function deploymentStatements(modelled: Plan): string[] {
   );
   const records = deployment.records.filter((record) => !unclaimed.has(record));
   const options = { unclaimed, externalDdl: modelled.vault.settings.ddl === "external" };
-  return stagesOf({ ...deployment, records }).flatMap((stage) => stage.script(options).map(String));
+  return stagesOf({ ...deployment, records })
+    .map(({ heading, script }) => ({ heading, statements: script(options).map(String) }))
+    .filter(({ statements }) => statements.length > 0);
+}
+
+/** The objects of one part of the model, each under its name. They are for reading: no gate stops the graph. */
+export function sectionsOf(modelled: Plan, owner: Owner): Section[] {
+  const owned = statementsByOwner(assess(withDdlApplied(modelled), NOTHING_DEPLOYED)).get(owner) ?? [];
+  return owned.map(({ kind, object, sql }) => ({ heading: `${kind} ${object.name.name}`, statements: [sql] }));
 }
 
 /** Whoever runs a script is the one who may change tables. */

@@ -46,6 +46,8 @@ export type Step = SqlStep | ObjectStep;
 
 /** Steps of one sort, and what a script runs in their place. A script knows neither the account nor a state. */
 export interface Stage {
+  /** What a script calls it. */
+  readonly heading: string;
   readonly steps: readonly Step[];
   script(options: script.Options): readonly (Sql | string)[];
 }
@@ -111,14 +113,26 @@ export function stagesOf(deployment: Deployment): Stage[] {
   };
 
   return [
-    { steps: [foundation], script: () => script.foundation(deployment) },
-    { steps: [adoption], script: () => script.guards(deployment) },
-    { steps: [gate], script: () => [immediate(closeGate(plan.vault.settings, entry.revision))] },
+    { heading: "Warehouses, database and schemas", steps: [foundation], script: () => script.foundation(deployment) },
+    {
+      heading: "Refuse to run over another version of the model",
+      steps: [adoption],
+      script: () => script.guards(deployment),
+    },
+    {
+      heading: "Stop the graph",
+      steps: [gate],
+      script: () => [immediate(closeGate(plan.vault.settings, entry.revision))],
+    },
     ...contents,
-    { steps: graph.steps, script: () => script.tasks(deployment) },
-    { steps: manifest, script: () => inventory.flat() },
-    { steps: [...roles, activation], script: () => script.activation(deployment) },
-    { steps: [teardown], script: () => [] },
+    { heading: "Tasks", steps: graph.steps, script: () => script.tasks(deployment) },
+    { heading: "Record what is deployed", steps: manifest, script: () => inventory.flat() },
+    {
+      heading: "Grant, and start the graph",
+      steps: [...roles, activation],
+      script: () => script.activation(deployment),
+    },
+    { heading: "Teardown", steps: [teardown], script: () => [] },
   ];
 }
 
@@ -176,12 +190,12 @@ function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
     const owner: Scope = source ? `streams.${source.label}` : "graph";
     return add({ ...base("stream", { ...object.plan, reads: [on.name] }), owner, object });
   });
-  const created = (steps: readonly ObjectStep[]): Stage => ({
+  const created = (steps: readonly ObjectStep[]): Omit<Stage, "heading"> => ({
     steps,
     script: (options) => steps.map(({ object }) => script.create(object, options)),
   });
 
-  return Object.values<Stage>({
+  const stages = {
     // A script needs one for its first query, so it has made them with the foundation.
     warehouses: { steps: warehouses, script: () => [] },
     tables: { steps: tables, script: (options) => script.tables(deployment, options) },
@@ -189,7 +203,13 @@ function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
     dynamicTables: created(dynamicTables),
     views: created(views),
     streams: created(streams),
-  } satisfies Record<Exclude<keyof Objects, "tasks">, Stage>);
+  } satisfies Record<Exclude<keyof Objects, "tasks">, Omit<Stage, "heading">>;
+  return Object.entries(stages).map(([list, stage]) => ({ ...stage, heading: inWords(list) }));
+}
+
+/** `dynamicTables` gives `Dynamic tables`. */
+function inWords(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1).replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 }
 
 /** The roots, the second gate, and the other tasks. The graph is whole after `last`: those that no task waits for. */

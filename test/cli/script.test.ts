@@ -51,3 +51,27 @@ describe("script --pending --apply", () => {
     expect(await hasCity()).toBe(true);
   });
 });
+
+test("the script has headings, and --table keeps to one table's objects", async () => {
+  const pits = {
+    customer: { hub: "customer", satellites: ["profile"], snapshots: { from: "2026-01-01", every: ["day"] } },
+  };
+  const project = folder(shop({ pits }));
+  const printed = async (...flags: string[]) => (await project.dv("script", ...flags)).stdout;
+  const headings = (script: string) => [...script.matchAll(/^-- =+\n-- (.*)\n-- =+$/gm)].map(([, heading]) => heading);
+  const whole = await printed();
+  expect(headings(whole).join()).toMatch(/^Warehouses.*,Stop the graph,Tables,.*Views,.*Tasks,.*start the graph$/);
+
+  const own = headings(await printed("--table", "sat_profile"));
+  expect(own).toEqual(
+    expect.arrayContaining(["Table SAT_PROFILE", "View VC_SAT_PROFILE", "Task TASK_LOAD_SAT_PROFILE"]),
+  );
+  for (const heading of own) expect(heading).toMatch(/SAT_PROFILE$/);
+  for (const statement of (await project.json("script", "--table", "SAT_PROFILE")).statements)
+    expect(whole).toContain(statement);
+  expect(headings(await printed("--table", "PIT_CUSTOMER_DAILY"))).toContain("Task TASK_LOAD_PIT_CUSTOMER");
+  expect(await project.dv("script", "--table", "SAT_PROFIL")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('Did you mean "SAT_PROFILE"?'),
+  });
+});
