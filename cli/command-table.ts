@@ -78,6 +78,29 @@ const MODEL: readonly CommandSpec[] = [
     load: () => import("./commands/plan"),
   }),
   command({
+    usage: "cost",
+    help: "give the least that the graph costs in a month, and what would save most",
+    flags: [
+      {
+        usage: "--runs-per-day <number>",
+        help: "how many runs a day find new rows (default: all that can start)",
+        kind: "count",
+        least: 0,
+      },
+      { usage: "--live", help: "connect, and add what each loader has cost" },
+      {
+        usage: "--days <number>",
+        help: "with --live: how far to look back (default: 7)",
+        kind: "count",
+        least: 1,
+        most: 7,
+      },
+      VAULT,
+    ],
+    examples: ["dv cost", "dv cost --runs-per-day 100", "dv cost --live --stack prod"],
+    load: () => import("./commands/cost"),
+  }),
+  command({
     usage: "test <file...>",
     help: "run scenarios in memory; a folder stands for its files",
     flags: [

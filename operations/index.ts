@@ -2,6 +2,16 @@
 export { SqlError } from "../syntax/connection";
 export type { Finding as AuditFinding } from "./audit/check";
 export { type AuditOptions, type AuditReport, auditVault } from "./audit/vault";
+export {
+  type CostEstimate,
+  type CostOptions,
+  estimateCost,
+  type LiveCost,
+  type LiveCostOptions,
+  readCost,
+} from "./cost";
+export type { WarehouseCost } from "./cost/estimate";
+export type { TaskUsage } from "./cost/usage";
 export { OperationError } from "./errors";
 export { type HistoryOptions, type HistoryVersion, readHistory } from "./history";
 export { type Landed, type LandOptions, landSource } from "./land";

@@ -80,7 +80,7 @@ function resolveHash({ hash = {} }: VaultDraft, problems: Problems): HashSetting
   return { algorithm, recipe, version: hash.version === 1 ? 1 : 2, format, tenant };
 }
 
-const SIZES = "XSMALL SMALL MEDIUM LARGE XLARGE XXLARGE XXXLARGE X4LARGE X5LARGE X6LARGE".split(" ");
+export const SIZES = "XSMALL SMALL MEDIUM LARGE XLARGE XXLARGE XXXLARGE X4LARGE X5LARGE X6LARGE".split(" ");
 const SIZE_LABELS = "x-small small medium large x-large 2x-large 3x-large 4x-large 5x-large 6x-large".split(" ");
 const SIZE_SYNONYMS: Readonly<Record<string, string>> = { X2LARGE: "XXLARGE", X3LARGE: "XXXLARGE" };
 const LARGEST_SERVERLESS = SIZES.indexOf("XXLARGE");

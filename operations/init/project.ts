@@ -64,5 +64,6 @@ export function vaultSection(name: string): string {
   return `vault:
   name: ${name}
   database: "${name.toUpperCase()}_\${ENV:-LOCAL}"
+  warehouses: {all: {size: x-small}} # the cheapest start. dv cost prices others
 `;
 }
