@@ -1,45 +1,64 @@
-// Usage: npm run bench [-- NAME[=SIZE]…]. Without a name it runs them all, which takes about 20 minutes on two cores.
+// Usage: npm run bench [-- NAME[=SIZE]… [--write]]. `loads` stands for several, and no name for all of them.
 import { cpus, totalmem } from "node:os";
 import { inMemory } from "../operations/scenarios/in-memory";
 import type { TestAccount } from "../operations/scenarios/sandbox";
+import { compileWithAutomateDv } from "./automate-dv";
+import { benchDeliveries } from "./deliveries";
 import { benchDeploy } from "./deploy";
 import { benchDimension } from "./dimension";
+import { ratioTable, writeToPage } from "./figures";
 import { benchFleet } from "./fleet";
 import { benchLand } from "./land";
 import { benchCompiler, benchManyLoaders, benchWideHub } from "./large-vaults";
 import {
   FULL_SIZE,
   LOAD_BENCHMARKS,
-  formatFigure,
+  type BenchOptions,
   type Figure,
   type LoadBenchmark,
 } from "../operations/verify/benchmarks";
 import { benchStatements } from "./statements";
 import { Profile } from "./profile";
 import { benchStartup } from "./startup";
+import { benchTrickle } from "./trickle";
 
-type Benchmark = (size?: number) => void | Promise<void>;
+/** It prints its figures, or gives them as a table. */
+type Benchmark = (size?: number) => unknown;
 
-const print = (figure: Figure): void => console.log(formatFigure(figure));
-
-/** Follows a figure with the profile of the load that it is about. */
-function profiled(bench: LoadBenchmark): Benchmark {
-  const profile = new Profile();
-  const openAccount = async (): Promise<TestAccount> => profile.watch(await inMemory());
-  const report = (figure: Figure): void => {
-    print(figure);
-    for (const line of profile.take()) console.log(line);
+/** Prints the profile of each load as it goes. */
+function timed(bench: LoadBenchmark, peers?: () => Promise<Partial<BenchOptions>>): Benchmark {
+  return async (keys = FULL_SIZE) => {
+    const profile = new Profile();
+    const figures: Figure[] = [];
+    const openAccount = async (): Promise<TestAccount> => profile.watch(await inMemory());
+    const report = (figure: Figure): void => {
+      figures.push(figure);
+      const lines = profile.take();
+      if (lines.length > 0) console.log([`${figure.work}:`, ...lines].join("\n"));
+    };
+    await bench({ openAccount, keys, report, ...(await peers?.()) });
+    return ratioTable(figures);
   };
-  return (keys = FULL_SIZE) => bench({ openAccount, keys, report });
 }
 
+async function realPeers(): Promise<Partial<BenchOptions>> {
+  const automateDv = await compileWithAutomateDv();
+  if (!automateDv) console.log("Skipped: AutomateDV itself. Set DV_AUTOMATE_DV, as docs/performance.md says.");
+  return { automateDv };
+}
+
+/** Each has a place for its table in docs/performance.md. */
+const LOADS = ["statements", "trickle", "deliveries", "satellite", "keys", "pit"];
+
 const BENCHMARKS = new Map<string, Benchmark>([
-  ["satellite", profiled(LOAD_BENCHMARKS.satellite)],
-  ["keys", profiled(LOAD_BENCHMARKS.keys)],
-  ["pit", profiled(LOAD_BENCHMARKS.pit)],
-  ["dimension", (keys = FULL_SIZE) => benchDimension({ openAccount: inMemory, keys, report: print })],
-  ["growth", (keys = FULL_SIZE) => LOAD_BENCHMARKS.growth({ openAccount: inMemory, keys, report: print })],
   ["statements", benchStatements],
+  ["trickle", benchTrickle],
+  ["deliveries", benchDeliveries],
+  ["satellite", timed(LOAD_BENCHMARKS.satellite, realPeers)],
+  ["keys", timed(LOAD_BENCHMARKS.keys)],
+  ["pit", timed(LOAD_BENCHMARKS.pit)],
+  ["growth", timed(LOAD_BENCHMARKS.growth)],
+  ["dimension", timed(benchDimension)],
   ["startup", benchStartup],
   ["land", benchLand],
   ["deploy", benchDeploy],
@@ -49,23 +68,28 @@ const BENCHMARKS = new Map<string, Benchmark>([
   ["fleet", benchFleet],
 ]);
 
-async function main(requests: readonly string[]): Promise<void> {
-  const chosen = requests.map((request) => {
+async function main(args: readonly string[]): Promise<void> {
+  const writes = args.includes("--write");
+  const requests = args.filter((arg) => arg !== "--write").flatMap((arg) => (arg === "loads" ? LOADS : arg));
+  const chosen = (requests.length > 0 ? requests : [...BENCHMARKS.keys()]).map((request) => {
     const [name = "", size] = request.split("=");
     const bench = BENCHMARKS.get(name);
     if (!bench) throw new Error(`There is no benchmark "${name}". Choose from ${[...BENCHMARKS.keys()].join(", ")}.`);
+    if (size && writes) throw new Error("--write takes figures at full size only.");
     return { name, run: () => bench(Number(size) || undefined) };
   });
   console.log(`${cpus().length} cores, ${Math.round(totalmem() / 2 ** 30)} GB, Node.js ${process.version}.`);
   console.log("These are times on the local target, and say nothing of times on Snowflake.");
   for (const { name, run } of chosen) {
     console.log(`\n${name}`);
-    await run();
+    const figures = await run();
+    if (typeof figures !== "string") continue;
+    console.log(figures);
+    if (writes && LOADS.includes(name)) writeToPage(name, figures);
   }
 }
 
-const requests = process.argv.slice(2);
-main(requests.length > 0 ? requests : [...BENCHMARKS.keys()]).catch((error: unknown) => {
+main(process.argv.slice(2)).catch((error: unknown) => {
   console.error(error instanceof Error ? error.message : error);
   process.exitCode = 1;
 });

@@ -1,53 +1,65 @@
-// Counts what each kind of loader sends. On Snowflake every statement costs time, however little it reads.
-import { inMemory } from "../operations/scenarios/in-memory";
-import { TimedVault } from "../operations/verify/benchmarks/timed-vault";
+// What each kind of loader sends, by the query history, and how long its task is.
+import { strictEqual } from "node:assert";
+import { sectionsOf } from "../compiler/deployment";
+import { allTables } from "../compiler/graph/dependencies";
+import { readCost, type TaskUsage } from "../operations";
 import { EVERY_KIND, INSERTED_PER_HUNDRED, extract } from "../operations/verify/benchmarks/growth";
+import { against, table } from "./figures";
+import { type LocalVault, withVault } from "./local-vault";
 
-const KEYS = 100;
+const TARGETS: Readonly<Record<string, { statements: number; lines?: number }>> = {
+  HUB_CUSTOMER: { statements: 7, lines: 70 },
+  LNK_VISIT: { statements: 7 },
+  SAT_STANDARD: { statements: 10, lines: 180 },
+};
+const OTHER_KINDS = 14;
 
-type Counts = Map<string, { statements: number; scans: number }>;
+const { satellites } = EVERY_KIND;
+const MODEL = {
+  ...EVERY_KIND,
+  satellites: { ...satellites, standard: { ...satellites.standard, attributes: ["shop", "region"] } },
+};
 
-export async function benchStatements(): Promise<void> {
-  const { changed, idle } = await countLoads("standard");
-  const kappa = await countLoads("kappa");
-  console.log(
-    "Loader: statements and scans of its own table for a load with changes; statements when idle; in Kappa mode",
-  );
-  for (const table of Object.keys(INSERTED_PER_HUNDRED)) {
-    const [load, ...idles] = [changed, idle, kappa.idle].map((counts) => counts.get(`TASK_LOAD_${table}`));
-    console.log(
-      `${table}: ${load?.statements} and ${load?.scans}; ${idles.map((counts) => counts?.statements).join("; ")}`,
-    );
-  }
+export function benchStatements(): Promise<string> {
+  return withVault(MODEL, { paused: true }, async (vault) => {
+    const { connection, plan } = vault;
+    await connection.execute(extract(100, 1));
+    await vault.run();
+    await connection.execute("TRUNCATE TABLE LANDING.CRM");
+    await connection.execute(extract(100, 2));
+    const [changed, idle] = [await countRun(vault, true), await countRun(vault, false)];
+    const rows = allTables(plan.vault)
+      .filter(({ table }) => table in INSERTED_PER_HUNDRED)
+      .map((owner) => {
+        const task = `TASK_LOAD_${owner.table}`;
+        const [definition = ""] =
+          sectionsOf(plan, owner).find(({ heading }) => heading === `Task ${task}`)?.statements ?? [];
+        const [statements, woken] = [changed(task, "statements"), idle(task, "warehouseStatements")];
+        const lines = definition.split("\n").length;
+        const target = TARGETS[owner.table];
+        strictEqual(statements > 0, true, `The query history has no statement of ${task}.`);
+        return [
+          `\`${owner.table}\``,
+          ...[statements, against(statements, target?.statements ?? OTHER_KINDS)],
+          ...[woken, against(woken, 0)],
+          ...[lines, against(lines, target?.lines)],
+        ];
+      });
+    return table(["Loader", "Statements", "Target", "Idle, on a warehouse", "Target", "Lines", "Target"], rows);
+  });
 }
 
-async function countLoads(mode: string): Promise<Record<"changed" | "idle", Counts>> {
-  const openAccount = await inMemory();
-  let counts: Counts = new Map();
-  openAccount.account.observe({
-    beforeStatement: ({ sql, session }) => {
-      const task = session.task?.name;
-      if (task === undefined || /^\s*(EXECUTE IMMEDIATE|--)/.test(sql)) return;
-      const reads = sql.match(
-        new RegExp(`(FROM|JOIN|MERGE INTO) "BENCH"."VAULT"."${task.replace("TASK_LOAD_", "")}(_DAILY)?"`, "g"),
-      );
-      const { statements = 0, scans = 0 } = counts.get(task) ?? {};
-      counts.set(task, { statements: statements + 1, scans: scans + (reads?.length ?? 0) });
-    },
-  });
-  const model = { ...EVERY_KIND, vault: { name: "bench", database: "BENCH", mode } };
-  return TimedVault.use({ openAccount: async () => openAccount }, model, async (timed) => {
-    const count = async (...landing: string[]): Promise<Counts> => {
-      await timed.run(...landing);
-      counts = new Map();
-      await timed.load();
-      return counts;
-    };
-    const [empty, wake] = [
-      "TRUNCATE TABLE LANDING.CRM",
-      "INSERT INTO UTILITIES.DV_WAKE_CALLS SELECT 'bench', SYSDATE()",
-    ];
-    await count(extract(KEYS, 1));
-    return { changed: await count(empty, extract(KEYS, 2)), idle: await count(mode === "kappa" ? wake : empty) };
-  });
+type Count = keyof Pick<TaskUsage, "statements" | "warehouseStatements">;
+
+async function countRun(vault: LocalVault, hasChanges: boolean): Promise<(task: string, count: Count) => number> {
+  const read = async (): Promise<ReadonlyMap<string, TaskUsage>> =>
+    new Map((await readCost(vault.connection, vault.plan)).loaders.map((usage) => [usage.task, usage]));
+  const before = await read();
+  const { tasks } = await vault.run();
+  for (const [name, share] of Object.entries(INSERTED_PER_HUNDRED)) {
+    const inserted = tasks.find((task) => task.table === name)?.inserted;
+    strictEqual(inserted, hasChanges ? share : 0, `${name} took a wrong number of rows.`);
+  }
+  const after = await read();
+  return (task, count) => (after.get(task)?.[count] ?? 0) - (before.get(task)?.[count] ?? 0);
 }

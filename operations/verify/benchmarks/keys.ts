@@ -31,7 +31,8 @@ export function benchKeys(options: BenchOptions): Promise<void> {
   return TimedVault.use(options, MODEL, async (timed) => {
     await timed.run(land(keys, 1, "MOD(n, 50) > 0"));
     await timed.load();
-    await timed.run(land(keys, 2, "TRUE"));
+    const delivery = land(keys, 2, "TRUE");
+    await timed.run(delivery);
 
     for (const { table, key, columns, values } of TABLES) {
       const stamp = audit("s.dv_applied_timestamp", "SYSDATE()");
@@ -54,7 +55,8 @@ export function benchKeys(options: BenchOptions): Promise<void> {
       const result = (more: string): string =>
         `SELECT COUNT(*), HASH_AGG(${key}, ${columns}, dv_applied_timestamp${more}) FROM ${table}`;
       const { ours, peer } = await timed.compare(
-        { ours: timed.task(table), peer: () => timed.run(insert, update) },
+        // Our stream shows each delivery once, so each round lands it again.
+        { ours: () => timed.run(delivery).then(timed.task(table)), peer: () => timed.run(insert, update) },
         { before, result: result(", last_seen_date") },
       );
       const { insertOnly } = await timed.compare(

@@ -1,7 +1,9 @@
 // A snapshot and a delta into a satellite that holds five versions of each key.
-import { TimedVault, audit, medianOf, numbers, type BenchOptions } from "./timed-vault";
+import { TimedVault, audit, medianOf, numbers, type BenchOptions, type TimedLoad } from "./timed-vault";
 
-const MODEL = {
+export const PAYLOAD = ["name", "city", "score"];
+
+export const MODEL = {
   sources: {
     crm: {
       appliedAt: "at",
@@ -9,11 +11,11 @@ const MODEL = {
     },
   },
   hubs: { customer: { keys: ["id"], sources: { crm: ["id"] } } },
-  satellites: { customer: { hub: "customer", source: "crm", attributes: ["name", "city", "score"] } },
+  satellites: { customer: { hub: "customer", source: "crm", attributes: PAYLOAD } },
 };
 
 const VERSIONS = 5;
-const [KEY, HASHDIFF] = ["dv_hashkey_hub_customer", "dv_hashdiff_sat_customer"];
+export const [KEY, HASHDIFF] = ["dv_hashkey_hub_customer", "dv_hashdiff_sat_customer"];
 
 const land = (keys: number, version: string, day: number, where = "TRUE"): string => `
   INSERT OVERWRITE INTO LANDING.CRM
@@ -55,7 +57,7 @@ const FLOOR = [
 ];
 
 export function benchSatellite(options: BenchOptions): Promise<void> {
-  const { keys, report } = options;
+  const { keys, report, automateDv } = options;
   return TimedVault.use(options, MODEL, async (timed) => {
     for (let day = 1; day <= VERSIONS; day++) {
       await timed.run(land(keys, String(day), day), store(`'2026-01-0${day}'::TIMESTAMP_NTZ`, ""));
@@ -66,30 +68,45 @@ export function benchSatellite(options: BenchOptions): Promise<void> {
     await timed.load("HUB_CUSTOMER");
 
     const isNew = "dv_applied_timestamp = '2026-01-09'";
-    const compare = (): Promise<Record<"ours" | "textbook" | "peer", number>> =>
-      timed.compare(
-        { ours: timed.task("SAT_CUSTOMER"), textbook: () => timed.run(TEXTBOOK), peer: () => timed.run(BEST_PEER) },
+    const baselines = {
+      "the textbook": TEXTBOOK,
+      "the best peer": BEST_PEER,
+      ...(automateDv && { AutomateDV: automateDv }),
+    };
+    const compare = async (
+      work: string,
+      landing: string,
+      targets: { textbook: number; peer: number },
+    ): Promise<number> => {
+      // Our turn comes first. Its stream shows each delivery once, so each round lands it again.
+      const ours: TimedLoad = () => timed.run(landing).then(timed.task("SAT_CUSTOMER"));
+      const others = Object.entries(baselines).map(([name, statement]) => [name, () => timed.run(statement)] as const);
+      const { ours: seconds = NaN, ...times } = await timed.compare<string>(
+        { ours, ...Object.fromEntries(others) },
         {
           before: ["SAT_CUSTOMER", SIGHTINGS].map((table) => `DELETE FROM ${table} WHERE ${isNew}`),
           result: `SELECT COUNT(*), HASH_AGG(${KEY}, dv_hashdiff, name, city, score) FROM SAT_CUSTOMER WHERE ${isNew}`,
         },
       );
-
-    await timed.run(land(keys, `IFF(MOD(n, 50) = 0, 9, ${VERSIONS})`, 9));
-    const snapshot = await compare();
-    const floor = await medianOf(() => timed.run(...FLOOR));
-    const full = {
-      work: `A snapshot of ${keys} keys, 2% changed, into ${VERSIONS * keys} rows`,
-      seconds: snapshot.ours,
+      for (const [baseline, baselineSeconds] of Object.entries(times)) {
+        const target = baseline === "the textbook" ? targets.textbook : targets.peer;
+        report({ work, seconds, baseline, baselineSeconds, target });
+      }
+      return seconds;
     };
-    report({ ...full, baseline: "the textbook", baselineSeconds: snapshot.textbook, target: 0.5 });
-    report({ ...full, baseline: "the best peer", baselineSeconds: snapshot.peer, target: 0.5 });
-    report({ ...full, baseline: "the floor", baselineSeconds: floor, target: 2.5 });
 
-    await timed.run(land(keys, "9", 9, "MOD(n, 100) = 0"));
-    const delta = await compare();
-    const small = { work: `A delta of ${keys / 100} changed rows into the same satellite`, seconds: delta.ours };
-    report({ ...small, baseline: "the textbook", baselineSeconds: delta.textbook, target: 0.1 });
-    report({ ...small, baseline: "the best peer", baselineSeconds: delta.peer, target: 1 });
+    const work = `A snapshot of ${keys} keys, 2% changed, into ${VERSIONS * keys} rows`;
+    const snapshot = land(keys, `IFF(MOD(n, 50) = 0, 9, ${VERSIONS})`, 9);
+    const seconds = await compare(work, snapshot, { textbook: 0.5, peer: 0.5 });
+    report({
+      work,
+      seconds,
+      baseline: "the floor",
+      baselineSeconds: await medianOf(() => timed.run(...FLOOR)),
+      target: 2.5,
+    });
+
+    const delta = land(keys, "9", 9, "MOD(n, 100) = 0");
+    await compare(`A delta of ${keys / 100} changed rows into the same satellite`, delta, { textbook: 0.1, peer: 1 });
   });
 }

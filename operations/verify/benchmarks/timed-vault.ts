@@ -19,6 +19,8 @@ export interface BenchOptions {
   /** How many keys the large tables have. */
   readonly keys: number;
   readonly report: (figure: Figure) => void;
+  /** The statement that AutomateDV has compiled for the satellite's benchmark. */
+  readonly automateDv?: string;
 }
 
 export type TimedLoad = () => Promise<number>;
