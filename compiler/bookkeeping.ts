@@ -1,5 +1,15 @@
 // The tables in which runs leave their record. Loaders only insert into them, so they never wait for each other.
-import { BOOLEAN, DATE, INTEGER, TIMESTAMP_NTZ, VARCHAR, VARIANT, type DataType } from "../syntax/data-types";
+import {
+  ARRAY,
+  BOOLEAN,
+  DATE,
+  INTEGER,
+  OBJECT,
+  TIMESTAMP_NTZ,
+  VARCHAR,
+  VARIANT,
+  type DataType,
+} from "../syntax/data-types";
 import { inUtilities } from "./names";
 import type { TablePlan } from "./plan";
 import type { Settings } from "./settings";
@@ -22,7 +32,7 @@ export interface RunOptions {
   readonly request: string;
 }
 
-/** The columns of `DV_RUNS` from which loaders read the options. Each is null where its option is not set. */
+/** The columns of `DV_RUNS` that hold the options. Each is null where its option is not set. */
 export const OPTION_COLUMNS = {
   group: "ONLY_GROUP",
   source: "ONLY_SOURCE",
@@ -56,7 +66,9 @@ const LAYOUTS: Readonly<Record<string, readonly [string, Readonly<Record<string,
       LOAD_TIMESTAMP: TIMESTAMP_NTZ,
       OPTIONS: VARIANT,
       ...Object.fromEntries(Object.values(OPTION_COLUMNS).map((name) => [name, VARCHAR])),
-      NEW_STREAMS: { kind: "ARRAY" },
+      NEW_STREAMS: ARRAY,
+      STREAM_STATES: OBJECT,
+      SETTLED: ARRAY,
     },
   ],
   [LOAD_LOG]: [

@@ -6,13 +6,14 @@ import { allTables } from "./graph/dependencies";
 import { planGraphs } from "./graph/graphs";
 import { loadSteps } from "./graph/order";
 import { planMarts } from "./marts/plan";
-import { inUtilities, loaderStream, stagingView } from "./names";
+import { inUtilities, stagingView } from "./names";
 import type { GraphPlan, LoadStep, Plan, PlannedObject, StreamPlan, ViewPlan } from "./plan";
-import { taskBodies } from "./run/bodies";
+import { Bodies } from "./run/bodies";
 import { wakeStatement } from "./run/root";
 import type { Settings } from "./settings";
 import { planSnapshots } from "./snapshots/plan";
 import { stagingQuery } from "./staging";
+import { streamOf } from "./streams";
 import { landingTables, vaultTables } from "./tables";
 import type { History, ObjectName, Source, Vault } from "./vault";
 import { asOf, versionViews } from "./views";
@@ -23,7 +24,8 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
   const loaded = allTables(vault).filter((table) => "audit" in table);
   const steps = loadSteps(vault);
   const streams = planStreams(settings, steps);
-  const graphs = planGraphs(vault, steps, streams, taskBodies(context, streams.length > 0));
+  const bodies = new Bodies(context, steps, streams);
+  const graphs = planGraphs(vault, steps, streams, bodies);
 
   // A read-only vault's raw sources only describe its tables. Nothing reads them.
   const sources = vault.sources.filter(({ origin }) => !settings.readOnly || origin.kind === "query");
@@ -47,9 +49,10 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
     dynamicTables,
     views: [...vaultViews, ...marts.views, ...sources.map((source) => planStagingView(context, source, overTable))],
     functions,
+    procedures: bodies.procedures(graphs),
     streams,
     graphs,
-    wake: streams.length > 0 ? wakeStatement(settings, steps, streams) : undefined,
+    wake: streams.some(({ appendOnly }) => appendOnly) ? wakeStatement(settings, steps, streams) : undefined,
   };
 }
 
@@ -73,26 +76,19 @@ function planStagingView(context: Context, source: Source, overTable: ObjectsOve
     role: "staging",
     query: String(query),
     reads: [...reads, ...throughViews],
-    changeTracking: source.streamed,
+    changeTracking: source.streamed || source.tracked,
   };
 }
 
 function planStreams(settings: Settings, steps: readonly LoadStep[]): StreamPlan[] {
-  const streams = steps.flatMap(({ source, target }): StreamPlan[] =>
-    source?.streamed
-      ? [
-          {
-            name: loaderStream(settings, source, target.table),
-            owner: target,
-            source,
-            on: { kind: "view", name: stagingView(settings, source) },
-          },
-        ]
-      : [],
-  );
-  if (streams.length === 0) return [];
+  const streams = steps.flatMap((step): StreamPlan[] => {
+    const [stream, { source, target }] = [streamOf(settings, step), step];
+    if (!stream || !source) return [];
+    return [{ ...stream, owner: target, source, on: { kind: "view", name: stagingView(settings, source) } }];
+  });
+  if (!streams.some(({ appendOnly }) => appendOnly)) return streams;
   const on = { kind: "table", name: inUtilities(settings, WAKE_CALLS) } as const;
-  return [...streams, { name: inUtilities(settings, WAKE_STREAM), owner: "vault", on }];
+  return [...streams, { name: inUtilities(settings, WAKE_STREAM), owner: "vault", on, appendOnly: true }];
 }
 
 function usedWarehouses(

@@ -4,6 +4,7 @@ import { inVault, tableName } from "./names";
 import type { Settings } from "./settings";
 import { objectId, type Sql } from "./sql";
 import { planStaging, type Staging } from "./staging";
+import { LONGEST_STREAM_LIST, streamListLength } from "./streams";
 import type { AttributeHistory, History, LoadedTable, Source, Vault, VaultTable } from "./vault";
 
 const UNCHANGED: AttributeHistory = { added: [], retired: [], rehash: false };
@@ -12,6 +13,7 @@ const UNCHANGED: AttributeHistory = { added: [], retired: [], rehash: false };
 export class Context {
   readonly settings: Settings;
   readonly hashing: Hashing;
+  private streamListLength?: number;
   private readonly stagings: ReadonlyMap<string, Staging>;
 
   constructor(
@@ -22,6 +24,11 @@ export class Context {
     this.settings = vault.settings;
     this.hashing = new Hashing(vault.settings);
     this.stagings = planStaging(vault, this.hashing, editions);
+  }
+
+  /** Whether the names of the vault's streams may be too many for the root to hand down. */
+  get hasManyStreams(): boolean {
+    return (this.streamListLength ??= streamListLength(this.vault)) > LONGEST_STREAM_LIST;
   }
 
   /** A mart, or a table of the vault's schema, as SQL names it. */

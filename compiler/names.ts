@@ -5,6 +5,8 @@ import type { ObjectName, Source, VaultTable } from "./vault";
 
 export const ROOT_TASK = "TASK_DV_LOAD_ROOT";
 export const FINALIZER_TASK = "TASK_DV_LOAD_FINALIZER";
+export const REVIEW_LOAD = "DV_REVIEW_LOAD";
+export const FAIL_LOAD = "DV_FAIL_LOAD";
 
 type Place = Pick<Settings, "database" | "schemas">;
 
@@ -27,8 +29,9 @@ export const tableName = (place: Place, table: VaultTable): ObjectName =>
 export const stagingView = (place: Place, source: Pick<Source, "name">): ObjectName =>
   inStaging(place, `STG_${source.name}`);
 
-export const loaderStream = (place: Place, source: Source, table: string): ObjectName =>
-  inStaging(place, `STR_${source.name}_TO_${table}`);
+/** A loader's temporary table or procedure, such as `BATCH_SAT_CUSTOMER`. */
+export const ofTask = (place: Place, purpose: string, task: string): ObjectName =>
+  inUtilities(place, `${purpose}_${task.replace(/^TASK_LOAD_/, "")}`);
 
 export const currentView = (place: Place, table: string): ObjectName => inVault(place, `VC_${table}`);
 export const historyView = (place: Place, table: string): ObjectName => inVault(place, `VH_${table}`);

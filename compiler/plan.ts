@@ -11,6 +11,7 @@ export interface Plan {
   /** Each comes after the views that it reads. */
   readonly views: readonly ViewPlan[];
   readonly functions: readonly FunctionPlan[];
+  readonly procedures: readonly ProcedurePlan[];
   readonly streams: readonly StreamPlan[];
   /** The first graph has the schedule, and starts the others. Empty where nothing loads. */
   readonly graphs: readonly GraphPlan[];
@@ -85,8 +86,16 @@ export interface FunctionPlan extends PlannedObject {
   readonly reads: readonly ObjectName[];
 }
 
-/** Always append-only, and with initial rows if it is on a view. */
+export interface ProcedurePlan extends PlannedObject {
+  /** Its block. It is compiled when first read. */
+  readonly query: string;
+  /** The table whose step makes it. */
+  readonly madeWith: ObjectName;
+}
+
 export interface StreamPlan extends PlannedObject {
+  /** In Kappa mode, where a stream on a view starts with the rows that are there. Otherwise it gives net changes. */
+  readonly appendOnly: boolean;
   readonly on: { readonly kind: "view" | "table"; readonly name: ObjectName };
   /** The source whose staging view it is on. `owner` is the table that it feeds. */
   readonly source?: Source;

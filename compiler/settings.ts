@@ -16,6 +16,8 @@ export interface Settings {
   readonly hash: HashSettings;
   /** The default of each source's. */
   readonly maxFuture?: number;
+  /** In seconds: how long the record of a run is kept. Left out, for ever. */
+  readonly keepLogs?: number;
   readonly ghosts: boolean;
   readonly sentinels: boolean;
   readonly ddl: "apply" | "fail" | "external";

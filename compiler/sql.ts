@@ -130,6 +130,13 @@ export function paragraphs(parts: readonly Part[]): Sql {
   return join(parts, "\n\n");
 }
 
+export function ifThen(condition: Sql, steps: Part): Sql {
+  return sql`
+    IF (${condition}) THEN
+      ${steps}
+    END IF;`;
+}
+
 export function unionAll(queries: readonly Part[]): Sql {
   return join(queries, "\nUNION ALL\n");
 }

@@ -23,7 +23,7 @@ export function landingTables(source: Source): TablePlan[] {
       role: "landing",
       columns,
       readOnly: false,
-      changeTracking: source.streamed,
+      changeTracking: source.streamed || source.tracked,
       seeds: [],
     },
   ];

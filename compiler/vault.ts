@@ -60,6 +60,8 @@ export interface Source {
   readonly recordSource: string;
   /** Whether loaders read it through streams: an append-only table in a Kappa vault. */
   readonly streamed: boolean;
+  /** In standard mode: whether streams can tell its loaders which rows are new. */
+  readonly tracked: boolean;
 }
 
 /** How a file is written. Whatever is left out is worked out from the file. */
@@ -102,6 +104,8 @@ export interface QueryOrigin {
   readonly reads: readonly string[];
   /** Where the query names a table or view without its schema: the offset of each such name's first character. */
   readonly unqualifiedAt: readonly number[];
+  /** Whether those tables alone decide its rows: it reads no other, and no clock. */
+  readonly isClosed: boolean;
   readonly waitFor: "all" | "any";
 }
 

@@ -64,8 +64,10 @@ async function isStreamed(connection: Connection, { settings }: Vault, source: S
   if (source.streamed) return true;
   const { database, schema, name } = stagingView(settings, source);
   const streams = records(await connection.execute(`SHOW STREAMS IN SCHEMA ${quoteName(database, schema)}`));
-  return streams.some((stream) =>
-    [`.${name}`, `.${quoteName(name)}`].some((end) => `.${stream.table_name}`.endsWith(end)),
+  return streams.some(
+    (stream) =>
+      stream.mode === "APPEND_ONLY" &&
+      [`.${name}`, `.${quoteName(name)}`].some((end) => `.${stream.table_name}`.endsWith(end)),
   );
 }
 

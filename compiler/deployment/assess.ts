@@ -3,7 +3,7 @@
 // The texts that come out depend on the live state, yet a preview right after a deployment must show no change.
 // So whatever a text depends on goes into the manifest, and is taken from there for as long as nothing is pending.
 import { compile } from "../compile";
-import { objectsOf, recordsOf, successorOf, type Objects } from "../objects";
+import { objectsOf, recordsOf, successorOf, type ManagedObject, type Objects } from "../objects";
 import { brokenStreams } from "../objects/stream/compare";
 import { assessTable, checkForeignTable, type TableState } from "../objects/table/compare";
 import { needsNewGeneration } from "../objects/task/rewiring";
@@ -31,15 +31,15 @@ export interface Content {
   /** Without those that somebody else owns. */
   readonly tables: readonly TableState[];
   readonly sources: readonly SourceState[];
-  /** By the name of the vault table that they read. */
-  readonly functions: ReadonlyMap<string, Objects["functions"]>;
+  /** Functions and procedures, by the `objectKey` of the table whose step makes them. */
+  readonly routines: ReadonlyMap<string, readonly ManagedObject[]>;
   readonly objects: Objects;
   readonly records: readonly DeployedObject[];
 }
 
 export interface Deployment extends Content, Pick<Borrowing, "shared"> {
   readonly entry: Entry<DeploymentFacts>;
-  /** The vault's objects that exist, functions aside. A stack whose state does not know them drops them and creates them again. */
+  /** The vault's objects that exist, functions and procedures aside. A stack whose state does not know them drops them and creates them again. */
   readonly leftovers: readonly ObjectKey[];
   readonly findings: readonly Finding[];
   /** The account as it was found. */
@@ -91,7 +91,7 @@ export function assess(modelled: Plan, found: Live, options: AssessOptions = {})
     foundation,
     tables,
     sources,
-    functions: functionsByTable(objects),
+    routines: routinesByTable(objects),
     objects,
     records: recordsOf(objects),
   };
@@ -154,10 +154,13 @@ function repairedObjects(plan: Plan, tables: readonly TableState[], live: Live, 
   return { objects, generation, planned, drift: drift.findings };
 }
 
-function functionsByTable({ functions }: Objects): Content["functions"] {
-  const byTable = new Map<string, Objects["functions"]>();
-  for (const deployed of functions) {
-    for (const { name } of deployed.plan.reads) byTable.set(name, [...(byTable.get(name) ?? []), deployed]);
+function routinesByTable({ functions, procedures }: Objects): Content["routines"] {
+  const byTable = new Map<string, ManagedObject[]>();
+  for (const routine of [...functions, ...procedures]) {
+    for (const name of "reads" in routine.plan ? routine.plan.reads : [routine.plan.madeWith]) {
+      const key = objectKey(keyOf("table", { name }));
+      byTable.set(key, [...(byTable.get(key) ?? []), routine]);
+    }
   }
   return byTable;
 }

@@ -8,7 +8,7 @@ import { block, chunks, unlessGone, when } from "./blocks";
 import { createFoundation } from "./foundation";
 import { closeGate, markReady, openGate, openGateIfWhole, shutDown, stopGraph, suspendRoot } from "./gate";
 import { createRole, grantsTo, revocationsFrom, rolesOf, type Role } from "./grants";
-import { OBJECTS, objectKey, record, rewrite, unrecorded, manifestTable, type Entry } from "./manifest";
+import { OBJECTS, keyOf, objectKey, record, rewrite, unrecorded, manifestTable, type Entry } from "./manifest";
 import { MODEL, modelEntries } from "./model-entries";
 import { createObject, dropObject, fingerprints, teardownDrops, type Objects } from "../objects";
 import { failForMonitor } from "../objects/warehouse";
@@ -31,7 +31,7 @@ export function foundationRevert({ plan }: Content): string {
 }
 
 /** A stack that has lost its state runs every step again, so a revision's changes are guarded by its entry. */
-export function tableStep({ plan: { vault }, functions }: Content, { plan, entry }: TableState): string {
+export function tableStep({ plan: { vault }, routines }: Content, { plan, entry }: TableState): string {
   const changes = tableDdl(plan, entry.facts.changes);
   const seeds = plan.seeds.map(({ insert }) => raw(insert));
   const creates = entry.facts.changes.every(({ kind }) => kind === "create");
@@ -40,7 +40,7 @@ export function tableStep({ plan: { vault }, functions }: Content, { plan, entry
     block([
       ...guarded,
       ...seeds,
-      ...(functions.get(plan.role === "vault" ? plan.name.name : "") ?? []).map((each) => createObject(each)),
+      ...(routines.get(objectKey(keyOf("table", plan))) ?? []).map((each) => createObject(each)),
       record(vault.settings, [entry]),
     ]),
   );

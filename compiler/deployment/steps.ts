@@ -186,8 +186,8 @@ function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
     });
   });
   const streams = objects.streams.map((object) => {
-    const { on, source } = object.plan;
-    const owner: Scope = source ? `streams.${source.label}` : "graph";
+    const { on, source, appendOnly } = object.plan;
+    const owner: Scope = !source ? "graph" : appendOnly ? `streams.${source.label}` : scopeOf(source);
     return add({ ...base("stream", { ...object.plan, reads: [on.name] }), owner, object });
   });
   const created = (steps: readonly ObjectStep[]): Omit<Stage, "heading"> => ({
@@ -200,6 +200,8 @@ function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
     warehouses: { steps: warehouses, script: () => [] },
     tables: { steps: tables, script: (options) => script.tables(deployment, options) },
     functions: { steps: functions, script: (options) => objects.functions.map((each) => script.create(each, options)) },
+    // The tables' steps make them.
+    procedures: { steps: [], script: (options) => objects.procedures.map((each) => script.create(each, options)) },
     dynamicTables: created(dynamicTables),
     views: created(views),
     streams: created(streams),

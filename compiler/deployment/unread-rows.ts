@@ -5,6 +5,7 @@ import { Context } from "../context";
 import { deliveryOrder, extractTime } from "../layout";
 import type { Settings } from "../settings";
 import { id, list, objectId, sql, text, type Sql } from "../sql";
+import { showsChanges } from "../streams";
 import type { Column } from "../vault";
 import type { Deployment } from "./assess";
 import { chunks } from "./blocks";
@@ -63,8 +64,7 @@ export function* guardUnreadRows(deployment: Deployment, live: Live): Inquiry<Fi
     ...sources.flatMap((name) => {
       const leaving = ofSource(name).filter(({ leaves }) => leaves === "source");
       if (leaving.length === 0) return [];
-      const isStreamed = leaving.some(({ stream }) => stream);
-      return stranded(name, Math.max(...leaving.map(unread)), isStreamed, counts.get(`view ${name}`));
+      return stranded(name, Math.max(...leaving.map(unread)), leaving, counts.get(`view ${name}`));
     }),
   ];
 }
@@ -118,6 +118,11 @@ function selectsFor({ database, schemas }: Settings, source: string, loaders: re
   const hasLanding = live.tables.has(objectKey({ kind: "table", schema: schemas.landing, name: source }));
   const ofStreams = loaders.flatMap(({ stream, leaves, whole }) => {
     if (!stream) return [];
+    if (showsChanges(stream)) {
+      return leaves
+        ? [select(`stream ${stream.name}`, sql`${staged(stream.name)} WHERE METADATA$ACTION = 'INSERT'`)]
+        : [];
+    }
     const unread = sql`SELECT * EXCLUDE (METADATA$ACTION, METADATA$ISUPDATE, METADATA$ROW_ID) FROM ${staged(stream.name)}`;
     const all = sql`SELECT * FROM ${staged(viewName)}`;
     const corrected = (columns: Sql): Sql => sql`
@@ -173,7 +178,8 @@ function leftOut({ table, source }: Loader, rows: number): Finding[] {
 }
 
 /** `held` is undefined where the table is somebody else's, and read whole. */
-function stranded(source: string, unread: number, isStreamed: boolean, held: number | undefined): Finding[] {
+function stranded(source: string, unread: number, loaders: readonly Loader[], held: number | undefined): Finding[] {
+  const isStreamed = loaders.some(({ stream }) => stream && !showsChanges(stream));
   const object = `source ${source}`;
   const ifRenamed = `If the source has a new name, give it renamedFrom: ${source.toLowerCase()}.`;
   if (unread > 0) {
@@ -183,7 +189,7 @@ function stranded(source: string, unread: number, isStreamed: boolean, held: num
     return [refusal(object, reason, "delete")];
   }
   // Without a stream, a delivery that has replaced another of its size leaves no sign.
-  if (isStreamed || held === 0) return [];
+  if (isStreamed || loaders.every(({ stream }) => stream) || held === 0) return [];
   const reason = `Nothing reads its table any more, so rows that have arrived since its last load stay unread. ${ifRenamed}`;
   return [{ action: "keep", object, reason, severity: "warning" }];
 }

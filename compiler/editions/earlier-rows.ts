@@ -24,14 +24,14 @@ export class EarlierRows {
 
   /**
    * The other rows of the source's table, with the staging view's columns. Undefined if the table takes none.
-   * `shownBy` is a stream that must show them, unless `isWhole` holds.
+   * `shownBy` is a stream that must show them.
    */
-  query(only?: { readonly shownBy: Sql; readonly isWhole: Sql }): Sql | undefined {
+  query(shownBy?: Sql): Sql | undefined {
     const { source } = this.staging;
     if (source.origin.kind !== "table") return undefined;
     const isShown = (edition: Edition): Sql | undefined =>
-      only &&
-      sql`(${only.isWhole} OR ${rowHash(source, edition)} IN (SELECT ${id(this.staging.editionHash(edition).name)} FROM ${only.shownBy}))`;
+      shownBy &&
+      sql`${rowHash(source, edition)} IN (SELECT ${id(this.staging.editionHash(edition).name)} FROM ${shownBy})`;
     const queries = this.queries(objectId(source.origin.table), (reading) => reading, isShown);
     return queries.length > 0 ? unionAll(queries) : undefined;
   }

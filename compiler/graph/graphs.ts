@@ -15,8 +15,9 @@ export interface TaskBodies {
   root(): string;
   /** The root of a further graph, which joins the run that the first root has begun. */
   subRoot(): string;
-  finalizer(): string;
-  loader(step: LoadStep): string;
+  /** `own` are the loaders of its graph. The first graph's finalizer is the last to run. */
+  finalizer(own: readonly LoadStep[], isLast: boolean): string;
+  loader(step: LoadStep, root: string): string;
 }
 
 const RUNNER_TASK = "TASK_DV_RUN_GRAPHS";
@@ -30,7 +31,7 @@ export function planGraphs(
 ): GraphPlan[] {
   if (steps.length === 0) return [];
   const { settings } = vault;
-  const { schedule, suspendAfterFailures, errorIntegration, alerts } = settings;
+  const { schedule, suspendAfterFailures, errorIntegration } = settings;
   const when = rootCondition(steps, streams);
   const root = task(settings, ROOT_TASK, () => bodies.root(), {
     role: "root",
@@ -41,16 +42,23 @@ export function planGraphs(
     suspendAfterFailures,
     errorIntegration,
   });
-  const finalizer = { role: "finalizer", comment: "Sends an alert for each new error", finalize: ROOT_TASK } as const;
-  const finalizers = alerts.length > 0 ? [task(settings, FINALIZER_TASK, () => bodies.finalizer(), finalizer)] : [];
-
   const byTask = new Map(steps.map((step) => [step.task, step]));
-  const members = ({ edges, awaits }: GraphShape): TaskPlan[] =>
+  const finalizer = (finalize: string, shape?: GraphShape): TaskPlan => {
+    const own = [...(shape?.edges.keys() ?? [])].flatMap((name) => byTask.get(name) ?? []);
+    const isLast = finalize === ROOT_TASK;
+    const alerts = isLast && settings.alerts.length > 0 ? ", and sends an alert for each new error" : "";
+    return task(settings, finalize.replace(ROOT_TASK, FINALIZER_TASK), () => bodies.finalizer(own, isLast), {
+      role: "finalizer",
+      comment: `Logs the loaders that had nothing to do${alerts}`,
+      finalize,
+    });
+  };
+  const members = ({ root: first, edges, awaits }: GraphShape): TaskPlan[] =>
     inOrder([...edges].map(([name, after]) => ({ task: name, after }))).map(({ task: name, after }) => {
       const step = byTask.get(name);
       if (!step) return relay(settings, name, after, awaits.get(name));
       const compute = settings.warehouses[step.target.kind.workload];
-      return task(settings, name, () => bodies.loader(step), {
+      return task(settings, name, () => bodies.loader(step, first), {
         role: "loader",
         owner: step.target,
         step,
@@ -60,8 +68,8 @@ export function planGraphs(
     });
 
   const whole = steps.length < MOST_TASKS ? shapeGraph(ROOT_TASK, steps) : undefined;
-  if (whole && 1 + whole.edges.size + finalizers.length <= MOST_TASKS) {
-    return [{ root: ROOT_TASK, tasks: [root, ...members(whole), ...finalizers] }];
+  if (whole && whole.edges.size + 2 <= MOST_TASKS) {
+    return [{ root: ROOT_TASK, tasks: [root, ...members(whole), finalizer(ROOT_TASK, whole)] }];
   }
 
   const parts = splitGraphs(ROOT_TASK, steps);
@@ -79,10 +87,10 @@ export function planGraphs(
     errorIntegration,
   } as const;
   return [
-    { root: ROOT_TASK, tasks: [root, runner, ...finalizers] },
+    { root: ROOT_TASK, tasks: [root, runner, finalizer(ROOT_TASK)] },
     ...parts.map((part) => ({
       root: part.root,
-      tasks: [task(settings, part.root, () => bodies.subRoot(), subRoot), ...members(part)],
+      tasks: [task(settings, part.root, () => bodies.subRoot(), subRoot), ...members(part), finalizer(part.root, part)],
     })),
   ];
 }

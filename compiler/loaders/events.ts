@@ -5,7 +5,7 @@ import { and, columnOf, list, sql, where, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";
-import { readBack } from "./read-back";
+import { storedTwice } from "./read-back";
 import { satelliteRows, sequenceAssignment, stagedSequence } from "./satellite-rows";
 
 export function eventsLoader(load: Load, satellite: Satellite): string {
@@ -25,12 +25,11 @@ export function eventsLoader(load: Load, satellite: Satellite): string {
     list([
       sql`${key} AS hash_key`,
       sql`${applied} AS applied`,
-      state && sql`${state} AS state`,
+      state && sql`${state} AS hashdiff`,
       numbered && sql`${number} AS sequence_no`,
       ...traits,
     ]);
   const missing = sql`
-    SELECT o.*
     FROM (
       SELECT ${described(rows.parentKey, load.applied, payload?.staged, sequence, payload?.stagedTraits)}
       FROM ${load.batch} b
@@ -58,11 +57,12 @@ export function eventsLoader(load: Load, satellite: Satellite): string {
     sql`
       FROM ${load.batch} b
       JOIN (
+        SELECT o.*
         ${missing}
-        QUALIFY ROW_NUMBER() OVER (PARTITION BY ${list(identity(sql`o.hash_key`, sql`o.applied`, payload && sql`o.state`, sql`o.sequence_no`))} ORDER BY o.applied) = 1
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY ${list(identity(sql`o.hash_key`, sql`o.applied`, payload && sql`o.hashdiff`, sql`o.sequence_no`))} ORDER BY o.applied) = 1
       ) m ON ${and([
         sql`m.hash_key = ${rows.parentKey} AND m.applied = ${load.applied}`,
-        payload && sql`m.state = ${payload.staged}`,
+        payload && sql`m.hashdiff = ${payload.staged}`,
         numbered && sql`EQUAL_NULL(m.sequence_no, ${sequence})`,
       ])}
       QUALIFY ROW_NUMBER() OVER (
@@ -71,14 +71,11 @@ export function eventsLoader(load: Load, satellite: Satellite): string {
   );
 
   const storedIdentity = identity(storedKey, storedApplied, columnOf("t", satellite.hashdiff), columnOf("t", SEQUENCE));
-  const reconcile = sql`
-    -- Reconcile: each staged row is stored, once, and has its parent.
-    ${readBack(load, { unaccounted: missing, identity: storedIdentity, orphans: rows.orphans })}`;
+  load.check({ code: "UNACCOUNTED", applied: sql`o.applied`, rows: missing }, storedTwice(load, storedIdentity));
   return load.body([
     rows.screen,
     sql`
       -- Store each row that is not there yet.
       ${insert}`,
-    reconcile,
   ]);
 }

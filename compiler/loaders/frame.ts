@@ -1,204 +1,190 @@
-// What every loader does around its own work: find the run, work in one transaction, log, and fail loudly.
-import { BOOLEAN, INTEGER, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../../syntax/data-types";
-import { LOAD_LOG, OPTION_COLUMNS, RUNS } from "../bookkeeping";
-import { inUtilities } from "../names";
+// What every loader does around its own work: learn of the run, work in one transaction, log, and fail loudly.
+import { INTEGER, OBJECT, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../../syntax/data-types";
+import { LOAD_LOG, RECONCILIATION, type RunOptions } from "../bookkeeping";
+import { filled } from "../fill";
+import { FAIL_LOAD, REVIEW_LOAD, inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
 import {
-  and,
   comment,
   id,
+  ifThen,
   immediate,
-  join,
   lines,
   list,
   objectId,
+  or,
   paragraphs,
   raw,
   sql,
   text,
   typeName,
-  unionAll,
   type Part,
   type Sql,
 } from "../sql";
-import type { Column, ObjectName } from "../vault";
+import type { Column, ObjectName, Source } from "../vault";
 
 export interface ScratchTable {
   readonly name: ObjectName;
   readonly columns: readonly Column[];
 }
 
-/** Variables that are read with the run: each has an expression over its row `r` of `DV_RUNS`. */
-type RunVariables = Readonly<Record<string, readonly [DataType, Sql]>>;
+export type Variable = DataType | readonly [DataType, Sql];
 
-export interface LoaderParts {
-  readonly settings: Settings;
+/** Where a loader stands in its vault. */
+export interface Placement {
   readonly step: LoadStep;
-  /** More variables. Each loader has `load_timestamp`, and the counts `staged`, `inserted`, `updated`, `quarantined`. */
-  readonly variables?: Readonly<Record<string, DataType>>;
-  readonly fromRun?: RunVariables;
-  /** A step that may set `is_idle`. The loader then stops before it makes any table. */
-  readonly checkForRows?: Sql;
+  /** The root of its graph. */
+  readonly root: string;
+}
+
+export interface LoaderParts extends Placement {
+  readonly settings: Settings;
+  /** More variables. Each loader has `run`, `load_timestamp`, `findings` and the count `staged`. */
+  readonly variables?: Readonly<Record<string, Variable>>;
+  /** Steps that come first, and may `RETURN` since there is nothing to do. */
+  readonly checkForWork?: Part;
   readonly scratch?: readonly ScratchTable[];
-  /** Runs in the transaction. To fail with a reason, it sets `reason` and `problem`, and raises `refused`. */
+  /** Runs in the transaction. It sets `findings` if something is the matter. */
   readonly work: Sql;
-  /** Queries that each give one line for the log of a load that succeeds, or null. */
-  readonly warnings?: readonly Part[];
-  readonly afterCommit?: Sql;
-  /** Runs after a failure's rollback. */
-  readonly afterFailure?: Sql;
+  /** Runs only if there are findings, before they are judged. */
+  readonly onFindings?: readonly Part[];
+  readonly log: LogEntry;
+  /** What the procedures have to know for their messages, beyond the loader's names. */
+  readonly traits?: Readonly<Record<string, unknown>>;
+  readonly afterCommit?: Part;
+}
+
+/** What a loader that succeeds has to say. A count that is left out is 0. */
+export interface LogEntry {
+  readonly input?: Sql;
+  readonly inserted: Sql;
+  readonly updated?: Sql;
+  readonly quarantined?: Sql;
+  /** A table of one row that the counts are taken from. */
+  readonly from?: Sql;
+  readonly checks: readonly string[];
+  readonly checked?: Sql;
+  /** The number of rows that the check `check_name` has found and let pass. */
+  readonly found?: Sql;
 }
 
 export const GRAPH_RUN_ID = sql`SYSTEM$TASK_RUNTIME_INFO('CURRENT_TASK_GRAPH_RUN_GROUP_ID')`;
 
-/** A run option as text, or null where it is not set. */
-export function option(name: keyof typeof OPTION_COLUMNS): Sql {
-  return raw(`r.${OPTION_COLUMNS[name]}`);
-}
+/** What the root hands down. */
+export type RunKey = Exclude<keyof RunOptions, "request"> | "id" | "loadTimestamp" | "streams" | "settled";
+
+/** For a condition of the block. It is null where an option is not set. */
+export const ofRun = (key: RunKey): Sql => sql`run[${text(key)}]`;
+
+/** The same as text, for a statement. */
+export const runText = (key: RunKey): Sql => sql`:${ofRun(key)}::VARCHAR`;
 
 /** The values that open each row of the log, the reconciliation and the quarantine. */
 export const STAMP_COLUMNS = sql`RUN_ID, LOAD_TIMESTAMP, TASK, TARGET, SOURCE`;
 
 export function stamp({ task, target, source }: LoadStep): Sql {
-  return sql`:run_id, :load_timestamp, ${text(task)}, ${text(target.table)}, ${text(source?.name)}`;
+  return list([sql`:run_id`, sql`:load_timestamp`, text(task), text(target.table), text(source?.name)]);
 }
+
+const FRAME_VARIABLES: Readonly<Record<string, Variable>> = {
+  run_id: [VARCHAR, ofRun("id")],
+  load_timestamp: [TIMESTAMP_NTZ, ofRun("loadTimestamp")],
+  started_at: [TIMESTAMP_NTZ, sql`SYSDATE()`],
+  staged: INTEGER,
+  findings: OBJECT,
+  warnings: VARCHAR,
+};
 
 export function loaderBlock(parts: LoaderParts): string {
-  const { settings, step, scratch = [], checkForRows } = parts;
-  const fromRun = { ...runVariables(step), ...parts.fromRun };
-  const runTypes = Object.fromEntries(Object.entries(fromRun).map(([name, [type]]) => [name, type]));
-  const log = (status: Sql): Sql => logEntry(settings, step, status);
-  const work = paragraphs([
-    readRun(settings, step, fromRun),
-    checkForRows,
-    sql`
-      IF (NOT is_wanted${checkForRows && sql` OR is_idle`}) THEN
-        ${log(sql`IFF(:is_wanted, 'succeeded', 'skipped')`)}
-        RETURN 'Nothing to read';
-      END IF;`,
-    scratch.length > 0 &&
-      sql`
-      -- DDL commits, so it comes before the transaction.
-      ${lines(scratch.map(createScratch))}`,
+  const { settings, step, root, scratch = [], log } = parts;
+  const procedure = (name: string): Sql => objectId(inUtilities(settings, name));
+  const { task, target, source } = step;
+  const loader = { task, target: target.table, source: source?.name, ...parts.traits };
+  const opening = lines([
+    source && ifThen(isLeftOut(source, target.table), sql`RETURN 'Left out';`),
+    parts.checkForWork,
+    scratch.length > 0 && sql`-- DDL commits, so it comes before the transaction.`,
+    ...scratch.map(createScratch),
     sql`BEGIN TRANSACTION;`,
-    parts.work,
-    sql`
-      ${logEntry(settings, step, text("succeeded"), warningsText(parts.warnings ?? []))}
-      COMMIT;
-      is_committed := TRUE;`,
-    parts.afterCommit,
-    lines([
-      ...scratch.map(({ name }) => sql`DROP TABLE ${objectId(name)};`),
-      sql`RETURN inserted || ' row(s) inserted';`,
-    ]),
   ]);
-
-  return immediate(sql`
-    ${comment(`Loads ${step.target.table}${step.source ? ` from ${step.source.name}` : ""}.`)}
-    DECLARE
-      ${declarations({ ...runTypes, ...parts.variables })}
-      started_at TIMESTAMP_NTZ DEFAULT SYSDATE();
-      reason VARCHAR;
-      problem VARCHAR;
-      ${checkForRows && sql`is_idle BOOLEAN DEFAULT FALSE;`}
-      is_committed BOOLEAN DEFAULT FALSE;
-      refused EXCEPTION (-20001, 'The load was refused');
-    BEGIN
-      ${work}
-    EXCEPTION
-      WHEN OTHER THEN
-        ${failure(step, log(text("failed")), parts.afterFailure)}
-    END;`);
-}
-
-function runVariables({ source, target }: LoadStep): RunVariables {
-  const allows = (name: "group" | "source", value: string | undefined): Sql =>
-    value === undefined ? sql`${option(name)} IS NULL` : sql`COALESCE(${option(name)} = ${text(value)}, TRUE)`;
-  const wanted = source && [
-    allows("group", source.group?.toUpperCase()),
-    allows("source", source.name),
-    sql`COALESCE(CONTAINS(${option("tables")}, ${text(JSON.stringify(target.table))}), TRUE)`,
-  ];
-  return {
-    run_id: [VARCHAR, sql`r.RUN_ID`],
-    load_timestamp: [TIMESTAMP_NTZ, sql`r.LOAD_TIMESTAMP`],
-    // A retry must not load again what was committed just before a crash: the two loads would share one time.
-    is_wanted: [BOOLEAN, and([sql`done.TASK IS NULL`, ...(wanted ?? [])])],
-    input_name: [VARCHAR, sql`NULL`],
-  };
-}
-
-function readRun(settings: Settings, { task }: LoadStep, fromRun: RunVariables): Sql {
-  const values = Object.values(fromRun).map(([, value]) => value);
-  return sql`
-    -- The root has stored this run's load time and options.
-    SELECT
-      ${join(values, ",\n")}
-    INTO ${list(Object.keys(fromRun).map((name) => raw(`:${name}`)))}
-    FROM ${objectId(inUtilities(settings, RUNS))} r
-    LEFT JOIN ${objectId(inUtilities(settings, LOAD_LOG))} done
-      ON done.LOAD_TIMESTAMP = r.LOAD_TIMESTAMP AND done.TASK = ${text(task)} AND done.STATUS = 'succeeded'
-    WHERE r.GRAPH_RUN_GROUP_ID = ${GRAPH_RUN_ID};
-    IF (run_id IS NULL) THEN
-      problem := ${text(`${RUNS} has no row for this run. Start the graph at its root.`)};
-      RAISE refused;
+  const closing = sql`
+    IF (findings IS NOT NULL) THEN
+      ${lines(parts.onFindings ?? [])}
+      CALL ${procedure(REVIEW_LOAD)}(:loader, :findings) INTO :warnings;
     END IF;`;
+
+  const block = sql`
+    ${comment(`Loads ${target.table}${source ? ` from ${source.name}` : ""}.`)}
+    DECLARE
+      loader VARCHAR DEFAULT ${text(JSON.stringify(loader))};
+      run VARIANT DEFAULT PARSE_JSON(SYSTEM$GET_PREDECESSOR_RETURN_VALUE(${text(root)}));
+      ${declarations({ ...FRAME_VARIABLES, ...parts.variables })}
+    BEGIN
+      ${paragraphs([opening, lines([parts.work, closing]), logEntry(settings, step, log)])}
+      COMMIT;
+      ${parts.afterCommit}
+    EXCEPTION WHEN OTHER THEN
+      ROLLBACK;
+      CALL ${procedure(FAIL_LOAD)}(:loader, :run, :staged, :started_at, :findings, :SQLERRM);
+    END;`;
+  return immediate(filled(block));
 }
 
-function declarations(variables: Readonly<Record<string, DataType>>): Sql {
-  const all = { ...variables, staged: INTEGER, inserted: INTEGER, updated: INTEGER, quarantined: INTEGER };
-  return lines(
-    Object.entries(all).map(
-      ([name, type]) => sql`${raw(name)} ${raw(type.kind)}${type === INTEGER && sql` DEFAULT 0`};`,
-    ),
-  );
+/** The finalizer logs a loader that returns early, so that it wakes no warehouse. `isLeftOut` there must agree. */
+function isLeftOut(source: Source, table: string): Sql {
+  const isOther = (key: "group" | "source", value: string | undefined): Sql =>
+    value === undefined ? sql`${ofRun(key)} IS NOT NULL` : sql`${ofRun(key)} <> ${text(value)}`;
+  return or([
+    isOther("group", source.group),
+    isOther("source", source.name),
+    sql`NOT CONTAINS(${ofRun("tables")}, ${text(JSON.stringify(table))})`,
+  ]);
+}
+
+function declarations(variables: Readonly<Record<string, Variable>>): Sql {
+  const each = Object.entries(variables).map(([name, variable]) => {
+    const [type, value] = "kind" in variable ? [variable, variable === INTEGER && sql`0`] : variable;
+    return sql`${raw(name)} ${raw(type === INTEGER ? "INTEGER" : type.kind)}${value && sql` DEFAULT ${value}`};`;
+  });
+  // Short ones share a line.
+  const rows: Sql[] = [];
+  for (const next of each) {
+    const last = rows.at(-1);
+    if (last && last.layout.length + next.layout.length < 118) rows[rows.length - 1] = sql`${last} ${next}`;
+    else rows.push(next);
+  }
+  return lines(rows);
 }
 
 function createScratch({ name, columns }: ScratchTable): Sql {
   const definitions = columns.map((column) => sql`${id(column.name)} ${typeName(column.type)}`);
-  return sql`
-    CREATE OR REPLACE TEMPORARY TABLE ${objectId(name)} (
-      ${join(definitions, ",\n")});`;
+  return sql`CREATE OR REPLACE TEMPORARY TABLE ${objectId(name)} (${list(definitions)});`;
 }
 
-function logEntry(settings: Settings, step: LoadStep, status: Sql, warnings?: Sql): Sql {
+function logEntry(settings: Settings, step: LoadStep, entry: LogEntry): Sql {
+  const table = (name: string): Sql => objectId(inUtilities(settings, name));
+  const { input, inserted, updated, quarantined, checks, checked = sql`:staged`, found, from } = entry;
+  const counts = [inserted, updated, quarantined].map((count) => count ?? sql`0`);
+  const checkNames = sql`(VALUES ${list(checks.map((name) => sql`(${text(name)})`))}) c (check_name)`;
   return sql`
-    INSERT INTO ${objectId(inUtilities(settings, LOAD_LOG))} (${STAMP_COLUMNS},
-      STATUS, INPUT, STAGED, INSERTED, UPDATED, QUARANTINED, REASON, ERROR, STARTED_AT, FINISHED_AT${warnings && sql`, WARNINGS`})
-    SELECT ${stamp(step)},
-      ${status}, :input_name, :staged, :inserted, :updated, :quarantined, :reason, :problem, :started_at, ${join([sql`SYSDATE()`, warnings], ",\n")};`;
+    INSERT ALL
+      WHEN check_name = ${text(checks[0])} THEN INTO ${table(LOAD_LOG)} (${STAMP_COLUMNS},
+        STATUS, INPUT, STAGED, INSERTED, UPDATED, QUARANTINED, STARTED_AT, FINISHED_AT, WARNINGS)
+      VALUES (${list([STAMP_ALIASES, sql`'succeeded'`, sql`input`, sql`:staged`, ...counts])},
+        :started_at, finished_at, :warnings)
+      WHEN ${checked} > 0 THEN INTO ${table(RECONCILIATION)} (${STAMP_COLUMNS},
+        CHECK_NAME, ROWS_CHECKED, ROWS_FOUND, PASSED) VALUES (${list([STAMP_ALIASES, sql`check_name`, checked, found ? sql`found` : sql`0`])}, TRUE)
+    SELECT ${list([
+      sql`${text(step.task)} AS task`,
+      sql`${text(step.target.table)} AS target`,
+      sql`${text(step.source?.name)} AS source`,
+      sql`${input ?? sql`NULL`} AS input`,
+      found && sql`${found} AS found`,
+      sql`SYSDATE() AS finished_at`,
+      sql`*`,
+    ])}
+    FROM ${list([checkNames, from])};`;
 }
 
-function warningsText(warnings: readonly Part[]): Sql | undefined {
-  const queries = unionAll(warnings);
-  if (queries.layout === "") return undefined;
-  return sql`
-    (SELECT NULLIF(LISTAGG(warning, '\n') WITHIN GROUP (ORDER BY warning), '') FROM (
-      ${queries}
-    ) w (warning))`;
-}
-
-function failure({ task, target }: LoadStep, log: Sql, afterFailure: Sql | undefined): Sql {
-  return sql`
-    problem := COALESCE(problem, SQLERRM);
-    ROLLBACK;
-    IF (is_committed) THEN
-      RETURN inserted || ' row(s) inserted, but tidying up failed: ' || problem;
-    END IF;
-
-    -- The variables keep the evidence through the rollback.
-    problem := ${text(`${task} wrote nothing to ${target.table}: `)} || problem;
-    reason := COALESCE(reason, 'ERROR');
-    inserted := 0;
-    updated := 0;
-    quarantined := 0;
-    ${log}
-    ${afterFailure}
-
-    -- An exception's text must be a literal without double quotes, so the block that raises it is built as text.
-    problem := TRANSLATE(LEFT(problem, 4000), '"\n\r', '''  ');
-    problem := 'DECLARE failed EXCEPTION (-20001, ''' || REPLACE(REPLACE(problem, '\\', '\\\\'), '''', '''''')
-      || '''); BEGIN RAISE failed; END;';
-    EXECUTE IMMEDIATE :problem;`;
-}
+const STAMP_ALIASES = sql`:run_id, :load_timestamp, task, target, source`;

@@ -1,5 +1,7 @@
 // Hubs and links are lists of keys. They are merged, and only `last_seen_date` ever changes.
-import { and, columnOf, countWhere, id, list, or, raw, sql, unionAll, type Sql } from "../sql";
+import { VARCHAR } from "../../syntax/data-types";
+import { appliedColumn } from "../layout";
+import { and, columnOf, id, list, or, sql, unionAll, type Part, type Sql } from "../sql";
 import type { Feed, Hub, Link, Source } from "../vault";
 import type { Assignment, Load } from "./load";
 
@@ -21,67 +23,72 @@ export function anyKnown(load: Load, occurrences: readonly { readonly hashKey: S
   return occurrences.length > 1 ? sql`(${condition})` : condition;
 }
 
+/** What the `MERGE` whose id is in `merge_id` has done. */
+export const MERGE_COUNTS = {
+  from: sql`TABLE(RESULT_SCAN(:merge_id))`,
+  inserted: id("number of rows inserted"),
+  updated: id("number of rows updated"),
+};
+
+/** The loader's body. `columns` are those of the table that take each occurrence's `values`. */
 export function mergeKeys(
   load: Load,
   table: Hub | Link,
-  columns: readonly string[],
-  occurrences: readonly Occurrence[],
-  usable: Sql,
-): Sql[] {
-  const parts = columns.map((_, index) => raw(`part_${index + 1}`));
+  { columns, occurrences, usable }: { columns: readonly string[]; occurrences: readonly Occurrence[]; usable: Sql },
+  first: Part = false,
+): string {
+  const [key, applied] = [id(table.hashKey), id(appliedColumn(table))];
+  const named = (value: Sql, name: Sql): Sql => (String(value) === `b.${name}` ? name : sql`${value} AS ${name}`);
   const staged = (withValues: boolean): Sql =>
     unionAll(
       occurrences.map(({ hashKey, values, isHeldBack }) => {
-        const named = withValues ? values.map((value, index) => sql`${value} AS ${parts[index]}`) : [];
+        const more = withValues ? values.map((value, index) => named(value, id(columns[index] ?? ""))) : [];
         const isKnown = occurrences.length > 1 && sql`${hashKey} <> ${load.hashing.unknown}`;
         return sql`
-          SELECT ${list([sql`${hashKey} AS hash_key`, sql`${load.applied} AS applied`, ...named])}
+          SELECT ${list([named(hashKey, key), named(load.applied, applied), ...more])}
           FROM ${load.batch} b
           WHERE ${and([usable, isKnown, isHeldBack && sql`NOT (${isHeldBack})`])}`;
       }),
     );
 
-  const { lastSeen } = table.audit;
-  const key = columnOf("t", table.hashKey);
-  const isBehind = (seen: Sql): Sql | undefined =>
-    lastSeen === undefined ? undefined : sql`COALESCE(${columnOf("t", lastSeen)} < ${seen}, TRUE)`;
+  const lastSeen = table.audit.lastSeen === undefined ? undefined : id(table.audit.lastSeen);
+  const isBehind = (seen: Sql): Sql | undefined => lastSeen && sql`COALESCE(t.${lastSeen} < s.${seen}, TRUE)`;
   const row: Assignment[] = [
-    [table.hashKey, sql`s.hash_key`],
-    ...columns.map((column, index): Assignment => [column, sql`s.${parts[index]}`]),
-    ...(lastSeen === undefined ? [] : [[lastSeen, sql`s.last_seen`] as const]),
-    ...load.audit(sql`s.applied`),
+    ...[table.hashKey, ...columns, table.audit.lastSeen].flatMap((name) =>
+      name === undefined ? [] : [[name, columnOf("s", name)] as const],
+    ),
+    ...load.audit(sql`s.${applied}`),
   ];
 
+  load.declare({ merge_id: VARCHAR });
+  load.check(
+    {
+      code: "UNACCOUNTED",
+      applied: sql`s.${applied}`,
+      rows: sql`
+        FROM (
+          ${staged(false)}
+        ) s LEFT JOIN ${load.target} t ON t.${key} = s.${key}
+        WHERE ${or([sql`t.${key} IS NULL`, isBehind(applied)])}`,
+    },
+    {
+      code: "DUPLICATES",
+      applied: sql`MIN(${applied})`,
+      rows: sql`
+        FROM ${load.target}
+        WHERE ${or(occurrences.map(({ hashKey }) => sql`${key} IN (SELECT ${hashKey} FROM ${load.batch} b)`))}
+        GROUP BY ${key} HAVING COUNT(*) > 1`,
+    },
+  );
   const merge = sql`
     -- A new key takes its values from its earliest row.
-    MERGE INTO ${load.target} t
-    USING (
-      SELECT ${list([sql`hash_key`, sql`applied`, ...parts])}, MAX(applied) OVER (PARTITION BY hash_key) AS last_seen
-      FROM (
+    MERGE INTO ${load.target} t USING (
+      SELECT *${lastSeen && sql`, MAX(${applied}) OVER (PARTITION BY ${key}) AS ${lastSeen}`} FROM (
         ${staged(true)}
-      )
-      QUALIFY ROW_NUMBER() OVER (PARTITION BY hash_key ORDER BY ${list([sql`applied`, ...parts])}) = 1
-    ) s ON ${key} = s.hash_key
-    ${lastSeen !== undefined && sql`WHEN MATCHED AND ${isBehind(sql`s.last_seen`)} THEN UPDATE SET ${id(lastSeen)} = s.last_seen`}
-    WHEN NOT MATCHED THEN INSERT (${list(row.map(([column]) => id(column)))})
-      VALUES (${list(row.map(([, value]) => value))});
-    updated := SQLROWCOUNT;`;
-
-  const isUnaccounted = or([sql`${key} IS NULL`, isBehind(sql`s.applied`)]);
-  const reconcile = sql`
-    -- Reconcile: each staged key is stored once${lastSeen !== undefined && sql`, and was last seen no earlier than its row`}.
-    SELECT ${countWhere(isUnaccounted)},
-      COUNT(*) - COALESCE(MAX(s.staged_rows), 0),
-      COUNT(DISTINCT IFF(${load.isOwnRow("t")}, s.hash_key, NULL)),
-      MIN(s.applied)
-    INTO :unaccounted, :duplicates, :inserted, :first_applied
-    FROM (
-      SELECT hash_key, applied, COUNT(*) OVER () AS staged_rows
-      FROM (
-        ${staged(false)}
-      )
-    ) s
-    LEFT JOIN ${load.target} t ON ${key} = s.hash_key;
-    updated := updated - inserted;`;
-  return [merge, reconcile];
+      ) QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key} ORDER BY ${list([applied, ...columns.map(id)])}) = 1
+    ) s ON t.${key} = s.${key}
+    ${lastSeen && sql`WHEN MATCHED AND ${isBehind(lastSeen)} THEN UPDATE SET ${lastSeen} = s.${lastSeen}`}
+    WHEN NOT MATCHED THEN INSERT (${list(row.map(([column]) => id(column)))}) VALUES (${list(row.map(([, value]) => value))});
+    merge_id := SQLID;`;
+  return load.body([first, merge], { ...MERGE_COUNTS, updated: lastSeen && MERGE_COUNTS.updated });
 }

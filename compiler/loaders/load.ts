@@ -1,21 +1,22 @@
-// One loader in the making: the batch that it reads, its scratch tables, and the audit values that it writes.
-import { BOOLEAN, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
+// One loader in the making: the batch that it reads, its scratch tables, its checks, and the audit values that it writes.
+import { INTEGER, VARCHAR } from "../../syntax/data-types";
 import type { Context } from "../context";
 import { EarlierRows } from "../editions/earlier-rows";
 import type { Hashing, Value } from "../hashing";
 import { inUtc } from "../hashing/value-text";
 import { extractTime } from "../layout";
-import { inUtilities, inVault } from "../names";
+import { inVault, ofTask } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
-import { columnOf, id, lines, list, objectId, paragraphs, sql, text, where, type Part, type Sql } from "../sql";
+import { and, columnOf, id, lines, list, objectId, paragraphs, sql, text, where, type Part, type Sql } from "../sql";
 import type { Staging } from "../staging";
+import { streamOf, type LoaderStream } from "../streams";
 import type { Column, Source } from "../vault";
-import { loaderBlock, option, type ScratchTable } from "./frame";
+import { collect, recounts, wasFound, type Finding, type Verdict } from "./findings";
+import { loaderBlock, ofRun, type LogEntry, type ScratchTable, type Variable } from "./frame";
 import { quarantineStep, type HeldRows } from "./quarantine";
-import { IS_REPLAY, readStream, readView } from "./reading";
-import { reconciliationRows, requireReconciled } from "./reconciliation";
-import { futureApplied } from "./warnings";
+import { IS_NEW_STREAM, reading } from "./reading";
+import { unlessSettled } from "./settled";
 
 export type SourceStep = Extract<LoadStep, { source: Source }>;
 
@@ -27,6 +28,7 @@ export class Load {
   readonly hashing: Hashing;
   readonly source: Source;
   readonly staging: Staging;
+  readonly stream?: LoaderStream;
   readonly target: Sql;
   /** The temporary table that holds the rows of this load. Its alias is always `b`. */
   readonly batch: Sql;
@@ -34,29 +36,39 @@ export class Load {
   readonly applied: Sql;
   /** The times of a row that its source gives, and that may so be missing or wrong. */
   readonly times: readonly Sql[];
-  /** Holds where a new stream has brought all the rows that ever landed. */
+  /** Holds where a new stream has brought all the rows that ever landed, which would otherwise have come one by one. */
   readonly isRereading?: Sql;
+  /** Set by a loader that takes the rows of one time as a whole. */
+  deliveredAt?: Column;
+  /** Set by a loader that quarantines conflicts. */
+  mayHoldConflicts = false;
+  /** The block of the loader's own procedure, if it has one. It is asked for after the task's body. */
+  procedure?: () => Sql;
   private readonly batchColumns = new Map<string, Column>();
   private readonly scratchTables: ScratchTable[] = [];
+  private readonly variables: Record<string, Variable> = {};
   private readonly held: HeldRows[] = [];
-  private readonly warnings: Part[] = [];
+  private readonly findings: Finding[] = [];
+  private readonly verdicts: Verdict[] = [];
 
   constructor(
     readonly context: Context,
     readonly step: SourceStep,
+    private readonly root: string,
   ) {
     this.settings = context.settings;
     this.hashing = context.hashing;
     this.source = step.source;
     this.staging = context.staging(step.source);
+    this.stream = streamOf(this.settings, step);
     this.target = objectId(inVault(this.settings, step.target.table));
-    this.batch = objectId(inUtilities(this.settings, step.task));
+    this.batch = objectId(ofTask(this.settings, "BATCH", step.task));
     const applied = this.staged(this.staging.applied);
     const extractedAt = "source" in step.target ? extractTime(step.target) : undefined;
     const extracted = extractedAt && inUtc(this.stagedValue(extractedAt));
     this.applied = extracted ?? applied;
     this.times = [this.source.appliedAt && applied, extracted].filter((time) => time !== undefined);
-    this.isRereading = this.source.streamed ? sql`:is_new_stream` : undefined;
+    this.isRereading = this.source.streamed ? IS_NEW_STREAM : undefined;
   }
 
   /** A column of the staging view, which the batch will hold from now on. */
@@ -70,18 +82,28 @@ export class Load {
   }
 
   scratch(purpose: string, columns: readonly Column[]): Sql {
-    const name = inUtilities(this.settings, `${this.step.task}__${purpose}`);
+    const name = ofTask(this.settings, purpose, this.step.task);
     this.scratchTables.push({ name, columns });
     return objectId(name);
   }
 
-  quarantine(rows: HeldRows): void {
-    for (const column of this.source.columns) this.staged(column);
-    this.held.push(rows);
+  declare(variables: Readonly<Record<string, Variable>>): void {
+    Object.assign(this.variables, variables);
   }
 
-  warn(warning: Sql): void {
-    this.warnings.push(warning);
+  quarantine(rows: HeldRows): void {
+    for (const column of this.source.columns) this.staged(column);
+    this.declare({ quarantined: INTEGER });
+    this.held.push(rows);
+    this.check({ code: "QUARANTINED", applied: this.applied, rows: sql`FROM ${this.batch} b WHERE ${rows.condition}` });
+  }
+
+  /** Adds to what is looked for after the steps, and before the commit. */
+  check(...all: readonly (Finding | Verdict | undefined)[]): void {
+    for (const each of all) {
+      if (each && "query" in each) this.verdicts.push(each);
+      else if (each) this.findings.push(each);
+    }
   }
 
   audit(applied: Sql): Assignment[] {
@@ -100,16 +122,18 @@ export class Load {
 
   /** Holds for the rows that this loader has just written into the table with this alias. */
   isOwnRow(alias: string): Sql {
-    const { audit } = this.step.target;
-    const byWriter =
-      audit.task === undefined
-        ? sql`${columnOf(alias, audit.recordSource)} = :record_source`
-        : sql`${columnOf(alias, audit.task)} = ${text(this.step.task)}`;
-    return sql`${columnOf(alias, audit.loaded)} = :load_timestamp AND ${byWriter}`;
+    const { target, task, place } = this.step;
+    const { audit } = target;
+    const isOfThisRun = sql`${columnOf(alias, audit.loaded)} = :load_timestamp`;
+    if ("source" in target && place === undefined) return isOfThisRun;
+    return audit.task === undefined
+      ? sql`${isOfThisRun} AND ${columnOf(alias, audit.recordSource)} = :record_source`
+      : sql`${isOfThisRun} AND ${columnOf(alias, audit.task)} = ${text(task)}`;
   }
 
   /** Inserts into the target, and counts. `rest` is the query from its `FROM` on. */
   insert(row: readonly Assignment[], rest: Sql): Sql {
+    this.declare({ inserted: INTEGER });
     return sql`
       INSERT INTO ${this.target} (${list(row.map(([column]) => id(column)))})
       SELECT ${list(row.map(([, value]) => value))}
@@ -117,57 +141,67 @@ export class Load {
       inserted := inserted + SQLROWCOUNT;`;
   }
 
-  /** The task's body. It comes last, when the steps have asked for all their columns. */
-  body(steps: readonly Part[]): string {
-    const { settings, step, source } = this;
-    const { fromRun, read, ...reading } = source.streamed ? readStream(this) : readView(this);
-    const work = sql`
-      ${read}
-
-      IF (staged > 0) THEN
-        ${paragraphs([...steps, this.held.length > 0 && quarantineStep(this, this.held), requireReconciled(settings, step)])}
-      END IF;`;
+  /**
+   * The task's body. It comes last, when the steps have asked for all their columns.
+   * `ifHeld` runs when rows have gone to the quarantine.
+   */
+  body(steps: readonly Part[], { ifHeld, ...counts }: Partial<LogEntry> & { ifHeld?: Part } = {}): string {
+    const { context, settings, step, source, root, held } = this;
+    const { read, input, variables, checkForWork, afterCommit } = reading(this);
+    const orphans = step.target.kind.orphanPolicy(step.target, source);
+    const passed = sql`IFF(check_name = 'ORPHANS', COALESCE(:findings['PASSED_ORPHANS'][0]::INTEGER, 0), 0)`;
+    const higherRank = source.orderBy ? "greater orderBy" : source.extractedAt && "later extractedAt";
     return loaderBlock({
-      ...reading,
       settings,
       step,
-      work,
-      warnings: [futureApplied(this), ...this.warnings],
-      fromRun: {
-        ticket: [VARCHAR, option("ticket")],
-        run_user: [VARCHAR, option("user")],
-        record_source: [VARCHAR, sql`COALESCE(${option("recordSource")}, ${text(source.recordSource)})`],
-        is_replay: [BOOLEAN, IS_REPLAY],
-        is_partial: [BOOLEAN, sql`${option("tables")} IS NOT NULL`],
-        ...fromRun,
-      },
+      root,
       variables: {
-        found: INTEGER,
-        judged: INTEGER,
-        unaccounted: INTEGER,
-        duplicates: INTEGER,
-        orphans: INTEGER,
-        first_applied: TIMESTAMP_NTZ,
+        ...this.variables,
+        ticket: [VARCHAR, ofRun("ticket")],
+        run_user: [VARCHAR, ofRun("user")],
+        record_source: [VARCHAR, sql`COALESCE(${ofRun("recordSource")}::VARCHAR, ${text(source.recordSource)})`],
+        ...variables,
       },
+      checkForWork: checkForWork ?? unlessSettled(context, step),
       scratch: [
-        { name: inUtilities(settings, step.task), columns: [...this.batchColumns.values()] },
+        { name: ofTask(settings, "BATCH", step.task), columns: [...this.batchColumns.values()] },
         ...this.scratchTables,
       ],
-      afterFailure: lines([
-        sql`
-          IF (reason = 'RECONCILIATION') THEN
-            ${reconciliationRows(settings, step)}
+      work: paragraphs([read, ...steps, collect(this.findings, this.verdicts)]),
+      onFindings: [
+        ...recounts(this.findings),
+        held.length > 0 &&
+          sql`
+          IF (${wasFound("QUARANTINED")}) THEN
+            ${lines([quarantineStep(this, held), ifHeld])}
           END IF;`,
-        reading.afterFailure,
-      ]),
+      ],
+      log: {
+        input,
+        inserted: sql`:inserted`,
+        quarantined: held.length > 0 ? sql`:quarantined` : undefined,
+        checks: ["ACCOUNTED", "DUPLICATES", ...(orphans ? ["ORPHANS"] : [])],
+        found: orphans === "pass" ? passed : undefined,
+        ...counts,
+      },
+      traits: { parents: orphans && true, kappa: source.streamed || undefined, higherRank },
+      afterCommit,
     });
   }
 
   /** Inserts the rows of a view, stream or table into the batch, but for those that arrived before an edit. */
-  fill(from: Sql): Sql {
+  fill(from: Sql, condition?: Sql): Sql {
     return sql`
-      ${this.copy(from)}
-      ${where(this.earlierRows.isOfToday)}`;
+      INSERT INTO ${this.batch}
+      ${this.select(from, condition)}`;
+  }
+
+  /** The query of `fill`. */
+  select(from: Sql, condition?: Sql): Sql {
+    return sql`
+      SELECT ${this.batchValues}
+      FROM ${from}
+      ${where(and([condition, this.earlierRows.isOfToday]))}`;
   }
 
   get earlierRows(): EarlierRows {
@@ -176,13 +210,18 @@ export class Load {
 
   /** Inserts rows into the batch, whatever their edition. */
   copy(from: Sql): Sql {
-    const { applied } = this.staging;
-    const values = [...this.batchColumns.values()].map(({ name }) =>
-      name === applied.name && !this.source.appliedAt ? sql`COALESCE(${id(name)}, :load_timestamp)` : id(name),
-    );
     return sql`
       INSERT INTO ${this.batch}
-      SELECT ${list(values)}
+      SELECT ${this.batchValues}
       FROM ${from}`;
+  }
+
+  private get batchValues(): Sql {
+    const { applied } = this.staging;
+    return list(
+      [...this.batchColumns.values()].map(({ name }) =>
+        name === applied.name && !this.source.appliedAt ? sql`COALESCE(${id(name)}, :load_timestamp)` : id(name),
+      ),
+    );
   }
 }

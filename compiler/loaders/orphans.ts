@@ -4,7 +4,8 @@ import { appliedColumn } from "../layout";
 import { inVault, stagingView } from "../names";
 import { and, columnOf, id, join, objectId, or, sql, text, unionAll, where, type Part, type Sql } from "../sql";
 import type { Column, Feed, Hub, HubKey, Link, LinkKey, OrphanPolicy, Source } from "../vault";
-import { isAppliedAfter, reject } from "./bad-rows";
+import { isAppliedAfter } from "./bad-rows";
+import type { Finding, FindingCode } from "./findings";
 import type { Load } from "./load";
 
 export interface ParentKey {
@@ -18,23 +19,40 @@ export interface OrphanScreening {
   readonly isOrphan?: (key: ParentKey) => Sql;
 }
 
+interface Keys {
+  /** In the batch `b`. */
+  readonly staged: readonly ParentKey[];
+  /** In the target `t`. */
+  readonly stored: readonly ParentKey[];
+}
+
 /** `effect` is what happens to an orphan's row: `mark` lets it load. */
 export function screenOrphans(
   load: Load,
-  keys: readonly ParentKey[],
+  { staged, stored }: Keys,
   among: Sql,
   effect: Exclude<OrphanPolicy, "sentinel"> | "mark",
 ): OrphanScreening {
+  if (effect === "fail") {
+    load.check(withoutParent(load, "MISSING_PARENT", staged, sql`${load.batch} b`, load.applied, among));
+    return { step: false };
+  }
+  const applied = columnOf("t", appliedColumn(load.step.target));
+  const code = effect === "pass" ? "PASSED_ORPHANS" : "ORPHANS";
+  load.check(withoutParent(load, code, stored, sql`${load.target} t`, applied, load.isOwnRow("t")));
   if (effect === "infer" || effect === "pass") return { step: false };
+
   const table = load.scratch("ORPHANS", [
     { name: "PARENT", type: VARCHAR },
     { name: "HASH_KEY", type: load.hashing.type },
   ]);
   const isOrphan = ({ parent, key }: ParentKey): Sql =>
     sql`${key} IN (SELECT HASH_KEY FROM ${table} WHERE PARENT = ${text(parent.table)})`;
+  if (effect === "quarantine")
+    load.quarantine({ reason: sql`'MISSING_PARENT'`, condition: and([sql`(${or(staged.map(isOrphan))})`, among]) });
   const orphans = (withStaged: boolean): Sql =>
     unionAll(
-      keys.map(
+      staged.map(
         (key) => sql`
           SELECT DISTINCT ${text(key.parent.table)} AS parent, ${key.key} AS hash_key
           FROM ${load.batch} b
@@ -43,54 +61,47 @@ export function screenOrphans(
     );
   const step = sql`
     -- Look for rows whose parent is missing.
-    SELECT COUNT(*) INTO :found FROM (
+    IF (EXISTS (
       ${orphans(false)}
-    );
-    IF (found > 0) THEN
+    )) THEN
       INSERT INTO ${table}
       ${orphans(true)};
-      ${effect !== "mark" && reject(load, effect, [["MISSING_PARENT", or(keys.map(isOrphan))]], among)}
     END IF;`;
-  return { step, isOrphan: effect === "fail" ? undefined : isOrphan };
+  return { step, isOrphan };
 }
 
-export interface OrphanCheck {
-  /** A query for the rows just written whose parent is not stored, with `applied`. */
-  readonly rows: Sql;
-  /** The step to follow their count. */
-  readonly recount: Sql;
+function withoutParent(
+  load: Load,
+  code: FindingCode,
+  keys: readonly ParentKey[],
+  from: Sql,
+  applied: Sql,
+  among: Sql,
+): Finding {
+  const rows = (withStaged: boolean): Sql => {
+    const missing = keys.map((key) => isMissing(load, key, withStaged));
+    return sql`
+      FROM ${from}
+      WHERE ${and([among, keys.length > 1 ? sql`(${or(missing)})` : missing[0]])}`;
+  };
+  const about = "A parent that landed after its own loader ran is not missing: the next run brings it.";
+  const mayCome = keys.some(({ parent }) => comingKeys(load, parent).length > 0);
+  return { code, applied, rows: rows(false), recount: mayCome ? { about, rows: rows(true) } : undefined };
 }
 
-/** `keys` are columns of the target `t`. */
-export function orphanCheck(load: Load, keys: readonly ParentKey[]): OrphanCheck {
-  const rows = (withStaged: boolean): Sql =>
-    unionAll(
-      keys.map(
-        (key) => sql`
-          SELECT ${columnOf("t", appliedColumn(load.step.target))} AS applied
-          FROM ${load.target} t
-          WHERE ${and([load.isOwnRow("t"), isMissing(load, key, withStaged)])}`,
-      ),
-    );
-  const recount = sql`
-    IF (orphans > 0) THEN
-      -- A parent that landed after its own loader ran is not missing: the next run brings it.
-      SELECT COUNT(*), COALESCE(:first_applied, MIN(applied)) INTO :orphans, :first_applied FROM (
-        ${rows(true)}
-      );
-    END IF;`;
-  return { rows: rows(false), recount };
-}
-
-/** `withStaged` also counts the parents that a staging view shows. That reads whole views, so it comes second. */
+/**
+ * `withStaged` also counts the parents that a staging view shows. That reads whole views, so it comes second.
+ * Snowflake may refuse a correlated subquery under OR, hence NOT IN.
+ */
 function isMissing(load: Load, { parent, key }: ParentKey, withStaged: boolean): Sql {
   const places = [storedKeys(load, parent), ...(withStaged ? comingKeys(load, parent) : [])];
-  const absences = places.map((keys) => sql`NOT EXISTS (SELECT 1 FROM (${keys}) p WHERE p.hash_key = ${key})`);
-  return and([load.hashing.isReal(key), ...absences]);
+  return and([load.hashing.isReal(key), ...places.map((keys) => sql`${key} NOT IN (${keys})`)]);
 }
 
+/** One null would make NOT IN hold for no key, and only our own tables are sure to have none. */
 function storedKeys({ settings }: Load, parent: Hub | Link): Sql {
-  return sql`SELECT ${id(parent.hashKey)} AS hash_key FROM ${objectId(inVault(settings, parent.table))}`;
+  const key = id(parent.hashKey);
+  return sql`SELECT ${key} FROM ${objectId(inVault(settings, parent.table))}${parent.readOnly && sql` WHERE ${key} IS NOT NULL`}`;
 }
 
 /** The keys that the parent's loaders will bring. In standard mode only the row's own source can be ahead of them. */
@@ -103,7 +114,7 @@ function comingKeys(load: Load, parent: Hub | Link): Sql[] {
     const isFuture = source.maxFuture !== undefined && isAppliedAfter([applied], source.maxFuture);
     const hasApplied = source.appliedAt && (isFuture ? sql`NOT (${isFuture})` : sql`${applied} IS NOT NULL`);
     const view = objectId(stagingView(load.settings, source));
-    return sql`SELECT ${id(key.name)} AS hash_key FROM ${view} ${where(and([hasApplied, ...conditions]))}`;
+    return sql`SELECT ${id(key.name)} FROM ${view} ${where(and([hasApplied, ...conditions]))}`;
   };
 
   const feeds: readonly Feed<HubKey | LinkKey>[] = parent.feeds;

@@ -62,7 +62,7 @@ export class Payload {
   /** Holds where a staged row is a stored one, but for attributes that the stored row predates. */
   resembles(staged: string, stored: string): Sql {
     const pair = (name: string): [Sql, Sql] => [raw(`${staged}.${name}`), raw(`${stored}.${name}`)];
-    const [base = "state", ...added] = this.traits;
+    const [base = "hashdiff", ...added] = this.traits;
     const [stagedBase, storedBase] = pair(base);
     const filledIn = added.map(pair).map(([now, then]) => sql`(${then} IS NULL OR EQUAL_NULL(${then}, ${now}))`);
     return and([sql`${stagedBase} = ${storedBase}`, ...filledIn]);

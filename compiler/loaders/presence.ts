@@ -1,16 +1,18 @@
 // What status and effectivity satellites share: a key is gone when a row deletes it, or a full extract lacks it.
-import { and, countWhere, join, list, sql, text, unionAll, where, type Part, type Sql } from "../sql";
+import { extractTime } from "../layout";
+import { and, countWhere, join, list, or, sql, text, unionAll, where, type Sql } from "../sql";
 import type { Satellite } from "../vault";
+import { timeFaults } from "./bad-rows";
+import { appliedText, type Verdict } from "./findings";
+import { runText } from "./frame";
 import type { Load } from "./load";
-import { appliedText } from "./reconciliation";
 import { isLive, type SatelliteRows } from "./satellite-rows";
-import { keepsSightings, recordSightings, withSightings } from "./sightings";
+import { keepsSightings, recordHeldRows, recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged } from "./timeline/decide";
 import { applyPresenceRules } from "./timeline/presence-rules";
 import { reconcile } from "./timeline/reconcile";
 import { observedVersions, timelineColumns, versionIdentity } from "./timeline/rows";
 import { decisionsTable, type KeyFilter, type StagedVersion, type Timeline } from "./timeline/timeline";
-import { partialExtract } from "./warnings";
 
 export interface Presence extends Pick<Timeline, "stored" | "initialState"> {
   readonly rows: SatelliteRows;
@@ -32,21 +34,27 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
   const timeline = withSightings(load, satellite, {
     columns,
     decisions: decisionsTable(load, columns),
-    observed: notesExtracts ? sql`${everything} WHERE ${withoutGhost(load)(sql`key_1`)}` : everything,
+    observed: notesExtracts ? sql`${everything} WHERE ${withoutGhost(load)(columns.firstKey)}` : everything,
     stored,
     initialState,
   });
-  if (isFull) load.warn(partialExtract(load, timeline, gone));
+  if (isFull) load.deliveredAt = extractTime(satellite) ?? load.staging.applied;
 
   const { deleted } = load.staging;
-  const present = { ...version, closes: undefined, usable: and([rows.usable, isLive(load)]) };
-  const deletes = deleted && { ...version, state: gone, usable: and([rows.usable, load.staged(deleted)]) };
+  const present = (usable: Sql): StagedVersion => ({
+    ...version,
+    closes: undefined,
+    usable: and([usable, isLive(load)]),
+  });
+  const deletes = (usable: Sql): Sql | undefined =>
+    deleted &&
+    observedVersions(load, satellite, { ...version, state: gone, usable: and([usable, load.staged(deleted)]) });
   const goneFrom = (key: Sql, table: Sql): Sql =>
     sql`SELECT ${list(columns.named([key], sql`applied`, gone, undefined))} FROM ${table}`;
-  const findings = [
+  const sayings = [
     sql`SELECT * FROM present`,
-    deletes && observedVersions(load, satellite, deletes),
-    isFull && goneFrom(sql`key_1`, sql`absent`),
+    deletes(rows.usable),
+    isFull && goneFrom(columns.firstKey, sql`absent`),
     notesExtracts &&
       sql`
         -- Each extract is itself remembered, as a sighting of the unknown key.
@@ -56,50 +64,55 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
     -- Which keys are present at each instant, and which are gone.
     INSERT INTO ${observations}
     WITH present AS (
-      ${observedVersions(load, satellite, present)}
+      ${observedVersions(load, satellite, present(rows.usable))}
     )${isFull && sql`,`}
     ${isFull && absent(load, timeline, presence)}
-    SELECT DISTINCT ${columns.all()}
-    FROM (
-      ${unionAll(findings)}
+    SELECT DISTINCT ${columns.all()} FROM (
+      ${unionAll(sayings)}
     );`;
 
-  return load.body([
+  reconcile(load, timeline, versionIdentity(satellite));
+  load.check(
+    isFull ? partialExtract(load, timeline, gone) : undefined,
+    tooManyDeletes(load, satellite, timeline, gone),
+  );
+  const steps = [
     rows.screen,
     observe,
-    decide(
-      load,
-      timeline,
-      columns.namesLinks ? present : undefined,
-      applyPresenceRules(timeline, gone, load.isRereading),
-    ),
-    ifChanged([
-      presence.store(timeline),
-      limitDeletes(load, satellite, timeline, gone),
-      reconcile(load, timeline, { identity: versionIdentity(satellite), orphans: rows.orphans }),
-    ]),
-    recordSightings(load, satellite, timeline, everything),
-  ]);
+    decide(load, satellite, timeline, {
+      mayConflict: columns.namesLinks ? present(rows.usable) : undefined,
+      rules: applyPresenceRules(timeline, gone, load.isRereading),
+      notesLater: true,
+    }),
+    ifChanged([presence.store(timeline)]),
+    recordSightings(load, satellite, timeline, { observed: everything }),
+  ];
+  const versionsOf = (held: Sql): Sql => unionAll([observedVersions(load, satellite, present(held)), deletes(held)]);
+  return load.body(steps, { ifHeld: recordHeldRows(load, satellite, timeline, rows.usable, versionsOf) });
 }
 
 function absent(load: Load, { columns, stored, sightings }: Timeline, { rows, version, gone }: Presence): Sql {
+  const { firstKey: key, state } = columns;
+  const firstExtract = sql`(SELECT MIN(applied) FROM extracts)`;
+  // The times are few beside the keys, so only they are sorted.
   const inExtracts = (keys: Sql, extracts: Sql): Sql => sql`
-    SELECT * FROM (
-      SELECT s.key_1, e.applied FROM ${keys} s ASOF JOIN ${extracts} e MATCH_CONDITION (s.applied < e.applied)
+    SELECT s.${key}, e.extracted AS applied FROM ${keys} s JOIN (
+      SELECT applied, applied AS extracted FROM ${extracts}
       UNION ALL
-      SELECT s.key_1, e.applied FROM ${keys} s JOIN ${extracts} e ON e.applied = s.applied
-    )
-    WHERE applied IS NOT NULL`;
+      SELECT applied, MIN(extract_at) OVER (ORDER BY applied DESC, extract_at NULLS FIRST ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)
+      FROM (SELECT applied, applied AS extract_at FROM ${extracts} UNION SELECT applied, NULL FROM ${keys})
+      QUALIFY extract_at IS NULL
+    ) e ON e.applied = s.applied AND e.extracted IS NOT NULL`;
   const remembered =
     sightings &&
     sql`
       sighted AS (
-        SELECT key_1, applied, state FROM (
+        SELECT ${key}, applied, ${state} FROM (
           ${sightings.all()}
         )
-        WHERE applied >= (SELECT MIN(applied) FROM extracts)${columns.namesLinks && sql` AND closes IS NULL`}
+        WHERE applied >= ${firstExtract}${columns.namesLinks && sql` AND closes IS NULL`}
       ),
-      earlier AS (SELECT applied FROM sighted WHERE key_1 = ${load.hashing.unknown}),`;
+      earlier AS (SELECT applied FROM sighted WHERE ${key} = ${load.hashing.unknown}),`;
   const absentBefore =
     sightings &&
     sql`
@@ -108,21 +121,32 @@ function absent(load: Load, { columns, stored, sightings }: Timeline, { rows, ve
       SELECT * FROM (
         ${inExtracts(sql`present`, sql`earlier`)}
         EXCEPT
-        SELECT key_1, applied FROM sighted
+        SELECT ${key}, applied FROM sighted
       )`;
   const seen = [
-    sql`SELECT key_1, applied FROM present`,
+    sql`SELECT ${key}, applied FROM present`,
     sql`
-      SELECT key_1, applied FROM (
+      -- Of the history before the first extract, only the row in force counts.
+      SELECT ${key}, applied FROM (
         ${stored(withoutGhost(load))}
       )
-      WHERE state <> ${gone}`,
-    sightings && sql`SELECT key_1, applied FROM sighted WHERE state <> ${gone}`,
+      WHERE ${firstExtract} IS NOT NULL
+      QUALIFY ${state} <> ${gone} AND (applied >= ${firstExtract}
+        OR ROW_NUMBER() OVER (PARTITION BY ${key}, applied < ${firstExtract} ORDER BY applied DESC, loaded DESC) = 1)`,
+    sightings && sql`SELECT ${key}, applied FROM sighted WHERE ${state} <> ${gone}`,
   ];
+  const isMisdated = or(timeFaults({ ...load, times: [load.applied] }).map(([, condition]) => condition));
+  const undated =
+    load.source.badRows === "quarantine" &&
+    load.times.length > 0 &&
+    sql`
+      -- A row with no time or a wrong one may belong to any of them.
+      WHERE s.${key} NOT IN (SELECT ${version.key[0]} FROM ${load.batch} b WHERE ${and([isLive(load), sql`(${isMisdated})`])})`;
   return sql`
-    -- An extract is known by its rows, so an empty one deletes nothing.
+    -- An extract is known by its rows, so an empty one deletes nothing. Neither do rows that are replayed.
     extracts AS (
-      SELECT DISTINCT ${load.applied} AS applied FROM ${load.batch} b WHERE ${and([rows.wellFormed, sql`NOT :is_partial`])}
+      SELECT DISTINCT ${load.applied} AS applied FROM ${load.batch} b
+      WHERE ${and([rows.wellFormed, sql`${runText("tables")} IS NULL`])}
     ),
     ${remembered}
     seen AS (
@@ -131,6 +155,7 @@ function absent(load: Load, { columns, stored, sightings }: Timeline, { rows, ve
     -- It is enough to look at the first extract after each time that a key was seen.
     absent AS (
       ${inExtracts(sql`seen`, sql`extracts`)}
+      ${undated}
       EXCEPT
       -- A row that is held back is still not absent.
       SELECT ${version.key[0]}, ${load.applied} FROM ${load.batch} b ${where(isLive(load))}
@@ -142,33 +167,51 @@ function withoutGhost({ hashing }: Load): KeyFilter {
   return (key) => sql`${key} <> ${hashing.unknown}`;
 }
 
-/** Runs after the write, which the failure then rolls back. */
-function limitDeletes(load: Load, satellite: Satellite, timeline: Timeline, gone: Sql): Part {
+function partialExtract({ source }: Load, { columns, observed, decisions }: Timeline, gone: Sql): Verdict {
+  const { firstKey: key, state } = columns;
+  const advice = source.extractedAt
+    ? "Check that extractedAt is the same in all the rows of a delivery."
+    : "If they are one delivery whose rows have their own times, set extractedAt.";
+  const query = sql`
+    SELECT 'PARTIAL_EXTRACT', ('PARTIAL_EXTRACT: ' || :staged || ${text(` row(s) of ${source.name} make `)} || extracts
+      || ' full extracts, which delete ' || lost || ' of their ' || brought || ' keys. '
+      || ${text(advice)})::VARIANT
+    FROM (
+      SELECT COUNT(DISTINCT o.applied) AS extracts, COUNT(DISTINCT o.${key}) AS brought, COUNT(DISTINCT v.${key}) AS lost
+      FROM (${observed}) o
+      LEFT JOIN (SELECT DISTINCT ${key} FROM ${decisions} WHERE decision = 'NEW' AND ${state} = ${gone}) v ON v.${key} = o.${key}
+      WHERE o.${state} <> ${gone}
+    )
+    WHERE extracts > 1 AND lost * 2 > brought`;
+  return { query };
+}
+
+function tooManyDeletes(load: Load, satellite: Satellite, timeline: Timeline, gone: Sql): Verdict | undefined {
   const share = satellite.maxDeletedShare;
-  if (share === undefined) return false;
+  if (share === undefined) return undefined;
+  const { firstKey: key, state } = timeline.columns;
   const percent = Number((share * 100).toPrecision(12));
   const advice = `, over the limit of ${percent}%. If the extract is whole, raise maxDeletes and deploy.`;
-  return sql`
-    -- An extract that lost most of its keys is more likely cut short than true.
-    SELECT MIN('TOO_MANY_DELETES in ' || lost || ' of ' || keys_before || ' key(s), applied ' || ${appliedText(sql`applied`)} || ${text(advice)})
-    INTO :problem
+  const query = sql`
+    SELECT 'TOO_MANY_DELETES', MIN('TOO_MANY_DELETES in ' || lost || ' of ' || keys_before || ' key(s), applied '
+      || ${appliedText(sql`applied`)}
+      || ${text(advice)})::VARIANT
     FROM (
+      -- An extract that lost most of its keys is more likely cut short than true.
       SELECT l.applied, l.lost,
         COALESCE(NULLIF(${countWhere(sql`p.applied < l.applied`)}, 0), COUNT(p.applied) + l.lost) AS keys_before
-      FROM (SELECT applied, COUNT(*) AS lost FROM ${timeline.decisions} WHERE verdict = 'NEW' AND state = ${gone} GROUP BY applied) l
+      FROM (SELECT applied, COUNT(*) AS lost FROM ${timeline.decisions} WHERE decision = 'NEW' AND ${state} = ${gone} GROUP BY applied) l
       LEFT JOIN (
-        SELECT s.applied, MAX_BY(s.state, s.loaded) AS state,
-          LEAD(s.applied) OVER (PARTITION BY s.key_1 ORDER BY s.applied) AS next_applied
+        SELECT s.applied, MAX_BY(s.${state}, s.loaded) AS ${state},
+          LEAD(s.applied) OVER (PARTITION BY s.${key} ORDER BY s.applied) AS next_applied
         FROM (
           ${timeline.stored(withoutGhost(load))}
         ) s
-        GROUP BY s.key_1, s.applied
-      ) p ON p.state <> ${gone} AND p.applied <= l.applied AND COALESCE(p.next_applied, l.applied) >= l.applied
+        GROUP BY s.${key}, s.applied
+      ) p ON p.${state} <> ${gone} AND p.applied <= l.applied AND COALESCE(p.next_applied, l.applied) >= l.applied
       GROUP BY l.applied, l.lost
     )
-    WHERE lost * 100 > keys_before * ${percent};
-    IF (problem IS NOT NULL) THEN
-      reason := 'TOO_MANY_DELETES';
-      RAISE refused;
-    END IF;`;
+    WHERE lost * 100 > keys_before * ${percent}
+    HAVING COUNT(*) > 0`;
+  return { query };
 }

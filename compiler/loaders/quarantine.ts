@@ -3,7 +3,7 @@ import { rowHash } from "../hashing/row-hash";
 import { inUtilities } from "../names";
 import { rowData } from "../replay";
 import { objectId, sql, text, unionAll, type Sql } from "../sql";
-import { STAMP_COLUMNS, stamp } from "./frame";
+import { STAMP_COLUMNS, runText, stamp } from "./frame";
 import type { Load } from "./load";
 
 /** The rows of the batch `b` that meet a condition, and why they cannot load. */
@@ -40,7 +40,7 @@ export function quarantineStep(load: Load, held: readonly HeldRows[]): Sql {
     ) bad
     LEFT JOIN ${table} held
       ON held.TARGET = ${text(step.target.table)} AND held.SOURCE = ${text(source.name)}
-        AND held.ROW_HASH = bad.row_hash AND held.REASON = bad.fault AND NOT :is_partial
+        AND held.ROW_HASH = bad.row_hash AND held.REASON = bad.fault AND ${runText("tables")} IS NULL
     WHERE held.ROW_HASH IS NULL
     QUALIFY ROW_NUMBER() OVER (PARTITION BY bad.row_hash ORDER BY bad.applied) = 1;
     quarantined := SQLROWCOUNT;`;

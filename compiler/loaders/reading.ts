@@ -1,84 +1,180 @@
 // How a loader fills its batch. This is all that differs between standard and Kappa mode.
-import { BOOLEAN, VARCHAR } from "../../syntax/data-types";
-import { WAKE_CALLS } from "../bookkeeping";
-import { inUtilities, loaderStream, stagingView } from "../names";
-import { objectId, sql, text, type Sql } from "../sql";
-import { option, type LoaderParts } from "./frame";
+import { VARCHAR } from "../../syntax/data-types";
+import { QUARANTINE, RUNS } from "../bookkeeping";
+import { inUtilities, stagingView } from "../names";
+import { id, ifThen, objectId, sql, text, type Part, type Sql } from "../sql";
+import type { LoaderStream } from "../streams";
+import { ofRun, type LoaderParts } from "./frame";
 import type { Load } from "./load";
 
-export const IS_REPLAY = sql`(${option("input")} IS NOT NULL)`;
-
-interface Reading extends Pick<LoaderParts, "fromRun" | "checkForRows" | "afterCommit" | "afterFailure"> {
+interface Reading extends Pick<LoaderParts, "variables" | "checkForWork" | "afterCommit"> {
   /** Fills the batch, and sets `staged`. */
   readonly read: Sql;
+  /** What the log says was read. */
+  readonly input: Sql;
 }
 
-export function readView(load: Load): Reading {
-  const view = objectId(stagingView(load.settings, load.source));
+export const NOTHING_TO_DO = sql`RETURN 'Nothing to do';`;
+/** Holds where a load reads a stream for the first time, and so all the rows that ever landed. */
+export const IS_NEW_STREAM = sql`:stream_state = 'new'`;
+
+const IS_REPLAY = sql`${ofRun("input")} IS NOT NULL`;
+
+export function reading(load: Load): Reading {
+  if (!load.stream) return readView(load);
+  return load.stream.appendOnly ? readAppended(load, load.stream) : readChanges(load, load.stream);
+}
+
+const viewOf = ({ settings, source }: Load): Sql => objectId(stagingView(settings, source));
+
+function readView(load: Load): Reading {
   const { origin } = load.source;
+  const isOwn = origin.kind === "table" && origin.owned;
   return {
-    fromRun: { input_name: [VARCHAR, sql`COALESCE(${option("input")}, ${text(String(view))})`] },
-    // Snowflake knows a table's row count without a scan. A query, or a view of somebody else's, would run twice.
-    checkForRows:
-      origin.kind === "table" && origin.owned
-        ? checkForRows(sql`is_wanted AND NOT is_replay`, sql`COUNT(*) = 0 INTO :is_idle FROM ${objectId(origin.table)}`)
-        : undefined,
+    variables: { input_name: [VARCHAR, sql`COALESCE(${ofRun("input")}::VARCHAR, ${text(String(viewOf(load)))})`] },
+    input: sql`:input_name`,
+    // Snowflake knows a table's row count without a warehouse. A query, or a view of somebody else's, would run twice.
+    checkForWork:
+      isOwn &&
+      ifThen(sql`${ofRun("input")} IS NULL AND (SELECT COUNT(*) FROM ${objectId(origin.table)}) = 0`, NOTHING_TO_DO),
     read: sql`
       -- Read once. Every later step sees these very rows.
       ${load.fill(sql`IDENTIFIER(:input_name)`)};
       staged := SQLROWCOUNT;
-      ${readEarlierRows(load, sql`NOT is_replay`, load.earlierRows.query())}`,
+      ${readEarlierRows(load, sql`NOT (${IS_REPLAY})`, load.earlierRows.query())}`,
   };
 }
 
-export function readStream(load: Load): Reading {
-  const view = objectId(stagingView(load.settings, load.source));
-  const name = loaderStream(load.settings, load.source, load.step.target.table);
-  const stream = objectId(name);
+/** `input_name` is what takes the stream's place: the rows of a replay, or the view if the stream is new or stale. */
+function streamParts(load: Load, { name }: LoaderStream): Omit<Reading, "read"> {
+  const stream = text(String(objectId(name)));
+  const inputName = sql`COALESCE(${ofRun("input")}::VARCHAR, IFF(stream_state IS NULL, NULL, ${text(String(viewOf(load)))}))`;
+  return {
+    variables: {
+      stream_state: [VARCHAR, sql`${ofRun("streams")}[${text(name.name)}]`],
+      input_name: [VARCHAR, inputName],
+    },
+    input: sql`COALESCE(:input_name, ${stream})`,
+    checkForWork: sql`
+      ${
+        load.context.hasManyStreams &&
+        sql`
+          IF (${ofRun("streams")} IS NULL) THEN
+            -- So many streams are new that the root could not hand their names down.
+            SELECT MAX(STREAM_STATES[${text(name.name)}]::VARCHAR) INTO :stream_state
+            FROM ${objectId(inUtilities(load.settings, RUNS))} WHERE RUN_ID = :run_id AND REPLAY_INPUT IS NULL;
+            input_name := ${inputName};
+          END IF;`
+      }
+      IF (input_name IS NULL) THEN
+        ${ifThen(sql`NOT SYSTEM$STREAM_HAS_DATA(${stream})`, NOTHING_TO_DO)}
+      END IF;`,
+  };
+}
+
+/** Rows of earlier editions are read again only if the stream shows them. One may be part of a set or an extract. */
+function readShownEarlierRows(load: Load, stream: Sql): Part {
+  const { earlierRows } = load;
+  const shown = sql`EXISTS (SELECT 1 FROM ${stream} WHERE NOT (${earlierRows.isOfToday}))`;
+  const query = earlierRows.query(stream);
+  if (!query) return false;
+  // A stale stream cannot be named at all.
+  return sql`
+    ${readEarlierRows(load, sql`stream_state IS NOT NULL`, earlierRows.query())}
+    IF (input_name IS NULL) THEN
+      ${readEarlierRows(load, shown, query)}
+    END IF;`;
+}
+
+/** Kappa mode. */
+function readAppended(load: Load, given: LoaderStream): Reading {
+  const stream = objectId(given.name);
   const consumeTheRest = sql`
     ${load.fill(stream)}
-    EXCEPT
-    SELECT * FROM ${load.batch};`;
-  // One that lands again may be part of a set or of an extract, so it is not simply left out.
-  const showsEarlierRows = sql`is_new_stream OR (NOT is_replay AND EXISTS (SELECT 1 FROM ${stream} WHERE NOT (${load.earlierRows.isOfToday})))`;
+    EXCEPT SELECT * FROM ${load.batch};`;
+  const parts = streamParts(load, given);
   return {
-    fromRun: {
-      input_name: [VARCHAR, sql`COALESCE(${option("input")}, ${text(String(stream))})`],
-      is_new_stream: [BOOLEAN, sql`NOT ${IS_REPLAY} AND ARRAY_CONTAINS(${text(name.name)}::VARIANT, r.NEW_STREAMS)`],
-    },
-    checkForRows: checkForRows(
-      sql`is_wanted AND NOT (is_replay OR is_new_stream)`,
-      sql`NOT SYSTEM$STREAM_HAS_DATA(${text(String(stream))}) INTO :is_idle`,
-    ),
+    ...parts,
     read: sql`
       -- Read once. Every later step sees these very rows, and the commit moves the stream's offset.
-      IF (is_new_stream) THEN
-        -- A new stream shows only the rows that it was created with. The view has those that landed since.
-        ${load.fill(view)};
-        staged := SQLROWCOUNT;
-        ${consumeTheRest}
+      IF (input_name IS NULL) THEN
+        ${load.fill(stream)};
       ELSE
         ${load.fill(sql`IDENTIFIER(:input_name)`)};
       END IF;
-      staged := staged + SQLROWCOUNT;
-      ${readEarlierRows(load, showsEarlierRows, load.earlierRows.query({ shownBy: stream, isWhole: sql`:is_new_stream` }))}`,
-    afterCommit: sql`
-      IF (is_new_stream) THEN
-        -- Pass over what landed since the stream was created, if all of it has just been loaded.
-        BEGIN TRANSACTION;
+      staged := SQLROWCOUNT;
+      IF (stream_state = 'new') THEN
+        -- A new stream shows only the rows that it was created with, and the view only those that are there now.
         ${consumeTheRest}
-        IF (SQLROWCOUNT = 0) THEN
-          COMMIT;
-        ELSE
-          ROLLBACK;
-        END IF;
-      END IF;`,
-    afterFailure: sql`
-      IF (is_new_stream) THEN
-        -- Initial rows may not fire the root again.
-        INSERT INTO ${objectId(inUtilities(load.settings, WAKE_CALLS))} SELECT ${text(load.step.task)}, SYSDATE();
+        staged := staged + SQLROWCOUNT;
+      END IF;
+      ${readShownEarlierRows(load, stream)}`,
+    afterCommit: sql`
+      IF (stream_state = 'new') THEN
+        -- Pass over what landed since the stream was created, if all of it has just been loaded.
+        BEGIN
+          BEGIN TRANSACTION;
+          ${consumeTheRest}
+          IF (SQLROWCOUNT = 0) THEN COMMIT; ELSE ROLLBACK; END IF;
+        EXCEPTION WHEN OTHER THEN ROLLBACK;
+        END;
       END IF;`,
   };
+}
+
+/** Standard mode. The stream gives net changes, so a row that was mended or replaced before it was read never shows. */
+function readChanges(load: Load, given: LoaderStream): Reading {
+  const [stream, view] = [objectId(given.name), viewOf(load)];
+  const consume = sql`
+    INSERT INTO ${load.batch} (${id(load.staging.applied.name)})
+    SELECT NULL FROM ${stream} WHERE FALSE;`;
+  const time = load.deliveredAt && id(load.deliveredAt.name);
+  const earlier = load.earlierRows.query();
+  const changed = time
+    ? sql`
+      -- A set or an extract counts as a whole, so all is read from the earliest time at which a row came or went.
+      ${load.fill(view, earlier ? undefined : sinceEarliestChange(time, stream, view))}`
+    : sql`
+      ${load.fill(stream, sql`METADATA$ACTION = 'INSERT'`)}
+      ${load.mayHoldConflicts && rivalsLeft(load, stream, view)}`;
+  return {
+    ...streamParts(load, given),
+    read: sql`
+      -- Read once. Every later step sees these very rows, and the commit moves the stream's offset.
+      IF (input_name IS NULL) THEN
+        ${time && earlier && consume}
+        ${changed};
+      ELSE
+        ${ifThen(sql`stream_state = 'new'`, consume)}
+        ${load.fill(sql`IDENTIFIER(:input_name)`)};
+      END IF;
+      staged := SQLROWCOUNT;
+      ${time ? readEarlierRows(load, sql`NOT (${IS_REPLAY})`, earlier) : readShownEarlierRows(load, stream)}`,
+  };
+}
+
+/** Old deliveries that were deleted whole do not count. */
+function sinceEarliestChange(time: Sql, stream: Sql, view: Sql): Sql {
+  return sql`
+    (${time} IS NULL OR ${time} >= (
+      SELECT MIN(${time}) FROM ${stream}
+      WHERE ${time} >= (SELECT MIN(${time}) FROM ${view})
+    ))`;
+}
+
+function rivalsLeft(load: Load, stream: Sql, view: Sql): Sql {
+  const { settings, step, staging } = load;
+  const applied = id(staging.applied.name);
+  const lostRival = sql`
+    ${applied} IN (
+      SELECT ${applied} FROM ${stream} WHERE METADATA$ACTION = 'DELETE'
+      INTERSECT
+      SELECT APPLIED_TIMESTAMP FROM ${objectId(inUtilities(settings, QUARANTINE))}
+      WHERE TARGET = ${text(step.target.table)} AND REASON = 'CONFLICT'
+    )`;
+  return sql`
+    -- Deleting one row of a conflict sets its rival free.
+    UNION ALL ${load.select(view, lostRival)}`;
 }
 
 function readEarlierRows(load: Load, when: Sql, query: Sql | undefined): Sql | undefined {
@@ -92,12 +188,5 @@ function readEarlierRows(load: Load, when: Sql, query: Sql | undefined): Sql | u
       -- Rows that arrived before an edit of the model keep the meaning that they had.
       ${load.copy(rows)};
       staged := staged + SQLROWCOUNT;
-    END IF;`;
-}
-
-function checkForRows(when: Sql, selection: Sql): Sql {
-  return sql`
-    IF (${when}) THEN
-      SELECT ${selection};
     END IF;`;
 }

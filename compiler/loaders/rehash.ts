@@ -9,7 +9,7 @@ import type { StagedVersion, Timeline } from "./timeline/timeline";
 
 export interface Rehashed {
   readonly step: Sql;
-  /** The staged keys' stored rows. `state` is the hashdiff that each would get today, and `hashdiff` the one it has. */
+  /** The staged keys' stored rows. `hashdiff` is the one that each would get today, and `stored_hashdiff` the one it has. */
   readonly table: Sql;
   readonly before: Timeline["stored"];
   /** The rows that this load has written, in the same shape. */
@@ -17,14 +17,15 @@ export interface Rehashed {
 }
 
 export function rehash(load: Load, target: Versioned, payload: Payload, { key, usable }: StagedVersion): Rehashed {
+  const columns = timelineColumns(load, target);
   const table = load.scratch("REHASHED", [
-    ...timelineColumns(load, target).definitions,
+    ...columns.definitions,
     { name: "LOADED", type: TIMESTAMP_NTZ },
-    { name: "HASHDIFF", type: load.hashing.type },
+    { name: "STORED_HASHDIFF", type: load.hashing.type },
     ...payload.traitColumns,
   ]);
   const hashdiff = columnOf("t", target.hashdiff);
-  const named = sql`${hashdiff} AS hashdiff`;
+  const named = sql`${hashdiff} AS stored_hashdiff`;
   const stored = storedVersions(load, target, payload.recomputed, [named, ...payload.storedTraits]);
   const own = storedVersions(load, target, hashdiff, [named, ...payload.traits.map((name) => raw(`NULL AS ${name}`))]);
   return {
@@ -33,7 +34,7 @@ export function rehash(load: Load, target: Versioned, payload: Payload, { key, u
       -- Hash the staged keys' stored rows again, on the attributes in force.
       INSERT INTO ${table}
       ${stored((first) => sql`${first} IN (SELECT ${key[0]} FROM ${load.batch} b ${where(usable)})`)};`,
-    before: (filter) => sql`SELECT * FROM ${table} ${where(filter?.(sql`key_1`))}`,
+    before: (filter) => sql`SELECT * FROM ${table} ${where(filter?.(columns.firstKey))}`,
     written: (filter) => own((first) => and([load.isOwnRow("t"), filter?.(first)])),
   };
 }

@@ -1,20 +1,19 @@
 // The first steps of every satellite's loader: which rows of the batch it may take.
 import { isChained, SEQUENCE, type Versioned } from "../layout";
-import { and, columnOf, paragraphs, sql, type Sql } from "../sql";
+import { and, columnOf, sql, type Part, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import { screenRows } from "./bad-rows";
 import type { Assignment, Load } from "./load";
-import { orphanCheck, screenOrphans, type OrphanCheck } from "./orphans";
+import { screenOrphans } from "./orphans";
 
 export interface SatelliteRows {
-  readonly screen: Sql;
+  readonly screen: Part;
   /** The parent's hash key in the batch `b`. */
   readonly parentKey: Sql;
   /** Holds for the rows that have a key and an applied time. */
   readonly wellFormed: Sql;
   /** Holds for those of them that go on to load. */
   readonly usable: Sql;
-  readonly orphans: OrphanCheck;
 }
 
 interface Options {
@@ -29,17 +28,17 @@ export function satelliteRows(load: Load, satellite: Satellite, options: Options
   const { parent, orphans } = satellite;
   const parentKey = load.staged(parent.table.kind.stagedKey(load.staging, parent.table, parent.key));
   const { relevant, needsParent, keyIsUnknown = sql`${parentKey} = ${load.hashing.unknown}` } = options;
-  const { step, usable: wellFormed } = screenRows(load, { relevant, keyIsUnknown });
+  const wellFormed = screenRows(load, { relevant, keyIsUnknown });
 
   const key = { parent: parent.table, key: parentKey };
   const effect = orphans === "sentinel" ? "quarantine" : orphans;
-  const { step: orphanStep, isOrphan } = screenOrphans(load, [key], and([wellFormed, needsParent]), effect);
+  const keys = { staged: [key], stored: [{ ...key, key: columnOf("t", satellite.hashKey) }] };
+  const { step, isOrphan } = screenOrphans(load, keys, and([wellFormed, needsParent]), effect);
   return {
-    screen: paragraphs([step, orphanStep]),
+    screen: step,
     parentKey,
     wellFormed,
     usable: and([wellFormed, isOrphan && sql`NOT (${and([needsParent, isOrphan(key)])})`]),
-    orphans: orphanCheck(load, [{ parent: parent.table, key: columnOf("t", satellite.hashKey) }]),
   };
 }
 

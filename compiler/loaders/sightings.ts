@@ -4,10 +4,10 @@ import { DRIVING_KEY, SEQUENCE, deliveryOrder, extractTime, hasHashKey, hasPartn
 import { sightingsTable } from "../names";
 import type { ColumnPlan } from "../plan";
 import { and, columnOf, id, list, objectId, raw, sql, where, type Part, type Sql } from "../sql";
+import { holdsRowsForLater } from "../streams";
 import type { Attribute, Column } from "../vault";
 import type { Load } from "./load";
-import { isLive } from "./satellite-rows";
-import { keysIn, type KeyFilter, type Timeline, type TimelineColumns } from "./timeline/timeline";
+import { type KeyFilter, type Timeline, type TimelineColumns } from "./timeline/timeline";
 
 const HASHDIFF = "DV_HASHDIFF";
 const CLOSES = "DV_CLOSED_LINK";
@@ -43,12 +43,8 @@ export function rankColumn(table: Versioned): Column | undefined {
 
 /** A row that waits in the quarantine may be corrected meanwhile. Where nothing ranks the two, their loads must. */
 function notesHeldRows(table: Versioned): boolean {
-  const { maxFuture, badRows } = table.source;
-  const orphans = table.kind.orphanPolicy(table, table.source);
-  const mayWait =
-    orphans === "quarantine" || orphans === "sentinel" || (maxFuture !== undefined && badRows === "quarantine");
   return (
-    mayWait && keepsSightings(table) && table.kind.keepsHistory && !table.kind.recordsPresence && !rankColumn(table)
+    holdsRowsForLater(table.source, table) && keepsSightings(table) && table.kind.keepsHistory && !rankColumn(table)
   );
 }
 
@@ -94,14 +90,16 @@ export function withSightings(load: Load, table: Versioned, timeline: Timeline):
   const asRecorded = countedSightings(load, table, columns);
   const traits = (payload?.traits ?? []).map((name) => sql`p.${raw(name)}`);
   const translated = (filter: KeyFilter): Sql => sql`
-    SELECT ${list([columns.instant("s"), sql`COALESCE(p.state, s.state) AS state`, columns.isOrdered && sql`s.sequence_no`, ...traits, sql`s.loaded`])}
+    SELECT ${list([columns.instant("s"), sql`COALESCE(p.hashdiff, s.hashdiff) AS hashdiff`, columns.isOrdered && sql`s.sequence_no`, ...traits, sql`s.loaded`])}
     FROM (
       ${asRecorded(filter)}
     ) s
-    LEFT JOIN ${storedPayloads(timeline, filter)} p ON ${columns.sameKey("p", "s")} AND p.hashdiff = s.state`;
+    LEFT JOIN ${storedPayloads(timeline, filter)} p ON ${columns.sameKey("p", "s")} AND p.stored_hashdiff = s.hashdiff`;
   const contested = (filter: KeyFilter): Sql =>
     readSightings(load, table, columns, filter, sql`${columnOf("t", LOADED)} IS NULL`);
+  const names = sightingsColumns(table, load.hashing.type).flatMap(({ name }) => (name === HELD ? [] : id(name)));
   const sightings = {
+    into: sql`${objectId(sightingsTable(load.settings, table.table))} (${list(names)})`,
     held: notesHeldRows(table) ? { mayBeMerged: table.kind.storesSets ? load.isRereading : undefined } : undefined,
     all: (filter?: KeyFilter) => readSightings(load, table, columns, filter),
     counted: !table.kind.keepsHistory ? undefined : payload?.hasEvolved ? translated : asRecorded,
@@ -119,7 +117,7 @@ function canConflict(table: Versioned): boolean {
 function storedPayloads({ columns, stored, payload }: Timeline, filter: KeyFilter): Sql {
   return sql`
     (
-      SELECT DISTINCT ${list([columns.key(), sql`hashdiff`, sql`state`, ...(payload?.traits ?? []).map(raw)])}
+      SELECT DISTINCT ${list([columns.key(), sql`stored_hashdiff`, sql`hashdiff`, ...(payload?.traits ?? []).map(raw)])}
       FROM (
         ${stored(filter)}
       )
@@ -135,68 +133,84 @@ export function recordHeldRows(
   versionsOf: (rows: Sql) => Sql,
 ): Part {
   if (!sightings?.held) return false;
-  const names = [...timelineKey(table, load.hashing.type).map(({ name }) => name), APPLIED, HASHDIFF, HELD];
+  const names = [...timelineKey(table, load.hashing.type).map(({ name }) => name), APPLIED, HASHDIFF];
+  if (columns.namesLinks) names.push(CLOSES);
   return sql`
     -- Remember when a version was first held back, so that it does not undo a correction that overtakes it.
-    INSERT INTO ${objectId(sightingsTable(load.settings, table.table))} (${list(names.map((name) => id(name)))})
+    INSERT INTO ${objectId(sightingsTable(load.settings, table.table))} (${list([...names, HELD].map(id))})
     SELECT DISTINCT ${columns.version("o")}, :load_timestamp
     FROM (
-      ${versionsOf(and([isLive(load), sql`NOT (${usable})`]))}
+      ${versionsOf(sql`NOT COALESCE(${usable}, FALSE)`)}
     ) o
     LEFT JOIN (
       ${readSightings(load, table, columns, undefined, sql`${columnOf("t", HELD)} IS NOT NULL`)}
     ) h ON ${columns.sameVersion("h", "o")}
-    WHERE h.state IS NULL AND o.key_1 IS NOT NULL AND o.applied IS NOT NULL;`;
+    WHERE h.held IS NULL AND o.${columns.firstKey} IS NOT NULL AND o.applied IS NOT NULL;`;
 }
 
-/** `observed` is what the batch says, where that is more than the timeline takes. */
-export function recordSightings(load: Load, table: Versioned, timeline: Timeline, observed = timeline.observed): Part {
+interface Noted {
+  /** What the batch says, where that is more than the timeline takes. */
+  readonly observed?: Sql;
+  readonly only?: KeyFilter;
+}
+
+export function recordSightings(load: Load, table: Versioned, timeline: Timeline, noted: Noted = {}): Part {
   const { columns, decisions, sightings, payload } = timeline;
   if (!sightings) return false;
-  const hashdiff = payload?.hasEvolved ? sql`COALESCE(p.hashdiff, o.state)` : sql`o.state`;
+  const { observed = timeline.observed, only } = noted;
+  const { state } = columns;
+  const recorded = payload?.hasEvolved ? sql`COALESCE(p.stored_hashdiff, o.hashdiff)` : sql`o.${state}`;
   const translation =
     payload?.hasEvolved &&
     sql`
       LEFT JOIN (
-        SELECT ${columns.key()}, state, MAX(hashdiff) AS hashdiff
-        FROM ${storedPayloads(timeline, keysIn(sql`observed`))}
-        GROUP BY ${columns.key()}, state
-      ) p ON ${columns.sameKey("p", "o")} AND p.state = o.state`;
+        SELECT ${columns.key()}, hashdiff, MAX(stored_hashdiff) AS stored_hashdiff
+        FROM ${storedPayloads(timeline, columns.keysIn(sql`observed`))}
+        GROUP BY ${columns.key()}, hashdiff
+      ) p ON ${columns.sameKey("p", "o")} AND p.hashdiff = o.hashdiff`;
   const isRecorded = and([
     columns.sameInstant("s", "o"),
-    sql`s.state = ${hashdiff}`,
+    sql`s.${state} = ${recorded}`,
     columns.namesLinks && sql`EQUAL_NULL(s.closes, o.closes)`,
     columns.isOrdered && sql`COALESCE(s.sequence_no >= o.sequence_no, o.sequence_no IS NULL)`,
-    sql`(s.loaded IS NOT NULL OR v.verdict IS NOT NULL)`,
+    sql`(s.loaded IS NOT NULL OR v.decision IS NOT NULL)`,
   ]);
   // A key that an extract brings must never be taken for one that it lacked, so presence is noted in any case.
-  const isWorthNoting = !table.kind.recordsPresence && sql`COALESCE(v.verdict = 'CONFLICT', TRUE)`;
+  const { recordsPresence } = table.kind;
+  const isWorthNoting = !recordsPresence && sql`COALESCE(v.decision = 'CONFLICT', TRUE)`;
+  const held =
+    recordsPresence &&
+    sightings.held &&
+    sql`
+      -- A row that has waited in the quarantine counts from when it came.
+      LEFT JOIN (SELECT * FROM recent WHERE held IS NOT NULL) h ON ${columns.sameVersion("h", "o")}`;
   const row = [
     columns.instant("o"),
-    hashdiff,
+    recorded,
     columns.namesLinks && sql`o.closes`,
     columns.isOrdered && sql`o.sequence_no`,
+    sql`IFF(v.decision IS NULL, ${held ? sql`COALESCE(h.held, :load_timestamp)` : sql`:load_timestamp`}, NULL)`,
   ];
   return sql`
-    -- Remember each version, changed or not. One that did not count gets no load time.
-    INSERT INTO ${objectId(sightingsTable(load.settings, table.table))} (
-      ${list(sightingsColumns(table, load.hashing.type).map(({ name }) => id(name)))})
+    -- Note each version, changed or not. One that did not count gets no load time.
+    INSERT INTO ${sightings.into}
     WITH observed AS (
-      SELECT ${columns.version()}${columns.isOrdered && sql`, MAX(sequence_no) AS sequence_no`}
-      FROM (
+      SELECT ${columns.version()}${columns.isOrdered && sql`, MAX(sequence_no) AS sequence_no`} FROM (
         ${observed}
       )
+      ${where(only?.(columns.firstKey))}
       GROUP BY ${columns.version()}
-    )
-    SELECT ${list([...row, sql`IFF(v.verdict IS NULL, :load_timestamp, NULL)`, sightings.held && sql`NULL`])}
-    FROM observed o
-    ${translation}
-    LEFT JOIN ${decisions} v ON ${columns.sameVersion("v", "o")} AND v.verdict IN ('IGNORED', 'SUPERSEDED', 'CONFLICT')
-    LEFT JOIN (
+    ), recent AS (
       SELECT * FROM (
         ${sightings.all()}
       )
       WHERE applied >= (SELECT MIN(applied) FROM observed)
-    ) s ON ${isRecorded}
-    WHERE ${and([sql`s.state IS NULL`, isWorthNoting])};`;
+    )
+    SELECT ${list(row)}
+    FROM observed o
+    ${translation}
+    LEFT JOIN ${decisions} v ON ${columns.sameVersion("v", "o")} AND v.decision IN ('IGNORED', 'SUPERSEDED', 'CONFLICT')
+    LEFT JOIN recent s ON ${isRecorded}
+    ${held}
+    WHERE ${and([sql`s.applied IS NULL`, isWorthNoting])};`;
 }

@@ -1,10 +1,9 @@
 // Standard and dependent-child satellites, and reference tables: one row is one version, and its hashdiff the state.
 import { convert } from "../hashing/value-text";
 import { hashedAttributes, versionKey, type Versioned } from "../layout";
-import { columnOf, sql, unionAll, type Part, type Sql } from "../sql";
+import { and, columnOf, sql, unionAll, type Part, type Sql } from "../sql";
 import type { Attribute, Satellite } from "../vault";
 import type { Load } from "./load";
-import type { OrphanCheck } from "./orphans";
 import { Payload } from "./payload";
 import { rehash } from "./rehash";
 import { isLive, satelliteRows } from "./satellite-rows";
@@ -17,7 +16,7 @@ import { decisionsTable, type StagedVersion } from "./timeline/timeline";
 export function versionsLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite, { relevant: isLive(load) });
   const key = [rows.parentKey, ...stagedKeys(load, satellite.childKeys)];
-  return load.body([rows.screen, ...versionSteps(load, satellite, { ...rows, key })]);
+  return loadVersions(load, satellite, { ...rows, key });
 }
 
 export function stagedKeys(load: Load, keys: readonly Attribute[]): Sql[] {
@@ -25,10 +24,10 @@ export function stagedKeys(load: Load, keys: readonly Attribute[]): Sql[] {
 }
 
 interface VersionRows extends Pick<StagedVersion, "key" | "usable"> {
-  readonly orphans?: OrphanCheck;
+  readonly screen?: Part;
 }
 
-export function versionSteps(load: Load, table: Versioned, { key, usable, orphans }: VersionRows): Part[] {
+export function loadVersions(load: Load, table: Versioned, { key, usable, screen }: VersionRows): string {
   const payload = new Payload(load, table);
   const columns = timelineColumns(load, table);
   const staged = { key, state: payload.staged, usable };
@@ -39,6 +38,7 @@ export function versionSteps(load: Load, table: Versioned, { key, usable, orphan
     payload,
     decisions: decisionsTable(load, columns),
     observed: observedVersions(load, table, staged, payload.stagedTraits),
+    written: () => storedVersions(load, table, columnOf("t", table.hashdiff))(() => load.isOwnRow("t")),
     stored: rehashed
       ? (filter) => unionAll([rehashed.before(filter), rehashed.written(filter)])
       : storedVersions(load, table, columnOf("t", table.hashdiff)),
@@ -49,10 +49,8 @@ export function versionSteps(load: Load, table: Versioned, { key, usable, orphan
   const storeNew = load.insert(
     versionRow(load, table, payload.assignments),
     sql`
-      FROM ${load.batch} b
-      JOIN ${timeline.decisions} v ON ${isDecisionOn(load, timeline, staged)}
-      WHERE v.verdict = 'NEW'
-      ${once}`,
+      FROM ${load.batch} b JOIN ${timeline.decisions} v ON ${isDecisionOn(load, timeline, staged)}
+      WHERE v.decision = 'NEW' ${once}`,
   );
   const storedKey = versionKey(table).map((name) => columnOf("t", name));
   const storeAgain = (): Sql =>
@@ -64,27 +62,30 @@ export function versionSteps(load: Load, table: Versioned, { key, usable, orphan
       ),
       sql`
         FROM ${timeline.decisions} v
-        ${rehashed && sql`JOIN ${rehashed.table} r ON ${columns.sameKey("r", "v")} AND r.state = v.state`}
+        ${rehashed && sql`JOIN ${rehashed.table} r ON ${columns.sameKey("r", "v")} AND r.hashdiff = v.hashdiff`}
         JOIN ${load.target} t ON ${columns.sameKey("v", storedKey)}
-          AND ${columnOf("t", table.hashdiff)} = ${rehashed ? sql`r.hashdiff` : sql`v.state`}
-        WHERE v.verdict = 'REPAIR'
+          AND ${columnOf("t", table.hashdiff)} = ${rehashed ? sql`r.stored_hashdiff` : sql`v.hashdiff`}
+        WHERE v.decision = 'REPAIR'
         ${once}`,
     );
 
-  return [
+  reconcile(load, timeline, versionIdentity(table));
+  // A sighting is noted under the hashdiff of its stored row, which has to be there by then.
+  const notesLater = payload.hasEvolved;
+  const steps = [
+    screen,
     rehashed?.step,
-    decide(load, timeline, staged),
+    decide(load, table, timeline, { mayConflict: staged, notesLater }),
     ifChanged([
-      sql`
-        -- Store the changes.
-        ${storeNew}`,
+      storeNew,
       isRepaired &&
         sql`
         -- Store again what was seen after a late row.
         ${storeAgain()}`,
-      reconcile(load, timeline, { identity: versionIdentity(table), orphans }),
     ]),
-    recordSightings(load, table, timeline),
-    recordHeldRows(load, table, timeline, usable, (held) => observedVersions(load, table, { ...staged, usable: held })),
+    notesLater && recordSightings(load, table, timeline),
   ];
+  const versionsOf = (held: Sql): Sql =>
+    observedVersions(load, table, { ...staged, usable: and([isLive(load), held]) });
+  return load.body(steps, { ifHeld: recordHeldRows(load, table, timeline, usable, versionsOf) });
 }

@@ -3,16 +3,8 @@ import { bookkeepingTables } from "../bookkeeping";
 import { allTables } from "../graph/dependencies";
 import { loadersOf } from "../graph/order";
 import { isMart, type Mart } from "../marts/types";
-import {
-  currentView,
-  historyView,
-  inMarts,
-  inVault,
-  loaderStream,
-  pitView,
-  sightingsTable,
-  stagingView,
-} from "../names";
+import { currentView, historyView, inMarts, inVault, pitView, sightingsTable, stagingView } from "../names";
+import { streamOf } from "../streams";
 import type { ObjectName, Vault, VaultTable } from "../vault";
 import { Namespace } from "./identifiers";
 import type { Path, Problems } from "./problems";
@@ -59,8 +51,8 @@ export function checkObjectNames(vault: Vault, problems: Problems): void {
     for (const { task, work } of loadersOf(table)) {
       const loader = work.source ? `${owner} from "${work.source.label}"` : owner;
       tasks.claim(task, `the loader of ${loader}`, path);
-      if (work.source?.streamed)
-        claim(loaderStream(settings, work.source, table.table), `the stream of ${loader}`, path);
+      const stream = streamOf(settings, work);
+      if (stream) claim(stream.name, `the stream of ${loader}`, path);
     }
   }
 

@@ -8,6 +8,7 @@ import { allTables, sourcesOf } from "../graph/dependencies";
 import { asOfFunction, currentView, historyView, pitView, stagingView } from "../names";
 import type { LoadedTable, ObjectName, QueryOrigin, Vault } from "../vault";
 import { hasUnresolvedTables } from "./dependencies";
+import { VOLATILE } from "./expressions";
 import { either, type Path, type Problems } from "./problems";
 import { checkQueryColumns, checkQueryOutput } from "./query-columns";
 import { tablePath, type Scope } from "./scope";
@@ -117,7 +118,20 @@ function readQuery(query: string, entry: SourceEntry, catalog: Catalog, problems
       "Remove `waitFor`.",
     );
   }
-  return { query, reads, unqualifiedAt: mentions.filter(({ name }) => name.length === 1).map(({ offset }) => offset) };
+  const unqualifiedAt = mentions.filter(({ name }) => name.length === 1).map(({ offset }) => offset);
+  const isClosed = tree !== undefined && behind.every(({ length }) => length > 0) && !callsOutside(tree, catalog);
+  return { query, reads, unqualifiedAt, isClosed };
+}
+
+/** Whether it reads the clock, or calls a function of somebody else's, which may read anything. */
+function callsOutside(query: Query, { readable }: Catalog): boolean {
+  let found = false;
+  walk(query, (node) => {
+    if (node.kind !== "call") return;
+    const name = node.name.at(-1) ?? "";
+    found ||= VOLATILE.has(name) || name.startsWith("SYSTEM$") || (node.name.length > 1 && !readable.has(name));
+  });
+  return found;
 }
 
 /** The query becomes a view, which outlasts any session and writes nothing. */

@@ -8,7 +8,7 @@ import type { Path, Problems } from "./problems";
 import type { SourceEntry } from "./sources";
 import { isToken, readUserSql } from "./user-sql";
 
-const VOLATILE = wordSet(`
+export const VOLATILE = wordSet(`
   CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER GETDATE LOCALTIME LOCALTIMESTAMP RANDOM SEQ1 SEQ2 SEQ4 SEQ8
   SYSDATE SYSTIMESTAMP UUID_STRING`);
 
@@ -26,12 +26,15 @@ export function checkExpressions(entry: SourceEntry, problems: Problems): void {
 function checkExpression(text: string, path: Path, entry: SourceEntry, problems: Problems): void {
   const { tokens = [], tree } = readUserSql(text, "expression", parseExpression, path, problems) ?? {};
   const key = path[2];
+  const readWhole = (): void => void Object.assign(entry.source, { tracked: false });
   const unstreamable = (what: string): void => {
+    readWhole();
     if (!entry.source.streamed) return;
     const fix = "Leave it to a derived source, or set `capture: scan`.";
     problems.add("stream", path, `A stream cannot read a view that has ${what}.`, fix);
   };
   if (!tree) {
+    readWhole();
     if (tokens.some((token) => isToken(token, "SELECT", "OVER"))) unstreamable("a subquery or window function");
     return;
   }
@@ -58,7 +61,10 @@ function checkExpression(text: string, path: Path, entry: SourceEntry, problems:
       problems.add("expression", path, `${name} works on several rows, and \`${key}\` sees one at a time.`, fix);
     } else if (node.over) unstreamable(`the window function ${name}`);
     else if (node.name.length > 1) unstreamable(`the user-defined function ${name}`);
-    else if (VOLATILE.has(name) && key !== "where") {
+    else if (VOLATILE.has(name)) {
+      // A row that the clock keeps out today may be let in tomorrow.
+      readWhole();
+      if (key === "where") return true;
       const cause = `${name} gives another value on each read, so loading the same rows again stores new ones.`;
       problems.add("volatile-expression", path, cause, "Compute it from the row's own columns.");
     }

@@ -127,6 +127,10 @@ export const vaultSchema = z.strictObject({
   orphans: optional(orphanPolicy, "What happens to a row whose parent is not in the vault. Default: infer."),
   badRows: optional(badRowPolicy, "What happens to a row without key or time, or in conflict. Default: fail."),
   maxDeletes: optional(percentage, 'The share of keys that one full extract may delete, such as "20%". Default: all.'),
+  keepLogs: optional(
+    text,
+    'How long `DV_RUNS`, `DV_LOAD_LOG` and `DV_RECONCILIATION` keep a run, such as "90 days". By default, for ever.',
+  ),
   maxFuture: optional(
     text,
     'A row applied later than its load time plus this, such as "1 day", is a bad row. Default: no limit.',

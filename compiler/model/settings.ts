@@ -34,6 +34,10 @@ export function resolveSettings(given: VaultDraft, problems: Problems, hasMarts:
     user: given.user ?? undefined,
     hash: resolveHash(given, problems),
     maxFuture: readMaxFuture(given.maxFuture, ["vault"], problems),
+    keepLogs:
+      given.keepLogs === undefined
+        ? undefined
+        : readDuration(given.keepLogs, "1 day", "100000 days", ["vault", "keepLogs"], problems) / 1000,
     ghosts: given.ghosts ?? true,
     sentinels: given.sentinels ?? true,
     ddl: given.ddl ?? "apply",

@@ -61,6 +61,7 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     return column;
   });
 
+  const mayStream = origin.kind === "table" && given.capture !== "scan" && !settings.readOnly;
   const version = origin.kind === "query" ? `:v${given.version ?? 1}` : "";
   const source: Source = {
     name,
@@ -81,7 +82,9 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     badRows: given.badRows ?? defaults.badRows ?? "fail",
     group: given.group?.toUpperCase(),
     recordSource: `${given.recordSource ?? name.toUpperCase()}${version}`,
-    streamed: settings.mode === "kappa" && origin.kind === "table" && given.capture !== "scan" && !settings.readOnly,
+    streamed: settings.mode === "kappa" && mayStream,
+    // Without a time of their own, the rows are news on each run.
+    tracked: settings.mode === "standard" && mayStream && origin.owned && given.appliedAt !== undefined,
   };
   checkSource(source, draft, surroundings);
   return { ...draft, source, columns: registry };
@@ -109,6 +112,7 @@ function resolveOrigin(
       query,
       reads: [],
       unqualifiedAt: [],
+      isClosed: false,
       waitFor: given.waitFor ?? "all",
     } satisfies QueryOrigin;
   }

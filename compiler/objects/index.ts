@@ -6,6 +6,7 @@ import type { Existing } from "./ddl";
 import { dynamicTables } from "./dynamic-table";
 import { functions } from "./function";
 import type { Defined, ObjectType } from "./object-type";
+import { procedures } from "./procedure";
 import { streams } from "./stream";
 import { tables } from "./table";
 import { tasks } from "./task";
@@ -13,7 +14,7 @@ import { views } from "./view";
 import { warehouses } from "./warehouse";
 
 /** In the order of the manifest. Objects are dropped in the reverse. */
-const REGISTRY = { tables, warehouses, views, functions, dynamicTables, streams, tasks };
+const REGISTRY = { tables, warehouses, views, functions, dynamicTables, streams, tasks, procedures };
 
 type Registry = typeof REGISTRY;
 export type ObjectKind = Registry[keyof Registry]["kind"];
@@ -71,7 +72,7 @@ export function createObject(object: Defined, existing: Existing = "replace"): S
 
 export function dropObject(database: string, { kind, schema, name }: ObjectKey): Sql {
   const qualified = schema === undefined ? id(name) : objectId({ database, schema, name });
-  return sql`DROP ${raw(kind.toUpperCase())} IF EXISTS ${qualified}${BY_KIND[kind].drops.signature}`;
+  return sql`DROP ${raw(kind.toUpperCase())} IF EXISTS ${qualified}${BY_KIND[kind].drops.signature?.(name)}`;
 }
 
 export function teardownDrops(objects: Objects): ObjectKey[] {

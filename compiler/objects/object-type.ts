@@ -59,7 +59,7 @@ export interface ObjectType<Kind extends string, Item extends Defined> {
 
   readonly drops: {
     /** What follows the name in DROP. */
-    readonly signature?: Sql;
+    signature?(name: string): Sql;
     /** Those that go before anything else changes. `planned` has the `objectKey` of all that the model calls for. */
     atGate?(live: Live, planned: ReadonlySet<string>, objects: Objects): ObjectKey[];
     /** Whether a destroy drops it first, since no resource of its own will. */

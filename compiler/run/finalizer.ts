@@ -1,78 +1,96 @@
-// The finalizer runs after everything else, failed or not, and alerts once for each distinct error.
-import { ALERTS, LOAD_LOG, RUNS } from "../bookkeeping";
-import { GRAPH_RUN_ID } from "../loaders/frame";
-import { FINALIZER_TASK, ROOT_TASK, inUtilities } from "../names";
-import type { Alert, Settings } from "../settings";
-import { id, immediate, lines, objectId, sql, text, unionAll, type Sql } from "../sql";
+// The finalizer runs after everything else, failed or not. It does for all the loaders what would wake a warehouse for each.
+import { LOAD_LOG, RECONCILIATION, RUNS } from "../bookkeeping";
+import type { Context } from "../context";
+import { filled } from "../fill";
+import { GRAPH_RUN_ID, STAMP_COLUMNS } from "../loaders/frame";
+import { stateDigest } from "../loaders/settled";
+import { inUtilities } from "../names";
+import type { LoadStep } from "../plan";
+import type { Settings } from "../settings";
+import { id, immediate, join, lines, list, objectId, paragraphs, sql, text, type Part, type Sql } from "../sql";
+import { sendAlerts } from "./alerts";
+import { option } from "./root";
 
-export function finalizerBody(settings: Settings): string {
-  const table = (name: string): Sql => objectId(inUtilities(settings, name));
-  const errors = table(FINALIZER_TASK);
-  const title = `The vault ${settings.name} in ${settings.database} failed to load`;
-  return immediate(sql`
-    -- Alerts on this run's errors, but not on one that was sent since its task last succeeded.
+/** `own` are the loaders of its graph. Only the finalizer that ends the run is given `all`. */
+export function finalizerBody(context: Context, own: readonly LoadStep[], all?: readonly LoadStep[]): string {
+  const { settings } = context;
+  const alerts = all !== undefined && settings.alerts.length > 0;
+  const settling = all && noteSettled(context, all);
+  const block = sql`
     DECLARE
       run_id VARCHAR DEFAULT ${GRAPH_RUN_ID};
-      message VARCHAR;
+      root_id VARCHAR DEFAULT SYSTEM$TASK_RUNTIME_INFO('CURRENT_ROOT_TASK_UUID');
+      ${alerts && sql`message VARCHAR;`}
+      ${settling && sql`load_timestamp TIMESTAMP_NTZ; succeeded ARRAY; settled ARRAY DEFAULT ARRAY_CONSTRUCT();`}
     BEGIN
-      CREATE OR REPLACE TEMPORARY TABLE ${errors} (TASK VARCHAR, ERROR VARCHAR);
-      INSERT INTO ${errors}
-      ${unionAll([loggedErrors(settings), unloggedErrors(settings), suspension(settings)])}
-      EXCEPT
-      SELECT a.TASK, a.ERROR
-      FROM ${table(ALERTS)} a
-      LEFT JOIN ${table(LOAD_LOG)} l ON l.TASK = a.TASK AND l.STATUS = 'succeeded' AND l.FINISHED_AT > a.SENT_AT
-      WHERE l.TASK IS NULL;
-
-      IF (SQLROWCOUNT > 0) THEN
-        SELECT ${text(`${title}.\n\n`)} || LEFT(LISTAGG(LEFT(ERROR, 2000), '\n\n') WITHIN GROUP (ORDER BY TASK), 60000)
-        INTO :message FROM ${errors};
-        ${lines(settings.alerts.map((alert) => send(alert, title)))}
-        INSERT INTO ${table(ALERTS)} (TASK, ERROR, SENT_AT) SELECT TASK, ERROR, SYSDATE() FROM ${errors};
-      END IF;
-      DROP TABLE ${errors};
-    END;`);
+      ${paragraphs([own.length > 0 && logIdle(settings, own), alerts && sendAlerts(settings), settling, all && forget(settings)])}
+      RETURN 'Done';
+    END;`;
+  return immediate(filled(block));
 }
 
-function loggedErrors(settings: Settings): Sql {
+function logIdle(settings: Settings, steps: readonly LoadStep[]): Sql {
+  const table = (name: string): Sql => objectId(inUtilities(settings, name));
+  const loaders = steps.map(
+    ({ task, target, source }) => sql`(${join([task, target.table, source?.name, source?.group].map(text), ", ")})`,
+  );
+  const isLeftOut = sql`
+    l.source IS NOT NULL AND (${option("group")} <> COALESCE(l.source_group, '') OR ${option("source")} <> l.source
+      OR NOT CONTAINS(${option("tables")}, TO_JSON(l.target::VARIANT)))`;
+  const inUtc = (time: Sql): Sql => sql`CONVERT_TIMEZONE('UTC', ${time})::TIMESTAMP_NTZ`;
   return sql`
-    SELECT TASK, ERROR FROM ${objectId(inUtilities(settings, LOAD_LOG))}
-    WHERE RUN_ID = :run_id
-    QUALIFY ROW_NUMBER() OVER (PARTITION BY TASK ORDER BY FINISHED_AT DESC) = 1 AND STATUS = 'failed'`;
+    -- A loader that ended well and wrote no row to the log was left out, or had nothing to do.
+    INSERT INTO ${table(LOAD_LOG)} (${STAMP_COLUMNS},
+      STATUS, STAGED, INSERTED, UPDATED, QUARANTINED, STARTED_AT, FINISHED_AT)
+    SELECT r.RUN_ID, r.LOAD_TIMESTAMP, l.task, l.target, l.source,
+      IFF(${isLeftOut}, 'skipped', 'succeeded'),
+      0, 0, 0, 0, ${inUtc(sql`h.QUERY_START_TIME`)}, ${inUtc(sql`h.COMPLETED_TIME`)}
+    FROM TABLE(${id(settings.database)}.INFORMATION_SCHEMA.TASK_HISTORY(ROOT_TASK_ID => :root_id, RESULT_LIMIT => ${Math.min(10_000, 4 * steps.length + 1000)})) h
+    JOIN ${table(RUNS)} r ON r.GRAPH_RUN_GROUP_ID = h.GRAPH_RUN_GROUP_ID
+    JOIN (VALUES
+      ${join(loaders, ",\n")}
+    ) l (task, target, source, source_group) ON l.task = h.NAME
+    LEFT JOIN ${table(LOAD_LOG)} logged
+      ON logged.LOAD_TIMESTAMP = r.LOAD_TIMESTAMP AND logged.TASK = l.task AND logged.STATUS <> 'failed'
+    WHERE h.GRAPH_RUN_GROUP_ID = :run_id AND h.STATE = 'SUCCEEDED' AND logged.TASK IS NULL;`;
 }
 
-function unloggedErrors(settings: Settings): Sql {
+/** The root has to hand them down, and a task's return value holds 10 kB in all. */
+const MOST_SETTLED = 100;
+
+function noteSettled(context: Context, steps: readonly LoadStep[]): Sql | undefined {
+  const table = (name: string): Sql => objectId(inUtilities(context.settings, name));
+  const notes = steps.flatMap((step) => {
+    const state = stateDigest(context, step);
+    if (!state) return [];
+    return sql`
+      IF (ARRAY_CONTAINS(${text(step.task)}::VARIANT, succeeded)) THEN
+        settled := ARRAY_APPEND(settled, ${state}::VARIANT);
+      END IF;`;
+  });
+  if (notes.length === 0) return undefined;
   return sql`
-    -- A task that timed out or never started could not write to the log.
-    SELECT h.NAME, h.NAME || ' failed: ' || COALESCE(h.ERROR_MESSAGE, h.STATE)
-    FROM TABLE(${id(settings.database)}.INFORMATION_SCHEMA.TASK_HISTORY(ERROR_ONLY => TRUE, RESULT_LIMIT => 10000)) h
-    WHERE h.GRAPH_RUN_GROUP_ID = :run_id
-      AND h.NAME NOT IN (SELECT TASK FROM ${objectId(inUtilities(settings, LOAD_LOG))} WHERE RUN_ID = :run_id)`;
+    -- Note the state of each table without a stream that is now up to date. While that lasts, its loader is idle.
+    SELECT MAX(LOAD_TIMESTAMP), ARRAY_AGG(TASK) INTO :load_timestamp, :succeeded
+    FROM ${table(LOAD_LOG)} WHERE RUN_ID = :run_id AND STATUS = 'succeeded' AND NOT CONTAINS(COALESCE(INPUT, ''), '."DV_INPUT_');
+    ${lines(notes.slice(0, MOST_SETTLED))}
+    UPDATE ${table(RUNS)} SET SETTLED = :settled WHERE GRAPH_RUN_GROUP_ID = :run_id;`;
 }
 
-function suspension(settings: Settings): Sql | undefined {
-  const limit = settings.suspendAfterFailures;
-  if (limit === 0) return undefined;
-  const failedRuns = sql`SELECT RUN_ID FROM ${objectId(inUtilities(settings, LOAD_LOG))} WHERE STATUS = 'failed' AND RUN_ID IS NOT NULL`;
-  const runs = objectId(inUtilities(settings, RUNS));
-  const advice = ` runs in a row have failed, so Snowflake suspends ${ROOT_TASK} and loading has stopped. Mend the cause, then deploy again to resume it.`;
+/** Deployments and `dv status` go by each loader's last attempts, so those stay however old they are. */
+function forget(settings: Settings): Part {
+  if (settings.keepLogs === undefined) return false;
+  const [log, runs, checks] = [LOAD_LOG, RUNS, RECONCILIATION].map((name) => objectId(inUtilities(settings, name)));
+  const isOld = sql`LOAD_TIMESTAMP < DATEADD(SECOND, ${-settings.keepLogs}, SYSDATE())`;
+  const sorts = [sql`TASK`, sql`SOURCE`, sql`STATUS`, sql`STAGED > 0`, sql`QUARANTINED > 0`];
   return sql`
-    SELECT ${text(ROOT_TASK)}, COUNT(DISTINCT RUN_ID) || ${text(advice)}
-    FROM ${runs}
-    WHERE LOAD_TIMESTAMP > (
-      SELECT COALESCE(MAX(LOAD_TIMESTAMP), '1900-01-01') FROM ${runs} WHERE RUN_ID NOT IN (${failedRuns}))
-    HAVING COUNT(DISTINCT RUN_ID) > 0 AND MOD(COUNT(DISTINCT RUN_ID), ${limit}) = 0`;
-}
-
-function send(alert: Alert, title: string): Sql {
-  if (alert.kind === "email") {
-    return sql`CALL SYSTEM$SEND_EMAIL(${text(alert.integration)}, ${text(alert.to.join(", "))}, ${text(title)}, :message);`;
-  }
-  return sql`
-    -- Snowflake pastes the text into the webhook's JSON unescaped, and would put its secret in place of this word.
-    CALL SYSTEM$SEND_SNOWFLAKE_NOTIFICATION(
-      TO_JSON(OBJECT_CONSTRUCT('text/plain', REPLACE(
-        TRANSLATE(REGEXP_REPLACE(:message, '[[:cntrl:]]+', ' '), '"\\', '''/'),
-        'SNOWFLAKE_WEBHOOK_SECRET', 'REDACTED'))),
-      ${text(JSON.stringify({ [alert.integration]: {} }))});`;
+    -- Forget old runs, but for the last of each sort that a loader had.
+    DELETE FROM ${log} old USING (
+      SELECT TASK, LOAD_TIMESTAMP, STATUS FROM ${log}
+      QUALIFY LOAD_TIMESTAMP < MAX(LOAD_TIMESTAMP) OVER (PARTITION BY ${list([...sorts, sql`CONTAINS(COALESCE(INPUT, ''), '."DV_INPUT_')`])})
+    ) outdated
+    WHERE old.${isOld} AND old.TASK = outdated.TASK AND old.LOAD_TIMESTAMP = outdated.LOAD_TIMESTAMP
+      AND old.STATUS = outdated.STATUS;
+    DELETE FROM ${checks} WHERE ${isOld};
+    DELETE FROM ${runs} WHERE ${isOld} AND RUN_ID NOT IN (SELECT RUN_ID FROM ${log} WHERE RUN_ID IS NOT NULL);`;
 }

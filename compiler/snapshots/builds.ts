@@ -21,6 +21,7 @@ export const BUILD_VARIABLES = {
   input_rows: INTEGER,
   snapshot_rows: INTEGER,
   can_go_on: BOOLEAN,
+  is_idle: BOOLEAN,
 };
 
 export class Builds {
@@ -49,28 +50,25 @@ export class Builds {
     });
     const snapshots = target.tables.map((table) => sql`SELECT 0, NULL, 0, COUNT(*) FROM ${this.context.table(table)}`);
     return sql`
-      IF (is_wanted) THEN
-        -- What the last build saw, and what has been loaded since.
-        SELECT BUILD_NUMBER, DEFINITION, NEWEST_SNAPSHOT, INPUT_LOADED_BY, INPUT_ROWS, SNAPSHOT_ROWS,
-          ${content.advance ? extreme(sql`LEAST`, nextDates) : sql`NEWEST_SNAPSHOT`}
-        INTO :build_number, :built_definition, :built_newest, :built_loaded_by, :built_input_rows, :built_snapshot_rows,
-          :advanced_to
-        FROM ${this.record}
-        WHERE TARGET = ${text(target.table)}
-        ORDER BY BUILD_NUMBER DESC
-        LIMIT 1;
-        SELECT SUM(stored), MAX(loaded), SUM(fresh), SUM(shown),
-          COALESCE(:built_definition = ${this.definition}
-            AND :built_newest <= :newest
-            AND :built_input_rows = SUM(stored) - SUM(fresh)
-            AND :built_snapshot_rows = SUM(shown), FALSE),
-          COALESCE(:built_newest = :newest AND SUM(fresh) = 0, FALSE)
-        INTO :input_rows, :loaded_by, :staged, :snapshot_rows, :can_go_on, :is_idle
-        FROM (
-          ${unionAll([...inputs, ...snapshots])}
-        );
-        is_idle := is_idle AND can_go_on;
-      END IF;`;
+      -- What the last build saw, and what has been loaded since.
+      SELECT BUILD_NUMBER, DEFINITION, NEWEST_SNAPSHOT, INPUT_LOADED_BY, INPUT_ROWS, SNAPSHOT_ROWS,
+        ${content.advance ? extreme(sql`LEAST`, nextDates) : sql`NEWEST_SNAPSHOT`}
+      INTO :build_number, :built_definition, :built_newest, :built_loaded_by, :built_input_rows, :built_snapshot_rows,
+        :advanced_to
+      FROM ${this.record}
+      WHERE TARGET = ${text(target.table)}
+      ORDER BY BUILD_NUMBER DESC
+      LIMIT 1;
+      SELECT SUM(stored), MAX(loaded), SUM(fresh), SUM(shown),
+        COALESCE(:built_definition = ${this.definition}
+          AND :built_newest <= :newest
+          AND :built_input_rows = SUM(stored) - SUM(fresh)
+          AND :built_snapshot_rows = SUM(shown), FALSE),
+        COALESCE(:built_newest = :newest AND SUM(fresh) = 0, FALSE)
+      INTO :input_rows, :loaded_by, :staged, :snapshot_rows, :can_go_on, :is_idle
+      FROM (
+        ${unionAll([...inputs, ...snapshots])}
+      );`;
   }
 
   startAgainIfNeeded(): Sql {

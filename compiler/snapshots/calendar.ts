@@ -1,6 +1,7 @@
 // Snapshot dates. None of these expressions depends on a session's time zone or on the day that its weeks start.
 import { id, join, or, sql, text, type Sql } from "../sql";
 import type { Cadence, SnapshotTable, SnapshotsBase } from "../vault";
+import { extreme } from "./content";
 
 export const SNAPSHOT_DATE = "SNAPSHOT_DATE";
 
@@ -27,6 +28,12 @@ export function latestDate(cadence: Cadence, day: Sql): Sql {
     week: sql`DATEADD('day', -MOD(DAYOFWEEKISO(${day}), 7), ${day})`,
     month: sql`DATEADD('day', -1, DATE_TRUNC('month', ${dayAfter(day)}))`,
   }[cadence];
+}
+
+/** The date of the newest snapshot of any cadence, given the time in UTC. */
+export function newestDate(target: SnapshotsBase, now: Sql): Sql {
+  const dates = target.tables.map(({ cadence }) => latestDate(cadence, lastDay(target, now)));
+  return extreme(sql`GREATEST`, dates);
 }
 
 /** The first snapshot date after a day. */

@@ -1,23 +1,24 @@
 // The task of a PIT or bridge. It reads history only for the subjects that need it, and carries the last snapshot on.
 import { BOOLEAN, DATE, INTEGER } from "../../syntax/data-types";
-import { RECONCILIATION } from "../bookkeeping";
 import type { Context } from "../context";
-import { STAMP_COLUMNS, loaderBlock, stamp } from "../loaders/frame";
+import { loaderBlock } from "../loaders/frame";
+import { NOTHING_TO_DO } from "../loaders/reading";
+import { unlessSettled } from "../loaders/settled";
 import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import { and, id, lines, list, objectId, paragraphs, sql, unionAll, type Sql } from "../sql";
 import type { Bridge, ObjectName, Pit, SnapshotTable } from "../vault";
 import { BUILD_VARIABLES, Builds } from "./builds";
-import { SNAPSHOT_DATE, calendarUpTo, date, holds, isSnapshotDate, keptFrom, lastDay, latestDate } from "./calendar";
+import { SNAPSHOT_DATE, calendarUpTo, date, holds, isSnapshotDate, keptFrom, lastDay, newestDate } from "./calendar";
 import { changesIn, isNews } from "./changes";
-import { SINCE, extreme, type Content } from "./content";
+import { SINCE, type Content } from "./content";
 
 export type SnapshotStep = Extract<LoadStep, { target: Pit | Bridge }>;
 
 const DAY = id(SNAPSHOT_DATE);
 
-export function snapshotLoader(context: Context, step: SnapshotStep): string {
-  return new SnapshotLoader(context, step).block();
+export function snapshotLoader(context: Context, step: SnapshotStep, root: string): string {
+  return new SnapshotLoader(context, step).block(root);
 }
 
 class SnapshotLoader {
@@ -38,27 +39,31 @@ class SnapshotLoader {
     this.builds = new Builds(context, step.target, this.content);
   }
 
-  block(): string {
+  block(root: string): string {
     const { context, step, target, content, builds } = this;
-    const finalDay = lastDay(target, sql`r.LOAD_TIMESTAMP`);
-    const latestDates = target.tables.map(({ cadence }) => latestDate(cadence, finalDay));
-    const newest = extreme(sql`GREATEST`, latestDates);
     const subject = content.subject.map((name) => ({ name, type: context.hashing.type }));
     return loaderBlock({
       settings: context.settings,
       step,
-      fromRun: {
-        final_day: [DATE, finalDay],
-        newest: [DATE, newest],
-        has_begun: [BOOLEAN, sql`${newest} >= ${date(target.from)}`],
+      root,
+      variables: {
+        ...BUILD_VARIABLES,
+        inserted: INTEGER,
+        late_from: DATE,
+        is_late: BOOLEAN,
+        final_day: [DATE, lastDay(target, sql`load_timestamp`)],
+        newest: [DATE, newestDate(target, sql`load_timestamp`)],
       },
-      variables: { ...BUILD_VARIABLES, late_from: DATE, is_late: BOOLEAN, duplicates: INTEGER },
-      checkForRows: builds.compareWithLast(),
+      checkForWork: sql`
+        ${unlessSettled(context, step)}
+        ${builds.compareWithLast()}
+        IF (is_idle AND can_go_on) THEN ${NOTHING_TO_DO} END IF;`,
+      log: { inserted: sql`:inserted`, checks: ["DUPLICATES"], checked: sql`:inserted` },
       scratch: [{ name: this.scratch, columns: [...subject, { name: SINCE, type: DATE }] }],
       work: sql`
         ${builds.startAgainIfNeeded()}
 
-        IF (has_begun) THEN
+        IF (newest >= ${date(target.from)}) THEN
           ${paragraphs([this.findTouched(), this.insertRows(), this.requireNoDuplicates(), this.dropOldSnapshots(), builds.note()])}
         END IF;`,
     });
@@ -146,9 +151,10 @@ class SnapshotLoader {
   }
 
   private requireNoDuplicates(): Sql {
-    const { context, step, content } = this;
+    const { content } = this;
     return sql`
-      SELECT COUNT(*) INTO :duplicates
+      SELECT OBJECT_CONSTRUCT('RECONCILIATION', 'RECONCILIATION failed: ' || COUNT(*) || ' row(s) would be stored twice in the snapshot of '
+        || TO_VARCHAR(:newest, 'YYYY-MM-DD') || '. dv audit finds the keys that the vault holds twice.') INTO :findings
       FROM (
         SELECT 1
         FROM (
@@ -157,16 +163,7 @@ class SnapshotLoader {
         JOIN ${this.touched} t ON ${this.isSameSubject()}
         GROUP BY ${list([...content.subject, ...(content.childKeys ?? [])].map((name) => sql`s.${id(name)}`))}
         HAVING COUNT(*) > 1
-      );
-      IF (duplicates > 0) THEN
-        reason := 'RECONCILIATION';
-        problem := 'RECONCILIATION failed: ' || duplicates || ' row(s) would be stored twice in the snapshot of '
-          || TO_VARCHAR(newest, 'YYYY-MM-DD') || '. dv audit finds the keys that the vault holds twice.';
-        RAISE refused;
-      END IF;
-      INSERT INTO ${objectId(inUtilities(context.settings, RECONCILIATION))} (${STAMP_COLUMNS},
-        CHECK_NAME, ROWS_CHECKED, ROWS_FOUND, PASSED)
-      SELECT ${stamp(step)}, 'DUPLICATES', :inserted, :duplicates, :duplicates = 0;`;
+      ) HAVING COUNT(*) > 0;`;
   }
 
   private dropOldSnapshots(): Sql {

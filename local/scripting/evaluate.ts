@@ -1,6 +1,14 @@
 /** Values of scripting expressions. What is simple is worked out here, and the rest is left to a query. */
 import type { BinaryOperator, Expression, Literal } from "../../syntax/ast";
-import { BOOLEAN, type DataType, formatDataType, INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
+import {
+  BOOLEAN,
+  type DataType,
+  formatDataType,
+  INTEGER,
+  TIMESTAMP_NTZ,
+  VARCHAR,
+  VARIANT,
+} from "../../syntax/data-types";
 import type { ScriptExpression } from "../../syntax/scripting/ast";
 import type { Binds, Session, Value } from "../account/extension";
 
@@ -14,7 +22,8 @@ export async function evaluate(session: Session, { tree, sql }: ScriptExpression
 }
 
 export async function convert(session: Session, value: Value, type: DataType): Promise<Value> {
-  if (fits(value, type)) return { type, value: value.value };
+  const plain = type.kind === "VARCHAR" ? asText(value) : value;
+  if (fits(plain, type)) return { type, value: plain.value };
   return queryValue(session, `CAST(:VALUE AS ${formatDataType(type)})`, () => value);
 }
 
@@ -43,7 +52,37 @@ function fits({ type: from, value }: Value, type: DataType): boolean {
   return formatDataType(from) === formatDataType(type);
 }
 
-/** Undefined wherever a cast, an overflow or a function is involved. */
+/** A variant that is null or holds text, as that text. Any other value stays as it is. */
+function asText(given: Value): Value {
+  const { type, value } = given;
+  if (type.kind !== "VARIANT" || (value !== null && !value.startsWith('"'))) return given;
+  return textValue(value === null ? undefined : (JSON.parse(value) as string));
+}
+
+/** Of an object, where the member is missing or holds no number, which JavaScript might round. */
+function member({ type, value }: Value, key: Value): Value | undefined {
+  if (!["VARIANT", "OBJECT"].includes(type.kind) || key.type.kind !== "VARCHAR" || key.value === null) return undefined;
+  if (value === null) return { type: VARIANT, value };
+  if (!value.startsWith("{")) return undefined;
+  const found = new Map(Object.entries(JSON.parse(value) as object)).get(key.value) as unknown;
+  if (found === undefined) return { type: VARIANT, value: null };
+  const parts: unknown[] = typeof found === "object" && found !== null ? Object.values(found) : [found];
+  return parts.every((part) => typeof part === "string") ? { type: VARIANT, value: JSON.stringify(found) } : undefined;
+}
+
+function simpleCall(name: string, args: readonly Value[]): Value | undefined {
+  const areTexts = (some: readonly Value[]): boolean => some.every(({ type }) => type.kind === "VARCHAR");
+  const [first, ...rest] = args;
+  if (name === "COALESCE" && args.length > 1 && areTexts(args)) return args.find(({ value }) => value !== null) ?? NULL;
+  if (name === "IFF" && first?.type.kind === "BOOLEAN" && rest.length === 2 && areTexts(rest)) {
+    return rest[first.value === "true" ? 0 : 1];
+  }
+  const hasNull = args.some(({ value }) => value === null);
+  if (name === "CONTAINS" && args.length === 2 && hasNull && areTexts(args.map(asText))) return booleanValue(null);
+  return undefined;
+}
+
+/** Undefined wherever a conversion, an overflow or another function is involved. */
 function simpleValue(expression: Expression, binds: Binds): Value | undefined {
   switch (expression.kind) {
     case "literal":
@@ -65,7 +104,22 @@ function simpleValue(expression: Expression, binds: Binds): Value | undefined {
     case "binary": {
       const left = simpleValue(expression.left, binds);
       const right = left && simpleValue(expression.right, binds);
-      return left && right && combine(expression.operator, left, right);
+      if (!left || !right) return undefined;
+      return combine(expression.operator, right.type.kind === "VARCHAR" ? asText(left) : left, right);
+    }
+    case "element": {
+      const [operand, key] = [simpleValue(expression.operand, binds), simpleValue(expression.key, binds)];
+      return operand && key && member(operand, key);
+    }
+    case "cast": {
+      const operand = expression.type.kind === "VARCHAR" && !expression.try && simpleValue(expression.operand, binds);
+      const plain = operand && operand.type.kind === "VARIANT" && asText(operand);
+      return plain && fits(plain, expression.type) ? { type: expression.type, value: plain.value } : undefined;
+    }
+    case "call": {
+      const args = expression.args.map((arg) => simpleValue(arg, binds));
+      const isPlain = !expression.over && args.every((arg) => arg !== undefined);
+      return isPlain ? simpleCall(expression.name.join(), args) : undefined;
     }
     default:
       return undefined;

@@ -1,6 +1,7 @@
 import { ask } from "../../compiler/deployment";
 import { findLostStreams, type LostStream } from "../../compiler/objects/stream/lost";
 import type { Settings } from "../../compiler/settings";
+import { showsChanges } from "../../compiler/streams";
 import type { Vault } from "../../compiler/vault";
 import { type Connection, records, SqlError } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
@@ -26,6 +27,8 @@ export async function readStreams(connection: Connection, settings: Settings, no
   const streams: StreamStatus[] = [];
   for (const shown of records(await connection.execute(`SHOW STREAMS IN SCHEMA ${schema}`))) {
     const name = shown.name ?? "";
+    // Its loader does without it if need be.
+    if (showsChanges({ name })) continue;
     const staleAfter = shown.stale_after ?? null;
     const replacedTable = lost.find((stream) => stream.name === name)?.replacedTable ?? null;
     const stale = shown.stale === "true" || replacedTable !== null;

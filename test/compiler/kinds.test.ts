@@ -4,7 +4,7 @@ import { SATELLITE_KINDS } from "../../compiler/kinds";
 import { requireAttributes, satelliteKind } from "../../compiler/kinds/satellite";
 import { columnId, lineageOf } from "../../compiler/lineage";
 import { Payload } from "../../compiler/loaders/payload";
-import { readBack } from "../../compiler/loaders/read-back";
+import { storedTwice } from "../../compiler/loaders/read-back";
 import { satelliteRows } from "../../compiler/loaders/satellite-rows";
 import { checkModel } from "../../compiler/model";
 import { and, columnOf, sql } from "../../compiler/sql";
@@ -26,11 +26,12 @@ const firstVersion = satelliteKind({
   check: requireAttributes,
   advise: () => {},
   loader(load, table) {
-    const { screen, parentKey, usable, orphans } = satelliteRows(load, table);
+    const { screen, parentKey, usable } = satelliteRows(load, table);
     const payload = new Payload(load, table);
     const key = columnOf("t", table.hashKey);
     const isNew = sql`NOT EXISTS (SELECT 1 FROM ${load.target} t WHERE ${key} = ${parentKey})`;
     const newRows = sql`FROM ${load.batch} b WHERE ${and([usable, isNew])}`;
+    load.check({ code: "UNACCOUNTED", applied: load.applied, rows: newRows }, storedTwice(load, [key]));
     return load.body([
       screen,
       load.insert(
@@ -42,7 +43,6 @@ const firstVersion = satelliteKind({
         ],
         sql`${newRows} QUALIFY ROW_NUMBER() OVER (PARTITION BY ${parentKey} ORDER BY ${load.applied}) = 1`,
       ),
-      readBack(load, { unaccounted: sql`SELECT ${load.applied} AS applied ${newRows}`, identity: [key], orphans }),
     ]);
   },
   lineage: () => [],

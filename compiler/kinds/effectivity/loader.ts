@@ -6,7 +6,7 @@ import type { Load } from "../../loaders/load";
 import { presenceLoader } from "../../loaders/presence";
 import { isLive, satelliteRows, sequenceAssignment } from "../../loaders/satellite-rows";
 import { storedVersions, timelineColumns } from "../../loaders/timeline/rows";
-import { keysIn, type Timeline } from "../../loaders/timeline/timeline";
+import type { Timeline } from "../../loaders/timeline/timeline";
 
 export function effectivityLoader(load: Load, satellite: Satellite): string {
   const { drivingKey, keyIsUnknown, namesNoPartner } = roles(load, satellite);
@@ -52,25 +52,27 @@ function storedRows(load: Load, satellite: Satellite): Timeline["stored"] {
 
 function storedPartners(load: Load, satellite: Satellite): Timeline["stored"] {
   const columns = timelineColumns(load, satellite);
-  const partner = sql`COALESCE(MAX(IFF(e.end_date = ${END_OF_TIME}, e.state, NULL)), ${load.hashing.unknown})`;
+  const key = columns.firstKey;
+  const partner = sql`COALESCE(MAX(IFF(e.end_date = ${END_OF_TIME}, e.open_link, NULL)), ${load.hashing.unknown})`;
   return (filter) => sql`
-    SELECT ${list([...columns.named([sql`e.key_1`], sql`e.applied`, partner, sql`MAX(e.sequence_no)`), sql`e.loaded`])}
+    SELECT ${list([...columns.named([sql`e.${key}`], sql`e.applied`, partner, sql`MAX(e.sequence_no)`), sql`e.loaded`])}
     FROM (
       SELECT * FROM (
         ${storedRows(load, satellite)(filter)}
       )
       -- A row that only puts the dates of a closed link right says nothing of who the partner is.
       QUALIFY end_date = ${END_OF_TIME}
-        OR loaded = MIN(loaded) OVER (PARTITION BY key_1, applied)
-        OR LAG(end_date) OVER (PARTITION BY key_1, applied, state ORDER BY loaded) = ${END_OF_TIME}
+        OR loaded = MIN(loaded) OVER (PARTITION BY ${key}, applied)
+        OR LAG(end_date) OVER (PARTITION BY ${key}, applied, open_link ORDER BY loaded) = ${END_OF_TIME}
     ) e
-    GROUP BY e.key_1, e.applied, e.loaded`;
+    GROUP BY e.${key}, e.applied, e.loaded`;
 }
 
 function storePeriods(load: Load, satellite: Satellite, { columns, decisions, stored }: Timeline): Sql {
   const gone = load.hashing.unknown;
-  const hasChanged = keysIn(decisions, sql`verdict = 'NEW'`);
-  const byKey = sql`PARTITION BY key_1 ORDER BY applied`;
+  const key = columns.firstKey;
+  const hasChanged = columns.keysIn(decisions, sql`decision = 'NEW'`);
+  const byKey = sql`PARTITION BY ${key} ORDER BY applied`;
   const sequence = satellite.source.orderBy && sql`sequence_no`;
   const dates = [
     { ...START_DATE, sql: sql`r.start_date` },
@@ -81,7 +83,7 @@ function storePeriods(load: Load, satellite: Satellite, { columns, decisions, st
       [satellite.hashKey, sql`r.link`],
       [satellite.hashdiff, load.hashing.hashdiff(dates)],
       ...dates.map(({ name, sql: value }) => [name, value] as const),
-      [DRIVING_KEY, sql`r.key_1`],
+      [DRIVING_KEY, sql`r.${key}`],
       ...sequenceAssignment(satellite.source.orderBy && sql`r.sequence_no`),
       ...load.audit(sql`r.applied`),
     ],
@@ -93,31 +95,31 @@ function storePeriods(load: Load, satellite: Satellite, { columns, decisions, st
               ${stored(hasChanged)}
             )
             UNION ALL
-            SELECT ${columns.all()}, :load_timestamp FROM ${decisions} WHERE verdict = 'NEW'
+            SELECT ${columns.all()}, :load_timestamp FROM ${decisions} WHERE decision = 'NEW'
           )
-          QUALIFY ROW_NUMBER() OVER (PARTITION BY key_1, applied ORDER BY loaded DESC) = 1
+          QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key}, applied ORDER BY loaded DESC) = 1
         ),
         periods AS (
-          SELECT *, MAX(IFF(state IS DISTINCT FROM state_before, applied, NULL)) OVER (${byKey}) AS since
-          FROM (SELECT *, LAG(state) OVER (${byKey}) AS state_before FROM partners)
+          SELECT *, MAX(IFF(open_link IS DISTINCT FROM link_before, applied, NULL)) OVER (${byKey}) AS since
+          FROM (SELECT *, LAG(open_link) OVER (${byKey}) AS link_before FROM partners)
         ),
         wanted AS (
-          SELECT key_1, state AS link, applied, since AS start_date, ${END_OF_TIME} AS end_date
-          FROM periods WHERE state <> ${gone}
+          SELECT ${key}, open_link AS link, applied, since AS start_date, ${END_OF_TIME} AS end_date
+          FROM periods WHERE open_link <> ${gone}
           UNION ALL
-          SELECT key_1, state_before, applied, LAG(since) OVER (${byKey}), applied
-          FROM periods QUALIFY state_before <> ${gone} AND state_before <> state
+          SELECT ${key}, link_before, applied, LAG(since) OVER (${byKey}), applied
+          FROM periods QUALIFY link_before <> ${gone} AND link_before <> open_link
         ),
         in_force AS (
-          SELECT key_1, state AS link, applied, start_date, end_date FROM (
+          SELECT ${key}, open_link AS link, applied, start_date, end_date FROM (
             ${storedRows(load, satellite)(hasChanged)}
           )
-          QUALIFY ROW_NUMBER() OVER (PARTITION BY state, applied ORDER BY loaded DESC) = 1
+          QUALIFY ROW_NUMBER() OVER (PARTITION BY open_link, applied ORDER BY loaded DESC) = 1
         ),
         -- A late row or a correction can leave a stored row with nothing to open or close. That row then repeats
         -- the link's last period, or shows an empty one if the link was never open.
         restated AS (
-          SELECT f.key_1, f.link, f.applied, COALESCE(w.start_date, f.start_date), COALESCE(w.end_date, f.start_date)
+          SELECT f.${key}, f.link, f.applied, COALESCE(w.start_date, f.start_date), COALESCE(w.end_date, f.start_date)
           FROM in_force f
           ASOF JOIN wanted w MATCH_CONDITION (f.applied >= w.applied) ON f.link = w.link
           WHERE w.applied IS DISTINCT FROM f.applied
@@ -128,7 +130,7 @@ function storePeriods(load: Load, satellite: Satellite, { columns, decisions, st
           EXCEPT
           SELECT * FROM in_force
         ) c
-        ${sequence && sql`JOIN partners p ON p.key_1 = c.key_1 AND p.applied = c.applied`}
+        ${sequence && sql`JOIN partners p ON p.${key} = c.${key} AND p.applied = c.applied`}
       ) r`,
   );
   return sql`

@@ -59,8 +59,8 @@ function hubLoader(load: Load, hub: Hub): string {
     ],
   }));
   const columns = [...hub.keys, ...(collisionCode === undefined ? [] : [collisionCode])];
-  const { step, usable } = screenRows(load, { relevant: anyKnown(load, occurrences) });
-  return load.body([step, ...mergeKeys(load, hub, columns, occurrences, usable)]);
+  const usable = screenRows(load, { relevant: anyKnown(load, occurrences) });
+  return mergeKeys(load, hub, { columns, occurrences, usable });
 }
 
 function hubMappings(hub: Hub): Mapping[] {

@@ -1,7 +1,7 @@
 import { screenRows } from "../../loaders/bad-rows";
 import { anyKnown, feedOf, mergeKeys } from "../../loaders/keys";
 import type { Load } from "../../loaders/load";
-import { orphanCheck, screenOrphans } from "../../loaders/orphans";
+import { screenOrphans } from "../../loaders/orphans";
 import { columnOf, or, sql } from "../../sql";
 import type { Link } from "../../vault";
 
@@ -18,14 +18,12 @@ export function linkLoader(load: Load, link: Link): string {
       childKeys: key.childKeys.map((column) => load.hashing.storedPart(load.stagedValue(column))),
     };
   });
-  const { step, usable } = screenRows(load, { relevant: anyKnown(load, mappings) });
-  const allParents = mappings.flatMap(({ parents }) => parents);
-  const { step: orphanStep, isOrphan } = screenOrphans(
-    load,
-    allParents,
-    usable,
-    orphans === "sentinel" ? "mark" : orphans,
-  );
+  const usable = screenRows(load, { relevant: anyKnown(load, mappings) });
+  const parentKeys = {
+    staged: mappings.flatMap(({ parents }) => parents),
+    stored: link.roles.map((role) => ({ parent: role.hub, key: columnOf("t", role.hashKey) })),
+  };
+  const { step, isOrphan } = screenOrphans(load, parentKeys, usable, orphans === "sentinel" ? "mark" : orphans);
 
   const marks = orphans === "sentinel" ? isOrphan : undefined;
   const occurrences = mappings.map(({ hashKey, parents, childKeys }) => ({
@@ -37,15 +35,5 @@ export function linkLoader(load: Load, link: Link): string {
     isHeldBack: isOrphan && !marks ? or(parents.map(isOrphan)) : undefined,
   }));
   const columns = [...link.roles.map((role) => role.hashKey), ...link.childKeys];
-  const storedParents = link.roles.map((role) => ({ parent: role.hub, key: columnOf("t", role.hashKey) }));
-  const { rows, recount } = orphanCheck(load, storedParents);
-  const countOrphans = sql`
-    IF (inserted > 0) THEN
-      -- Reconcile: each new row has its hubs.
-      SELECT COUNT(*) INTO :orphans FROM (
-        ${rows}
-      );
-      ${recount}
-    END IF;`;
-  return load.body([step, orphanStep, ...mergeKeys(load, link, columns, occurrences, usable), countOrphans]);
+  return mergeKeys(load, link, { columns, occurrences, usable }, step);
 }

@@ -47,7 +47,7 @@ function statusLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite);
   const stateOf = (status: string): Sql => load.hashing.hashdiff([{ ...STATUS, sql: text(status) }]);
   const gone = stateOf("D");
-  const row = versionRow(load, satellite, [[STATUS.name, sql`IFF(v.state = ${gone}, 'D', 'I')`]]);
+  const row = versionRow(load, satellite, [[STATUS.name, sql`IFF(v.hashdiff = ${gone}, 'D', 'I')`]]);
   return presenceLoader(load, satellite, {
     rows,
     version: { key: [rows.parentKey], state: stateOf("I") },
@@ -55,6 +55,6 @@ function statusLoader(load: Load, satellite: Satellite): string {
     stored: storedVersions(load, satellite, columnOf("t", satellite.hashdiff)),
     store: ({ decisions }) => sql`
       -- Store each change of status.
-      ${load.insert(row, sql`FROM ${decisions} v WHERE v.verdict = 'NEW'`)}`,
+      ${load.insert(row, sql`FROM ${decisions} v WHERE v.decision = 'NEW'`)}`,
   });
 }

@@ -1,9 +1,9 @@
 // What the load rules start from: a key's staged versions, and those that are stored or were seen.
 import { countWhere, list, or, raw, sql, unionAll, type Part, type Sql } from "../../sql";
-import { keysIn, type KeyFilter, type Timeline } from "./timeline";
+import { type KeyFilter, type Timeline } from "./timeline";
 
-export function openKeys({ decisions }: Timeline): KeyFilter {
-  return keysIn(decisions, sql`verdict = 'OPEN'`);
+export function openKeys({ columns, decisions }: Timeline): KeyFilter {
+  return columns.keysIn(decisions, sql`decision = 'UNDECIDED'`);
 }
 
 export function traits({ payload }: Timeline, alias?: string): Sql[] {
@@ -18,7 +18,7 @@ export function observed(timeline: Timeline): Sql {
   const facts = [
     held && sql`MIN(h.held) AS held`,
     columns.isOrdered && sql`MAX(o.sequence_no) AS sequence_no`,
-    contested && sql`COUNT(c.state) > 0 AS is_contested`,
+    contested && sql`COUNT(c.applied) > 0 AS is_contested`,
   ];
   return sql`
     observed AS (
@@ -26,7 +26,7 @@ export function observed(timeline: Timeline): Sql {
       FROM (
         ${timeline.observed}
       ) o
-      JOIN ${decisions} v ON ${columns.sameKey("v", "o")} AND v.verdict = 'OPEN'
+      JOIN ${decisions} v ON ${columns.sameKey("v", "o")} AND v.decision = 'UNDECIDED'
       ${
         contested &&
         sql`
@@ -42,7 +42,7 @@ export function observed(timeline: Timeline): Sql {
               ${sightings.all(openKeys(timeline))}
             )
             QUALIFY held IS NOT NULL AND COUNT(loaded) OVER (PARTITION BY ${columns.version()}) = 0
-          ) h ON ${columns.sameInstant("h", "o")} AND (${or([sql`h.state = o.state`, held.mayBeMerged])})`
+          ) h ON ${columns.sameInstant("h", "o")} AND (${or([sql`h.${columns.state} = o.${columns.state}`, held.mayBeMerged])})`
       }
       GROUP BY ${list(version)}
     )`;

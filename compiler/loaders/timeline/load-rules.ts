@@ -14,7 +14,7 @@ export function applyLoadRules(timeline: Timeline): Sql {
     -- A version is stored when it differs from the row before it.
     SELECT ${columns.all()}, ${sightings?.repairs ? sql`IFF(is_staged, 'NEW', 'REPAIR')` : sql`'NEW'`}
     FROM merged
-    QUALIFY state IS DISTINCT FROM COALESCE(stored_state, LAG(state) OVER (PARTITION BY ${columns.key()} ORDER BY applied))
+    QUALIFY hashdiff IS DISTINCT FROM COALESCE(stored_hashdiff, LAG(hashdiff) OVER (PARTITION BY ${columns.key()} ORDER BY applied))
     UNION ALL
     SELECT ${columns.all("o")}, CASE
       WHEN a.rivals > 1 THEN 'CONFLICT'
@@ -27,7 +27,7 @@ export function applyLoadRules(timeline: Timeline): Sql {
 }
 
 function resembles({ payload }: Timeline, staged: string, stored: string): Sql {
-  return payload?.resembles(staged, stored) ?? raw(`${staged}.state = ${stored}.state`);
+  return payload?.resembles(staged, stored) ?? raw(`${staged}.hashdiff = ${stored}.hashdiff`);
 }
 
 function known(timeline: Timeline): Sql {
@@ -45,7 +45,7 @@ function known(timeline: Timeline): Sql {
         ${storedAndSighted(timeline)}
       )
       -- Sightings must not keep a table that was emptied from being filled again.
-      QUALIFY loaded >= MIN(IFF(is_stored, loaded, NULL)) OVER (PARTITION BY ${columns.key()}, state)
+      QUALIFY loaded >= MIN(IFF(is_stored, loaded, NULL)) OVER (PARTITION BY ${columns.key()}, hashdiff)
     )`;
 }
 
@@ -59,7 +59,7 @@ function compared(timeline: Timeline): Sql {
   ];
   const facts: Part[] = [
     sql`COUNT(*) OVER (PARTITION BY ${columns.instant("o")}) AS versions`,
-    sql`${countWhere(sql`k.state = o.state`)} > 0 AS is_known`,
+    sql`${countWhere(sql`k.hashdiff = o.hashdiff`)} > 0 AS is_known`,
     sql`MIN(k.loaded) AS first_loaded`,
     sql`MAX(IFF(${resembles(timeline, "o", "k")}, k.loaded, NULL)) AS alike_loaded`,
     sql`MAX(k.loaded) AS last_loaded`,
@@ -107,12 +107,12 @@ function mayLackSightings({ sightings }: Timeline): boolean {
 function repeats(timeline: Timeline): Part {
   if (!mayLackSightings(timeline)) return false;
   const { columns, sightings } = timeline;
-  const version = list([columns.instant(), sql`state`, ...traits(timeline)]);
+  const version = list([columns.instant(), sql`hashdiff`, ...traits(timeline)]);
   return sql`
     -- A row that changed nothing may have left no sighting. So beside a known payload, ignore one that only
     -- repeats the row before, as that row has been at any time since the instant was first stored.
-    echoes AS (
-      SELECT DISTINCT ${columns.instant("f")}, f.state
+    repeats AS (
+      SELECT DISTINCT ${columns.instant("f")}, f.hashdiff
       FROM fresh f
       JOIN (
         SELECT ${version}, loaded FROM known
@@ -123,15 +123,15 @@ function repeats(timeline: Timeline): Part {
       WHERE f.is_beside_known AND f.alike_loaded IS DISTINCT FROM f.last_loaded
       QUALIFY ${resembles(timeline, "f", "e")}
         AND (e.applied = f.applied OR e.applied = MAX(IFF(e.applied < f.applied, e.applied, NULL)) OVER (
-          PARTITION BY ${columns.instant("f")}, f.state ORDER BY GREATEST(e.loaded, f.first_loaded)))
+          PARTITION BY ${columns.instant("f")}, f.hashdiff ORDER BY GREATEST(e.loaded, f.first_loaded)))
     )`;
 }
 
 function accepted(timeline: Timeline): Sql {
   const { columns } = timeline;
   const withoutRepeats = sql`
-    LEFT JOIN echoes e ON ${columns.sameVersion("e", "f")}
-    WHERE e.state IS NULL`;
+    LEFT JOIN repeats e ON ${columns.sameVersion("e", "f")}
+    WHERE e.hashdiff IS NULL`;
   return sql`
     -- What is left is a conflict, unless it is alone at its instant.
     accepted AS (
@@ -143,9 +143,9 @@ function accepted(timeline: Timeline): Sql {
 
 function merged({ columns, sightings }: Timeline): Sql {
   const facts: Part[] = [
-    sql`MAX_BY(p.state, p.loaded) AS state`,
+    sql`MAX_BY(p.hashdiff, p.loaded) AS hashdiff`,
     columns.isOrdered && sql`MAX_BY(p.sequence_no, p.loaded) AS sequence_no`,
-    sql`MAX_BY(p.state, IFF(p.is_stored, p.loaded, NULL)) AS stored_state`,
+    sql`MAX_BY(p.hashdiff, IFF(p.is_stored, p.loaded, NULL)) AS stored_hashdiff`,
     sightings?.repairs && sql`MAX(p.loaded) = :load_timestamp AS is_staged`,
   ];
   const keepsLateRows = sightings?.counted !== undefined && !sightings.repairs;
@@ -154,7 +154,7 @@ function merged({ columns, sightings }: Timeline): Sql {
     sql`SELECT ${columns.all()}, :load_timestamp, FALSE FROM accepted WHERE rivals = 1`,
     keepsLateRows &&
       sql`
-        -- A row that is read again takes part only after a new row of its key: a later one is no reason to change the past.
+        -- A row that is read again takes part only after a new row of its key: a later one must not change the past.
         SELECT ${columns.all("o")}, o.last_loaded, FALSE FROM compared o
         WHERE o.is_known AND o.alike_loaded = o.last_loaded
           AND EXISTS (SELECT 1 FROM accepted a WHERE ${columns.sameKey("a", "o")} AND a.rivals = 1 AND a.applied <= o.applied)`,

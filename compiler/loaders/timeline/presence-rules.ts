@@ -9,6 +9,7 @@ const SO_FAR = sql`ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW`;
 /** `gone` is the state of a delete. `isRereading` holds where the batch has all the rows that ever landed. */
 export function applyPresenceRules(timeline: Timeline, gone: Sql, isRereading?: Sql): Sql {
   const { columns, decisions, initialState } = timeline;
+  const { firstKey, state } = columns;
   const steps = [
     observed(timeline),
     known(timeline),
@@ -16,8 +17,15 @@ export function applyPresenceRules(timeline: Timeline, gone: Sql, isRereading?: 
     weighed(timeline, gone, isRereading),
     outcome(timeline, gone),
   ];
-  const before = [sql`s.state`, sql`LAG(r.state) OVER (PARTITION BY r.key_1 ORDER BY r.applied)`, initialState];
-  const isContradicted = and([sql`o.state <> r.state`, columns.namesLinks && sql`COALESCE(o.closes = r.state, TRUE)`]);
+  const before = [
+    sql`s.${state}`,
+    sql`LAG(r.${state}) OVER (PARTITION BY r.${firstKey} ORDER BY r.applied)`,
+    initialState,
+  ];
+  const isContradicted = and([
+    sql`o.${state} <> r.${state}`,
+    columns.namesLinks && sql`COALESCE(o.closes = r.${state}, TRUE)`,
+  ]);
   return sql`
     -- Put all that was read for the remaining keys in order.
     INSERT INTO ${decisions}
@@ -27,9 +35,9 @@ export function applyPresenceRules(timeline: Timeline, gone: Sql, isRereading?: 
     SELECT ${columns.all("r")}, 'NEW'
     FROM outcome r
     LEFT JOIN (
-      SELECT key_1, applied, MAX_BY(state, loaded) AS state FROM known WHERE is_stored GROUP BY key_1, applied
+      SELECT ${firstKey}, applied, MAX_BY(${state}, loaded) AS ${state} FROM known WHERE is_stored GROUP BY ${firstKey}, applied
     ) s ON ${columns.sameInstant("s", "r")}
-    QUALIFY r.state IS DISTINCT FROM COALESCE(${list(before)})
+    QUALIFY r.${state} IS DISTINCT FROM COALESCE(${list(before)})
     UNION ALL
     SELECT ${columns.all("o")}, CASE
       ${columns.namesLinks && sql`WHEN o.is_conflict THEN 'CONFLICT'`}
@@ -38,7 +46,7 @@ export function applyPresenceRules(timeline: Timeline, gone: Sql, isRereading?: 
       ELSE 'IGNORED' END
     FROM weighed o
     LEFT JOIN outcome r ON ${columns.sameInstant("r", "o")}
-    WHERE ${or([sql`NOT o.is_fresh`, columns.namesLinks && sql`o.is_conflict`, sql`o.state <> r.state`])};`;
+    WHERE ${or([sql`NOT o.is_fresh`, columns.namesLinks && sql`o.is_conflict`, sql`o.${state} <> r.${state}`])};`;
 }
 
 function known(timeline: Timeline): Sql {
@@ -54,9 +62,10 @@ function known(timeline: Timeline): Sql {
 
 function compared(timeline: Timeline): Sql {
   const { columns, sightings } = timeline;
-  const version = [columns.all("o"), sightings?.contested && sql`o.is_contested`];
+  const { firstKey, state } = columns;
+  const version = [columns.all("o"), sightings?.contested && sql`o.is_contested`, sightings?.held && sql`o.held`];
   const isSame = and([
-    sql`k.state = o.state`,
+    sql`k.${state} = o.${state}`,
     columns.namesLinks && sql`(k.is_stored OR EQUAL_NULL(k.closes, o.closes))`,
     columns.isOrdered && sql`COALESCE(k.sequence_no >= o.sequence_no, o.sequence_no IS NULL)`,
   ]);
@@ -64,7 +73,7 @@ function compared(timeline: Timeline): Sql {
     sql`COUNT(*) OVER (PARTITION BY ${columns.instant("o")}) AS versions`,
     sql`${countWhere(isSame)} > 0 AS is_known`,
     sql`${countWhere(sql`k.is_stored`)} > 0 AS has_gaps`,
-    sql`COUNT(k.state) > 0 AND MIN(u.since) < o.applied AS may_repeat`,
+    sql`COUNT(k.${state}) > 0 AND MIN(u.since) < o.applied AS may_repeat`,
     columns.isOrdered && sql`MAX(${rankOf(timeline, sql`k.`)}) AS known_sequence`,
   ];
   return sql`
@@ -73,8 +82,8 @@ function compared(timeline: Timeline): Sql {
       FROM observed o
       LEFT JOIN known k ON ${columns.sameInstant("k", "o")} AND k.is_evidence
       LEFT JOIN (
-        SELECT key_1, state, MIN(applied) AS since FROM known WHERE is_stored AND is_evidence GROUP BY key_1, state
-      ) u ON u.key_1 = o.key_1 AND u.state = o.state
+        SELECT ${firstKey}, ${state}, MIN(applied) AS since FROM known WHERE is_stored AND is_evidence GROUP BY ${firstKey}, ${state}
+      ) u ON u.${firstKey} = o.${firstKey} AND u.${state} = o.${state}
       GROUP BY ${list(version)}
     )`;
 }
@@ -86,6 +95,7 @@ function rankOf({ columns }: Timeline, of?: Sql): Sql {
 
 function weighed(timeline: Timeline, gone: Sql, isRereading?: Sql): Sql {
   const { columns } = timeline;
+  const { state } = columns;
   const instant = sql`OVER (PARTITION BY ${columns.instant()})`;
   const isTied = columns.isOrdered && sql`EQUAL_NULL(sequence_no, known_sequence)`;
   const isBeside = (condition: Sql): Sql => sql`${countWhere(condition)} ${instant} > 0`;
@@ -98,16 +108,16 @@ function weighed(timeline: Timeline, gone: Sql, isRereading?: Sql): Sql {
       sql`(${or([isRereading, sql`has_gaps AND ${isBeside(sql`is_known`)}`])})`,
     ]),
     and([
-      sql`state = ${gone}`,
+      sql`${state} = ${gone}`,
       sql`(${columns.isOrdered ? sql`${isTied} AND (has_gaps OR sequence_no IS NOT NULL)` : sql`has_gaps`})`,
-      isBeside(sql`is_known AND state <> ${gone}`),
+      isBeside(sql`is_known AND ${state} <> ${gone}`),
     ]),
   ]);
   const fresh = sql`
     SELECT *, NOT (${isOld}) AS is_fresh
     FROM compared`;
   const isRival = and([
-    sql`is_fresh AND state <> ${gone}`,
+    sql`is_fresh AND ${state} <> ${gone}`,
     columns.isOrdered && sql`COALESCE(sequence_no >= known_sequence, known_sequence IS NULL)`,
   ]);
   const isGreatest = columns.isOrdered && sql`EQUAL_NULL(sequence_no, MAX(${rankOf(timeline)}) ${instant})`;
@@ -126,32 +136,34 @@ function weighed(timeline: Timeline, gone: Sql, isRereading?: Sql): Sql {
     )`;
 }
 
-function outcome({ columns }: Timeline, gone: Sql): Sql {
+function outcome({ columns, sightings }: Timeline, gone: Sql): Sql {
+  const { firstKey, state } = columns;
   const order = list([
     sql`applied`,
     columns.isOrdered && sql`sequence_no NULLS FIRST`,
     sql`loaded`,
-    sql`state <> ${gone}`,
+    sql`${state} <> ${gone}`,
   ]);
-  const inTurn = sql`PARTITION BY key_1 ORDER BY ${order}`;
-  const partner = sql`LAST_VALUE(NULLIF(state, ${gone})) IGNORE NULLS OVER (${inTurn} ${SO_FAR})`;
-  const effect: Part = columns.namesLinks && sql`IFF(closes IS NULL OR closes = ${partner}, state, NULL) AS effect`;
-  const state = columns.namesLinks
-    ? sql`COALESCE(LAST_VALUE(e.effect) IGNORE NULLS OVER (PARTITION BY e.key_1 ORDER BY e.turn ${SO_FAR}), ${gone})`
-    : sql`e.state`;
+  const inTurn = sql`PARTITION BY ${firstKey} ORDER BY ${order}`;
+  const partner = sql`LAST_VALUE(NULLIF(${state}, ${gone})) IGNORE NULLS OVER (${inTurn} ${SO_FAR})`;
+  const effect: Part = columns.namesLinks && sql`IFF(closes IS NULL OR closes = ${partner}, ${state}, NULL) AS effect`;
+  const outcomeState = columns.namesLinks
+    ? sql`COALESCE(LAST_VALUE(e.effect) IGNORE NULLS OVER (PARTITION BY e.${firstKey} ORDER BY e.turn ${SO_FAR}), ${gone})`
+    : sql`e.${state}`;
   return sql`
     -- At each instant the ${columns.isOrdered && sql`greater sequence wins, then the `}later load${columns.isOrdered ? undefined : sql` wins`}, then the row that is no delete.
     ${columns.namesLinks && sql`-- A delete that names a link closes it only if it is the open one.`}
     outcome AS (
-      SELECT ${list(columns.named([sql`e.key_1`], sql`e.applied`, state, sql`e.sequence_no`))}
+      SELECT ${list(columns.named([sql`e.${firstKey}`], sql`e.applied`, outcomeState, sql`e.sequence_no`))}
       FROM (
         SELECT ${list([sql`*`, sql`ROW_NUMBER() OVER (${inTurn}) AS turn`, effect])}
         FROM (
           SELECT ${columns.all()}, loaded FROM known WHERE is_evidence
           UNION ALL
-          SELECT ${columns.all()}, :load_timestamp FROM weighed ${where(and([sql`is_fresh`, columns.namesLinks && sql`NOT is_conflict`]))}
+          ${sightings?.held && sql`-- A row that has waited in the quarantine counts from when it came.`}
+          SELECT ${columns.all()}, ${sightings?.held ? sql`COALESCE(held, :load_timestamp)` : sql`:load_timestamp`} FROM weighed ${where(and([sql`is_fresh`, columns.namesLinks && sql`NOT is_conflict`]))}
         )
       ) e
-      QUALIFY e.turn = MAX(e.turn) OVER (PARTITION BY e.key_1, e.applied)
+      QUALIFY e.turn = MAX(e.turn) OVER (PARTITION BY e.${firstKey}, e.applied)
     )`;
 }

@@ -1,6 +1,15 @@
 // Between a table's own columns and those of its timeline.
 import { inUtc } from "../../hashing/value-text";
-import { SEQUENCE, appliedColumn, deliveryOrder, hasPartners, ownKey, versionKey, type Versioned } from "../../layout";
+import {
+  SEQUENCE,
+  appliedColumn,
+  deliveryOrder,
+  hasHashKey,
+  hasPartners,
+  ownKey,
+  versionKey,
+  type Versioned,
+} from "../../layout";
 import { columnOf, list, sql, where, type Sql } from "../../sql";
 import type { Assignment, Load } from "../load";
 import { sequenceAssignment, stagedSequence } from "../satellite-rows";
@@ -8,9 +17,13 @@ import { rankColumn, timelineKey } from "../sightings";
 import { TimelineColumns, type KeyFilter, type StagedVersion, type Timeline } from "./timeline";
 
 export function timelineColumns(load: Load, table: Versioned): TimelineColumns {
-  const keyTypes = timelineKey(table, load.hashing.type).map(({ type }) => type);
-  const shape = { keyTypes, sequenceType: rankColumn(table)?.type, namesLinks: hasPartners(table) };
-  return new TimelineColumns(shape, load.hashing.type);
+  const { type } = load.hashing;
+  return new TimelineColumns({
+    keys: timelineKey(table, type),
+    state: { name: hasHashKey(table) && table.drivingKey.length > 0 ? "OPEN_LINK" : "HASHDIFF", type },
+    sequenceType: rankColumn(table)?.type,
+    namesLinks: hasPartners(table),
+  });
 }
 
 /** The batch's versions, as a timeline's `observed`. */
@@ -52,9 +65,10 @@ export function storedVersions(
 
 /** The row to store for a decision `v`. */
 export function versionRow(load: Load, table: Versioned, payload: readonly Assignment[]): Assignment[] {
+  const { keyNames } = timelineColumns(load, table);
   return [
-    ...ownKey(table).map((name, index): Assignment => [name, sql`v.key_${index + 1}`]),
-    [table.hashdiff, sql`v.state`],
+    ...ownKey(table).map((name, index): Assignment => [name, sql`v.${keyNames[index]}`]),
+    [table.hashdiff, sql`v.hashdiff`],
     ...payload,
     ...sequenceAssignment(table.source.orderBy && sql`v.sequence_no`),
     ...load.audit(sql`v.applied`),

@@ -1,6 +1,8 @@
 // A table's step makes its function, and reverts nothing. So the gate and the teardown drop it.
 import { isOverForeignTable } from "../../deployment/borrowing";
-import { objectKey } from "../../deployment/manifest";
+import type { Live } from "../../deployment/live";
+import type { ObjectKind } from "../index";
+import { objectKey, type ObjectKey } from "../../deployment/manifest";
 import { allOf, question } from "../../deployment/probes";
 import type { FunctionPlan } from "../../plan";
 import { id, list, raw, sql, text, typeName, type Sql } from "../../sql";
@@ -13,6 +15,14 @@ import { sealedIn, type SealedRow } from "../seal";
 
 const typed = (columns: readonly Column[]): Sql =>
   list(columns.map(({ name, type }) => sql`${id(name)} ${typeName(type)}`));
+
+/** Those of a kind that the last deployment made, and that neither this one nor another vault has. */
+export const leavingAtGate =
+  (kind: ObjectKind) =>
+  ({ manifest, objects, neighbours }: Live, planned: ReadonlySet<string>): ObjectKey[] => {
+    const leaves = (key: string): boolean => objects.has(key) && !planned.has(key) && !neighbours.has(key);
+    return manifest.objects.filter((object) => object.kind === kind && leaves(objectKey(object)));
+  };
 
 export const functions: ObjectType<"function", QueryObject<FunctionPlan>> = {
   ...queryType("function", (plan) => plan.functions),
@@ -41,11 +51,8 @@ export const functions: ObjectType<"function", QueryObject<FunctionPlan>> = {
   isReplaced: undefined,
   additions: {},
   drops: {
-    signature: sql`(${list(AS_OF_PARAMETERS.map(({ type }) => raw(type.kind)))})`,
-    atGate({ manifest, objects, neighbours }, planned) {
-      const leaves = (key: string): boolean => objects.has(key) && !planned.has(key) && !neighbours.has(key);
-      return manifest.objects.filter((object) => object.kind === "function" && leaves(objectKey(object)));
-    },
+    signature: () => sql`(${list(AS_OF_PARAMETERS.map(({ type }) => raw(type.kind)))})`,
+    atGate: leavingAtGate("function"),
     atTeardown: ({ plan }) => !isOverForeignTable(plan),
   },
   provider: undefined,

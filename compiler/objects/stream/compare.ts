@@ -2,6 +2,7 @@
 import type { Notes } from "../../deployment/findings";
 import { deployedKeys, type Live, type LiveObject } from "../../deployment/live";
 import { keyOf, objectKey } from "../../deployment/manifest";
+import { showsChanges } from "../../streams";
 import type { Objects } from "../index";
 import type { Comparison } from "../object-type";
 import type { TableState } from "../table/compare";
@@ -55,7 +56,11 @@ export const UNREAD_ROWS =
 
 export function compareStream({ subject, deployed, found, differing, drifted }: Comparison, notes: Notes): boolean {
   const edited = differing.length > 0 || !found.ours;
-  if (found.stale && drifted.some(({ kind, name }) => kind === "view" && name === deployed.view)) {
+  if (showsChanges(deployed) && (found.stale || edited)) {
+    notes.drift(
+      `${subject} ${edited ? "was edited" : "is stale"}. It is recreated, and its loader reads the whole table once.`,
+    );
+  } else if (found.stale && drifted.some(({ kind, name }) => kind === "view" && name === deployed.view)) {
     notes.drift(`${subject} is stale, since its view was replaced or dropped. ${UNREAD_ROWS}`);
   } else if (found.stale) {
     notes.loss(

@@ -23,20 +23,27 @@ interface StreamRow extends Named {
 
 export const streams: ObjectType<"stream", Stream> = {
   kind: "stream",
-  define: (all, { recordOf, earlier }) =>
-    all.streams.map((plan) => {
-      const { owner, source, on } = plan;
+  define(all, { recordOf, earlier }) {
+    const tasks = all.graphs.flatMap((graph) => graph.tasks);
+    const loaders = new Map(
+      tasks.map((task) => [JSON.stringify([task.step?.target.table, task.step?.source?.name]), task]),
+    );
+    return all.streams.map((plan) => {
+      const { owner, source, on, appendOnly } = plan;
       const key = recordOf(keyOf("stream", plan));
       const query = earlier.get(objectKey(keyOf("view", on)))?.traits?.query;
       const table = owner !== "vault" && "table" in owner ? owner.table : undefined;
       const { name } = on.name;
       const record = { ...key, table, source: source?.name, view: query && name, traits: { source: name } };
-      return { plan, record, comment: `${MANAGED}, version ${digest(`${query}:${key.repair}`)}` };
-    }),
-  create: ({ plan: { name, on }, comment }) => sql`
+      // In standard mode a loader that has changed reads the whole table once, and may now take what it passed over.
+      const loader = appendOnly ? "" : loaders.get(JSON.stringify([table, source?.name]))?.body;
+      return { plan, record, comment: `${MANAGED}, version ${digest(`${query}:${key.repair}${loader}`)}` };
+    });
+  },
+  create: ({ plan: { name, on, appendOnly }, comment }) => sql`
     CREATE OR REPLACE STREAM ${objectId(name)} COPY GRANTS ON ${raw(on.kind.toUpperCase())} ${objectId(on.name)}
-      APPEND_ONLY = TRUE
-      ${on.kind === "view" && sql`SHOW_INITIAL_ROWS = TRUE`}
+      ${appendOnly && sql`APPEND_ONLY = TRUE`}
+      ${appendOnly && on.kind === "view" && sql`SHOW_INITIAL_ROWS = TRUE`}
       ${commentClause(comment)}`,
   fingerprint: ({ comment }) => comment,
   grants: {},
@@ -69,14 +76,14 @@ export const streams: ObjectType<"stream", Stream> = {
   provider: {
     types: ["StreamOnView", "StreamOnTable"],
     names: (plan) => [...plan.streams, ...plan.streams.map(({ on }) => on)].flatMap(({ name }) => partsOf(name)),
-    resource: ({ plan: { name, on }, comment }) => ({
+    resource: ({ plan: { name, on, appendOnly }, comment }) => ({
       type: on.kind === "view" ? "StreamOnView" : "StreamOnTable",
       inputs: {
         ...name,
-        appendOnly: "true",
+        appendOnly: String(appendOnly),
         comment,
         [on.kind]: quoteName(...partsOf(on.name)),
-        showInitialRows: on.kind === "view" ? "true" : undefined,
+        showInitialRows: appendOnly && on.kind === "view" ? "true" : undefined,
       },
       mayHoldOutputs: ["database", "comment", on.kind],
       options: { replaceOnChanges: ["comment"], deleteBeforeReplace: true },

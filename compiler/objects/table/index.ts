@@ -26,8 +26,10 @@ export const tables: ObjectType<"table", Defined<TablePlan>> = {
     },
     loader: (plan) => [
       // Rows in a streamed table are never replaced.
-      ...plan.tables.flatMap(({ role, name, changeTracking }) =>
-        role === "landing" ? sql`SELECT, INSERT${!changeTracking && sql`, DELETE`} ON TABLE ${objectId(name)}` : [],
+      ...plan.tables.flatMap(({ name, owner }) =>
+        owner !== "vault" && "origin" in owner
+          ? sql`SELECT, INSERT${!owner.streamed && sql`, DELETE`} ON TABLE ${objectId(name)}`
+          : [],
       ),
       sql`SELECT ON ALL TABLES ${inSchema(plan, "utilities")}`,
       sql`INSERT ON TABLE ${objectId(inUtilities(plan.vault.settings, WAKE_CALLS))}`,

@@ -37,6 +37,7 @@ export function defineTasks({ graphs, vault }: Plan, { recordOf, generation }: D
       });
       const settings = settingsOf({
         USER_TASK_TIMEOUT_MS: plan.timeoutMs,
+        QUERY_TAG: plan.name.name,
         SUSPEND_TASK_AFTER_NUM_FAILURES: plan.suspendAfterFailures,
         USER_TASK_MANAGED_INITIAL_WAREHOUSE_SIZE: compute.kind === "serverless" && canonicalSize(compute.size),
         ERROR_INTEGRATION: plan.errorIntegration,
@@ -94,7 +95,7 @@ export function createTask({ plan, statement, comment }: Task): Sql {
       : sql`WAREHOUSE = ${id(compute.name)}`,
     schedule && sql`SCHEDULE = ${text(scheduleText(schedule))}`,
     config !== undefined && sql`CONFIG = ${text(config)}`,
-    sql`USER_TASK_TIMEOUT_MS = ${plan.timeoutMs}`,
+    sql`USER_TASK_TIMEOUT_MS = ${plan.timeoutMs} QUERY_TAG = ${text(plan.name.name)}`,
     suspendAfterFailures !== undefined && sql`SUSPEND_TASK_AFTER_NUM_FAILURES = ${suspendAfterFailures}`,
     errorIntegration !== undefined && sql`ERROR_INTEGRATION = ${id(errorIntegration)}`,
     commentClause(comment),

@@ -53,6 +53,7 @@ export function taskResource({ plan, statement, comment }: Task, context: Resour
         ? { userTaskManagedInitialWarehouseSize: compute.size }
         : { warehouse: compute.name }),
       userTaskTimeoutMs: plan.timeoutMs,
+      queryTag: plan.name.name,
       suspendTaskAfterNumFailures: plan.suspendAfterFailures,
       errorIntegration: plan.errorIntegration,
       comment,

@@ -3,8 +3,9 @@ import fc from "fast-check";
 import { planGraphs } from "../../../compiler/graph/graphs";
 import { loadSteps } from "../../../compiler/graph/order";
 import { withRelays } from "../../../compiler/graph/relays";
-import { loaderStream, stagingView } from "../../../compiler/names";
-import type { GraphPlan, StreamPlan } from "../../../compiler/plan";
+import { stagingView } from "../../../compiler/names";
+import { streamOf } from "../../../compiler/streams";
+import type { GraphPlan, LoadWork, StreamPlan } from "../../../compiler/plan";
 import { vaultOf } from "../../support/models";
 import { ancestors } from "../../support/reachability";
 
@@ -32,7 +33,7 @@ function plan(hubs: number, satellitesEach: number, vault = {}, source = {}, mor
   const streams = steps.flatMap(({ source, target }): StreamPlan[] => {
     if (!source?.streamed) return [];
     const on = { kind: "view", name: stagingView(resolved.settings, source) } as const;
-    return [{ name: loaderStream(resolved.settings, source, target.table), owner: target, on, source }];
+    return [{ ...streamOf(resolved.settings, { source, target } as LoadWork)!, owner: target, on, source }];
   });
   return { steps, streams, graphs: planGraphs(resolved, steps, streams, bodies) };
 }
