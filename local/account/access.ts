@@ -8,6 +8,16 @@ export function accountObject(catalog: Catalog): Configurable {
   return account;
 }
 
+/** These roles, and all that were granted to them. */
+export function rolesUnder(catalog: Catalog, held: readonly string[]): Set<string> {
+  const roles = new Set([...held, "PUBLIC"]);
+  const all = catalog.list(ROLE);
+  for (const holder of roles) {
+    for (const granted of all) if (heldBy(holder, granted.grants).includes("USAGE")) roles.add(nameOf(granted));
+  }
+  return roles;
+}
+
 /** What one role may do, with the roles that were granted to it. The account's administrator may do everything. */
 export class Access {
   readonly roles: ReadonlySet<string>;
@@ -17,12 +27,8 @@ export class Access {
     readonly role: string,
     private readonly secondaryRoles: readonly string[] = [],
   ) {
-    const roles = new Set([role, ...secondaryRoles, "PUBLIC"]);
-    const all = role === ADMIN ? [] : catalog.list(ROLE);
-    for (const holder of roles) {
-      for (const granted of all) if (heldBy(holder, granted.grants).includes("USAGE")) roles.add(nameOf(granted));
-    }
-    this.roles = roles;
+    const held = [role, ...secondaryRoles];
+    this.roles = role === ADMIN ? new Set([...held, "PUBLIC"]) : rolesUnder(catalog, held);
   }
 
   has(privilege: string, object: CatalogObject): boolean {

@@ -52,15 +52,18 @@ export interface Table extends Configurable {
   readonly clusterBy: string | null;
   /** An id drawn when change tracking began, or null while it is off. */
   readonly trackedSince: number | null;
+  readonly attachments?: readonly Attachment[];
 }
 
 export const METRIC_FUNCTION = "DATA METRIC FUNCTION";
 
-/** A policy or metric function on a view or dynamic table. It goes when that is replaced. */
+/** A policy or metric function on a table or view. It goes when that is replaced. */
 export interface Attachment {
   /** As in SQL: `MASKING POLICY`. */
   readonly kind: string;
   readonly path: Path;
+  /** The policy's, which outlasts a rename. */
+  readonly id?: number;
   readonly column?: string;
   /** The other columns that it is given. */
   readonly args: readonly string[];
@@ -159,10 +162,6 @@ export function isKind<T extends CatalogObject>(kind: ObjectKind<T>, object: Cat
 export function isTemporary(object: CatalogObject): boolean {
   if (isKind(VIEW, object)) return object.temporary ?? false;
   return isKind(TABLE, object) && object.durability === "TEMPORARY";
-}
-
-export function policyOn(object: CatalogObject & Pick<View, "attachments">): Attachment | undefined {
-  return object.attachments?.find(({ kind }) => kind !== METRIC_FUNCTION);
 }
 
 /** What a new account holds. */

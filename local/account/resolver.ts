@@ -1,5 +1,6 @@
 import type { Variable } from "../../syntax/ast";
 import { formatDataType } from "../../syntax/data-types";
+import { screened, screenOf } from "../policies/applying";
 import type { Action, Argument, Environment, Relation, RelationColumn, Target, TranslatedQuery } from "../query";
 import { cast, coerce, fromCell, type Typed, type ValueContext } from "../values";
 import type { CatalogObject, Path } from "./catalog";
@@ -7,7 +8,17 @@ import { compilationError, displayName, doesNotExist, notSupported } from "./err
 import type { Binds } from "./extension";
 import { INFORMATION_SCHEMA } from "./metadata/information-schema";
 import { Names } from "./names";
-import { DATABASE, isKind, STREAM, TABLE, type DynamicTable, type SqlFunction, type Table, type View } from "./objects";
+import {
+  DATABASE,
+  DYNAMIC_TABLE,
+  isKind,
+  STREAM,
+  TABLE,
+  type DynamicTable,
+  type SqlFunction,
+  type Table,
+  type View,
+} from "./objects";
 import { sessionFunction, tableFunction } from "./session-functions";
 import { rowsOf, stamps } from "./storage";
 import { readStream } from "./stream-reading";
@@ -20,6 +31,10 @@ interface Setting {
   /** What to read in place of a table's current rows. */
   readonly version?: (table: Table) => string;
   readonly args?: ReadonlyMap<string, Typed>;
+  /** Within a dynamic table: its owner, who refreshes it in a session of its own. */
+  readonly refresher?: string;
+  /** Within a policy: the role whose statement or view reads the column. */
+  readonly invoker?: string;
 }
 
 /** Gives the translator the meaning of names, for a statement or for a stored query inside it. */
@@ -34,16 +49,27 @@ export class Resolver implements Environment {
     return this.translation.values;
   }
 
+  /** The roles that policies go by. */
+  get sessionRoles(): readonly [primary: string, ...secondary: string[]] {
+    const { role, secondaryRoles } = this.translation.session;
+    return this.setting.refresher === undefined ? [role, ...secondaryRoles] : [this.setting.refresher];
+  }
+
+  get invoker(): string {
+    return this.setting.invoker ?? this.names.place.role;
+  }
+
   /** A stored query finds names from its own schema, with its owner's rights. */
   inside(object: CatalogObject, more: Setting = {}): Resolver {
     const { within = [], version } = this.setting;
+    const refresher = object.kind === DYNAMIC_TABLE.name ? object.owner : this.setting.refresher;
     const { account, temporary } = this.translation.session;
     if (within.some(({ kind, path }) => kind === object.kind && displayName(path) === displayName(object.path))) {
       throw compilationError(`The definition of '${displayName(object.path)}' refers to itself.`);
     }
     const [database, schema] = object.path;
     const names = new Names(account.catalog, temporary, { database, schema, role: object.owner });
-    return new Resolver(this.translation, names, { within: [...within, object], version, ...more });
+    return new Resolver(this.translation, names, { within: [...within, object], version, refresher, ...more });
   }
 
   relation(name: Path): Relation {
@@ -60,7 +86,9 @@ export class Resolver implements Environment {
     this.translation.objects.set(object.id, object);
     this.translation.touchesRows = true;
     const { path } = object;
-    if (isKind(TABLE, object)) return { sql: version?.(object) ?? rowsOf(object), columns: object.columns, path };
+    if (isKind(TABLE, object)) {
+      return screened(this, object, { sql: version?.(object) ?? rowsOf(object), columns: object.columns, path });
+    }
     if (isKind(STREAM, object)) return { ...readStream(this, object), path };
     const view = object as View | DynamicTable;
     const query = this.expand(view, version);
@@ -71,7 +99,13 @@ export class Resolver implements Environment {
     // What a dynamic table's query does is no concern of those who read the table.
     const features = "refreshMode" in view ? undefined : query.features;
     const { sql, narrowed } = query;
-    return { sql: `(${sql})`, columns, path, features, narrowed: narrowed && ((uses) => `(${narrowed(uses)})`) };
+    return screened(this, view, {
+      sql: `(${sql})`,
+      columns,
+      path,
+      features,
+      narrowed: narrowed && ((uses) => `(${narrowed(uses)})`),
+    });
   }
 
   target(name: Path, actions: readonly Action[]): Target {
@@ -82,7 +116,7 @@ export class Resolver implements Environment {
       );
     }
     for (const action of actions) this.names.access.require(action, table);
-    return this.writable(table);
+    return { ...this.writable(table), screen: screenOf(this, table, table.columns) };
   }
 
   writable(table: Table): Target {

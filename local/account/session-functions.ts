@@ -1,8 +1,9 @@
 /** The functions whose answer comes from the session or the account, not from their arguments alone. */
 import { SqlError } from "../../syntax/connection";
-import { VARCHAR } from "../../syntax/data-types";
+import { BOOLEAN, VARCHAR } from "../../syntax/data-types";
 import { byParameter, type Argument, type Relation } from "../query";
 import { fromCell, type Typed } from "../values";
+import { rolesUnder } from "./access";
 import type { Path } from "./catalog";
 import type { Resolver } from "./resolver";
 import { compilationError, displayName, notSupported } from "./errors";
@@ -14,7 +15,8 @@ const CONTEXT: ReadonlyMap<string, Context> = new Map<string, Context>([
   ["CURRENT_DATABASE", ({ names }) => names.place.database],
   ["CURRENT_SCHEMA", ({ names }) => names.place.schema],
   ["CURRENT_WAREHOUSE", ({ translation }) => translation.session.warehouse],
-  ["CURRENT_ROLE", ({ translation }) => translation.session.role],
+  ["CURRENT_ROLE", ({ sessionRoles }) => sessionRoles[0]],
+  ["INVOKER_ROLE", ({ invoker }) => invoker],
   [
     "CURRENT_SECONDARY_ROLES",
     ({ translation: { session } }) => {
@@ -40,11 +42,17 @@ function lastQueryId({ translation }: Resolver, back: number): string | undefine
   return [...translation.session.results.keys()].at(back);
 }
 
+function isRoleInSession({ translation, sessionRoles }: Resolver, [role, more]: readonly Typed[]): Typed {
+  if (typeof role?.constant !== "string" || more) throw notSupported("IS_ROLE_IN_SESSION of anything but a constant");
+  return fromCell(String(rolesUnder(translation.session.account.catalog, sessionRoles).has(role.constant)), BOOLEAN);
+}
+
 export function sessionFunction(resolver: Resolver, name: string, args: readonly Typed[]): Typed | undefined {
   const { translation } = resolver;
   const { session } = translation;
   if (name === "LAST_QUERY_ID")
     return fromCell(lastQueryId(resolver, args[0] ? Number(args[0].constant) : -1) ?? null, VARCHAR);
+  if (name === "IS_ROLE_IN_SESSION") return isRoleInSession(resolver, args);
   const context = CONTEXT.get(name);
   if (context && args.length > 0)
     throw compilationError(`too many arguments for function [${name}]`, "000939", "22023");

@@ -5,10 +5,10 @@ import { translateExpression, translateQuery, type Environment, type Relation, t
 import { fromCell, toCell, type Typed, type ValueContext } from "../values";
 import type { CatalogObject } from "./catalog";
 import { Resolver } from "./resolver";
-import { compilationError, displayName, notSupported } from "./errors";
+import { compilationError } from "./errors";
 import type { Binds, Value } from "./extension";
 import { listedRows } from "./listed-rows";
-import { policyOn, type Stream, type Table } from "./objects";
+import type { Stream, Table } from "./objects";
 import type { LocalSession } from "./session";
 import { storedSyntax } from "./stored-syntax";
 import { requireWarehouse } from "./warehouse-use";
@@ -81,10 +81,6 @@ export class Translation {
   /** The statement's DuckDB texts, ready to run. */
   async complete(texts: readonly string[]): Promise<string[]> {
     if (this.touchesRows) this.session.usage.warehouseSize = requireWarehouse(this.session);
-    for (const object of this.objects.values()) {
-      const policy = policyOn(object);
-      if (policy) throw notSupported(`reading ${displayName(object.path)} through its ${policy.kind.toLowerCase()}`);
-    }
     // Computing one may evaluate its arguments, and so come here again. Those hold only marks made before it.
     for (const compute of this.pending.splice(0)) this.computed.push(await compute(texts.join("\n")));
     return texts.map((text) => this.fill(text));

@@ -1,8 +1,9 @@
 import type { Extension } from "../account/extension";
-import { POLICY_KINDS, POLICY_STATEMENTS } from "./policy";
+import { POLICY_KINDS } from "./objects";
+import { POLICY_STATEMENTS } from "./policy";
 import { REFERENCE_FUNCTIONS } from "./references";
 
-/** Enough of policies and metric functions to attach, list and lose them. None is ever applied. */
+/** Masking and row access policies are applied. The other policies and metric functions can be attached, listed and lost. */
 export const POLICIES: Extension = {
   kinds: POLICY_KINDS,
   statements: POLICY_STATEMENTS,

@@ -1,67 +1,88 @@
-/** Policies are stored and attached, but never applied. */
-import { readExpression, readObjectName } from "../../syntax/parse";
+/** Policies as they are stored, and the statements that make, change, show and drop them. */
 import type { Cursor } from "../../syntax/cursor";
-import { keyOf, type Catalog, type CatalogObject, type ObjectKind } from "../account/catalog";
+import { formatDataType, type DataType } from "../../syntax/data-types";
+import { readExpression, readObjectName } from "../../syntax/parse";
+import { nameOf, type Catalog, type CatalogObject } from "../account/catalog";
 import { compilationError, displayName } from "../account/errors";
-import { DYNAMIC_TABLE, VIEW, type Attachment, type DynamicTable, type View } from "../account/objects";
-import { status } from "../account/results";
+import { status, tabulate } from "../account/results";
+import type { LocalSession } from "../account/session";
 import { readSettings } from "../account/settings";
-import { expectKind, pathOf, readCreateHead, type Handler } from "../account/statements/grammar";
-import { COMMENT, create, define, findToChange } from "../account/statements/lifecycle";
+import { IDENTITY, showStatement } from "../account/show";
+import { expectKind, pathOf, readCreateHead, textOf, type Handler } from "../account/statements/grammar";
+import { alterStatement, COMMENT, create, define, findToChange } from "../account/statements/lifecycle";
+import { Translation } from "../account/translation";
+import { fromCell } from "../values";
+import { applyPolicy } from "./applying";
+import { bearersOf, MASKING_POLICY, POLICY_KINDS, ROW_ACCESS_POLICY, type Policy, type PolicyKind } from "./objects";
 
-type PolicyKind = ObjectKind<CatalogObject>;
+const words = ({ name }: PolicyKind): string => name.split(" ").slice(0, 2).join(" ");
 
-export const MASKING_POLICY: PolicyKind = { name: "MASKING POLICY", depth: 3 };
-export const PROJECTION_POLICY: PolicyKind = { name: "PROJECTION POLICY", depth: 3 };
-export const ROW_ACCESS_POLICY: PolicyKind = { name: "ROW ACCESS POLICY", depth: 3 };
-export const AGGREGATION_POLICY: PolicyKind = { name: "AGGREGATION POLICY", depth: 3 };
-export const POLICY_KINDS = [MASKING_POLICY, PROJECTION_POLICY, ROW_ACCESS_POLICY, AGGREGATION_POLICY];
-
-/** What can bear a policy here. */
-export type Bearer = View | DynamicTable;
-
-export function attachmentsOf({ attachments = [] }: Bearer): readonly Attachment[] {
-  return attachments;
-}
-
-function requireUnattached(catalog: Catalog, { kind, path }: CatalogObject): void {
-  const attachments = [...catalog.list(VIEW), ...catalog.list(DYNAMIC_TABLE)].flatMap(attachmentsOf);
-  if (!attachments.some((each) => each.kind === kind && keyOf(each.path) === keyOf(path))) return;
+function requireUnattached(catalog: Catalog, policy: CatalogObject): void {
+  if (bearersOf(catalog, policy).length === 0) return;
   throw compilationError(
-    `Policy ${displayName(path.slice(-1))} cannot be dropped/replaced as it is associated with one or more entities.`,
+    `Policy ${displayName([nameOf(policy)])} cannot be dropped/replaced as it is associated with one or more entities.`,
     "003531",
   );
 }
 
-function readSignatureAndBody(cursor: Cursor): void {
-  cursor.expect("AS");
-  if (!cursor.accept("(", ")")) cursor.parenthesized(() => [cursor.identifier(), cursor.dataType()]);
-  cursor.expect("RETURNS");
-  if (!cursor.acceptAny("PROJECTION_CONSTRAINT", "AGGREGATION_CONSTRAINT")) cursor.dataType();
+function readBody(cursor: Cursor): string {
   if (!cursor.accept("->")) cursor.expect("-", ">");
-  readExpression(cursor);
+  return textOf(cursor, readExpression);
+}
+
+function readDefinition(cursor: Cursor): Pick<Policy, "parameters" | "returns" | "body"> {
+  cursor.expect("AS");
+  const parameters = cursor.accept("(", ")")
+    ? []
+    : cursor.parenthesized(() => ({ name: cursor.identifier(), type: cursor.dataType() }));
+  cursor.expect("RETURNS");
+  const isConstraint = cursor.acceptAny("PROJECTION_CONSTRAINT", "AGGREGATION_CONSTRAINT");
+  return { parameters, returns: isConstraint ? undefined : cursor.dataType(), body: readBody(cursor) };
+}
+
+function compiled(session: LocalSession, policy: Policy): Policy {
+  const { parameters = [], returns } = policy;
+  if (!returns) return policy;
+  const wanted: DataType | undefined = policy.kind === MASKING_POLICY.name ? parameters[0]?.type : { kind: "BOOLEAN" };
+  if (!wanted || formatDataType(wanted) !== formatDataType(returns)) {
+    throw compilationError("Policy function argument and return type mismatch.");
+  }
+  const nulls = parameters.map(({ type }) => fromCell(null, type));
+  applyPolicy(new Translation(session).environment, policy, nulls);
+  return policy;
 }
 
 function createPolicy(kind: PolicyKind): Handler {
   return {
-    starts: [`CREATE ${kind.name.split(" ").slice(0, 2).join(" ")}`],
+    starts: [`CREATE ${words(kind)}`],
     ddl: true,
     parse(cursor) {
       const head = readCreateHead(cursor, kind);
-      readSignatureAndBody(cursor);
+      const definition = readDefinition(cursor);
       const { COMMENT: comment } = readSettings(cursor, COMMENT);
       return (session, binds) =>
-        create(session, binds, kind, { ...head, comment }, (policy, remove) => {
+        create(session, binds, kind, { ...head, comment }, (base, remove) => {
           for (const replaced of remove) requireUnattached(session.account.catalog, replaced);
-          return define(session, { remove, put: [policy] });
+          return define(session, { remove, put: [compiled(session, { ...base, ...definition })] });
         });
     },
   };
 }
 
+function alterPolicy(kind: PolicyKind): Handler {
+  const handler = alterStatement(kind, {
+    readAction(cursor) {
+      if (!cursor.accept("SET", "BODY")) return undefined;
+      const body = readBody(cursor);
+      return (policy, session) => ({ put: [compiled(session, { ...policy, body })] });
+    },
+  });
+  return { ...handler, starts: [`ALTER ${words(kind)}`] };
+}
+
 function dropPolicy(kind: PolicyKind): Handler {
   return {
-    starts: [`DROP ${kind.name.split(" ").slice(0, 2).join(" ")}`],
+    starts: [`DROP ${words(kind)}`],
     ddl: true,
     parse(cursor) {
       cursor.expect("DROP");
@@ -80,4 +101,33 @@ function dropPolicy(kind: PolicyKind): Handler {
   };
 }
 
-export const POLICY_STATEMENTS = POLICY_KINDS.flatMap((kind) => [createPolicy(kind), dropPolicy(kind)]);
+function describePolicy(kind: PolicyKind): Handler {
+  const layout = {
+    name: (policy: Policy) => nameOf(policy),
+    signature: ({ parameters = [] }: Policy) =>
+      `(${parameters.map(({ name, type }) => `${name} ${type.kind}`).join(", ")})`,
+    return_type: ({ returns }: Policy) => returns && formatDataType(returns),
+    body: ({ body }: Policy) => body,
+  };
+  return {
+    starts: [`DESCRIBE ${words(kind)}`],
+    parse(cursor) {
+      cursor.next();
+      expectKind(cursor, kind);
+      const name = readObjectName(cursor);
+      return async (session, binds) => tabulate(layout, [[session.require(kind, pathOf(name, session, binds))]]);
+    },
+  };
+}
+
+const showMaskingPolicies = showStatement({
+  starts: ["SHOW MASKING POLICIES"],
+  kind: MASKING_POLICY,
+  columns: { ...IDENTITY, kind: () => "MASKING_POLICY", owner: ({ owner }) => owner, comment: (each) => each.comment },
+});
+
+export const POLICY_STATEMENTS = [
+  ...POLICY_KINDS.flatMap((kind) => [createPolicy(kind), dropPolicy(kind)]),
+  ...[MASKING_POLICY, ROW_ACCESS_POLICY].flatMap((kind) => [alterPolicy(kind), describePolicy(kind)]),
+  showMaskingPolicies,
+];

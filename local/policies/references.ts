@@ -1,4 +1,4 @@
-/** The table functions that list what is attached to a view or dynamic table. */
+/** The table functions that list what is attached to a table or view. */
 import { parseName } from "../../syntax/parse";
 import { nameOf } from "../account/catalog";
 import { compilationError, doesNotExist, notSupported } from "../account/errors";
@@ -6,7 +6,7 @@ import type { Session, TableFunction } from "../account/extension";
 import { DYNAMIC_TABLE, METRIC_FUNCTION, TABLE, VIEW, type Attachment } from "../account/objects";
 import type { Layout } from "../account/results";
 import { tableFunction, type Arguments } from "../tasks/table-function";
-import { attachmentsOf, type Bearer } from "./policy";
+import { attachmentsOf, policyOf, type Bearer } from "./objects";
 
 interface Reference extends Attachment {
   readonly on: Bearer;
@@ -54,10 +54,16 @@ function references(session: Session, args: Arguments): Reference[] {
   }
   if (domain !== VIEW.name && domain !== TABLE.name) throw notSupported(`references in the domain ${domain}`);
   const path = parseName(name);
-  const on = session.find<Bearer>(domain === VIEW.name ? VIEW : DYNAMIC_TABLE, path);
-  if (on) return attachmentsOf(on).map((attachment) => ({ ...attachment, on }));
-  if (domain === TABLE.name && session.find(TABLE, path)) return [];
-  throw doesNotExist(domain, path);
+  const on =
+    domain === VIEW.name ? session.find(VIEW, path) : (session.find(TABLE, path) ?? session.find(DYNAMIC_TABLE, path));
+  if (!on) throw doesNotExist(domain, path);
+  const { catalog } = session.account;
+  // A policy that the role may not apply is left out.
+  const isShown = (attachment: Attachment): boolean => {
+    const policy = policyOf(catalog, attachment);
+    return !policy || session.find({ name: policy.kind, depth: 3 }, policy.path) !== undefined;
+  };
+  return attachmentsOf(catalog, on).flatMap((attachment) => (isShown(attachment) ? { ...attachment, on } : []));
 }
 
 function listing(name: string, first: string, layout: Layout<[Reference]>, metrics: boolean): TableFunction {

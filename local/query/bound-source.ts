@@ -10,8 +10,18 @@ export interface BoundSource {
   readonly narrowedFor?: (rest: string) => string;
 }
 
-export function aliased(relation: Relation, alias: Alias | undefined, physical = freshName("r")): BoundSource {
-  const fields = fieldsOf(physical, alias?.columns ? renamed(relation.columns, alias.columns) : relation.columns);
+/** `standIns` has, by physical name, what a mention of a column means in place of the column. */
+export function aliased(
+  relation: Relation,
+  alias: Alias | undefined,
+  physical = freshName("r"),
+  standIns?: ReadonlyMap<string, string>,
+): BoundSource {
+  const columns = alias?.columns ? renamed(relation.columns, alias.columns) : relation.columns;
+  const own = fieldsOf(physical, columns);
+  const fields = !standIns
+    ? own
+    : own.map((field, index) => ({ ...field, sql: standIns.get(columns[index]?.physical ?? "") ?? field.sql }));
   const { narrowed } = relation;
   return {
     sql: `${relation.sql} AS ${physical}`,

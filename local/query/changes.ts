@@ -1,4 +1,4 @@
-import type { Assignment, Delete, TableSource, Update } from "../../syntax/ast";
+import type { Assignment, Delete, Expression, TableSource, Update } from "../../syntax/ast";
 import { raise } from "../values";
 import { aliased, type BoundSource } from "./bound-source";
 import { freshName } from "./columns";
@@ -16,13 +16,26 @@ export const DELETED = "number of rows deleted";
 export interface BoundTarget extends BoundSource {
   readonly target: Target;
   readonly rowId: string;
+  /** The condition of its row access policy. */
+  readonly visible?: string;
 }
 
 export function bindTarget(table: TableSource, actions: readonly Action[], { environment }: Context): BoundTarget {
   const name = resolveObjectName(table.name, environment);
   const target = environment.target(name, actions);
   const alias = freshName("r");
-  return { ...aliased({ ...target, path: target.path ?? name }, table.alias, alias), target, rowId: `${alias}.rowid` };
+  const { masked, visible } = target.screen?.(alias) ?? {};
+  const source = aliased({ ...target, path: target.path ?? name }, table.alias, alias, masked);
+  return { ...source, target, rowId: `${alias}.rowid`, visible };
+}
+
+/** A statement meets only the rows that the role may see. */
+export const amongVisible = ({ visible }: BoundTarget, condition: string): string =>
+  visible ? `(${condition}) AND ${visible}` : condition;
+
+function whereClause(table: BoundTarget, where: Expression | undefined, scope: Scope): string {
+  const condition = where ? amongVisible(table, bindCondition(where, scope)) : table.visible;
+  return condition ? ` WHERE ${condition}` : "";
 }
 
 export function bindAssignments(set: readonly Assignment[], { target, columns }: BoundTarget, scope: Scope): StoredRow {
@@ -66,7 +79,7 @@ export function bindUpdate(update: Update, context: Context): TranslatedDml {
   const source = update.from && bindSource(update.from, context, table.columns);
   const scope = scopeOf(context, "UPDATE", source ? table.columns.join(source.columns) : table.columns);
   const row = bindAssignments(update.set, table, scope);
-  const where = update.where ? ` WHERE ${bindCondition(update.where, { ...scope, clause: "WHERE" })}` : "";
+  const where = whereClause(table, update.where, { ...scope, clause: "WHERE" });
   if (!source) return { counts, steps: [updateStep(table, row, where, 0)] };
 
   const list = [...row].map(([{ physical }, value]) => `${value} AS ${physical}`).join(", ");
@@ -91,7 +104,7 @@ export function bindDelete({ target, using, where }: Delete, context: Context): 
   const table = bindTarget(target, ["DELETE"], context);
   const source = using && bindSource(using, context, table.columns);
   const scope = scopeOf(context, "WHERE", source ? table.columns.join(source.columns) : table.columns);
-  const filter = where ? ` WHERE ${bindCondition(where, scope)}` : "";
+  const filter = whereClause(table, where, scope);
   const rest = source
     ? ` WHERE ${table.rowId} IN (SELECT ${table.rowId} FROM ${table.sql}, ${source.sql}${filter})`
     : filter;

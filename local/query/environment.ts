@@ -62,7 +62,11 @@ export interface Target extends Relation {
   readonly columns: readonly TargetColumn[];
   /** Hidden columns, and the DuckDB expression that every inserted row gets in each. */
   readonly stamps?: readonly { readonly physical: string; readonly sql: string }[];
+  readonly screen?: Screen;
 }
+
+/** For a table under this alias: by physical name, what stands for each masked column, and which rows show. */
+export type Screen = (alias: string) => { readonly masked: ReadonlyMap<string, string>; readonly visible?: string };
 
 export type Action = "INSERT" | "UPDATE" | "DELETE";
 

@@ -1,6 +1,7 @@
 // https://docs.snowflake.com/en/sql-reference/sql/merge
 import type { Merge, MergeClause } from "../../syntax/ast";
 import {
+  amongVisible,
   assignments,
   bindAssignments,
   bindTarget,
@@ -59,7 +60,7 @@ export function bindMerge(merge: Merge, context: Context): TranslatedDml {
     return bindClause(clause, number, table, clause.action === "INSERT" ? { ...both, columns } : both);
   });
   const source = merge.source.kind === "join" ? `(${sql})` : sql;
-  const bound = { table, source, clauses, actions, on: bindCondition(merge.on, both) };
+  const bound = { table, source, clauses, actions, on: amongVisible(table, bindCondition(merge.on, both)) };
   const isPlain =
     clauses.every(isPlainWrite) && (!actions.includes("UPDATE") || meetsEachRowOnce(merge, columns, table.columns));
   const strict = parameterIsOn("ERROR_ON_NONDETERMINISTIC_MERGE", true, context);

@@ -1,7 +1,8 @@
 import { formatDataType, type DataType } from "../../../syntax/data-types";
 import { readObjectName } from "../../../syntax/parse";
+import { MASKING_POLICY, type Bearer } from "../../policies/objects";
 import { nameOf, type CatalogObject } from "../catalog";
-import { doesNotExist } from "../errors";
+import { displayName, doesNotExist } from "../errors";
 import { DYNAMIC_TABLE, isKind, STREAM, TABLE, VIEW, type Column, type Key, type TableColumn } from "../objects";
 import { tabulate, type Layout } from "../results";
 import type { LocalSession } from "../session";
@@ -9,7 +10,8 @@ import { inNameOrder, readLike, readTablesScope } from "../show";
 import { acceptKind, pathOf, type Handler } from "../statements/grammar";
 import { STREAM_COLUMNS } from "./show-objects";
 
-export type WithColumns = CatalogObject & { readonly columns: readonly (Column & Partial<TableColumn>)[] };
+export type WithColumns = CatalogObject &
+  Pick<Bearer, "attachments"> & { readonly columns: readonly (Column & Partial<TableColumn>)[] };
 export type ColumnItem = [object: WithColumns, column: WithColumns["columns"][number], position: number];
 
 export function columnItems(objects: readonly WithColumns[]): ColumnItem[] {
@@ -41,7 +43,10 @@ const DESCRIPTION: Layout<ColumnItem> = {
   check: () => null,
   expression: () => null,
   comment: (_object, column) => column.comment,
-  "policy name": () => null,
+  "policy name": ({ attachments = [] }, { name }) => {
+    const mask = attachments.find(({ kind, column }) => kind === MASKING_POLICY.name && column === name);
+    return mask && displayName(mask.path);
+  },
   "privacy domain": () => null,
 };
 

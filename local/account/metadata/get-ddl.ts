@@ -20,11 +20,12 @@ import type { Session } from "../extension";
 
 const names = (columns: readonly string[]): string => columns.map((name) => displayName([name])).join(", ");
 
-function columnDdl(column: TableColumn): string {
+function columnDdl(table: Table, column: TableColumn): string {
   return [
     `${displayName([column.name])} ${formatDataType(column.type)}`,
     column.nullable ? "" : " NOT NULL",
     column.default === null ? "" : ` DEFAULT ${column.default}`,
+    policiesOn(table, column.name),
     column.comment === null ? "" : ` COMMENT ${quoteText(column.comment)}`,
   ].join("");
 }
@@ -41,22 +42,25 @@ function keyDdl({ name, kind, columns, references, rely }: Key): string {
 function tableDdl(table: Table, name: string): string {
   const durability = table.durability === "PERMANENT" ? "" : `${table.durability} `;
   const cluster = table.clusterBy ? ` cluster by ${table.clusterBy}` : "";
-  const elements = [...table.columns.map(columnDdl), ...table.keys.map(keyDdl)];
+  const elements = [...table.columns.map((column) => columnDdl(table, column)), ...table.keys.map(keyDdl)];
   const comment = table.comment === null ? "" : `COMMENT=${quoteText(table.comment)}`;
-  return `create or replace ${durability}TABLE ${name}${cluster} (\n\t${elements.join(",\n\t")}\n)${comment};`;
+  return `create or replace ${durability}TABLE ${name}${cluster} (\n\t${elements.join(",\n\t")}\n)${policiesOn(table)}${comment};`;
 }
 
-function columnsAndPolicies({ columns, attachments = [] }: View | DynamicTable): string {
-  const policiesOn = (column?: string): string =>
-    attachments
-      .filter((each) => each.column === column && each.kind !== METRIC_FUNCTION)
-      .map(({ kind, path, args }) => {
-        const given = column === undefined ? args : [column, ...args];
-        const clause = column !== undefined ? "USING" : kind === "AGGREGATION POLICY" ? "ENTITY KEY" : "ON";
-        return ` WITH ${kind} ${displayName(path)}${args.length > 0 ? ` ${clause} (${names(given)})` : ""}`;
-      })
-      .join("");
-  return `(\n\t${columns.map(({ name }) => displayName([name]) + policiesOn(name)).join(",\n\t")}\n)${policiesOn()}`;
+function policiesOn({ attachments = [] }: Table | View | DynamicTable, column?: string): string {
+  return attachments
+    .filter((each) => each.column === column && each.kind !== METRIC_FUNCTION)
+    .map(({ kind, path, args }) => {
+      const given = column === undefined ? args : [column, ...args];
+      const clause = column !== undefined ? "USING" : kind === "AGGREGATION POLICY" ? "ENTITY KEY" : "ON";
+      return ` WITH ${kind} ${displayName(path)}${args.length > 0 ? ` ${clause} (${names(given)})` : ""}`;
+    })
+    .join("");
+}
+
+function columnsAndPolicies(object: View | DynamicTable): string {
+  const columns = object.columns.map(({ name }) => displayName([name]) + policiesOn(object, name));
+  return `(\n\t${columns.join(",\n\t")}\n)${policiesOn(object)}`;
 }
 
 function ddlOf(object: CatalogObject, name: string): string {

@@ -2,6 +2,7 @@ import { SqlError } from "../../../syntax/connection";
 import type { Cursor } from "../../../syntax/cursor";
 import { formatDataType, type DataType } from "../../../syntax/data-types";
 import { readObjectName } from "../../../syntax/parse";
+import { readPolicyChange, readRowPolicyAction, type Attaching } from "../../policies/attaching";
 import { storageType } from "../../values";
 import { nameOf } from "../catalog";
 import { compilationError } from "../errors";
@@ -28,6 +29,10 @@ function inTurn(steps: readonly Step[]): Alteration<Table> {
     return { put: [table], sql };
   };
 }
+
+const attaching =
+  (change: Attaching): Step =>
+  (table, session) => [change(table, session)];
 
 function everywhere(table: Table, action: string): string[] {
   return physicalTables(table).map((name) => `ALTER TABLE ${name} ${action}`);
@@ -82,7 +87,11 @@ function readDropColumns(cursor: Cursor): Step[] {
       if (table.columns.length === 1) throw compilationError("Cannot drop the only column of a table.");
       const columns = table.columns.filter((each) => each !== column);
       const keys = table.keys.filter((key) => !key.columns.includes(name));
-      return [{ ...table, columns, keys }, ...everywhere(table, `DROP COLUMN ${column.physical}`)];
+      if (table.attachments?.some(({ args }) => args.includes(name))) {
+        throw compilationError(`Column '${name}' cannot be dropped, as it is an argument of a policy.`);
+      }
+      const attachments = table.attachments?.filter((each) => each.column !== name);
+      return [{ ...table, columns, keys, attachments }, ...everywhere(table, `DROP COLUMN ${column.physical}`)];
     });
 }
 
@@ -93,8 +102,14 @@ function readRenameColumn(cursor: Cursor): Step {
   return (table) => {
     const renamed = replaced(table, columnNamed(table, from), { name: to });
     requireDistinct(renamed.columns.map(({ name }) => name));
-    const keys = table.keys.map((key) => ({ ...key, columns: key.columns.map((name) => (name === from ? to : name)) }));
-    return [{ ...renamed, keys }];
+    const follow = (name: string): string => (name === from ? to : name);
+    const keys = table.keys.map((key) => ({ ...key, columns: key.columns.map(follow) }));
+    const attachments = table.attachments?.map((each) => ({
+      ...each,
+      column: each.column && follow(each.column),
+      args: each.args.map(follow),
+    }));
+    return [{ ...renamed, keys, attachments }];
   };
 }
 
@@ -155,6 +170,8 @@ function readAlterColumn(cursor: Cursor): Step {
   const set =
     (changes: Partial<TableColumn>): Step =>
     (table) => [replaced(table, columnNamed(table, name), changes)];
+  const policyChange = readPolicyChange(cursor, name);
+  if (policyChange) return attaching(policyChange);
   if (cursor.accept("COMMENT")) return set({ comment: cursor.string() });
   if (cursor.accept("UNSET", "COMMENT")) return set({ comment: null });
   if (cursor.accept("DROP", "DEFAULT")) return set({ default: null });
@@ -177,6 +194,8 @@ function readDropKey(cursor: Cursor): Step {
 }
 
 function readSteps(cursor: Cursor): Step[] | undefined {
+  const policyChange = readRowPolicyAction(cursor);
+  if (policyChange) return [attaching(policyChange)];
   if (cursor.accept("RENAME", "COLUMN")) return [readRenameColumn(cursor)];
   if (cursor.accept("DROP", "CLUSTERING", "KEY")) return [(table) => [{ ...table, clusterBy: null }]];
   if (cursor.accept("DROP")) return atKey(cursor) ? [readDropKey(cursor)] : readDropColumns(cursor);

@@ -2,6 +2,7 @@
 import type { Cursor } from "../../../syntax/cursor";
 import type { DataType } from "../../../syntax/data-types";
 import { parseExpression, readExpression } from "../../../syntax/parse";
+import { readInlineMask, withInlineMasks, type Attaching } from "../../policies/attaching";
 import { assign } from "../../values";
 import { nameOf } from "../catalog";
 import { compilationError, displayName, invalidIdentifier, notSupported } from "../errors";
@@ -14,6 +15,7 @@ export interface ColumnDefinition extends Omit<TableColumn, "physical" | "type">
   /** Only a table made from a query may leave it out. */
   readonly type: DataType | undefined;
   readonly keys: readonly KeyDefinition[];
+  readonly mask?: Attaching;
 }
 
 export type KeyDefinition = Omit<Key, "name"> & { readonly name: string | undefined };
@@ -32,7 +34,9 @@ export function readColumn(cursor: Cursor): ColumnDefinition {
   for (;;) {
     const unsupported = cursor.acceptAny("AUTOINCREMENT", "IDENTITY", "COLLATE");
     if (unsupported) throw notSupported(`${unsupported} on a column`);
-    if (cursor.accept("NOT", "NULL")) column = { ...column, nullable: false };
+    const mask = readInlineMask(cursor, name);
+    if (mask) column = { ...column, mask };
+    else if (cursor.accept("NOT", "NULL")) column = { ...column, nullable: false };
     else if (cursor.accept("DEFAULT")) column = { ...column, default: textOf(cursor, readExpression) };
     else if (cursor.accept("COMMENT")) column = { ...column, comment: cursor.string() };
     else if (atKey(cursor) || cursor.at("REFERENCES"))
@@ -82,7 +86,7 @@ export function withColumns(table: Table, definitions: readonly ColumnDefinition
   requireDistinct(columns.map(({ name }) => name));
   for (const column of added) defaultSql(column, session);
   return withKeys(
-    { ...table, columns },
+    withInlineMasks({ ...table, columns }, definitions, session),
     definitions.flatMap(({ keys }) => keys),
     session,
   );

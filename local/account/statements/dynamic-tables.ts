@@ -1,7 +1,7 @@
 /** A dynamic table is checked as Snowflake checks it, and computed when it is read. */
 import { readQuery } from "../../../syntax/parse";
 import { quoteText } from "../../../syntax/quoting";
-import { readAttaching } from "../../policies/attaching";
+import { withInlineMasks } from "../../policies/attaching";
 import { incrementalObstacle } from "../../query";
 import { compilationError, displayName } from "../errors";
 import { DYNAMIC_TABLE, STREAM, WAREHOUSE, type DynamicTable } from "../objects";
@@ -9,7 +9,7 @@ import type { LocalSession } from "../session";
 import { oneOf, readSettings, RETENTION, text, type Setting, type SettingRules } from "../settings";
 import { readCreateHead, textOf, type Handler } from "./grammar";
 import { alterStatement, COMMENT, configured, create, define } from "./lifecycle";
-import { compileDefinition, readDeclaredColumns } from "./views";
+import { compileDefinition, readAttachingAction, readDeclaredColumns } from "./views";
 
 const SECONDS: Readonly<Record<string, number>> = { second: 1, minute: 60, hour: 3600, day: 86_400 };
 
@@ -47,7 +47,7 @@ const createDynamicTable: Handler = {
   parse(cursor) {
     const start = cursor.offset;
     const head = readCreateHead(cursor, DYNAMIC_TABLE, "TRANSIENT");
-    const declared = readDeclaredColumns(cursor);
+    const declared = readDeclaredColumns(cursor, true);
     const opening = cursor.text.slice(start, cursor.offset).trimEnd();
     const {
       COMMENT: comment,
@@ -76,7 +76,7 @@ const createDynamicTable: Handler = {
         if (refreshModeReason && mode === "INCREMENTAL") throw compilationError(refreshModeReason, "091912");
         const refreshMode = breach || mode === "FULL" ? "FULL" : "INCREMENTAL";
         const table = checked(session, { ...base, ...written, columns, refreshMode, refreshModeReason });
-        return define(session, { remove, put: [table] });
+        return define(session, { remove, put: [withInlineMasks(table, declared, session)] });
       });
   },
 };
@@ -86,7 +86,7 @@ const alterDynamicTable = alterStatement(DYNAMIC_TABLE, {
   configure: (table, changes, session) => ({ put: [checked(session, configured(table, changes))] }),
   readAction(cursor) {
     const action = cursor.acceptAny("SUSPEND", "RESUME", "REFRESH");
-    if (!action) return readAttaching(cursor);
+    if (!action) return readAttachingAction(cursor);
     return (table) => (action === "REFRESH" ? {} : { put: [{ ...table, suspended: action === "SUSPEND" }] });
   },
 });

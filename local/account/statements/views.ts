@@ -1,25 +1,38 @@
 import type { Cursor } from "../../../syntax/cursor";
+import type { DataType } from "../../../syntax/data-types";
 import { readQuery } from "../../../syntax/parse";
-import { readAttaching } from "../../policies/attaching";
+import { readAttaching, readInlineMask, withInlineMasks, type Attaching } from "../../policies/attaching";
 import type { Feature } from "../../query";
 import type { CatalogObject } from "../catalog";
-import { compilationError } from "../errors";
-import { isKind, TABLE, VIEW, type Column, type View } from "../objects";
+import { compilationError, notSupported } from "../errors";
+import { isKind, TABLE, VIEW, type Column, type DynamicTable, type View } from "../objects";
 import type { LocalSession } from "../session";
 import { flag, readSettings, text, type SettingRules } from "../settings";
 import { Translation } from "../translation";
 import { tracking } from "./alter-table";
 import { readCreateHead, requireDistinct, textOf, type Handler } from "./grammar";
-import { alterStatement, COMMENT, configured, create, define, type Definition } from "./lifecycle";
+import { alterStatement, COMMENT, configured, create, define, type Alteration, type Definition } from "./lifecycle";
 
-export type DeclaredColumn = Pick<Column, "name" | "comment">;
+export type DeclaredColumn = Pick<Column, "name" | "comment"> & { readonly type?: DataType; readonly mask?: Attaching };
 
-export function readDeclaredColumns(cursor: Cursor): DeclaredColumn[] | undefined {
+/** Only a dynamic table's may have types. */
+export function readDeclaredColumns(cursor: Cursor, mayBeTyped = false): DeclaredColumn[] | undefined {
   if (!cursor.at("(")) return undefined;
-  return cursor.parenthesized(() => ({
-    name: cursor.columnName(),
-    comment: cursor.accept("COMMENT") ? cursor.string() : null,
-  }));
+  return cursor.parenthesized(() => {
+    const name = cursor.columnName();
+    const isTyped = mayBeTyped && ![",", ")", "WITH", "MASKING", "COMMENT"].some((next) => cursor.at(next));
+    return {
+      name,
+      type: isTyped ? cursor.dataType() : undefined,
+      mask: readInlineMask(cursor, name),
+      comment: cursor.accept("COMMENT") ? cursor.string() : null,
+    };
+  });
+}
+
+export function readAttachingAction<T extends View | DynamicTable>(cursor: Cursor): Alteration<T> | undefined {
+  const change = readAttaching(cursor);
+  return change && ((bearer, session) => ({ put: [change(bearer, session)] }));
 }
 
 /** Compiles the query of a new view or dynamic table, as it will be read later. */
@@ -34,12 +47,14 @@ export function compileDefinition(
   if (declared && declared.length !== produced.length) {
     throw compilationError("Invalid column definition list", "002026", "42601");
   }
+  if (declared?.some(({ type }, index) => type && type.kind !== produced[index]?.type.kind)) {
+    throw notSupported("converting a dynamic table's column to a declared type");
+  }
   const columns = produced.map(({ name, type }, index) => ({
-    name,
+    name: declared?.[index]?.name ?? name,
     type,
     nullable: true,
-    comment: null,
-    ...declared?.[index],
+    comment: declared?.[index]?.comment ?? null,
   }));
   requireDistinct(columns.map(({ name }) => name));
   return { columns, features, objects: [...translation.objects.values()] };
@@ -102,10 +117,8 @@ const createView: Handler = {
     return (session, binds) =>
       create(session, binds, VIEW, { ...head, copyGrants, comment: settings.COMMENT }, (base, remove) => {
         const { columns } = compileDefinition(session, base, query, declared);
-        return define(session, {
-          remove,
-          ...withTracking(session, { ...base, ...flags, text: written, query, columns, settings: {} }),
-        });
+        const view: View = { ...base, ...flags, text: written, query, columns, settings: {} };
+        return define(session, { remove, ...withTracking(session, withInlineMasks(view, declared, session)) });
       });
   },
 };
@@ -122,7 +135,7 @@ const alterView = alterStatement(VIEW, {
     const secure = cursor.accept("SET", "SECURE");
     return secure || cursor.accept("UNSET", "SECURE")
       ? (view) => ({ put: [{ ...view, secure }] })
-      : readAttaching(cursor);
+      : readAttachingAction(cursor);
   },
 });
 

@@ -1,7 +1,14 @@
 import { BLOCK_PROBES } from "./blocks";
+import { POLICY_PROBES } from "./policies";
 import type { Probe } from "./probe";
 import { ROLE_PROBES } from "./roles";
 import { SQL_PROBES } from "./sql";
 import { TASK_PROBES } from "./tasks";
 
-export const PROBES: readonly Probe[] = [...SQL_PROBES, ...BLOCK_PROBES, ...ROLE_PROBES, ...TASK_PROBES];
+export const PROBES: readonly Probe[] = [
+  ...SQL_PROBES,
+  ...BLOCK_PROBES,
+  ...ROLE_PROBES,
+  ...POLICY_PROBES,
+  ...TASK_PROBES,
+];

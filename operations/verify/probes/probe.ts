@@ -19,6 +19,8 @@ export interface Probe {
   readonly rule: string;
   /** The page under docs.snowflake.com/en/ that states the rule. Without one, the documentation leaves it open. */
   readonly source?: string;
+  /** Whether Standard Edition lacks what it is about. */
+  readonly needsEnterprise?: true;
   readonly steps: readonly Step[];
 }
 

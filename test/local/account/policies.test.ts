@@ -1,6 +1,6 @@
 import { freshAccount } from "../../support/account";
 
-const { sql } = freshAccount();
+const { sql, session } = freshAccount();
 
 const references = (listing: string, columns: string, view = `"DB"."PUBLIC"."V"`): ReturnType<typeof sql> =>
   sql(`SELECT ${columns} FROM TABLE (SNOWFLAKE.INFORMATION_SCHEMA.${listing} (
@@ -42,11 +42,76 @@ test("M3, M4: an attached policy stays, and another takes its place only by forc
   expect(await policies()).toEqual([]);
 });
 
-test("M6, M7: no row is read through a policy, since none is applied", async () => {
-  await sql(`${MASK}; CREATE VIEW above AS SELECT * FROM v; CREATE STREAM s ON VIEW v`);
-  for (const name of ["v", "above", "s"]) {
-    await expect(sql(`INSERT INTO t SELECT id, name FROM ${name}`)).rejects.toThrow(
-      "does not support reading DB.PUBLIC.V",
-    );
-  }
+describe("on a table", () => {
+  const reader = (): typeof sql => session({ role: "READER" });
+  const maskWhen = (condition: string): ReturnType<typeof sql> =>
+    sql(`ALTER MASKING POLICY mask SET BODY -> IFF(${condition}, '***', value)`);
+
+  beforeEach(() =>
+    sql(`
+      INSERT INTO t VALUES (1, 'Ann'), (5, 'Bob');
+      CREATE STREAM s ON VIEW v SHOW_INITIAL_ROWS = TRUE;
+      ALTER TABLE t MODIFY COLUMN name SET MASKING POLICY mask;
+      CREATE ROLE reader;
+      GRANT USAGE ON DATABASE db TO ROLE reader;
+      GRANT USAGE ON SCHEMA public TO ROLE reader;
+      GRANT SELECT ON VIEW v TO ROLE reader`),
+  );
+
+  test("M6, M7: every reference is masked, for the owner too, and a copy stores the mask", async () => {
+    for (const name of ["t", "v", "s"])
+      expect(await sql(`SELECT DISTINCT LOWER(name) FROM ${name}`)).toEqual([["***"]]);
+    expect(await sql("SELECT id FROM t WHERE name = 'Ann'")).toEqual([]);
+    expect(await sql("DELETE FROM t WHERE name = 'Ann'")).toEqual([["0"]]);
+    await sql("CREATE TABLE copy AS SELECT * FROM t; UPDATE t SET name = name || '!' WHERE id = 1");
+    await sql("ALTER TABLE t MODIFY COLUMN name UNSET MASKING POLICY");
+    expect(await sql("SELECT t.name, copy.name FROM t JOIN copy USING (id) ORDER BY id")).toEqual([
+      ["***!", "***"],
+      ["Bob", "***"],
+    ]);
+  });
+
+  test("M8: IS_ROLE_IN_SESSION follows the session's hierarchy, and INVOKER_ROLE unmasks a view for everyone", async () => {
+    const seen = (): ReturnType<typeof sql> => reader()("SELECT name FROM v WHERE id = 1");
+    await maskWhen("NOT IS_ROLE_IN_SESSION('DPO')");
+    expect(await seen()).toEqual([["***"]]);
+    await sql("CREATE ROLE dpo; GRANT ROLE dpo TO ROLE reader");
+    expect(await seen()).toEqual([["Ann"]]);
+    await maskWhen("INVOKER_ROLE() <> 'ACCOUNTADMIN'");
+    expect(await seen()).toEqual([["Ann"]]);
+  });
+
+  test("M9: a dynamic table holds what its owner sees, unless it has a policy of its own", async () => {
+    await maskWhen("CURRENT_ROLE() <> 'ACCOUNTADMIN'");
+    for (const [columns, name] of [
+      ["", "Ann"],
+      ["(name WITH MASKING POLICY mask)", "***"],
+    ]) {
+      await sql(`
+        CREATE OR REPLACE DYNAMIC TABLE d ${columns} TARGET_LAG = '1 hour' WAREHOUSE = local_wh AS SELECT name FROM t WHERE id = 1;
+        GRANT SELECT ON DYNAMIC TABLE d TO ROLE reader`);
+      expect(await reader()("SELECT * FROM d")).toEqual([[name]]);
+    }
+  });
+
+  test("M2, M4: types must match, a policy may read other columns, and it follows a rename", async () => {
+    await expect(sql("CREATE MASKING POLICY p AS (v INT) RETURNS VARCHAR -> 'x'")).rejects.toThrow("mismatch");
+    await expect(sql("ALTER TABLE t ADD COLUMN born DATE WITH MASKING POLICY mask")).rejects.toThrow("does not match");
+    await sql(`
+      CREATE MASKING POLICY low AS (v VARCHAR, n INT) RETURNS VARCHAR -> IFF(n < 3, NULL, v);
+      ALTER TABLE t MODIFY COLUMN name SET MASKING POLICY low USING (name, id) FORCE;
+      ALTER TABLE t RENAME COLUMN name TO called;
+      ALTER MASKING POLICY low RENAME TO lower`);
+    expect(await sql("SELECT called FROM t ORDER BY id")).toEqual([[null], ["Bob"]]);
+  });
+
+  test("R2, R3: a row access policy hides rows from every statement, and never blocks an insert", async () => {
+    await sql("ALTER TABLE t ADD ROW ACCESS POLICY few ON (id)");
+    for (const name of ["t", "s"]) expect(await sql(`SELECT id FROM ${name}`)).toEqual([["1"]]);
+    await sql("MERGE INTO t USING (SELECT 5 AS id) n ON t.id = n.id WHEN NOT MATCHED THEN INSERT (id) VALUES (n.id)");
+    await sql("UPDATE t SET id = 2; DELETE FROM t; ALTER TABLE t DROP ROW ACCESS POLICY few");
+    expect(await sql("SELECT id FROM t")).toEqual([["5"], ["5"]]);
+    await sql("CREATE ROW ACCESS POLICY named AS (name VARCHAR) RETURNS BOOLEAN -> TRUE");
+    await expect(sql("ALTER TABLE t ADD ROW ACCESS POLICY named ON (name)")).rejects.toThrow("both");
+  });
 });
