@@ -51,11 +51,11 @@ export function versionsOf(context: Context, strands: readonly Strand[]): Sql {
       FROM stacked r
       QUALIFY applied IS DISTINCT FROM LEAD(applied) OVER (${BY_ROW})
     ),
-    changes AS (
+    changed AS (
       SELECT * FROM states
       QUALIFY ${or([sql`LAG(applied) OVER (${BY_INSTANT}) IS NULL`, ...changed])}
     ),
     versions AS (
-      SELECT *, LEAD(applied) OVER (${BY_INSTANT}) AS ended FROM changes
+      SELECT *, LEAD(applied) OVER (${BY_INSTANT}) AS ended FROM changed
     )`;
 }
