@@ -41,7 +41,7 @@ async function administer(stack: EngineStack): Promise<void> {
   expect(stepsOf(await stack.preview(program(model)))).toEqual([]);
 
   await stack.sql([
-    // A deployment looks into the streams, which the local target cannot do through a policy.
+    // This policy would hide the keys from the loaders too.
     "ALTER VIEW SHOP.STAGING.STG_CORE MODIFY COLUMN no UNSET MASKING POLICY",
     ...onLoaders("USER_TASK_TIMEOUT_MS = 5"),
     "ALTER WAREHOUSE SHOP_SHOP_HUBS_WH SET WAREHOUSE_SIZE = LARGE",

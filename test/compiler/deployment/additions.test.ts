@@ -20,7 +20,7 @@ const STREAM = "SHOP.STAGING.STR_CRM_TO_SAT_PROFILE";
 const POLICIES = `
   USE SCHEMA SHOP.VAULT;
   CREATE MASKING POLICY mask AS (value VARCHAR) RETURNS VARCHAR -> '***';
-  CREATE ROW ACCESS POLICY few AS (value VARCHAR) RETURNS BOOLEAN -> FALSE`;
+  CREATE ROW ACCESS POLICY few AS (value BINARY) RETURNS BOOLEAN -> FALSE`;
 
 const grantees = async (object: string): Promise<unknown[]> =>
   (
