@@ -50,7 +50,9 @@ export function binary(operator: BinaryOperator, left: Typed, right: Typed, cont
 export function concatenate(name: string, values: readonly Typed[], context: ValueContext): Typed {
   const widest = values.some(({ type }) => type.kind === "BINARY") ? BINARY : VARCHAR;
   const length = values.reduce((sum, { type }) => sum + ("length" in type ? type.length : widest.length), 0);
+  const areTexts = values.every(({ type, constant }) => type.kind === "VARCHAR" && typeof constant === "string");
   return {
+    ...(areTexts && { constant: values.map(({ constant }) => constant).join("") }),
     sql: balanced(operandsAs(widest, name, values, context), "||"),
     type: { kind: widest.kind, length: Math.min(length, widest.length) },
   };

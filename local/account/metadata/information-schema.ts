@@ -63,6 +63,9 @@ const tables = view<[object: WithColumns, rowCount: number | undefined]>(
     IS_TRANSIENT: (object) => (isKind(TABLE, object) ? yesNo(object.durability !== "PERMANENT") : null),
     CLUSTERING_KEY: (object) => (isKind(TABLE, object) ? object.clusterBy : null),
     ROW_COUNT: numberColumn((_object, rowCount) => rowCount),
+    // Neither is kept. They are there for the tools that select them.
+    BYTES: numberColumn(() => undefined),
+    LAST_ALTERED: timeColumn(() => null),
     IS_DYNAMIC: ({ kind }) => yesNo(kind === DYNAMIC_TABLE.name),
     ...CREATED,
   },

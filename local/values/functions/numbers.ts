@@ -113,7 +113,8 @@ export const NUMBER_FUNCTIONS: Definitions = {
   BITSHIFTLEFT: bitwise((a, b) => `${a} << ${b}`),
   BITSHIFTRIGHT: bitwise((a, b) => `${a} >> ${b}`),
   BITNOT: plain(["integer"], INTEGER, (a) => `(~ ${a})`),
-  RANDOM: plain([], HASH, () => "CAST((random() - 0.5) * 1.8446744073709e19 AS BIGINT)"),
+  // Snowflake promises no sequence for a seed, so any will do.
+  RANDOM: plain(["integer?"], HASH, () => "CAST((random() - 0.5) * 1.8446744073709e19 AS BIGINT)"),
   UNIFORM: define(3, 3, (call, low, high, generator) => {
     const [from, to] = [Number(constant(call, low)), Number(constant(call, high))];
     const fraction = `((hash(${generator.sql}) >> 11) / 9007199254740992)`;

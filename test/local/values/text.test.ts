@@ -7,6 +7,8 @@ describe("text functions", () => {
       "CONCAT('a', NULL), 'a' || NULL, CONCAT_WS('-', 'a', NULL), CONCAT_WS('-', 'a', 1, TRUE)",
       "NULL|NULL|NULL|a-1-true",
     ],
+    ["TO_VARCHAR('2026-01-31 09:05'::TIMESTAMP_NTZ, 'yyyy-mm-dd HH24:MI' || 'UTC')", "2026-01-31 09:05UTC"],
+    ["RANDOM(1) IS NOT NULL", "true"],
     ["CONCAT_WS(s, 'a', 'b') FROM (SELECT '+' AS s)", "a+b"],
     ["UPPER('straße'), UPPER('ﬁn'), UPPER('é'), LOWER('ΟΔΟΣ'), UPPER(NULL)", "STRASSE|FIN|É|οδος|NULL"],
     ["HEX_ENCODE(TRIM(' \\ta\\u00a0 ')), LTRIM('007', '0'), RTRIM('a.0', '.0')", "0961C2A0|7|a"],
