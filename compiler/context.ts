@@ -1,3 +1,4 @@
+import { inOwnLayout, type ReadOptions } from "./adopted/stored-rows";
 import type { Editions } from "./editions/editions";
 import { Hashing } from "./hashing";
 import { inVault, tableName } from "./names";
@@ -31,9 +32,14 @@ export class Context {
     return (this.streamListLength ??= streamListLength(this.vault)) > LONGEST_STREAM_LIST;
   }
 
-  /** A mart, or a table of the vault's schema, as SQL names it. */
+  /** A mart, or a table of the vault's schema, as SQL names it. One in another tool's layout becomes a query to read. */
   table(table: VaultTable | { readonly table: string }): Sql {
-    return objectId("type" in table ? tableName(this.settings, table) : inVault(this.settings, table.table));
+    const stored = objectId("type" in table ? tableName(this.settings, table) : inVault(this.settings, table.table));
+    return "audit" in table ? inOwnLayout(table, stored, this.hashing, this.readOptions(table)) : stored;
+  }
+
+  protected readOptions(table: LoadedTable): ReadOptions {
+    return { retired: this.historyOf(table).retired };
   }
 
   staging(source: Source): Staging {

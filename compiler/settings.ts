@@ -45,6 +45,11 @@ export interface HashSettings {
   readonly format: "binary" | "hex";
   /** Whether the tenant is part of each hub key. */
   readonly tenant: boolean;
+  /** Where a dbt project has changed its package's defaults. */
+  readonly separator?: string;
+  readonly nullText?: string;
+  readonly upperCase?: readonly ("keys" | "hashdiffs")[];
+  readonly trimHashdiffs?: boolean;
 }
 
 /** `keys` loads hubs, links and reference tables and runs the root; `snapshots` fills PITs and bridges. */

@@ -62,10 +62,12 @@ export class Staging {
     );
   }
 
-  linkKey(link: Link, { roles, childKeys }: LinkKey): Column {
+  linkKey(link: Link, { roles, childKeys, hashedColumns }: LinkKey): Column {
     const mapping = ["link", link.name, roles.map(identity), childKeys.map(({ name }) => name)];
     return this.addHash(mapping, `DV_HASHKEY_LNK_${link.name}`, () =>
-      this.hashing.linkKey(roles.map(businessKey), childKeys.map(valueOf)),
+      hashedColumns
+        ? this.hashing.keyOver(hashedColumns.map(valueOf))
+        : this.hashing.linkKey(roles.map(businessKey), childKeys.map(valueOf)),
     );
   }
 
@@ -80,7 +82,8 @@ export class Staging {
   hashdiff(table: Versioned): Column {
     return this.addHash(["hashdiff", table.table], `DV_HASHDIFF_${table.table}`, () =>
       this.hashing.hashdiff(
-        hashedAttributes(table).map(({ name, type, from }) => ({ name, type, sql: convert(valueOf(from), type) })),
+        table.hashedColumns?.map((column) => ({ ...valueOf(column), name: column.name })) ??
+          hashedAttributes(table).map(({ name, type, from }) => ({ name, type, sql: convert(valueOf(from), type) })),
       ),
     );
   }

@@ -1,6 +1,7 @@
 // The tables that a model calls for, with their ghosts and sentinels.
+import { storedColumns, storedRow } from "./adopted/stored-rows";
 import type { Context } from "./context";
-import { BEGINNING_OF_TIME, tableColumns } from "./layout";
+import { BEGINNING_OF_TIME } from "./layout";
 import { keepsSightings, sightingsColumns } from "./loaders/sightings";
 import { inVault, sightingsTable } from "./names";
 import type { SeedPlan, TablePlan } from "./plan";
@@ -38,7 +39,7 @@ export function vaultTables(context: Context, table: LoadedTable): TablePlan[] {
     name: inVault(settings, table.table),
     comment: table.description,
     role: "vault",
-    columns: tableColumns(table, hashing.type),
+    columns: storedColumns(table, hashing.type),
     seeds: table.readOnly ? [] : table.kind.seeds(context, table),
   };
   if ("feeds" in table || table.readOnly || !keepsSightings(table)) return [main];
@@ -77,11 +78,11 @@ function seed(
   const { audit } = table;
   const filled = (columns: readonly (string | undefined)[], value: Sql): [string, Sql][] =>
     columns.flatMap((column) => (column === undefined ? [] : [[column, value]]));
-  const row = [
+  const row = storedRow(table, [
     ...filled([table.hashKey, ...otherHashes], key),
     ...filled([audit.recordSource, audit.task, audit.ticket, audit.user], text(name)),
     ...filled([audit.applied, audit.loaded, audit.lastSeen], BEGINNING_OF_TIME),
-  ];
+  ]);
   const target = objectId(inVault(settings, table.table));
   const where = sql`${id(table.hashKey)} = ${key}`;
   const insert = sql`

@@ -119,12 +119,27 @@ export interface LoadedTableBase {
   readonly table: string;
   readonly description?: string;
   readonly audit: AuditColumns;
+  /** Left out for a table in the vault's own layout. */
+  readonly layout?: StoredLayout;
   /** False where the table gets no task. */
   readonly load: boolean;
   /** True where somebody else owns the table: it gets no DDL, no row and no task. */
   readonly readOnly: boolean;
   /** More tables to wait for, such as `HUB_ACCOUNT`. */
   readonly after: readonly string[];
+}
+
+/** How a table that another tool made differs from ours, beyond its names. */
+export interface StoredLayout {
+  /** Left out: a timestamp without a zone. */
+  readonly loadedType?: DataType;
+  readonly appliedType?: DataType;
+  /** True where rows that the other tool stored have no load time. */
+  readonly isLoadTimeAdded: boolean;
+  readonly lacksHashdiff: boolean;
+  /** The boolean column that stands for a status. */
+  readonly activeFlag?: string;
+  readonly constants: readonly (readonly [column: string, value: string])[];
 }
 
 /** The names of the audit columns. An adopted table may lack the optional ones. */
@@ -155,6 +170,8 @@ export interface LinkKey {
   readonly roles: readonly HubKey[];
   /** One for each of the link's child keys, in their order. */
   readonly childKeys: readonly Column[];
+  /** What the hash key covers, where that is not the roles and child keys. */
+  readonly hashedColumns?: readonly Column[];
 }
 
 /** All that one loader brings from one source. A source may hold a key in several places, such as two roles. */
@@ -182,6 +199,8 @@ export interface Link extends LoadedTableBase {
   readonly hashKey: string;
   readonly roles: readonly Role[];
   readonly childKeys: readonly string[];
+  /** What a transactional link stores beside its keys. */
+  readonly payload: readonly Column[];
   /** In chain order: declared ones, then inferred ones. At most one for each source. */
   readonly feeds: readonly LinkFeed[];
 }
@@ -189,6 +208,8 @@ export interface Link extends LoadedTableBase {
 export interface LinkFeed extends Feed<LinkKey> {
   /** The policy in force for this source. Under `infer`, each role's hub has a feed from this source too. */
   readonly orphans: OrphanPolicy;
+  /** One for each column of the link's payload, in their order. */
+  readonly payload: readonly Column[];
 }
 
 export interface Role {
@@ -213,6 +234,8 @@ interface VersionedBase extends LoadedTableBase {
   /** Such as `DV_HASHDIFF`. */
   readonly hashdiff: string;
   readonly attributes: readonly Attribute[];
+  /** The source's columns that the hashdiff covers, where they are not the attributes. */
+  readonly hashedColumns?: readonly Column[];
   /** Of a dependent child; otherwise empty. They are not among `attributes`. */
   readonly childKeys: readonly Attribute[];
   /** Of an effectivity satellite, in the link's order; otherwise empty. */

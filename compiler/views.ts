@@ -14,7 +14,7 @@ import {
 } from "./layout";
 import { asOfFunction, currentView, historyView, inVault } from "./names";
 import type { FunctionPlan, ViewPlan } from "./plan";
-import { and, columnOf, id, list, objectId, sql, where, type Sql } from "./sql";
+import { and, columnOf, id, list, sql, where, type Sql } from "./sql";
 import type { Column, LoadedTable } from "./vault";
 
 const AS_OF = { name: "DV_AS_OF", type: TIMESTAMP_NTZ };
@@ -55,14 +55,20 @@ function shownColumns(context: Context, table: Versioned): Column[] {
   return [...tableColumns(table, context.hashing.type), ...context.historyOf(table).retired];
 }
 
+/** datavault4dbt gives reference tables ghosts too, dated in the years 1 and 8888 of some zone. */
+function withoutGhosts({ hashing }: Context, table: Versioned): Sql[] {
+  if (hasHashKey(table)) return [hashing.isNoGhost(id(table.hashKey))];
+  return hashing.hasErrorGhosts ? [sql`YEAR(${id(table.audit.loaded)}) NOT IN (0, 1, 8888, 8889)`] : [];
+}
+
 function realRows(context: Context, table: Versioned, limits: readonly Sql[]): Sql {
-  const isReal = hasHashKey(table) ? [sql`${id(table.hashKey)} <> ${context.hashing.unknown}`] : [];
+  const isReal = withoutGhosts(context, table);
   // An adopted table may store its source's dates as dates.
   const dated = table.source.appliedAt?.type.kind === "DATE" ? table.audit.applied : undefined;
   const shown = ({ name }: Column): Sql => (name === dated ? sql`${id(name)}::TIMESTAMP_NTZ AS ${id(name)}` : id(name));
   return sql`
     SELECT ${list(shownColumns(context, table).map(shown))}
-    FROM ${objectId(inVault(context.settings, table.table))}
+    FROM ${context.table(table)}
     ${where(and([...isReal, ...limits]))}`;
 }
 

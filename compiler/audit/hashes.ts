@@ -1,10 +1,16 @@
 // Every stored hash is computed again from the stored values.
 import { VARCHAR } from "../../syntax/data-types";
+import { chosenHashdiffChecks } from "../adopted/audit";
 import type { NamedValue, Value } from "../hashing";
 import { hasHashKey, payloadColumns, type Versioned } from "../layout";
 import { columnOf, list, sql, type Sql } from "../sql";
 import type { Attribute } from "../vault";
 import type { Check, Scope } from "./scope";
+
+/** For a table whose hashdiff covers one row's attributes, or else its `hashedColumns`. */
+export function rowHashdiffChecks(scope: Scope, table: Versioned): Check[] {
+  return table.hashedColumns ? chosenHashdiffChecks(scope, table, table.hashedColumns) : [hashdiffCheck(scope, table)];
+}
 
 /** `query` finds the rows at fault. */
 export function hashdiffCheck(scope: Scope, table: Versioned, query = wrongHashdiffs(scope, table)): Check {
@@ -30,7 +36,7 @@ export function textColumns(alias: string, names: readonly string[]): Value[] {
 
 export function wrongHashdiffs(scope: Scope, table: Versioned, candidates = possibleHashdiffs(scope, table)): Sql {
   const stored = columnOf("t", table.hashdiff);
-  const isReal = hasHashKey(table) ? scope.hashing.isReal(columnOf("t", table.hashKey)) : sql`TRUE`;
+  const isReal = scope.hashing.isReal(hasHashKey(table) ? columnOf("t", table.hashKey) : stored);
   return sql`SELECT ${scope.key(table)} AS KEY FROM ${scope.table(table)} t WHERE ${isReal} AND ${stored} NOT IN (${list(candidates)})`;
 }
 

@@ -1,3 +1,4 @@
+import type { ReadOptions } from "../adopted/stored-rows";
 import { Context } from "../context";
 import type { TableFacts } from "../deployment/manifest";
 import { hasHashKey } from "../layout";
@@ -25,9 +26,13 @@ export class Scope extends Context {
   constructor(
     readonly plan: Plan,
     readonly codes: Codes,
-    readonly factsOf: (table: LoadedTable) => TableFacts | undefined = () => undefined,
+    readonly factsOf: (table: LoadedTable) => Partial<TableFacts> | undefined = () => undefined,
   ) {
     super(plan.vault);
+  }
+
+  protected override readOptions(table: LoadedTable): ReadOptions {
+    return { retired: this.factsOf(table)?.retired };
   }
 
   /** The key of a row of the table with the alias `t`, for people. */

@@ -26,13 +26,20 @@ export function duplicateVersions(scope: Scope, table: Satellite, identifying = 
 
 /** Only orderBy, a new attribute or restated dates may bring a payload back to an instant that had it before. */
 function repeatedPayloads(scope: Scope, table: Satellite): Check[] {
-  const { rehash = false, added = [] } = scope.factsOf(table) ?? {};
+  const { rehash = false, added = [], adopted } = scope.factsOf(table) ?? {};
   if (sequenceType(table) || rehash || added.length > 0) return [];
   const version = [table.hashKey, appliedColumn(table), table.hashdiff].map((name) => columnOf("t", name));
   const query = sql`
     SELECT MIN(${scope.key(table)}) AS KEY FROM ${scope.table(table)} t
     GROUP BY ${list(version)} HAVING COUNT(DISTINCT ${columnOf("t", table.audit.loaded)}) > 1`;
-  return [{ name: "duplicate", fault: "two loads have stored the same version", query }];
+  return [
+    {
+      name: "duplicate",
+      fault: "two loads have stored the same version",
+      query,
+      isAllowed: adopted && !scope.hashing.isStable,
+    },
+  ];
 }
 
 export function orphanRows(scope: Scope, table: LoadedTable, column: string, parent: Hub | Link): Check {
@@ -56,13 +63,16 @@ export function seedChecks(scope: Scope, table: LoadedTable): Check[] {
 function seeded(scope: Scope, table: LoadedTable, { name, where }: SeedPlan): Check {
   const isIntact = sql`${id(table.audit.recordSource)} = ${text(name)} AND ${id(appliedColumn(table))} = ${BEGINNING_OF_TIME}`;
   // An adopted table has the ghosts and sentinels of the tool that made it.
-  const counted = scope.factsOf(table)?.adopted ? sql`COUNT(*)` : countWhere(isIntact);
+  const isAdopted = scope.factsOf(table)?.adopted;
+  const counted = isAdopted ? sql`COUNT(*)` : countWhere(isIntact);
+  // datavault4dbt's effectivity gives its ghost a version each time that it comes or goes.
+  const hasVersions = isAdopted && table.layout?.activeFlag !== undefined;
   return {
     name: "ghost",
     fault: `the ${name === "GHOST" ? "ghost" : `sentinel ${name}`} is missing, changed or not alone`,
     query: sql`
       SELECT ${text(name)} AS KEY
       FROM (SELECT COUNT(*) AS FOUND, ${counted} AS INTACT FROM ${scope.table(table)} WHERE ${raw(where)})
-      WHERE FOUND <> 1 OR INTACT <> 1`,
+      WHERE ${hasVersions ? sql`FOUND = 0` : sql`FOUND <> 1 OR INTACT <> 1`}`,
   };
 }

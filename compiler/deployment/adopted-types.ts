@@ -16,6 +16,16 @@ const LOAD_TIME: DataType = { kind: "TIMESTAMP_NTZ", precision: 3 };
 export function servesAsItIs(table: TablePlan, { name }: ColumnPlan, stored: DataType | undefined): boolean {
   const owner = loadedTableOf(table);
   if (!owner || table.role !== "vault" || !stored || stored.kind === "VARCHAR") return false;
+  // Nothing is put into somebody else's table, and its keys are read as text.
+  if (owner.readOnly && "feeds" in owner && ("keys" in owner ? owner.keys : owner.childKeys).includes(name))
+    return true;
+  const { loadedType, appliedType } = owner.layout ?? {};
+  const declared = name === owner.audit.loaded ? loadedType : name === owner.audit.applied ? appliedType : undefined;
+  if (declared)
+    return (
+      declared.kind === stored.kind &&
+      (name !== owner.audit.loaded || !("precision" in stored) || stored.precision >= 3)
+    );
   const incoming = incomingTypes(owner, name);
   const sameFamily = (type: DataType): boolean => type.kind === stored.kind || type.kind === "DATE";
   return incoming.length > 0 && incoming.every((type) => sameFamily(type) && fit(type, stored) === "fits");

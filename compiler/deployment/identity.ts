@@ -8,6 +8,11 @@ import type { Identity, Traits } from "./manifest";
 
 export const LOAD_TIME = "the load time column";
 
+export const HASHED_COLUMNS = "the hashed columns";
+
+const LAYOUT = "the layout";
+const OWN_LAYOUT = { [LAYOUT]: "the vault's own" };
+
 const NO_IDENTITY: Identity = { table: {}, sources: {} };
 
 export function loadedTableOf({ role, owner }: TablePlan): LoadedTable | undefined {
@@ -18,19 +23,35 @@ export function identityOf(plan: TablePlan, settings: Settings): Identity {
   const table = loadedTableOf(plan);
   if (!table) return NO_IDENTITY;
   const own = table.kind.identity(table);
-  const { algorithm, recipe, version, format, tenant } = settings.hash;
+  const { algorithm, recipe, version, format, tenant, separator, nullText, upperCase, trimHashdiffs } = settings.hash;
+  const changed = JSON.stringify({ separator, nullText, upperCase: upperCase?.toSorted(), trimHashdiffs });
+  const hashed = "source" in table && table.hashedColumns && keyExpression(table.source, table.hashedColumns);
   return {
     table: {
       "the hash algorithm": algorithm,
-      "the hash recipe": recipe === "datavault4dbt" ? `${recipe} ${version}` : recipe,
+      "the hash recipe": [recipe, recipe === "datavault4dbt" && version, changed !== "{}" && changed]
+        .filter(Boolean)
+        .join(" "),
       "the hash encoding": format,
       ...(hasHashKey(table) && { "the hashed tenant": tenant ? `"${settings.tenant}"` : "none" }),
       "the applied time column": table.audit.applied ?? "none",
       [LOAD_TIME]: table.audit.loaded,
+      ...(hashed && { [HASHED_COLUMNS]: hashed }),
+      ...layoutTraits(table),
       ...own.table,
     },
     sources: own.sources,
   };
+}
+
+/** What says how stored rows are read, and does not show in the columns' types. */
+function layoutTraits({ layout }: LoadedTable): Traits {
+  const parts = [
+    layout?.isLoadTimeAdded && "an added load time",
+    layout?.lacksHashdiff && "no hashdiff",
+    layout?.activeFlag !== undefined && `the status in ${layout.activeFlag}`,
+  ].filter(Boolean);
+  return parts.length > 0 ? { [LAYOUT]: `one with ${parts.join(" and ")}` } : {};
 }
 
 export function hubKeyTraits(source: Source, key: HubKey, role = ""): Traits {
@@ -70,7 +91,11 @@ export function identityChanges(before: Identity, after: Identity): IdentityChan
       return from === undefined || from === to ? [] : [{ trait, source, from, to }];
     });
   return [
-    ...compare(before.table, after.table),
+    // A table may give up its hashedColumns, since loaders then compare values.
+    ...compare(
+      { ...OWN_LAYOUT, [HASHED_COLUMNS]: "its attributes", ...before.table },
+      { ...OWN_LAYOUT, ...after.table },
+    ),
     ...Object.entries(after.sources).flatMap(([source, traits]) => compare(before.sources[source], traits, source)),
   ];
 }

@@ -76,14 +76,19 @@ export function pendingStatements(modelled: Plan, live: Live): string[] {
 }
 
 /** Enters existing tables in the manifest, so that a deployment accepts their rows. Check their hashes first. */
-export function adoptionStatements(modelled: Plan, live: Live): string[] {
+export function adoptionStatements(modelled: Plan, live: Live, chosen?: ReadonlySet<Owner>): string[] {
   const deployment = assess(withDdlApplied(modelled), live, { adopt: true });
-  const refusal = refusalOf(deployment.findings);
+  const others = deployment.tables.filter(({ plan }) => plan.role === "vault" && chosen?.has(plan.owner) === false);
+  const forLater = new Set(others.flatMap(({ findings }) => findings));
+  const refusal = refusalOf(deployment.findings.filter((finding) => !forLater.has(finding)));
   if (refusal) throw refusal;
   const { plan, foundation, tables } = deployment;
   const existing = tables.filter(({ plan: table, needed, entry }) => {
     return (
-      table.role === "vault" && !live.manifest.tables.has(entry.entry) && !needed.some(({ kind }) => kind === "create")
+      table.role === "vault" &&
+      chosen?.has(table.owner) !== false &&
+      !live.manifest.tables.has(entry.entry) &&
+      !needed.some(({ kind }) => kind === "create")
     );
   });
   const asFound = existing.map((table) => ({ ...table, entry: { ...table.entry, facts: asItStands(table) } }));

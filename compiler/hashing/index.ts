@@ -21,6 +21,8 @@ export class Hashing {
   readonly unknown: Sql;
   /** All ones: the key of the `INVALID` sentinel. */
   readonly invalid: Sql;
+  /** datavault4dbt gives satellites a second ghost, with the key of `INVALID`. */
+  readonly hasErrorGhosts: boolean;
   private readonly recipe: Recipe;
   private readonly isBinary: boolean;
   private readonly functionName: Sql;
@@ -28,6 +30,7 @@ export class Hashing {
   constructor({ hash, tenant }: Pick<Settings, "hash" | "tenant">) {
     const { bytes, name } = ALGORITHMS[hash.algorithm];
     const hashedTenant = hash.tenant ? tenant : undefined;
+    this.hasErrorGhosts = hash.recipe === "datavault4dbt";
     this.isBinary = hash.format === "binary";
     this.type = this.isBinary ? { kind: "BINARY", length: bytes } : { kind: "VARCHAR", length: 2 * bytes };
     this.functionName = raw(this.isBinary ? `${name}_BINARY` : name);
@@ -35,8 +38,8 @@ export class Hashing {
     this.invalid = this.isBinary ? raw(`X'${"FF".repeat(bytes)}'`) : text("ff".repeat(bytes));
     this.recipe = {
       safe: () => safeRecipe(hashedTenant),
-      automatedv: automateDvRecipe,
-      datavault4dbt: () => datavault4dbtRecipe(hash.version),
+      automatedv: () => automateDvRecipe(hash),
+      datavault4dbt: () => datavault4dbtRecipe(hash),
       dvos: () => dvosRecipe(hashedTenant),
     }[hash.recipe]();
   }
@@ -51,6 +54,11 @@ export class Hashing {
     return sql`${key} NOT IN (${this.unknown}, ${this.invalid})`;
   }
 
+  /** Holds for the key of a satellite's row that is no ghost. */
+  isNoGhost(key: Sql): Sql {
+    return this.hasErrorGhosts ? this.isReal(key) : sql`${key} <> ${this.unknown}`;
+  }
+
   /** A key's part as a hub or link stores it. */
   storedPart(part: Value): Sql {
     return sql`NULLIF(TRIM(${this.recipe.partText(part)}), '')`;
@@ -58,6 +66,11 @@ export class Hashing {
 
   hubKey(key: BusinessKey): Sql {
     return this.linkKey([key], []);
+  }
+
+  /** A key over chosen columns, for the recipes that hash no collision code. */
+  keyOver(parts: readonly Value[]): Sql {
+    return this.hubKey({ parts, collisionCode: "" });
   }
 
   linkKey(hubs: readonly BusinessKey[], childKeys: readonly Value[]): Sql {

@@ -1,4 +1,5 @@
 // Other tools' recipes, byte for byte, faults included, so that their vaults need no rehashing.
+import type { HashSettings } from "../settings";
 import { and, join, sql, text, type Sql } from "../sql";
 import type { BusinessKey, Recipe } from "./recipe";
 import type { Value } from "./value-text";
@@ -14,58 +15,71 @@ const allParts = (hubs: readonly BusinessKey[], childKeys: readonly Value[]): Va
   ...childKeys,
 ];
 
-function joined(words: readonly Sql[]): Sql {
+function joined(words: readonly Sql[], separator = "||"): Sql {
   if (words.length <= 1) return words[0] ?? text("");
   return sql`
-    CONCAT_WS('||',
+    CONCAT_WS(${text(separator)},
       ${join(words, ",\n")})`;
 }
 
-export function automateDvRecipe(): Recipe {
-  const word = (value: Value): Sql => sql`COALESCE(NULLIF(UPPER(${trimmed(value)}), ''), '^^')`;
+export function automateDvRecipe({
+  separator,
+  nullText = "^^",
+  upperCase = ["keys", "hashdiffs"],
+}: HashSettings): Recipe {
+  const line = (values: readonly Value[], inUpperCase: boolean): Sql => {
+    const cased = values.map((value) => (inUpperCase ? sql`UPPER(${trimmed(value)})` : trimmed(value)));
+    return joined(
+      cased.map((word) => sql`COALESCE(NULLIF(${word}, ''), ${text(nullText)})`),
+      separator,
+    );
+  };
   const sortKey = (name: string): Buffer => Buffer.from(name.toLowerCase());
   return {
     stable: false,
     partText: cast,
     isMissing: isBlank,
-    keyText: (hubs, childKeys) => joined(allParts(hubs, childKeys).map(word)),
+    keyText: (hubs, childKeys) => line(allParts(hubs, childKeys), upperCase.includes("keys")),
     hashdiffText: (attributes) =>
-      joined(attributes.toSorted((a, b) => Buffer.compare(sortKey(a.name), sortKey(b.name))).map(word)),
+      line(
+        attributes.toSorted((a, b) => Buffer.compare(sortKey(a.name), sortKey(b.name))),
+        upperCase.includes("hashdiffs"),
+      ),
   };
 }
 
-const DATAVAULT4DBT_REPLACEMENTS = {
-  1: [
-    ["\\", "\\\\"],
-    ["^^", "--"],
-  ],
-  2: [
-    ["\\", "\\\\"],
-    ['"', "dv4dbt-quote-replacement"],
-    ["^^", "dv4dbt-null-replacement"],
-    ["||", "dv4dbt-concat-replacement"],
-  ],
-} as const;
-
-export function datavault4dbtRecipe(version: 1 | 2): Recipe {
-  const replacements: readonly (readonly [string, string])[] = DATAVAULT4DBT_REPLACEMENTS[version];
-  const word = (value: Value): Sql => {
+export function datavault4dbtRecipe(settings: HashSettings): Recipe {
+  const { version, separator = "||", nullText = "^^", upperCase = [version === 1 ? "hashdiffs" : "keys"] } = settings;
+  const replacements: readonly (readonly [string, string])[] =
+    version === 1
+      ? [
+          ["\\", "\\\\"],
+          [nullText, "--"],
+        ]
+      : [
+          ["\\", "\\\\"],
+          ['"', "dv4dbt-quote-replacement"],
+          [nullText, "dv4dbt-null-replacement"],
+          [separator, "dv4dbt-concat-replacement"],
+        ];
+  const word = (value: Sql): Sql => {
     const replaced = replacements.reduce(
       (inner, [from, to]) => sql`REPLACE(${inner}, ${text(from)}, ${text(to)})`,
-      trimmed(value),
+      value,
     );
-    return sql`COALESCE('"' || ${replaced} || '"', '^^')`;
+    return sql`COALESCE('"' || ${replaced} || '"', ${text(nullText)})`;
   };
-  const line = (values: readonly Value[], upperCase: boolean): Sql => {
-    const words = joined(values.map(word));
-    return sql`TRANSLATE(${upperCase ? sql`UPPER(${words})` : words}, '\n\t\x0B\r', '')`;
+  const line = (values: readonly Sql[], inUpperCase: boolean): Sql => {
+    const words = joined(values.map(word), separator);
+    return sql`TRANSLATE(${inUpperCase ? sql`UPPER(${words})` : words}, '\n\t\x0B\r', '')`;
   };
   return {
     stable: false,
     partText: cast,
     isMissing: isNull,
-    keyText: (hubs, childKeys) => line(allParts(hubs, childKeys), version === 2),
-    hashdiffText: (attributes) => line(attributes, version === 1),
+    keyText: (hubs, childKeys) => line(allParts(hubs, childKeys).map(trimmed), upperCase.includes("keys")),
+    hashdiffText: (attributes) =>
+      line(attributes.map(settings.trimHashdiffs === false ? cast : trimmed), upperCase.includes("hashdiffs")),
     isEmpty: (attributes) => and(attributes.map(isNull)),
   };
 }

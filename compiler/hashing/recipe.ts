@@ -1,9 +1,14 @@
+import type { HashSettings } from "../settings";
 import type { Sql } from "../sql";
 import type { NamedValue, Value } from "./value-text";
 
 export interface BusinessKey {
   readonly parts: readonly Value[];
   readonly collisionCode: string;
+}
+
+export function isDbtRecipe({ recipe }: Pick<HashSettings, "recipe">): boolean {
+  return recipe === "automatedv" || recipe === "datavault4dbt";
 }
 
 /** What text goes into a hash. */

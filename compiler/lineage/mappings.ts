@@ -33,11 +33,7 @@ export function versionMappings(table: Versioned): Mapping[] {
   const attributes = hashedAttributes(table);
   return [
     ...attributes.map(({ name, from }) => map(name, [from], "copy")),
-    map(
-      table.hashdiff,
-      attributes.map(({ from }) => from),
-      "hash",
-    ),
+    map(table.hashdiff, table.hashedColumns ?? attributes.map(({ from }) => from), "hash"),
     map(SEQUENCE, [table.source.orderBy], "copy"),
     ...timeMappings(table, table.source),
   ];

@@ -1,12 +1,13 @@
 // Hubs and links are lists of keys. They are merged, and only `last_seen_date` ever changes.
 import { VARCHAR } from "../../syntax/data-types";
+import { storedRow } from "../adopted/stored-rows";
 import { appliedColumn } from "../layout";
 import { and, columnOf, id, list, or, sql, unionAll, type Part, type Sql } from "../sql";
 import type { Feed, Hub, Link, Source } from "../vault";
-import type { Assignment, Load } from "./load";
+import type { Load } from "./load";
 
 /** One place where the batch holds a key. */
-interface Occurrence {
+export interface Occurrence {
   readonly hashKey: Sql;
   readonly values: readonly Sql[];
   readonly isHeldBack?: Sql;
@@ -53,12 +54,12 @@ export function mergeKeys(
 
   const lastSeen = table.audit.lastSeen === undefined ? undefined : id(table.audit.lastSeen);
   const isBehind = (seen: Sql): Sql | undefined => lastSeen && sql`COALESCE(t.${lastSeen} < s.${seen}, TRUE)`;
-  const row: Assignment[] = [
+  const row = storedRow(table, [
     ...[table.hashKey, ...columns, table.audit.lastSeen].flatMap((name) =>
       name === undefined ? [] : [[name, columnOf("s", name)] as const],
     ),
     ...load.audit(sql`s.${applied}`),
-  ];
+  ]);
 
   load.declare({ merge_id: VARCHAR });
   load.check(
@@ -82,7 +83,7 @@ export function mergeKeys(
   );
   const merge = sql`
     -- A new key takes its values from its earliest row.
-    MERGE INTO ${load.target} t USING (
+    MERGE INTO ${load.stored} t USING (
       SELECT *${lastSeen && sql`, MAX(${applied}) OVER (PARTITION BY ${key}) AS ${lastSeen}`} FROM (
         ${staged(true)}
       ) QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key} ORDER BY ${list([applied, ...columns.map(id)])}) = 1

@@ -1,5 +1,7 @@
 // One loader in the making: the batch that it reads, its scratch tables, its checks, and the audit values that it writes.
 import { INTEGER, VARCHAR } from "../../syntax/data-types";
+import { guardLoadOrder, type LoadOrder } from "../adopted/guards";
+import { inOwnLayout, storedRow } from "../adopted/stored-rows";
 import type { Context } from "../context";
 import { EarlierRows } from "../editions/earlier-rows";
 import type { Hashing, Value } from "../hashing";
@@ -29,6 +31,9 @@ export class Load {
   readonly source: Source;
   readonly staging: Staging;
   readonly stream?: LoaderStream;
+  /** The table to write to. */
+  readonly stored: Sql;
+  /** The same to read from, which for another tool's layout is a query. */
   readonly target: Sql;
   /** The temporary table that holds the rows of this load. Its alias is always `b`. */
   readonly batch: Sql;
@@ -44,6 +49,7 @@ export class Load {
   mayHoldConflicts = false;
   /** The block of the loader's own procedure, if it has one. It is asked for after the task's body. */
   procedure?: () => Sql;
+  private readonly order: LoadOrder;
   private readonly batchColumns = new Map<string, Column>();
   private readonly scratchTables: ScratchTable[] = [];
   private readonly variables: Record<string, Variable> = {};
@@ -61,7 +67,9 @@ export class Load {
     this.source = step.source;
     this.staging = context.staging(step.source);
     this.stream = streamOf(this.settings, step);
-    this.target = objectId(inVault(this.settings, step.target.table));
+    this.stored = objectId(inVault(this.settings, step.target.table));
+    this.order = guardLoadOrder(this);
+    this.target = inOwnLayout(step.target, this.stored, this.hashing, this.order);
     this.batch = objectId(ofTask(this.settings, "BATCH", step.task));
     const applied = this.staged(this.staging.applied);
     const extractedAt = "source" in step.target ? extractTime(step.target) : undefined;
@@ -132,10 +140,11 @@ export class Load {
   }
 
   /** Inserts into the target, and counts. `rest` is the query from its `FROM` on. */
-  insert(row: readonly Assignment[], rest: Sql): Sql {
+  insert(values: readonly Assignment[], rest: Sql): Sql {
+    const row = storedRow(this.step.target, values);
     this.declare({ inserted: INTEGER });
     return sql`
-      INSERT INTO ${this.target} (${list(row.map(([column]) => id(column)))})
+      INSERT INTO ${this.stored} (${list(row.map(([column]) => id(column)))})
       SELECT ${list(row.map(([, value]) => value))}
       ${rest};
       inserted := inserted + SQLROWCOUNT;`;
@@ -167,7 +176,7 @@ export class Load {
         { name: ofTask(settings, "BATCH", step.task), columns: [...this.batchColumns.values()] },
         ...this.scratchTables,
       ],
-      work: paragraphs([read, ...steps, collect(this.findings, this.verdicts)]),
+      work: paragraphs([this.order.step, read, ...steps, collect(this.findings, this.verdicts)]),
       onFindings: [
         ...recounts(this.findings),
         held.length > 0 &&

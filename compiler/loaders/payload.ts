@@ -22,8 +22,10 @@ export class Payload {
     const { added, rehash } = load.context.historyOf(table);
     this.staged = load.staged(load.staging.hashdiff(table));
     this.attributes = hashedAttributes(table);
-    this.added = this.attributes.filter(({ name }) => added.includes(name));
-    this.isRehashed = rehash || !load.hashing.isStable;
+    // A hashdiff over chosen columns never changes its meaning, and the stored values may not give it.
+    const isChosen = table.hashedColumns !== undefined;
+    this.added = this.attributes.filter(({ name }) => !isChosen && added.includes(name));
+    this.isRehashed = !isChosen && (rehash || !load.hashing.isStable);
   }
 
   /** Whether stored rows must be compared by their values. */

@@ -1,4 +1,5 @@
 // Warnings: the model can be deployed, but probably does not do what its author wants.
+import { checkLayout } from "../adopted/model";
 import { allTables, sourcesOf } from "../graph/dependencies";
 import { loadersOf } from "../graph/order";
 import { LOADED_SECTIONS, type LoadedSection } from "../kinds";
@@ -19,6 +20,7 @@ export function advise(vault: Vault, draft: ModelDraft, scope: Scope): void {
       const fix = "Map a source under `sources`, or set `load: false` if something else fills it.";
       problems.add("unfed-table", tablePath(table), `No source feeds ${table.type} "${table.label}".`, fix);
     }
+    checkLayout(table, sourcesOf(table), scope);
     table.kind.advise(table, problems);
   }
 }

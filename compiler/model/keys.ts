@@ -1,5 +1,6 @@
 // Where a source holds the key of a hub or link.
-import type { Column, HubKey, LinkKey } from "../vault";
+import { resolveHashedColumns } from "../adopted/model";
+import type { Column, HubKey, Link, LinkKey } from "../vault";
 import { Registry, storedName } from "./identifiers";
 import type { Path, Problems } from "./problems";
 import type { HubEntry, LinkEntry, Scope } from "./scope";
@@ -86,7 +87,18 @@ export function linkKey(
     if (more.length > 0) problems.add("key-mismatch", at, `The child key "${label}" has several columns.`, "Give one.");
     return keyColumn(source, written, at, problems) ?? [];
   });
-  return { roles, childKeys: children };
+  return { roles, childKeys: children, hashedColumns: linkHashedColumns(link, source, scope) };
+}
+
+function linkHashedColumns({ label, path, given }: LinkEntry, from: SourceEntry, scope: Scope): Column[] | undefined {
+  if (!given.hashedColumns) return undefined;
+  const at = [...path, "hashedColumns"];
+  const [name, written] =
+    Object.entries(given.hashedColumns).find(([name]) => storedName(name) === from.source.name) ?? [];
+  if (name !== undefined) return resolveHashedColumns(written, from, [...at, name], scope);
+  const cause = `Link "${label}" is hashed over chosen columns, and nothing says which those are in source "${from.label}".`;
+  scope.problems.add("key-mismatch", at, cause, `Add them, as in {${from.label}: [column]}.`);
+  return undefined;
 }
 
 export function sameHubKey(a: HubKey, b: HubKey): boolean {
@@ -99,6 +111,22 @@ export function sameLinkKey(a: LinkKey, b: LinkKey): boolean {
 
 export function linkKeyColumns({ roles, childKeys }: LinkKey): Column[] {
   return [...roles.flatMap(({ columns }) => columns), ...childKeys];
+}
+
+/** The names of the link's columns whose values its hash key does not settle. */
+export function beyondKey(link: Link): string[] {
+  const open = link.feeds.flatMap(({ keys, payload }) =>
+    keys.flatMap((key) => {
+      const hashed = key.hashedColumns ?? linkKeyColumns(key);
+      const isOpen = (column: Column | undefined): boolean => column !== undefined && !hashed.includes(column);
+      return [
+        ...link.roles.filter((_, index) => key.roles[index]?.columns.some(isOpen)).map(({ hashKey }) => hashKey),
+        ...link.childKeys.filter((_, index) => isOpen(key.childKeys[index])),
+        ...payload.filter(isOpen).map(({ name }) => name),
+      ];
+    }),
+  );
+  return [...new Set(open)];
 }
 
 function sameColumns(a: readonly Column[], b: readonly Column[]): boolean {

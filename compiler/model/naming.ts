@@ -20,7 +20,7 @@ const COLUMNS = {
 };
 
 type SystemColumn = keyof typeof COLUMNS;
-type Omitted = NonNullable<Draft<"hubs">["given"]["omit"]>[number];
+type Omitted = Exclude<NonNullable<Draft<"hubs">["given"]["omit"]>[number], "hashdiff">;
 
 const PLACEHOLDER = /\{(\w*)\}/g;
 

@@ -1,5 +1,6 @@
 // The model keys that several kinds of table have.
 import * as z from "zod";
+import { constants, timeTypes } from "../adopted/schema";
 import { description, flag, listOf, mapOf, names, optional, orphanPolicy, text, whole } from "./schema-values";
 import { omittedColumns } from "./schema-vault";
 
@@ -19,6 +20,8 @@ export const storedTable = {
   description,
   table: optional(text, "The table's name, in place of the pattern's."),
   omit: optional(omittedColumns, "Audit columns that this table does not have. Default: `vault.naming.omit`."),
+  timeTypes: optional(timeTypes, "The types of this table's time columns. Default: `vault.naming.timeTypes`."),
+  constants,
   load,
   after,
 };

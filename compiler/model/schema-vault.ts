@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { timeTypes } from "../adopted/schema";
 import {
   badRowPolicy,
   description,
@@ -24,6 +25,13 @@ const hash = z.strictObject({
   version: optional(whole(1, 2), "The major version of datavault4dbt whose digests to give. Default: 2."),
   format: optional(z.enum(["binary", "hex"]), "How hashes are stored. Default: binary."),
   tenant: optional(flag, "Whether the tenant is part of every hub key. Default: false."),
+  separator: optional(text, "For the recipes of dbt packages: what stands between two values. Default: ||."),
+  nullText: optional(text, "For the recipes of dbt packages: what stands for null. Default: ^^."),
+  upperCase: optional(
+    z.array(z.enum(["keys", "hashdiffs"])).readonly(),
+    "For the recipes of dbt packages: which hashes ignore letter case. Default: the package's.",
+  ),
+  trimHashdiffs: optional(flag, "For datavault4dbt: whether hashdiffs ignore outer spaces. Default: true."),
 });
 
 const schemas = z.strictObject({
@@ -91,7 +99,7 @@ export const systemColumns = {
 };
 
 export const omittedColumns = z
-  .array(z.enum(["tenant", "task", "ticket", "user", "collisionCode", "lastSeen", "appliedAt"]))
+  .array(z.enum(["tenant", "task", "ticket", "user", "collisionCode", "lastSeen", "appliedAt", "hashdiff"]))
   .readonly();
 
 const naming = z.strictObject({
@@ -105,6 +113,7 @@ const naming = z.strictObject({
     "Names for the columns that the vault adds. In each, {name} stands for the table's name in the model.",
   ),
   omit: optional(omittedColumns, "Audit columns that the tables do not have."),
+  timeTypes: optional(timeTypes, "The types of the time columns, in tables that another tool has made."),
 });
 
 export const vaultSchema = z.strictObject({

@@ -1,3 +1,4 @@
+import { resolveLayout } from "../adopted/model";
 import type { LoadedSection, SatelliteKinds } from "../kinds";
 import type { LoadedKind } from "../kinds/kind";
 import type { Calendar, Dimension } from "../marts/types";
@@ -64,15 +65,17 @@ export function loadedTable(
   kind: LoadedKind,
   draft: Draft<LoadedSection>,
   sources: readonly Source[],
-  { naming, settings }: Scope,
+  scope: Scope,
   placeholders = {},
 ): LoadedTableBase {
+  const { naming, settings } = scope;
   return {
     name: storedName(draft.label),
     label: draft.label,
     table: naming.table(type, kind, draft, placeholders),
     description: draft.given.description,
     audit: naming.audit(type, kind, draft),
+    layout: resolveLayout(draft, scope),
     load: draft.given.load ?? true,
     readOnly: settings.readOnly && !(sources.length > 0 && sources.every(isDerived)),
     after: [],
@@ -80,9 +83,11 @@ export function loadedTable(
 }
 
 /** The names of a table's columns, with the audit columns already taken. */
-export function columnsOf({ table, audit }: LoadedTableBase, path: Path, problems: Problems): Namespace {
+export function columnsOf({ table, audit, layout }: LoadedTableBase, path: Path, problems: Problems): Namespace {
   const columns = new Namespace(problems, table);
   for (const [key, name] of Object.entries(audit)) columns.claim(name, `the audit column "${key}"`, path);
+  for (const [name] of layout?.constants ?? []) columns.claim(name, "a constant", path);
+  columns.claim(layout?.activeFlag, "the column isActive", path);
   return columns;
 }
 

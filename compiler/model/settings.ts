@@ -1,3 +1,4 @@
+import { isDbtRecipe } from "../hashing/recipe";
 import type { Alert, Compute, HashSettings, Settings, Workload } from "../settings";
 import { checkLength, readName } from "./identifiers";
 import type { Path, Problems } from "./problems";
@@ -67,7 +68,7 @@ function readSchema({ schemas }: VaultDraft, key: keyof Settings["schemas"], pro
 
 function resolveHash({ hash = {} }: VaultDraft, problems: Problems): HashSettings {
   const { recipe = "safe", format = "binary", tenant = false } = hash;
-  const isDbtPackage = recipe === "automatedv" || recipe === "datavault4dbt";
+  const isDbtPackage = isDbtRecipe({ recipe });
   if (hash.version !== undefined && recipe !== "datavault4dbt") {
     problems.add(
       "misplaced-key",
@@ -80,8 +81,28 @@ function resolveHash({ hash = {} }: VaultDraft, problems: Problems): HashSetting
     const fix = "Remove it, or make the tenant a part of each hub's keys.";
     problems.add("misplaced-key", ["vault", "hash", "tenant"], `The recipe ${recipe} hashes no tenant.`, fix);
   }
+  const { separator, nullText, upperCase, trimHashdiffs } = hash;
+  if (trimHashdiffs !== undefined && recipe !== "datavault4dbt") {
+    const cause = "`trimHashdiffs` is only for the recipe datavault4dbt.";
+    problems.add("misplaced-key", ["vault", "hash", "trimHashdiffs"], cause, "Remove it.");
+  }
+  for (const [key, value] of Object.entries({ separator, nullText, upperCase })) {
+    if (value === undefined || isDbtPackage) continue;
+    const cause = `\`${key}\` is only for the recipes automatedv and datavault4dbt.`;
+    problems.add("misplaced-key", ["vault", "hash", key], cause, "Remove it.");
+  }
   const algorithm = hash.algorithm ?? (isDbtPackage ? "md5" : "sha1");
-  return { algorithm, recipe, version: hash.version === 1 ? 1 : 2, format, tenant };
+  return {
+    algorithm,
+    recipe,
+    version: hash.version === 1 ? 1 : 2,
+    format,
+    tenant,
+    separator,
+    nullText,
+    upperCase,
+    trimHashdiffs,
+  };
 }
 
 export const SIZES = "XSMALL SMALL MEDIUM LARGE XLARGE XXLARGE XXXLARGE X4LARGE X5LARGE X6LARGE".split(" ");

@@ -1,4 +1,5 @@
 // One business key's versions, across the satellites of its hub.
+import { Context } from "../../compiler/context";
 import { Hashing } from "../../compiler/hashing";
 import { appliedColumn, names, SEQUENCE, sequenceType } from "../../compiler/layout";
 import { inVault } from "../../compiler/names";
@@ -58,7 +59,7 @@ export async function readTimeline(
 
 async function readVersions(
   connection: Connection,
-  { settings }: Vault,
+  vault: Vault,
   satellite: Satellite,
   hashKey: Sql,
   { asOf, knownAt }: Moment,
@@ -69,7 +70,7 @@ async function readVersions(
     time === undefined ? undefined : sql`${id(column)} <= ${text(time)}::TIMESTAMP_NTZ`;
   const order = [applied, audit.loaded, ...(sequenceType(satellite) ? [SEQUENCE] : []), hashdiff];
   const query = sql`
-    SELECT * FROM ${objectId(inVault(settings, satellite.table))}
+    SELECT * FROM ${new Context(vault).table(satellite)}
     WHERE ${and([sql`${id(satellite.hashKey)} = ${hashKey}`, upTo(applied, asOf), upTo(audit.loaded, knownAt)])}
     ORDER BY ${list(order.map((name) => sql`${id(name)} NULLS FIRST`))}`;
   const result = await connection.execute(String(query));

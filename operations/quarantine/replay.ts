@@ -1,7 +1,7 @@
 // A replay's loader quarantines afresh what is still bad. The old entries go only after it has succeeded, so a replay
 // that dies loses no row.
+import { Context } from "../../compiler/context";
 import { appliedColumn } from "../../compiler/layout";
-import { inVault } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
 import { stagedFromQuarantine } from "../../compiler/replay";
 import { and, id, objectId, sql, type Sql, text } from "../../compiler/sql";
@@ -92,11 +92,11 @@ async function replay(
  * Leaves out a conflict if a later load has stored something for its instant. That load may have settled it, and the
  * losing row would then count as a correction.
  */
-function isUnsettled({ settings }: Vault, quarantine: Sql, target: LoadedTable): Sql {
+function isUnsettled(vault: Vault, quarantine: Sql, target: LoadedTable): Sql {
   return sql`
     NOT (REASON = 'CONFLICT' AND ROW_HASH IN (
       SELECT q.ROW_HASH FROM ${quarantine} q
-      JOIN ${objectId(inVault(settings, target.table))} t
+      JOIN ${new Context(vault).table(target)} t
         ON t.${id(appliedColumn(target))} = q.APPLIED_TIMESTAMP AND t.${id(target.audit.loaded)} > q.LOAD_TIMESTAMP
       WHERE q.TARGET = ${text(target.table)} AND q.REASON = 'CONFLICT'))`;
 }

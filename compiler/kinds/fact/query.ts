@@ -20,7 +20,7 @@ export function linkChildKeys({ parent }: Satellite): Column[] {
 export function factRows(context: Context, satellite: Satellite): Sql {
   return sql`
     FROM ${context.table(satellite)} t
-    WHERE ${columnOf("t", satellite.hashKey)} <> ${context.hashing.unknown}
+    WHERE ${context.hashing.isNoGhost(columnOf("t", satellite.hashKey))}
     ${!satellite.kind.storesEvents && sql`QUALIFY ${isLatest(satellite)}`}`;
 }
 

@@ -1,4 +1,5 @@
 import { VARCHAR } from "../../../syntax/data-types";
+import { chosenKeyChecks } from "../../adopted/audit";
 import { textColumns } from "../../audit/hashes";
 import type { Scope } from "../../audit/scope";
 import { duplicates, orphanRows, seedChecks } from "../../audit/structure";
@@ -8,7 +9,7 @@ import { sourcesOf } from "../../graph/dependencies";
 import type { BusinessKey } from "../../hashing";
 import { optionalColumn, requiredColumn } from "../../layout";
 import { mapperOf, timeMappings, type Mapping } from "../../lineage/mappings";
-import { linkKeyColumns } from "../../model/keys";
+import { beyondKey, linkKeyColumns } from "../../model/keys";
 import { tablePath } from "../../model/scope";
 import { and, columnOf, lines, or, sql, type Sql } from "../../sql";
 import { sentinels } from "../../tables";
@@ -27,6 +28,12 @@ export const LINK: KeyListKind = {
   keepsHistory: false,
   parents: hubsOf,
   advise(link: Link, problems) {
+    const beyond = beyondKey(link);
+    if (beyond.length > 0 && !link.readOnly) {
+      const cause = `Link "${link.label}" has one row for each hash key, which leaves ${beyond.join(", ")} open. A load fails if a key comes with other values there.`;
+      const fix = "To drop such rows as dbt does, turn this rule off. To keep them, use a new link with a satellite.";
+      problems.add("first-row-only", tablePath(link), cause, fix);
+    }
     if (link.roles.length <= MOST_ROLES) return;
     const cause = `Link "${link.label}" is very wide: it has ${link.roles.length} hubs, more than ${MOST_ROLES}.`;
     problems.add("wide-link", tablePath(link), cause, "Check that they are one unit of work, or split the link.");
@@ -34,6 +41,7 @@ export const LINK: KeyListKind = {
   columns: (link: Link, hashType) => [
     ...[link, ...link.roles].map(({ hashKey }) => requiredColumn(hashKey, hashType)),
     ...link.childKeys.map((name) => optionalColumn(name, VARCHAR)),
+    ...link.payload.map(({ name, type }) => optionalColumn(name, type)),
   ],
   seeds: (context, link: Link) =>
     sentinels(
@@ -49,11 +57,16 @@ export const LINK: KeyListKind = {
     duplicates(scope, link, [link.hashKey]),
     ...link.roles.map(({ hashKey, hub }) => orphanRows(scope, link, hashKey, hub)),
     ...seedChecks(scope, link),
-    { name: "hash", fault: "the hash key does not match its hubs' keys", query: wrongKeys(scope, link) },
+    ...(link.feeds.some(({ keys }) => keys[0]?.hashedColumns)
+      ? chosenKeyChecks(scope, link)
+      : [
+          { name: "hash", fault: "the hash key does not match its hubs' keys", query: wrongKeys(scope, link) } as const,
+        ]),
   ],
   facts: (link: Link) => ({
     Roles: { roles: link.roles },
     "Child keys": { code: link.childKeys },
+    ...(link.payload.length > 0 && { Payload: { code: link.payload.map(({ name }) => name) } }),
     "Loaded from": { parts: sourcesOf(link) },
   }),
   drawing: (link: Link) => ({ roles: link.roles, links: [link] }),
@@ -75,14 +88,14 @@ function hubsOf({ roles }: Link): Hub[] {
 }
 
 function linkMappings(link: Link): Mapping[] {
-  return link.feeds.flatMap(({ source, keys }) => {
+  return link.feeds.flatMap(({ source, keys, payload }) => {
     const map = mapperOf(source);
     const ofKeys = keys.flatMap((key) => [
-      map(link.hashKey, linkKeyColumns(key), "hash"),
+      map(link.hashKey, key.hashedColumns ?? linkKeyColumns(key), "hash"),
       ...link.roles.map(({ hashKey }, index) => map(hashKey, key.roles[index]?.columns ?? [], "hash")),
       ...link.childKeys.map((name, index) => map(name, [key.childKeys[index]], "copy")),
     ]);
-    return [...ofKeys, ...timeMappings(link, source)];
+    return [...ofKeys, ...payload.map((column) => map(column.name, [column], "copy")), ...timeMappings(link, source)];
   });
 }
 
@@ -105,7 +118,9 @@ function linkKeyTraits(source: Source, link: Link, key: LinkKey): Traits {
   const roles = key.roles.flatMap((role, index) =>
     Object.entries(hubKeyTraits(source, role, ` of ${link.roles[index]?.name}`)),
   );
-  return { ...Object.fromEntries(roles), "the child key expression": keyExpression(source, key.childKeys) };
+  // One trait holds both, so that hashedColumns cannot come or go unnoticed.
+  const hashed = key.hashedColumns ? `, with the key over ${keyExpression(source, key.hashedColumns)}` : "";
+  return { ...Object.fromEntries(roles), "the child key expression": keyExpression(source, key.childKeys) + hashed };
 }
 
 /** A row whose hub is missing or `INVALID` has no business key to hash, and is left to the check for orphans. */

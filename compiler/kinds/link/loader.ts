@@ -1,3 +1,4 @@
+import { guardFirstRows } from "../../adopted/guards";
 import { screenRows } from "../../loaders/bad-rows";
 import { anyKnown, feedOf, mergeKeys } from "../../loaders/keys";
 import type { Load } from "../../loaders/load";
@@ -6,7 +7,7 @@ import { columnOf, or, sql } from "../../sql";
 import type { Link } from "../../vault";
 
 export function linkLoader(load: Load, link: Link): string {
-  const { keys, orphans } = feedOf(link.feeds, load.source);
+  const { keys, orphans, payload } = feedOf(link.feeds, load.source);
   const mappings = keys.map((key) => {
     const roleKeys = load.staging.roleKeys(link, key);
     return {
@@ -31,9 +32,15 @@ export function linkLoader(load: Load, link: Link): string {
     values: [
       ...parents.map((role) => (marks ? sql`IFF(${marks(role)}, ${load.hashing.invalid}, ${role.key})` : role.key)),
       ...childKeys,
+      ...payload.map((column) => load.staged(column)),
     ],
     isHeldBack: isOrphan && !marks ? or(parents.map(isOrphan)) : undefined,
   }));
-  const columns = [...link.roles.map((role) => role.hashKey), ...link.childKeys];
+  const columns = [
+    ...link.roles.map((role) => role.hashKey),
+    ...link.childKeys,
+    ...link.payload.map(({ name }) => name),
+  ];
+  guardFirstRows(load, link, columns, occurrences, usable);
   return mergeKeys(load, link, { columns, occurrences, usable }, step);
 }

@@ -1,10 +1,11 @@
 import { Registry, readName, storedName } from "../../model/identifiers";
 import { linkKey, sameLinkKey } from "../../model/keys";
+import { fit } from "../../model/layouts";
 import { isList } from "../../model/places";
 import type { Path } from "../../model/problems";
 import { columnsOf, loadedTable, orphanPolicy, type LinkEntry, type RoleEntry, type Scope } from "../../model/scope";
 import type { Draft } from "../../model/shape";
-import type { Link, LinkKey, Source } from "../../vault";
+import type { Column, Link, LinkKey, Source } from "../../vault";
 import { declaredSources, inferHub, mayFeed } from "../hub/model";
 import { LINK } from ".";
 
@@ -35,6 +36,15 @@ export function resolveLink(draft: Draft<"links">, scope: Scope): LinkEntry {
     return name;
   });
 
+  const payload = (given.payload ?? []).flatMap((written, index) => {
+    columns.claim(readName(written, [...path, "payload", index], problems), `the payload "${written}"`, path);
+    return mappings[0]?.from.columns.get(written) ?? [];
+  });
+  if (given.payload && mappings.length === 0 && !problems.isUnreadable([...path, "sources"])) {
+    problems.add("missing-key", [...path, "sources"], "A link with a payload needs a source.", "Map one.");
+  }
+  for (const name of Object.keys(given.hashedColumns ?? {})) scope.sources.find(name, [...path, "hashedColumns", name]);
+
   const link: Link = {
     ...base,
     type: "link",
@@ -42,6 +52,7 @@ export function resolveLink(draft: Draft<"links">, scope: Scope): LinkEntry {
     hashKey,
     roles: roles.map(({ role }) => role),
     childKeys,
+    payload,
     feeds: [],
   };
   const entry: LinkEntry = { ...draft, link, feeds: new Map(), roles, sound };
@@ -94,6 +105,19 @@ function resolveRoles({ label, path, given }: Draft<"links">, scope: Scope): Pic
   return { roles: roles.things, sound };
 }
 
+function payloadIn({ label }: Source, { link, path, given }: LinkEntry, { sources, problems }: Scope): Column[] {
+  return (given.payload ?? []).flatMap((written, index) => {
+    const at = [...path, "payload", index];
+    const column = sources.get(label)?.columns.find(written, at);
+    const stored = link.payload.find(({ name }) => name === column?.name);
+    if (column && stored && fit(column.type, stored.type) !== "fits") {
+      const cause = `"${written}" of source "${label}" does not fit the type that it has in the link's first source.`;
+      problems.add("invalid-type", at, cause, "Give both the same type.");
+    }
+    return column ?? [];
+  });
+}
+
 /** Has the source feed the link and, under `orphans: infer`, its hubs. */
 export function feedLink(
   entry: LinkEntry,
@@ -109,7 +133,13 @@ export function feedLink(
     const fix = "Turn sentinels on, or choose another policy.";
     scope.problems.add("needs-sentinels", ["vault", "sentinels"], cause, fix);
   }
-  const feed = entry.feeds.get(source) ?? { source, keys: [] as LinkKey[], inferred, orphans };
+  const feed = entry.feeds.get(source) ?? {
+    source,
+    keys: [] as LinkKey[],
+    inferred,
+    orphans,
+    payload: payloadIn(source, entry, scope),
+  };
   if (!feed.keys.some((known) => sameLinkKey(known, key))) feed.keys.push(key);
   entry.feeds.set(source, feed);
   if (feed.orphans !== "infer" || !entry.link.load) return;

@@ -9,6 +9,11 @@ export const linkSchema = z.strictObject({
     .describe("Two or more hubs, in hashing order: a list, or each role with its hub."),
   childKeys: optional(names, "Further parts of the link's key that are no hub, such as a line number."),
   sources: optional(mapOf(linkMapping), "For each source, the columns of each role and child key."),
+  hashedColumns: optional(
+    mapOf(names),
+    "For each source, the columns that the hash key covers, in order, where they are not the roles and child keys.",
+  ),
+  payload: optional(names, "Source columns that a transactional link stores beside its keys. They never change."),
   orphans,
   columnNames: optional(
     z.strictObject({

@@ -28,7 +28,13 @@ export const MULTI_ACTIVE: SatelliteKind = satelliteKind({
     const members = names([...table.attributes, ...(scope.factsOf(table)?.retired ?? [])]);
     return duplicateVersions(scope, table, [...versionAndLoad(table), ...members]);
   },
-  auditContent: (scope, table) => [hashdiffCheck(scope, table, wrongSets(scope, table))],
+  auditContent(scope, table) {
+    const check = hashdiffCheck(scope, table, wrongSets(scope, table));
+    if (!scope.factsOf(table)?.adopted || scope.hashing.isStable) return [check];
+    return [
+      { ...check, isAllowed: true, fault: "the hashdiff is not that of its set, as in rows that another tool stored" },
+    ];
+  },
 });
 
 function wrongSets(scope: Scope, table: Satellite): Sql {

@@ -66,6 +66,7 @@ export function setsLoader(load: Load, satellite: Satellite): string {
   const steps = [
     rows.screen,
     rehashed?.step,
+    rehashed && load.settings.hash.recipe === "automatedv" && hashStoredSets(load, columns, rehashed.table),
     sql`
       INSERT INTO ${members}
       ${withoutReplayedMembers(load, timeline, payload, delivered, storedMembers)};`,
@@ -84,6 +85,17 @@ export function setsLoader(load: Load, satellite: Satellite): string {
     return asSets(sql`SELECT DISTINCT * FROM (${heldMembers})`, ofMembers);
   };
   return load.body(steps, { ifHeld: recordHeldRows(load, satellite, timeline, rows.usable, setsOf) });
+}
+
+/** AutomateDV gives each row of a set a hashdiff of its own. */
+function hashStoredSets({ hashing }: Load, columns: Timeline["columns"], rehashed: Sql): Sql {
+  return sql`
+    UPDATE ${rehashed} r SET stored_hashdiff = s.hashdiff
+    FROM (
+      SELECT ${columns.instant()}, loaded, ${hashing.setHashdiff(sql`hashdiff`)} AS hashdiff
+      FROM ${rehashed} GROUP BY ${columns.instant()}, loaded
+    ) s
+    WHERE ${columns.sameInstant("r", "s")} AND r.loaded = s.loaded;`;
 }
 
 /** With `extractedAt`, a set is the rows of one delivery. */

@@ -1,4 +1,4 @@
-import { hashdiffCheck } from "../../audit/hashes";
+import { rowHashdiffChecks } from "../../audit/hashes";
 import { duplicates } from "../../audit/structure";
 import { SEQUENCE, appliedColumn, sequenceType } from "../../layout";
 import { eventsLoader } from "../../loaders/events";
@@ -25,5 +25,5 @@ export const NON_HISTORIZED: SatelliteKind = satelliteKind({
     const sequence = sequenceType(table) ? [SEQUENCE] : [];
     return [duplicates(scope, table, [table.hashKey, appliedColumn(table), table.hashdiff, ...sequence])];
   },
-  auditContent: (scope, table) => [hashdiffCheck(scope, table)],
+  auditContent: rowHashdiffChecks,
 });

@@ -1,4 +1,4 @@
-import { hashdiffCheck } from "../../audit/hashes";
+import { hashdiffCheck, rowHashdiffChecks } from "../../audit/hashes";
 import { duplicates, versionAndLoad } from "../../audit/structure";
 import { inWords, keyExpression } from "../../deployment/identity";
 import { attributeColumn, names, versionColumns, versionKey } from "../../layout";
@@ -61,5 +61,8 @@ export const REFERENCE_WITH_HISTORY: VersionedKind = {
   name: "reference with history",
   keepsHistory: true,
   loader: referenceLoader,
-  audit: (scope, table: Reference) => [duplicates(scope, table, versionAndLoad(table)), hashdiffCheck(scope, table)],
+  audit: (scope, table: Reference) => [
+    duplicates(scope, table, versionAndLoad(table)),
+    ...rowHashdiffChecks(scope, table),
+  ],
 };

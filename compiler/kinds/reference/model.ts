@@ -1,3 +1,4 @@
+import { resolveHashedColumns } from "../../adopted/model";
 import { APPLIED_END, SEQUENCE } from "../../layout";
 import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "../../model/attributes";
 import { columnsOf, loadedTable, type Scope } from "../../model/scope";
@@ -30,6 +31,7 @@ export function resolveReference(draft: Draft<"references">, scope: Scope): Refe
     keys,
     hashdiff,
     attributes,
+    hashedColumns: resolveHashedColumns(given.hashedColumns, from, [...path, "hashedColumns"], scope),
     childKeys: [],
     drivingKey: [],
     lateRows: "keep",

@@ -62,9 +62,10 @@ export function satelliteKind(own: SatelliteDefinition): SatelliteKind {
       ...seedChecks(scope, table),
       ...own.auditContent(scope, table),
     ],
-    facts: ({ parent, drivingKey, source, lateRows, orphans }: Satellite) => ({
+    facts: ({ parent, drivingKey, hashedColumns, source, lateRows, orphans }: Satellite) => ({
       Parent: { parts: [parent.table] },
       "Driving key": { code: drivingKey.map(({ name }) => name) },
+      ...(hashedColumns && { "Hashdiff over": { code: hashedColumns.map(({ name }) => name) } }),
       "Loaded from": { parts: [source] },
       "Late rows": lateRows,
       Orphans: orphans,

@@ -1,3 +1,4 @@
+import { resolveHashedColumns } from "../../adopted/model";
 import { APPLIED_END, SEQUENCE, extractTime, names } from "../../layout";
 import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "../../model/attributes";
 import { Registry, storedName } from "../../model/identifiers";
@@ -58,6 +59,7 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
     hashKey,
     hashdiff,
     attributes,
+    hashedColumns: resolveHashedColumns(given.hashedColumns, from, [...path, "hashedColumns"], scope),
     childKeys,
     drivingKey,
     lateRows,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { hashedColumns } from "../../adopted/schema";
 import {
   COLUMN_NAMES,
   attributes,
@@ -31,6 +32,7 @@ export const satelliteSchema = z.strictObject({
     "The parent's key columns, shaped like its own mapping. Default: that mapping, else columns named like the keys.",
   ),
   attributes,
+  hashedColumns,
   renamedFrom,
   childKeys: optional(names, "The columns that tell the children of one parent apart, for kind dependentChild."),
   drivingKey: optional(names, "The roles that have one partner at a time, for kind effectivity. Default: all."),
@@ -40,6 +42,13 @@ export const satelliteSchema = z.strictObject({
   ),
   maxDeletes: optional(percentage, "The share of keys that one full extract may delete. Default: the source's."),
   orphans,
-  columnNames: optional(z.strictObject({ hashKey, ...systemColumns }), COLUMN_NAMES),
+  columnNames: optional(
+    z.strictObject({
+      hashKey,
+      isActive: optional(text, "For kind status: a boolean column in place of dv_status."),
+      ...systemColumns,
+    }),
+    COLUMN_NAMES,
+  ),
   ...storedTable,
 });

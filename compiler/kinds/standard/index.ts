@@ -1,4 +1,4 @@
-import { hashdiffCheck } from "../../audit/hashes";
+import { rowHashdiffChecks } from "../../audit/hashes";
 import { duplicateVersions } from "../../audit/structure";
 import { versionsLoader } from "../../loaders/versions";
 import type { SatelliteKind } from "../kind";
@@ -21,5 +21,5 @@ export const STANDARD: SatelliteKind = satelliteKind({
   loader: versionsLoader,
   lineage: () => [],
   auditDuplicates: duplicateVersions,
-  auditContent: (scope, table) => [hashdiffCheck(scope, table)],
+  auditContent: rowHashdiffChecks,
 });

@@ -37,7 +37,7 @@ export const STATUS_TRACKING: SatelliteKind = satelliteKind({
   lineage(satellite) {
     const { source, hashdiff } = satellite;
     const [map, inputs] = [mapperOf(source), [...sourceKey(satellite), ...deletionColumns(source)]];
-    return [map(STATUS.name, inputs, "expression"), map(hashdiff, inputs, "hash")];
+    return [map(satellite.layout?.activeFlag ?? STATUS.name, inputs, "expression"), map(hashdiff, inputs, "hash")];
   },
   auditDuplicates: (scope, table) => [duplicates(scope, table, versionAndLoad(table))],
   auditContent: (scope, table) => [hashdiffCheck(scope, table)],

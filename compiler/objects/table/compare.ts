@@ -3,8 +3,15 @@ import { formatDataType } from "../../../syntax/data-types";
 import type { TablePlan } from "../../plan";
 import type { Settings } from "../../settings";
 import { compareColumns, freshColumns, holds, storedColumns, type ColumnFacts, type Explained } from "./columns";
+import { servesAsItIs } from "../../deployment/adopted-types";
 import { Notes, objectLabel, type Finding } from "../../deployment/findings";
-import { explainIdentityChange, identityChanges, identityOf, mergedIdentity } from "../../deployment/identity";
+import {
+  HASHED_COLUMNS,
+  explainIdentityChange,
+  identityChanges,
+  identityOf,
+  mergedIdentity,
+} from "../../deployment/identity";
 import type { Live, LiveTable } from "../../deployment/live";
 import {
   keyOf,
@@ -74,6 +81,7 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
     shape: digest(JSON.stringify([table.name.name, storedColumns(table), identity, table.definition])),
     identity: mergedIdentity(before?.identity, identity),
     ...needs.columns,
+    ...(before?.identity.table[HASHED_COLUMNS] && !identity.table[HASHED_COLUMNS] && found?.loaded && { rehash: true }),
     adopted: before?.adopted ?? found?.loaded ?? false,
     seeds: table.seeds.map(({ name }) => name),
     definition: table.definition && digest(table.definition),
@@ -262,10 +270,12 @@ export function checkForeignTable(table: TablePlan, live: Live): Finding[] {
   const found = live.tables.get(objectKey(keyOf("table", table)));
   const fix = "Somebody else owns this table, so correct the model, or ask them.";
   if (!found) notes.refuse(`The table does not exist, or this role cannot see it. ${fix}`);
-  for (const { name, type } of found ? table.columns : []) {
+  for (const planned of found ? table.columns : []) {
+    const { name, type } = planned;
     const column = found?.columns.find((candidate) => candidate.name === name);
     if (!column) notes.refuse(`It has no column ${name}. ${fix}`);
-    else if (column.type?.kind !== type.kind) notes.refuse(`Its column ${name} is no ${formatDataType(type)}. ${fix}`);
+    else if (column.type?.kind !== type.kind && !servesAsItIs(table, planned, column.type))
+      notes.refuse(`Its column ${name} is no ${formatDataType(type)}. ${fix}`);
   }
   return notes.findings;
 }

@@ -73,7 +73,8 @@ function loadTimeColumn(table: TablePlan, columns: readonly LiveColumn[], manife
     loadedTableOf(table)?.audit.loaded,
     manifest.tables.get(tableEntry(table))?.facts.identity.table[LOAD_TIME],
   ];
-  return columns.find(({ name, type }) => names.includes(name) && type && isTimestamp(type))?.name;
+  return columns.find(({ name, type }) => names.includes(name) && type && (isTimestamp(type) || type.kind === "DATE"))
+    ?.name;
 }
 
 export function* inspectRows(
