@@ -68,7 +68,8 @@ module.exports = typescript.config(
   },
   {
     files: ["{compiler,components,operations,site,cli}/**/*.ts"],
-    ignores: ["compiler/kinds/**"],
+    // The importer tells the macros of other tools apart, before there is any kind to ask.
+    ignores: ["compiler/kinds/**", "operations/import/**"],
     rules: { "no-restricted-syntax": ["error", ...kindTests] },
   },
   {

@@ -334,6 +334,23 @@ const SET_UP: readonly CommandSpec[] = [
     ],
     load: () => import("./commands/init"),
   }),
+  {
+    usage: "import",
+    help: "write a model from another tool's project",
+    commands: [
+      command({
+        usage: "dbt <folder>",
+        help: "write the model of a dbt project that uses AutomateDV or datavault4dbt to the file that --model names",
+        flags: [
+          { usage: "--live", help: "read the columns' types from the account, and not from target/catalog.json" },
+          { usage: "--database <name>", help: "the database of dbt's target, where there is no catalog" },
+          { usage: "--schema <name>", help: "the schema of dbt's target, where there is no catalog" },
+        ],
+        examples: ["dv import dbt ../warehouse --model vault.yaml --var load_date=2026-01-31"],
+        load: () => import("./commands/import-dbt"),
+      }),
+    ],
+  },
   command({
     usage: "adopt",
     help: "take over an existing vault's tables, if their columns and hashes agree with the model",
@@ -346,8 +363,26 @@ const SET_UP: readonly CommandSpec[] = [
         default: "1000",
       },
       { usage: "--dry-run", help: "only compare" },
+      { usage: "--table <name>", help: "adopt only this table; may be repeated", kind: "list" },
+      { usage: "--from <table>", help: "bring this table's history into the empty one that --table names" },
+      {
+        usage: "--column <NEW=OLD>",
+        help: "with --from: an old column of another name; may be repeated",
+        kind: "pairs",
+      },
+      { usage: "--where <condition>", help: "with --from: bring only these rows" },
     ],
     load: () => import("./commands/adopt"),
+  }),
+  command({
+    usage: "compare",
+    help: "compare each table with its namesake in another schema, apart from load times",
+    flags: [
+      { usage: "--with <DATABASE.SCHEMA>", help: "where the other tables are" },
+      { usage: "--table <name>", help: "compare only this table; may be repeated", kind: "list" },
+    ],
+    examples: ["dv compare --with DWH.RAW_VAULT"],
+    load: () => import("./commands/compare"),
   }),
   command({
     usage: "doctor",

@@ -1,5 +1,8 @@
 // What a program can do to a deployed vault. DuckDB and Snowflake's driver are loaded when first needed.
 export { SqlError } from "../syntax/connection";
+export { adopt, type Adoption, type AdoptOptions } from "./adopt";
+export type { TableReport as AdoptedTable } from "./adopt/compare";
+export { type CopiedHistory, copyHistory, type HistoryCopyOptions } from "./adopt/history";
 export type { Finding as AuditFinding } from "./audit/check";
 export { type AuditOptions, type AuditReport, auditVault } from "./audit/vault";
 export {
@@ -12,8 +15,10 @@ export {
 } from "./cost";
 export type { WarehouseCost } from "./cost/estimate";
 export type { TaskUsage } from "./cost/usage";
+export { type CompareOptions, compareVault, type Comparison, type TableComparison } from "./compare";
 export { OperationError } from "./errors";
 export { type HistoryOptions, type HistoryVersion, readHistory } from "./history";
+export { type DbtImport, type DbtImportOptions, importDbt } from "./import";
 export { type Landed, type LandOptions, landSource } from "./land";
 export type { Reporter } from "./reporter";
 export { type RunOptions, type RunResult, runVault } from "./runs";

@@ -4,9 +4,10 @@ import { holds, widens } from "../../compiler/objects/table/columns";
 import type { LiveColumn, LiveTable } from "../../compiler/deployment/live";
 import { SEQUENCE } from "../../compiler/layout";
 import { nearest } from "../../compiler/model";
+import { isInstant } from "../../compiler/model/types";
 import type { ColumnPlan, TablePlan } from "../../compiler/plan";
 import type { AuditColumns, LoadedTable } from "../../compiler/vault";
-import { formatDataType } from "../../syntax/data-types";
+import { type DataType, formatDataType } from "../../syntax/data-types";
 import { listNames } from "../format";
 
 export interface Candidate {
@@ -25,13 +26,17 @@ const OMITTABLE: Partial<Record<keyof AuditColumns, string>> = {
   collisionCode: "collisionCode",
 };
 
+const NEW_TABLE =
+  "Give the model a new `table`, and after dv up bring the history with dv adopt --table NEW --from OLD.";
+
 /** Each difference, with its fix. */
 export function columnDifferences(candidate: Candidate): string[] {
-  const { plan, found } = candidate;
+  const { table, plan, found } = candidate;
   const stored = new Map(found.columns.map((column) => [column.name, column]));
   const spare = found.columns.filter(({ name }) => !plan.columns.some((column) => column.name === name));
-  // Old rows need no sequence, so the next deployment adds it.
-  const lacking = plan.columns.filter(({ name }) => !stored.has(name) && name !== SEQUENCE);
+  // Old rows need neither, so the next deployment adds them.
+  const later = [SEQUENCE, table.layout?.isLoadTimeAdded && table.audit.loaded];
+  const lacking = plan.columns.filter(({ name }) => !stored.has(name) && !later.includes(name));
   const retyped = plan.columns.flatMap((column) => typeDifference(candidate, column, stored.get(column.name)));
   return [...lackOf(candidate, lacking, spare), ...retyped, ...(lacking.length > 0 ? [] : unfilled(candidate, spare))];
 }
@@ -47,11 +52,20 @@ function lackOf({ table }: Candidate, lacking: readonly ColumnPlan[], spare: rea
     .map(({ name, cause }) => {
       const fix = cause
         ? "Name the attribute as it is stored, or add it after adopting."
-        : "Give its stored name in the model's keys, columnNames or vault.naming.";
+        : `Give its stored name in the model's keys, columnNames or vault.naming.${otherWay(table, name)}`;
       return `It has no column ${name}.${hint(name, names)} ${fix}`;
     });
   const omit = `Name them in vault.naming.columns, or leave them out with omit: [${audit.map((name) => keys.get(name)).join(", ")}].`;
   return audit.length === 0 ? others : [...others, `It lacks the audit columns ${audit.join(", ")}. ${omit}`];
+}
+
+function otherWay(table: LoadedTable, lacking: string): string {
+  if (!("source" in table)) return "";
+  if (table.drivingKey.length > 0) return ` ${NEW_TABLE}`;
+  if (lacking === table.hashdiff) return " If it has none, add hashdiff to omit.";
+  return table.kind.ownColumns.some(({ name }) => name === lacking)
+    ? " If it is a boolean, name it as columnNames.isActive."
+    : "";
 }
 
 function hint(lacking: string, spare: readonly string[]): string {
@@ -70,12 +84,19 @@ function typeDifference({ plan, table }: Candidate, column: ColumnPlan, stored: 
   const isHash = hashes.includes(column.name);
   const { type } = stored;
   if (holds(type, column.type) || servesAsItIs(plan, column, type) || (!isHash && widens(type, column.type))) return [];
-  const fix = isHash
-    ? "Set vault.hash.algorithm and format to match."
-    : "Declare the source's column with the stored type, or migrate the table.";
+  const fix = isHash ? "Set vault.hash.algorithm and format to match." : typeFix(table, column.name, type);
   return [
     `${column.name} is ${type ? formatDataType(type) : "of a type that no vault stores"}, where the model needs ${formatDataType(column.type)}. ${fix}`,
   ];
+}
+
+function typeFix({ audit }: LoadedTable, name: string, type: DataType | undefined): string {
+  const time = name === audit.loaded ? "loadedAt" : name === audit.applied ? "appliedAt" : undefined;
+  if (time && type && isInstant(type) && type.kind !== "TIMESTAMP_NTZ") {
+    return `Set timeTypes: {${time}: ${type.kind.toLowerCase()}}, on the table or in vault.naming.`;
+  }
+  if (Object.values(audit).includes(name)) return NEW_TABLE;
+  return `Declare the source's column with the stored type. ${NEW_TABLE.replace("Give", "Or give")}`;
 }
 
 /** NOT NULL columns that would fail the first load, or the insert of a ghost or sentinel. */

@@ -3,6 +3,7 @@ import type { Live } from "../../compiler/deployment";
 import { loadedTableOf } from "../../compiler/deployment/identity";
 import { keyOf, objectKey, tableEntry } from "../../compiler/deployment/manifest";
 import type { Plan } from "../../compiler/plan";
+import type { LoadedTable } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
 import type { Finding } from "../audit/check";
 import { count } from "../format";
@@ -12,10 +13,12 @@ import { checkSample, matchingRecipe } from "./sample";
 
 export interface TableReport {
   readonly table: string;
-  /** `managed` tables are in the manifest already. An `absent` one is created by the next deployment. */
-  readonly status: "agrees" | "differs" | "managed" | "absent";
+  /** `managed` tables are in the manifest already. An `absent` one is created by the next deployment. One is `left` if others were named. */
+  readonly status: "agrees" | "differs" | "managed" | "absent" | "left";
   readonly sampled: number;
   readonly problems: readonly string[];
+  /** The guarantees that its layout cannot hold, and what could not be checked. */
+  readonly limits: readonly string[];
 }
 
 const FIXES: Partial<Record<Finding["check"], string>> = {
@@ -27,8 +30,7 @@ export async function compareTables(
   connection: Connection,
   plan: Plan,
   live: Live,
-  size: number,
-  reporter: Reporter,
+  { size, chosen, reporter }: { size: number; chosen: ReadonlySet<LoadedTable>; reporter: Reporter },
 ): Promise<TableReport[]> {
   const reports: TableReport[] = [];
   for (const planned of plan.tables) {
@@ -36,9 +38,13 @@ export async function compareTables(
     if (!table) continue;
     const found = live.tables.get(objectKey(keyOf("table", planned)));
     reporter.activity(`Comparing ${table.table}`);
-    if (found && !live.manifest.tables.has(tableEntry(planned))) {
+    const isForeign = found && !live.manifest.tables.has(tableEntry(planned));
+    if (isForeign && chosen.has(table)) {
       reports.push(await compare(connection, plan, { table, plan: planned, found }, size));
-    } else reports.push({ table: table.table, status: found ? "managed" : "absent", sampled: 0, problems: [] });
+    } else {
+      const status = isForeign ? "left" : found ? "managed" : "absent";
+      reports.push({ table: table.table, status, sampled: 0, problems: [], limits: [] });
+    }
   }
   return reports;
 }
@@ -46,18 +52,30 @@ export async function compareTables(
 async function compare(connection: Connection, plan: Plan, candidate: Candidate, size: number): Promise<TableReport> {
   const { table, found } = candidate;
   const problems = columnDifferences(candidate);
-  const sample = problems.length === 0 ? await checkSample(connection, plan, table, size) : { rows: 0, findings: [] };
-  problems.push(...sample.findings.filter(({ severity }) => severity === "error").map(describe));
+  const sample = problems.length === 0 ? await checkSample(connection, plan, candidate, size) : undefined;
+  const findings = (severity: Finding["severity"]): Finding[] =>
+    sample?.findings.filter((each) => each.severity === severity) ?? [];
+  problems.push(
+    ...findings("error").map((each) => `${describe(each)} ${fixFor(each, table)}`.trim()),
+    ...(sample?.problems ?? []),
+  );
+  const limits = [...findings("warning").map(describe), ...(sample?.limits ?? [])];
   const hub = plan.vault.hubs.find((each) => each === table);
   if (hub && found.loaded && problems.some((problem) => problem.includes("vault.hash"))) {
     const recipe = await matchingRecipe(connection, plan, hub, size);
     if (recipe) problems.push(`Its keys do come out with vault.hash: ${recipe}.`);
   }
-  return { table: table.table, status: problems.length > 0 ? "differs" : "agrees", sampled: sample.rows, problems };
+  const status = problems.length > 0 ? "differs" : "agrees";
+  return { table: table.table, status, sampled: sample?.rows ?? 0, problems, limits };
+}
+
+function fixFor({ check }: Finding, table: LoadedTable): string {
+  const mayChoose = check === "hash" && !("keys" in table && "feeds" in table);
+  return `${FIXES[check] ?? ""}${mayChoose ? " If it covers other columns, list them as hashedColumns." : ""}`;
 }
 
 function describe({ check, message, count: amount, examples }: Finding): string {
   if (check === "unreadable") return `Its hashes are in doubt, since ${message}`;
   const extent = count(amount, check === "duplicate" ? "case" : "row");
-  return `In ${extent} of the sample, ${message}, such as ${examples.join(", ")}. ${FIXES[check] ?? ""}`.trim();
+  return `In ${extent} of the sample, ${message}, such as ${examples.join(", ")}.`;
 }

@@ -1,6 +1,7 @@
 // Hashes a sample of stored rows again, by the model's recipe.
+import type { ReadOptions } from "../../compiler/adopted/stored-rows";
 import { Scope, type Check, type CheckName, type Codes } from "../../compiler/audit/scope";
-import { hasHashKey } from "../../compiler/layout";
+import { hasHashKey, SEQUENCE } from "../../compiler/layout";
 import type { Plan } from "../../compiler/plan";
 import type { HashSettings } from "../../compiler/settings";
 import { id, sql, type Sql } from "../../compiler/sql";
@@ -9,6 +10,8 @@ import type { Connection } from "../../syntax/connection";
 import { runChecks, type Finding } from "../audit/check";
 import { readCodes } from "../audit/collision-codes";
 import { inlineYaml } from "../format/yaml";
+import type { Candidate } from "./columns";
+import { checkAgainstSources, limitsOf, type SourceVerdict } from "./limits";
 
 /** Shows one table cut down to its lowest hashes. They are as good as random, and the same in every query. */
 class Sample extends Scope {
@@ -18,7 +21,12 @@ class Sample extends Scope {
     private readonly sampled: LoadedTable,
     private readonly size: number,
   ) {
-    super(plan, codes);
+    super(plan, codes, () => ({ adopted: true }));
+  }
+
+  /** These columns come with the first deployment. */
+  protected override readOptions({ layout, audit }: LoadedTable): ReadOptions {
+    return { lacking: [SEQUENCE, ...(layout?.isLoadTimeAdded ? [audit.loaded] : [])] };
   }
 
   checks(...names: CheckName[]): Check[] {
@@ -34,7 +42,7 @@ class Sample extends Scope {
   }
 }
 
-interface Verdict {
+interface Verdict extends SourceVerdict {
   readonly rows: number;
   readonly findings: readonly Finding[];
 }
@@ -43,16 +51,21 @@ interface Verdict {
 export async function checkSample(
   connection: Connection,
   plan: Plan,
-  table: LoadedTable,
+  candidate: Candidate,
   size: number,
 ): Promise<Verdict> {
+  const { table } = candidate;
   const sample = new Sample(plan, await readCodes(connection, plan.vault, [table]), table, size);
   const findings = await runChecks(connection, table.table, [
     ...sample.checks("hash"),
     ...sample.checks("orphan", "duplicate"),
   ]);
   const { rows } = await connection.execute(`SELECT COUNT(*) FROM ${sample.table(table)}`);
-  return { rows: Number(rows[0]?.[0]), findings };
+  const verdict = { rows: Number(rows[0]?.[0]), findings, problems: [], limits: [] };
+  if (findings.some(({ severity }) => severity === "error")) return verdict;
+  const isUnchecked = verdict.rows > 0 && sample.checks("hash").length === 0;
+  const { problems, limits } = isUnchecked ? await checkAgainstSources(connection, sample, table) : verdict;
+  return { ...verdict, problems, limits: [...limits, ...(await limitsOf(connection, sample, candidate))] };
 }
 
 const RECIPES: readonly Partial<HashSettings>[] = [

@@ -1,0 +1,216 @@
+// Vaults that the real packages have loaded are imported, adopted, loaded on, and compared with what those did next.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { compareVault, copyHistory } from "../../../operations";
+import { Deployer, type Edit, planOf } from "../../support/deployer";
+import { type Files, scratchFolders } from "../../support/dv";
+import { Move } from "./move";
+import { AUTOMATE_DV, DATAVAULT4DBT, DAYS, SOURCE_TABLES } from "./projects";
+
+const folderWith = scratchFolders();
+const DAY = 24 * 60 * 60 * 1000;
+
+/** The account after two days of dbt, with the project imported. The tests of one vault build on each other. */
+function afterTwoDays(project: Files, recording: string) {
+  const [before = "", thirdDay = ""] = readFileSync(join(__dirname, recording), "utf8").split("-- The third day.");
+  let move: Move;
+  beforeAll(async () => {
+    move = new Move(await Deployer.create());
+    await move.deployer.sql(
+      `${SOURCE_TABLES}; ${DAYS[0]}; ${DAYS[1]}; CREATE DATABASE dwh; CREATE SCHEMA dbt; ${before}`,
+    );
+    await move.import(folderWith(project));
+  });
+  afterAll(() => move.deployer.account.close());
+  const sql = (script: string) => move.deployer.sql(`USE SCHEMA dwh.ours; ${script}`);
+  return {
+    move: () => move,
+    sql,
+    lines: async (query: string) => (await sql(query)).map((row) => row.join(" ")),
+    thirdDay: () => sql(`${DAYS[2]}; USE SCHEMA dwh.dbt; ${thirdDay}`),
+    /** What adopt says of one table under an edited model. */
+    async problemsOf(table: string, edit: Edit) {
+      const other = Object.assign(new Move(move.deployer), { model: JSON.parse(JSON.stringify(move.model)) });
+      edit(other.model);
+      const { tables } = await other.adopt({ tables: [table], dryRun: true });
+      return tables.flatMap(({ problems }) => problems).join("\n");
+    },
+  };
+}
+
+const PIT = {
+  hub: "customer",
+  satellites: ["customer"],
+  snapshots: { from: "2024-03-01", to: "2024-03-03", every: ["day"] },
+};
+const NEW_TABLE = [expect.stringContaining("does not exist")];
+
+describe("a vault of AutomateDV", () => {
+  const { move, sql, lines, thirdDay, problemsOf } = afterTwoDays(AUTOMATE_DV, "automatedv.sql");
+
+  test.each<[string, Edit, string]>([
+    ["HUB_SHOP", ({ vault }) => delete vault.naming.timeTypes, "Set timeTypes: {loadedAt: date}"],
+    ["REF_COUNTRY", ({ references }) => references.country.omit.pop(), "add hashdiff to omit"],
+    ["SAT_CUSTOMER", ({ satellites }) => delete satellites.customer.hashedColumns, "list them as hashedColumns"],
+    ["SAT_CUSTOMER", ({ satellites }) => satellites.customer.hashedColumns.pop(), "does not match its hashedColumns"],
+    ["SAT_PLACE", ({ satellites }) => satellites.place.hashedColumns.push("id"), "gives each another hash"],
+    ["LINK_SALE", ({ links }) => links.sale.hashedColumns.stg_sales.push("id"), "does not match its hashedColumns"],
+    ["EFF_SERVES", ({ satellites }) => (satellites.eff_serves.table = "eff_serves"), "dv adopt --table NEW --from OLD"],
+  ])("%s is refused under a wrong model, with the way forward", async (table, edit, advice) => {
+    expect(await problemsOf(table, edit)).toContain(advice);
+  });
+
+  test("a read-only vault takes its numeric keys and dates", async () => {
+    const { vault, sources, hubs, satellites } = move().model;
+    const model = {
+      vault: { ...vault, readOnly: true },
+      sources,
+      hubs,
+      satellites: { customer: satellites.customer },
+      pits: { customer: PIT },
+    };
+    expect((await move().deployer.findings(model)).filter(({ severity }) => severity === "refusal")).toEqual([]);
+  });
+
+  test("--table adopts some, and the others stay refused until they follow", async () => {
+    const some = await move().adopt({ tables: ["hub_shop"] });
+    expect(some).toMatchObject({ adopted: true, agreeing: 1 });
+    await expect(move().deployer.up(move().model)).rejects.toThrow(/HUB_CUSTOMER.*Run dv adopt/);
+    const { tables, agreeing } = await move().adopt();
+    expect(agreeing).toBe(7);
+    expect(tables.find(({ table }) => table === "SAT_CUSTOMER")?.limits).toEqual([
+      expect.stringContaining("second load in one day"),
+    ]);
+  });
+
+  test("tables that cannot be loaded on get their history, with its load times, once", async () => {
+    move().model.pits = { customer: PIT };
+    expect(await move().up()).toEqual({ EFF_SERVES_DV: 4, XTS_CUSTOMER_DV: 3 });
+    expect(await lines("SELECT load_date::DATE, source, COUNT(*) FROM eff_serves_dv GROUP BY 1, 2 ORDER BY 1")).toEqual(
+      ["1900-01-01 GHOST 1", "2024-03-01 CRM 2", "2024-03-02 CRM 2"],
+    );
+    const again = copyHistory(move().deployer.sql.connection, planOf(move().model), {
+      table: "XTS_CUSTOMER_DV",
+      from: "XTS_CUSTOMER",
+    });
+    await expect(again).rejects.toThrow("holds rows already");
+  });
+
+  test("both tools load the same third day", async () => {
+    // A run that finds nothing new leaves the day free, and builds the PIT before the day's rows come.
+    expect(await move().run()).toEqual([]);
+    await thirdDay();
+    expect((await move().differences()).find(({ table }) => table === "SAT_CUSTOMER")).toMatchObject({
+      onlyHere: 0,
+      onlyThere: 2,
+      examples: [
+        { side: "there", row: { NAME: "ANN", CITY: "Oslo" } },
+        { side: "there", row: { NAME: "CY" } },
+      ],
+    });
+    expect(await move().run()).toEqual([]);
+    expect((await move().differences()).map(({ problems }) => problems)).toEqual([NEW_TABLE, NEW_TABLE]);
+    const periods = (table: string, start: string, end: string) =>
+      lines(
+        `SELECT HEX_ENCODE(serves_hk), ${start}::DATE, ${end}::DATE FROM ${table} WHERE source = 'CRM' ORDER BY 1, 2, 3`,
+      );
+    expect(await periods("eff_serves_dv", "dv_start_date", "dv_end_date")).toEqual(
+      await periods("dbt.eff_serves", "start_date", "end_date"),
+    );
+    expect(await move().faults()).toEqual([]);
+  });
+
+  test("a change fails the second load of a day, and loads on the next; a changed transaction always fails", async () => {
+    await sql(`UPDATE raw.crm.customers SET city = 'Moss' WHERE id = 1; UPDATE raw.crm.sales SET amount = 0 WHERE sale_no = 1;
+      DELETE FROM raw.crm.phones WHERE phone = '22'`);
+    expect((await move().run()).sort()).toEqual([
+      expect.stringMatching(/LINK_SALE.*SECOND_ROW: 1 row/),
+      expect.stringMatching(/SAT_CUSTOMER.*SAME_DAY/),
+      expect.stringMatching(/SAT_PHONES.*SAME_DAY/),
+      expect.stringMatching(/SAT_PLACE.*SAME_DAY/),
+    ]);
+    await sql("UPDATE raw.crm.sales SET amount = 9.5 WHERE sale_no = 1");
+    move().deployer.account.advanceClock(DAY);
+    expect(await move().run()).toEqual([]);
+    for (const view of ["vc_sat_customer", "vc_sat_place"]) {
+      expect(await lines(`SELECT city FROM ${view} JOIN hub_customer USING (customer_hk) WHERE id = 1`)).toEqual([
+        "Moss",
+      ]);
+    }
+    expect(await lines("SELECT phone FROM vc_sat_phones ORDER BY 1")).toEqual(["11", "13", "21"]);
+    expect(await move().faults()).toEqual([]);
+  });
+
+  test("history that moves out of a DATE is the same, and rows that would not pass the audit are not brought", async () => {
+    const { model, deployer } = move();
+    Object.assign(model.satellites.phones, { table: "sat_phones_2", timeTypes: {} });
+    await deployer.up(model);
+    const copy = (from: string) => copyHistory(deployer.sql.connection, planOf(model), { table: "sat_phones_2", from });
+    await sql("CREATE VIEW twice AS SELECT * FROM sat_phones UNION ALL SELECT * FROM sat_phones");
+    await expect(copy("twice")).rejects.toThrow("more than once");
+    await expect(copy("sat_place")).rejects.toThrow("no column KIND");
+    expect(await copy("sat_phones")).toMatchObject({ rows: 8, leftOut: [] });
+    const rows = (table: string) =>
+      lines(`SELECT phone, effective_from::DATE, load_date::DATE FROM ${table} ORDER BY 1, 2, 3`);
+    expect(await rows("sat_phones_2")).toEqual(await rows("sat_phones"));
+  });
+});
+
+describe("a vault of datavault4dbt", () => {
+  const { move, sql, lines, thirdDay } = afterTwoDays(DATAVAULT4DBT, "datavault4dbt.sql");
+
+  test("every table is adopted, and both tools load the same third day", async () => {
+    expect(await move().adopt()).toMatchObject({ adopted: true, agreeing: 11 });
+    await move().up();
+    await thirdDay();
+    expect(await move().run()).toEqual([]);
+    // datavault4dbt gives a key that has gone the record source of its ghosts.
+    expect(await move().differences()).toMatchObject([
+      {
+        table: "SERVES_ES",
+        examples: [{ row: { IS_ACTIVE: "false", RSRC: "crm" } }, { row: { IS_ACTIVE: "false", RSRC: "SYSTEM" } }],
+      },
+    ]);
+    expect(await move().faults()).toEqual([]);
+  });
+
+  test("views show load times in UTC, and neither ghost", async () => {
+    expect(
+      await lines("SELECT city, ldts FROM vh_customer_s0 WHERE YEAR(ldts) <> YEAR(SYSDATE()) ORDER BY 2, 1"),
+    ).toEqual(["Oslo 2024-03-02T07:00:00", " 2024-03-02T07:00:00", "Bergen 2024-03-03T07:00:00"]);
+    expect(await lines("SELECT code FROM vc_country_rs ORDER BY 1")).toEqual(["DK", "NO", "SE"]);
+    expect(
+      await lines("SELECT COUNT(*) FROM customer_s0 WHERE ABS(DATEDIFF(MINUTE, ldts, CURRENT_TIMESTAMP())) < 30"),
+    ).toEqual(["2"]);
+  });
+
+  test.each<[Edit, string]>([
+    [({ satellites }) => delete satellites.serves_es.columnNames.isActive, "the layout cannot change"],
+    [({ satellites }) => (satellites.customer_s0.hashedColumns = ["name"]), "the hashed columns cannot change"],
+  ])("an edit that would misread the stored rows is refused: %#", async (edit, refusal) => {
+    const model = JSON.parse(JSON.stringify(move().model));
+    edit(model);
+    expect((await move().deployer.findings(model)).map(({ reason }) => reason).join()).toContain(refusal);
+  });
+
+  test("compare sees versions in another order, and a column that one side lacks", async () => {
+    await sql(
+      `UPDATE dbt.customer_s0 SET ldts = '2020-01-01' WHERE city = 'Bergen'; ALTER TABLE dbt.shop_h ADD COLUMN note VARCHAR`,
+    );
+    expect(await move().differences()).toMatchObject([
+      { table: "SHOP_H", problems: ["DWH.OURS.SHOP_H has no NOTE."] },
+      { table: "CUSTOMER_S0", onlyHere: 2, onlyThere: 2 },
+      { table: "SERVES_ES" },
+    ]);
+    const compare = (place: string) =>
+      compareVault(move().deployer.sql.connection, planOf(move().model), { with: place });
+    await expect(compare("dwh.ours")).rejects.toThrow("own schema");
+    await expect(compare("dwh.nowhere")).rejects.toThrow("none of the tables");
+  });
+
+  test("a change is refused while a stored load time is still to come", async () => {
+    await sql(`UPDATE country_rs SET ldts = DATEADD(HOUR, 5, CURRENT_TIMESTAMP()) WHERE code = 'SE';
+      UPDATE raw.crm.countries SET name = 'Sverige' WHERE code = 'SE'`);
+    expect(await move().run()).toEqual([expect.stringMatching(/COUNTRY_RS.*LOADED_LATER/)]);
+  });
+});

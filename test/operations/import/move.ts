@@ -1,0 +1,80 @@
+// The steps of docs/migrate.md, on an account in memory in which dbt has loaded a vault.
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
+import { adopt, auditVault, compareVault, copyHistory, importDbt, runVault } from "../../../operations";
+import { type Deployer, type Edit, planOf } from "../../support/deployer";
+import type { Folder } from "../../support/dv";
+
+/** dbt goes on loading its tables in `DWH.<schema>`. We take over copies of them, in `DWH.OURS`. */
+export class Move {
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- tests edit a model anywhere
+  model: any;
+  private commands: string[] = [];
+
+  constructor(
+    readonly deployer: Deployer,
+    private readonly schema = "DBT",
+  ) {}
+
+  async import(project: Folder, vars: Record<string, string> = {}, ...edits: Edit[]) {
+    const { sql } = this.deployer;
+    await sql("CREATE SCHEMA dwh.ours");
+    const tables = `SELECT table_name FROM dwh.information_schema.tables WHERE table_schema = '${this.schema}' AND table_type = 'BASE TABLE'`;
+    for (const [name] of await sql(tables))
+      await sql(`CREATE TABLE dwh.ours.${name} AS SELECT * FROM dwh.${this.schema}.${name}`);
+
+    const file = project.path("imported.yaml");
+    const result = await importDbt(project.directory, {
+      file,
+      database: "dwh",
+      schema: "dbt",
+      vars,
+      connection: sql.connection,
+    });
+    this.commands = result.notes.flatMap(({ note }) => /dv adopt --table .*/.exec(note) ?? []);
+    this.model = parse(readFileSync(file, "utf8"));
+    this.model.vault.schemas.vault = "ours";
+    for (const edit of edits) edit(this.model);
+    return result;
+  }
+
+  adopt(options?: Parameters<typeof adopt>[2]) {
+    return adopt(this.deployer.sql.connection, planOf(this.model), options);
+  }
+
+  /** Deploys, and follows each note that names a command. Gives the rows that those have brought. */
+  async up(): Promise<Record<string, number>> {
+    await this.deployer.up(this.model);
+    const rows: Record<string, number> = {};
+    for (const command of this.commands) {
+      const [, table = "", from = ""] = /--table (\S+) --from (\S+)/.exec(command) ?? [];
+      const columns = Object.fromEntries(
+        [...command.matchAll(/--column (\w+)=(\w+)/g)].map(([, to, old]) => [to, old]),
+      );
+      const where = /--where "(.*)"/.exec(command)?.[1];
+      rows[table] = (
+        await copyHistory(this.deployer.sql.connection, planOf(this.model), { table, from, columns, where })
+      ).rows;
+    }
+    return rows;
+  }
+
+  /** Gives the errors of the tasks that failed. */
+  async run(): Promise<string[]> {
+    const { tasks } = await runVault(this.deployer.sql.connection, planOf(this.model));
+    return tasks.flatMap(({ error }) => error ?? []);
+  }
+
+  /** The tables that differ from dbt's. */
+  async differences() {
+    const { tables } = await compareVault(this.deployer.sql.connection, planOf(this.model), {
+      with: `dwh.${this.schema}`,
+    });
+    return tables.filter(({ onlyHere, onlyThere, problems }) => onlyHere + onlyThere + problems.length > 0);
+  }
+
+  async faults() {
+    const { findings } = await auditVault(this.deployer.sql.connection, planOf(this.model));
+    return findings.filter(({ severity }) => severity === "error");
+  }
+}
