@@ -95,7 +95,7 @@ class SourceEdit {
   facts(): SourceFacts {
     const { source, renaming, before, closing } = this;
     const { origin } = source;
-    if (!before) this.checkUnrecorded();
+    this.checkUnrecorded();
     const followed = this.fed.follow(before?.tables ?? {});
     const { columns, editions } = this.editions(
       Object.values(followed).some(({ earlier }) => earlier.at(-1)?.through === closing),
@@ -166,8 +166,16 @@ class SourceEdit {
   /** Without a record of how rows were read, they cannot be read that way again. */
   private checkUnrecorded(): void {
     const { source, fed, notes } = this;
-    const tables = [...fed.modelled.values()].filter(({ table }) => fed.hasRead(table));
-    const { parts, wasTimed } = unrecordedEdits(source, this.renaming, tables, this.context);
+    const recorded = this.before?.tables ?? {};
+    const isScripted = (name: string): boolean =>
+      !this.before ||
+      this.context.live.manifest.objects.some((old) => old.table === name && old.source === source.name);
+    const tables = [...fed.modelled.values()].filter(
+      ({ table }) => fed.hasRead(table) && !Object.hasOwn(recorded, table) && isScripted(table),
+    );
+    const { parts: differing, wasTimed } = unrecordedEdits(source, this.renaming, tables, this.context);
+    // Only the first release could not have had `extractedAt`.
+    const parts = differing.filter((part) => !this.before || part !== "extractedAt");
     if (!this.isEmpty && parts.length > 0 && (wasTimed || source.appliedAt || source.extractedAt))
       notes.refuseUnrecorded(parts);
     else if (source.appliedAt && wasTimed === false) notes.warnOfFirstTime();

@@ -1,4 +1,5 @@
-// A manifest may lack a source's entry, since the first release wrote none. Its deployed SQL still shows most edits.
+// A manifest may lack a source's entry, since the first release wrote none, or a table that a script has added to one.
+// The deployed SQL still shows most edits.
 import type { Expression, Query, Select } from "../../syntax/ast";
 import { parseExpression, parseQuery } from "../../syntax/parse";
 import { quoteName } from "../../syntax/quoting";
@@ -14,7 +15,7 @@ import { originSql, stagingQuery } from "../staging";
 import type { LoadedTable, Source, Vault } from "../vault";
 import { listAll, NAMED, type Named } from "../objects/listings";
 import type { Live } from "./live";
-import { vaultEntry, type Manifest } from "./manifest";
+import { vaultEntry, type DeployedObject, type Manifest } from "./manifest";
 import { abreast, type Inquiry } from "./probes";
 import type { Renaming } from "./renames";
 import { SEAL } from "../objects/seal";
@@ -30,7 +31,10 @@ export function* inspectDefinitions(
   existing: ReadonlySet<string>,
 ): Inquiry<Live["definitions"]> {
   const { database, schemas } = settings;
-  if (!manifest.deployment?.facts.sources.some(({ name }) => !manifest.sources.has(name))) return new Map();
+  const isUnrecorded = ({ kind, source, table = "" }: DeployedObject): boolean =>
+    kind === "task" && source !== undefined && !Object.hasOwn(manifest.sources.get(source)?.facts.tables ?? {}, table);
+  const lacksSource = manifest.deployment?.facts.sources.some(({ name }) => !manifest.sources.has(name));
+  if (!lacksSource && !manifest.objects.some(isUnrecorded)) return new Map();
   const read = (kinds: string, schema: string, definition: Sql, subject: string): Inquiry<Definition[]> =>
     listAll<Definition>(kinds, database, existing.has(schema) ? [schema] : [], { ...NAMED, text: definition }, subject);
   const orders = sql`CONTAINS("definition", 'sequence_no') OR CONTAINS("definition", ${text(READS_EXTRACTS)})`;

@@ -38,7 +38,7 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
     stored,
     initialState,
   });
-  if (isFull) load.deliveredAt = extractTime(satellite) ?? load.staging.applied;
+  if (isFull) load.whole = { time: extractTime(satellite) ?? load.staging.applied };
 
   const { deleted } = load.staging;
   const present = (usable: Sql): StagedVersion => ({

@@ -2,7 +2,7 @@
 import { VARCHAR } from "../../syntax/data-types";
 import { QUARANTINE, RUNS } from "../bookkeeping";
 import { inUtilities, stagingView } from "../names";
-import { id, ifThen, objectId, sql, text, type Part, type Sql } from "../sql";
+import { columnOf, id, ifThen, list, objectId, sql, text, type Part, type Sql } from "../sql";
 import type { LoaderStream } from "../streams";
 import { ofRun, type LoaderParts } from "./frame";
 import type { Load } from "./load";
@@ -107,6 +107,7 @@ function readAppended(load: Load, given: LoaderStream): Reading {
         -- A new stream shows only the rows that it was created with, and the view only those that are there now.
         ${consumeTheRest}
         staged := staged + SQLROWCOUNT;
+        ${dropCorrected(load, stream)}
       END IF;
       ${readShownEarlierRows(load, stream)}`,
     afterCommit: sql`
@@ -122,13 +123,31 @@ function readAppended(load: Load, given: LoaderStream): Reading {
   };
 }
 
+function dropCorrected(load: Load, stream: Sql): Part {
+  const { whole, source, staging, batchValues } = load;
+  if (!whole || !source.appliedAt || whole.time !== staging.applied) return false;
+  const same = list([whole.key, columnOf("b", whole.time.name)]);
+  return sql`
+    -- A set or an extract that has landed since the stream was created corrects the one that was there.
+    DELETE FROM ${load.batch} WHERE HASH(${batchValues}) IN (
+      SELECT HASH(${batchValues}) FROM (
+        SELECT *, 1 AS "DV$LANDED" FROM ${load.batch}
+        UNION ALL SELECT *, -1 FROM (
+          ${load.select(stream)}
+        )
+      ) b
+      GROUP BY ${batchValues}
+      QUALIFY SUM("DV$LANDED") <= 0 AND MAX(SUM("DV$LANDED")) OVER (PARTITION BY ${same}) > 0
+    );`;
+}
+
 /** Standard mode. The stream gives net changes, so a row that was mended or replaced before it was read never shows. */
 function readChanges(load: Load, given: LoaderStream): Reading {
   const [stream, view] = [objectId(given.name), viewOf(load)];
   const consume = sql`
     INSERT INTO ${load.batch} (${id(load.staging.applied.name)})
     SELECT NULL FROM ${stream} WHERE FALSE;`;
-  const time = load.deliveredAt && id(load.deliveredAt.name);
+  const time = load.whole && id(load.whole.time.name);
   const earlier = load.earlierRows.query();
   const changed = time
     ? sql`

@@ -22,9 +22,9 @@ export async function evaluate(session: Session, { tree, sql }: ScriptExpression
 }
 
 export async function convert(session: Session, value: Value, type: DataType): Promise<Value> {
-  const plain = type.kind === "VARCHAR" ? asText(value) : value;
+  const plain = type.kind === "VARCHAR" || type.kind === "TIMESTAMP_NTZ" ? asText(value) : value;
   if (fits(plain, type)) return { type, value: plain.value };
-  return queryValue(session, `CAST(:VALUE AS ${formatDataType(type)})`, () => value);
+  return queryValue(session, `CAST(:VALUE AS ${formatDataType(type)})`, () => plain);
 }
 
 export function booleanValue(value: boolean | null): Value {

@@ -2,6 +2,7 @@
 import { deliveryOrder } from "../../layout";
 import { and, columnOf, countWhere, list, or, sql, unionAll, type Sql } from "../../sql";
 import type { Satellite } from "../../vault";
+import type { Finding } from "../../loaders/findings";
 import type { Load } from "../../loaders/load";
 import { Payload } from "../../loaders/payload";
 import { rehash } from "../../loaders/rehash";
@@ -61,7 +62,8 @@ export function setsLoader(load: Load, satellite: Satellite): string {
   const storedMembers = rehashed?.before ?? storedVersions(load, satellite, payload.recomputed, [setHashdiff]);
   const delivered = deliveryOrder(satellite) ? latestDelivery(timeline, stagedMembers) : stagedMembers;
   const identity = [...versionIdentity(satellite), ...satellite.attributes.map(({ name }) => columnOf("t", name))];
-  load.deliveredAt = deliveryOrder(satellite) ?? load.staging.applied;
+  load.whole = { time: deliveryOrder(satellite) ?? load.staging.applied, key: rows.parentKey };
+  load.check(mergedInQuarantine(timeline));
   reconcile(load, timeline, identity);
   const steps = [
     rows.screen,
@@ -96,6 +98,18 @@ function hashStoredSets({ hashing }: Load, columns: Timeline["columns"], rehashe
       FROM ${rehashed} GROUP BY ${columns.instant()}, loaded
     ) s
     WHERE ${columns.sameInstant("r", "s")} AND r.loaded = s.loaded;`;
+}
+
+/** The quarantine keeps rows and not their sets, so a replay cannot tell a held set from its held correction. */
+function mergedInQuarantine({ columns, decisions, sightings }: Timeline): Finding | undefined {
+  if (!sightings?.held) return undefined;
+  const rows = sql`
+    FROM ${decisions} v JOIN (
+      ${sightings.all()}
+    ) h ON ${columns.sameInstant("h", "v")} AND h.held IS NOT NULL
+    WHERE v.decision = 'NEW'
+    GROUP BY ${columns.version("v")} HAVING COUNT(*) > 1 AND MAX_BY(h.hashdiff, h.held) <> v.hashdiff`;
+  return { code: "MERGED_SET", applied: sql`v.applied`, rows };
 }
 
 /** With `extractedAt`, a set is the rows of one delivery. */

@@ -171,3 +171,18 @@ describe("a vault whose manifest has no entries for its sources", () => {
     expect(await both()).toEqual(["1 SILVER, 2 GOLD, 3 TIN"]);
   });
 });
+
+it("guards a table that a script has added to a source that a deployment had changed", async () => {
+  const only =
+    (...names: string[]): Edit =>
+    (m) =>
+      (m.satellites = Object.fromEntries(names.map((name) => [name, m.satellites[name]])));
+  await vault().up(club(only()));
+  await vault().up(club(only("rank")));
+  await vault().script(club());
+  await land({ 1: "silver" });
+  await vault().run();
+  const remapped = club((m) => (m.satellites.visit.attributes = { tier: "no" }));
+  expect((await vault().refusals(remapped)).join()).toMatch(/TIER|tier/);
+  expect(await vault().refusals(club())).toEqual([]);
+});
