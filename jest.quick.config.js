@@ -4,7 +4,7 @@ const QUICK = [
   "compiler/{plan,hashing,alerts}",
   "compiler/{model,lineage}/*",
   "compiler/graph/{graphs,order}",
-  "compiler/deployment/refusals",
+  "compiler/objects/registry",
   "local/{query,values,scripting,tasks}/*",
   "local/account/{policies,streams,tables}",
   "local/provider/resources",

@@ -1,7 +1,8 @@
 const Sequencer = require("@jest/test-sequencer").default;
 
 /** Short files that take minutes. Without earlier times Jest goes by size, and would leave one core idle at the end. */
-const SLOW = /upgrade|cli.pulumi|scenarios|willibald|random-|engine|administered|handed-over|read-only|clients.dbt/;
+const SLOW =
+  /upgrade|cli.pulumi|on-snowflake|scenarios.scenarios|willibald|random-|engine|reading-again|order-of|clients.(dbt|sqlglot).test/;
 
 module.exports = class extends Sequencer {
   sort(tests) {

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
+import { LocalAccount } from "../../local";
+import { accountDirectory } from "../../operations/stack/home";
 import type { Folder } from "./dv";
 
 type ModelFile = "core.yaml" | "full.yaml";
@@ -35,23 +37,29 @@ export async function loadWillibald(folder: Folder, model: ModelFile, mode = "st
     const real = /^(PIT|BDG)/.test(table) ? "" : "WHERE dv_applied_timestamp > '1900-01-01'";
     return `SELECT '${table}', COUNT(*) FROM ${table} ${real}`;
   });
-  for (const [period, day] of DAYS.entries()) {
-    for (const source of sources) {
-      const file = join(DIRECTORY, `period${period + 1}`, `${source}.csv`);
-      await folder.json(
-        "land",
-        source,
-        file,
-        "--set",
-        `extracted_at=${day}`,
-        ...flags,
-        ...(mode === "kappa" ? [] : ["--replace"]),
+  // Commands in this process share an open account, which spares each of them the opening and the saving.
+  const account = await LocalAccount.open(accountDirectory(folder.path(".dv")));
+  try {
+    for (const [period, day] of DAYS.entries()) {
+      for (const source of sources) {
+        const file = join(DIRECTORY, `period${period + 1}`, `${source}.csv`);
+        await folder.json(
+          "land",
+          source,
+          file,
+          "--set",
+          `extracted_at=${day}`,
+          ...flags,
+          ...(mode === "kappa" ? [] : ["--replace"]),
+        );
+      }
+      await folder.json("run", ...flags);
+      expect(Object.fromEntries(await folder.rows(counts.join(" UNION ALL ")))).toEqual(
+        Object.fromEntries(Object.entries(expected).map(([table, rows]) => [table, rows[period]])),
       );
     }
-    await folder.json("run", ...flags);
-    expect(Object.fromEntries(await folder.rows(counts.join(" UNION ALL ")))).toEqual(
-      Object.fromEntries(Object.entries(expected).map(([table, rows]) => [table, rows[period]])),
-    );
+  } finally {
+    await account.close();
   }
   return sources.length * DAYS.length;
 }
