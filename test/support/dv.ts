@@ -37,6 +37,9 @@ export function dvIn(directory: string, ...args: string[]): Promise<Outcome> {
 export class Folder {
   readonly directory = realpathSync(mkdtempSync(join(tmpdir(), "dv test ")));
 
+  /** For the processes that it starts. They do not see what a test sets in `process.env`. */
+  env?: NodeJS.ProcessEnv;
+
   constructor(files: Files = {}) {
     this.writeAll(files);
   }
@@ -97,7 +100,7 @@ export class Folder {
 
   /** Starts the built command in the folder, as a process of its own. */
   start(...args: string[]): { child: ChildProcessWithoutNullStreams; ended: Promise<Outcome> } {
-    const child = spawn(process.execPath, [BUILT_COMMAND, ...args], { cwd: this.directory });
+    const child = spawn(process.execPath, [BUILT_COMMAND, ...args], { cwd: this.directory, env: this.env });
     const printed = { stdout: "", stderr: "" };
     child.stdout.setEncoding("utf8").on("data", (text) => (printed.stdout += text));
     child.stderr.setEncoding("utf8").on("data", (text) => (printed.stderr += text));

@@ -46,6 +46,12 @@ function recorder(made: Folder): string {
   return program;
 }
 
+/** In a process of its own: the engine stops halfway, and the SDK's calls to it could outlive the test. */
+async function failedPreview(made: Folder, variables: NodeJS.ProcessEnv, ...flags: string[]): Promise<string> {
+  made.env = { ...process.env, ...variables };
+  return (await made.spawn(["preview", ...flags])).stderr;
+}
+
 const handed = (made: Folder) => JSON.parse(readFileSync(made.path("handed.json"), "utf8"));
 
 /** A local stack whose every setting names the other server. */
@@ -107,7 +113,7 @@ test("a local stack's plugin hears of dv serve alone", async () => {
   const { made, variables } = misled();
   await made.whileServed(async (served) => {
     const chosen = { ...variables, DV_PROVIDER_PLUGIN: recorder(made), DV_SERVE_PORT: served };
-    expect((await withVariables(chosen, () => made.dv("preview"))).stderr).toContain("Noted.");
+    expect(await failedPreview(made, chosen)).toContain("Noted.");
     const { env, config } = handed(made);
     expect(config).toEqual({
       protocol: "http",
@@ -143,7 +149,7 @@ test.each([
 test("a Snowflake stack's plugin gets one proof, and no profile", async () => {
   const notes = folder();
   const { made, variables } = withProfile(port, recorder(notes));
-  expect((await withVariables(variables, () => made.dv("preview", "--stack", "prod"))).stderr).toContain("Noted.");
+  expect(await failedPreview(made, variables, "--stack", "prod")).toContain("Noted.");
   const { env, config } = handed(notes);
   expect(Object.keys(config).filter((key) => key !== "version")).toEqual(["previewFeaturesEnabled"]);
   expect(env).toMatchObject({
