@@ -25,6 +25,7 @@ const visit = { stored: "LNK_VISIT", row: (minute: number) => `VISITS SELECT 'G1
 const CASES = [
   { name: "A row for a link", pit: {}, ...visit },
   { name: "A row for a satellite under a PIT", pit: {}, ...customer },
+  { name: "The same, where the PIT has a `schedule`", pit: { schedule: "1 day" }, ...customer },
 ];
 
 export async function benchTrickle(): Promise<string> {

@@ -12,6 +12,7 @@ import { Bodies } from "./run/bodies";
 import { wakeStatement } from "./run/root";
 import type { Settings } from "./settings";
 import { planSnapshots } from "./snapshots/plan";
+import { planTimers } from "./snapshots/timers";
 import { stagingQuery } from "./staging";
 import { streamOf } from "./streams";
 import { landingTables, vaultTables } from "./tables";
@@ -25,7 +26,7 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
   const steps = loadSteps(vault);
   const streams = planStreams(settings, steps);
   const bodies = new Bodies(context, steps, streams);
-  const graphs = planGraphs(vault, steps, streams, bodies);
+  const graphs = [...planGraphs(vault, steps, streams, bodies), ...planTimers(vault)];
 
   // A read-only vault's raw sources only describe its tables. Nothing reads them.
   const sources = vault.sources.filter(({ origin }) => !settings.readOnly || origin.kind === "query");

@@ -8,6 +8,12 @@ export const FINALIZER_TASK = "TASK_DV_LOAD_FINALIZER";
 export const REVIEW_LOAD = "DV_REVIEW_LOAD";
 export const FAIL_LOAD = "DV_FAIL_LOAD";
 
+const TIMER = "TASK_TICK_";
+
+/** The task that keeps the schedule of a PIT or bridge. */
+export const timerTask = (table: string): string => `${TIMER}${table}`;
+export const isTimer = (task: string): boolean => task.startsWith(TIMER);
+
 type Place = Pick<Settings, "database" | "schemas">;
 
 const within =

@@ -13,7 +13,7 @@ export interface Plan {
   readonly functions: readonly FunctionPlan[];
   readonly procedures: readonly ProcedurePlan[];
   readonly streams: readonly StreamPlan[];
-  /** The first graph has the schedule, and starts the others. Empty where nothing loads. */
+  /** The first graph has the schedule, and starts the others but for timers, which come last. Empty where nothing loads. */
   readonly graphs: readonly GraphPlan[];
   /** In Kappa mode, a statement to run after a deployment, since rows that were already there may not fire the root. */
   readonly wake?: string;
@@ -108,7 +108,7 @@ export interface GraphPlan {
 }
 
 export interface TaskPlan extends PlannedObject {
-  readonly role: "root" | "loader" | "relay" | "finalizer";
+  readonly role: "root" | "loader" | "relay" | "finalizer" | "timer";
   /** What a loader loads. */
   readonly step?: LoadStep;
   /** Of a relay in a split vault: loaders of earlier graphs. It fails unless they all succeeded in this run. */
@@ -123,6 +123,8 @@ export interface TaskPlan extends PlannedObject {
   /** One statement. It is compiled when first read, since drawing a graph needs no SQL. */
   readonly body: string;
   readonly schedule?: Schedule;
+  /** Of a timer, which is a graph of its own and which no gate starts or stops. */
+  readonly paused?: boolean;
   readonly when?: string;
   /** JSON. */
   readonly config?: string;

@@ -2,7 +2,7 @@
 import type { DataType } from "../syntax/data-types";
 import type { KeyListKind, SatelliteKind, SnapshotKind, VersionedKind } from "./kinds/kind";
 import type { Calendar, Dimension, FactTable, Mart } from "./marts/types";
-import type { Settings } from "./settings";
+import type { Schedule, Settings } from "./settings";
 
 export interface Vault {
   readonly settings: Settings;
@@ -283,6 +283,8 @@ export interface SnapshotsBase {
   readonly from: string;
   readonly to?: string;
   readonly targetLag?: string;
+  /** Without one, every run builds it. */
+  readonly schedule?: Schedule;
   readonly load: boolean;
   readonly after: readonly string[];
 }

@@ -17,6 +17,8 @@ export interface SnapshotArgs extends TableArgs {
   readonly snapshots: PitModel["snapshots"];
   /** A time such as `1 hour`. It makes the tables dynamic tables, which need no task. */
   readonly targetLag?: string;
+  /** When to build the tables, such as `1 hour` or `0 3 * * * UTC`. By default every run does. */
+  readonly schedule?: string;
 }
 
 export interface VaultPitArgs extends Omit<SnapshotArgs, "hub"> {

@@ -82,7 +82,7 @@ export function create(object: ManagedObject, { unclaimed }: Options): Sql {
 
 /** Graph by graph. Nothing resumes a root here, so there is no second gate. */
 export function tasks({ objects }: Deployment): Sql[] {
-  const children = objects.tasks.filter(({ plan }) => plan.role !== "root");
+  const children = objects.tasks.filter(({ plan }) => plan.role !== "root" && !plan.paused);
   return [
     ...objects.tasks.map((task) => createObject(task)),
     ...children.map(({ plan }) => sql`ALTER TASK ${objectId(plan.name)} RESUME`),

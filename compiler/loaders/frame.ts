@@ -72,7 +72,7 @@ export interface LogEntry {
 export const GRAPH_RUN_ID = sql`SYSTEM$TASK_RUNTIME_INFO('CURRENT_TASK_GRAPH_RUN_GROUP_ID')`;
 
 /** What the root hands down. */
-export type RunKey = Exclude<keyof RunOptions, "request"> | "id" | "loadTimestamp" | "streams" | "settled";
+export type RunKey = Exclude<keyof RunOptions, "request"> | "id" | "loadTimestamp" | "streams" | "settled" | "resting";
 
 /** For a condition of the block. It is null where an option is not set. */
 export const ofRun = (key: RunKey): Sql => sql`run[${text(key)}]`;

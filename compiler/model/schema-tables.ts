@@ -63,6 +63,7 @@ export const snapshotTable = {
   description,
   snapshots: snapshots.describe("The dates to take snapshots for."),
   targetLag: optional(text, 'A time such as "1 hour". It makes the tables dynamic tables, which need no task.'),
+  schedule: optional(text, 'When to build the tables, such as "1 hour" or "0 3 * * * UTC". Default: in every run.'),
   table: optional(text, "The tables' name before the cadence, in place of the pattern's."),
   load,
   after,

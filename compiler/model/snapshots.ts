@@ -6,7 +6,7 @@ import type { Path, Problems } from "./problems";
 import type { Rule } from "./rules";
 import type { Scope } from "./scope";
 import type { Draft } from "./shape";
-import { inLargestUnit, isDate, readDuration } from "./time";
+import { inLargestUnit, isDate, readDuration, readSchedule } from "./time";
 
 const SUFFIXES: Readonly<Record<Cadence, string>> = { day: "DAILY", week: "WEEKLY", month: "MONTHLY" };
 const CADENCES = Object.keys(SUFFIXES) as Cadence[];
@@ -42,8 +42,23 @@ export function resolveSnapshots(
     keep: keep[cadence],
   }));
   const targetLag = given.targetLag && readTargetLag(given.targetLag, path, scope);
+  const schedule =
+    given.schedule === undefined ? undefined : readSchedule(given.schedule, [...path, "schedule"], problems);
   const { description, load = true } = given;
-  return { kind, name: storedName(label), label, table, description, tables, from, to, targetLag, load, after: [] };
+  return {
+    kind,
+    name: storedName(label),
+    label,
+    table,
+    description,
+    tables,
+    from,
+    to,
+    targetLag,
+    schedule,
+    load,
+    after: [],
+  };
 }
 
 /** `subject` is what lasts from the one day to the other, such as `snapshots`. */
@@ -84,8 +99,8 @@ export function readTargetLag(written: string, owner: Path, { problems, settings
 }
 
 function checkDynamic({ path, given }: Draft<"pits" | "bridges">, { problems }: Scope): void {
-  if (given.load === false || given.after?.length) {
-    const key = given.load === false ? "load" : "after";
+  const key = (given.load === false && "load") || (given.after?.length && "after") || (given.schedule && "schedule");
+  if (key) {
     problems.add(
       "misplaced-key",
       [...path, key],

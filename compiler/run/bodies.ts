@@ -5,6 +5,7 @@ import { Load } from "../loaders/load";
 import { inUtilities, inVault, ofTask } from "../names";
 import type { GraphPlan, LoadStep, ProcedurePlan, StreamPlan } from "../plan";
 import { snapshotLoader } from "../snapshots/loader";
+import { restingSnapshots } from "../snapshots/timers";
 import { finalizerBody } from "./finalizer";
 import { rulesBlock, sharedProcedures } from "./procedures";
 import { rootBody, subRootBody } from "./root";
@@ -27,11 +28,11 @@ export class Bodies implements TaskBodies {
   }
 
   root(): string {
-    return rootBody(this.context.settings, this.streams);
+    return rootBody(this.context.settings, this.streams, restingSnapshots(this.context));
   }
 
   subRoot(): string {
-    return subRootBody(this.context.settings);
+    return subRootBody(this.context.settings, restingSnapshots(this.context));
   }
 
   finalizer(own: readonly LoadStep[], isLast: boolean): string {

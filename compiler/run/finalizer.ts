@@ -7,6 +7,7 @@ import { stateDigest } from "../loaders/settled";
 import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
+import { hasSchedule, NOT_DUE } from "../snapshots/timers";
 import { id, immediate, join, lines, list, objectId, paragraphs, sql, text, type Part, type Sql } from "../sql";
 import { sendAlerts } from "./alerts";
 import { option } from "./root";
@@ -43,7 +44,7 @@ function logIdle(settings: Settings, steps: readonly LoadStep[]): Sql {
     INSERT INTO ${table(LOAD_LOG)} (${STAMP_COLUMNS},
       STATUS, STAGED, INSERTED, UPDATED, QUARANTINED, STARTED_AT, FINISHED_AT)
     SELECT r.RUN_ID, r.LOAD_TIMESTAMP, l.task, l.target, l.source,
-      IFF(${isLeftOut}, 'skipped', 'succeeded'),
+      IFF(${isLeftOut}${steps.some(({ target }) => hasSchedule(target)) && sql` OR h.RETURN_VALUE = ${NOT_DUE}`}, 'skipped', 'succeeded'),
       0, 0, 0, 0, ${inUtc(sql`h.QUERY_START_TIME`)}, ${inUtc(sql`h.COMPLETED_TIME`)}
     FROM TABLE(${id(settings.database)}.INFORMATION_SCHEMA.TASK_HISTORY(ROOT_TASK_ID => :root_id, RESULT_LIMIT => ${Math.min(10_000, 4 * steps.length + 1000)})) h
     JOIN ${table(RUNS)} r ON r.GRAPH_RUN_GROUP_ID = h.GRAPH_RUN_GROUP_ID

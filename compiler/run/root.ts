@@ -18,7 +18,7 @@ const RUN_FACTS = list(
 /** Of the row `r` of the runs: as text, or null where it is not set. */
 export const option = (name: keyof typeof OPTION_COLUMNS): Sql => raw(`r.${OPTION_COLUMNS[name]}`);
 
-export function rootBody(settings: Settings, streams: readonly StreamPlan[]): string {
+export function rootBody(settings: Settings, streams: readonly StreamPlan[], resting?: Sql): string {
   const table = (name: string): Sql => objectId(inUtilities(settings, name));
   const options = Object.keys(OPTION_COLUMNS).map((name) => sql`NULLIF(config:${id(name)}::VARCHAR, '')`);
   const block = sql`
@@ -47,13 +47,13 @@ export function rootBody(settings: Settings, streams: readonly StreamPlan[]): st
       ${streams.some(({ appendOnly }) => appendOnly) && answerWakeCalls(settings)}
       COMMIT;
 
-      ${handDown(settings)}
+      ${handDown(settings, resting)}
     END;`;
   return immediate(filled(block));
 }
 
 /** The root of a further graph joins the run that started it, which is the newest since runs never overlap. */
-export function subRootBody(settings: Settings): string {
+export function subRootBody(settings: Settings, resting?: Sql): string {
   const runs = objectId(inUtilities(settings, RUNS));
   const block = sql`
     DECLARE
@@ -66,13 +66,13 @@ export function subRootBody(settings: Settings): string {
       WHERE RUN_ID = GRAPH_RUN_GROUP_ID
       QUALIFY ROW_NUMBER() OVER (ORDER BY LOAD_TIMESTAMP DESC) = 1;
 
-      ${handDown(settings)}
+      ${handDown(settings, resting)}
     END;`;
   return immediate(filled(block));
 }
 
 /** Loaders read the root's return value without a warehouse, and so have no need of the bookkeeping tables. */
-function handDown(settings: Settings): Sql {
+function handDown(settings: Settings, resting: Sql | undefined): Sql {
   const runs = objectId(inUtilities(settings, RUNS));
   const facts = {
     id: sql`r.RUN_ID`,
@@ -82,6 +82,8 @@ function handDown(settings: Settings): Sql {
       CASE WHEN ${option("input")} IS NOT NULL OR r.STREAM_STATES IS NULL THEN OBJECT_CONSTRUCT()
         WHEN OCTET_LENGTH(TO_JSON(r.STREAM_STATES)) <= ${LONGEST_STREAM_LIST} THEN r.STREAM_STATES END`,
     settled: sql`b.SETTLED`,
+    // A run that somebody has asked for builds every PIT and bridge.
+    ...(resting && { resting: sql`IFF(r.OPTIONS:request::VARCHAR = '', due.resting, NULL)` }),
   } satisfies Partial<Record<RunKey, Sql>>;
   return sql`
     -- Hand the run down to the loaders: its options, the streams that need more than a plain read, and the state
@@ -89,6 +91,10 @@ function handDown(settings: Settings): Sql {
     SELECT TO_JSON(OBJECT_CONSTRUCT(${list(Object.entries(facts).map(([key, value]) => sql`${text(key)}, ${value}`))})) INTO :run
     FROM ${runs} r
     LEFT JOIN (SELECT SETTLED FROM ${runs} WHERE SETTLED IS NOT NULL ORDER BY LOAD_TIMESTAMP DESC LIMIT 1) b ON TRUE
+    ${resting && sql`
+      CROSS JOIN (
+        ${resting}
+      ) due`}
     WHERE r.GRAPH_RUN_GROUP_ID = :group_id LIMIT 1;
     CALL SYSTEM$SET_RETURN_VALUE(:run);`;
 }

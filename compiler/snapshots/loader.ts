@@ -12,6 +12,7 @@ import { BUILD_VARIABLES, Builds } from "./builds";
 import { SNAPSHOT_DATE, calendarUpTo, date, holds, isSnapshotDate, keptFrom, lastDay, newestDate } from "./calendar";
 import { changesIn, isNews } from "./changes";
 import { SINCE, type Content } from "./content";
+import { unlessResting } from "./timers";
 
 export type SnapshotStep = Extract<LoadStep, { target: Pit | Bridge }>;
 
@@ -55,6 +56,7 @@ class SnapshotLoader {
         newest: [DATE, newestDate(target, sql`load_timestamp`)],
       },
       checkForWork: sql`
+        ${unlessResting(target)}
         ${unlessSettled(context, step)}
         ${builds.compareWithLast()}
         IF (is_idle AND can_go_on) THEN ${NOTHING_TO_DO} END IF;`,

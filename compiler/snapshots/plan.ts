@@ -2,6 +2,7 @@ import type { Context } from "../context";
 import { allTables } from "../graph/dependencies";
 import { digest } from "../graph/digest";
 import type { Fact } from "../kinds/kind";
+import { inLargestUnit } from "../model/time";
 import { inVault } from "../names";
 import type { DynamicTablePlan, Plan, TablePlan } from "../plan";
 import { sql, type Sql } from "../sql";
@@ -79,5 +80,8 @@ export function snapshotFacts(
     Reads: { parts: reads },
     Snapshots: `from ${table.from} to ${table.to ?? "yesterday"}`,
     "Target lag": table.targetLag,
+    Schedule:
+      table.schedule &&
+      ("cron" in table.schedule ? table.schedule.cron : `every ${inLargestUnit(`${table.schedule.minutes} minutes`)}`),
   };
 }

@@ -1,7 +1,9 @@
 // Changes of the model that would cost less. Each is priced as if it were the only one.
+import { compile } from "../../compiler/compile";
 import { allTables, sourcesOf } from "../../compiler/graph/dependencies";
 import type { Plan } from "../../compiler/plan";
 import type { Compute } from "../../compiler/settings";
+import type { Bridge, Pit } from "../../compiler/vault";
 import { count, listNames } from "../format";
 import { type Demand, demandsOf, type KnownSizes, price, total } from "./estimate";
 import { timesPerMonth } from "./frequency";
@@ -21,7 +23,7 @@ const GAPS = [
 export function advise(plan: Plan, runsPerMonth: number, sizes: KnownSizes): string[] {
   const demands = demandsOf(plan, runsPerMonth);
   const now = total(price(demands, sizes));
-  const priced = [...oneWarehouse(demands), ...longerGap(plan, runsPerMonth)]
+  const priced = [...oneWarehouse(demands), ...longerGap(plan, runsPerMonth), ...ownSchedule(plan, runsPerMonth)]
     .map((change) => ({ ...change, saved: now - total(price(change.demands, sizes)) }))
     .filter(({ saved }) => saved > now / 100)
     .sort((a, b) => b.saved - a.saved);
@@ -43,6 +45,19 @@ function longerGap(plan: Plan, runsPerMonth: number): Change[] {
   if (!gap) return [];
   const text = `leave a longer gap between runs, with vault.schedule: ${gap.written}. Rows then wait that long at most.`;
   return [{ text, demands: demandsOf(plan, timesPerMonth(gap)) }];
+}
+
+function ownSchedule(plan: Plan, runsPerMonth: number): Change[] {
+  const onSchedule = <T extends Pit | Bridge>(table: T): T =>
+    table.load && !table.targetLag ? { ...table, schedule: table.schedule ?? { minutes: 60 } } : table;
+  const { pits, bridges } = plan.vault;
+  const names = [...pits, ...bridges].flatMap((table) =>
+    onSchedule(table).schedule === table.schedule ? [] : table.table,
+  );
+  if (names.length === 0) return [];
+  const changed = compile({ ...plan.vault, pits: pits.map(onSchedule), bridges: bridges.map(onSchedule) });
+  const text = `build ${listNames(names)} less often than rows arrive, with schedule: 1 hour on each.`;
+  return [{ text, demands: demandsOf(changed, runsPerMonth) }];
 }
 
 /** Its cost grows with the table, which a model does not know. */

@@ -1,7 +1,8 @@
 // The least that a plan costs: what Snowflake bills for waking its compute, before any row is read.
 import { parseDuration } from "../../compiler/model/time";
-import type { Plan } from "../../compiler/plan";
+import type { Plan, TaskPlan } from "../../compiler/plan";
 import type { Compute } from "../../compiler/settings";
+import { timesPerMonth } from "./frequency";
 import { creditsFor, MONTH_MINUTES } from "./rates";
 
 /** A task or a dynamic table, and how often it works. */
@@ -25,7 +26,9 @@ const SECONDS_PER_RESUME = 60;
 const SECONDS_PER_SERVERLESS_TASK = 1;
 
 export function demandsOf({ graphs, dynamicTables, vault }: Plan, runsPerMonth: number): Demand[] {
-  const tasks = graphs.flatMap((graph) => graph.tasks).map(({ compute }) => ({ compute, timesPerMonth: runsPerMonth }));
+  const tasks = graphs
+    .flatMap((graph) => graph.tasks)
+    .map((task) => ({ compute: task.compute, timesPerMonth: timesOf(task, runsPerMonth) }));
   // A dynamic table wakes its warehouse only when its inputs have changed, which a read-only vault cannot tell.
   const changes = graphs.length > 0 && !vault.settings.readOnly ? runsPerMonth : Infinity;
   const refreshes = dynamicTables.map(({ targetLag, warehouse }): Demand => ({
@@ -38,17 +41,23 @@ export function demandsOf({ graphs, dynamicTables, vault }: Plan, runsPerMonth: 
   return [...tasks, ...refreshes];
 }
 
+function timesOf({ role, owner }: TaskPlan, runsPerMonth: number): number {
+  const schedule = owner !== "vault" && "tables" in owner ? owner.schedule : undefined;
+  if (!schedule) return runsPerMonth;
+  return role === "timer" ? timesPerMonth(schedule) : Math.min(runsPerMonth, timesPerMonth(schedule));
+}
+
 /** Demands on one warehouse share its resumes at best, while each serverless task is billed by itself. */
 export function price(demands: readonly Demand[], sizes: KnownSizes): WarehouseCost[] {
   const costs = new Map<string, WarehouseCost>();
-  for (const { compute, timesPerMonth } of demands) {
+  for (const { compute, timesPerMonth: times } of demands) {
     const name = compute.kind === "serverless" ? "SERVERLESS" : compute.name;
     const size = compute.kind === "existing" ? (sizes.get(name) ?? "XSMALL") : compute.size;
     const before = (costs.get(`${name} ${size}`)?.hoursPerMonth ?? 0) * 3600;
     const seconds =
       compute.kind === "serverless"
-        ? before + timesPerMonth * SECONDS_PER_SERVERLESS_TASK
-        : Math.max(before, Math.min(timesPerMonth, MONTH_MINUTES) * SECONDS_PER_RESUME);
+        ? before + times * SECONDS_PER_SERVERLESS_TASK
+        : Math.max(before, Math.min(times, MONTH_MINUTES) * SECONDS_PER_RESUME);
     costs.set(`${name} ${size}`, {
       name,
       size,

@@ -1,6 +1,6 @@
 // The task graph as the database has it, which is not always what the model says.
 import { readDeployed } from "../../compiler/deployment/deployed";
-import { ROOT_TASK } from "../../compiler/names";
+import { isTimer, ROOT_TASK } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
 import { type Connection, records } from "../../syntax/connection";
 import { parseName } from "../../syntax/parse";
@@ -78,10 +78,12 @@ export async function readDeployedGraph(connection: Connection, plan: Plan): Pro
   const place = new Map([...planned.keys()].map((name, index) => [name, index]));
   all.sort((a, b) => (place.get(a.name) ?? place.size) - (place.get(b.name) ?? place.size));
   const otherRoots = all.filter(
-    (task) => task !== root && task.after.length === 0 && task.name === planned.get(task.name)?.root,
+    (task) =>
+      task !== root && !isTimer(task.name) && task.after.length === 0 && task.name === planned.get(task.name)?.root,
   );
   const tasks = [root, ...otherRoots].flatMap((each) => inRunOrder(each, all));
-  const reached = new Set(tasks.map(({ name }) => name));
+  const timers = all.filter(({ name, suspended }) => isTimer(name) && (!suspended || deployed.paused));
+  const reached = new Set([...tasks, ...timers].map(({ name }) => name));
   return {
     root,
     otherRoots,

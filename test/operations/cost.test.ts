@@ -44,6 +44,13 @@ test("a dynamic table refreshes once in its lag, and no more often than runs cha
   expect(snapshots({ runsPerDay: 2 })?.creditsPerMonth).toBe(4);
 });
 
+test("a PIT's own schedule is advised where runs are many, and its timer wakes the root's warehouse", () => {
+  expect(costOf({ mode: "kappa" }).advice[2]).toMatch(/^Save 2,832 credits a month: build PIT_CUSTOMER /);
+  const hourly = { pits: { customer: { schedule: "1 hour" } } };
+  expect(costOf({ mode: "kappa" }, hourly).creditsPerMonth).toBe(720 * 3 + 48);
+  expect(costOf({ mode: "kappa" }, hourly, { runsPerDay: 0 }).creditsPerMonth).toBe(12);
+});
+
 test("advice comes with the greatest saving first, and ends once it is taken", () => {
   const full = { sources: { crm: { extract: "full" } } };
   const { advice } = costOf({ mode: "kappa" }, { ...full, pits: { customer: { load: false } } });

@@ -1,5 +1,5 @@
 import type { Notes } from "../../deployment/findings";
-import { inUtilities, ROOT_TASK } from "../../names";
+import { inUtilities, isTimer, ROOT_TASK } from "../../names";
 import type { Plan, TaskPlan } from "../../plan";
 import { objectId, sql } from "../../sql";
 import { inSchema, partsOf } from "../ddl";
@@ -69,13 +69,15 @@ function compare({ subject, deployed, found, differing, live }: Comparison, note
     if (found.settings?.[name] !== value) notes.drift(`${subject} was edited: its ${name} differs. It is restored.`);
   }
   if (found.comment !== comment) notes.drift(`${subject} was edited: its comment differs. It is restored.`);
-  if (deployed.name !== ROOT_TASK) {
+  const runsBySelf = deployed.name === ROOT_TASK ? "The root task" : isTimer(deployed.name) && subject;
+  if (!runsBySelf) {
     // The roots of further graphs are never resumed.
     if (deployed.name !== deployed.root && !found.started) notes.drift(`${subject} is suspended. It is resumed.`);
   } else if (paused && found.started) {
-    notes.drift("The root task was resumed, but the vault is paused. It is suspended again.");
+    notes.drift(`${runsBySelf} was resumed, but the vault is paused. It is suspended again.`);
   } else if (!paused && !found.started) {
-    notes.drift("The root task is suspended, so nothing loads. It is resumed.");
+    const effect = isTimer(deployed.name) ? "its tables fall behind" : "nothing loads";
+    notes.drift(`${runsBySelf} is suspended, so ${effect}. It is resumed.`);
   }
   // The provider itself mends all of a task but its body.
   return differing.includes("body") || !found.ours;

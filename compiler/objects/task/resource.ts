@@ -42,7 +42,7 @@ export function taskResource({ plan, statement, comment }: Task, context: Resour
       ...plan.name,
       sqlStatement: statement,
       // Only the gates start and stop a root: the provider would let half a graph run.
-      started: role !== "root",
+      started: role !== "root" && !plan.paused,
       allowOverlappingExecution: role === "root" ? "false" : undefined,
       afters: after.length > 0 ? after.map(sibling) : undefined,
       finalize: finalize && sibling(finalize),
