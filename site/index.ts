@@ -1,9 +1,10 @@
+import { statementsByOwner } from "../compiler/deployment/by-owner";
 import type { Deployment } from "../compiler/deployment";
 import { type Dataset, lineageOf } from "../compiler/lineage";
 import type { Activity } from "./activity";
 import { pageOf, type Part, partsOf, STARS } from "./addresses";
 import { libraries, ownAssets } from "./browser-files";
-import { sqlSection, statementsByOwner } from "./deployed-sql";
+import { sqlSection } from "./deployed-sql";
 import { framed, SIGNATURE } from "./frame";
 import { overviewPage } from "./overview-page";
 import { partPage } from "./part-page";

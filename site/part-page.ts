@@ -1,4 +1,5 @@
 // The page of one table or source.
+import type { Statement } from "../compiler/deployment/by-owner";
 import { readsOf, sourcesOf, tablesByName } from "../compiler/graph/dependencies";
 import type { Fact } from "../compiler/kinds/kind";
 import { dependants, origins, trace, type Dataset, type Input, type LineageColumn } from "../compiler/lineage";
@@ -19,7 +20,7 @@ import {
   titleOf,
   type Part,
 } from "./addresses";
-import { highlighted, sqlSection, type Statement } from "./deployed-sql";
+import { highlighted, sqlSection } from "./deployed-sql";
 import type { Page } from "./frame";
 import { folded, html, isEmpty, separated, table, type Content, type Row } from "./html";
 import type { Activity } from "./activity";

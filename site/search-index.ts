@@ -3,7 +3,7 @@ import type { Dataset } from "../compiler/lineage";
 import { tableLabel } from "../compiler/model/identifiers";
 import type { Owner } from "../compiler/plan";
 import { columnAnchor, describeKind, kindOf, pageOf, type Part, sqlAddress, taskRow, titleOf } from "./addresses";
-import type { Statement } from "./deployed-sql";
+import type { Statement } from "../compiler/deployment/by-owner";
 
 /** A table, source, view, task or other object. */
 interface Entry {
