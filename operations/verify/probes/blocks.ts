@@ -50,6 +50,25 @@ export const BLOCK_PROBES: readonly Probe[] = [
     ],
   },
   {
+    rule: "A block scans the counts of a MERGE by its SQLID, later in the same transaction",
+    steps: [
+      TABLE,
+      SINK,
+      insert(1),
+      block(`DECLARE merge_id VARCHAR;
+        BEGIN
+          BEGIN TRANSACTION;
+          MERGE INTO T USING (VALUES (1), (2), (3)) s (K) ON T.K = s.K
+          WHEN MATCHED THEN UPDATE SET K = 9 WHEN NOT MATCHED THEN INSERT (K) VALUES (s.K);
+          merge_id := SQLID;
+          SELECT COUNT(*) FROM T;
+          INSERT INTO SINK SELECT 10 * "number of rows inserted" + "number of rows updated" FROM TABLE(RESULT_SCAN(:merge_id));
+          COMMIT;
+        END`),
+      ["SELECT * FROM SINK", "21"],
+    ],
+  },
+  {
     rule: "Variables bind as names, arrays and exact times",
     steps: [
       "CREATE TABLE T (A ARRAY, AT TIMESTAMP_NTZ, B BOOLEAN)",

@@ -8,6 +8,7 @@ const LOG = "CREATE TABLE LOG (ENTRY VARCHAR)";
 const RUN = "EXECUTE TASK ROOT AWAIT";
 const FAILED_RUN: Step = [RUN, /./];
 const GROUP = "SYSTEM$TASK_RUNTIME_INFO('CURRENT_TASK_GRAPH_RUN_GROUP_ID')";
+const HANDED_DOWN = "SYSTEM$GET_PREDECESSOR_RETURN_VALUE('ROOT')";
 const HISTORY = `(SELECT * FROM TABLE(INFORMATION_SCHEMA.TASK_HISTORY(RESULT_LIMIT => 10000))
   WHERE DATABASE_NAME = CURRENT_DATABASE() AND SCHEMA_NAME = CURRENT_SCHEMA())`;
 const QUERIES = `(SELECT * FROM TABLE(INFORMATION_SCHEMA.QUERY_HISTORY(RESULT_LIMIT => 10000))
@@ -83,6 +84,38 @@ export const TASK_PROBES: readonly Probe[] = [
     ],
   },
   {
+    rule: "A grandchild reads the return value of a suspended root, and again after a retry",
+    steps: [
+      LOG,
+      "CREATE TABLE MENDED (K INT)",
+      ...task("ROOT", "", "CALL SYSTEM$SET_RETURN_VALUE('handed down')"),
+      ...task("A", "AFTER ROOT", "SELECT 1"),
+      ...task("B", "AFTER A", block(`BEGIN ${log(HANDED_DOWN)}; SELECT 1 / COUNT(*) FROM MENDED; END`)),
+      FAILED_RUN,
+      logged("handed down"),
+      "INSERT INTO MENDED VALUES (1)",
+      "EXECUTE TASK ROOT RETRY LAST",
+      until(`SELECT 1 FROM ${HISTORY} WHERE NAME = 'B' AND ATTEMPT_NUMBER = 2 AND COMPLETED_TIME IS NOT NULL`),
+      logged("handed down;handed down"),
+    ],
+  },
+  {
+    rule: "A finalizer finds its run's finished tasks in the task history, with their times and return values",
+    steps: [
+      LOG,
+      ...task("ROOT", "", "SELECT 1"),
+      ...task("A", "AFTER ROOT", block("BEGIN CALL SYSTEM$SET_RETURN_VALUE('said'); RETURN 'early'; END")),
+      ...task(
+        "LAST",
+        "FINALIZE = ROOT",
+        log(`NAME || ' ' || RETURN_VALUE FROM ${HISTORY}
+          WHERE NAME = 'A' AND STATE = 'SUCCEEDED' AND COMPLETED_TIME >= QUERY_START_TIME AND GRAPH_RUN_GROUP_ID = ${GROUP}`),
+      ),
+      RUN,
+      logged("A said"),
+    ],
+  },
+  {
     rule: "USING CONFIG is merged over the root's CONFIG for one run, and shows in its history",
     source: EXECUTE,
     steps: [
@@ -118,14 +151,10 @@ export const TASK_PROBES: readonly Probe[] = [
       ...task(
         "IDLE",
         "QUERY_TAG = 'idle' AFTER ROOT",
-        block(`BEGIN IF (SYSTEM$STREAM_HAS_DATA('S') OR SYSTEM$GET_PREDECESSOR_RETURN_VALUE('ROOT') <> 'go') THEN
+        block(`BEGIN IF (SYSTEM$STREAM_HAS_DATA('S') OR ${HANDED_DOWN} <> 'go') THEN
           ${log("'woken'")}; END IF; END`),
       ),
-      ...task(
-        "BUSY",
-        "QUERY_TAG = 'busy' AFTER IDLE",
-        block(`BEGIN ${log("SYSTEM$GET_PREDECESSOR_RETURN_VALUE('ROOT')")}; END`),
-      ),
+      ...task("BUSY", "QUERY_TAG = 'busy' AFTER IDLE", block(`BEGIN ${log(HANDED_DOWN)}; END`)),
       RUN,
       logged("go"),
       until(`SELECT 1 FROM ${QUERIES} WHERE QUERY_TAG = 'busy' AND QUERY_TYPE = 'INSERT'`),
