@@ -91,10 +91,13 @@ function handDown(settings: Settings, resting: Sql | undefined): Sql {
     SELECT TO_JSON(OBJECT_CONSTRUCT(${list(Object.entries(facts).map(([key, value]) => sql`${text(key)}, ${value}`))})) INTO :run
     FROM ${runs} r
     LEFT JOIN (SELECT SETTLED FROM ${runs} WHERE SETTLED IS NOT NULL ORDER BY LOAD_TIMESTAMP DESC LIMIT 1) b ON TRUE
-    ${resting && sql`
+    ${
+      resting &&
+      sql`
       CROSS JOIN (
         ${resting}
-      ) due`}
+      ) due`
+    }
     WHERE r.GRAPH_RUN_GROUP_ID = :group_id LIMIT 1;
     CALL SYSTEM$SET_RETURN_VALUE(:run);`;
 }

@@ -77,8 +77,7 @@ test("--live finds a named warehouse's size, and what each loader has run", asyn
   expect((await project.dv("cost", "--live")).stderr).toContain("No vault is deployed");
   await project.deploy();
   expect((await project.dv("cost", "--live")).stdout).toContain("shows no statement");
-  await project.rows(`ALTER WAREHOUSE LOCAL_WH SET WAREHOUSE_SIZE = LARGE; ${insert("CRM", ["C1", "gold", 1])}
-    ALTER TASK UTILITIES.${TASK} SET QUERY_TAG = '${TASK}'`);
+  await project.rows(`ALTER WAREHOUSE LOCAL_WH SET WAREHOUSE_SIZE = LARGE; ${insert("CRM", ["C1", "gold", 1])}`);
   await project.json("run");
   const { creditsPerMonth, loaders } = await project.json("cost", "--live");
   expect(creditsPerMonth).toBe(4);

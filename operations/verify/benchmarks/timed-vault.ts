@@ -25,7 +25,7 @@ export interface BenchOptions {
 
 export type TimedLoad = () => Promise<number>;
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 export class TimedVault {
   private constructor(private readonly sandbox: Sandbox) {}
