@@ -1,5 +1,5 @@
 // Renders a dbt model, with macros that only record their arguments.
-import { messageOf } from "../errors";
+import { messageOf, OperationError } from "../errors";
 import { type Arguments, type Host, render, UNKNOWN } from "./jinja";
 import { type MacroCall, recordCall, toolOf } from "./macros";
 import type { DbtProject, ModelFile } from "./project";
@@ -36,11 +36,23 @@ const SQL_OF: Readonly<Record<string, string>> = {
   type_int: "INTEGER",
 };
 
+const MOST_SECONDS = 120;
+
 export class Evaluator {
+  private readonly deadline = Date.now() + MOST_SECONDS * 1000;
+
   constructor(
     private readonly project: DbtProject,
     private readonly target: Target,
   ) {}
+
+  /** Each template has a limit of its own. This is the one for the whole import. */
+  requireTimeLeft(): void {
+    if (Date.now() < this.deadline) return;
+    throw new OperationError(
+      `Importing ${this.project.folder} takes more than ${MOST_SECONDS} seconds. Nothing was written.`,
+    );
+  }
 
   variable(name: string, config: Data = {}): unknown {
     const { settings, name: project } = this.project;
@@ -50,6 +62,7 @@ export class Evaluator {
 
   model({ name, path, config: inherited }: ModelFile): DbtModel {
     const record: Recording = { config: { ...inherited }, calls: [], refs: [], unknown: [] };
+    this.requireTimeLeft();
     let template = "";
     try {
       template = this.project.read(path);
@@ -63,6 +76,7 @@ export class Evaluator {
   setting(value: unknown, variables: Data = {}): string | undefined {
     const text = textOf(value);
     if (!text?.includes("{")) return text;
+    this.requireTimeLeft();
     try {
       const host = this.host({ config: {}, calls: [], refs: [], unknown: [] }, "");
       const rendered = render(text, { ...host, variables: { ...host.variables, ...variables } }).trim();

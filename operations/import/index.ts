@@ -8,7 +8,7 @@ import type { Connection } from "../../syntax/connection";
 import { messageOf, OperationError } from "../errors";
 import { formatModel } from "./document";
 import type { Draft } from "./draft";
-import { type DbtModel, Evaluator } from "./evaluate";
+import { Evaluator } from "./evaluate";
 import { readHashSettings } from "./hash-settings";
 import { PACKAGES } from "./macros";
 import { DbtProject } from "./project";
@@ -16,8 +16,6 @@ import { Relations } from "./relations";
 import { underlying } from "./snapshots";
 import { translate } from "./translate";
 import { commonest, VaultModels } from "./vault-models";
-
-const MOST_SECONDS = 120;
 
 export interface DbtImportOptions {
   /** Where to write the model. A file that exists is never overwritten. */
@@ -49,7 +47,7 @@ export async function importDbt(folder: string, options: DbtImportOptions): Prom
   const project = new DbtProject(folder);
   const target = { database: options.database ?? project.name, schema: options.schema ?? "public", vars };
   const evaluator = new Evaluator(project, target);
-  const evaluated = evaluateAll(project, evaluator);
+  const evaluated = project.models.map((model) => evaluator.model(model));
   const relations = new Relations(project, evaluated, evaluator, target);
   let models = new VaultModels(evaluated, relations, evaluator);
   if (connection) {
@@ -104,16 +102,6 @@ export async function importDbt(folder: string, options: DbtImportOptions): Prom
     guesses: draft.guesses.map(({ path, reason }) => ({ path: path.join("."), reason })),
     notes: draft.notes,
   };
-}
-
-function evaluateAll(project: DbtProject, evaluator: Evaluator): DbtModel[] {
-  const deadline = Date.now() + MOST_SECONDS * 1000;
-  return project.models.map((model) => {
-    if (Date.now() < deadline) return evaluator.model(model);
-    throw new OperationError(
-      `The templates of ${project.folder} take more than ${MOST_SECONDS} seconds. Nothing was written.`,
-    );
-  });
 }
 
 function skippedModels({ skipped }: VaultModels): DbtImport["skipped"] {

@@ -104,7 +104,7 @@ export class Relations {
     const [id = ""] = ids;
     const known = this.found.get(id);
     if (known) return known;
-    const entry = ids.map((each) => member(this.catalog, each)).find(Boolean);
+    const entry = ids.map((each) => member(this.catalog, each)).find(namesItsPlace);
     const listed = mapOf(mapOf(entry).metadata);
     const [database = "", schema = "", name = ""] = entry
       ? [listed.database, listed.schema, listed.name].map(String)
@@ -121,6 +121,11 @@ export class Relations {
     this.found.set(id, relation);
     return relation;
   }
+}
+
+function namesItsPlace(entry: unknown): boolean {
+  const { database, schema, name } = mapOf(mapOf(entry).metadata);
+  return [database, schema, name].every((part) => typeof part === "string" && part !== "");
 }
 
 export function columnType(described: string): ColumnType {

@@ -75,6 +75,7 @@ export class SourceDraft {
   readonly relation: Relation;
   readonly columns = new Map<string, ColumnType>();
   readonly derived = new Map<string, ColumnType & { readonly sql: string }>();
+  private readonly inputsOfRules: ReadonlySet<string>;
   private readonly settings: Partial<SourceModel>;
 
   constructor(
@@ -83,6 +84,9 @@ export class SourceDraft {
     readonly reading: Reading,
     readonly readsView: boolean,
   ) {
+    this.inputsOfRules = new Set(
+      [...stage.derived.values()].flatMap(({ sql }) => (sql === undefined ? [] : columnsIn(sql))),
+    );
     this.relation = (!readsView && stage.input) || stage.view;
     const time = (name: string | undefined): string | undefined => name && this.column(name, "timestamp_ntz");
     const endedAt = time(reading.endedAt);
@@ -113,7 +117,7 @@ export class SourceDraft {
     const isAlias = parsed(sql, parseExpression)?.kind === "column";
     for (const input of columnsIn(sql)) this.declare(input, isAlias ? likely : undefined);
     // The sign sorts before all else in a name, so the column keeps its place in AutomateDV's hashdiffs.
-    const replacesInput = [...stage.derived.values()].some((other) => columnsIn(other.sql ?? "").includes(name));
+    const replacesInput = this.inputsOfRules.has(name);
     const label = writtenName(replacesInput ? `${name}$DERIVED` : name);
     const isText = /^'[^']*'$/.test(sql);
     const type = typeIn(stage, name) ?? (isText ? { type: "varchar" } : guessed(likely, this.derived.get(label)));

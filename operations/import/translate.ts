@@ -27,6 +27,7 @@ export function translate(
     const setbacks = (): number => models.skipped.size + viewed.size;
     const before = setbacks();
     for (const spec of ORDER.flatMap((type) => models.tables.filter((each) => each.type === type))) {
+      models.evaluator.requireTimeLeft();
       try {
         if (!models.skipped.has(spec.model)) add(draft, spec);
       } catch (error) {

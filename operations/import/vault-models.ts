@@ -20,7 +20,7 @@ export class VaultModels {
   constructor(
     all: readonly DbtModel[],
     private readonly relations: Relations,
-    private readonly evaluator: Evaluator,
+    readonly evaluator: Evaluator,
   ) {
     const models = all.filter(({ config }) => evaluator.setting(config.enabled)?.toLowerCase() !== "false");
     this.byName = new Map(models.map((model) => [model.name, model]));
@@ -35,6 +35,7 @@ export class VaultModels {
   }
 
   private attempt(name: string, work: () => void): void {
+    this.evaluator.requireTimeLeft();
     try {
       work();
     } catch (error) {

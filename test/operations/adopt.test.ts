@@ -176,7 +176,10 @@ test.each([
 test("a dry run writes nothing, and hashes only as many keys as it is told", async () => {
   const made = await oldVault();
   const { adopted, tables } = await made.json("adopt", "--dry-run", "--sample", "1");
-  expect([adopted, tables[0]]).toEqual([false, { table: "HUB_CUSTOMER", status: "agrees", sampled: 1, problems: [] }]);
+  expect([adopted, tables[0]]).toEqual([
+    false,
+    { table: "HUB_CUSTOMER", status: "agrees", sampled: 1, problems: [], limits: [] },
+  ]);
   expect(await made.rows("SHOW SCHEMAS LIKE 'utilities' IN DATABASE dwh")).toEqual([]);
 });
 

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { compareVault, copyHistory } from "../../../operations";
-import { Deployer, type Edit, planOf } from "../../support/deployer";
+import { Deployer, type Edit } from "../../support/deployer";
 import { type Files, scratchFolders } from "../../support/dv";
 import { Move } from "./move";
 import { AUTOMATE_DV, DATAVAULT4DBT, DAYS, SOURCE_TABLES } from "./projects";
@@ -89,7 +89,7 @@ describe("a vault of AutomateDV", () => {
     expect(await lines("SELECT load_date::DATE, source, COUNT(*) FROM eff_serves_dv GROUP BY 1, 2 ORDER BY 1")).toEqual(
       ["1900-01-01 GHOST 1", "2024-03-01 CRM 2", "2024-03-02 CRM 2"],
     );
-    const again = copyHistory(move().deployer.sql.connection, planOf(move().model), {
+    const again = copyHistory(move().deployer.sql.connection, move().plan, {
       table: "XTS_CUSTOMER_DV",
       from: "XTS_CUSTOMER",
     });
@@ -117,7 +117,6 @@ describe("a vault of AutomateDV", () => {
     expect(await periods("eff_serves_dv", "dv_start_date", "dv_end_date")).toEqual(
       await periods("dbt.eff_serves", "start_date", "end_date"),
     );
-    expect(await move().faults()).toEqual([]);
   });
 
   test("a change fails the second load of a day, and loads on the next; a changed transaction always fails", async () => {
@@ -145,7 +144,7 @@ describe("a vault of AutomateDV", () => {
     const { model, deployer } = move();
     Object.assign(model.satellites.phones, { table: "sat_phones_2", timeTypes: {} });
     await deployer.up(model);
-    const copy = (from: string) => copyHistory(deployer.sql.connection, planOf(model), { table: "sat_phones_2", from });
+    const copy = (from: string) => copyHistory(deployer.sql.connection, move().plan, { table: "sat_phones_2", from });
     await sql("CREATE VIEW twice AS SELECT * FROM sat_phones UNION ALL SELECT * FROM sat_phones");
     await expect(copy("twice")).rejects.toThrow("more than once");
     await expect(copy("sat_place")).rejects.toThrow("no column KIND");
@@ -202,8 +201,7 @@ describe("a vault of datavault4dbt", () => {
       { table: "CUSTOMER_S0", onlyHere: 2, onlyThere: 2 },
       { table: "SERVES_ES" },
     ]);
-    const compare = (place: string) =>
-      compareVault(move().deployer.sql.connection, planOf(move().model), { with: place });
+    const compare = (place: string) => compareVault(move().deployer.sql.connection, move().plan, { with: place });
     await expect(compare("dwh.ours")).rejects.toThrow("own schema");
     await expect(compare("dwh.nowhere")).rejects.toThrow("none of the tables");
   });

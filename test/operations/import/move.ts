@@ -1,6 +1,7 @@
 // The steps of docs/migrate.md, on an account in memory in which dbt has loaded a vault.
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
+import type { Plan } from "../../../compiler/plan";
 import { adopt, auditVault, compareVault, copyHistory, importDbt, runVault } from "../../../operations";
 import { type Deployer, type Edit, planOf } from "../../support/deployer";
 import type { Folder } from "../../support/dv";
@@ -9,12 +10,19 @@ import type { Folder } from "../../support/dv";
 export class Move {
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- tests edit a model anywhere
   model: any;
+  private compiled?: { text: string; plan: Plan };
   private commands: string[] = [];
 
   constructor(
     readonly deployer: Deployer,
     private readonly schema = "DBT",
   ) {}
+
+  get plan(): Plan {
+    const text = JSON.stringify(this.model);
+    if (this.compiled?.text !== text) this.compiled = { text, plan: planOf(this.model) };
+    return this.compiled.plan;
+  }
 
   async import(project: Folder, vars: Record<string, string> = {}, ...edits: Edit[]) {
     const { sql } = this.deployer;
@@ -39,7 +47,7 @@ export class Move {
   }
 
   adopt(options?: Parameters<typeof adopt>[2]) {
-    return adopt(this.deployer.sql.connection, planOf(this.model), options);
+    return adopt(this.deployer.sql.connection, this.plan, options);
   }
 
   /** Deploys, and follows each note that names a command. Gives the rows that those have brought. */
@@ -52,29 +60,27 @@ export class Move {
         [...command.matchAll(/--column (\w+)=(\w+)/g)].map(([, to, old]) => [to, old]),
       );
       const where = /--where "(.*)"/.exec(command)?.[1];
-      rows[table] = (
-        await copyHistory(this.deployer.sql.connection, planOf(this.model), { table, from, columns, where })
-      ).rows;
+      rows[table] = (await copyHistory(this.deployer.sql.connection, this.plan, { table, from, columns, where })).rows;
     }
     return rows;
   }
 
   /** Gives the errors of the tasks that failed. */
   async run(): Promise<string[]> {
-    const { tasks } = await runVault(this.deployer.sql.connection, planOf(this.model));
+    const { tasks } = await runVault(this.deployer.sql.connection, this.plan);
     return tasks.flatMap(({ error }) => error ?? []);
   }
 
   /** The tables that differ from dbt's. */
   async differences() {
-    const { tables } = await compareVault(this.deployer.sql.connection, planOf(this.model), {
+    const { tables } = await compareVault(this.deployer.sql.connection, this.plan, {
       with: `dwh.${this.schema}`,
     });
     return tables.filter(({ onlyHere, onlyThere, problems }) => onlyHere + onlyThere + problems.length > 0);
   }
 
   async faults() {
-    const { findings } = await auditVault(this.deployer.sql.connection, planOf(this.model));
+    const { findings } = await auditVault(this.deployer.sql.connection, this.plan);
     return findings.filter(({ severity }) => severity === "error");
   }
 }
