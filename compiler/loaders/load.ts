@@ -7,10 +7,24 @@ import { EarlierRows } from "../editions/earlier-rows";
 import type { Hashing, Value } from "../hashing";
 import { inUtc } from "../hashing/value-text";
 import { extractTime } from "../layout";
-import { inVault, ofTask } from "../names";
+import { inVault, ofTask, stagingView } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
-import { and, columnOf, id, lines, list, objectId, paragraphs, sql, text, where, type Part, type Sql } from "../sql";
+import {
+  and,
+  columnOf,
+  id,
+  lines,
+  list,
+  objectId,
+  paragraphs,
+  sql,
+  text,
+  unionAll,
+  where,
+  type Part,
+  type Sql,
+} from "../sql";
 import type { Staging } from "../staging";
 import { streamOf, type LoaderStream } from "../streams";
 import type { Column, Source } from "../vault";
@@ -171,7 +185,7 @@ export class Load {
         record_source: [VARCHAR, sql`COALESCE(${ofRun("recordSource")}::VARCHAR, ${text(source.recordSource)})`],
         ...variables,
       },
-      checkForWork: checkForWork ?? unlessSettled(context, step),
+      checkForWork: checkForWork || unlessSettled(context, step),
       scratch: [
         { name: ofTask(settings, "BATCH", step.task), columns: [...this.batchColumns.values()] },
         ...this.scratchTables,
@@ -211,6 +225,18 @@ export class Load {
       SELECT ${this.batchValues}
       FROM ${from}
       ${where(and([condition, this.earlierRows.isOfToday]))}`;
+  }
+
+  /** Like `select`, from all that the source's table holds: each row `b` as its edition reads it. */
+  selectAgain(condition: Sql): Sql {
+    const view = objectId(stagingView(this.settings, this.source));
+    const earlier = this.earlierRows.query();
+    if (!earlier) return this.select(sql`${view} b`, condition);
+    return sql`
+      SELECT ${this.batchValues} FROM (
+        ${unionAll([sql`SELECT * FROM ${view} ${where(this.earlierRows.isOfToday)}`, earlier])}
+      ) b
+      WHERE ${condition}`;
   }
 
   get earlierRows(): EarlierRows {

@@ -2,7 +2,7 @@
 import { VARCHAR } from "../../syntax/data-types";
 import { QUARANTINE, RUNS } from "../bookkeeping";
 import { inUtilities, stagingView } from "../names";
-import { columnOf, id, ifThen, list, objectId, sql, text, type Part, type Sql } from "../sql";
+import { columnOf, id, ifThen, list, objectId, or, sql, text, type Part, type Sql } from "../sql";
 import type { LoaderStream } from "../streams";
 import { ofRun, type LoaderParts } from "./frame";
 import type { Load } from "./load";
@@ -17,6 +17,12 @@ interface Reading extends Pick<LoaderParts, "variables" | "checkForWork" | "afte
 export const NOTHING_TO_DO = sql`RETURN 'Nothing to do';`;
 /** Holds where a load reads a stream for the first time, and so all the rows that ever landed. */
 export const IS_NEW_STREAM = sql`:stream_state = 'new'`;
+
+/** For a loader's procedure, where the batch holds a table's net changes and not all its rows. */
+export const READS_CHANGES = {
+  state: sql`IFF(:input_name IS NULL, 'changes', NULL)`,
+  test: sql`stream_state = 'changes'`,
+};
 
 const IS_REPLAY = sql`${ofRun("input")} IS NOT NULL`;
 
@@ -149,13 +155,15 @@ function readChanges(load: Load, given: LoaderStream): Reading {
     SELECT NULL FROM ${stream} WHERE FALSE;`;
   const time = load.whole && id(load.whole.time.name);
   const earlier = load.earlierRows.query();
+  const isTouched = time && or([sinceEarliestChange(time, stream, view), afterChangedSet(load, stream, view)]);
+  const added = sql`METADATA$ACTION = 'INSERT'`;
   const changed = time
     ? sql`
       -- A set or an extract counts as a whole, so all is read from the earliest time at which a row came or went.
-      ${load.fill(view, earlier ? undefined : sinceEarliestChange(time, stream, view))}`
+      ${load.fill(sql`${view} b`, earlier ? undefined : sql`(${isTouched})`)}`
     : sql`
-      ${load.fill(stream, sql`METADATA$ACTION = 'INSERT'`)}
-      ${load.mayHoldConflicts && rivalsLeft(load, stream, view)}`;
+      ${load.fill(stream, added)}
+      ${load.mayHoldConflicts && heldRivals(load, stream, load.select(stream, added))}`;
   return {
     ...streamParts(load, given),
     read: sql`
@@ -175,25 +183,42 @@ function readChanges(load: Load, given: LoaderStream): Reading {
 /** Old deliveries that were deleted whole do not count. */
 function sinceEarliestChange(time: Sql, stream: Sql, view: Sql): Sql {
   return sql`
-    (${time} IS NULL OR ${time} >= (
+    ${time} IS NULL OR ${time} >= (
       SELECT MIN(${time}) FROM ${stream}
       WHERE ${time} >= (SELECT MIN(${time}) FROM ${view})
-    ))`;
+    )`;
 }
 
-function rivalsLeft(load: Load, stream: Sql, view: Sql): Sql {
+/** Where sets are told apart by `extractedAt`, the newest delivery may hold a late one. */
+function afterChangedSet({ whole, staging }: Load, stream: Sql, view: Sql): Part {
+  if (!whole?.key || whole.time === staging.applied) return false;
+  const [key, applied] = [whole.key, columnOf("b", staging.applied.name)];
+  return sql`
+    (${key}, ${applied}) IN (
+      -- A late set can make a change of a later one that had changed nothing.
+      SELECT ${key}, ${applied} FROM ${view} b
+      JOIN (SELECT ${key} AS "DV$KEY", MIN(${applied}) AS "DV$SINCE" FROM ${stream} b GROUP BY ${key}) c
+        ON c."DV$KEY" = ${key} AND ${applied} > c."DV$SINCE"
+    )`;
+}
+
+function heldRivals(load: Load, stream: Sql, added: Sql): Sql {
   const { settings, step, staging } = load;
   const applied = id(staging.applied.name);
-  const lostRival = sql`
+  const isContested = sql`
     ${applied} IN (
-      SELECT ${applied} FROM ${stream} WHERE METADATA$ACTION = 'DELETE'
+      SELECT ${applied} FROM ${stream}
       INTERSECT
       SELECT APPLIED_TIMESTAMP FROM ${objectId(inUtilities(settings, QUARANTINE))}
       WHERE TARGET = ${text(step.target.table)} AND REASON = 'CONFLICT'
     )`;
   return sql`
-    -- Deleting one row of a conflict sets its rival free.
-    UNION ALL ${load.select(view, lostRival)}`;
+    -- A conflict lasts while the table has the rivals: a new row joins it, and deleting one sets the other free.
+    UNION ALL (
+      ${load.selectAgain(isContested)}
+      EXCEPT
+      ${added}
+    )`;
 }
 
 function readEarlierRows(load: Load, when: Sql, query: Sql | undefined): Sql | undefined {

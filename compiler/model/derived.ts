@@ -8,8 +8,8 @@ import { allTables, sourcesOf } from "../graph/dependencies";
 import { asOfFunction, currentView, historyView, pitView, stagingView } from "../names";
 import type { LoadedTable, ObjectName, QueryOrigin, Vault } from "../vault";
 import { hasUnresolvedTables } from "./dependencies";
-import { VOLATILE } from "./expressions";
 import { either, type Path, type Problems } from "./problems";
+import { isPure } from "./pure-functions";
 import { checkQueryColumns, checkQueryOutput } from "./query-columns";
 import { tablePath, type Scope } from "./scope";
 import type { ModelDraft } from "./shape";
@@ -127,9 +127,7 @@ function readQuery(query: string, entry: SourceEntry, catalog: Catalog, problems
 function callsOutside(query: Query, { readable }: Catalog): boolean {
   let found = false;
   walk(query, (node) => {
-    if (node.kind !== "call") return;
-    const name = node.name.at(-1) ?? "";
-    found ||= VOLATILE.has(name) || name.startsWith("SYSTEM$") || (node.name.length > 1 && !readable.has(name));
+    if (node.kind === "call") found ||= !isPure(node) && !readable.has(node.name.at(-1) ?? "");
   });
   return found;
 }

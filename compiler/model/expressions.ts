@@ -5,10 +5,11 @@ import { wordSet } from "../../syntax/keywords";
 import { parseExpression } from "../../syntax/parse";
 import { columnsUsed, walk, type Node } from "../../syntax/references";
 import type { Path, Problems } from "./problems";
+import { isPure } from "./pure-functions";
 import type { SourceEntry } from "./sources";
 import { isToken, readUserSql } from "./user-sql";
 
-export const VOLATILE = wordSet(`
+const VOLATILE = wordSet(`
   CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER GETDATE LOCALTIME LOCALTIMESTAMP RANDOM SEQ1 SEQ2 SEQ4 SEQ8
   SYSDATE SYSTIMESTAMP UUID_STRING`);
 
@@ -56,15 +57,14 @@ function checkExpression(text: string, path: Path, entry: SourceEntry, problems:
     }
     if (node.kind !== "call") return node.kind !== "query";
     const name = node.name.join(".");
+    // A row that the clock keeps out today may be let in tomorrow.
+    if (!isPure(node)) readWhole();
     if (node.over ? key === "where" : callsAggregate(node)) {
       const fix = "Compute what spans several rows in a derived source, which has a `query`.";
       problems.add("expression", path, `${name} works on several rows, and \`${key}\` sees one at a time.`, fix);
     } else if (node.over) unstreamable(`the window function ${name}`);
     else if (node.name.length > 1) unstreamable(`the user-defined function ${name}`);
-    else if (VOLATILE.has(name)) {
-      // A row that the clock keeps out today may be let in tomorrow.
-      readWhole();
-      if (key === "where") return true;
+    else if (VOLATILE.has(name) && key !== "where") {
       const cause = `${name} gives another value on each read, so loading the same rows again stores new ones.`;
       problems.add("volatile-expression", path, cause, "Compute it from the row's own columns.");
     }

@@ -1,9 +1,10 @@
 // Says what becomes of each staged version: one aggregate settles most keys, and the full load rules the rest.
 import { INTEGER } from "../../../syntax/data-types";
 import type { Versioned } from "../../layout";
-import { ofTask, stagingView } from "../../names";
+import { ofTask } from "../../names";
 import { and, countWhere, list, objectId, paragraphs, sql, type Part, type Sql } from "../../sql";
 import type { Load } from "../load";
+import { READS_CHANGES } from "../reading";
 import { recordSightings } from "../sightings";
 import { openKeys } from "./evidence";
 import { findChanges } from "./find-changes";
@@ -37,9 +38,11 @@ export function decide(load: Load, table: Versioned, timeline: Timeline, decidin
     rows: sql`FROM ${decisions} WHERE decision IN (${reported})`,
   });
   load.declare({ changes: INTEGER, undecided: INTEGER, stored_already: INTEGER });
+  const readAgain = mayConflict && readsAfterLateRows(load, table, timeline);
+  const streamState = readAgain ? READS_CHANGES.state : load.isRereading ? sql`:stream_state` : sql`NULL`;
   load.procedure = () =>
     paragraphs([
-      mayConflict && readAfterLateRows(load, table, timeline, mayConflict),
+      readAgain && readAfterLateRows(load, timeline, mayConflict),
       rules,
       accountForVersions(timeline),
       !notesLater && recordSightings(load, table, timeline, { only: openKeys(timeline) }),
@@ -55,7 +58,7 @@ export function decide(load: Load, table: Versioned, timeline: Timeline, decidin
     IF (stored_already > 0) THEN ROLLBACK; RETURN 'Loaded by an earlier attempt'; END IF;
     -- Several versions of a key, a late row or a correction need the load rules in full.
     IF (undecided > 0) THEN
-      CALL ${objectId(ofTask(load.settings, "RULES", load.step.task))}(:load_timestamp, ${load.isRereading ? sql`:stream_state` : sql`NULL`});
+      CALL ${objectId(ofTask(load.settings, "RULES", load.step.task))}(:load_timestamp, ${streamState});
     END IF;`;
 }
 
@@ -77,19 +80,26 @@ function quarantineConflicts(load: Load, timeline: Timeline, version: StagedVers
 }
 
 /** In standard mode the result is that of reading the whole landing table, of which a stream shows only the news. */
-function readAfterLateRows(load: Load, table: Versioned, timeline: Timeline, { key }: StagedVersion): Part {
+function readsAfterLateRows({ stream }: Load, { kind }: Versioned, { sightings }: Timeline): boolean {
+  return (
+    stream?.appendOnly === false && sightings?.counted !== undefined && !sightings.repairs && !kind.recordsPresence
+  );
+}
+
+function readAfterLateRows(load: Load, timeline: Timeline, { key }: StagedVersion): Sql {
   const { columns, sightings } = timeline;
-  if (!sightings?.counted || sightings.repairs || table.kind.recordsPresence) return false;
-  if (load.stream?.appendOnly !== false) return false;
   const isAfterLateRow = sql`
     (${key[0]}, ${load.applied}) IN (
       SELECT t.${columns.firstKey}, t.applied FROM (
-        ${sightings.all()}
+        ${sightings?.all()}
       ) t
       JOIN ${timeline.decisions} v ON ${columns.sameKey("v", "t")} AND v.decision = 'UNDECIDED' AND t.applied > v.applied
       WHERE t.applied > (SELECT MIN(applied) FROM ${timeline.decisions})
     )`;
   return sql`
-    -- A late row can make a change of a later one that had changed nothing. So read those again.
-    ${load.fill(sql`${objectId(stagingView(load.settings, load.source))} b`, isAfterLateRow)};`;
+    IF (${READS_CHANGES.test}) THEN
+      -- A late row can make a change of a later one that had changed nothing. So read those again.
+      INSERT INTO ${load.batch}
+      ${load.selectAgain(isAfterLateRow)};
+    END IF;`;
 }
