@@ -64,6 +64,11 @@ export class Hashing {
     return sql`NULLIF(TRIM(${this.recipe.partText(part)}), '')`;
   }
 
+  /** What all spellings of a key's part have in common. */
+  plainPart(part: Sql): Sql {
+    return this.recipe.ignoresCase ? sql`UPPER(TRIM(${part}))` : sql`TRIM(${part})`;
+  }
+
   hubKey(key: BusinessKey): Sql {
     return this.linkKey([key], []);
   }

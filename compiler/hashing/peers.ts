@@ -37,6 +37,7 @@ export function automateDvRecipe({
   const sortKey = (name: string): Buffer => Buffer.from(name.toLowerCase());
   return {
     stable: false,
+    ignoresCase: upperCase.includes("keys"),
     partText: cast,
     isMissing: isBlank,
     keyText: (hubs, childKeys) => line(allParts(hubs, childKeys), upperCase.includes("keys")),
@@ -75,6 +76,7 @@ export function datavault4dbtRecipe(settings: HashSettings): Recipe {
   };
   return {
     stable: false,
+    ignoresCase: upperCase.includes("keys"),
     partText: cast,
     isMissing: isNull,
     keyText: (hubs, childKeys) => line(allParts(hubs, childKeys).map(trimmed), upperCase.includes("keys")),
@@ -92,6 +94,7 @@ export function dvosRecipe(hashedTenant: string | undefined): Recipe {
   ];
   return {
     stable: false,
+    ignoresCase: true,
     partText: cast,
     isMissing: isBlank,
     keyText: (hubs, childKeys) => sql`UPPER(${joined([...hubs.flatMap(hubWords), ...childKeys.map(word)])})`,

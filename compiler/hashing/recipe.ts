@@ -22,6 +22,8 @@ export interface Recipe {
   hashdiffText(attributes: readonly NamedValue[]): Sql;
   /** Holds where the hashdiff is all zeros instead of a hash. */
   isEmpty?(attributes: readonly NamedValue[]): Sql;
+  /** Whether keys that differ only in case are one key. */
+  readonly ignoresCase: boolean;
   /** Whether a hashdiff survives a new null attribute and a new order of attributes. */
   readonly stable: boolean;
 }

@@ -10,6 +10,7 @@ export function safeRecipe(hashedTenant: string | undefined): Recipe {
 
   return {
     stable: true,
+    ignoresCase: true,
     partText: valueText,
     isMissing: (part) =>
       mayBeBlank(part) ? sql`COALESCE(TRIM(${valueText(part)}), '') = ''` : sql`${part.sql} IS NULL`,

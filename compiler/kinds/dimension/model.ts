@@ -10,6 +10,7 @@ import type { Hub, Satellite } from "../../vault";
 import { STATUS } from "../status";
 import { DIMENSION } from ".";
 import { IS_CURRENT, IS_DELETED, VALID_FROM, VALID_TO } from "./columns";
+import { areComparable } from "./lookups";
 
 /** Null if the hub is unknown. */
 export function resolveDimension(draft: Draft<"dimensions">, scope: Scope): Dimension | null {
@@ -95,6 +96,12 @@ function resolveLookups({ label, path, given }: Draft<"dimensions">, columns: Ma
     const by = written.flatMap(
       (column) => codes.find(column, [...at, "by"], "Show it under `attributes`, or name another under `by`.") ?? [],
     );
+    reference.keys.forEach((key, index) => {
+      const code = by[index];
+      if (!code || by.length !== keys.length || areComparable(key.type, code.type)) return;
+      const cause = `"${writtenName(code.name)}" is a ${code.type.kind}, and "${writtenName(key.name)}" of ${table} a ${key.type.kind}, so no code would find its label.`;
+      problems.add("invalid-type", [...at, "by"], cause, "Give both one type, with `derive` in a source.");
+    });
     const home = [...tablePath(reference), "attributes"];
     const stored = columnRegistry(reference.attributes, `attribute of ${table}`, home, problems);
     const attributes = columns.choose(lookup.attributes, stored, `lookup "${name}"`, [...at, "attributes"]);

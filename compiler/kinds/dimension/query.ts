@@ -1,14 +1,13 @@
-import { VARCHAR } from "../../../syntax/data-types";
 import type { Context } from "../../context";
-import { convert } from "../../hashing/value-text";
-import { BEGINNING_OF_TIME, END_OF_TIME, names } from "../../layout";
+import { BEGINNING_OF_TIME, END_OF_TIME } from "../../layout";
 import { memberKey, unknownMember, versionKey } from "../../marts/keys";
-import type { Dimension, Lookup } from "../../marts/types";
-import { and, columnOf, id, lines, list, raw, sql, type Sql } from "../../sql";
+import type { Dimension } from "../../marts/types";
+import { columnOf, id, lines, list, sql, type Sql } from "../../sql";
 import type { Column, Satellite } from "../../vault";
 import { appliedTime, isLatest } from "../../views";
 import { STATUS } from "../status";
 import { IS_CURRENT, IS_DELETED, VALID_FROM, VALID_TO } from "./columns";
+import { labelsOf } from "./lookups";
 import { versionsOf, type Strand } from "./versions";
 
 /** How the rows of the hub `h` get their attributes. */
@@ -20,14 +19,12 @@ interface Members {
 }
 
 export function dimensionQuery(context: Context, dimension: Dimension): Sql {
-  const { hub, columns, lookups } = dimension;
+  const { hub, columns } = dimension;
   const members = dimension.keepsHistory ? throughTime(context, dimension) : asOfNow(context, dimension);
   const values = new Map([...hub.keys.map((name) => [name, columnOf("h", name)] as const), ...members.values]);
   const valueOf = ({ name }: Column): Sql => values.get(name) ?? sql`NULL`;
-  const lookupJoins = lookups.map((lookup, index) => joinLookup(context, lookup, `r${index + 1}`, valueOf));
-  lookups.forEach(({ attributes }, index) => {
-    for (const { name, from } of attributes) values.set(name, columnOf(`r${index + 1}`, from));
-  });
+  const labels = labelsOf(context, dimension, valueOf);
+  for (const [name, label] of labels.values) values.set(name, label);
   if (dimension.status) values.set(IS_DELETED.name, sql`COALESCE(${valueOf(IS_DELETED)}, FALSE)`);
 
   const unknown = new Map([
@@ -39,7 +36,7 @@ export function dimensionQuery(context: Context, dimension: Dimension): Sql {
     ${members.commonTables}
     SELECT ${list(columns.map((column) => sql`${valueOf(column)} AS ${id(column.name)}`))}
     FROM ${context.table(hub)} h
-    ${lines([...members.joins, ...lookupJoins])}
+    ${lines([...members.joins, ...labels.joins])}
     WHERE ${context.hashing.isReal(columnOf("h", hub.hashKey))}
     UNION ALL
     -- The unknown member.
@@ -106,23 +103,4 @@ function throughTime(context: Context, dimension: Dimension): Members {
       ...validity(from, sql`COALESCE(v.ended, ${END_OF_TIME})`, sql`v.ended IS NULL`),
     ],
   };
-}
-
-function joinLookup(context: Context, lookup: Lookup, alias: string, valueOf: (column: Column) => Sql): Sql {
-  const { reference, by, attributes } = lookup;
-  const matches = reference.keys.map((key, index) => {
-    const code = by[index] ?? key;
-    const [stored, own] = [columnOf(alias, key.name), valueOf(code)];
-    if (key.type.kind === code.type.kind) return sql`${stored} = ${own}`;
-    // Compared as numbers, the codes 1 and 01 would both match.
-    return sql`${convert({ ...key, sql: stored }, VARCHAR)} = ${convert({ ...code, sql: own }, VARCHAR)}`;
-  });
-  const read = new Set([...names(reference.keys), ...attributes.map(({ from }) => from)]);
-  const current = sql`
-    (
-      SELECT ${list([...read].map(id))}
-      FROM ${context.table(reference)}
-      QUALIFY ${isLatest(reference)}
-    )`;
-  return sql`LEFT JOIN ${reference.kind.keepsHistory ? current : context.table(reference)} ${raw(alias)} ON ${and(matches)}`;
 }

@@ -1,7 +1,7 @@
 import { VARCHAR } from "../../../syntax/data-types";
 import type { Context } from "../../context";
 import { inUtc } from "../../hashing/value-text";
-import { END_DATE, END_OF_TIME } from "../../layout";
+import { DRIVING_KEY, END_DATE, END_OF_TIME } from "../../layout";
 import { DATE_KEY, UNKNOWN_DATE, memberKey, memberOf, unknownMember } from "../../marts/keys";
 import type { Dimension, FactRole, FactTable, Hop } from "../../marts/types";
 import { and, columnOf, id, join, lines, list, raw, sql, where, type Sql } from "../../sql";
@@ -88,7 +88,7 @@ class Joins {
 
   private partner(hop: Hop, from: Sql): Sql {
     const found = raw(this.asOf(hop.effectivity.table, periods(this.context, hop), from));
-    return sql`IFF(f.dv_time < ${found}.dv_closed, ${found}.${id(hop.leaves.hashKey)}, NULL)`;
+    return sql`IFF(f.dv_time >= ${found}.dv_closed, NULL, ${found}.${id(hop.leaves.hashKey)})`;
   }
 
   /**
@@ -127,21 +127,25 @@ function versions(context: Context, dimension: Dimension): Sql {
     FROM ${context.table(dimension)} d`;
 }
 
-/** When each relationship was open. A row that a later load has corrected ends at its own start, and so drops out. */
+/**
+ * When each relationship was open; `dv_closed` is null while it is. A row that a later load has corrected ends at its
+ * own start, and so drops out.
+ */
 function periods(context: Context, { link, effectivity, enters }: Hop): Sql {
   const [key, end] = [columnOf("t", effectivity.hashKey), columnOf("t", END_DATE.name)];
   const applied = appliedTime("t", effectivity);
   const order = list([applied, columnOf("t", effectivity.audit.loaded), end]);
-  const owner = columnOf("l", enters.hashKey);
+  // The link may be missing or point at `INVALID`, and an adopted row may lack its driving key.
+  const owner = sql`COALESCE(NULLIF(${columnOf("l", enters.hashKey)}, ${context.hashing.invalid}), p.dv_driver)`;
   const partners = link.roles.filter((role) => role !== enters).map(({ hashKey }) => columnOf("l", hashKey));
   return sql`
     SELECT ${list([sql`${owner} AS dv_owner`, sql`p.dv_start`, sql`p.dv_closed`, ...partners])}
     FROM (
-      SELECT ${key} AS dv_link, ${applied} AS dv_start,
-        COALESCE(LEAD(${applied}) OVER (PARTITION BY ${key} ORDER BY ${order}), ${END_OF_TIME}) AS dv_closed
+      SELECT ${key} AS dv_link, ${columnOf("t", DRIVING_KEY)} AS dv_driver, ${applied} AS dv_start,
+        LEAD(${applied}) OVER (PARTITION BY ${key} ORDER BY ${order}) AS dv_closed
       FROM ${context.table(effectivity)} t
-      QUALIFY ${end} >= ${END_OF_TIME} AND dv_start < dv_closed
+      QUALIFY ${end} >= ${END_OF_TIME} AND dv_closed IS DISTINCT FROM dv_start
     ) p
-    JOIN ${context.table(link)} l ON ${columnOf("l", link.hashKey)} = p.dv_link
+    LEFT JOIN ${context.table(link)} l ON ${columnOf("l", link.hashKey)} = p.dv_link
     WHERE ${context.hashing.isReal(owner)}`;
 }

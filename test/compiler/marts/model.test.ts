@@ -27,6 +27,16 @@ test.each<[string, object, string, string]>([
     "fan-out",
     "Part of a code",
   ],
+  [
+    "a code of a type that no column of the dimension can equal",
+    {
+      sources: { odd: { columns: { name: "variant", label: "varchar" } } },
+      references: { odd: { source: "odd", keys: ["name"], attributes: ["label"] } },
+      ...dimension({ lookups: { odd: { attributes: ["label"] } } }),
+    },
+    "invalid-type",
+    "no code would find its label",
+  ],
   ["a link without effectivity", ofAccounts({}), "fan-out", "`drivingKey: [account]`"],
   [
     "a link that the other side drives",
