@@ -17,6 +17,7 @@ import {
   type Figure,
   type LoadBenchmark,
 } from "../operations/verify/benchmarks";
+import { benchPrivacy } from "./privacy";
 import { benchStatements } from "./statements";
 import { Profile } from "./profile";
 import { benchStartup } from "./startup";
@@ -59,6 +60,7 @@ const BENCHMARKS = new Map<string, Benchmark>([
   ["pit", timed(LOAD_BENCHMARKS.pit)],
   ["growth", timed(LOAD_BENCHMARKS.growth)],
   ["dimension", timed(benchDimension)],
+  ["privacy", timed(benchPrivacy)],
   ["startup", benchStartup],
   ["land", benchLand],
   ["deploy", benchDeploy],

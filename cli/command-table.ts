@@ -23,6 +23,15 @@ const AUDIT_FLAGS = [
   { usage: "--user <text>", help: "this run's dv_user_id" },
 ] as const satisfies Flag[];
 
+const ERASE_FLAGS = [
+  { usage: "--ticket <text>", help: "the request that this answers; required" },
+  { usage: "--file <file>", help: "read the keys from this file, one to a line" },
+  { usage: "--collision-code <code>", help: "whose keys these are, if the hub has several codes" },
+  { usage: "--user <text>", help: "who erases (default: the user who is signed in)" },
+  { usage: "--dry-run", help: "only count what would be erased" },
+  YES,
+] as const satisfies Flag[];
+
 const EXPECT_NO_CHANGES = { usage: "--expect-no-changes", help: "exit 1 on any change or drift" } as const;
 
 const QUARANTINE_FLAGS = [
@@ -61,6 +70,11 @@ const MODEL: readonly CommandSpec[] = [
     help: "validate the model",
     flags: [{ usage: "--live", help: "connect, and compare the sources with their tables" }, ...CHECK_FLAGS],
     load: () => import("./commands/check"),
+  }),
+  command({
+    usage: "privacy",
+    help: "list where each personal column lives, and who can read it",
+    load: () => import("./commands/privacy"),
   }),
   command({
     usage: "harvest",
@@ -145,6 +159,12 @@ const DEPLOY: readonly CommandSpec[] = [
       fleetCommand("up", "deploy each tenant, canaries first", YES),
       fleetCommand("run", "load each tenant's vault"),
       fleetCommand("status", "show how each tenant's loads are going"),
+      command({
+        usage: "erase <hub> [key...]",
+        help: "erase people from one tenant's vault",
+        flags: [{ usage: "--tenant <name>", help: "the tenant; required" }, ...ERASE_FLAGS],
+        load: () => import("./commands/fleet-erase"),
+      }),
     ],
   },
   command({
@@ -267,6 +287,13 @@ const INSPECT: readonly CommandSpec[] = [
     ],
     examples: ["dv history customer C1", "dv history customer C1 --as-of 2026-01-31 --known-at 2026-02-01"],
     load: () => import("./commands/history"),
+  }),
+  command({
+    usage: "erase <hub> [key...]",
+    help: "erase people's personal values, and keep them from loading again",
+    flags: [...ERASE_FLAGS, VAULT],
+    examples: ["dv erase customer C042 --ticket DSR-17 --dry-run", "dv erase customer --file keys.csv --ticket DSR-18"],
+    load: () => import("./commands/erase"),
   }),
   command({
     usage: "audit",

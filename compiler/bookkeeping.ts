@@ -43,6 +43,9 @@ export const OPTION_COLUMNS = {
   user: "USER_ID",
 } as const satisfies Partial<RunOptions>;
 
+/** The `source` of a run that only erases. No source has this name, so the run leaves every loader out. */
+export const ERASURE_RUN = "(erasure)";
+
 export const RUNS = "DV_RUNS";
 export const LOAD_LOG = "DV_LOAD_LOG";
 export const RECONCILIATION = "DV_RECONCILIATION";

@@ -8,6 +8,8 @@ import { loadSteps } from "./graph/order";
 import { planMarts } from "./marts/plan";
 import { inUtilities, stagingView } from "./names";
 import type { GraphPlan, LoadStep, Plan, PlannedObject, StreamPlan, ViewPlan } from "./plan";
+import type { Retained } from "./privacy/people";
+import { protect } from "./privacy/protect";
 import { Bodies } from "./run/bodies";
 import { wakeStatement } from "./run/root";
 import type { Settings } from "./settings";
@@ -19,7 +21,7 @@ import { landingTables, vaultTables } from "./tables";
 import type { History, ObjectName, Source, Vault } from "./vault";
 import { asOf, versionViews } from "./views";
 
-export function compile(vault: Vault, history: History = {}, editions?: Editions): Plan {
+export function compile(vault: Vault, history: History = {}, editions?: Editions, retained?: Retained): Plan {
   const context = new Context(vault, history, editions);
   const { settings } = vault;
   const loaded = allTables(vault).filter((table) => "audit" in table);
@@ -38,7 +40,7 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
   const functions = versioned.map((table) => asOf(context, table));
   const overTable = byTableRead([...vaultViews, ...functions]);
 
-  return {
+  return protect(context, {
     vault,
     warehouses: usedWarehouses(settings, graphs, dynamicTables),
     tables: [
@@ -54,7 +56,9 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
     streams,
     graphs,
     wake: streams.some(({ appendOnly }) => appendOnly) ? wakeStatement(settings, steps, streams) : undefined,
-  };
+    policies: [],
+    retained,
+  });
 }
 
 type ObjectsOverTable = ReadonlyMap<string, readonly ObjectName[]>;

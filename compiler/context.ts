@@ -2,6 +2,7 @@ import { inOwnLayout, type ReadOptions } from "./adopted/stored-rows";
 import type { Editions } from "./editions/editions";
 import { Hashing } from "./hashing";
 import { inVault, tableName } from "./names";
+import type { Plan } from "./plan";
 import type { Settings } from "./settings";
 import { objectId, type Sql } from "./sql";
 import { planStaging, type Staging } from "./staging";
@@ -15,6 +16,8 @@ export class Context {
   readonly settings: Settings;
   readonly hashing: Hashing;
   private streamListLength?: number;
+  /** Of a vault with personal columns: its plan. It is there by the time that a task's body is asked for. */
+  protectedPlan?: Plan;
   private readonly stagings: ReadonlyMap<string, Staging>;
 
   constructor(

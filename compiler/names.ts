@@ -49,3 +49,6 @@ export const sightingsTable = (place: Place, table: string): ObjectName => inUti
 
 /** The view that joins a PIT table to its hub's keys and its satellites' attributes. */
 export const pitView = (place: Place, table: string): ObjectName => inVault(place, `VP_${table}`);
+
+/** With `masking: views`: a table or view with null for its personal values. */
+export const maskedView = (place: Place, name: string): ObjectName => inVault(place, `VM_${name}`);

@@ -1,4 +1,7 @@
 // Everything that a vault deploys, as data. The script, the components and the commands all read this.
+import type { DataType } from "../syntax/data-types";
+import type { Dataset } from "./lineage/graph";
+import type { Retained } from "./privacy/people";
 import type { Compute, Schedule } from "./settings";
 import type { Bridge, Column, LoadedTable, ObjectName, Pit, Source, Vault, VaultTable } from "./vault";
 
@@ -17,6 +20,10 @@ export interface Plan {
   readonly graphs: readonly GraphPlan[];
   /** In Kappa mode, a statement to run after a deployment, since rows that were already there may not fire the root. */
   readonly wake?: string;
+  readonly policies: readonly PolicyPlan[];
+  /** Only of a vault with personal columns. */
+  readonly lineage?: readonly Dataset[];
+  readonly retained?: Retained;
 }
 
 /** The part of the model that an object belongs to. */
@@ -26,6 +33,25 @@ export interface PlannedObject {
   readonly name: ObjectName;
   readonly owner: Owner;
   readonly comment?: string;
+  /** Of what stores personal values, or shows them from somebody else's table. Any other view inherits its masks. */
+  readonly personal?: readonly PersonalColumn[];
+}
+
+export interface PersonalColumn {
+  readonly column: string;
+  readonly type: DataType;
+  /** The tables of the people's hubs. */
+  readonly hubs: readonly string[];
+  /** None with `masking: views`. */
+  readonly policy?: ObjectName;
+  /** Another column that the policy is given. */
+  readonly using?: string;
+}
+
+/** A masking policy. */
+export interface PolicyPlan extends PlannedObject {
+  readonly parameters: readonly Column[];
+  readonly body: string;
 }
 
 export interface TablePlan extends PlannedObject {
@@ -62,7 +88,7 @@ export interface SeedPlan {
 }
 
 export interface ViewPlan extends PlannedObject {
-  readonly role: "staging" | "current" | "history" | "snapshot" | "mart";
+  readonly role: "staging" | "current" | "history" | "snapshot" | "mart" | "masked";
   readonly query: string;
   /** The tables and views that the query reads. */
   readonly reads: readonly ObjectName[];
@@ -72,6 +98,8 @@ export interface ViewPlan extends PlannedObject {
 export interface DynamicTablePlan extends PlannedObject {
   readonly query: string;
   readonly reads: readonly ObjectName[];
+  /** Of one with personal columns, which its DDL has to list. */
+  readonly columns?: readonly Column[];
   readonly targetLag: string;
   readonly warehouse: string;
   /** With it, Snowflake refuses a query that it would otherwise refresh in full, and say nothing. */

@@ -72,13 +72,19 @@ function keptText(value: Value): Sql {
   return isZoned(value.type) ? sql`${valueText(value)} || ' +00:00'` : valueText(value);
 }
 
-export function quarantinedRows(settings: Settings, source: Source, kept: readonly Column[], where: string): Sql {
+export function quarantinedRows(
+  settings: Settings,
+  source: Source,
+  kept: readonly Column[],
+  where: string,
+  more?: Sql,
+): Sql {
   const columns = kept.map((column) => sql`${restored(column)} AS ${id(column.name)}`);
   return sql`
     (
-      SELECT ${list([...columns, sql`q.APPLIED_TIMESTAMP AS ${id(OWN_APPLIED)}`])}
+      SELECT ${list([...columns, sql`q.APPLIED_TIMESTAMP AS ${id(OWN_APPLIED)}`, more])}
       FROM (
-        SELECT ROW_DATA, APPLIED_TIMESTAMP FROM ${objectId(inUtilities(settings, QUARANTINE))}
+        SELECT ROW_DATA, APPLIED_TIMESTAMP${more && sql`, ROW_HASH`} FROM ${objectId(inUtilities(settings, QUARANTINE))}
         WHERE SOURCE = ${text(source.name)} AND (${raw(where)})
       ) q
     )`;

@@ -29,9 +29,18 @@ export interface Settings {
   readonly errorIntegration?: string;
   readonly alerts: readonly Alert[];
   /** Roles to grant to. */
-  readonly roles: { readonly reader?: string; readonly loader?: string };
+  readonly roles: { readonly reader?: string; readonly loader?: string; readonly readers: readonly Reader[] };
+  /** `clear` has the roles that may read personal values, beside the deploying one. */
+  readonly privacy: { readonly clear: readonly string[]; readonly masking: "policies" | "views" };
   /** The levels that the model gives to checks, by rule name. */
   readonly rules: Readonly<Partial<Record<string, "off" | "warning" | "error">>>;
+}
+
+export interface Reader {
+  readonly name: string;
+  /** Names, in which `*` stands for any text. Left out: all. */
+  readonly tables?: readonly string[];
+  readonly warehouse?: string;
 }
 
 /** `cron` has five fields and a time zone. */

@@ -2,6 +2,7 @@
 import type { DataType } from "../syntax/data-types";
 import type { KeyListKind, SatelliteKind, SnapshotKind, VersionedKind } from "./kinds/kind";
 import type { Calendar, Dimension, FactTable, Mart } from "./marts/types";
+import type { Declaration } from "./privacy/people";
 import type { Schedule, Settings } from "./settings";
 
 export interface Vault {
@@ -15,6 +16,8 @@ export interface Vault {
   readonly bridges: readonly Bridge[];
   readonly dimensions: readonly (Dimension | Calendar)[];
   readonly facts: readonly FactTable[];
+  /** The columns that the model calls personal, if there are any. */
+  readonly personal?: readonly Declaration[];
   /** The model that this was resolved from, as a deployment stores it. See `checkDefinition`. */
   readonly definition?: string;
 }

@@ -9,6 +9,7 @@ import { OperationError, UsageError } from "./errors";
 import { type FileOptions, withDefaults } from "./files/table";
 import { count } from "./format";
 import { lookUpPart } from "./lookup";
+import { concealing } from "./privacy/conceal";
 import type { Reporter } from "./reporter";
 import type { RunControl } from "./runs/follow";
 import { requireDeployedStaging, runOver, scratchTable } from "./runs/input";
@@ -47,7 +48,7 @@ export async function backload(
   const rows =
     file === undefined
       ? await existingTable(connection, vault, options.table ?? "", columns)
-      : await tableFromFile(open, control.reporter, file, columns, withDefaults(options, source.file));
+      : await tableFromFile(open, control.reporter, source, file, columns, withDefaults(options, source.file));
   const staged = stagedFrom(vault, source, rows, applied && (await asStored(connection, rows, applied)), editions);
   return runOver(open, control, staged, { source: source.name, recordSource, ticket, user });
 }
@@ -97,6 +98,7 @@ async function existingTable(
 async function tableFromFile(
   { connection, plan }: OpenVault,
   reporter: Reporter,
+  source: Source,
   file: string,
   columns: readonly Column[],
   options: FileOptions,
@@ -109,7 +111,9 @@ async function tableFromFile(
   const { isLocal = false } = connection;
   const warn = (message: string): void => reporter.warn(message);
   reporter.activity(`Reading ${file}`);
-  const rows = await landFile(connection, { file, table, columns, options, isLocal, warn });
+  const rows = await concealing(plan.vault, source, warn, (warn) =>
+    landFile(connection, { file, table, columns, options, isLocal, warn }),
+  );
   reporter.progress(`Read ${count(rows, "row")} from ${file}.`);
   return scratch;
 }

@@ -20,6 +20,8 @@ export { OperationError } from "./errors";
 export { type HistoryOptions, type HistoryVersion, readHistory } from "./history";
 export { type DbtImport, type DbtImportOptions, importDbt } from "./import";
 export { type Landed, type LandOptions, landSource } from "./land";
+export { erasePeople, type EraseOptions, type Erasure } from "./privacy/erase";
+export { type PersonalColumnReport, reportPersonalData } from "./privacy/report";
 export type { Reporter } from "./reporter";
 export { type RunOptions, type RunResult, runVault } from "./runs";
 export type { TaskReport } from "./runs/report";

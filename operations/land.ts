@@ -7,6 +7,7 @@ import { quoteName } from "../syntax/quoting";
 import { OperationError } from "./errors";
 import { type FileOptions, withDefaults } from "./files/table";
 import { lookUpPart } from "./lookup";
+import { concealing } from "./privacy/conceal";
 import { QUIET, type Reporter } from "./reporter";
 import type { TargetConnection } from "./session";
 import { missingColumns } from "./sources/describe";
@@ -46,7 +47,9 @@ export async function landSource(
   const table = String(objectId(origin.table));
   const options = withDefaults(given, source.file);
   const { landFile } = await import("./files");
-  const rows = await landFile(connection, { file, table, columns: source.columns, options, replace, isLocal, warn });
+  const rows = await concealing(vault, source, warn, (warn) =>
+    landFile(connection, { file, table, columns: source.columns, options, replace, isLocal, warn }),
+  );
   return { rows, table: `${origin.table.schema}.${origin.table.name}` };
 }
 

@@ -1,12 +1,16 @@
 import { ask, readDeployed } from "../compiler/deployment";
+import { POLICY_IS_ATTACHED, unlessGone } from "../compiler/deployment/blocks";
 import { GATE } from "../compiler/deployment/gate";
 import { manifestQuestion } from "../compiler/deployment/inspect";
 import { landingEntry, MANIFEST, parseManifest, tableEntry } from "../compiler/deployment/manifest";
 import { together } from "../compiler/deployment/probes";
 import { EARLIER_ROWS } from "../compiler/editions/editions";
 import type { Plan } from "../compiler/plan";
+import { CLEAR_SIGHT } from "../compiler/privacy/clear-sight";
+import { POLICY_PREFIX } from "../compiler/privacy/policies";
 import type { Settings } from "../compiler/settings";
-import type { Connection } from "../syntax/connection";
+import { immediate, raw } from "../compiler/sql";
+import { records, type Connection } from "../syntax/connection";
 import { quoteName } from "../syntax/quoting";
 import { isMissing, OperationError } from "./errors";
 import { count, indent } from "./format";
@@ -31,8 +35,23 @@ export async function purge(connection: Connection, plan: Plan, confirm: string 
         `Nothing was deleted. To go ahead, pass --confirm ${database}`,
     );
   }
+  const policies = await ownPolicies(connection, settings, tables);
   for (const table of tables) await connection.execute(`DROP TABLE IF EXISTS ${quoteName(database, ...table)}`);
+  for (const policy of policies) {
+    const drop = `DROP MASKING POLICY IF EXISTS ${quoteName(database, settings.schemas.utilities, policy)}`;
+    await connection.execute(immediate(unlessGone([raw(drop)], [POLICY_IS_ATTACHED])));
+  }
   return labels;
+}
+
+async function ownPolicies(
+  connection: Connection,
+  { database, schemas }: Settings,
+  tables: readonly Table[],
+): Promise<string[]> {
+  if (!tables.some(([, name]) => name === CLEAR_SIGHT)) return [];
+  const shown = await connection.execute(`SHOW MASKING POLICIES IN SCHEMA ${quoteName(database, schemas.utilities)}`);
+  return records(shown).flatMap(({ name }) => (name?.startsWith(POLICY_PREFIX) ? name : []));
 }
 
 /** By the manifest, which also knows those that have left the model. It comes last, so a purge can be finished. */
@@ -43,10 +62,11 @@ async function ownTables(connection: Connection, { vault: { settings }, tables }
   if (!stored) return [];
   const planned = new Map(tables.map((table) => [tableEntry(table), table]));
   const isOurs = (entry: string): boolean => !(planned.get(entry)?.readOnly ?? settings.readOnly);
-  const { tables: entries, sources } = parseManifest(settings, stored.rows);
+  const { tables: entries, sources, objects } = parseManifest(settings, stored.rows);
   const wasEdited = [...sources.values()].some(({ facts }) => facts.closed > 0);
   const moved = [...sources].flatMap(([name, { facts }]) => (facts.renamedTo ? landingEntry(name) : []));
-  const own = [...(wasEdited ? [EARLIER_ROWS] : []), GATE, MANIFEST];
+  const isMasked = objects.some(({ kind }) => kind === "masking policy");
+  const own = [...(isMasked ? [CLEAR_SIGHT] : []), ...(wasEdited ? [EARLIER_ROWS] : []), GATE, MANIFEST];
   const recorded = [...entries.keys()]
     .filter((entry) => !moved.includes(entry))
     .filter(isOurs)

@@ -77,7 +77,7 @@ function describeAll(datasets: readonly Dataset[]): string {
     .flatMap(({ columns }) => columns);
   const rows = stored
     .filter(({ inputs }) => inputs.length > 0)
-    .map((column) => [columnId(column), origins([column]).map(columnId).join(", ")]);
+    .map((column) => [columnId(column) + personalMark(column), origins([column]).map(columnId).join(", ")]);
   return formatTable(["Column", "Sources"], rows);
 }
 
@@ -94,10 +94,11 @@ function describeTrace(start: readonly LineageColumn[], influences: TraceJson["i
   return [...columns, section("Columns that decide which rows there are", deciding).join("\n")].join("\n\n").trimEnd();
 }
 
+const personalMark = ({ personal }: LineageColumn): string => (personal ? " [personal]" : "");
+
 function label(column: LineageColumn): string {
-  return oneLine(
-    column.expression === undefined ? columnId(column) : `${columnId(column)} = ${column.expression.trim()}`,
-  );
+  const name = columnId(column) + personalMark(column);
+  return oneLine(column.expression === undefined ? name : `${name} = ${column.expression.trim()}`);
 }
 
 /** Each column is unfolded once, so that paths that meet again do not multiply. */

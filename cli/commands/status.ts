@@ -1,3 +1,4 @@
+import { ERASURE_RUN } from "../../compiler/bookkeeping";
 import { count, formatTable } from "../../operations/format";
 import { describeIdle, UNFINISHED_DEPLOYMENT } from "../../operations/runs/deployed-graph";
 import { readStatus, type RunSummary, type VaultStatus } from "../../operations/runs/status";
@@ -30,6 +31,7 @@ function describeRoot({ root: { name, state, schedule } }: VaultStatus): string 
 
 function formatRuns(runs: readonly RunSummary[]): string {
   const scope = ({ options: { group, source, input, tables } }: RunSummary): string => {
+    if (source === ERASURE_RUN) return "erasure";
     if (source) return `${tables ? "replay" : input ? "backload" : "rebuild"} of ${source}`;
     return group ? `group ${group}` : "all";
   };

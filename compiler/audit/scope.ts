@@ -6,7 +6,8 @@ import type { Plan } from "../plan";
 import { columnOf, join, sql, type Sql } from "../sql";
 import type { Hub, LoadedTable } from "../vault";
 
-export type CheckName = "duplicate" | "orphan" | "ghost" | "overlap" | "presence" | "hash" | "snapshot" | "grain";
+export type CheckName =
+  "duplicate" | "orphan" | "ghost" | "overlap" | "presence" | "hash" | "snapshot" | "grain" | "erasure";
 
 export interface Check {
   readonly name: CheckName;

@@ -10,6 +10,7 @@ import { objectLabel, refusal, type Finding } from "./findings";
 import { rolesOf } from "./grants";
 import { deployedKeys } from "./live";
 import { objectKey, rewrite, type ManifestRow, type Entry, type ObjectKey } from "./manifest";
+import { ownMaskClauses } from "./masking";
 import { allOf, allShown, question, type Inquiry } from "./probes";
 import { modelledSettings, replacementsOf, type Replacement } from "./replacements";
 
@@ -34,7 +35,10 @@ export function* keepAdditions(deployment: Deployment): Inquiry<Deployment> {
   const { database, name } = plan.vault.settings;
   const replacements = replacementsOf(deployment);
   const replaced = replacements.map(({ from }) => from);
-  const refusals = [...(yield* guardAttachments(database, replaced)), ...guardMoves(deployment, replacements)];
+  const refusals = [
+    ...(yield* guardAttachments(database, replaced, ownMaskClauses(deployment))),
+    ...guardMoves(deployment, replacements),
+  ];
   const found = [
     ...(yield* grantsOn(deployment, replacements, refusals)),
     ...(yield* columnComments(database, replacements)),

@@ -18,6 +18,7 @@ import { guardNames, guardOwner, guardReadOnly, guardSchemas, showsEarlierDeploy
 import type { Live } from "./live";
 import { DEPLOYMENT, FOUNDATION, keyOf, MANIFEST, objectKey } from "./manifest";
 import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey } from "./manifest";
+import { findUnmasked, retainedColumns } from "./masking";
 import { followRenames } from "./renames";
 import { guardCounts, guardSizes } from "./sizes";
 import { assessSource, editionsOf, type SourceState } from "./source-edits";
@@ -61,8 +62,11 @@ export interface AssessOptions {
   readonly clock?: number;
 }
 
-export function assess(modelled: Plan, found: Live, options: AssessOptions = {}): Deployment {
-  const renamed = followRenames(modelled, found);
+export function assess(written: Plan, found: Live, options: AssessOptions = {}): Deployment {
+  const asWritten = followRenames(written, found);
+  const retained = retainedColumns(asWritten.tables, asWritten.live.manifest);
+  const modelled = retained.size > 0 ? compile(written.vault, {}, undefined, retained) : written;
+  const renamed = modelled === written ? asWritten : followRenames(modelled, found);
   const { live } = renamed;
   const { settings } = modelled.vault;
   const previous = live.manifest.deployment;
@@ -81,7 +85,7 @@ export function assess(modelled: Plan, found: Live, options: AssessOptions = {})
   );
   const editions = editionsOf(sources.map(({ source, entry }) => [source.name, entry.facts]));
   const hasEvolved = Object.keys(history).length > 0 || editions.size > 0;
-  const evolved = hasEvolved ? compile(modelled.vault, history, editions) : modelled;
+  const evolved = hasEvolved ? compile(modelled.vault, history, editions, retained) : modelled;
   const { plan, shared, findings: missingViews } = borrow(evolved, live);
 
   const { objects, generation, planned, drift } = repairedObjects(plan, tables, live, nextRevision);
@@ -144,14 +148,15 @@ function repairedObjects(plan: Plan, tables: readonly TableState[], live: Live, 
   const oldGeneration = live.manifest.deployment?.facts.generation ?? 0;
   const unrepaired = objectsOf(plan, repairs, oldGeneration);
   const planned = new Set(recordsOf(unrepaired).map(objectKey));
-  const drift = findDrift(live, planned);
-  const damaged = [...drift.damaged, ...brokenStreams(unrepaired, tables, live, drift.damaged)];
+  const drift = [findDrift(live, planned), findUnmasked(live, planned)];
+  const edited = new Set(drift.flatMap(({ damaged }) => [...damaged]));
+  const damaged = [...edited, ...brokenStreams(unrepaired, tables, live, edited)];
   for (const key of damaged) repairs.set(key, revision);
 
   const generation = needsNewGeneration(plan, live, planned) ? revision : oldGeneration;
   const objects =
     damaged.length > 0 || generation !== oldGeneration ? objectsOf(plan, repairs, generation) : unrepaired;
-  return { objects, generation, planned, drift: drift.findings };
+  return { objects, generation, planned, drift: drift.flatMap(({ findings }) => findings) };
 }
 
 function routinesByTable({ functions, procedures }: Objects): Content["routines"] {

@@ -12,8 +12,11 @@ import { SEAL } from "../objects/seal";
 /** POLICY_REFERENCES leaves out the policies that the role may not apply. GET_DDL shows them, without their names. */
 const CLAUSE = "WITH (([A-Z]+ )+POLICY [^ ,)\n]+|TAG [(][^)]*[)])";
 
-const heading = (kind: ObjectKey["kind"], name: Sql): Sql =>
-  sql`SPLIT_PART(GET_DDL(${text(kind.toUpperCase().replace(" ", "_"))}, ${name}), ${text(SEAL)}, 1)`;
+/** Without the clauses that match `own`. */
+function heading(kind: ObjectKey["kind"], name: Sql, own: string | undefined): Sql {
+  const whole = sql`SPLIT_PART(GET_DDL(${text(kind.toUpperCase().replace(" ", "_"))}, ${name}), ${text(SEAL)}, 1)`;
+  return own === undefined ? whole : sql`REGEXP_REPLACE(${whole}, ${text(own)}, '')`;
+}
 
 function metricsOf(database: string, kind: ObjectKey["kind"], name: Sql): Sql {
   const args = sql`REF_ENTITY_NAME => ${name}, REF_ENTITY_DOMAIN => ${text(typeOf({ kind }).additions.policies?.domain ?? "")}`;
@@ -26,12 +29,12 @@ interface AttachmentRow {
 }
 
 /** Refuses each of these objects that has something attached. */
-export function* guardAttachments(database: string, replaced: readonly ObjectKey[]): Inquiry<Finding[]> {
+export function* guardAttachments(database: string, replaced: readonly ObjectKey[], own?: string): Inquiry<Finding[]> {
   const selects = (object: ObjectKey): [Fields<AttachmentRow>, Sql][] => {
     const name = text(quoteName(database, object.schema ?? "", object.name));
     const row = (attached: Sql): Fields<AttachmentRow> => ({ object: text(objectLabel(object)), attached });
     return [
-      [row(sql`REGEXP_SUBSTR("DDL", ${text(CLAUSE)})`), sql`(SELECT ${heading(object.kind, name)} AS "DDL")`],
+      [row(sql`REGEXP_SUBSTR("DDL", ${text(CLAUSE)})`), sql`(SELECT ${heading(object.kind, name, own)} AS "DDL")`],
       [row(sql`'DATA METRIC FUNCTION ' || METRIC_NAME`), metricsOf(database, object.kind, name)],
     ];
   };
@@ -51,7 +54,7 @@ export function* guardAttachments(database: string, replaced: readonly ObjectKey
 }
 
 /** The same guard in SQL, for where it is known only at the last moment that these objects are to be replaced. */
-export function failIfAttached(database: string, objects: readonly ObjectKey[]): Sql[] {
+export function failIfAttached(database: string, objects: readonly ObjectKey[], own?: string): Sql[] {
   const quoted = (column: Sql): Sql => sql`'."' || REPLACE(${column}, '"', '""') || '"'`;
   return OBJECT_TYPES.flatMap(({ kind, additions: { policies } }) => {
     const ofKind = objects.filter((object) => object.kind === kind);
@@ -75,7 +78,7 @@ export function failIfAttached(database: string, objects: readonly ObjectKey[]):
         FOR found IN existing DO
           object_name := found.FULL_NAME;
           SELECT COUNT(*) INTO :hits FROM (
-            SELECT REGEXP_SUBSTR(${heading(kind, sql`:object_name`)}, ${text(`^create or replace secure|${CLAUSE}`)}) AS "WHAT"
+            SELECT REGEXP_SUBSTR(${heading(kind, sql`:object_name`, own)}, ${text(`^create or replace secure|${CLAUSE}`)}) AS "WHAT"
             UNION ALL SELECT METRIC_NAME FROM ${metricsOf(database, kind, sql`:object_name`)}
           ) WHERE "WHAT" IS NOT NULL;
           IF (hits > 0) THEN

@@ -4,6 +4,7 @@ import { join, lines, sql, type Sql } from "../sql";
 /** Snowflake's code for "does not exist or not authorized". */
 export const NO_SUCH_OBJECT = 2003;
 export const INVALID_IDENTIFIER = 904;
+export const POLICY_IS_ATTACHED = 3531;
 
 /** The revert of a resource whose object must outlive it. */
 export const KEEP = "SELECT 'Nothing to revert'";

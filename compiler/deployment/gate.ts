@@ -108,12 +108,15 @@ export function shutDown(place: Place): Sql {
 }
 
 /** Suspending the root does not stop `EXECUTE TASK`, and the provider resumes a root that it has updated. */
-export function behindGate(place: Place, rootBlock: string): Sql {
+export function behindGate(place: Place, rootBlock: string, seesClear?: Sql): Sql {
+  const isOpen = sql`EXISTS (SELECT 1 FROM ${gateTable(place)} WHERE "STATE" = 'open')`;
   return sql`
     DECLARE
       gate_closed EXCEPTION (-20102, 'A deployment is under way or did not finish. Loads start again once dv up or pulumi up has succeeded.');
+      ${seesClear && sql`is_masked EXCEPTION (-20109, 'A masking policy hides values from the role that owns the tasks, so a load would store the mask. Run dv doctor.');`}
     BEGIN
-      IF (NOT EXISTS (SELECT 1 FROM ${gateTable(place)} WHERE "STATE" = 'open')) THEN
+      IF (NOT ${isOpen}${seesClear && sql` OR NOT ${seesClear}`}) THEN
+        ${statements([seesClear && when(isOpen, [sql`RAISE is_masked`])])}
         RAISE gate_closed;
       END IF;
       ${raw(rootBlock)};

@@ -11,8 +11,9 @@ import { storedAdditions } from "./additions";
 import { GATE, gateTable, type Gate } from "./gate";
 import { asDeployed, NOTHING_DEPLOYED, type Live, type LiveObject } from "./live";
 import { lastLoadsQuestion } from "./loads";
-import { latestEntries, MANIFEST, objectKey, parseManifest } from "./manifest";
+import { keyOf, latestEntries, MANIFEST, objectKey, parseManifest } from "./manifest";
 import type { Manifest, ManifestRow, Place } from "./manifest";
+import { inspectMasks } from "./masking";
 import { abreast, allOf, question, together, type Inquiry, type Question } from "./probes";
 import { inspectDefinitions } from "./unrecorded-sources";
 
@@ -51,6 +52,13 @@ export function* inspect(plan: Plan): Inquiry<Live> {
   for (const { table, source = "" } of stored.feeders)
     feeders.set(table, (feeders.get(table) ?? new Set()).add(source));
 
+  const masks = yield* inspectMasks(plan, manifest, [
+    ...plain.map((row) => keyOf("table", { name: row })),
+    ...objects.values(),
+  ]);
+  const withMasks = <Found>(all: ReadonlyMap<string, Found>): Map<string, Found> =>
+    new Map([...all].map(([key, found]) => [key, masks.has(key) ? { ...found, masks: masks.get(key) } : found]));
+
   return {
     databaseExists,
     schemas,
@@ -62,8 +70,8 @@ export function* inspect(plan: Plan): Inquiry<Live> {
     feeders,
     loads: stored.loads,
     definitions: yield* inspectDefinitions(settings, manifest, schemas),
-    objects,
-    tables: yield* inspectRows(plan, tables, manifest),
+    objects: withMasks(objects),
+    tables: withMasks(yield* inspectRows(plan, tables, manifest)),
   };
 }
 
@@ -73,7 +81,7 @@ function* readObjects(settings: Settings, existing: ReadonlySet<string>, manifes
   const formerMarts = new Set(manifest.objects.flatMap(({ mart, schema }) => (mart && schema) ?? []));
   const schemas = [...Object.values(settings.schemas), ...formerMarts].filter((schema) => existing.has(schema));
   const withFormerStaging = [...schemas, deployed.schemas.staging].filter((schema) => existing.has(schema));
-  const where = { settings, deployed, schemas, withFormerStaging };
+  const where = { settings, deployed, schemas, withFormerStaging, manifest };
   const reads = OBJECT_TYPES.toReversed().flatMap(({ kind, read }) => (read ? [[kind, read(where)] as const] : []));
   return Object.values(yield* abreast(Object.fromEntries(reads))).flat();
 }

@@ -1,6 +1,7 @@
 // What an account holds of a vault at one moment. Everything that compares it with a plan is pure.
 import type { DataType } from "../../syntax/data-types";
 import { stagingView } from "../names";
+import type { LiveMasks } from "../objects/masking-policy/attached";
 import type { Settings } from "../settings";
 import type { Addition } from "./additions";
 import type { Gate } from "./gate";
@@ -21,6 +22,7 @@ export interface LiveTable {
   /** The column by whose time they are told from the other rows. */
   readonly dated?: string;
   readonly missingSeeds: readonly string[];
+  readonly masks?: LiveMasks;
 }
 
 export interface LiveObject extends ObjectKey {
@@ -31,6 +33,7 @@ export interface LiveObject extends ObjectKey {
   readonly settings?: Traits;
   readonly secure?: boolean;
   readonly tracked?: boolean;
+  readonly masks?: LiveMasks;
   readonly comment?: string;
   readonly started?: boolean;
   readonly stale?: boolean;

@@ -5,7 +5,7 @@ import type { EarlierReading, Edition } from "../editions/editions";
 import type { Reading, Uptake } from "../editions/reading";
 import { inUtilities } from "../names";
 import type { ObjectKind } from "../objects";
-import type { TablePlan } from "../plan";
+import type { PersonalColumn, TablePlan } from "../plan";
 import type { Settings } from "../settings";
 import { join, objectId, sql, text, type Sql } from "../sql";
 import type { Column } from "../vault";
@@ -42,7 +42,7 @@ export type TableChange =
   | { readonly kind: "add" | "widen"; readonly column: StoredColumn }
   | { readonly kind: "rename"; readonly from: string; readonly to: string }
   | { readonly kind: "move"; readonly from: string }
-  | { readonly kind: "relax"; readonly column: string }
+  | { readonly kind: "relax" | "mask" | "unmask"; readonly column: string }
   | { readonly kind: "describe"; readonly column?: string };
 
 /** Statements about a table, such as `the hash algorithm`, with the values that its stored rows were made under. */
@@ -71,6 +71,8 @@ export interface TableFacts {
   /** The digest of each column's comment. The table's own is under the empty name. */
   readonly comments: Traits;
   readonly tracked: boolean;
+  /** With those that the model no longer fills. */
+  readonly personal?: readonly PersonalColumn[];
   /** What this revision did to the table. */
   readonly changes: readonly TableChange[];
 }
@@ -135,6 +137,8 @@ export interface DeployedObject extends ObjectKey {
   readonly source?: string;
   /** Of a stream: the view that it reads. */
   readonly view?: string;
+  /** Of a view or dynamic table: by column, the masking policies that the vault has put on it. */
+  readonly masks?: Traits;
   /** Whether it is a dimension or a fact. */
   readonly mart?: true;
 }

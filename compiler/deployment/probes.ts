@@ -1,5 +1,5 @@
 // Questions to the account, in a form that both a connection and the Pulumi provider can ask.
-import { records, type Connection } from "../../syntax/connection";
+import { records, SqlError, type Connection } from "../../syntax/connection";
 import { join, list, raw, sql, text, type Sql } from "../sql";
 import { chunks } from "./blocks";
 
@@ -7,6 +7,8 @@ export interface Probe {
   /** Unique within one look at a vault. */
   readonly name: string;
   readonly query: string;
+  /** Whether it may fail, and then has no rows. Through the provider, every probe is like that. */
+  readonly mayFail?: true;
 }
 
 export type Answer = readonly Readonly<Record<string, string | null | undefined>>[];
@@ -18,7 +20,11 @@ export async function ask<Result>(connection: Connection, inquiry: Inquiry<Resul
   let step = inquiry.next();
   while (!step.done) {
     const answers: Answer[] = [];
-    for (const { query } of step.value) answers.push(records(await connection.execute(query)));
+    for (const { query, mayFail } of step.value) {
+      const forgive = (error: unknown): Answer | Promise<never> =>
+        mayFail && error instanceof SqlError ? [] : Promise.reject(error);
+      answers.push(await connection.execute(query).then(records, forgive));
+    }
     step = inquiry.next(answers);
   }
   return step.value;

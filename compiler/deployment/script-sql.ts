@@ -1,5 +1,6 @@
 // What a script runs for each stage of `steps.ts`. All of it is safe to run twice.
 import { createObject, type ManagedObject } from "../objects";
+import { maskedColumns, setMask } from "../objects/masking-policy/attached";
 import { isBookkeeping, type TableState } from "../objects/table/compare";
 import { changeDdl } from "../objects/table/ddl";
 import { id, immediate, list, objectId, sql, text, type Sql } from "../sql";
@@ -9,6 +10,7 @@ import { chunks } from "./blocks";
 import { createFoundation } from "./foundation";
 import { openGate } from "./gate";
 import { manifestTable, record, type DeployedObject } from "./manifest";
+import { ownMaskClauses } from "./masking";
 import { editedSources, forgetScripted, otherMeanings } from "./source-steps";
 import { completion } from "./step-sql";
 
@@ -35,7 +37,8 @@ export function foundation({ plan, objects, foundation: { facts } }: Deployment)
  * A script cannot compare tables with the model, so it must not run over those of another model. Nor does it know
  * how the rows from before an edit are read.
  */
-export function guards({ plan, tables, sources, records }: Deployment): string[] {
+export function guards(deployment: Deployment): string[] {
+  const { plan, tables, sources, records } = deployment;
   const { settings } = plan.vault;
   const entries = tables.map(({ entry }) => entry);
   const refuseOtherVersions = sql`
@@ -59,13 +62,17 @@ export function guards({ plan, tables, sources, records }: Deployment): string[]
       END IF;
       ${forgetScripted(settings, sources)};
     END`;
-  return [refuseOtherVersions, ...failIfAttached(settings.database, records)].map((guard) => immediate(guard));
+  return [refuseOtherVersions, ...failIfAttached(settings.database, records, ownMaskClauses(deployment))].map((guard) =>
+    immediate(guard),
+  );
 }
 
 export function tables(deployment: Deployment, { externalDdl }: Options): (Sql | string)[] {
   const plans = deployment.tables.map(({ plan }) => plan);
   return [
     ...plans.filter((plan) => !externalDdl || isBookkeeping(plan)).map((plan) => changeDdl(plan, { kind: "create" })),
+    // A table may be there already.
+    ...plans.flatMap((plan) => maskedColumns(plan).map((column) => setMask("table", plan.name, column))),
     ...plans.flatMap(({ seeds }) => seeds.map(({ insert }) => insert)),
     ...recordTables(deployment, deployment.tables),
   ];

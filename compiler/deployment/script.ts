@@ -68,8 +68,9 @@ export function pendingStatements(modelled: Plan, live: Live): string[] {
       : []),
     ...needed.flatMap((table) =>
       tableDdl(
-        table.plan,
-        table.needed.filter(({ kind }) => kind !== "empty"),
+        // Only a deployment attaches policies: it stops the loads first, and lets their role through.
+        { ...table.plan, personal: undefined },
+        table.needed.filter(({ kind }) => !["empty", "mask", "unmask"].includes(kind)),
       ),
     ),
   ].map(String);
@@ -102,5 +103,5 @@ function asItStands({ entry: { facts }, needed }: TableState): TableFacts {
   const lacking = new Set(needed.flatMap((change) => (change.kind === "add" ? change.column.name : [])));
   const widened = new Set(needed.flatMap((change) => (change.kind === "widen" ? change.column.name : [])));
   const columns = facts.columns.filter(({ name }) => !lacking.has(name) && !widened.has(name));
-  return { ...facts, columns, added: [], seeds: [], comments: {}, tracked: false, changes: [] };
+  return { ...facts, columns, added: [], seeds: [], comments: {}, tracked: false, personal: undefined, changes: [] };
 }

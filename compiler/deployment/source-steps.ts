@@ -8,17 +8,21 @@ import type { Settings } from "../settings";
 import { and, list, objectId, sql, text, where, type Sql } from "../sql";
 import { when } from "./blocks";
 import { manifestTable, record, sourceEntry, unrecorded, type Entry, type SourceFacts } from "./manifest";
+import { maskEarlierRows } from "./masking";
 import type { SourceState } from "./source-edits";
 
 /** Leaves room for a part of the list of objects in Snowflake's 1 MB. */
 const BYTES_PER_BATCH = 300_000;
 
 /** In batches that each fit into a statement. They run when the tables have their new names and columns. */
-export function sourceStatements(settings: Settings, sources: readonly SourceState[]): Sql[][] {
+export function sourceStatements(settings: Settings, sources: readonly SourceState[], isMasked: boolean): Sql[][] {
   const batches: Sql[][] = [];
   let bytes = Infinity;
   for (const state of sources) {
-    const changes = when(unrecorded(settings, state.entry), [...renames(settings, state), ...closing(settings, state)]);
+    const changes = when(unrecorded(settings, state.entry), [
+      ...renames(settings, state),
+      ...closing(settings, state, isMasked),
+    ]);
     const own = [...(changes ? [changes] : []), record(settings, [state.entry, ...givenUp(state)])];
     const size = Buffer.byteLength(own.join());
     if (bytes + size > BYTES_PER_BATCH) {
@@ -83,7 +87,7 @@ function renames(settings: Settings, { source, entry: { facts } }: SourceState):
   return [moved(quarantine), ...(hadEditions ? [moved(earlierRowsTable(settings))] : []), ...inHeldRows];
 }
 
-function closing(settings: Settings, { source, entry: { facts } }: SourceState): Sql[] {
+function closing(settings: Settings, { source, entry: { facts } }: SourceState, isMasked: boolean): Sql[] {
   const { origin } = source;
   const edition = facts.editions.at(-1);
   if (!facts.changes.closes || !edition || origin.kind !== "table") return [];
@@ -95,6 +99,7 @@ function closing(settings: Settings, { source, entry: { facts } }: SourceState):
     sql`
       CREATE TABLE IF NOT EXISTS ${table} (SOURCE VARCHAR NOT NULL, EDITION NUMBER(38,0) NOT NULL, ROW_HASH VARCHAR NOT NULL)
       COMMENT = 'The rows that each source held when it was edited. Loaders read them as they did before'`,
+    ...(isMasked ? [maskEarlierRows(settings)] : []),
     sql`DELETE FROM ${table} WHERE SOURCE = ${text(source.name)} AND EDITION NOT IN (${list([0, ...older.map(({ number }) => number)])})`,
     sql`
       INSERT INTO ${table} (SOURCE, EDITION, ROW_HASH)

@@ -7,10 +7,11 @@ import { failIfAttached } from "./attachments";
 import { block, chunks, unlessGone, when } from "./blocks";
 import { createFoundation } from "./foundation";
 import { closeGate, markReady, openGate, openGateIfWhole, shutDown, stopGraph, suspendRoot } from "./gate";
-import { createRole, grantsTo, revocationsFrom, rolesOf, type Role } from "./grants";
+import { createRole, createWarehouse, grantsTo, revocationsFrom, rolesOf, type Role } from "./grants";
 import { OBJECTS, keyOf, objectKey, record, rewrite, unrecorded, manifestTable, type Entry } from "./manifest";
+import { dropPolicies, ownMaskClauses, policiesStep } from "./masking";
 import { MODEL, modelEntries } from "./model-entries";
-import { createObject, dropObject, fingerprints, teardownDrops, type Objects } from "../objects";
+import { createObject, dropObject, fingerprints, teardownDrops, typeOf, type Objects } from "../objects";
 import { failForMonitor } from "../objects/warehouse";
 import { digest } from "../objects/seal";
 import { sourceStatements } from "./source-steps";
@@ -55,8 +56,24 @@ export function functionRevert({ plan, record }: Objects["functions"][number]): 
   return immediate(unlessGone([dropObject(plan.name.database, record)]));
 }
 
-export function roleRevert(role: Role): string {
-  return immediate(block(revocationsFrom(role).map((revocation) => unlessGone([revocation]))));
+const revoking = (revocations: readonly Sql[]): Sql[] => revocations.map((revocation) => unlessGone([revocation]));
+
+/** Where a grant can leave while its role stays, the text follows the grants, so that the old step's revert runs. */
+export function rolesStep(roles: readonly Role[]): string {
+  const [first] = roles;
+  if (first && roles.length === 1 && !first.barred) return String(createRole(first));
+  return immediate(sql`
+    -- Grants ${raw(digest(roles.flatMap(grantsTo).join()))}
+    ${block([...roles.map(createRole), ...barring(roles)])}`);
+}
+
+/** Whatever became of the step that granted them. */
+export function barring(roles: readonly Role[]): Sql[] {
+  return revoking(roles.flatMap((role) => revocationsFrom({ ...role, grants: role.barred ?? [] })));
+}
+
+export function rolesRevert(roles: readonly Role[]): string {
+  return immediate(block(revoking(roles.flatMap(revocationsFrom))));
 }
 
 /** Any change to the deployment changes this, and so replaces the gates. */
@@ -68,10 +85,11 @@ export function contentDigest(content: Content): string {
     ...tables.map((table) => tableStep(content, table)),
     ...objects.functions.map((deployed) => functionStep(content, deployed)),
     ...fingerprints(objects),
+    ...[policiesStep(content) ?? []].flat(),
     ...rolesOf(plan).flatMap(grantsTo),
     ...martComments(plan.vault),
     JSON.stringify(records),
-    ...sourceStatements(settings, content.sources).flat(),
+    ...sourceStatements(settings, content.sources, plan.policies.length > 0).flat(),
     [closeGate(settings, 0), openGateIfWhole(settings, 0), plan.wake],
   ];
   return digest(parts.map((part) => digest(String(part))).join());
@@ -86,7 +104,9 @@ function stamped({ entry }: Deployment, body: Sql): string {
 export function gateStep(deployment: Deployment): string {
   const { plan, entry } = deployment;
   const { settings } = plan.vault;
-  const drops = entry.facts.drops.map((object) => dropObject(settings.database, object));
+  const drops = entry.facts.drops
+    .filter((object) => !typeOf(object).drops.last)
+    .map((object) => dropObject(settings.database, object));
   const once = when(unrecorded(settings, entry), [...recordAdditions(deployment), ...drops]);
   return stamped(deployment, block([closeGate(settings, entry.revision), once]));
 }
@@ -101,13 +121,14 @@ export function secondGateStep(deployment: Deployment): string {
 }
 
 /** The provider's CREATE fails on an object that exists. None of these holds a row of the vault. */
-export function adoptionStep({ plan, leftovers, live, entry }: Deployment): string {
+export function adoptionStep(deployment: Deployment): string {
+  const { plan, leftovers, live, entry } = deployment;
   const { settings } = plan.vault;
   const monitored = leftovers.find((object) => live.objects.get(objectKey(object))?.settings?.RESOURCE_MONITOR);
   return immediate(
     block([
       monitored && failForMonitor(monitored.name),
-      ...failIfAttached(settings.database, leftovers),
+      ...failIfAttached(settings.database, leftovers, ownMaskClauses(deployment)),
       leftovers.length > 0 && closeGate(settings, entry.revision),
       ...leftovers.map((object) => dropObject(settings.database, object)),
     ]),
@@ -124,7 +145,7 @@ export function inventoryParts({ plan, records, sources, entry: { revision } }: 
   }));
   const entries: Entry<unknown>[] = [...objects, ...modelEntries(plan.vault, revision)];
   const [first = [], ...others] = entries.map((entry) => rewrite(settings, entry));
-  const batches = sourceStatements(settings, sources);
+  const batches = sourceStatements(settings, sources, plan.policies.length > 0);
   return [...batches.slice(0, -1), [...(batches.at(-1) ?? []), ...first], ...others];
 }
 
@@ -134,7 +155,8 @@ export function completion(deployment: Deployment): Sql[] {
   const { settings } = plan.vault;
   return [
     ...martComments(plan.vault),
-    ...rolesOf(plan).flatMap((role) => [createRole(role), ...grantsTo(role)]),
+    ...dropPolicies(deployment),
+    ...rolesOf(plan).flatMap((role) => [createRole(role), ...createWarehouse(role), ...grantsTo(role)]),
     ...[OBJECTS, MODEL].map(
       (prefix) =>
         sql`DELETE FROM ${manifestTable(settings)} WHERE STARTSWITH("ENTRY", ${text(prefix)}) AND "REVISION" <> ${entry.revision}`,

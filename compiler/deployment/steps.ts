@@ -4,13 +4,14 @@
 // replaced gate, whose revert resumes the graph, must go last.
 import type { ManagedObject, Objects } from "../objects";
 import { scopeOf, type Scope } from "../objects/outputs";
-import type { Owner, PlannedObject } from "../plan";
+import type { Owner, Plan, PlannedObject } from "../plan";
 import { immediate, type Sql } from "../sql";
 import type { ObjectName } from "../vault";
 import type { Deployment } from "./assess";
 import { block } from "./blocks";
 import { closeGate } from "./gate";
-import { createRole, rolesOf } from "./grants";
+import { rolesOf } from "./grants";
+import * as masking from "./masking";
 import * as script from "./script-sql";
 import * as text from "./step-sql";
 
@@ -62,10 +63,13 @@ export function stagesOf(deployment: Deployment): Stage[] {
     revert: text.foundationRevert(deployment),
     revertsFirst: true,
   };
+  const policies = [masking.policiesStep(deployment) ?? []].flat().map((execute): SqlStep => {
+    return { name: "masking-policies", owner: "vault", needs: [foundation], execute };
+  });
   const adoption: Step = {
     name: "adoption",
     owner: "vault",
-    needs: [foundation],
+    needs: [foundation, ...policies],
     execute: text.adoptionStep(deployment),
     once: true,
   };
@@ -76,7 +80,9 @@ export function stagesOf(deployment: Deployment): Stage[] {
     execute: text.gateStep(deployment),
     revert: text.gateRevert(deployment),
   };
-  const contents = objectStages(deployment, [gate, adoption]);
+  // Where grants are what protects, they go before a table can lose a policy or gain a personal column.
+  const early = rolesOf(plan).some(({ barred }) => barred?.length) ? roleSteps(plan, [gate]) : [];
+  const contents = objectStages(deployment, [gate, adoption, ...early]);
   const allObjects = contents.flatMap(({ steps }) => steps);
   const graph = objects.tasks.length > 0 ? graphSteps(deployment, gate, allObjects) : { steps: [], last: allObjects };
 
@@ -87,15 +93,7 @@ export function stagesOf(deployment: Deployment): Stage[] {
     const needs = index === 0 ? [gate, ...graph.last] : manifest.slice(-1);
     manifest.push({ name: `manifest-${index + 1}`, owner: "vault", needs, execute: immediate(block(part)) });
   }
-  // The activation grants, once every object exists. These revoke when a role leaves the model.
-  const roles = rolesOf(plan).map((role): Step => ({
-    name: `role-${role.purpose}`,
-    owner: "vault",
-    needs: [gate],
-    execute: String(createRole(role)),
-    revert: text.roleRevert(role),
-    revertsFirst: true,
-  }));
+  const roles = early.length > 0 ? early : roleSteps(plan, [gate], manifest.slice(-1));
   const activation: Step = {
     name: "activation",
     owner: "graph",
@@ -114,6 +112,7 @@ export function stagesOf(deployment: Deployment): Stage[] {
 
   return [
     { heading: "Warehouses, database and schemas", steps: [foundation], script: () => script.foundation(deployment) },
+    { heading: "Masking policies", steps: policies, script: () => policies.map(({ execute }) => execute) },
     {
       heading: "Refuse to run over another version of the model",
       steps: [adoption],
@@ -124,16 +123,36 @@ export function stagesOf(deployment: Deployment): Stage[] {
       steps: [gate],
       script: () => [immediate(closeGate(plan.vault.settings, entry.revision))],
     },
+    {
+      heading: "Keep readers from personal values",
+      steps: early,
+      script: () => text.barring(rolesOf(plan)).map(immediate),
+    },
     ...contents,
     { heading: "Tasks", steps: graph.steps, script: () => script.tasks(deployment) },
     { heading: "Record what is deployed", steps: manifest, script: () => inventory.flat() },
     {
       heading: "Grant, and start the graph",
-      steps: [...roles, activation],
+      steps: [...(roles === early ? [] : roles), activation],
       script: () => script.activation(deployment),
     },
     { heading: "Teardown", steps: [teardown], script: () => [] },
   ];
+}
+
+/**
+ * The activation grants, once every object exists. These revoke when a role or a grant leaves the model. All readers
+ * share one, since the revert of a step that has left would take from a role what another step has just given it.
+ * Those that are granted objects by name wait for `late`, to be without them for as short a time as can be.
+ */
+function roleSteps(plan: Plan, first: readonly Step[], late: readonly Step[] = []): Step[] {
+  return (["reader", "loader"] as const).flatMap((purpose) => {
+    const roles = rolesOf(plan).filter((role) => role.purpose === purpose);
+    if (roles.length === 0) return [];
+    const needs = roles.some(({ barred }) => barred) ? [...first, ...late] : first;
+    const [execute, revert] = [text.rolesStep(roles), text.rolesRevert(roles)];
+    return { name: `role-${purpose}`, owner: "vault", needs, execute, revert, revertsFirst: true };
+  });
 }
 
 export const stepsOf = (deployment: Deployment): Step[] => stagesOf(deployment).flatMap(({ steps }) => steps);
@@ -176,13 +195,22 @@ function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
   });
   const dynamicTables = objects.dynamicTables.map((object) => {
     const step = base("dynamic-table", object.plan);
-    return add({ ...step, needs: [...step.needs, ...warehouses], waits: "outside", object });
+    const placed = { ...step, needs: [...step.needs, ...warehouses], waits: "outside" } as const;
+    if (!object.plan.personal) return add({ ...placed, object });
+    return add({ ...placed, name: `masked-${step.name}`, execute: masking.maskedTableStep(deployment, object) });
   });
   const views = objects.views.map((object) => {
     return add({
       ...base("view", object.plan),
       waits: readsOutside(object.plan.owner) ? "outside" : undefined,
       object,
+    });
+  });
+  const viewMasks = objects.views.flatMap((object) => {
+    if (!object.plan.personal) return [];
+    return add({
+      ...base("masks", { ...object.plan, reads: [object.plan.name] }),
+      execute: masking.viewMasksStep(object),
     });
   });
   const streams = objects.streams.map((object) => {
@@ -202,10 +230,16 @@ function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
     functions: { steps: functions, script: (options) => objects.functions.map((each) => script.create(each, options)) },
     // The tables' steps make them.
     procedures: { steps: [], script: (options) => objects.procedures.map((each) => script.create(each, options)) },
-    dynamicTables: created(dynamicTables),
-    views: created(views),
+    dynamicTables: {
+      steps: dynamicTables,
+      script: (options) => objects.dynamicTables.map((each) => script.create(each, options)),
+    },
+    views: {
+      steps: [...views, ...viewMasks],
+      script: (options) => objects.views.flatMap((each) => [script.create(each, options), ...masking.viewMasks(each)]),
+    },
     streams: created(streams),
-  } satisfies Record<Exclude<keyof Objects, "tasks">, Omit<Stage, "heading">>;
+  } satisfies Record<Exclude<keyof Objects, "tasks" | "maskingPolicies">, Omit<Stage, "heading">>;
   return Object.entries(stages).map(([list, stage]) => ({ ...stage, heading: inWords(list) }));
 }
 

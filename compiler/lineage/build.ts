@@ -4,6 +4,7 @@ import { parsed } from "../editions/user-sql";
 import { stagingView } from "../names";
 import { CREATION_ORDER } from "../objects";
 import type { Plan, PlannedObject } from "../plan";
+import { markPersonal } from "../privacy/spread";
 import type { DerivedColumn, Source, VaultTable } from "../vault";
 import { connect, type Dataset, type Input, type LineageColumn } from "./graph";
 import { traceQuery, type TracedQuery } from "./queries";
@@ -13,7 +14,9 @@ type Described = Pick<LineageColumn, "name" | "type" | "description" | "expressi
 
 /** The sources, tables and views of a vault, with every column tied to those that it is made of. */
 export function lineageOf(plan: Plan): Dataset[] {
-  return new LineageBuilder(plan).build();
+  const datasets = new LineageBuilder(plan).build();
+  markPersonal(plan, datasets);
+  return datasets;
 }
 
 function inputsVia<const Via>(via: Via, columns: readonly LineageColumn[]): Input<Via>[] {

@@ -1,4 +1,5 @@
 import type { DataType } from "../../syntax/data-types";
+import type { Personal } from "../privacy/people";
 import type { ObjectName, Source, VaultTable } from "../vault";
 
 /** How a value gets from one column into another. */
@@ -25,6 +26,7 @@ export interface LineageColumn {
   readonly renamedFrom?: string;
   /** Of a column under `derive`. */
   readonly expression?: string;
+  personal?: Personal;
   readonly inputs: Input[];
   /** The columns that have this one among their inputs. */
   readonly outputs: Input[];

@@ -35,7 +35,13 @@ export interface LineageJson {
     readonly kind: Dataset["kind"];
     readonly object: string;
     readonly renamedFrom?: string;
-    readonly columns: readonly { readonly name: string; readonly type: string | null; readonly renamedFrom?: string }[];
+    readonly columns: readonly {
+      readonly name: string;
+      readonly type: string | null;
+      readonly renamedFrom?: string;
+      /** The hubs of the people whose data it holds. */
+      readonly personal?: readonly string[];
+    }[];
   }[];
   readonly edges: readonly EdgeJson[];
   readonly influences: readonly InfluenceJson[];
@@ -57,10 +63,11 @@ export function lineageJson(datasets: readonly Dataset[]): LineageJson {
       kind,
       object: tableLabel(object),
       renamedFrom: "origin" in owner ? owner.renamedFrom : undefined,
-      columns: columns.map(({ name, type, renamedFrom }) => ({
+      columns: columns.map(({ name, type, renamedFrom, personal }) => ({
         name,
         type: type ? formatDataType(type) : null,
         renamedFrom,
+        personal: personal?.hubs.map(({ label }) => label),
       })),
     })),
     edges: columns.flatMap((to) => to.inputs.map(({ column: from, via }) => edgeJson({ from, to, via }))),

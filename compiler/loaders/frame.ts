@@ -53,6 +53,8 @@ export interface LoaderParts extends Placement {
   /** What the procedures have to know for their messages, beyond the loader's names. */
   readonly traits?: Readonly<Record<string, unknown>>;
   readonly afterCommit?: Part;
+  /** What is said of an error in a statement, in place of its own text. */
+  readonly errorText?: Sql;
 }
 
 /** What a loader that succeeds has to say. A count that is left out is 0. */
@@ -72,7 +74,8 @@ export interface LogEntry {
 export const GRAPH_RUN_ID = sql`SYSTEM$TASK_RUNTIME_INFO('CURRENT_TASK_GRAPH_RUN_GROUP_ID')`;
 
 /** What the root hands down. */
-export type RunKey = Exclude<keyof RunOptions, "request"> | "id" | "loadTimestamp" | "streams" | "settled" | "resting";
+export type RunKey =
+  Exclude<keyof RunOptions, "request"> | "id" | "loadTimestamp" | "streams" | "settled" | "resting" | "erasures";
 
 /** For a condition of the block. It is null where an option is not set. */
 export const ofRun = (key: RunKey): Sql => sql`run[${text(key)}]`;
@@ -126,7 +129,7 @@ export function loaderBlock(parts: LoaderParts): string {
       ${parts.afterCommit}
     EXCEPTION WHEN OTHER THEN
       ROLLBACK;
-      CALL ${procedure(FAIL_LOAD)}(:loader, :run, :staged, :started_at, :findings, :SQLERRM);
+      CALL ${procedure(FAIL_LOAD)}(:loader, :run, :staged, :started_at, :findings, ${parts.errorText ?? sql`:SQLERRM`});
     END;`;
   return immediate(filled(block));
 }

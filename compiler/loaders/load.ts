@@ -9,6 +9,7 @@ import { inUtc } from "../hashing/value-text";
 import { extractTime } from "../layout";
 import { inVault, ofTask, stagingView } from "../names";
 import type { LoadStep } from "../plan";
+import { batchErasure, errorText } from "../privacy/in-run";
 import type { Settings } from "../settings";
 import {
   and,
@@ -170,6 +171,7 @@ export class Load {
    */
   body(steps: readonly Part[], { ifHeld, ...counts }: Partial<LogEntry> & { ifHeld?: Part } = {}): string {
     const { context, settings, step, source, root, held } = this;
+    const erasure = batchErasure(this, [...this.batchColumns.values()]);
     const { read, input, variables, checkForWork, afterCommit } = reading(this);
     const orphans = step.target.kind.orphanPolicy(step.target, source);
     const passed = sql`IFF(check_name = 'ORPHANS', COALESCE(:findings['PASSED_ORPHANS'][0]::INTEGER, 0), 0)`;
@@ -190,7 +192,7 @@ export class Load {
         { name: ofTask(settings, "BATCH", step.task), columns: [...this.batchColumns.values()] },
         ...this.scratchTables,
       ],
-      work: paragraphs([this.order.step, read, ...steps, collect(this.findings, this.verdicts)]),
+      work: paragraphs([this.order.step, read, erasure, ...steps, collect(this.findings, this.verdicts)]),
       onFindings: [
         ...recounts(this.findings),
         held.length > 0 &&
@@ -209,6 +211,7 @@ export class Load {
       },
       traits: { parents: orphans && true, kappa: source.streamed || undefined, higherRank },
       afterCommit,
+      errorText: errorText(this),
     });
   }
 
@@ -217,6 +220,11 @@ export class Load {
     return sql`
       INSERT INTO ${this.batch}
       ${this.select(from, condition)}`;
+  }
+
+  /** Must follow whatever the loader's procedure adds to the batch, which is never to keep an erased person's values. */
+  eraseAgain(): Sql | undefined {
+    return batchErasure(this, [...this.batchColumns.values()], true);
   }
 
   /** The query of `fill`. */

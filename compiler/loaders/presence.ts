@@ -1,6 +1,7 @@
 // What status and effectivity satellites share: a key is gone when a row deletes it, or a full extract lacks it.
 import { extractTime } from "../layout";
-import { and, countWhere, join, list, or, sql, text, unionAll, where, type Sql } from "../sql";
+import { hasLostLandedRows } from "../privacy/in-run";
+import { and, countWhere, id, join, list, or, sql, text, unionAll, where, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import { timeFaults } from "./bad-rows";
 import { appliedText, type Verdict } from "./findings";
@@ -66,7 +67,7 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
     WITH present AS (
       ${observedVersions(load, satellite, present(rows.usable))}
     )${isFull && sql`,`}
-    ${isFull && absent(load, timeline, presence)}
+    ${isFull && absent(load, satellite, timeline, presence)}
     SELECT DISTINCT ${columns.all()} FROM (
       ${unionAll(sayings)}
     );`;
@@ -91,7 +92,8 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
   return load.body(steps, { ifHeld: recordHeldRows(load, satellite, timeline, rows.usable, versionsOf) });
 }
 
-function absent(load: Load, { columns, stored, sightings }: Timeline, { rows, version, gone }: Presence): Sql {
+function absent(load: Load, satellite: Satellite, timeline: Timeline, { rows, version, gone }: Presence): Sql {
+  const { columns, stored, sightings } = timeline;
   const { firstKey: key, state } = columns;
   const firstExtract = sql`(SELECT MIN(applied) FROM extracts)`;
   // The times are few beside the keys, so only they are sorted.
@@ -159,8 +161,31 @@ function absent(load: Load, { columns, stored, sightings }: Timeline, { rows, ve
       EXCEPT
       -- A row that is held back is still not absent.
       SELECT ${version.key[0]}, ${load.applied} FROM ${load.batch} b ${where(isLive(load))}
+      ${stillPresent(load, satellite, timeline, gone)}
       ${absentBefore}
     )`;
+}
+
+/** An erasure may have deleted a key's landed rows, which does not make it absent from an extract that is read again. */
+function stillPresent(
+  load: Load,
+  satellite: Satellite,
+  { columns, stored, sightings }: Timeline,
+  gone: Sql,
+): Sql | undefined {
+  const isHers = hasLostLandedRows(load, satellite);
+  if (!isHers) return undefined;
+  const { firstKey: key, state } = columns;
+  // Without times, nothing tells an extract that is read again from a new one.
+  const known = sightings
+    ? sql`sighted`
+    : sql`(SELECT s.${key}, s.${state}, e.applied FROM (${stored()}) s CROSS JOIN extracts e)`;
+  return sql`
+    EXCEPT
+    SELECT dv_key, applied FROM (
+      SELECT ${key} AS dv_key, applied, ${satellite.drivingKey.length > 0 ? state : key} AS ${id(satellite.hashKey)}
+      FROM ${known} WHERE ${state} <> ${gone}
+    ) t WHERE ${isHers}`;
 }
 
 function withoutGhost({ hashing }: Load): KeyFilter {

@@ -1,5 +1,6 @@
 // From a model, as files or as data, to a resolved vault and every problem that it has.
 import { SATELLITE_KINDS, type SatelliteKinds } from "../kinds";
+import { checkPrivacy } from "../privacy/checks";
 import type { Vault } from "../vault";
 import { formatDefinition, type Definition } from "./definition";
 import { ModelMerger, overlay, type ModelFiles } from "./includes";
@@ -99,6 +100,8 @@ function check(
   const harvests: Definition["harvests"] = {};
   const harvest: HarvestedColumns = (source, id) => (harvests[source.name] = options.harvest?.(source, id));
   const vault = resolveVault(readShape(model, problems, satelliteKinds), problems, satelliteKinds, harvest);
+  // These checks follow the lineage, which only a sound model has.
+  if (!problems.list(find, vault.settings.rules).some(isError)) checkPrivacy(vault, problems);
   const found = problems.list(find, vault.settings.rules);
   return found.some(isError)
     ? { sources: vault.sources, problems: found, locate: find }

@@ -9,6 +9,7 @@ import { resolvePit } from "../kinds/pit/model";
 import { resolveReference } from "../kinds/reference/model";
 import { resolveSatellite } from "../kinds/satellite/model";
 import type { FactTable } from "../marts/types";
+import { resolveDeclarations } from "../privacy/model";
 import type { Bridge, Pit, Vault } from "../vault";
 import { advise } from "./advice";
 import { checkObjectNames } from "./collisions";
@@ -78,7 +79,8 @@ export function resolveVault(
   checkCycles(vault, problems);
   checkObjectNames(vault, problems);
   advise(vault, draft, scope);
-  return vault;
+  const personal = resolveDeclarations(vault, sources, problems);
+  return personal.length > 0 ? { ...vault, personal } : vault;
 }
 
 function declareAll<Written extends { readonly label: string; readonly path: Path }, Thing>(

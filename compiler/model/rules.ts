@@ -32,6 +32,7 @@ const FIXED_RULES = [
   "needs-sentinels",
   "read-only",
   "harvest",
+  "personal",
 ] as const;
 
 /** Rules whose level `vault.rules` may set, with the level that they have otherwise. */
@@ -50,6 +51,8 @@ export const ADJUSTABLE_RULES = {
   "first-row-only": "warning",
   "lossy-type": "warning",
   "unknown-column": "warning",
+  unerasable: "warning",
+  "masked-input": "error",
   "outside-table": "error",
   "sql-syntax": "error",
   "missing-table": "error",

@@ -69,8 +69,25 @@ const alerts = z.strictObject({
   ),
 });
 
+const reader = z.strictObject({
+  tables: optional(
+    names,
+    "The tables and marts that it may read, with their views. `*` stands for any text. Default: all.",
+  ),
+  warehouse: optional(text, "The warehouse that it may use. One that is missing is created, x-small. Default: none."),
+});
+
+const privacy = z.strictObject({
+  clear: optional(z.array(text).readonly(), "The roles that read personal values, beside the deploying one."),
+  masking: optional(
+    z.enum(["policies", "views"]),
+    "policies (the default) masks personal columns; views, for Standard Edition, grants readers only views without them.",
+  ),
+});
+
 const roles = z.strictObject({
   reader: optional(text, "A role that may read the vault's tables, views and marts."),
+  readers: optional(mapOf(reader), "More roles that read, each with its tables and its warehouse."),
   loader: optional(text, "A role that may land rows and run the graph."),
 });
 
@@ -155,6 +172,7 @@ export const vaultSchema = z.strictObject({
   errorIntegration: optional(text, "A notification integration that puts task errors on your cloud's queue."),
   alerts: optional(alerts, "Who is told when a load fails."),
   roles: optional(roles, "Roles to grant the least privileges that their work needs."),
+  privacy: optional(privacy, "Who may read personal columns, and how the others are kept from them."),
   ddl: optional(
     z.enum(["apply", "fail", "external"]),
     "apply (the default) changes tables; fail refuses a deployment that would; external only checks them.",

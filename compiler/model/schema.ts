@@ -11,12 +11,21 @@ import { fileSchema } from "./schema-file";
 import { badRowPolicy, description, mapOf, optional, percentage, text, whole } from "./schema-values";
 import { vaultSchema } from "./schema-vault";
 
+const personal = {
+  personal: optional(
+    text,
+    "The hub, or a link's role, of the person whose data this is. It is masked, and can be erased.",
+  ),
+  mask: optional(text, "A masking policy of your own for it, as DATABASE.SCHEMA.POLICY. Default: one that gives null."),
+};
+
 const column = z.union([
   text,
   z.strictObject({
     type: text.describe("A Snowflake type."),
     description,
     renamedFrom: optional(text, "The column's old name. The rows that have landed keep their values."),
+    ...personal,
   }),
 ]);
 
@@ -24,6 +33,7 @@ const derivedColumn = z.strictObject({
   type: text.describe("The Snowflake type of the result."),
   sql: text.describe("One expression over the source's columns."),
   description,
+  ...personal,
 });
 
 const sourceSchema = z.strictObject({

@@ -52,6 +52,15 @@ export function resolveSettings(given: VaultDraft, problems: Problems, hasMarts:
     roles: {
       reader: roles?.reader && named(roles.reader, "roles", "reader"),
       loader: roles?.loader && named(roles.loader, "roles", "loader"),
+      readers: Object.entries(roles?.readers ?? {}).map(([role, { tables, warehouse }]) => ({
+        name: named(role, "roles", "readers", role),
+        tables,
+        warehouse: warehouse && named(warehouse, "roles", "readers", role, "warehouse"),
+      })),
+    },
+    privacy: {
+      clear: given.privacy?.clear?.map((role) => named(role, "privacy", "clear")) ?? [],
+      masking: given.privacy?.masking ?? "policies",
     },
     rules: given.rules ?? {},
   };

@@ -5,6 +5,7 @@ import { id, objectId, raw, sql, type Sql } from "../sql";
 import type { Existing } from "./ddl";
 import { dynamicTables } from "./dynamic-table";
 import { functions } from "./function";
+import { maskingPolicies } from "./masking-policy";
 import type { Defined, ObjectType } from "./object-type";
 import { procedures } from "./procedure";
 import { streams } from "./stream";
@@ -14,7 +15,7 @@ import { views } from "./view";
 import { warehouses } from "./warehouse";
 
 /** In the order of the manifest. Objects are dropped in the reverse. */
-const REGISTRY = { tables, warehouses, views, functions, dynamicTables, streams, tasks, procedures };
+const REGISTRY = { tables, warehouses, views, functions, dynamicTables, streams, tasks, procedures, maskingPolicies };
 
 type Registry = typeof REGISTRY;
 export type ObjectKind = Registry[keyof Registry]["kind"];

@@ -1,7 +1,7 @@
 // What a type of Snowflake object has to say about itself. Where `undefined` is allowed, a type must still say so.
 import type { Notes } from "../deployment/findings";
 import type { Live, LiveObject } from "../deployment/live";
-import type { DeployedObject, ObjectKey } from "../deployment/manifest";
+import type { DeployedObject, Manifest, ObjectKey } from "../deployment/manifest";
 import type { Inquiry } from "../deployment/probes";
 import type { Plan, PlannedObject } from "../plan";
 import type { Settings } from "../settings";
@@ -62,6 +62,8 @@ export interface ObjectType<Kind extends string, Item extends Defined> {
     signature?(name: string): Sql;
     /** Those that go before anything else changes. `planned` has the `objectKey` of all that the model calls for. */
     atGate?(live: Live, planned: ReadonlySet<string>, objects: Objects): ObjectKey[];
+    /** Whether those go at the end of the deployment instead, when nothing uses them any more. */
+    readonly last?: true;
     /** Whether a destroy drops it first, since no resource of its own will. */
     atTeardown?(object: Item): boolean;
     /** Whether a stack without state also drops one of ours that neither the manifest nor the model names. */
@@ -96,6 +98,7 @@ export interface Whereabouts {
   /** Those of the vault that exist. */
   readonly schemas: readonly string[];
   readonly withFormerStaging: readonly string[];
+  readonly manifest: Manifest;
 }
 
 /** An object as the manifest has it, and as it is now. */

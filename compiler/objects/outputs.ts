@@ -9,7 +9,8 @@ export const GROUPS = ["tables", "landingTables", "views", "streams", "tasks"] a
 export type Group = (typeof GROUPS)[number];
 
 /** Of an object that a component has one of. */
-export type Role = "table" | "landing table" | "root task" | `${"staging" | "current" | "history" | "snapshot"} view`;
+export type Role =
+  "table" | "landing table" | "root task" | `${"staging" | "current" | "history" | "snapshot" | "masked"} view`;
 
 export interface NamedObject {
   readonly name: ObjectName;

@@ -6,6 +6,7 @@ import type { Plan, PlannedObject } from "../plan";
 import type { ObjectName } from "../vault";
 import { partsOf } from "./ddl";
 import type { ObjectKind } from "./index";
+import { masksOf } from "./masking-policy/attached";
 import type { Defined, ObjectType, PlannedDataset } from "./object-type";
 import { digest, seal, sealedDigest, type SealedRow } from "./seal";
 import { settingsOf } from "./settings";
@@ -13,6 +14,8 @@ import { settingsOf } from "./settings";
 interface QueryPlan extends PlannedObject {
   readonly query: string;
   readonly changeTracking?: boolean;
+  readonly targetLag?: string;
+  readonly warehouse?: string;
 }
 
 export interface QueryObject<Planned> extends Defined<Planned> {
@@ -28,7 +31,10 @@ export function queryType<Kind extends ObjectKind, Planned extends QueryPlan>(
     define: (all, { recordOf }) =>
       planned(all).map((plan) => {
         const record = recordOf(keyOf(kind, plan));
-        const statement = seal(plan.query, record.repair);
+        const masks = plan.personal && masksOf(plan);
+        // Only making it anew changes the policies of such an object, or anything else about it.
+        const variant = masks && JSON.stringify([record.repair, masks, plan.comment, plan.targetLag, plan.warehouse]);
+        const statement = seal(plan.query, variant ?? record.repair);
         const settings = settingsOf({
           COMMENT: plan.comment && digest(plan.comment),
           CHANGE_TRACKING: plan.changeTracking && "true",
@@ -37,7 +43,7 @@ export function queryType<Kind extends ObjectKind, Planned extends QueryPlan>(
         return {
           plan,
           statement,
-          record: { ...record, traits: { query: sealedDigest(statement) }, settings, ...mart },
+          record: { ...record, traits: { query: sealedDigest(statement) }, settings, ...mart, masks },
         };
       }),
     bodies: (all) => planned(all).map((plan) => [plan, plan.query]),

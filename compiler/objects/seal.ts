@@ -17,7 +17,7 @@ export function digest(content: string): string {
 }
 
 /** A new `repair` number changes the text, which makes the provider write a body that was edited by hand. */
-export function seal(body: string, repair = 0): string {
+export function seal(body: string, repair: number | string = 0): string {
   return `${SEAL}${digest(`${repair}:${body}`)}\n${body}`;
 }
 

@@ -4,6 +4,7 @@ import type { TaskBodies } from "../graph/graphs";
 import { Load } from "../loaders/load";
 import { inUtilities, inVault, ofTask } from "../names";
 import type { GraphPlan, LoadStep, ProcedurePlan, StreamPlan } from "../plan";
+import { rootErasure } from "../privacy/in-run";
 import { snapshotLoader } from "../snapshots/loader";
 import { restingSnapshots } from "../snapshots/timers";
 import { finalizerBody } from "./finalizer";
@@ -28,11 +29,11 @@ export class Bodies implements TaskBodies {
   }
 
   root(): string {
-    return rootBody(this.context.settings, this.streams, restingSnapshots(this.context));
+    return rootBody(this.context.settings, this.streams, restingSnapshots(this.context), rootErasure(this.context));
   }
 
   subRoot(): string {
-    return subRootBody(this.context.settings, restingSnapshots(this.context));
+    return subRootBody(this.context.settings, restingSnapshots(this.context), rootErasure(this.context));
   }
 
   finalizer(own: readonly LoadStep[], isLast: boolean): string {

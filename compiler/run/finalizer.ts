@@ -6,6 +6,7 @@ import { GRAPH_RUN_ID, STAMP_COLUMNS } from "../loaders/frame";
 import { stateDigest } from "../loaders/settled";
 import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
+import { landingErasure } from "../privacy/in-run";
 import type { Settings } from "../settings";
 import { hasSchedule, NOT_DUE } from "../snapshots/timers";
 import { id, immediate, join, lines, list, objectId, paragraphs, sql, text, type Part, type Sql } from "../sql";
@@ -24,7 +25,7 @@ export function finalizerBody(context: Context, own: readonly LoadStep[], all?: 
       ${alerts && sql`message VARCHAR;`}
       ${settling && sql`load_timestamp TIMESTAMP_NTZ; succeeded ARRAY; settled ARRAY DEFAULT ARRAY_CONSTRUCT();`}
     BEGIN
-      ${paragraphs([own.length > 0 && logIdle(settings, own), alerts && sendAlerts(settings), settling, all && forget(settings)])}
+      ${paragraphs([own.length > 0 && logIdle(settings, own), alerts && sendAlerts(settings), settling, all && landingErasure(context, all), all && forget(settings)])}
       RETURN 'Done';
     END;`;
   return immediate(filled(block));

@@ -8,6 +8,7 @@ import { filled } from "../fill";
 import { LONGEST_STREAM_LIST, STREAM_PREFIXES } from "../streams";
 import { ROOT_TASK, inUtilities } from "../names";
 import type { LoadStep, StreamPlan } from "../plan";
+import type { RootErasure } from "../privacy/in-run";
 import type { Settings } from "../settings";
 import { id, immediate, lines, list, objectId, raw, sql, text, unionAll, type Sql } from "../sql";
 
@@ -18,7 +19,12 @@ const RUN_FACTS = list(
 /** Of the row `r` of the runs: as text, or null where it is not set. */
 export const option = (name: keyof typeof OPTION_COLUMNS): Sql => raw(`r.${OPTION_COLUMNS[name]}`);
 
-export function rootBody(settings: Settings, streams: readonly StreamPlan[], resting?: Sql): string {
+export function rootBody(
+  settings: Settings,
+  streams: readonly StreamPlan[],
+  resting?: Sql,
+  erasure?: RootErasure,
+): string {
   const table = (name: string): Sql => objectId(inUtilities(settings, name));
   const options = Object.keys(OPTION_COLUMNS).map((name) => sql`NULLIF(config:${id(name)}::VARCHAR, '')`);
   const block = sql`
@@ -47,13 +53,14 @@ export function rootBody(settings: Settings, streams: readonly StreamPlan[], res
       ${streams.some(({ appendOnly }) => appendOnly) && answerWakeCalls(settings)}
       COMMIT;
 
-      ${handDown(settings, resting)}
+      ${handDown(settings, resting, erasure?.state)}
+      ${erasure?.steps}
     END;`;
   return immediate(filled(block));
 }
 
 /** The root of a further graph joins the run that started it, which is the newest since runs never overlap. */
-export function subRootBody(settings: Settings, resting?: Sql): string {
+export function subRootBody(settings: Settings, resting?: Sql, erasure?: RootErasure): string {
   const runs = objectId(inUtilities(settings, RUNS));
   const block = sql`
     DECLARE
@@ -66,13 +73,13 @@ export function subRootBody(settings: Settings, resting?: Sql): string {
       WHERE RUN_ID = GRAPH_RUN_GROUP_ID
       QUALIFY ROW_NUMBER() OVER (ORDER BY LOAD_TIMESTAMP DESC) = 1;
 
-      ${handDown(settings, resting)}
+      ${handDown(settings, resting, erasure?.state)}
     END;`;
   return immediate(filled(block));
 }
 
 /** Loaders read the root's return value without a warehouse, and so have no need of the bookkeeping tables. */
-function handDown(settings: Settings, resting: Sql | undefined): Sql {
+function handDown(settings: Settings, resting: Sql | undefined, erasures: Sql | undefined): Sql {
   const runs = objectId(inUtilities(settings, RUNS));
   const facts = {
     id: sql`r.RUN_ID`,
@@ -84,12 +91,14 @@ function handDown(settings: Settings, resting: Sql | undefined): Sql {
     settled: sql`b.SETTLED`,
     // A run that somebody has asked for builds every PIT and bridge.
     ...(resting && { resting: sql`IFF(r.OPTIONS:request::VARCHAR = '', due.resting, NULL)` }),
+    ...(erasures && { erasures: sql`e.state` }),
   } satisfies Partial<Record<RunKey, Sql>>;
   return sql`
     -- Hand the run down to the loaders: its options, the streams that need more than a plain read, and the state
     -- that the last run left tables without a stream in.
     SELECT TO_JSON(OBJECT_CONSTRUCT(${list(Object.entries(facts).map(([key, value]) => sql`${text(key)}, ${value}`))})) INTO :run
     FROM ${runs} r
+    ${erasures && sql`CROSS JOIN (${erasures}) e`}
     LEFT JOIN (SELECT SETTLED FROM ${runs} WHERE SETTLED IS NOT NULL ORDER BY LOAD_TIMESTAMP DESC LIMIT 1) b ON TRUE
     ${
       resting &&

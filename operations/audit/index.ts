@@ -5,6 +5,7 @@ import { ask, together } from "../../compiler/deployment/probes";
 import { martsOf } from "../../compiler/marts/plan";
 import type { Mart } from "../../compiler/marts/types";
 import type { Plan } from "../../compiler/plan";
+import { withErasures } from "../../compiler/privacy/audit";
 import type { LoadedTable, Vault } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
 import { loadedTables } from "../vault-parts";
@@ -32,7 +33,7 @@ export async function audit(
   );
   const snapshots = new SnapshotChecks(connection, scope);
   const checksOf = async (table: AuditedTable): Promise<Check[]> => {
-    if ("audit" in table) return table.kind.audit(scope, table);
+    if ("audit" in table) return withErasures(scope, table, table.kind.audit(scope, table));
     return "kind" in table ? table.kind.audit(scope, table) : [await snapshots.of(table)];
   };
 

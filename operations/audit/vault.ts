@@ -2,6 +2,8 @@ import type { Plan } from "../../compiler/plan";
 import type { Connection } from "../../syntax/connection";
 import { OperationError } from "../errors";
 import { lookUp } from "../lookup";
+import { withRetained } from "../privacy/deployed";
+import { requireClearSight } from "../privacy/sight";
 import { QUIET, type Reporter } from "../reporter";
 import { useVault } from "../session";
 import type { Finding } from "./check";
@@ -22,13 +24,15 @@ export interface AuditReport {
 /** Checks the stored rows against the plan that they were loaded under, and writes nothing. */
 export async function auditVault(
   connection: Connection,
-  plan: Plan,
+  modelled: Plan,
   { tables: names, reporter = QUIET }: AuditOptions = {},
 ): Promise<AuditReport> {
-  const all = auditedTables(plan.vault);
+  const all = auditedTables(modelled.vault);
   if (all.length === 0) throw new OperationError("The model has no table, so there is nothing to audit.");
   const tables = [...new Set(names?.map((name) => lookUp("table", name, all, ({ table }) => [table])) ?? all)];
-  await useVault(connection, plan.vault.settings);
+  await useVault(connection, modelled.vault.settings);
+  const plan = await withRetained(connection, modelled);
+  await requireClearSight(connection, plan);
   const findings = await audit(connection, plan, tables, (table) =>
     reporter.activity(`[${tables.indexOf(table) + 1}/${tables.length}] ${table.table}`),
   );

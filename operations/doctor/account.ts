@@ -13,7 +13,8 @@ export class AccountChecks {
     private readonly privileges: Privileges,
   ) {}
 
-  async of({ settings, sources }: Vault): Promise<Check[]> {
+  async of(vault: Vault): Promise<Check[]> {
+    const { settings, sources } = vault;
     const checks = [this.needs("running the graph", "EXECUTE TASK"), ...(await this.database(settings))];
     for (const compute of Object.values(settings.warehouses)) {
       if (compute.kind === "serverless") checks.push(this.needs("serverless tasks", "EXECUTE MANAGED TASK"));
@@ -21,11 +22,25 @@ export class AccountChecks {
         checks.push(this.needs("the vault's warehouses", "CREATE WAREHOUSE"));
       } else checks.push(await this.uses("WAREHOUSE", compute.name, "the tasks"));
     }
-    for (const role of Object.values(settings.roles)) {
+    const { reader, loader, readers } = settings.roles;
+    for (const { warehouse } of readers) {
+      if (warehouse && !(await this.shown("WAREHOUSES", warehouse)))
+        checks.push(this.needs("the readers' warehouses", "CREATE WAREHOUSE"));
+    }
+    for (const role of [reader, loader, ...readers.map(({ name }) => name)]) {
       if (role && !(await this.shown("ROLES", role))) checks.push(this.needs("vault.roles", "CREATE ROLE"));
     }
     for (const name of [settings.errorIntegration, ...settings.alerts.map(({ integration }) => integration)]) {
       if (name) checks.push(await this.uses("INTEGRATION", name, "alerts"));
+    }
+    const utilities = [settings.database, settings.schemas.utilities];
+    if (
+      vault.personal &&
+      settings.privacy.masking === "policies" &&
+      this.privileges.has("USAGE", "SCHEMA", utilities)
+    ) {
+      const canCreate = this.privileges.has("OWNERSHIP", "SCHEMA", utilities);
+      if (!canCreate) checks.push(this.needs("masking", "CREATE MASKING POLICY", "SCHEMA", utilities));
     }
     for (const source of sources) {
       if (source.origin.kind === "table" && !source.origin.owned)

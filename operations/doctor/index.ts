@@ -6,6 +6,7 @@ import type { StackContext } from "../stack/context";
 import { AccountChecks } from "./account";
 import { type Check, failed, ok } from "./check";
 import { Privileges } from "./privileges";
+import { checkSight } from "./sight";
 import { checkNode, checkPulumi } from "./tools";
 
 /** Checks the tools, the stack, the model and the account. */
@@ -36,6 +37,7 @@ async function checkAccount(context: StackContext, vault: Vault | undefined, che
   if (!vault) return;
   try {
     checks.push(...(await new AccountChecks(connection, await Privileges.of(connection, role ?? "PUBLIC")).of(vault)));
+    checks.push(...(await checkSight(connection, await context.plan())));
   } catch (error) {
     checks.push(failed("Privileges", describeFailure(error).message));
   }

@@ -3,6 +3,7 @@ import { shortType } from "../format/data-type";
 import { inlineYaml } from "../format/yaml";
 import type { Key, KeyedTable } from "./keys";
 import { appliedAt, describesDelivery, singular, stemOf, subjectOf } from "./names";
+import { looksPersonal, namesPeople } from "./personal";
 import { type FoundTable, label, type Reference } from "./tables";
 
 export interface Guess {
@@ -154,6 +155,10 @@ export class Draft {
     const strays = rest
       .map(({ name }) => name)
       .filter((name) => /._id$/.test(label(name)) && !ofDelivery.includes(name));
+    const person = [own, ...pointers].find((role) => role && namesPeople(role.hub))?.hub;
+    const personal = table.columns.flatMap(({ name }) =>
+      looksPersonal(name, person !== undefined && person === own?.hub) ? name : [],
+    );
     const file = "file" in origin ? origin.settings : undefined;
     this.add(
       "sources",
@@ -166,6 +171,8 @@ export class Draft {
       "file" in origin &&
         strays.length > 0 &&
         `No table was found for ${strays.join(", ")}. Add a link if there is one.`,
+      personal.length > 0 &&
+        `By their names, ${personal.join(", ")} may be personal. To mask one, and be able to erase it, write {type: …, personal: ${person ?? "HUB"}}.`,
       !parent && "No column looks like a key, so nothing loads from this source yet.",
     );
     const attributes = rest.map(({ name }) => name).filter((name) => !ofDelivery.includes(name));

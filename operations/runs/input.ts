@@ -11,6 +11,7 @@ import { objectId } from "../../compiler/sql";
 import type { ObjectName, Source } from "../../compiler/vault";
 import { type Connection, records } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
+import { requireClearSight } from "../privacy/sight";
 import { Interruption, OperationError } from "../errors";
 import { followRun, type RunControl } from "./follow";
 import type { OpenVault } from "./open";
@@ -47,6 +48,7 @@ export async function runOver(
   stagingQuery: string,
   options: Partial<RunOptions>,
 ): Promise<RunReport> {
+  await requireClearSight(open.connection, open.plan);
   const input = String(objectId(scratchTable(open.plan.vault.settings)));
   await open.connection.execute(`CREATE TRANSIENT TABLE ${input} AS\n${stagingQuery}`);
   const drop = (): Promise<unknown> => open.connection.execute(`DROP TABLE IF EXISTS ${input}`);

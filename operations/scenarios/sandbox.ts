@@ -49,11 +49,13 @@ export class Sandbox {
       ...vault.settings,
       warehouses,
       paused: true,
-      roles: {},
+      roles: { readers: [] },
       alerts: [],
       errorIntegration: undefined,
     };
-    const plan = compile({ ...vault, settings: { ...settings, ddl: "apply" } });
+    // The user's own policies are not in this account.
+    const personal = vault.personal?.map((declaration) => ({ ...declaration, mask: undefined }));
+    const plan = compile({ ...vault, personal, settings: { ...settings, ddl: "apply" } });
     await deployPlan(connection, plan);
     return new Sandbox(connection, plan);
   }

@@ -84,7 +84,7 @@ export class ScratchDatabase {
 
   async scenario(testCase: Case, mode: Mode, options: ModelFileOptions): Promise<Finding> {
     // Roles belong to the account, and would outlive the database.
-    const own = { ...options, settings: { roles: { reader: null, loader: null } } };
+    const own = { ...options, settings: { roles: { reader: null, readers: null, loader: null } } };
     const { name, status, message } = await runCase(testCase, mode, () => this.create(), own);
     return { kind: "scenario", name, mode, source: null, status, message };
   }

@@ -101,5 +101,6 @@ function readAfterLateRows(load: Load, timeline: Timeline, { key }: StagedVersio
       -- A late row can make a change of a later one that had changed nothing. So read those again.
       INSERT INTO ${load.batch}
       ${load.selectAgain(isAfterLateRow)};
+      ${load.eraseAgain()}
     END IF;`;
 }

@@ -3,9 +3,10 @@
 import { deployedKeys, mayBeUnlisted, type Live, type LiveObject } from "../../deployment/live";
 import { objectKey } from "../../deployment/manifest";
 import type { DynamicTablePlan } from "../../plan";
-import { id, objectId, raw, sql, text } from "../../sql";
+import { id, join, objectId, raw, sql, text, typeName, type Sql } from "../../sql";
 import { commentClause, inSchema, partsOf } from "../ddl";
 import { listAll } from "../listings";
+import { inlineMask } from "../masking-policy/attached";
 import type { ObjectType } from "../object-type";
 import { partOf } from "../outputs";
 import { datasetOf, isMisread, liveQuery, queryType, type QueryObject, type QueryRow } from "../query-object";
@@ -20,10 +21,19 @@ function ownDynamicTables(live: Live): LiveObject[] {
   return [...live.objects.values()].filter((found) => found.kind === kind && found.ours && isOwn(objectKey(found)));
 }
 
+function columnList(plan: DynamicTablePlan): Sql | undefined {
+  const columns = plan.columns?.map(({ name, type }) => join([id(name), typeName(type), inlineMask(plan, name)], " "));
+  return (
+    columns &&
+    sql` (
+  ${join(columns, ",\n")})`
+  );
+}
+
 export const dynamicTables: ObjectType<typeof kind, QueryObject<DynamicTablePlan>> = {
   ...queryType(kind, (plan) => plan.dynamicTables),
   create: ({ plan, statement }) => sql`
-    CREATE OR REPLACE DYNAMIC TABLE ${objectId(plan.name)}
+    CREATE OR REPLACE DYNAMIC TABLE ${objectId(plan.name)}${columnList(plan)}
       TARGET_LAG = ${text(plan.targetLag)}
       WAREHOUSE = ${id(plan.warehouse)}
       ${plan.refreshMode && sql`REFRESH_MODE = ${raw(plan.refreshMode)}`}

@@ -24,6 +24,7 @@ import {
 } from "../../deployment/manifest";
 import { digest } from "../seal";
 import { altersShape } from "./ddl";
+import { compareMasks } from "./masks";
 
 export interface TableState {
   readonly plan: TablePlan;
@@ -62,7 +63,8 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
       : existingTable(table, before, found, context, notes);
   const ownsDdl = settings.ddl === "apply" || isBookkeeping(table);
   const refused = notes.findings.some(({ severity }) => severity === "refusal");
-  const changes = [...moves(table), ...needs.changes, ...(found ? staleSightings(table, context) : [])];
+  const masks = compareMasks(table, before, found?.masks, needs.changes, notes);
+  const changes = [...moves(table), ...needs.changes, ...masks, ...(found ? staleSightings(table, context) : [])];
   for (const { change, reason, modelled } of changes) {
     const action = change.kind === "create" ? "create" : change.kind === "rebuild" ? "replace" : "update";
     if (!ownsDdl && altersShape(change)) notes.refuse(`${reason} ${FORBIDDEN[settings.ddl]}`, action);
@@ -87,6 +89,7 @@ export function assessTable(table: TablePlan, context: TableContext): TableState
     definition: table.definition && digest(table.definition),
     comments: ownsDdl ? comments : (before?.comments ?? {}),
     tracked: (ownsDdl && table.changeTracking) || (!remade && (before?.tracked ?? false)),
+    personal: table.personal,
     changes: needed,
   };
 

@@ -3,10 +3,11 @@ import type { StoredColumn, TableChange } from "../../deployment/manifest";
 import type { ColumnPlan, TablePlan } from "../../plan";
 import { id, immediate, join, objectId, raw, sql, text, typeName, type Sql } from "../../sql";
 import { commentClause } from "../ddl";
+import { inlineMask, maskedColumns, setMask } from "../masking-policy/attached";
 
-function columnDefinition({ name, type, required, description }: ColumnPlan): Sql {
+function columnDefinition(table: TablePlan, { name, type, required, description }: ColumnPlan): Sql {
   const comment = description !== undefined && sql`COMMENT ${text(description)}`;
-  return join([id(name), typeName(type), required && sql`NOT NULL`, comment], " ");
+  return join([id(name), typeName(type), required && sql`NOT NULL`, inlineMask(table, name), comment], " ");
 }
 
 /** `kept` is given for a table that replaces another, whose grants it then takes over. */
@@ -19,7 +20,10 @@ function tableDefinition(table: TablePlan, kept?: readonly StoredColumn[]): Sql 
   ];
   return sql`
     ${objectId(table.name)} (
-      ${join(columns.map(columnDefinition), ",\n")}
+      ${join(
+        columns.map((column) => columnDefinition(table, column)),
+        ",\n",
+      )}
     ${join([sql`)`, ...options], " ")}`;
 }
 
@@ -33,7 +37,7 @@ export function changeDdl(table: TablePlan, change: TableChange): Sql {
     case "empty":
       return sql`DELETE FROM ${name}`;
     case "add":
-      return sql`ALTER TABLE ${name} ADD COLUMN IF NOT EXISTS ${id(change.column.name)} ${typeName(change.column.type)}`;
+      return sql`ALTER TABLE ${name} ADD COLUMN IF NOT EXISTS ${columnDefinition(table, { ...change.column, required: false })}`;
     case "widen":
       return sql`ALTER TABLE ${name} ALTER COLUMN ${id(change.column.name)} SET DATA TYPE ${typeName(change.column.type)}`;
     case "rename":
@@ -42,6 +46,13 @@ export function changeDdl(table: TablePlan, change: TableChange): Sql {
       return sql`ALTER TABLE IF EXISTS ${objectId({ ...table.name, name: change.from })} RENAME TO ${name}`;
     case "relax":
       return sql`ALTER TABLE ${name} ALTER COLUMN ${id(change.column)} DROP NOT NULL`;
+    case "mask":
+      return join(
+        maskedColumns(table).map((each) => each.column === change.column && setMask("table", table.name, each)),
+        "",
+      );
+    case "unmask":
+      return sql`ALTER TABLE ${name} MODIFY COLUMN ${id(change.column)} UNSET MASKING POLICY`;
     case "track":
       return sql`ALTER TABLE ${name} SET CHANGE_TRACKING = TRUE`;
     case "describe": {
@@ -78,7 +89,7 @@ function failIfLoaded(table: TablePlan, dated: string | undefined): Sql {
   );
 }
 
-/** Comments and change tracking are no reason to refuse a deployment, and emptying a table is no DDL. */
+/** Comments, change tracking and policies are no reason to refuse a deployment, and emptying a table is no DDL. */
 export function altersShape({ kind }: TableChange): boolean {
-  return kind !== "describe" && kind !== "track" && kind !== "empty";
+  return !["describe", "track", "mask", "unmask", "empty"].includes(kind);
 }

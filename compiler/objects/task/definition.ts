@@ -3,6 +3,7 @@ import { behindGate } from "../../deployment/gate";
 import { keyOf, type Traits } from "../../deployment/manifest";
 import { ROOT_TASK } from "../../names";
 import type { Plan, TaskPlan } from "../../plan";
+import { seesClear } from "../../privacy/clear-sight";
 import type { Schedule } from "../../settings";
 import { id, immediate, lines, list, objectId, raw, sql, text, type Sql } from "../../sql";
 import { commentClause } from "../ddl";
@@ -18,13 +19,14 @@ export interface Task extends Defined<TaskPlan> {
 }
 
 /** Each comes after its predecessors. */
-export function defineTasks({ graphs, vault }: Plan, { recordOf, generation }: DefinitionContext): Task[] {
+export function defineTasks(all: Plan, { recordOf, generation }: DefinitionContext): Task[] {
+  const { graphs, vault } = all;
   return graphs.flatMap(({ root, tasks }) =>
     tasks.map((plan) => {
       const { step, compute } = plan;
       const key = recordOf(keyOf("task", plan));
       const own = unwrapped(plan.body);
-      const body = plan.name.name === ROOT_TASK ? behindGate(vault.settings, own).toString() : own;
+      const body = plan.name.name === ROOT_TASK ? behindGate(vault.settings, own, seesClear(all)).toString() : own;
       const statement = immediate(seal(body, key.repair));
       const schedule = scheduleOf(plan);
       const traits = taskTraits({

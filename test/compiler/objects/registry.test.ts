@@ -8,7 +8,11 @@ import { dropObject, listObjects, OBJECT_TYPES, typeOf } from "../../../compiler
 import { freshDeployer, kappa, planOf, shop, withPit } from "../../support/deployer";
 
 const vault = freshDeployer();
-const model = shop(kappa, withPit());
+const model = shop(
+  kappa,
+  withPit(),
+  (edit) => (edit.sources.crm.columns.name = { type: "varchar", personal: "customer" }),
+);
 
 it("reads an object of each type back as it was created, and misses it once it is dropped", async () => {
   await vault().up(model);
@@ -17,6 +21,7 @@ it("reads an object of each type back as it was created, and misses it once it i
 
   const dropped = OBJECT_TYPES.toReversed().map(({ kind }) => records.findLast((record) => record.kind === kind)!);
   await vault().sql("ALTER TASK SHOP.UTILITIES.TASK_DV_LOAD_ROOT SUSPEND");
+  await vault().sql("ALTER TABLE SHOP.UTILITIES.DV_QUARANTINE MODIFY COLUMN ROW_DATA UNSET MASKING POLICY");
   for (const record of dropped) await vault().sql(String(dropObject("SHOP", record)));
   await vault().sql("CREATE WAREHOUSE SPARE");
   const after = await vault().prepare(model);

@@ -1,0 +1,75 @@
+import { readFileSync } from "node:fs";
+import { parse } from "csv-parse/sync";
+import { chunks } from "../../compiler/deployment/blocks";
+import { messageOf, OperationError, UsageError } from "../../operations/errors";
+import { count, formatTable } from "../../operations/format";
+import { lookUpPart } from "../../operations/lookup";
+import { erase, type Erasure } from "../../operations/privacy/erase";
+import { deployedPlan } from "../../operations/stack/deployed-model";
+import type { Context } from "../context";
+
+export interface Options {
+  readonly ticket?: string;
+  readonly file?: string;
+  readonly collisionCode?: string;
+  readonly user?: string;
+  readonly dryRun?: boolean;
+  readonly yes?: boolean;
+}
+
+export async function run(context: Context, [hub = "", ...values]: string[], options: Options): Promise<void> {
+  const { out } = context;
+  const { ticket = "", file, dryRun, yes } = options;
+  const plan = await deployedPlan(context);
+  const parts = lookUpPart("hub", hub, plan.vault.hubs).keys.length;
+  if (file !== undefined && values.length > 0) throw new UsageError("Give either keys or --file.");
+  const keys = file === undefined ? chunks(values, parts) : readKeys(file);
+  const erasure = await erase(
+    await context.connection(),
+    plan,
+    { ...options, hub, keys, ticket },
+    context,
+    (outlook) => {
+      if (!yes) out.progress(describe(outlook, true));
+      return out.confirm(`Erase the personal values of ${count(keys.length, "key")}? This cannot be undone.`, yes);
+    },
+  );
+  out.result(erasure, () => describe(erasure, dryRun ?? false));
+}
+
+/** One key to a line, with commas between its parts. */
+function readKeys(file: string): string[][] {
+  let content: string;
+  try {
+    content = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    throw new OperationError(`${file} cannot be read as UTF-8 text: ${messageOf(error)}`);
+  }
+  try {
+    return parse(content, { skip_empty_lines: true, relax_column_count: true, record_delimiter: ["\r\n", "\n", "\r"] });
+  } catch (error) {
+    // The parser's own message would quote the key.
+    throw new OperationError(`${file} is not CSV: see the quotes in line ${(error as { lines?: number }).lines}.`);
+  }
+}
+
+function describe({ erased, elsewhere, expires, unknownKeys, hashKeysKept }: Erasure, isOutlook: boolean): string {
+  const rows = erased.map(({ table, rows }) => [table, rows]);
+  return [
+    rows.length > 0
+      ? formatTable(["Table", isOutlook ? "Rows to erase" : "Rows erased"], rows)
+      : "No table holds a personal value of these keys.",
+    unknownKeys > 0 &&
+      `The hub lacks ${count(unknownKeys, "key")} of these. Check the spelling: such a key is erased only as it arrives.`,
+    hashKeysKept.length > 0 &&
+      `The hash keys of ${hashKeysKept.join(", ")} stay. They are hashes of a personal key, so they can confirm a guess at it.`,
+    elsewhere.length > 0 &&
+      formatTable(
+        ["Not erased", "Why"],
+        elsewhere.map(({ table, reason }) => [table, reason]),
+      ),
+    `Time Travel and Fail-safe ${isOutlook ? "would " : ""}keep the values until ${expires.slice(0, 10)} at the latest. Clones and staged files keep theirs.`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}

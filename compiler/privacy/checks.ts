@@ -1,0 +1,128 @@
+// What a model's personal columns and readers must meet, once its lineage is known.
+import { compile } from "../compile";
+import type { Dataset } from "../lineage/graph";
+import type { Problems } from "../model/problems";
+import { tablePath } from "../model/scope";
+import type { Plan } from "../plan";
+import type { Satellite, Vault } from "../vault";
+import { landingOf, sourceHoldings } from "./erase-landed";
+import { isShared, personalValues, reachesOf, reachOf } from "./reach";
+import { matching, readables } from "./readers";
+
+export function checkPrivacy(vault: Vault, problems: Problems): void {
+  if (!vault.personal && vault.settings.roles.readers.length === 0) return;
+  const plan = compile(vault);
+  checkReaders(plan, problems);
+  for (const dataset of plan.lineage ?? []) {
+    checkTimes(dataset, problems);
+    checkChosenHashdiff(dataset, problems);
+  }
+  for (const satellite of plan.lineage ? vault.satellites : []) checkWholeDeliveries(plan, satellite, problems);
+  for (const { table, columns } of personalValues(plan.lineage ?? [])) {
+    const path = tablePath(table);
+    const listed = (some: typeof columns): string => some.map(({ name }) => name).join(", ");
+    if (table.readOnly) {
+      if (vault.settings.privacy.masking === "views") continue;
+      const cause = `${table.table} is somebody else's, so no policy can be put on ${listed(columns)}.`;
+      problems.add(
+        "personal",
+        path,
+        cause,
+        "Declare the column personal in the vault that owns it, or set `masking: views`.",
+      );
+      continue;
+    }
+    const keys = columns.filter(
+      ({ name }) =>
+        "source" in table && ("keys" in table ? table.keys : table.childKeys).some((key) => key.name === name),
+    );
+    if (keys.length > 0) {
+      const cause = `${listed(keys)} tells the rows of ${table.table} apart, and is personal: masked or erased, they would run together.`;
+      problems.add(
+        "personal",
+        path,
+        cause,
+        "Store it as an attribute of a multi-active satellite, or as the key of a hub.",
+      );
+    }
+    const lost = columns.filter((column) => !keys.includes(column) && reachesOf(vault, table, column).length === 0);
+    if (lost.length > 0) {
+      const cause = `${table.table} holds the personal ${listed(lost)}, and nothing says whose. It is masked, but \`dv erase\` cannot find it.`;
+      problems.add("unerasable", path, cause, "Feed a link from the same source that pairs its key with the person's.");
+    }
+  }
+}
+
+/** An erasure deletes the landed rows whose key or filter is personal. What reads a delivery as a whole must not miss them. */
+function checkWholeDeliveries(plan: Plan, satellite: Satellite, problems: Problems): void {
+  const { kind, source, table } = satellite;
+  if (!landingOf(source) || !(kind.storesSets || (kind.recordsPresence && source.extract === "full"))) return;
+  for (const { person, isStructural } of sourceHoldings(plan, source)) {
+    const reaches = reachOf(plan.vault, satellite, source, person).filter(
+      (reach) => !kind.storesSets || !isShared(reach),
+    );
+    if (!isStructural || reaches.length > 0) continue;
+    const cause = `A key or filter of "${source.label}" is personal, so an erasure deletes landed rows, and ${table} would take that for a change.`;
+    problems.add(
+      "personal",
+      tablePath(satellite),
+      cause,
+      `Put it on ${person.hub.table}, or on a link that has that hub.`,
+    );
+  }
+}
+
+function checkChosenHashdiff({ owner, kind, columns }: Dataset, problems: Problems): void {
+  if (!("source" in owner) || kind !== owner.type || !owner.hashedColumns || owner.readOnly) return;
+  if (!columns.some(({ name, personal }) => personal && name === owner.hashdiff)) return;
+  const cause = `The hashdiff of ${owner.table} covers a personal column, and an erasure could not make it again from the stored values.`;
+  problems.add(
+    "personal",
+    [...tablePath(owner), "hashedColumns"],
+    cause,
+    "Remove `hashedColumns` once the table is adopted.",
+  );
+}
+
+/** Every version is filed under them, and found by them. */
+function checkTimes({ owner, columns }: Dataset, problems: Problems): void {
+  if (!("origin" in owner)) return;
+  for (const key of ["appliedAt", "extractedAt", "orderBy"] as const) {
+    if (!columns.some(({ name, personal }) => personal && name === owner[key]?.name)) continue;
+    const cause = `${owner[key]?.name} puts the rows in order, so it can be neither masked nor erased, and it is personal.`;
+    problems.add("personal", ["sources", owner.label, key], cause, "Name another column.");
+  }
+}
+
+function checkReaders(plan: Plan, problems: Problems): void {
+  const { reader, loader, readers } = plan.vault.settings.roles;
+  const all = readables(plan);
+  const taken = new Set([reader, loader]);
+  for (const { name, tables = [] } of readers) {
+    const path = ["vault", "roles", "readers"];
+    if (taken.has(name)) problems.add("duplicate", path, `The role ${name} is named twice.`, "Name it once.");
+    taken.add(name);
+    for (const pattern of tables.filter((each) => matching(all, each).length === 0)) {
+      const fix = problems.suggest(
+        pattern,
+        all.map((each) => each.name.name),
+        "Name a table, as in SAT_ORDER or SAT_ORDER_*.",
+      );
+      problems.add(
+        "unknown-name",
+        path,
+        `The reader ${name} is given "${pattern}", and no table has such a name.`,
+        fix,
+      );
+    }
+  }
+  for (const { name } of plan.views.filter(({ role }) => role === "masked")) {
+    if (!all.some((each) => each.name.name === name.name)) continue;
+    problems.add(
+      "name-collision",
+      ["vault", "privacy"],
+      `${name.name} is the name of a masked view and of a table.`,
+      "Rename the table.",
+    );
+  }
+}

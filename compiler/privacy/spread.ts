@@ -1,0 +1,69 @@
+// A column that comes from a personal one is personal too.
+import { tableEntry } from "../deployment/manifest";
+import type { Dataset, LineageColumn } from "../lineage/graph";
+import { tableLabel } from "../model/identifiers";
+import type { Plan } from "../plan";
+import type { Source } from "../vault";
+import { distinctPeople, occurrencesOf, type Personal } from "./people";
+
+export function markPersonal({ vault, tables, retained }: Plan, datasets: readonly Dataset[]): void {
+  const declared = new Set<LineageColumn>();
+  const changed: LineageColumn[] = [];
+  const mark = (column: LineageColumn, more: Personal): void => {
+    const { personal: before } = column;
+    if (declared.has(column)) return;
+    const hubs = [...new Set([...(before?.hubs ?? []), ...more.hubs])];
+    const people = distinctPeople([...(before?.people ?? []), ...more.people]);
+    const agree = !before || (before.mask && more.mask && tableLabel(before.mask) === tableLabel(more.mask));
+    const mask = agree ? more.mask : undefined;
+    if (before?.hubs.length === hubs.length && before.people.length === people.length && !before.mask === !mask) return;
+    column.personal = { hubs, people, mask };
+    changed.push(column);
+  };
+  const inSource = (source: Source, { hubs }: Personal): Personal => ({
+    hubs,
+    people: occurrencesOf(vault, source).filter(({ hub }) => hubs.includes(hub)),
+  });
+  const columnsOf = (owner: unknown, name: string): LineageColumn[] =>
+    datasets.flatMap((each) => (each.owner === owner ? each.columns.filter((column) => column.name === name) : []));
+
+  for (const { source, column: name, ...personal } of vault.personal ?? []) {
+    for (const column of columnsOf(source, name)) {
+      mark(column, personal);
+      declared.add(column);
+    }
+  }
+  for (const table of tables) {
+    for (const { column: name, hubs } of retained?.get(tableEntry(table)) ?? []) {
+      const { owner } = table;
+      const names = owner !== "vault" && "hashdiff" in owner ? [name, owner.hashdiff] : [name];
+      const personal = { hubs: vault.hubs.filter((hub) => hubs.includes(hub.table)), people: [] };
+      for (const column of names.flatMap((each) => columnsOf(owner, each))) mark(column, personal);
+    }
+  }
+
+  for (const from of changed) {
+    const { personal, dataset } = from;
+    if (!personal) continue;
+    for (const { column: to, via } of from.outputs) {
+      if (via === "hash" && !isHashdiff(to)) continue;
+      const { owner } = to.dataset;
+      // That a key is there, or gone, is no value of hers.
+      if ("source" in owner && !owner.kind.hasAttributes) continue;
+      const mask = via === "copy" && to.type?.kind === from.type?.kind ? personal.mask : undefined;
+      if ("origin" in owner && owner !== dataset.owner) mark(to, { ...inSource(owner, personal), mask });
+      else mark(to, { ...personal, people: "origin" in dataset.owner ? personal.people : [], mask });
+    }
+    // A business key is the same value in every source that brings it.
+    if (!("feeds" in dataset.owner)) continue;
+    for (const { column } of from.inputs) {
+      const { owner } = column.dataset;
+      if ("origin" in owner && !column.personal) mark(column, inSource(owner, personal));
+    }
+  }
+}
+
+/** Any other hash is a key. That stays readable, since nothing could be joined without it. */
+export function isHashdiff({ name, dataset: { owner } }: LineageColumn): boolean {
+  return "hashdiff" in owner && owner.hashdiff === name;
+}

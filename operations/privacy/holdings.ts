@@ -1,0 +1,144 @@
+// Where some people's values are: in what an erasure reaches, and in what it does not.
+import { QUARANTINE } from "../../compiler/bookkeeping";
+import { Context } from "../../compiler/context";
+import { objectLabel } from "../../compiler/deployment/findings";
+import { tableEntry } from "../../compiler/deployment/manifest";
+import { tableLabel } from "../../compiler/model/identifiers";
+import { inUtilities, inVault } from "../../compiler/names";
+import type { Plan } from "../../compiler/plan";
+import { holdsLanded, holdsQuarantined, landingOf, sourceHoldings } from "../../compiler/privacy/erase-landed";
+import { holdsHerValue, storedHoldings } from "../../compiler/privacy/erase-stored";
+import type { Erased } from "../../compiler/privacy/erasures";
+import { id, objectId, or, sql, text, type Sql } from "../../compiler/sql";
+import type { Hub, ObjectName, Source } from "../../compiler/vault";
+import { records, type Connection } from "../../syntax/connection";
+import { quoteName } from "../../syntax/quoting";
+
+export interface Held {
+  readonly name: ObjectName;
+  readonly rows: number;
+  /** Of a landing table whose rows are deleted, which they can be only once they are read. */
+  readonly readFirst?: Source;
+}
+
+export interface Elsewhere {
+  readonly table: string;
+  readonly reason: string;
+}
+
+/** The tables with rows that hold a value of these people's. */
+export async function countHeld(connection: Connection, plan: Plan, erased: Erased): Promise<Held[]> {
+  const { settings, sources } = plan.vault;
+  const context = new Context(plan.vault);
+  const bySource = sources.map((source) => ({ source, holdings: sourceHoldings(plan, source) }));
+  const places: (Omit<Held, "rows"> & { conditions: Sql[] })[] = [
+    ...bySource.flatMap(({ source, holdings }) => {
+      const name = landingOf(source);
+      const readFirst = holdings.some(({ isStructural }) => isStructural) ? source : undefined;
+      return name
+        ? { name, readFirst, conditions: holdings.map((each) => holdsLanded(context, source, each, erased)) }
+        : [];
+    }),
+    ...storedHoldings(plan).map(({ table, holdings }) => ({
+      name: inVault(settings, table.table),
+      conditions: holdings.map((each) => holdsHerValue(context, each, erased)),
+    })),
+    {
+      name: inUtilities(settings, QUARANTINE),
+      conditions: bySource.flatMap(({ source, holdings }) =>
+        holdings.map((each) => holdsQuarantined(context, source, each, erased)),
+      ),
+    },
+  ];
+  const held: Held[] = [];
+  for (const { conditions, ...place } of places.filter((each) => each.conditions.length > 0)) {
+    const query = sql`SELECT COUNT(*) FROM ${objectId(place.name)} t WHERE ${or(conditions.map((each) => sql`(${each})`))}`;
+    const rows = Number((await connection.execute(String(query))).rows[0]?.[0]);
+    if (rows > 0) held.push({ ...place, rows });
+  }
+  return held;
+}
+
+/** The tables that may hold values of this hub's people, and that an erasure leaves as they are. */
+export async function listElsewhere(connection: Connection, plan: Plan, hub: Hub): Promise<Elsewhere[]> {
+  const { settings, sources } = plan.vault;
+  const ofSources = sources.flatMap((source) => {
+    const { origin } = source;
+    const columns = (plan.lineage?.find(({ owner }) => owner === source)?.columns ?? []).filter(({ personal }) =>
+      personal?.hubs.includes(hub),
+    );
+    const unowned = columns.filter(({ personal }) => personal?.people.length === 0);
+    if (origin.kind !== "table" || (origin.owned ? unowned : columns).length === 0) return [];
+    const reason = origin.owned
+      ? `Nothing says whose its ${unowned.map(({ name }) => name).join(", ")} is.`
+      : `It is somebody else's, and holds ${columns.flatMap(({ name, expression }) => (expression ? [] : name)).join(", ") || "what personal values are derived from"}. Ask its owner to erase there too.`;
+    return { table: (origin.owned ? objectLabel : tableLabel)(origin.table), reason };
+  });
+  const ofTables = storedHoldings(plan).flatMap(({ table, lost }) => {
+    const columns = lost.flatMap(({ column, hubs }) => (hubs.includes(hub.table) ? column : [])).join(", ");
+    const reason = table.readOnly
+      ? `It is somebody else's, and holds ${columns}.`
+      : `Nothing says whose its ${columns} is.`;
+    return columns === "" ? [] : { table: objectLabel(inVault(settings, table.table)), reason };
+  });
+
+  const planned = new Set(plan.tables.map(tableEntry));
+  const left = [...(plan.retained ?? [])].flatMap(([entry, columns]) => {
+    const [, purpose, ...name] = entry.split("/");
+    const schema = settings.schemas[purpose as "landing" | "vault" | "utilities"];
+    return !planned.has(entry) && columns.some(({ hubs }) => hubs.includes(hub.table))
+      ? `${schema}.${name.join("/")}`
+      : [];
+  });
+  const { rows } = await connection.execute(
+    String(sql`
+      SELECT TABLE_SCHEMA, TABLE_NAME FROM ${id(settings.database)}.INFORMATION_SCHEMA.TABLES
+      WHERE TABLE_TYPE = 'BASE TABLE' AND (${or([
+        sql`TABLE_SCHEMA = ${text(settings.schemas.utilities)} AND STARTSWITH(TABLE_NAME, 'DV_INPUT_')`,
+        ...left.map((name) => sql`TABLE_SCHEMA || '.' || TABLE_NAME = ${text(name)}`),
+      ])})
+      ORDER BY 1, 2`),
+  );
+  const strays = rows.map(([schema, name]) => ({
+    table: `${schema}.${name}`,
+    reason: left.includes(`${schema}.${name}`)
+      ? "It has left the model. Put it back and erase again, or drop it."
+      : "It holds the rows of a backload or replay. Drop it, unless that is still running.",
+  }));
+  return [...ofSources, ...ofTables, ...strays];
+}
+
+/** The hubs and links whose own hash key is made of a value of this hub's people. */
+export function personalHashKeys({ lineage = [] }: Plan, hub: Hub): string[] {
+  return lineage.flatMap(({ name, owner, columns }) => {
+    const hashKey = columns.find((column) => "feeds" in owner && column.name === owner.hashKey);
+    return hashKey?.inputs.some(({ column }) => column.personal?.hubs.includes(hub)) ? name : [];
+  });
+}
+
+const FAIL_SAFE_DAYS = 7;
+/** An unread stream keeps a table's past for so long. So does a dynamic table that is not refreshed. */
+const STRETCHED_DAYS = 14;
+const DAY_MS = 86_400_000;
+
+/** When Time Travel and Fail-safe let go of what these tables hold now, at the latest. */
+export async function expiryOf(
+  connection: Connection,
+  { vault }: Plan,
+  tables: readonly ObjectName[],
+): Promise<string> {
+  const read = async (statement: string): Promise<Record<string, string | null>[]> =>
+    records(await connection.execute(statement));
+  const [floor] = await read("SHOW PARAMETERS LIKE 'MIN_DATA_RETENTION_TIME_IN_DAYS' IN ACCOUNT");
+  const days = [Number(floor?.value ?? 0)];
+  for (const schema of new Set(tables.map((table) => table.schema))) {
+    const shown = await read(`SHOW TABLES IN SCHEMA ${quoteName(vault.settings.database, schema)}`);
+    for (const row of shown.filter(({ name }) =>
+      tables.some((table) => table.schema === schema && table.name === name),
+    )) {
+      days.push(Number(row.retention_time), row.change_tracking === "ON" ? STRETCHED_DAYS : 0);
+    }
+  }
+  const [{ NOW: now } = {}] = await read("SELECT DATE_PART(EPOCH_MILLISECOND, SYSDATE()) AS NOW");
+  return new Date(Number(now) + (Math.max(...days) + FAIL_SAFE_DAYS) * DAY_MS).toISOString();
+}
