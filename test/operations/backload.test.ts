@@ -23,7 +23,8 @@ describe("backload", () => {
       ];
       expect(await project.rows(TIMELINE)).toEqual([...old, ["gold", 20, "CRM"]]);
       expect(await project.rows("SELECT COUNT(*) FROM LANDING.CRM")).toEqual([[2]]);
-      expect(await project.load("SHOW TABLES LIKE 'DV_INPUT%' IN DATABASE SHOP")).toEqual([]);
+      expect(await project.rows("SHOW TABLES LIKE 'DV_INPUT%' IN DATABASE SHOP")).toEqual([]);
+      await project.json("run");
       expect((await project.rows(TIMELINE)).at(-1)).toEqual(["diamond", 21, "CRM"]);
     },
   );
