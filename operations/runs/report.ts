@@ -60,7 +60,9 @@ function reportTask(
 ): TaskReport {
   const failed = run !== undefined && hasFailed(run);
   const ran = run?.state === "SUCCEEDED" && logged?.status !== "skipped";
-  const amount = (field: keyof RowCounts): number => (ran ? (logged?.rows[field] ?? 0) : 0);
+  // A retry starts a whole graph again. A loader of it that is idle now has only the entry of its earlier attempt.
+  const wrote = ran && logged !== undefined && logged.startedAt + logged.milliseconds >= run.scheduledAt;
+  const amount = (field: keyof RowCounts): number => (wrote ? logged.rows[field] : 0);
   // The log's text is free of the prefixes that each scripting block adds, but it may be from an earlier attempt.
   const loggedError = logged?.error && (run?.attempt === 1 || run?.error?.includes(logged.error)) ? logged.error : null;
   return {
