@@ -16,10 +16,12 @@ describe.each(MODES)("in %s mode", (mode) => {
     const plan = planOf({ ...EVERY_KIND, sources: { crm } }, { mode, badRows: policy, orphans: policy });
     const loaders = plan.graphs[0]!.tasks.filter(({ step }) => step?.target.type === "satellite");
     expect(new Set(loaders.map(({ step }) => step?.target.kind)).size).toBe(7);
-    for (const { body } of loaders) {
-      const kinds = new Set(sqlStatementsOf(body).flatMap(({ tree }) => tree?.kind ?? []));
-      expect([...kinds].sort()).toEqual(["insert", "query"]);
-    }
+    const procedures = plan.procedures.map(({ query }) => query);
+    const trees = [...loaders.map(({ body }) => body), ...procedures]
+      .flatMap(sqlStatementsOf)
+      .flatMap(({ tree }) => tree ?? []);
+    expect([...new Set(trees.map(({ kind }) => kind))].sort()).toEqual(["insert", "multiInsert", "query"]);
+    expect(trees.filter((tree) => "overwrite" in tree && tree.overwrite)).toEqual([]);
   });
 
   test("the same model gives the same text", () => {

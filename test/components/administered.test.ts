@@ -36,7 +36,7 @@ async function administer(stack: EngineStack): Promise<void> {
     "GRANT SELECT ON DYNAMIC TABLE PIT_CUSTOMER_DAILY TO ROLE analyst",
     "CREATE RESOURCE MONITOR cap",
     "ALTER WAREHOUSE SHOP_SHOP_HUBS_WH SET RESOURCE_MONITOR = cap ENABLE_QUERY_ACCELERATION = TRUE MAX_CLUSTER_COUNT = 3 STATEMENT_TIMEOUT_IN_SECONDS = 900",
-    ...onLoaders("QUERY_TAG = 'finance'"),
+    ...onLoaders("LOCK_TIMEOUT = 77"),
   ]);
   expect(stepsOf(await stack.preview(program(model)))).toEqual([]);
 
@@ -86,7 +86,7 @@ async function administer(stack: EngineStack): Promise<void> {
     `SHOW PARAMETERS IN TASK SHOP.UTILITIES.${loaders[0]}`,
     `"value" FROM $1 WHERE "level" = 'TASK'`,
   );
-  expect(own).toContain("finance");
+  expect(own).toContain("77");
   expect(own).not.toContain("5");
   expect(new Set(Object.values(await taskStates(stack)))).toEqual(new Set(["started"]));
   const after = await stack.preview(program(next));

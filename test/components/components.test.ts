@@ -211,8 +211,13 @@ it("loads only the tables that a LoadDag lists, and deploys the others", async (
     const { customer, profile } = byHand();
     ({ order } = new LoadDag("shop", { tables: [profile, customer] }));
   });
-  expect(order).toEqual(["TASK_DV_LOAD_ROOT", "TASK_LOAD_HUB_CUSTOMER", "TASK_LOAD_SAT_PROFILE"]);
-  expect(ofType(subset, "Task")).toHaveLength(3);
+  expect(order).toEqual([
+    "TASK_DV_LOAD_ROOT",
+    "TASK_LOAD_HUB_CUSTOMER",
+    "TASK_LOAD_SAT_PROFILE",
+    "TASK_DV_LOAD_FINALIZER",
+  ]);
+  expect(ofType(subset, "Task")).toHaveLength(4);
   expect(subset.map(({ name }) => name)).toContain("shop-table-SAT_HOLDING");
 });
 

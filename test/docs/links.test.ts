@@ -45,5 +45,5 @@ test("the paths that maintainers are sent to exist", () => {
 
 test("the manual lists every command", () => {
   const names = Object.values(COMMANDS).flatMap((specs) => specs.map(({ usage }) => usage.split(" ")[0]));
-  expect(names.filter((name) => !read("docs/commands.md").includes(`[\`${name}\`]`))).toEqual([]);
+  expect(names.filter((name) => !new RegExp(`\\[\`${name}[ \`]`).test(read("docs/commands.md")))).toEqual([]);
 });

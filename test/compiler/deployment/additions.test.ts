@@ -71,7 +71,7 @@ describe("an object that has to be replaced", () => {
       GRANT MONITOR ON TASK ${LOADER} TO ROLE "Bob's role";
       COMMENT ON COLUMN ${VIEW_NAME}.name IS 'It''s $$ as given';
       ALTER TASK ${ROOT} SUSPEND;
-      ALTER TASK ${LOADER} SET QUERY_TAG = '42' LOCK_TIMEOUT = 7;
+      ALTER TASK ${LOADER} SET QUERY_TAG = 'mine' DATE_OUTPUT_FORMAT = 'YYYY' LOCK_TIMEOUT = 7;
       ALTER TASK ${LOADER} SET COMMENT = 'Managed by pulumi-data-vault, and by Bob'`);
     const next = shop(kappa, withTier, withPit("2026-01-03", {}));
     await vault().sql.connection.execute(gateStep(await vault().prepare(next)));
@@ -81,7 +81,8 @@ describe("an object that has to be replaced", () => {
     for (const object of [`TABLE ${PIT}`, `STREAM ${STREAM}`, `TASK ${LOADER}`]) {
       expect(await grantees(object)).toEqual(["Bob's role"]);
     }
-    expect([await parameter("QUERY_TAG"), await parameter("LOCK_TIMEOUT")]).toEqual(["42", "7"]);
+    expect([await parameter("DATE_OUTPUT_FORMAT"), await parameter("LOCK_TIMEOUT")]).toEqual(["YYYY", "7"]);
+    expect(await parameter("QUERY_TAG")).toBe("TASK_LOAD_SAT_PROFILE");
     expect(await vault().sql.records(`DESCRIBE VIEW ${VIEW_NAME}`)).toContainEqual(
       expect.objectContaining({ name: "NAME", comment: "It's $$ as given" }),
     );

@@ -102,7 +102,9 @@ test.each([
   for (const { root, tasks } of graphs) {
     expect(tasks.length).toBeLessThanOrEqual(1000);
     expectWithinLimits(new Map(tasks.map(({ name, after }) => [name.name, after])));
-    expect(tasks.filter(({ after }) => after.length === 0).map(({ name }) => name.name)).toEqual([root]);
+    expect(tasks.filter(({ after, finalize }) => after.length === 0 && !finalize).map(({ name }) => name.name)).toEqual(
+      [root],
+    );
     const own = new Set<string>();
     for (const { name, after, awaits = [] } of tasks) {
       expect([...after.filter((task) => !own.has(task)), ...awaits.filter((task) => !earlier.has(task))]).toEqual([]);
@@ -127,10 +129,8 @@ test("a Kappa vault that scans a source runs on its schedule alone", () => {
   expect(root).toMatchObject({ when: undefined, schedule: { minutes: 15 }, suspendAfterFailures: 10 });
 });
 
-test("there is a finalizer only where somebody is alerted", () => {
-  const finalizers = (vault: object) => plan(1, 1, vault).graphs[0]!.tasks.filter(({ finalize }) => finalize);
-  expect(finalizers({})).toEqual([]);
-  expect(finalizers({ alerts: { webhook: { integration: "chat" } } })).toMatchObject([
-    { finalize: "TASK_DV_LOAD_ROOT", after: [] },
-  ]);
+test("each graph has one finalizer", () => {
+  const { graphs } = plan(1, 1200);
+  const finalized = graphs.map(({ tasks }) => tasks.flatMap(({ finalize }) => finalize ?? []));
+  expect(finalized).toEqual(graphs.map(({ root }) => [root]));
 });
