@@ -165,29 +165,39 @@ function createScratch({ name, columns }: ScratchTable): Sql {
   return sql`CREATE OR REPLACE TEMPORARY TABLE ${objectId(name)} (${list(definitions)});`;
 }
 
+/** A multi-table insert takes only columns of its query, so each value is selected under its column's name. */
 function logEntry(settings: Settings, step: LoadStep, entry: LogEntry): Sql {
-  const table = (name: string): Sql => objectId(inUtilities(settings, name));
-  const { input, inserted, updated, quarantined, checks, checked = sql`:staged`, found, from } = entry;
-  const counts = [inserted, updated, quarantined].map((count) => count ?? sql`0`);
+  const { input = sql`NULL`, checks, checked = sql`:staged`, found = sql`0`, from } = entry;
+  const { inserted, updated = sql`0`, quarantined = sql`0` } = entry;
+  const stamped = {
+    run_id: sql`:run_id`,
+    load_timestamp: sql`:load_timestamp`,
+    task: text(step.task),
+    target: text(step.target.table),
+    source: text(step.source?.name),
+  };
+  const logged = {
+    status: text("succeeded"),
+    input,
+    staged: sql`:staged`,
+    inserted,
+    updated,
+    quarantined,
+    started_at: sql`:started_at`,
+    finished_at: sql`SYSDATE()`,
+    warnings: sql`:warnings`,
+  };
+  const reconciled = { rows_checked: checked, rows_found: found, passed: sql`TRUE` };
+  const into = (table: string, names: readonly string[]): Sql => {
+    const columns = list([...Object.keys(stamped), ...names].map(raw));
+    return sql`INTO ${objectId(inUtilities(settings, table))} (${columns}) VALUES (${columns})`;
+  };
+  const values = Object.entries({ ...stamped, ...logged, ...reconciled });
   const checkNames = sql`(VALUES ${list(checks.map((name) => sql`(${text(name)})`))}) c (check_name)`;
   return sql`
     INSERT ALL
-      WHEN check_name = ${text(checks[0])} THEN INTO ${table(LOAD_LOG)} (${STAMP_COLUMNS},
-        STATUS, INPUT, STAGED, INSERTED, UPDATED, QUARANTINED, STARTED_AT, FINISHED_AT, WARNINGS)
-      VALUES (${list([STAMP_ALIASES, sql`'succeeded'`, sql`input`, sql`:staged`, ...counts])},
-        :started_at, finished_at, :warnings)
-      WHEN ${checked} > 0 THEN INTO ${table(RECONCILIATION)} (${STAMP_COLUMNS},
-        CHECK_NAME, ROWS_CHECKED, ROWS_FOUND, PASSED) VALUES (${list([STAMP_ALIASES, sql`check_name`, checked, found ? sql`found` : sql`0`])}, TRUE)
-    SELECT ${list([
-      sql`${text(step.task)} AS task`,
-      sql`${text(step.target.table)} AS target`,
-      sql`${text(step.source?.name)} AS source`,
-      sql`${input ?? sql`NULL`} AS input`,
-      found && sql`${found} AS found`,
-      sql`SYSDATE() AS finished_at`,
-      sql`*`,
-    ])}
+      WHEN check_name = ${text(checks[0])} THEN ${into(LOAD_LOG, Object.keys(logged))}
+      WHEN rows_checked > 0 THEN ${into(RECONCILIATION, ["check_name", ...Object.keys(reconciled)])}
+    SELECT ${list([sql`check_name`, ...values.map(([name, value]) => sql`${value} AS ${raw(name)}`)])}
     FROM ${list([checkNames, from])};`;
 }
-
-const STAMP_ALIASES = sql`:run_id, :load_timestamp, task, target, source`;

@@ -51,7 +51,7 @@ export function findChanges(timeline: Timeline, notesSightings: boolean): Sql {
       ) s ON ${columns.sameKey("s", "o")}
       GROUP BY ${columns.all("o")}, o.versions
     )
-    SELECT ${list([columns.all("c"), notesSightings && sql`t.is_noted`])}, CASE
+    SELECT ${list([columns.all("c"), notesSightings && sql`t.is_noted, :load_timestamp AS loaded`])}, CASE
       WHEN c.versions > 1 THEN 'UNDECIDED'
       WHEN c.same_at <= c.applied AND COALESCE(c.other_at < c.same_at, TRUE) THEN 'UNCHANGED'
       WHEN ${isSimple} THEN 'NEW'
@@ -69,6 +69,6 @@ export function findChanges(timeline: Timeline, notesSightings: boolean): Sql {
     -- Settle the keys that bring one row, later than all that is stored, and note that those rows have been read.
     INSERT ALL
       WHEN decision <> 'UNCHANGED' THEN INTO ${decisions} VALUES (${columns.all()}, decision)
-      WHEN decision <> 'UNDECIDED' AND NOT COALESCE(is_noted, FALSE) THEN INTO ${sightings.into} VALUES (${columns.all()}, :load_timestamp)
+      WHEN decision <> 'UNDECIDED' AND NOT COALESCE(is_noted, FALSE) THEN INTO ${sightings.into} VALUES (${columns.all()}, loaded)
     ${query};`;
 }
