@@ -44,12 +44,12 @@ export function lineagePictures(columns: readonly LineageColumn[]): Html[] {
 }
 
 function box(column: LineageColumn, isCurrent: boolean): Stack {
-  const { dataset, name, expression, description } = column;
+  const { dataset, name, expression, description, personal } = column;
   const { owner } = dataset;
   const anchor = isCurrent ? columnAnchor(name) : lineageAnchor(name);
   return {
     label: name,
-    note: dataset.name,
+    note: personal ? `personal, ${dataset.name}` : dataset.name,
     style: isCurrent ? `${kindOf(owner)} current` : kindOf(owner),
     href: `../${isOnlyAView(column) ? sqlAddress({ owner, name: dataset.object }) : `${pageOf(owner)}#${anchor}`}`,
     tooltip: [columnId(column), expression, description].filter(Boolean).join("\n"),

@@ -139,7 +139,7 @@ function sourceFacts(source: Source, vault: Vault, downstream: readonly Dataset[
 }
 
 function columnRow(column: LineageColumn): Row {
-  const { name, type, description, expression, inputs } = column;
+  const { name, type, description, expression, inputs, personal } = column;
   const direct = new Set(inputs.map((input) => input.column));
   const further = origins([column]).filter((origin) => !direct.has(origin));
   const fed = new Set(trace([column], "outputs").map(({ to }) => to));
@@ -149,7 +149,10 @@ function columnRow(column: LineageColumn): Row {
     cells: [
       [code(name), column.renamedFrom && html` <span class="muted">was ${column.renamedFrom}</span>`],
       type && html`<code class="muted">${shortType(type)}</code>`,
-      description,
+      [
+        personal && html`<strong>Personal data of ${personal.hubs.map(({ label }) => label).join(", ")}.</strong> `,
+        description,
+      ],
       [code(expression), folded([...inputs.map(inputLink), ...further.map((origin) => noted(origin, "origin"))])],
       folded(stored.map((each) => columnLink(each, ROOT))),
       hasLineage(column) && html`<a class="action" href="#${lineageAnchor(name)}">Draw</a>`,

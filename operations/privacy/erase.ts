@@ -9,7 +9,7 @@ import { inVault } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
 import { ERASURES, erasuresTable, type Erased } from "../../compiler/privacy/erasures";
 import { id, objectId, sql, text, type Sql } from "../../compiler/sql";
-import type { Hub, Vault } from "../../compiler/vault";
+import type { Hub, ObjectName, Vault } from "../../compiler/vault";
 import { SqlError, type Connection } from "../../syntax/connection";
 import { VARCHAR } from "../../syntax/data-types";
 import { isMissing, OperationError, UsageError } from "../errors";
@@ -89,11 +89,8 @@ export async function erase(
       left.some(({ table }) => table === objectLabel(name)) ? [] : { table: objectLabel(name), rows },
     ),
     elsewhere: [...left, ...(await listElsewhere(connection, plan, hub))],
-    expires: await expiryOf(
-      connection,
-      plan,
-      held.map(({ name }) => name),
-    ),
+    // Not only those that hold a value now: a repeated erasure finds none, and their past still has it.
+    expires: await expiryOf(connection, plan, tablesOf(plan, hub)),
     unknownKeys: Number(rows[0]?.[0]),
     hashKeysKept: personalHashKeys(plan, hub),
   });
@@ -147,9 +144,11 @@ function checkRequest(vault: Vault, hub: Hub, { keys, ticket, collisionCode }: E
   );
 }
 
+const tablesOf = ({ tables }: Plan, hub: Hub): ObjectName[] =>
+  tables.flatMap(({ name, personal }) => (personal?.some(({ hubs }) => hubs.includes(hub.table)) ? name : []));
+
 async function requireErasable({ connection, plan }: OpenVault, hub: Hub): Promise<void> {
-  const marked = plan.tables.some(({ personal }) => personal?.some(({ hubs }) => hubs.includes(hub.table)));
-  if (!marked) {
+  if (tablesOf(plan, hub).length === 0) {
     throw new OperationError(
       `No column is personal to ${hub.table}, so there is nothing to erase. Declare one with personal: ${hub.label}, and run dv up.`,
     );

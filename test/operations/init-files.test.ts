@@ -135,3 +135,13 @@ test("values find a reference that no name shows, and rule out one that a name s
     trip_airport: { hubs: ["trip", "airport"], sources: { trips: { trip: ["id"], airport: ["origin"] } } },
   });
 });
+
+test("columns that look personal are pointed out, and not declared", async () => {
+  const { made, sources } = await draft({
+    "customers.csv": "customer_id,name,EMail,tier\n1,Ann,a@example.org,gold\n2,Bob,b@example.org,tin\n",
+    "shops.csv": "shop_id,name\n1,North\n2,South\n",
+  });
+  const guesses = readFileSync(made.path("vault.yaml"), "utf8").match(/By their names, .*/g);
+  expect(guesses).toEqual([expect.stringMatching(/names, name, EMail may be personal.*personal: customer/)]);
+  expect(sources.customers.columns.EMail).toBe("varchar");
+});

@@ -1,8 +1,11 @@
-import { deploymentStatements } from "../../../compiler/deployment";
+import { assess, deploymentStatements } from "../../../compiler/deployment";
+import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
+import { lineageJson, lineageOf } from "../../../compiler/lineage";
 import { checkModel } from "../../../compiler/model";
 import { checkSight } from "../../../operations/doctor/sight";
 import { reportPersonalData } from "../../../operations/privacy/report";
 import { purge } from "../../../operations/purge";
+import { buildSite } from "../../../site";
 import { SqlError } from "../../../syntax/connection";
 import { sessionOn, type Sql } from "../../support/account";
 import { freshDeployer, planOf, shop as wholeShop, type Edit } from "../../support/deployer";
@@ -240,4 +243,16 @@ it.each<[string, Edit]>([
       .problems.map((problem) => problem.message)
       .join(),
   ).toContain(message);
+});
+
+it("marks personal columns in the lineage and the site", () => {
+  const plan = planOf(shop(personal));
+  const satellite = lineageJson(lineageOf(plan)).tables.find(({ name }) => name === "SAT_PROFILE");
+  expect(satellite?.columns.filter((column) => column.personal)).toMatchObject([
+    { name: "DV_HASHDIFF", personal: ["customer"] },
+    { name: "NAME", personal: ["customer"] },
+  ]);
+  const pages = [...buildSite(assess(plan, NOTHING_DEPLOYED), undefined)];
+  const marked = pages.flatMap(([path, page]) => (page.includes("Personal data of customer") ? path : []));
+  expect(marked.sort()).toEqual(["sources/crm.html", "tables/sat_profile.html"]);
 });
