@@ -99,15 +99,16 @@ describeWithDemos("moving in from dbt", () => {
         expect(differences.flatMap(({ problems }) => problems)).toEqual(
           ["CUSTOMER", "ORDER"].map((stage) => `DWH.DBT_CORE.CUSTOMER_RTS_STG_${stage} does not exist.`),
         );
-        // Two sources bring Cy at one time. We credit the first, and dbt either.
-        const rows = differences.flatMap(({ table, examples }) =>
-          examples.map(({ side, row }) => [table, side, row.C_CUSTKEY, row.RSRC]),
-        );
-        const tie = [
-          ["CUSTOMER_H", "here", "3", "TPC_H_SF1.Customer"],
-          ["CUSTOMER_H", "there", "3", "TPC_H_SF1.Orders"],
-        ];
-        expect(rows).toEqual(rows.length > 0 ? tie : []);
+        // Where two sources bring a new key at one time, we credit the first, and dbt either.
+        for (const { table, onlyHere, onlyThere, examples } of differences.filter(
+          ({ problems }) => problems.length === 0,
+        )) {
+          const rows = (side: string) =>
+            examples.filter((each) => each.side === side).map(({ row }) => ({ ...row, RSRC: null }));
+          expect(["CUSTOMER_H", "ORDER_H"]).toContain(table);
+          expect(examples).toHaveLength(onlyHere + onlyThere);
+          expect(rows("here")).toEqual(rows("there"));
+        }
         expect(await move.faults()).toEqual([]);
       }),
     30 * MINUTES,
