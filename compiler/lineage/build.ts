@@ -88,28 +88,31 @@ class LineageBuilder {
       [...source.columns, ...source.derived.map(withSql)],
     );
     this.sources.set(source, dataset);
-    const used = (expression: string | undefined): LineageColumn[] => this.columnsNamed(dataset, namesIn(expression));
+    const used = (expression: string | undefined): LineageColumn[] =>
+      this.columnsNamed(dataset, namesIn(expression, source.columns));
     for (const target of dataset.columns) connect(target, inputsVia("expression", used(target.expression)));
     const filters = new Set([...used(source.where), ...used(source.deletedWhen)]);
     dataset.influences.push(...inputsVia("filter", [...filters]));
     if (origin.kind === "table") return;
 
     const tree = parsed(origin.query, parseQuery);
-    const { columns, influences } = tree ? this.traced(tree) : this.guessed(origin.query, source);
-    for (const { name, inputs } of columns) {
-      for (const column of this.columnsNamed(dataset, [name])) connect(column, inputs);
+    const { columns, influences, unnamed } = tree ? this.traced(tree) : this.guessed(origin.query, source);
+    for (const column of dataset.columns.filter(({ expression }) => expression === undefined)) {
+      const found = columns.filter(({ name }) => name === column.name);
+      connect(column, found.length > 0 ? found.flatMap(({ inputs }) => inputs) : unnamed);
     }
     dataset.influences.push(...influences);
   }
 
-  /** Without a syntax tree, each column of a query may come from any that it names, in any table that it names. */
+  /** Without a syntax tree, each column of a query may come from any that it names, or from its namesake, in any table that it names. */
   private guessed(query: string, { columns }: Source): TracedQuery {
     const words = wordsIn(query);
-    const inputs = inputsVia(
-      "expression",
-      words.flatMap((word) => this.columnsNamed(this.inVault.get(word), words)),
-    );
-    return { columns: columns.map(({ name }) => ({ name, inputs })), influences: [] };
+    const inputsOf = (name: string): Input[] =>
+      inputsVia(
+        "expression",
+        words.flatMap((word) => this.columnsNamed(this.inVault.get(word), [...words, name])),
+      );
+    return { columns: columns.map(({ name }) => ({ name, inputs: inputsOf(name) })), influences: [], unnamed: [] };
   }
 
   private mapTable(dataset: Dataset, table: VaultTable): void {

@@ -40,8 +40,8 @@ export function versionMappings(table: Versioned): Mapping[] {
 }
 
 /** The columns that `deletedWhen` reads. */
-export function deletionColumns({ deletedWhen }: Source): Pick<Column, "name">[] {
-  return namesIn(deletedWhen).map((name) => ({ name }));
+export function deletionColumns({ deletedWhen, columns }: Source): Pick<Column, "name">[] {
+  return namesIn(deletedWhen, columns).map((name) => ({ name }));
 }
 
 export function copied(from: VaultTable, name: string, column = name): Mapping {

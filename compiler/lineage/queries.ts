@@ -25,6 +25,8 @@ export interface TracedColumn {
 export interface TracedQuery {
   readonly columns: readonly TracedColumn[];
   readonly influences: readonly Input<Influence>[];
+  /** What goes into table functions whose columns are not known. Any column that is not found may be made of it. */
+  readonly unnamed: readonly Input[];
 }
 
 interface Table {
@@ -52,11 +54,12 @@ const FUNCTION_COLUMNS: Readonly<Record<string, readonly string[]>> = {
 
 export function traceQuery(query: Query, find: (name: readonly string[]) => Dataset | undefined): TracedQuery {
   const tracer = new Tracer(find);
-  return { columns: tracer.query(query, NOTHING), influences: tracer.influences };
+  return { columns: tracer.query(query, NOTHING), influences: tracer.influences, unnamed: tracer.unnamed };
 }
 
 class Tracer {
   readonly influences: Input<Influence>[] = [];
+  readonly unnamed: Input[] = [];
 
   constructor(private readonly find: (name: readonly string[]) => Dataset | undefined) {}
 
@@ -128,7 +131,11 @@ class Tracer {
   }
 
   private inputs(node: Node, scope: Scope): readonly Input[] {
-    if (node.kind === "column") return lookUp(node.table, node.name, scope);
+    if (node.kind === "column") return lookUp(node.table, node.name, scope) ?? [...this.unnamed];
+    if (node.kind === "identifier") {
+      const path = writtenName(node.name) ?? [];
+      return lookUp(path.slice(0, -1), path.at(-1) ?? "", scope) ?? [...this.unnamed];
+    }
     if (node.kind === "position") return under(node.table, scope)[node.position - 1]?.inputs ?? [];
     if (node.kind === "star") return inputsOf(this.star(node, scope));
     if (node.kind === "query") return inputsOf(this.query(node, scope));
@@ -157,6 +164,8 @@ class Tracer {
     const builtIn =
       source.kind === "function" &&
       FUNCTION_COLUMNS[name]?.map((column) => ({ name: column, inputs: this.inputs(source.call, scope) }));
+    if (source.kind === "function" && !builtIn && !this.find(path))
+      this.unnamed.push(...this.inputs(source.call, scope));
     const common = path.length === 1 ? scope.commonTables.get(name) : undefined;
     const stored = (): TracedColumn[] =>
       (this.find(path)?.columns ?? []).map((column) => ({ name: column.name, inputs: [{ column, via: "copy" }] }));
@@ -238,8 +247,8 @@ function under(qualifier: readonly string[], { tables, columns }: From): readonl
   return qualifier.length === 0 ? columns : (tables.find(({ name }) => name === qualifier.at(-1))?.columns ?? []);
 }
 
-function lookUp(qualifier: readonly string[], name: string, scope: Scope): readonly Input[] {
+function lookUp(qualifier: readonly string[], name: string, scope: Scope): readonly Input[] | undefined {
   const isIt = (column: TracedColumn): boolean => column.name === name;
   const found = under(qualifier, scope).find(isIt) ?? (qualifier.length === 0 ? scope.aliases.find(isIt) : undefined);
-  return found?.inputs ?? (scope.outer ? lookUp(qualifier, name, scope.outer) : []);
+  return found?.inputs ?? (scope.outer && lookUp(qualifier, name, scope.outer));
 }

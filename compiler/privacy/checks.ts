@@ -5,7 +5,7 @@ import type { Problems } from "../model/problems";
 import { tablePath } from "../model/scope";
 import type { Plan } from "../plan";
 import type { Satellite, Vault } from "../vault";
-import { landingOf, sourceHoldings } from "./erase-landed";
+import { landingOf, sourceHoldings, undeclaredInputs } from "./erase-landed";
 import { isShared, personalValues, reachesOf, reachOf } from "./reach";
 import { matching, readables } from "./readers";
 
@@ -15,6 +15,7 @@ export function checkPrivacy(vault: Vault, problems: Problems): void {
   checkReaders(plan, problems);
   for (const dataset of plan.lineage ?? []) {
     checkTimes(dataset, problems);
+    checkDerivedFrom(dataset, problems);
     checkChosenHashdiff(dataset, problems);
   }
   for (const satellite of plan.lineage ? vault.satellites : []) checkWholeDeliveries(plan, satellite, problems);
@@ -82,6 +83,17 @@ function checkChosenHashdiff({ owner, kind, columns }: Dataset, problems: Proble
     cause,
     "Remove `hashedColumns` once the table is adopted.",
   );
+}
+
+function checkDerivedFrom({ owner, columns }: Dataset, problems: Problems): void {
+  if (!("origin" in owner) || owner.origin.kind !== "table") return;
+  for (const column of columns) {
+    const inputs = undeclaredInputs(column).join(", ");
+    if (inputs === "") continue;
+    const cause = `The personal ${column.name} is derived from ${inputs}, which is neither masked nor erased in a landed or quarantined row.`;
+    const fix = `Declare ${inputs} personal, or land the value in a column of its own.`;
+    problems.add("unerasable", ["sources", owner.label, "derive"], cause, fix);
+  }
 }
 
 /** Every version is filed under them, and found by them. */

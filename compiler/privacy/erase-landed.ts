@@ -4,9 +4,10 @@ import type { Context } from "../context";
 import { tableEntry } from "../deployment/manifest";
 import { earlierRowsTable, isOfEdition, rowHash as editionHash } from "../editions/editions";
 import { rowHash } from "../hashing/row-hash";
+import type { LineageColumn } from "../lineage/graph";
 import { namesIn } from "../lineage/user-sql";
 import { inUtilities } from "../names";
-import type { Plan } from "../plan";
+import type { PersonalColumn, Plan, TablePlan } from "../plan";
 import { quarantinedRows } from "../replay";
 import { and, id, list, objectId, or, sql, text, typeName, unionAll, type Sql } from "../sql";
 import type { Column, ObjectName, Source } from "../vault";
@@ -24,19 +25,34 @@ export interface SourceHolding {
   readonly isStructural: boolean;
 }
 
-export function sourceHoldings({ vault, lineage = [], tables, retained }: Plan, source: Source): SourceHolding[] {
+/** The personal columns that the source no longer has. Without a landing table, only its satellites remember them. */
+export function retiredColumns({ tables, retained }: Plan, source: Source): PersonalColumn[] {
+  const holdsRows = ({ owner }: TablePlan): boolean =>
+    landingOf(source) ? owner === source : owner !== "vault" && "source" in owner && owner.source === source;
+  const all = tables.filter(holdsRows).flatMap((table) => retained?.get(tableEntry(table)) ?? []);
+  return all.filter(({ column }) => !source.columns.some(({ name }) => name === column));
+}
+
+/** A source's columns that a personal one is derived from, where none of them is personal itself. They keep the value. */
+export function undeclaredInputs({ expression, personal, inputs }: LineageColumn): string[] {
+  const keepsValue = personal && expression !== undefined && !inputs.some(({ column }) => column.personal);
+  return keepsValue ? inputs.map(({ column }) => column.name) : [];
+}
+
+export function sourceHoldings(plan: Plan, source: Source): SourceHolding[] {
+  const { vault, lineage = [] } = plan;
   const columns = lineage.find(({ owner }) => owner === source)?.columns ?? [];
-  const retired = tables.flatMap((table) => (table.owner === source && retained?.get(tableEntry(table))) || []);
+  const retired = retiredColumns(plan, source);
   const formerly = occurrencesOf(vault, source).filter(({ hub }) =>
     retired.some(({ hubs }) => hubs.includes(hub.table)),
   );
   const structure = [
     ...keysOf(vault, source).flatMap(({ table, key }) => hashedInto(table, key).map(({ name }) => name)),
-    ...[source.where, source.deletedWhen].flatMap(namesIn),
+    ...[source.where, source.deletedWhen].flatMap((each) => namesIn(each, source.columns)),
   ];
   const structural = new Set([
     ...structure,
-    ...source.derived.flatMap((rule) => (structure.includes(rule.name) ? namesIn(rule.sql) : [])),
+    ...source.derived.flatMap((rule) => (structure.includes(rule.name) ? namesIn(rule.sql, source.columns) : [])),
   ]);
   return distinctPeople([...columns.flatMap(({ personal }) => personal?.people ?? []), ...formerly]).map((person) => {
     const names = columns.flatMap(({ name, personal }) =>

@@ -9,10 +9,10 @@ import { inVault, sightingsTable, stagingView } from "../names";
 import type { Plan } from "../plan";
 import { and, columnOf, id, list, objectId, or, sql, typeName, unionAll, type Sql } from "../sql";
 import { holdsRowsForLater } from "../streams";
-import type { LoadedTable, Satellite } from "../vault";
+import type { Hub, LoadedTable, Satellite } from "../vault";
 import type { Erased } from "./erasures";
 import { occurrencesOf } from "./people";
-import { personalValues, reachesOf, reachOf, type Reach } from "./reach";
+import { personalValues, reachesOf, reachOf, type Pairing, type Reach } from "./reach";
 
 /** Columns of one table that are the same people's. */
 export interface Holding {
@@ -62,12 +62,25 @@ export function storedHoldings({ vault, lineage = [], tables, retained }: Plan):
 /** Holds for her rows in the table with the alias `t`. */
 export function isHerRow(context: Context, reaches: readonly Reach[], erased: Erased): Sql {
   const conditions = reaches.map(({ hub, column, through }) => {
-    const keys = through
-      ? sql`SELECT ${id(through.column)} FROM ${context.table(through.link)} WHERE ${id(through.person)} IN (${erased(hub)})`
-      : erased(hub);
+    const keys = through ? pairedKeys(context, hub, through, erased) : erased(hub);
     return sql`${columnOf("t", column)} IN (${keys})`;
   });
   return sql`(${or(conditions)})`;
+}
+
+/** Not the sentinels, with which a link pairs anybody whose row lacks the other key. */
+function pairedKeys(context: Context, hub: Hub, { link, column, person, staged }: Pairing, erased: Erased): Sql {
+  const staging = context.staging(staged.source);
+  const paired = (rows: Sql, key: string, hers: string): Sql =>
+    sql`SELECT ${id(key)} FROM ${rows} WHERE ${id(hers)} IN (${erased(hub)}) AND ${context.hashing.isReal(id(key))}`;
+  return unionAll([
+    paired(context.table(link), column, person),
+    paired(
+      objectId(stagingView(context.settings, staged.source)),
+      staged.table.kind.stagedKey(staging, staged.table, staged.key).name,
+      staging.hubKey(hub, staged.person.key).name,
+    ),
+  ]);
 }
 
 export function holdsHerValue(context: Context, { columns, reaches }: Holding, erased: Erased): Sql {

@@ -9,9 +9,11 @@ import { inUtilities, maskedView } from "../names";
 import type { PersonalColumn, Plan, PolicyPlan, TablePlan, ViewPlan } from "../plan";
 import { id, list, objectId, sql, typeName } from "../sql";
 import type { Column, ObjectName, Source } from "../vault";
+import { retiredColumns } from "./erase-landed";
 import { erasureTables, ROWS_TO_ERASE } from "./erasures";
 import type { Personal } from "./people";
 import { isOwnPolicy, policyName, QUARANTINE_POLICY, quarantinePolicy, typePolicy } from "./policies";
+import { isBarred } from "./readers";
 
 export function protect(context: Context, plan: Plan): Plan {
   if (!plan.vault.personal && !plan.retained?.size) return plan;
@@ -38,7 +40,7 @@ class Protector {
     const having = <Planned>(planned: Planned, personal: PersonalColumn[]): Planned =>
       personal.length > 0 ? { ...planned, personal } : planned;
     const tables = plan.tables.map((table) => having(table, table.readOnly ? [] : this.ofTable(table)));
-    if (!usesPolicies) return { ...plan, lineage, tables, views: [...plan.views, ...this.maskedViews()] };
+    if (!usesPolicies) return { ...plan, lineage, tables, views: [...plan.views, ...this.maskedViews(tables)] };
     const dynamicTables = plan.dynamicTables.map((table) => {
       const dataset = lineage.find(({ object }) => objectId(object).layout === objectId(table.name).layout);
       const columns = dataset?.columns.map(({ name, type = VARCHAR }) => ({ name, type }));
@@ -115,7 +117,7 @@ class Protector {
 
   private policiesOf(masked: readonly PersonalColumn[]): PolicyPlan[] {
     const { settings } = this.context;
-    const { vault, tables, retained } = this.plan;
+    const { vault, retained } = this.plan;
     const isOwn = (policy: ObjectName | undefined): boolean => policy !== undefined && isOwnPolicy(settings, policy);
     const byName = new Map(
       [...masked.filter(({ using }) => !using), ...[...(retained?.values() ?? [])].flat()]
@@ -124,7 +126,7 @@ class Protector {
     );
     const shown = vault.sources.map((source): [string, string[] | undefined] => {
       const dataset = this.datasetOf(source);
-      const hadMore = tables.some((table) => table.owner === source && retained?.has(tableEntry(table)));
+      const hadMore = retiredColumns(this.plan, source).length > 0;
       const hidden = this.ofDataset(dataset).map(({ column }) => column);
       const others = source.columns.map(({ name }) => name).filter((name) => !hidden.includes(name));
       return [source.name, hidden.length > 0 || hadMore ? others : undefined];
@@ -133,25 +135,27 @@ class Protector {
     return [...sorted, quarantinePolicy(settings, new Map(shown))];
   }
 
-  private maskedViews(): ViewPlan[] {
+  private maskedViews(tables: readonly TablePlan[]): ViewPlan[] {
     const readable = this.lineage.filter(({ owner, kind }) => !("origin" in owner) && kind !== "function");
-    return readable.filter(holdsPersonal).map(({ object, columns }) => {
-      const values = columns.map(({ name, type = VARCHAR, personal }) =>
-        personal ? sql`NULL::${typeName(type)} AS ${id(name)}` : id(name),
-      );
-      const query = sql`
+    return readable
+      .filter((dataset) => isBarred(dataset, tables))
+      .map(({ object, columns }) => {
+        const values = columns.map(({ name, type = VARCHAR, personal }) =>
+          personal ? sql`NULL::${typeName(type)} AS ${id(name)}` : id(name),
+        );
+        const query = sql`
         SELECT ${list(values)}
         FROM ${objectId(object)}`;
-      return {
-        name: maskedView(this.context.settings, object.name),
-        owner: "vault",
-        comment: `${object.name} without its personal values`,
-        role: "masked",
-        query: String(query),
-        reads: [object],
-        changeTracking: false,
-      };
-    });
+        return {
+          name: maskedView(this.context.settings, object.name),
+          owner: "vault",
+          comment: `${object.name} without its personal values`,
+          role: "masked",
+          query: String(query),
+          reads: [object],
+          changeTracking: false,
+        };
+      });
   }
 }
 

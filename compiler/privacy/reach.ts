@@ -8,7 +8,20 @@ import { isHashdiff } from "./spread";
 export interface Reach {
   readonly hub: Hub;
   readonly column: string;
-  readonly through?: { readonly link: Link; readonly column: string; readonly person: string };
+  readonly through?: Pairing;
+}
+
+export interface Pairing {
+  readonly link: Link;
+  readonly column: string;
+  readonly person: string;
+  /** The same pair in a source's rows. The link lacks it while it is behind, or if it took the row for an orphan. */
+  readonly staged: {
+    readonly source: Source;
+    readonly table: Hub | Link;
+    readonly key: HubKey | LinkKey;
+    readonly person: Person;
+  };
 }
 
 /** Whether the rows that it finds may be somebody else's too, as those of a joint account are. */
@@ -23,18 +36,19 @@ export function reachOf(vault: Vault, table: LoadedTable, source: Source, person
   const holders = "parent" in table ? [table.parent] : keysOf(vault, source).filter((each) => each.table === table);
   if (!("hashKey" in table)) return [];
   const reaches = holders.flatMap(({ table: holder, key }): Reach[] => {
+    const staged = { source, table: holder, key, person };
     if ("roles" in holder) {
       const role = roleColumn(holder, key, person);
       if (role === undefined) return [];
       if (holder === table) return [{ hub, column: role }];
-      return [{ hub, column: table.hashKey, through: { link: holder, column: holder.hashKey, person: role } }];
+      return [{ hub, column: table.hashKey, through: { link: holder, column: holder.hashKey, person: role, staged } }];
     }
     const [own] = occurrencesIn(holder, key);
     if (!own || isSamePerson(own, person)) return [{ hub, column: table.hashKey }];
     return keysOf(vault, source).flatMap(({ table: link, key: pair }) => {
       const [column, role] = "roles" in link ? [own, person].map((each) => roleColumn(link, pair, each)) : [];
       return "roles" in link && column && role
-        ? { hub, column: table.hashKey, through: { link, column, person: role } }
+        ? { hub, column: table.hashKey, through: { link, column, person: role, staged } }
         : [];
     });
   });

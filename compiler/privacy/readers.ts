@@ -1,6 +1,8 @@
 // What each reader role may read.
+import type { Dataset } from "../lineage/graph";
+import { tableLabel } from "../model/identifiers";
 import { maskedView } from "../names";
-import type { Plan } from "../plan";
+import type { Plan, TablePlan } from "../plan";
 import type { Reader } from "../settings";
 import { list, objectId, raw, sql, type Sql } from "../sql";
 import type { ObjectName } from "../vault";
@@ -49,14 +51,24 @@ export function readsThroughViews({ lineage, vault }: Plan, role: string): boole
   return lineage !== undefined && masking === "views" && !clear.includes(role);
 }
 
+/** Whether it holds personal values, if only in a column that has left the model. */
+export function isBarred({ object, columns }: Dataset, tables: readonly TablePlan[]): boolean {
+  return (
+    columns.some(({ personal }) => personal) ||
+    tables.some(({ name, personal }) => personal && tableLabel(name) === tableLabel(object))
+  );
+}
+
 /** `barred` holds personal values. In place of each but a function, `granted` has the view without them. */
 export function readableBy(plan: Plan, { name, tables }: Reader): { granted: Readable[]; barred: Readable[] } {
   const all = readables(plan);
   const chosen = tables ? [...new Set(tables.flatMap((pattern) => matching(all, pattern)))] : all;
   if (!readsThroughViews(plan, name)) return { granted: chosen, barred: [] };
   const personal = new Map(
-    plan.lineage?.flatMap(({ object, columns, kind, owner }) =>
-      !("origin" in owner) && columns.some((column) => column.personal) ? [[object.name, kind] as const] : [],
+    plan.lineage?.flatMap((dataset) =>
+      !("origin" in dataset.owner) && isBarred(dataset, plan.tables)
+        ? [[dataset.object.name, dataset.kind] as const]
+        : [],
     ),
   );
   const granted = chosen.flatMap((each) => {

@@ -3,8 +3,8 @@ import { tableEntry } from "../deployment/manifest";
 import type { Dataset, LineageColumn } from "../lineage/graph";
 import { tableLabel } from "../model/identifiers";
 import type { Plan } from "../plan";
-import type { Source } from "../vault";
-import { distinctPeople, occurrencesOf, type Personal } from "./people";
+import type { Hub, Source, Vault } from "../vault";
+import { distinctPeople, occurrencesOf, type Person, type Personal } from "./people";
 
 export function markPersonal({ vault, tables, retained }: Plan, datasets: readonly Dataset[]): void {
   const declared = new Set<LineageColumn>();
@@ -13,7 +13,7 @@ export function markPersonal({ vault, tables, retained }: Plan, datasets: readon
     const { personal: before } = column;
     if (declared.has(column)) return;
     const hubs = [...new Set([...(before?.hubs ?? []), ...more.hubs])];
-    const people = distinctPeople([...(before?.people ?? []), ...more.people]);
+    const people = distinctPeople([...(before?.people ?? []), ...whoseIs(vault, column, more)]);
     const agree = !before || (before.mask && more.mask && tableLabel(before.mask) === tableLabel(more.mask));
     const mask = agree ? more.mask : undefined;
     if (before?.hubs.length === hubs.length && before.people.length === people.length && !before.mask === !mask) return;
@@ -31,6 +31,14 @@ export function markPersonal({ vault, tables, retained }: Plan, datasets: readon
     for (const column of columnsOf(source, name)) {
       mark(column, personal);
       declared.add(column);
+    }
+    // Also where the source only refers to the hub, and does not feed it.
+    for (const { hub, key } of occurrencesOf(vault, source).filter(({ hub }) => !hub.readOnly)) {
+      const part = hub.keys[key.columns.findIndex((column) => column.name === name)];
+      const mask = key.columns.some((each) => each.name === name && each.type.kind === "VARCHAR")
+        ? personal.mask
+        : undefined;
+      for (const column of part === undefined ? [] : columnsOf(hub, part)) mark(column, { ...personal, mask });
     }
   }
   for (const table of tables) {
@@ -60,7 +68,27 @@ export function markPersonal({ vault, tables, retained }: Plan, datasets: readon
       const { owner } = column.dataset;
       if ("origin" in owner && !column.personal) mark(column, inSource(owner, personal));
     }
+    for (const source of vault.sources) {
+      for (const column of keyParts(vault, source, from).flatMap((name) => columnsOf(source, name))) {
+        if (!column.personal) mark(column, inSource(source, personal));
+      }
+    }
   }
+}
+
+/** The source's columns that stand for this column of a hub, in a link's or a satellite's key too. */
+function keyParts(vault: Vault, source: Source, { name, dataset }: LineageColumn): string[] {
+  return occurrencesOf(vault, source).flatMap(({ hub, key }) =>
+    hub === dataset.owner ? (key.columns[hub.keys.indexOf(name)]?.name ?? []) : [],
+  );
+}
+
+/** Where a row has the keys of two people, each key is its own person's alone. */
+function whoseIs(vault: Vault, { name, dataset: { owner } }: LineageColumn, { hubs, people }: Personal): Person[] {
+  const all = "origin" in owner ? occurrencesOf(vault, owner) : [];
+  const named = all.filter(({ hub, key }) => hubs.includes(hub) && key.columns.some((each) => each.name === name));
+  const isNamed = (hub: Hub): boolean => named.some((each) => each.hub === hub);
+  return [...named, ...people.filter(({ hub }) => !isNamed(hub))];
 }
 
 /** Any other hash is a key. That stays readable, since nothing could be joined without it. */

@@ -3,10 +3,17 @@ import { QUARANTINE } from "../../compiler/bookkeeping";
 import { Context } from "../../compiler/context";
 import { objectLabel } from "../../compiler/deployment/findings";
 import { tableEntry } from "../../compiler/deployment/manifest";
+import type { LineageColumn } from "../../compiler/lineage";
 import { tableLabel } from "../../compiler/model/identifiers";
 import { inUtilities, inVault } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
-import { holdsLanded, holdsQuarantined, landingOf, sourceHoldings } from "../../compiler/privacy/erase-landed";
+import {
+  holdsLanded,
+  holdsQuarantined,
+  landingOf,
+  sourceHoldings,
+  undeclaredInputs,
+} from "../../compiler/privacy/erase-landed";
 import { holdsHerValue, storedHoldings } from "../../compiler/privacy/erase-stored";
 import type { Erased } from "../../compiler/privacy/erasures";
 import { id, objectId, or, sql, text, type Sql } from "../../compiler/sql";
@@ -62,15 +69,17 @@ export async function countHeld(connection: Connection, plan: Plan, erased: Eras
 /** The tables that may hold values of this hub's people, and that an erasure leaves as they are. */
 export async function listElsewhere(connection: Connection, plan: Plan, hub: Hub): Promise<Elsewhere[]> {
   const { settings, sources } = plan.vault;
-  const ofSources = sources.flatMap((source) => {
-    const { origin } = source;
-    const columns = (plan.lineage?.find(({ owner }) => owner === source)?.columns ?? []).filter(({ personal }) =>
+  const columnsOf = (source: Source): LineageColumn[] =>
+    (plan.lineage?.find(({ owner }) => owner === source)?.columns ?? []).filter(({ personal }) =>
       personal?.hubs.includes(hub),
     );
-    const unowned = columns.filter(({ personal }) => personal?.people.length === 0);
-    if (origin.kind !== "table" || (origin.owned ? unowned : columns).length === 0) return [];
+  const ofSources = sources.flatMap((source) => {
+    const { origin } = source;
+    const columns = columnsOf(source);
+    const kept = whyRowsKeep(columns, hub);
+    if (origin.kind !== "table" || (origin.owned ? kept : columns).length === 0) return [];
     const reason = origin.owned
-      ? `Nothing says whose its ${unowned.map(({ name }) => name).join(", ")} is.`
+      ? kept
       : `It is somebody else's, and holds ${columns.flatMap(({ name, expression }) => (expression ? [] : name)).join(", ") || "what personal values are derived from"}. Ask its owner to erase there too.`;
     return { table: (origin.owned ? objectLabel : tableLabel)(origin.table), reason };
   });
@@ -80,6 +89,13 @@ export async function listElsewhere(connection: Connection, plan: Plan, hub: Hub
       ? `It is somebody else's, and holds ${columns}.`
       : `Nothing says whose its ${columns} is.`;
     return columns === "" ? [] : { table: objectLabel(inVault(settings, table.table)), reason };
+  });
+  const quarantine = inUtilities(settings, QUARANTINE);
+  const held = await connection.execute(String(sql`SELECT DISTINCT SOURCE FROM ${objectId(quarantine)} ORDER BY 1`));
+  const ofQuarantine = held.rows.flatMap(([name]) => {
+    const source = sources.find((each) => each.name === name);
+    const kept = source ? whyRowsKeep(columnsOf(source), hub) : "That source has left the model.";
+    return kept === "" ? [] : { table: objectLabel(quarantine), reason: `It holds rows of ${name}. ${kept}` };
   });
 
   const planned = new Set(plan.tables.map(tableEntry));
@@ -105,7 +121,22 @@ export async function listElsewhere(connection: Connection, plan: Plan, hub: Hub
       ? "It has left the model. Put it back and erase again, or drop it."
       : "It holds the rows of a backload or replay. Drop it, unless that is still running.",
   }));
-  return [...ofSources, ...ofTables, ...strays];
+  return [...ofSources, ...ofTables, ...ofQuarantine, ...strays];
+}
+
+/** Why a source's rows keep the values of some of these columns. Empty if they keep none. */
+function whyRowsKeep(columns: readonly LineageColumn[], hub: Hub): string {
+  const unowned = columns.flatMap(({ name, personal }) =>
+    personal?.people.some((each) => each.hub === hub) ? [] : name,
+  );
+  const undeclared = [...new Set(columns.flatMap(undeclaredInputs))];
+  return [
+    unowned.length > 0 && `Nothing says whose its ${unowned.join(", ")} is.`,
+    undeclared.length > 0 &&
+      `A personal value is derived from its ${undeclared.join(", ")}, which is not declared personal.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** The hubs and links whose own hash key is made of a value of this hub's people. */
