@@ -22,7 +22,7 @@ import { openForRuns, type OpenVault } from "../runs/open";
 import type { TargetConnection } from "../session";
 import { collisionCodes } from "../vault-parts";
 import { withRetained } from "./deployed";
-import { countHeld, expiryOf, listElsewhere, personalHashKeys, type Elsewhere } from "./holdings";
+import { countHeld, countShared, expiryOf, listElsewhere, personalHashKeys, type Elsewhere } from "./holdings";
 import { requireClearSight } from "./sight";
 
 export interface EraseRequest {
@@ -80,6 +80,11 @@ export async function erase(
   const keys = await hashKeys(connection, plan.vault, request.keys, collisionCode);
   const erased: Erased = (other) => sql`SELECT HASH_KEY FROM ${keys}${other !== hub && sql` WHERE FALSE`}`;
   const held = await countHeld(connection, plan, erased);
+  for (const { name, rows } of await countShared(connection, plan, erased)) {
+    control.reporter.warn(
+      `In ${objectLabel(name)}, the erasure takes the values of ${count(rows, "row")} whose key is also linked to somebody else. They may be that person's.`,
+    );
+  }
   const known = sql`SELECT ${id(hub.hashKey)} FROM ${objectId(inVault(plan.vault.settings, hub.table))}`;
   const { rows } = await connection.execute(
     String(sql`SELECT COUNT(DISTINCT HASH_KEY) FROM ${keys} WHERE HASH_KEY NOT IN (${known})`),

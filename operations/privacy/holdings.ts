@@ -16,7 +16,8 @@ import {
 } from "../../compiler/privacy/erase-landed";
 import { holdsHerValue, storedHoldings } from "../../compiler/privacy/erase-stored";
 import type { Erased } from "../../compiler/privacy/erasures";
-import { id, objectId, or, sql, text, type Sql } from "../../compiler/sql";
+import { isShared } from "../../compiler/privacy/reach";
+import { columnOf, id, objectId, or, sql, text, type Sql } from "../../compiler/sql";
 import type { Hub, ObjectName, Source } from "../../compiler/vault";
 import { records, type Connection } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
@@ -28,6 +29,8 @@ export interface Held {
   readonly readFirst?: Source;
 }
 
+type Place = Omit<Held, "rows"> & { readonly conditions: readonly Sql[] };
+
 export interface Elsewhere {
   readonly table: string;
   readonly reason: string;
@@ -38,7 +41,7 @@ export async function countHeld(connection: Connection, plan: Plan, erased: Eras
   const { settings, sources } = plan.vault;
   const context = new Context(plan.vault);
   const bySource = sources.map((source) => ({ source, holdings: sourceHoldings(plan, source) }));
-  const places: (Omit<Held, "rows"> & { conditions: Sql[] })[] = [
+  const places: Place[] = [
     ...bySource.flatMap(({ source, holdings }) => {
       const name = landingOf(source);
       const readFirst = holdings.some(({ isStructural }) => isStructural) ? source : undefined;
@@ -57,6 +60,31 @@ export async function countHeld(connection: Connection, plan: Plan, erased: Eras
       ),
     },
   ];
+  return countRows(connection, places);
+}
+
+/** Of those rows, the ones under a key that a link pairs with somebody else too. A row does not say whose it is. */
+export function countShared(connection: Connection, plan: Plan, erased: Erased): Promise<Held[]> {
+  const context = new Context(plan.vault);
+  const places = storedHoldings(plan).map(({ table, holdings }) => ({
+    name: inVault(plan.vault.settings, table.table),
+    conditions: holdings.flatMap((holding) =>
+      holding.reaches.filter(isShared).flatMap((reach) => {
+        const { hub, column, through } = reach;
+        if (!through) return [];
+        const person = id(through.person);
+        return sql`
+          ${holdsHerValue(context, { ...holding, reaches: [reach] }, erased)} AND ${columnOf("t", column)} IN (
+            SELECT ${id(through.column)} FROM ${context.table(through.link)}
+            WHERE ${context.hashing.isReal(person)} AND ${person} NOT IN (${erased(hub)})
+          )`;
+      }),
+    ),
+  }));
+  return countRows(connection, places);
+}
+
+async function countRows(connection: Connection, places: readonly Place[]): Promise<Held[]> {
   const held: Held[] = [];
   for (const { conditions, ...place } of places.filter((each) => each.conditions.length > 0)) {
     const query = sql`SELECT COUNT(*) FROM ${objectId(place.name)} t WHERE ${or(conditions.map((each) => sql`(${each})`))}`;

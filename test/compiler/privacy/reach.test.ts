@@ -2,6 +2,7 @@ import { compile } from "../../../compiler/compile";
 import { tableEntry } from "../../../compiler/deployment/manifest";
 import { checkModel } from "../../../compiler/model";
 import { readableBy } from "../../../compiler/privacy/readers";
+import { QUIET } from "../../../operations/reporter";
 import { planOf } from "../../support/deployer";
 import { Clinic } from "./clinic";
 
@@ -85,7 +86,9 @@ it("finds her values where the link has no row that names her, and leaves the gh
       notes: { hub: "visit", source: "visits", kind: "multiActive", attributes: ["note"] },
     },
   });
+  await clinic.land("CRM", [["P2"]]);
   await clinic.land("VISITS", [
+    ["V1", "P2", "cy", "2025-01-01"],
     ["V1", "P0", MARKER, "2026-01-01"],
     [null, "P0", MARKER, "2026-01-01"],
     ["V2", "P1", "bob", "2026-01-01"],
@@ -93,7 +96,9 @@ it("finds her values where the link has no row that names her, and leaves the gh
   await clinic.run();
   const ghost = (): Promise<unknown> => clinic.deployer.sql("SELECT * FROM SHOP.VAULT.SAT_NOTES ORDER BY 1 LIMIT 1");
   const before = await ghost();
-  await clinic.erase(" p0 ");
+  const warn = jest.fn();
+  await clinic.erase(" p0 ", { reporter: { ...QUIET, warn } });
+  expect(warn.mock.calls).toEqual([[expect.stringMatching(/SAT_NOTES, .* 2 rows whose key is also linked/)]]);
   expect(await clinic.holding(MARKER)).toEqual([]);
   expect(await clinic.holding("bob")).toEqual(["LANDING.VISITS", "VAULT.SAT_NOTES", "VAULT.SAT_SAW"]);
   expect(await ghost()).toEqual(before);
