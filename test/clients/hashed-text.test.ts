@@ -47,11 +47,14 @@ test("NaN and each infinity is a version of its own, and a finite float keeps it
     ).toEqual(words.map((word) => [sha1(`LEVEL=${word}|`)]));
   }));
 
-test("a NaN that was stored under the digest of an overflow is corrected once", () =>
+test("a NaN that was stored under the digest of an overflow is corrected once, when it is read again", () =>
   TestVault.use(MODEL, {}, async (vault) => {
     await vault.load({ meter: [["m", "2026-01-01", "NaN"]] });
     await vault.query("UPDATE sat_level SET dv_hashdiff = SHA1_BINARY('LEVEL=#|') WHERE level IS NOT NULL");
-    for (let runs = 0; runs < 2; runs++) expect((await vault.run()).status).toBe("succeeded");
+    for (let runs = 0; runs < 2; runs++) {
+      await vault.land({ meter: [["m", "2026-01-01", "NaN"]] });
+      expect((await vault.run()).status).toBe("succeeded");
+    }
     expect(await vault.query("SELECT level FROM sat_level WHERE level IS NOT NULL")).toEqual([["NaN"], ["NaN"]]);
   }));
 

@@ -5,6 +5,7 @@ import { checkModel, requireVault } from "../../compiler/model";
 import type { History } from "../../compiler/vault";
 import { VARCHAR } from "../../syntax/data-types";
 import { sqlStatementsOf } from "../../syntax/scripting/walk";
+import { tokenize } from "../../syntax/tokens";
 import { MODES, TestVault } from "../support/vault";
 
 const planOf = (model: object, settings: object, history?: History) =>
@@ -16,12 +17,21 @@ describe.each(MODES)("in %s mode", (mode) => {
     const plan = planOf({ ...EVERY_KIND, sources: { crm } }, { mode, badRows: policy, orphans: policy });
     const loaders = plan.graphs[0]!.tasks.filter(({ step }) => step?.target.type === "satellite");
     expect(new Set(loaders.map(({ step }) => step?.target.kind)).size).toBe(7);
-    const procedures = plan.procedures.map(({ query }) => query);
-    const trees = [...loaders.map(({ body }) => body), ...procedures]
-      .flatMap(sqlStatementsOf)
-      .flatMap(({ tree }) => tree ?? []);
-    expect([...new Set(trees.map(({ kind }) => kind))].sort()).toEqual(["insert", "multiInsert", "query"]);
-    expect(trees.filter((tree) => "overwrite" in tree && tree.overwrite)).toEqual([]);
+    const isOwnScratch = /^DELETE FROM "TEST"."UTILITIES"."BATCH_/;
+    const statements = loaders
+      .flatMap(({ body }) => sqlStatementsOf(body))
+      .filter(({ text }) => !isOwnScratch.test(text));
+    expect([...new Set(statements.flatMap(({ tree }) => tree?.kind ?? []))].sort()).toEqual([
+      "insert",
+      "multiInsert",
+      "query",
+    ]);
+    // A procedure's block does not parse apart from its arguments, so it is searched for words.
+    const words = plan.procedures
+      .flatMap(({ query }) => tokenize(query).filter(({ kind }) => kind !== "string"))
+      .map(({ value }) => value);
+    expect(words).toContain("INSERT");
+    expect(words.filter((word) => /^(UPDATE|DELETE|MERGE|TRUNCATE|OVERWRITE)$/.test(word))).toEqual([]);
   });
 
   test("the same model gives the same text", () => {

@@ -132,7 +132,9 @@ it("changes no other resource for a new satellite, then shows drift of every kin
   expect(stepsOf(await stack.up(vault)).filter((step) => !/^create .*SAT_RANK$/.test(step))).toEqual([
     ...["activation", "gate", "manifest-1", "manifest-2", "second-gate"].map((name) => `replace shop-${name}`),
     ...["HUB_CUSTOMER", "SAT_PROFILE"].map((table) => `replace shop-stream-STR_CRM_TO_${table}`),
-    ...["task-TASK_DV_LOAD_ROOT", "teardown", "view-STG_CRM"].map((name) => `update shop-${name}`),
+    ...["task-TASK_DV_LOAD_FINALIZER", "task-TASK_DV_LOAD_ROOT", "teardown", "view-STG_CRM"].map(
+      (name) => `update shop-${name}`,
+    ),
   ]);
 
   const task = (name: string) => `SHOP.UTILITIES.TASK_LOAD_${name}`;

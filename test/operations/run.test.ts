@@ -5,6 +5,8 @@ import { insert, ORDERS, shop, statuses } from "./shop";
 
 const folder = scratchFolders();
 const KAPPA = { vault: { mode: "kappa" } };
+const profileTask = ({ tasks }: { tasks: { table: string | null }[] }) =>
+  tasks.find(({ table }) => table === "SAT_PROFILE");
 
 async function printed(stream: Readable, wanted: RegExp): Promise<string> {
   let text = "";
@@ -22,7 +24,7 @@ test("run executes the deployed graph, not the model, with this run's ticket and
   const report = await project.json("run", "--ticket", "DV-1", "--user", "o'neil");
   expect(statuses(report)).toEqual({ HUB_CUSTOMER: "succeeded", SAT_PROFILE: "succeeded" });
   expect(report).toMatchObject({ status: "succeeded", totals: { inserted: 4, errors: 0 } });
-  expect(report.tasks.at(-1)).toMatchObject({
+  expect(profileTask(report)).toMatchObject({
     table: "SAT_PROFILE",
     source: "CRM",
     inserted: 2,
@@ -50,11 +52,15 @@ test("a warning shows in run and in status, until a load has no cause for it", a
   const warning = expect.stringMatching(/FUTURE_APPLIED: 1 row.* of CRM[^]*maxFuture/);
   await project.json("sql", insert("CRM", ["C1", "gold", 1], ["C2", "gold", "2926-01-01"]));
   expect(await said("run")).toEqual([0, warning]);
-  expect((await project.json("run")).tasks.at(-1)).toMatchObject({ staged: 2, inserted: 0, warnings: [warning] });
+  expect(profileTask(await project.load(insert("CRM", ["C2", "tin", "2927-01-01"])))).toMatchObject({
+    staged: 1,
+    inserted: 1,
+    warnings: [warning],
+  });
   expect(await said("status")).toEqual([0, warning]);
   expect((await project.json("status")).warnings.at(-1)).toMatchObject({ table: "SAT_PROFILE", warnings: [warning] });
 
-  await project.json("sql", "DELETE FROM LANDING.CRM WHERE id = 'C2'");
+  await project.json("sql", insert("CRM", ["C3", "gold", 2]));
   expect(await said("run")).toEqual([0, expect.not.stringMatching(/warning|FUTURE_APPLIED/i)]);
   expect((await project.json("status")).warnings).toEqual([]);
 });

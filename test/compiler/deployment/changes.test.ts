@@ -85,18 +85,24 @@ it("keeps a removed table with its rows, says so once, and takes it back", async
   expect(await vault().sql("SELECT name FROM SHOP.VAULT.VC_SAT_PROFILE")).toEqual([["Ann"]]);
 });
 
-it("changes only a new satellite's own objects, its source's, the root's condition, the manifest and the gates", async () => {
+it("changes only a new satellite's own objects, its source's, the root, the finalizer, the manifest and the gates", async () => {
   await vault().up(shop(kappa));
   const [finding, sightings, ...changed] = await vault().preview(shop(kappa, withRank));
   expect(finding).toBe("VAULT.SAT_RANK: The table is created (crm.tier -> satellites.rank.tier).");
   expect(sightings).toMatch(/^UTILITIES.TRK_SAT_RANK: The table is created/);
   expect(changed.filter((name) => !name.endsWith("SAT_RANK")).sort()).toEqual([
     ...["activation", "gate", "manifest-1", "manifest-2", "second-gate", "stream-STR_CRM_TO_HUB_CUSTOMER"],
-    ...["stream-STR_CRM_TO_SAT_PROFILE", "task-TASK_DV_LOAD_ROOT", "teardown", "view-STG_CRM"],
+    ...[
+      "stream-STR_CRM_TO_SAT_PROFILE",
+      "task-TASK_DV_LOAD_FINALIZER",
+      "task-TASK_DV_LOAD_ROOT",
+      "teardown",
+      "view-STG_CRM",
+    ],
   ]);
 });
 
-it("changes no other task for one more satellite among so many that relays stand above them", () => {
+it("changes no other loader for one more satellite among so many that relays stand above them", () => {
   const tasksWith = (satellites: number): Map<string, string> => {
     const model = shop((edit) => {
       for (let n = 0; n < satellites; n++) edit.satellites[`s${n}`] = edit.satellites.profile;
@@ -105,7 +111,10 @@ it("changes no other task for one more satellite among so many that relays stand
     return new Map(tasks.map((task) => [task.plan.name.name, String(createObject(task))]));
   };
   const [before, after] = [tasksWith(250), tasksWith(251)];
-  expect([...after.keys()].filter((name) => before.get(name) !== after.get(name))).toEqual(["TASK_LOAD_SAT_S250"]);
+  expect([...after.keys()].filter((name) => before.get(name) !== after.get(name))).toEqual([
+    "TASK_LOAD_SAT_S250",
+    "TASK_DV_LOAD_FINALIZER",
+  ]);
   expect(after.get("TASK_LOAD_SAT_S250")).toMatch(/AFTER \S+TASK_DV_RELAY_/);
 });
 
