@@ -1,5 +1,6 @@
 // Which loaders read a stream, and so each landed row only once.
 import { allTables, sourcesOf } from "./graph/dependencies";
+import { LONGEST_NAME } from "./model/identifiers";
 import { inStaging } from "./names";
 import type { LoadWork } from "./plan";
 import type { Settings } from "./settings";
@@ -20,7 +21,10 @@ export const showsChanges = ({ name }: { readonly name: string }): boolean => na
 export function streamOf(settings: Settings, { source, target }: LoadWork): LoaderStream | undefined {
   if (!source || !(source.streamed || (source.tracked && !holdsRowsForLater(source, target)))) return undefined;
   const prefix = STREAM_PREFIXES[source.streamed ? "appended" : "changes"];
-  return { name: inStaging(settings, `${prefix}${source.name}_TO_${target.table}`), appendOnly: source.streamed };
+  const name = `${prefix}${source.name}_TO_${target.table}`;
+  // Standard mode can do without a stream, so that is no reason to refuse a model.
+  if (!source.streamed && name.length > LONGEST_NAME) return undefined;
+  return { name: inStaging(settings, name), appendOnly: source.streamed };
 }
 
 /** In bytes. A task's return value holds 10 kB in all. */

@@ -6,7 +6,6 @@ import { FAIL_LOAD, REVIEW_LOAD, inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import type { Settings } from "../settings";
 import {
-  comment,
   id,
   ifThen,
   immediate,
@@ -118,7 +117,6 @@ export function loaderBlock(parts: LoaderParts): string {
     END IF;`;
 
   const block = sql`
-    ${comment(`Loads ${target.table}${source ? ` from ${source.name}` : ""}.`)}
     DECLARE
       loader VARCHAR DEFAULT ${text(JSON.stringify(loader))};
       run VARIANT DEFAULT PARSE_JSON(SYSTEM$GET_PREDECESSOR_RETURN_VALUE(${text(root)}));

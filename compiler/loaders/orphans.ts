@@ -95,7 +95,9 @@ function withoutParent(
  */
 function isMissing(load: Load, { parent, key }: ParentKey, withStaged: boolean): Sql {
   const places = [storedKeys(load, parent), ...(withStaged ? comingKeys(load, parent) : [])];
-  return and([load.hashing.isReal(key), ...places.map((keys) => sql`${key} NOT IN (${keys})`)]);
+  // Only a link can point at a sentinel.
+  const isReal = "feeds" in load.step.target && load.hashing.isReal(key);
+  return and([isReal, ...places.map((keys) => sql`${key} NOT IN (${keys})`)]);
 }
 
 /** One null would make NOT IN hold for no key, and only our own tables are sure to have none. */

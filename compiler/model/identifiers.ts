@@ -1,7 +1,7 @@
 import type { ObjectName } from "../vault";
 import type { Path, Problems } from "./problems";
 
-const LONGEST_NAME = 255;
+export const LONGEST_NAME = 255;
 const IN_QUOTES = /^".*"$/s;
 
 /** A name as Snowflake stores it: in upper case, unless it is written inside double quotes. */

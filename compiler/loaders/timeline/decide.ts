@@ -49,7 +49,6 @@ export function decide(load: Load, table: Versioned, timeline: Timeline, decidin
     ]);
   return sql`
     ${findChanges(timeline, !notesLater && timeline.sightings !== undefined)}
-
     SELECT ${countWhere(sql`decision = 'UNDECIDED'`)}, COUNT(decision), ${countWhere(sql`decision IS NULL`)} INTO :undecided, :changes, :stored_already FROM (
       SELECT decision FROM ${decisions}
       UNION ALL SELECT NULL FROM ${load.target} t WHERE ${load.isOwnRow("t")}
