@@ -201,7 +201,7 @@ test.each(MODES)("a process killed in mid-run loses and doubles nothing in %s mo
   const moments = [
     ["HUB_VAN", "^COMMIT"],
     ["SAT_VAN", "^COMMIT"],
-    ["SAT_VAN", "^DROP"],
+    ["FINALIZER", "^INSERT"],
   ];
   for (const [n, moment] of moments.entries()) {
     await vault.json(
