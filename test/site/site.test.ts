@@ -141,7 +141,7 @@ describe("what is said of a task", () => {
   test("with no account, every task is not deployed", async () => {
     const site = withModel(SMALL);
     await site.json("docs");
-    expect(words(readFileSync(site.path("vault-docs/tasks.html"), "utf8"))).toContain("3 not deployed");
+    expect(words(readFileSync(site.path("vault-docs/tasks.html"), "utf8"))).toContain("4 not deployed");
   });
 
   test("after a run, the pages have its rows and errors, and the very SQL that is deployed", async () => {

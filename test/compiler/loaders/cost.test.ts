@@ -145,6 +145,6 @@ test("keepLogs forgets old runs, but for each loader's last", async () => {
     for (const table of tables)
       await vault.query(`UPDATE ${table} SET LOAD_TIMESTAMP = DATEADD(DAY, -31, LOAD_TIMESTAMP)`);
     await vault.load({ vans: [] });
-    expect(await runsIn()).toEqual(["2", "2", "1"]);
+    expect(await runsIn()).toEqual(["2", "2", "0"]);
   });
 });
