@@ -11,10 +11,11 @@ const MOST_SHOWN = 10;
 
 /** Everything that a vault makes is in one of these, or is one of these. */
 function ownedNames({ database, schemas, warehouses, roles }: Settings): Set<string> {
+  const roleNames = [roles.reader, roles.loader, ...roles.readers.map(({ name }) => name)];
   return new Set([
     ...Object.values(schemas).map((schema) => `schema ${database}.${schema}`),
     ...Object.values(warehouses).flatMap((compute) => (compute.kind === "managed" ? `warehouse ${compute.name}` : [])),
-    ...Object.values(roles).flatMap((role) => (role ? `role ${role}` : [])),
+    ...roleNames.flatMap((role) => (role ? `role ${role}` : [])),
   ]);
 }
 
