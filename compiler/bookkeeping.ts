@@ -116,8 +116,13 @@ const LAYOUTS: Readonly<Record<string, readonly [string, Readonly<Record<string,
   [WAKE_CALLS]: ["Requests to run although no source has new rows", { REASON: VARCHAR, CALLED_AT: TIMESTAMP_NTZ }],
 };
 
-export function bookkeepingTables(settings: Settings): TablePlan[] {
-  return Object.entries(LAYOUTS).map(([name, [comment, columns]]) => ({
+export function bookkeepingTable(
+  settings: Settings,
+  name: string,
+  comment: string,
+  columns: Readonly<Record<string, DataType>>,
+): TablePlan {
+  return {
     name: inUtilities(settings, name),
     owner: "vault",
     comment,
@@ -126,5 +131,11 @@ export function bookkeepingTables(settings: Settings): TablePlan[] {
     readOnly: false,
     changeTracking: name === WAKE_CALLS,
     seeds: [],
-  }));
+  };
+}
+
+export function bookkeepingTables(settings: Settings): TablePlan[] {
+  return Object.entries(LAYOUTS).map(([name, [comment, columns]]) =>
+    bookkeepingTable(settings, name, comment, columns),
+  );
 }

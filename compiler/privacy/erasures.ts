@@ -1,5 +1,6 @@
 // The record of who was erased. `dv erase` enters a key, the next run's root erases it, and loaders heed it from then on.
-import { INTEGER, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../../syntax/data-types";
+import { INTEGER, TIMESTAMP_NTZ, VARCHAR } from "../../syntax/data-types";
+import { bookkeepingTable } from "../bookkeeping";
 import type { Context } from "../context";
 import { columnSql } from "../editions/reading";
 import { inUtilities } from "../names";
@@ -26,16 +27,7 @@ export function erasedWhere(settings: Settings, condition: Sql): Erased {
 export const everErased = (settings: Settings): Erased => erasedWhere(settings, sql`ERASED_AT IS NOT NULL`);
 
 export function erasureTables({ settings, hashing }: Context): TablePlan[] {
-  const table = (name: string, comment: string, columns: Readonly<Record<string, DataType>>): TablePlan => ({
-    name: inUtilities(settings, name),
-    owner: "vault",
-    comment,
-    role: "bookkeeping",
-    columns: Object.entries(columns).map(([column, type]) => ({ name: column, type, required: false })),
-    readOnly: false,
-    changeTracking: false,
-    seeds: [],
-  });
+  const table = bookkeepingTable.bind(undefined, settings);
   return [
     table(
       ERASURES,
