@@ -13,6 +13,7 @@ import {
 import { inUtilities } from "./names";
 import type { TablePlan } from "./plan";
 import type { Settings } from "./settings";
+import { sql, text } from "./sql";
 
 /** The root's `CONFIG`. `EXECUTE TASK … USING CONFIG` sets any of these for one run; empty text means not set. */
 export interface RunOptions {
@@ -55,6 +56,11 @@ export const ALERTS = "DV_ALERTS";
 /** In Kappa mode, a row inserted here makes the root's condition true although no source has new rows. */
 export const WAKE_CALLS = "DV_WAKE_CALLS";
 export const WAKE_STREAM = "DV_WAKE_STREAM";
+
+/** Begins the name of each table that holds the rows of a backload or a replay. */
+export const INPUT_PREFIX = "DV_INPUT_";
+/** Holds for the rows of the load log that read such a table, and so no source. */
+export const WAS_REPLAY = sql`CONTAINS(COALESCE("INPUT", ''), ${text(`."${INPUT_PREFIX}`)})`;
 
 export type BadRowReason = "NULL_KEY" | "NULL_APPLIED" | "FUTURE_APPLIED" | "CONFLICT" | "MISSING_PARENT";
 

@@ -1,5 +1,5 @@
 // How far each loader has got, by the load log.
-import { LOAD_LOG } from "../bookkeeping";
+import { LOAD_LOG, WAS_REPLAY } from "../bookkeeping";
 import { inUtilities } from "../names";
 import { objectId, sql, type Sql } from "../sql";
 import type { Place } from "./manifest";
@@ -21,7 +21,7 @@ export const loadTimeText = (time: Sql): Sql => sql`TO_VARCHAR(${time}, 'YYYY-MM
 
 export function lastLoadsQuestion(place: Place): Question<LastLoad> {
   const time = loadTimeText(sql`"LOAD_TIMESTAMP"`);
-  const isOwnInput = sql`NOT CONTAINS(COALESCE("INPUT", ''), '."DV_INPUT_')`;
+  const isOwnInput = sql`NOT ${WAS_REPLAY}`;
   const succeededAt = sql`IFF("STATUS" = 'succeeded' AND ${isOwnInput}, ${time}, NULL)`;
   const fields = {
     table: sql`"TARGET"`,

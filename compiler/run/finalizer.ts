@@ -1,5 +1,5 @@
 // The finalizer runs after everything else, failed or not. It does for all the loaders what would wake a warehouse for each.
-import { LOAD_LOG, RECONCILIATION, RUNS } from "../bookkeeping";
+import { LOAD_LOG, RECONCILIATION, RUNS, WAS_REPLAY } from "../bookkeeping";
 import type { Context } from "../context";
 import { filled } from "../fill";
 import { GRAPH_RUN_ID, STAMP_COLUMNS } from "../loaders/frame";
@@ -74,7 +74,7 @@ function noteSettled(context: Context, steps: readonly LoadStep[]): Sql | undefi
   return sql`
     -- Note the state of each table without a stream that is now up to date. While that lasts, its loader is idle.
     SELECT MAX(LOAD_TIMESTAMP), ARRAY_AGG(TASK) INTO :load_timestamp, :succeeded
-    FROM ${table(LOAD_LOG)} WHERE RUN_ID = :run_id AND STATUS = 'succeeded' AND NOT CONTAINS(COALESCE(INPUT, ''), '."DV_INPUT_');
+    FROM ${table(LOAD_LOG)} WHERE RUN_ID = :run_id AND STATUS = 'succeeded' AND NOT ${WAS_REPLAY};
     ${lines(notes.slice(0, MOST_SETTLED))}
     UPDATE ${table(RUNS)} SET SETTLED = :settled WHERE GRAPH_RUN_GROUP_ID = :run_id;`;
 }
@@ -89,7 +89,7 @@ function forget(settings: Settings): Part {
     -- Forget old runs, but for the last of each sort that a loader had.
     DELETE FROM ${log} old USING (
       SELECT TASK, LOAD_TIMESTAMP, STATUS FROM ${log}
-      QUALIFY LOAD_TIMESTAMP < MAX(LOAD_TIMESTAMP) OVER (PARTITION BY ${list([...sorts, sql`CONTAINS(COALESCE(INPUT, ''), '."DV_INPUT_')`])})
+      QUALIFY LOAD_TIMESTAMP < MAX(LOAD_TIMESTAMP) OVER (PARTITION BY ${list([...sorts, WAS_REPLAY])})
     ) outdated
     WHERE old.${isOld} AND old.TASK = outdated.TASK AND old.LOAD_TIMESTAMP = outdated.LOAD_TIMESTAMP
       AND old.STATUS = outdated.STATUS;

@@ -1,5 +1,5 @@
 // Where some people's values are: in what an erasure reaches, and in what it does not.
-import { QUARANTINE } from "../../compiler/bookkeeping";
+import { INPUT_PREFIX, QUARANTINE } from "../../compiler/bookkeeping";
 import { Context } from "../../compiler/context";
 import { objectLabel } from "../../compiler/deployment/findings";
 import { tableEntry } from "../../compiler/deployment/manifest";
@@ -138,7 +138,7 @@ export async function listElsewhere(connection: Connection, plan: Plan, hub: Hub
     String(sql`
       SELECT TABLE_SCHEMA, TABLE_NAME FROM ${id(settings.database)}.INFORMATION_SCHEMA.TABLES
       WHERE TABLE_TYPE = 'BASE TABLE' AND (${or([
-        sql`TABLE_SCHEMA = ${text(settings.schemas.utilities)} AND STARTSWITH(TABLE_NAME, 'DV_INPUT_')`,
+        sql`TABLE_SCHEMA = ${text(settings.schemas.utilities)} AND STARTSWITH(TABLE_NAME, ${text(INPUT_PREFIX)})`,
         ...left.map((name) => sql`TABLE_SCHEMA || '.' || TABLE_NAME = ${text(name)}`),
       ])})
       ORDER BY 1, 2`),

@@ -1,6 +1,6 @@
 // Rows from elsewhere than a source's table go through the deployed graph too, so they never meet another load.
 import { randomUUID } from "node:crypto";
-import type { RunOptions } from "../../compiler/bookkeeping";
+import { INPUT_PREFIX, type RunOptions } from "../../compiler/bookkeeping";
 import { compile } from "../../compiler/compile";
 import { readEditions } from "../../compiler/deployment/source-edits";
 import type { Editions } from "../../compiler/editions/editions";
@@ -18,7 +18,7 @@ import type { OpenVault } from "./open";
 import type { RunReport } from "./report";
 
 export function scratchTable(settings: Settings): ObjectName {
-  return inUtilities(settings, `DV_INPUT_${randomUUID().replaceAll("-", "").toUpperCase()}`);
+  return inUtilities(settings, `${INPUT_PREFIX}${randomUUID().replaceAll("-", "").toUpperCase()}`);
 }
 
 /** Such rows are hashed by the model's staging query, so it must be the one that is deployed. Gives its editions. */
