@@ -32,6 +32,13 @@ export function providerResources(deployment: Deployment): (object: ManagedObjec
 
 /** The provider rejects a double quote in a name, and sometimes a bar. Snowflake and a local stack take both. */
 export function* guardProviderNames(plan: Plan): Inquiry<Finding[]> {
+  const refusals = providerNameRefusals(plan);
+  if (refusals.length === 0) return [];
+  const [[place] = []] = yield [{ name: "region", query: 'SELECT CURRENT_REGION() AS "region"' }];
+  return place?.region === "LOCAL" ? [] : refusals;
+}
+
+export function providerNameRefusals(plan: Plan): Finding[] {
   const providers = OBJECT_TYPES.flatMap(({ provider }) => provider ?? []);
   const splitAtBars = providers.toReversed().flatMap((each) => (each.splitsAtBars ? each.names(plan) : []));
   const all = [...splitAtBars, ...providers.flatMap((each) => each.names(plan))];
@@ -39,9 +46,6 @@ export function* guardProviderNames(plan: Plan): Inquiry<Finding[]> {
     ...new Set(all.filter((name) => name.includes('"'))).values(),
     ...new Set(splitAtBars.filter((name) => name.includes("|") && !name.includes('"'))).values(),
   ];
-  if (faults.length === 0) return [];
-  const [[place] = []] = yield [{ name: "region", query: 'SELECT CURRENT_REGION() AS "region"' }];
-  if (place?.region === "LOCAL") return [];
   return faults.map((name) => {
     const reason =
       `Snowflake's provider cannot manage an object with ${name.includes('"') ? "a double quote" : "a | character"} ` +

@@ -48,7 +48,7 @@ export function sectionsOf(modelled: Plan, owner: Owner): Section[] {
 }
 
 /** Whoever runs a script is the one who may change tables. */
-function withDdlApplied(plan: Plan): Plan {
+export function withDdlApplied(plan: Plan): Plan {
   return { ...plan, vault: { ...plan.vault, settings: { ...plan.vault.settings, ddl: "apply" } } };
 }
 
