@@ -29,7 +29,7 @@ export async function run(context: Context, _args: string[], options: Options): 
   const left = tables.filter(({ status }) => status === "left").length;
   const next =
     left > 0
-      ? `dv up refuses the ${count(left, "other")} until they are adopted, or out of the model.`
+      ? `Next: dv up, which leaves the ${count(left, "other")} as they are. Keep loading those with the old tool.`
       : "Next: dv up.";
   let verdict = `The vault manages ${options.table ? "those" : "all these"} tables already.`;
   if (differing > 0) {

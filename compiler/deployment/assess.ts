@@ -15,6 +15,7 @@ import { findDrift } from "./drift";
 import { gateDrops, leftoversOf } from "./drops";
 import { Notes, objectLabel, type Finding } from "./findings";
 import { guardNames, guardOwner, guardReadOnly, guardSchemas, showsEarlierDeployment } from "./guards";
+import { leaveForLater } from "./left-tables";
 import type { Live } from "./live";
 import { DEPLOYMENT, FOUNDATION, keyOf, MANIFEST, objectKey } from "./manifest";
 import type { DeployedObject, DeploymentFacts, Entry, FoundationFacts, ObjectKey } from "./manifest";
@@ -62,7 +63,8 @@ export interface AssessOptions {
   readonly clock?: number;
 }
 
-export function assess(written: Plan, found: Live, options: AssessOptions = {}): Deployment {
+export function assess(whole: Plan, found: Live, options: AssessOptions = {}): Deployment {
+  const { plan: written, findings: leftForLater } = leaveForLater(whole, found);
   const asWritten = followRenames(written, found);
   const retained = retainedColumns(asWritten.tables, asWritten.live.manifest);
   const modelled = retained.size > 0 ? compile(written.vault, {}, undefined, retained) : written;
@@ -110,6 +112,7 @@ export function assess(written: Plan, found: Live, options: AssessOptions = {}):
     ...guardNames(plan, content.records, live),
     ...progressFindings(plan, live, settled, manifestLost),
     ...plan.tables.filter(({ readOnly }) => readOnly).flatMap((table) => checkForeignTable(table, live)),
+    ...leftForLater,
     ...renamed.findings,
     ...[...tables, ...sources].flatMap((state) => state.findings),
     // After an unfinished deployment or a destroy, a difference from the manifest is nobody's edit.

@@ -171,17 +171,21 @@ export interface Manifest {
   readonly tables: ReadonlyMap<string, Entry<TableFacts>>;
   /** By source name. A source's entry outlives its place in the model too. */
   readonly sources: ReadonlyMap<string, Entry<SourceFacts>>;
+  /** The vault tables that an adoption has left for later, and that are not adopted yet. */
+  readonly left: ReadonlySet<string>;
 }
 
-export const NO_MANIFEST: Manifest = { objects: [], tables: new Map(), sources: new Map() };
+export const NO_MANIFEST: Manifest = { objects: [], tables: new Map(), sources: new Map(), left: new Set() };
 
 export const FOUNDATION = "foundation";
 export const DEPLOYMENT = "deployment";
 export const OBJECTS = "objects/";
 const TABLES = "table/";
 const SOURCES = "source/";
+const LEFT = "left/";
 
 export const sourceEntry = (name: string): string => `${SOURCES}${name}`;
+export const leftEntry = (name: string): string => `${LEFT}${name}`;
 export const landingEntry = (name: string): string => `${TABLES}landing/${name}`;
 export const vaultEntry = (name: string): string => `${TABLES}vault/${name}`;
 
@@ -273,13 +277,16 @@ export function parseManifest(place: Place, rows: readonly ManifestRow[]): Manif
       `It has format ${newer.format}, and this version reads up to ${MANIFEST_FORMAT}. Upgrade pulumi-data-vault.`,
     );
   }
+  const tables = new Map(read<TableFacts>(TABLES).map((entry) => [entry.entry, entry]));
+  const left = read(LEFT).map(({ entry }) => entry.slice(LEFT.length));
   return {
     foundation: read<FoundationFacts>(FOUNDATION)[0],
     deployment: read<DeploymentFacts>(DEPLOYMENT)[0],
     objects: read<DeployedObject[]>(OBJECTS)
       .sort((a, b) => a.entry.localeCompare(b.entry, "en", { numeric: true }))
       .flatMap(({ facts }) => facts),
-    tables: new Map(read<TableFacts>(TABLES).map((entry) => [entry.entry, entry])),
+    tables,
+    left: new Set(left.filter((name) => !tables.has(vaultEntry(name)))),
     sources: new Map(read<SourceFacts>(SOURCES).map((entry) => [entry.entry.slice(SOURCES.length), entry])),
   };
 }

@@ -10,7 +10,7 @@ import { refusalOf } from "./findings";
 import { createFoundation, createSchemas } from "./foundation";
 import { guardReadOnly } from "./guards";
 import { NOTHING_DEPLOYED, type Live } from "./live";
-import type { TableFacts } from "./manifest";
+import { keyOf, leftEntry, objectKey, record, tableEntry, type TableFacts } from "./manifest";
 import { recordTables } from "./script-sql";
 import { guardSizes } from "./sizes";
 import { stagesOf } from "./steps";
@@ -76,26 +76,35 @@ export function pendingStatements(modelled: Plan, live: Live): string[] {
   ].map(String);
 }
 
-/** Enters existing tables in the manifest, so that a deployment accepts their rows. Check their hashes first. */
+/**
+ * Enters existing tables in the manifest, so that a deployment accepts their rows. Check their hashes first.
+ * Those that are not `chosen` are noted as left for later.
+ */
 export function adoptionStatements(modelled: Plan, live: Live, chosen?: ReadonlySet<Owner>): string[] {
-  const deployment = assess(withDdlApplied(modelled), live, { adopt: true });
-  const others = deployment.tables.filter(({ plan }) => plan.role === "vault" && chosen?.has(plan.owner) === false);
-  const forLater = new Set(others.flatMap(({ findings }) => findings));
-  const refusal = refusalOf(deployment.findings.filter((finding) => !forLater.has(finding)));
+  const left = modelled.tables
+    .filter((table) => table.role === "vault" && chosen?.has(table.owner) === false)
+    .filter(
+      (table) => live.tables.has(objectKey(keyOf("table", table))) && !live.manifest.tables.has(tableEntry(table)),
+    )
+    .map(({ name }) => name.name);
+  const manifest = { ...live.manifest, left: new Set(left) };
+  const deployment = assess(withDdlApplied(modelled), { ...live, manifest }, { adopt: true });
+  const refusal = refusalOf(deployment.findings);
   if (refusal) throw refusal;
   const { plan, foundation, tables } = deployment;
   const existing = tables.filter(({ plan: table, needed, entry }) => {
     return (
-      table.role === "vault" &&
-      chosen?.has(table.owner) !== false &&
-      !live.manifest.tables.has(entry.entry) &&
-      !needed.some(({ kind }) => kind === "create")
+      table.role === "vault" && !live.manifest.tables.has(entry.entry) && !needed.some(({ kind }) => kind === "create")
     );
   });
   const asFound = existing.map((table) => ({ ...table, entry: { ...table.entry, facts: asItStands(table) } }));
-  return [...createFoundation(plan.vault.settings, foundation.facts.creates), ...recordTables(deployment, asFound)].map(
-    String,
-  );
+  const { settings } = plan.vault;
+  const notes = left.map((name) => ({ entry: leftEntry(name), revision: 1, facts: {} }));
+  return [
+    ...createFoundation(settings, foundation.facts.creates),
+    ...(notes.length > 0 ? [record(settings, notes)] : []),
+    ...recordTables(deployment, asFound),
+  ].map(String);
 }
 
 /** Adopting changes no table: the columns that it lacks are left for the next deployment to add. */

@@ -5,6 +5,7 @@ import { checkDefinition, checkModel, requireVault } from "../model";
 import type { Vault } from "../vault";
 import { NO_SUCH_OBJECT } from "./blocks";
 import { manifestQuestion } from "./inspect";
+import { withReadOnly } from "./left-tables";
 import { parseManifest, type Place } from "./manifest";
 import { definitionIn } from "./model-entries";
 import { ask, together } from "./probes";
@@ -15,6 +16,8 @@ export interface StoredVault {
   /** False if the version that deployed it stored no model. */
   readonly isWhole: boolean;
   readonly tables: readonly string[];
+  /** Those that wait for their adoption. */
+  readonly left: ReadonlySet<string>;
   readonly name: string;
   readonly place: Place;
   /** The Pulumi URN of the vault. A script leaves none. */
@@ -27,7 +30,7 @@ export async function readStoredVault(connection: Connection, place: Place): Pro
     if (error instanceof SqlError && Number(error.code) === NO_SUCH_OBJECT) return { rows: [] };
     throw error;
   });
-  const { foundation, deployment, objects } = parseManifest(place, rows);
+  const { foundation, deployment, objects, left } = parseManifest(place, rows);
   if (!foundation || !deployment) return undefined;
   const { database } = place;
   const { vault: name, schemas } = foundation.facts;
@@ -37,7 +40,8 @@ export async function readStoredVault(connection: Connection, place: Place): Pro
   const here = { database: quoteName(database) };
   const outline = { vault: { name, ...here, schemas: Object.fromEntries(quoted) } };
   return {
-    vault: () => requireVault(definition ? checkDefinition(definition, here) : checkModel(outline)),
+    vault: () => withReadOnly(requireVault(definition ? checkDefinition(definition, here) : checkModel(outline)), left),
+    left,
     isWhole: definition !== undefined,
     tables: objects.flatMap((object) => (object.kind === "table" ? object.name : [])),
     name,

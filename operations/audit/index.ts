@@ -1,6 +1,6 @@
 import { Scope, type Check } from "../../compiler/audit/scope";
 import { manifestQuestion } from "../../compiler/deployment/inspect";
-import { parseManifest, tableEntry } from "../../compiler/deployment/manifest";
+import { type Manifest, parseManifest, tableEntry } from "../../compiler/deployment/manifest";
 import { ask, together } from "../../compiler/deployment/probes";
 import { martsOf } from "../../compiler/marts/plan";
 import type { Mart } from "../../compiler/marts/types";
@@ -49,11 +49,14 @@ export async function audit(
   return findings;
 }
 
-async function readScope(connection: Connection, plan: Plan, tables: readonly LoadedTable[]): Promise<Scope> {
-  const { settings } = plan.vault;
-  // A vault that somebody else loads has no manifest.
+/** A vault that somebody else loads has none. */
+export async function readManifest(connection: Connection, { settings }: Vault): Promise<Manifest> {
   const stored = await ifReadable(ask(connection, together({ rows: manifestQuestion(settings) })));
-  const recorded = parseManifest(settings, stored?.rows ?? []).tables;
+  return parseManifest(settings, stored?.rows ?? []);
+}
+
+async function readScope(connection: Connection, plan: Plan, tables: readonly LoadedTable[]): Promise<Scope> {
+  const recorded = (await readManifest(connection, plan.vault)).tables;
   const entries = new Map(plan.tables.filter(({ role }) => role === "vault").map((t) => [t.owner, tableEntry(t)]));
   const codes = await readCodes(connection, plan.vault, tables);
   return new Scope(plan, codes, (table) => recorded.get(entries.get(table) ?? "")?.facts);

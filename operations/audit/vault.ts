@@ -1,13 +1,14 @@
 import type { Plan } from "../../compiler/plan";
 import type { Connection } from "../../syntax/connection";
 import { OperationError } from "../errors";
+import { listNames } from "../format";
 import { lookUp } from "../lookup";
 import { withRetained } from "../privacy/deployed";
 import { requireClearSight } from "../privacy/sight";
 import { QUIET, type Reporter } from "../reporter";
 import { useVault } from "../session";
 import type { Finding } from "./check";
-import { audit, auditedTables } from "./index";
+import { audit, auditedTables, readManifest } from "./index";
 
 export interface AuditOptions {
   /** Checks only the tables of these names. */
@@ -29,8 +30,12 @@ export async function auditVault(
 ): Promise<AuditReport> {
   const all = auditedTables(modelled.vault);
   if (all.length === 0) throw new OperationError("The model has no table, so there is nothing to audit.");
-  const tables = [...new Set(names?.map((name) => lookUp("table", name, all, ({ table }) => [table])) ?? all)];
+  const chosen = [...new Set(names?.map((name) => lookUp("table", name, all, ({ table }) => [table])) ?? all)];
   await useVault(connection, modelled.vault.settings);
+  const { left } = await readManifest(connection, modelled.vault);
+  const tables = chosen.filter(({ table }) => names !== undefined || !left.has(table));
+  const waiting = chosen.filter((table) => !tables.includes(table)).map(({ table }) => table);
+  if (waiting.length > 0) reporter.warn(`Not adopted yet, and so not audited: ${listNames(waiting)}.`);
   const plan = await withRetained(connection, modelled);
   await requireClearSight(connection, plan);
   const findings = await audit(connection, plan, tables, (table) =>

@@ -1,6 +1,7 @@
 // The model of a vault that a program deploys: it has no file, so it is read from the vault's manifest.
 import { existsSync } from "node:fs";
 import { compile } from "../../compiler/compile";
+import { withReadOnly } from "../../compiler/deployment/left-tables";
 import { MANIFEST } from "../../compiler/deployment/manifest";
 import { readStoredVault, type StoredVault } from "../../compiler/deployment/stored-model";
 import type { Plan } from "../../compiler/plan";
@@ -48,8 +49,9 @@ async function compare(
   const stored = isRead ? await readStoredVault(await context.connection(), settings) : undefined;
   if (stored?.isWhole) {
     const vault = stored.vault();
-    const plan = vault.definition === definition ? written : compile(vault);
-    return { plan, differs: layoutOf(plan) !== layoutOf(written), unknownTables: [] };
+    const modelled = stored.left.size > 0 ? compile(withReadOnly(written.vault, stored.left)) : written;
+    const plan = vault.definition === definition ? modelled : compile(vault);
+    return { plan, differs: layoutOf(plan) !== layoutOf(modelled), unknownTables: [] };
   }
   const modelled = new Set(written.tables.map(({ name }) => name.name));
   const unknownTables = stored?.tables.filter((name) => !modelled.has(name)) ?? [];

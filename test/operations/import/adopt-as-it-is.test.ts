@@ -72,10 +72,25 @@ describe("a vault of AutomateDV", () => {
     expect((await move().deployer.findings(model)).filter(({ severity }) => severity === "refusal")).toEqual([]);
   });
 
-  test("--table adopts some, and the others stay refused until they follow", async () => {
+  test("--table adopts some, and deployments and runs leave the others alone until they follow", async () => {
     const some = await move().adopt({ tables: ["hub_shop"] });
     expect(some).toMatchObject({ adopted: true, agreeing: 1 });
-    await expect(move().deployer.up(move().model)).rejects.toThrow(/HUB_CUSTOMER.*Run dv adopt/);
+    const others = "SELECT COUNT(*) FROM hub_customer UNION ALL SELECT COUNT(*) FROM link_serves";
+    const before = await lines(others);
+    await sql(`INSERT INTO raw.crm.customers VALUES (9, 'Di', NULL, 'E', '2024-03-02');
+      ALTER TABLE sat_place RENAME COLUMN city TO town`);
+    await move().deployer.up(move().model);
+    expect(await move().run()).toEqual([]);
+    expect(await lines("SELECT shop FROM hub_shop WHERE source = 'CRM' ORDER BY 1")).toEqual(["E", "N", "S"]);
+    expect(await lines(others)).toEqual(before);
+    expect(await lines("SELECT name FROM vc_sat_customer ORDER BY 1")).toEqual(["ANN", "BO"]);
+    expect(await move().faults()).toEqual([]);
+    expect(await move().deployer.preview(move().model)).toEqual([
+      expect.stringMatching(/not adopted yet.*HUB_CUSTOMER, LINK_SALE/),
+    ]);
+
+    await sql(`DELETE FROM raw.crm.customers WHERE id = 9; DELETE FROM hub_shop WHERE shop = 'E';
+      ALTER TABLE sat_place RENAME COLUMN town TO city`);
     const { tables, agreeing } = await move().adopt();
     expect(agreeing).toBe(7);
     expect(tables.find(({ table }) => table === "SAT_CUSTOMER")?.limits).toEqual([

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import type { Plan } from "../../../compiler/plan";
 import { adopt, auditVault, compareVault, copyHistory, importDbt, runVault } from "../../../operations";
+import { QUIET } from "../../../operations/reporter";
 import { type Deployer, type Edit, planOf } from "../../support/deployer";
 import type { Folder } from "../../support/dv";
 
@@ -80,7 +81,9 @@ export class Move {
   }
 
   async faults() {
-    const { findings } = await auditVault(this.deployer.sql.connection, this.plan);
+    const { findings } = await auditVault(this.deployer.sql.connection, this.plan, {
+      reporter: { ...QUIET, warn() {} },
+    });
     return findings.filter(({ severity }) => severity === "error");
   }
 }
