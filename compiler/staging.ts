@@ -7,6 +7,7 @@ import { allTables } from "./graph/dependencies";
 import type { BusinessKey, Hashing, Value } from "./hashing";
 import { convert, inUtc } from "./hashing/value-text";
 import { hashedAttributes, type Versioned } from "./layout";
+import { inLayers, modelName } from "./model/derive";
 import { inVault } from "./names";
 import type { Settings } from "./settings";
 import { expression, id, join, list, objectId, raw, sql, typeName, type Sql } from "./sql";
@@ -82,7 +83,7 @@ export class Staging {
   hashdiff(table: Versioned): Column {
     return this.addHash(["hashdiff", table.table], `DV_HASHDIFF_${table.table}`, () =>
       this.hashing.hashdiff(
-        table.hashedColumns?.map((column) => ({ ...valueOf(column), name: column.name })) ??
+        table.hashedColumns?.map((column) => ({ ...valueOf(column), name: modelName(column) })) ??
           hashedAttributes(table).map(({ name, type, from }) => ({ name, type, sql: convert(valueOf(from), type) })),
       ),
     );
@@ -99,13 +100,17 @@ export class Staging {
     const hashed = [...hashes].map(([{ name }, edition]) => sql`${rowHash(this.source, edition)} AS ${id(name)}`);
     const declared = columns.map(({ name }) => id(name));
     const typed = columns.map(({ name, type }) => sql`CAST(${id(name)} AS ${typeName(type)}) AS ${id(name)}`);
-    const rules = derived.map(
-      (rule) => sql`CAST(${expression(rule.sql)} AS ${typeName(rule.type)}) AS ${id(rule.name)}`,
-    );
 
     let from = hashed.length > 0 ? subquery([...declared, ...hashed], rows) : rows;
     if (cast) from = subquery([...typed, ...carried], from);
-    if (rules.length > 0) from = subquery([...declared, ...rules, ...carried], from);
+    const known = [...declared];
+    for (const layer of inLayers(derived)) {
+      const rules = layer.map(
+        (rule) => sql`CAST(${expression(rule.sql)} AS ${typeName(rule.type)}) AS ${id(rule.name)}`,
+      );
+      from = subquery([...known, ...rules, ...carried], from);
+      known.push(...layer.map(({ name }) => id(name)));
+    }
     const computed = [...this.computed.values()].map((column) => {
       if (hashes.has(column)) return id(column.name);
       const value = column === this.applied && applied !== undefined ? id(applied) : column.value();

@@ -61,6 +61,8 @@ export interface Source {
   readonly group?: string;
   /** Such as `CRM`, or `EXPOSURE:v2` for a derived source. */
   readonly recordSource: string;
+  /** Where each row brings its own. `recordSource` then serves those that bring none. */
+  readonly recordSourceColumn?: Column;
   /** Whether loaders read it through streams: an append-only table in a Kappa vault. */
   readonly streamed: boolean;
   /** In standard mode: whether streams can tell its loaders which rows are new. */
@@ -89,7 +91,10 @@ export interface SourceColumn extends Column {
 }
 
 export interface DerivedColumn extends Column {
+  /** Over the source's columns and the rules before it, each by the name that it is staged under. */
   readonly sql: string;
+  /** The column whose name it has in the model. Both are staged, so its own `name` is another. */
+  readonly replaces?: string;
 }
 
 export interface TableOrigin {
@@ -182,6 +187,8 @@ export interface Feed<Key> {
   readonly source: Source;
   /** No two are alike. Declared ones come first. */
   readonly keys: readonly Key[];
+  /** How many of them the table's own `sources` lists. */
+  readonly declared: number;
   /** True where only `orphans: infer` makes this source feed the table. */
   readonly inferred: boolean;
 }

@@ -17,11 +17,11 @@ export interface VaultHubArgs extends TableArgs, Omit<HubModel, keyof TableArgs 
    */
   readonly keys: readonly string[];
   /**
-   * Each source with its key columns, in key order. They load in this order.
+   * Each source with its key columns, in key order, or with a list of such lists. They load in this order.
    * Left out, the hub is fed through its links and satellites.
    * @example [{ source: crm, keys: ["customer_no"] }]
    */
-  readonly sources?: readonly SourceKeys<readonly string[]>[] | HubModel["sources"];
+  readonly sources?: readonly SourceKeys<NonNullable<HubModel["sources"]>[string]>[] | HubModel["sources"];
 }
 
 /** A row for each business key. It is the parent of `HUB_<NAME>` with its sentinels. */

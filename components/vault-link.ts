@@ -13,10 +13,10 @@ export interface VaultLinkArgs extends TableArgs, Omit<LinkModel, keyof TableArg
   /** Further parts of the link's key that are no hub, such as a line number. Fixed once rows are stored. */
   readonly childKeys?: readonly string[];
   /**
-   * Each source with the columns of each role and child key.
+   * Each source with the columns of each role and child key, or with a list of such mappings.
    * @example [{ source: core, keys: { customer: ["owner_no"], account: ["account_no"] } }]
    */
-  readonly sources?: readonly SourceKeys<Readonly<Record<string, readonly string[]>>>[] | LinkModel["sources"];
+  readonly sources?: readonly SourceKeys<NonNullable<LinkModel["sources"]>[string]>[] | LinkModel["sources"];
   /**
    * What happens to a row whose hub is not in the vault.
    * @default The vault's setting

@@ -20,7 +20,7 @@ export interface VaultSatelliteArgs
    */
   readonly kind?: SatelliteModel["kind"];
   /**
-   * The columns to store: a list, or each attribute with its source column.
+   * The columns to store: a list, each attribute with its source column, or `{ except: [] }` for all but keys and times.
    * A new one is back-filled, and a removed one keeps its column and its history.
    * @example { amount: "balance" }
    */

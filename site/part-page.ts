@@ -120,7 +120,9 @@ function sourceFacts(source: Source, vault: Vault, downstream: readonly Dataset[
       downstream.map(({ owner }) => owner).filter((part) => part !== source && !direct.includes(part)),
     ),
     "Renamed from": code(source.renamedFrom),
-    "Record source": code(source.recordSource),
+    "Record source": source.recordSourceColumn
+      ? ["each row's ", code(source.recordSourceColumn.name)]
+      : code(source.recordSource),
     "Applied at": code(source.appliedAt?.name) ?? "the load time",
     "Extracted at": code(source.extractedAt?.name),
     "Applied at most":

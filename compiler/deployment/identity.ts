@@ -1,9 +1,11 @@
 // What a table's stored rows depend on, in words. A loaded table refuses a change to any of it.
-import { canonical } from "../editions/user-sql";
+import { formatDataType } from "../../syntax/data-types";
+import { canonical, replaceColumns, widest } from "../editions/user-sql";
 import { hasHashKey } from "../layout";
 import type { TablePlan } from "../plan";
 import type { Settings } from "../settings";
-import type { Column, HubKey, LoadedTable, Source } from "../vault";
+import { expression } from "../sql";
+import type { Column, DerivedColumn, HubKey, LoadedTable, Source } from "../vault";
 import type { Identity, Traits } from "./manifest";
 
 export const LOAD_TIME = "the load time column";
@@ -68,8 +70,26 @@ export function keyExpression(source: Source, columns: readonly Column[]): strin
       // Text and whole numbers give the same key. A date that becomes a timestamp does not.
       const { type } = column;
       const plain = type.kind === "VARCHAR" || (type.kind === "NUMBER" && type.scale === 0 && !derived);
-      return `${derived ? canonical(derived.sql) : column.name}${plain ? "" : ` AS ${type.kind}`}`;
+      return `${derived ? canonical(spelledOut(source, derived)) : column.name}${plain ? "" : ` AS ${type.kind}`}`;
     }),
+  );
+}
+
+/** A key also changes with the rules under its own. */
+function spelledOut(source: Source, rule: DerivedColumn): string {
+  const before = source.derived.slice(0, source.derived.indexOf(rule));
+  return replaceColumns(rule.sql, (used) => {
+    const inner = before.find(({ name }) => name === used);
+    return inner && `CAST(${expression(spelledOut(source, inner))} AS ${formatDataType(widest(inner.type))})`;
+  });
+}
+
+/** The traits of all the mappings that a source has for a table. */
+export function ofMappings(mappings: readonly Traits[]): Traits {
+  return Object.fromEntries(
+    mappings.flatMap((traits, index) =>
+      Object.entries(traits).map(([trait, value]) => [index === 0 ? trait : `${trait} (mapping ${index + 1})`, value]),
+    ),
   );
 }
 

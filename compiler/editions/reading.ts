@@ -63,7 +63,8 @@ export function columnSql(source: Source, name: string): string | undefined {
   const { origin, columns, derived } = source;
   const rule = derived.find((column) => column.name === name);
   if (rule) {
-    const text = replaceColumns(rule.sql, (used) => columnSql({ ...source, derived: [] }, used));
+    const before = { ...source, derived: derived.slice(0, derived.indexOf(rule)) };
+    const text = replaceColumns(rule.sql, (used) => columnSql(before, used));
     return String(sql`CAST(${expression(text)} AS ${typeName(widest(rule.type))})`);
   }
   const column = columns.find((candidate) => candidate.name === name);

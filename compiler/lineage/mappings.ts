@@ -22,10 +22,15 @@ export const mapperOf =
   (from: Mapping["from"]): Mapper =>
   (column, inputs, via) => ({ column, from, via, inputs: inputs.flatMap((input) => input?.name ?? []) });
 
+/** The audit columns that come from the rows. */
 export function timeMappings(table: LoadedTable, source: Source): Mapping[] {
   const { audit } = table;
   const [map, time] = [mapperOf(source), ("source" in table ? extractTime(table) : undefined) ?? source.appliedAt];
-  return [map(audit.applied, [time], "copy"), map(audit.lastSeen, [time], "aggregate")];
+  return [
+    map(audit.applied, [time], "copy"),
+    map(audit.lastSeen, [time], "aggregate"),
+    map(audit.recordSource, [source.recordSourceColumn], "copy"),
+  ];
 }
 
 export function versionMappings(table: Versioned): Mapping[] {

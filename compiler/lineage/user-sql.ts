@@ -3,6 +3,7 @@ import { parseExpression } from "../../syntax/parse";
 import { walk, writtenName } from "../../syntax/references";
 import { tokenize } from "../../syntax/tokens";
 import { parsed } from "../editions/user-sql";
+import type { Source } from "../vault";
 
 /** The names in an expression that may be columns. `all` is what a `*` stands for, as in `OBJECT_CONSTRUCT(*)`. */
 export function namesIn(expression: string | undefined, all: readonly { readonly name: string }[]): string[] {
@@ -21,4 +22,13 @@ export function namesIn(expression: string | undefined, all: readonly { readonly
 
 export function wordsIn(text: string): string[] {
   return [...new Set(tokenize(text).flatMap(({ kind, value }) => (kind === "word" || kind === "quoted" ? value : [])))];
+}
+
+/** Some columns of a source, and all that they are derived from. */
+export function withInputs({ columns, derived }: Source, names: readonly string[]): Set<string> {
+  const all = new Set(names);
+  for (const rule of derived.toReversed()) {
+    if (all.has(rule.name)) for (const name of namesIn(rule.sql, columns)) all.add(name);
+  }
+  return all;
 }

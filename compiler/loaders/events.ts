@@ -6,6 +6,7 @@ import type { Satellite } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";
 import { storedTwice } from "./read-back";
+import { ownRecordSource } from "./record-source";
 import { satelliteRows, sequenceAssignment, stagedSequence } from "./satellite-rows";
 
 export function eventsLoader(load: Load, satellite: Satellite): string {
@@ -46,13 +47,14 @@ export function eventsLoader(load: Load, satellite: Satellite): string {
     WHERE s.hash_key IS NULL`;
 
   const seenAt = { name: "DV_APPLIED_TIMESTAMP", type: TIMESTAMP_NTZ, sql: load.applied };
+  const origin = ownRecordSource(load);
   const insert = load.insert(
     [
       [satellite.hashKey, rows.parentKey],
       [satellite.hashdiff, payload?.staged ?? load.hashing.hashdiff([seenAt])],
       ...(payload?.assignments ?? []),
       ...sequenceAssignment(place === undefined ? sequence : sql`${place}`),
-      ...load.audit(load.applied),
+      ...load.audit(load.applied, origin),
     ],
     sql`
       FROM ${load.batch} b
@@ -67,7 +69,7 @@ export function eventsLoader(load: Load, satellite: Satellite): string {
       ])}
       QUALIFY ROW_NUMBER() OVER (
         PARTITION BY ${list(stagedIdentity)}
-        ORDER BY ${sequence ?? load.applied} DESC NULLS LAST) = 1`,
+        ORDER BY ${sequence ?? load.applied} DESC NULLS LAST${origin && sql`, ${origin}`}) = 1`,
   );
 
   const storedIdentity = identity(storedKey, storedApplied, columnOf("t", satellite.hashdiff), columnOf("t", SEQUENCE));

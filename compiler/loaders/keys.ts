@@ -5,6 +5,7 @@ import { appliedColumn } from "../layout";
 import { and, columnOf, id, list, or, sql, unionAll, type Part, type Sql } from "../sql";
 import type { Feed, Hub, Link, Source } from "../vault";
 import type { Load } from "./load";
+import { ownRecordSource } from "./record-source";
 
 /** One place where the batch holds a key. */
 export interface Occurrence {
@@ -39,11 +40,14 @@ export function mergeKeys(
   first: Part = false,
 ): string {
   const [key, applied] = [id(table.hashKey), id(appliedColumn(table))];
+  const own = ownRecordSource(load);
+  const origin = own && id(table.audit.recordSource);
   const named = (value: Sql, name: Sql): Sql => (String(value) === `b.${name}` ? name : sql`${value} AS ${name}`);
   const staged = (withValues: boolean): Sql =>
     unionAll(
       occurrences.map(({ hashKey, values, isHeldBack }) => {
         const more = withValues ? values.map((value, index) => named(value, id(columns[index] ?? ""))) : [];
+        if (withValues && own) more.push(sql`${own} AS ${origin}`);
         const isKnown = occurrences.length > 1 && sql`${hashKey} <> ${load.hashing.unknown}`;
         return sql`
           SELECT ${list([named(hashKey, key), named(load.applied, applied), ...more])}
@@ -58,7 +62,7 @@ export function mergeKeys(
     ...[table.hashKey, ...columns, table.audit.lastSeen].flatMap((name) =>
       name === undefined ? [] : [[name, columnOf("s", name)] as const],
     ),
-    ...load.audit(sql`s.${applied}`),
+    ...load.audit(sql`s.${applied}`, origin && sql`s.${origin}`),
   ]);
 
   load.declare({ merge_id: VARCHAR });
@@ -86,7 +90,7 @@ export function mergeKeys(
     MERGE INTO ${load.stored} t USING (
       SELECT *${lastSeen && sql`, MAX(${applied}) OVER (PARTITION BY ${key}) AS ${lastSeen}`} FROM (
         ${staged(true)}
-      ) QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key} ORDER BY ${list([applied, ...columns.map(id)])}) = 1
+      ) QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key} ORDER BY ${list([applied, ...columns.map(id), origin])}) = 1
     ) s ON t.${key} = s.${key}
     ${lastSeen && sql`WHEN MATCHED AND ${isBehind(lastSeen)} THEN UPDATE SET ${lastSeen} = s.${lastSeen}`}
     WHEN NOT MATCHED THEN INSERT (${list(row.map(([column]) => id(column)))}) VALUES (${list(row.map(([, value]) => value))});

@@ -33,6 +33,7 @@ import { collect, recounts, wasFound, type Finding, type Verdict } from "./findi
 import { loaderBlock, ofRun, type LogEntry, type ScratchTable, type Variable } from "./frame";
 import { quarantineStep, type HeldRows } from "./quarantine";
 import { IS_NEW_STREAM, reading } from "./reading";
+import { ownRecordSource } from "./record-source";
 import { unlessSettled } from "./settled";
 
 export type SourceStep = Extract<LoadStep, { source: Source }>;
@@ -129,14 +130,14 @@ export class Load {
     }
   }
 
-  audit(applied: Sql): Assignment[] {
+  audit(applied: Sql, recordSource = sql`:record_source`): Assignment[] {
     const { audit } = this.step.target;
     const values = [
       [audit.tenant, text(this.settings.tenant)],
       [audit.task, text(this.step.task)],
       [audit.ticket, sql`:ticket`],
       [audit.user, sql`:run_user`],
-      [audit.recordSource, sql`:record_source`],
+      [audit.recordSource, recordSource],
       [audit.applied, applied],
       [audit.loaded, sql`:load_timestamp`],
     ] as const;
@@ -149,9 +150,10 @@ export class Load {
     const { audit } = target;
     const isOfThisRun = sql`${columnOf(alias, audit.loaded)} = :load_timestamp`;
     if ("source" in target && place === undefined) return isOfThisRun;
-    return audit.task === undefined
-      ? sql`${isOfThisRun} AND ${columnOf(alias, audit.recordSource)} = :record_source`
-      : sql`${isOfThisRun} AND ${columnOf(alias, audit.task)} = ${text(task)}`;
+    if (audit.task !== undefined) return sql`${isOfThisRun} AND ${columnOf(alias, audit.task)} = ${text(task)}`;
+    const own = ownRecordSource(this);
+    const isOurs = own ? sql`IN (SELECT ${own} FROM ${this.batch} b)` : sql`= :record_source`;
+    return sql`${isOfThisRun} AND ${columnOf(alias, audit.recordSource)} ${isOurs}`;
   }
 
   /** Inserts into the target, and counts. `rest` is the query from its `FROM` on. */

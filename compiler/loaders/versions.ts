@@ -5,6 +5,7 @@ import { and, columnOf, sql, unionAll, type Part, type Sql } from "../sql";
 import type { Attribute, Satellite } from "../vault";
 import type { Load } from "./load";
 import { Payload } from "./payload";
+import { ownRecordSource, winnerFirst } from "./record-source";
 import { rehash } from "./rehash";
 import { isLive, satelliteRows } from "./satellite-rows";
 import { recordHeldRows, recordSightings, withSightings } from "./sightings";
@@ -44,13 +45,15 @@ export function loadVersions(load: Load, table: Versioned, { key, usable, screen
       : storedVersions(load, table, columnOf("t", table.hashdiff)),
   });
 
-  const once = sql`QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.instant("v")} ORDER BY v.applied) = 1`;
+  const origin = ownRecordSource(load);
+  const once = (order = sql`v.applied`): Sql =>
+    sql`QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.instant("v")} ORDER BY ${order}) = 1`;
   // The large table comes first. Without statistics of two new tables, an engine keeps the order that it is given.
   const storeNew = load.insert(
-    versionRow(load, table, payload.assignments),
+    versionRow(load, table, payload.assignments, origin),
     sql`
       FROM ${load.batch} b JOIN ${timeline.decisions} v ON ${isDecisionOn(load, timeline, staged)}
-      WHERE v.decision = 'NEW' ${once}`,
+      WHERE v.decision = 'NEW' ${once(origin && winnerFirst(load, origin))}`,
   );
   const storedKey = versionKey(table).map((name) => columnOf("t", name));
   const storeAgain = (): Sql =>
@@ -66,7 +69,7 @@ export function loadVersions(load: Load, table: Versioned, { key, usable, screen
         JOIN ${load.target} t ON ${columns.sameKey("v", storedKey)}
           AND ${columnOf("t", table.hashdiff)} = ${rehashed ? sql`r.stored_hashdiff` : sql`v.hashdiff`}
         WHERE v.decision = 'REPAIR'
-        ${once}`,
+        ${once()}`,
     );
 
   reconcile(load, timeline, versionIdentity(table));

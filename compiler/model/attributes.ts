@@ -1,5 +1,6 @@
-import type { Attribute, LoadedTableBase } from "../vault";
-import { readName, storedName, type Namespace } from "./identifiers";
+import type { Attribute, Column, LoadedTableBase } from "../vault";
+import { modelName } from "./derive";
+import { readName, storedName, writtenName, type Namespace } from "./identifiers";
 import { keyColumn } from "./keys";
 import { isList } from "./places";
 import type { Path } from "./problems";
@@ -8,18 +9,24 @@ import type { Draft } from "./shape";
 import type { SourceEntry } from "./sources";
 
 type Described = Draft<"satellites" | "references">;
-type Written = NonNullable<Described["given"]["attributes"]>;
+type Given = NonNullable<Described["given"]["attributes"]>;
+type AllBut = { readonly except: readonly string[] };
+type Written = Exclude<Given, AllBut>;
 
-/** The attributes of a satellite or reference table. Each takes its name in `columns`. */
+/** The attributes of a satellite or reference table. Each takes its name in `columns`. `keys` tell its rows apart. */
 export function resolveAttributes(
   draft: Described,
   source: SourceEntry | undefined,
+  keys: readonly Column[],
   columns: Namespace,
   scope: Scope,
 ): Attribute[] {
   const { path, given } = draft;
   const { problems } = scope;
-  const written = entriesOf(given.attributes ?? [], [...path, "attributes"]);
+  const { attributes = [] } = given;
+  const written = isAllBut(attributes)
+    ? remainingEntries(attributes, draft, source, keys, scope)
+    : entriesOf(attributes, [...path, "attributes"]);
   const names = new Set(written.map(({ label }) => storedName(label)));
 
   const oldNames = new Map<string, string>();
@@ -90,6 +97,35 @@ function entriesOf(given: Written, path: Path): Entry[] {
   return Object.entries(given).map(([label, value]) => {
     const details = typeof value === "string" ? { column: value } : value;
     return { ...details, label, column: details.column ?? label, at: [...path, label] };
+  });
+}
+
+function isAllBut(given: Given): given is AllBut {
+  return "except" in given && Array.isArray(given.except);
+}
+
+/** An attribute is named like its column, and so is renamed with it. */
+function remainingEntries(
+  { except }: AllBut,
+  { label, path, given }: Described,
+  from: SourceEntry | undefined,
+  keys: readonly Column[],
+  { problems }: Scope,
+): Entry[] {
+  if (!from) return [];
+  const at = [...path, "attributes"];
+  const { appliedAt, extractedAt, orderBy, recordSourceColumn, columns: landed } = from.source;
+  const listed = except.map((name, index) => from.columns.find(name, [...at, "except", index], "Remove it."));
+  const leftOut = new Set([...listed, ...keys, appliedAt, extractedAt, orderBy, recordSourceColumn]);
+  const renamedHere = Object.keys(given.renamedFrom ?? {}).map(storedName);
+  const names = from.columns.things.filter((column) => !leftOut.has(column)).map(modelName);
+  if (names.length === 0 && !problems.isUnreadable([...from.path, "columns"])) {
+    const cause = `No column of source "${from.label}" is left for "${label}" to store.`;
+    problems.add("missing-key", at, cause, "Leave out fewer, or list the attributes.");
+  }
+  return names.map((name) => {
+    const old = renamedHere.includes(name) ? undefined : landed.find((column) => column.name === name)?.renamedFrom;
+    return { label: writtenName(name), column: writtenName(name), renamedFrom: old && writtenName(old), at };
   });
 }
 

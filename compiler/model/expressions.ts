@@ -4,6 +4,8 @@ import { formatDataType, isNumeric } from "../../syntax/data-types";
 import { wordSet } from "../../syntax/keywords";
 import { parseExpression } from "../../syntax/parse";
 import { columnsUsed, walk, type Node } from "../../syntax/references";
+import { modelName } from "./derive";
+import { storedName } from "./identifiers";
 import type { Path, Problems } from "./problems";
 import { isPure } from "./pure-functions";
 import type { SourceEntry } from "./sources";
@@ -90,10 +92,12 @@ function checkColumn(
   }
   const fix = text[offset] === '"' ? "If it is text, put it in single quotes." : undefined;
   const column = columns.find(spelled(name), path, fix);
-  if (column && "sql" in column && path[2] === "derive") {
-    const cause = `${name} is derived itself, and \`derive\` sees only the \`columns\` of source "${source.label}".`;
-    problems.add("expression", path, cause, "Repeat its expression here.");
-  }
+  if (!column || !("sql" in column) || "replaces" in column || path[2] !== "derive") return;
+  const order = source.derived.map(modelName);
+  const own = storedName(String(path[3]));
+  if (order.indexOf(column.name) < order.indexOf(own)) return;
+  const cause = `A \`derive\` sees only the ones before it, and ${name} ${column.name === own ? "is this one" : "comes later"}.`;
+  problems.add("expression", path, cause, column.name === own ? "Name another column." : `Move ${name} up.`);
 }
 
 /** A column alone is a condition if Snowflake reads it as true or false, as it does numbers and text. */

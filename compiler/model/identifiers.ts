@@ -73,6 +73,11 @@ export class Registry<Thing> {
     }
   }
 
+  /** Gives a declared name to another thing. */
+  replace(label: string, thing: Thing): void {
+    this.entries.set(storedName(label), { label, thing });
+  }
+
   get(written: string): Thing | undefined {
     return this.entries.get(storedName(written))?.thing;
   }

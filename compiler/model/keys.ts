@@ -1,6 +1,7 @@
 // Where a source holds the key of a hub or link.
 import { resolveHashedColumns } from "../adopted/model";
 import type { Column, HubKey, Link, LinkKey } from "../vault";
+import { modelName } from "./derive";
 import { Registry, storedName } from "./identifiers";
 import type { Path, Problems } from "./problems";
 import type { HubEntry, LinkEntry, Scope } from "./scope";
@@ -101,6 +102,24 @@ function linkHashedColumns({ label, path, given }: LinkEntry, from: SourceEntry,
   return undefined;
 }
 
+/** The keys of a list of mappings. */
+export function distinctKeys<Mapping, Key>(
+  mappings: readonly Mapping[],
+  resolve: (mapping: Mapping, path: Path) => Key,
+  isSame: (a: Key, b: Key) => boolean,
+  path: Path,
+  { problems }: Scope,
+): Key[] {
+  const keys: Key[] = [];
+  for (const [index, mapping] of mappings.entries()) {
+    const key = resolve(mapping, [...path, index]);
+    if (!keys.some((known) => isSame(known, key))) keys.push(key);
+    else if (!problems.hasErrors)
+      problems.add("duplicate", [...path, index], "This mapping is listed twice.", "Remove one of them.");
+  }
+  return keys;
+}
+
 export function sameHubKey(a: HubKey, b: HubKey): boolean {
   return sameColumns(a.columns, b.columns);
 }
@@ -122,7 +141,7 @@ export function beyondKey(link: Link): string[] {
       return [
         ...link.roles.filter((_, index) => key.roles[index]?.columns.some(isOpen)).map(({ hashKey }) => hashKey),
         ...link.childKeys.filter((_, index) => isOpen(key.childKeys[index])),
-        ...payload.filter(isOpen).map(({ name }) => name),
+        ...payload.filter(isOpen).map(modelName),
       ];
     }),
   );

@@ -41,8 +41,17 @@ const attribute = z.union([
 ]);
 
 export const attributes = optional(
-  z.union([z.array(text).readonly(), mapOf(attribute)]),
-  "The columns to store: a list, or each attribute with its source column.",
+  z.union([
+    z.array(text).readonly(),
+    mapOf(attribute),
+    z.strictObject({
+      except: z
+        .array(text)
+        .readonly()
+        .describe("The columns to leave out, besides keys, times, order and record source."),
+    }),
+  ]),
+  "The columns to store: a list, each attribute with its source column, or {except: […]} for all the others.",
 );
 
 const snapshots = z.strictObject({

@@ -31,7 +31,7 @@ const column = z.union([
 
 const derivedColumn = z.strictObject({
   type: text.describe("The Snowflake type of the result."),
-  sql: text.describe("One expression over the source's columns."),
+  sql: text.describe("One expression over the source's columns and the derived ones before it."),
   description,
   ...personal,
 });
@@ -56,8 +56,14 @@ const sourceSchema = z.strictObject({
     "Whether a derived source loads after all the tables that it reads (the default), or after each of them.",
   ),
   group: optional(text, "A name under which `dv run --group` loads this source."),
-  recordSource: optional(text, "Stored in dv_recordsource. Default: the source's name, in upper case."),
-  derive: optional(mapOf(derivedColumn), "Columns computed by hard rules, usable wherever a column is."),
+  recordSource: optional(
+    z.union([text, z.strictObject({ column: text.describe("The column in which each row brings its own.") })]),
+    "Stored in dv_recordsource. Default: the source's name, in upper case.",
+  ),
+  derive: optional(
+    mapOf(derivedColumn),
+    "Columns computed by hard rules, usable wherever a column is. One that is named like a column replaces it.",
+  ),
   where: optional(text, "A condition. Other rows are not read."),
   appliedAt: optional(text, "The timestamp or date column that says when a row was true. Default: the load time."),
   extractedAt: optional(

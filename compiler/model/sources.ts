@@ -1,6 +1,7 @@
 import { formatDataType, isSemiStructured } from "../../syntax/data-types";
 import type { Settings } from "../settings";
-import type { Column, DerivedColumn, ObjectName, QueryOrigin, Source, TableOrigin } from "../vault";
+import type { Column, ObjectName, QueryOrigin, Source, TableOrigin } from "../vault";
+import { resolveDerived, seeing } from "./derive";
 import { resolveFile } from "./file-settings";
 import { Registry, storedName, storedParts } from "./identifiers";
 import type { Path, Problems } from "./problems";
@@ -16,7 +17,7 @@ export type HarvestedColumns = (
 
 export interface SourceEntry extends Draft<"sources"> {
   readonly source: Source;
-  /** Declared and derived ones. */
+  /** Declared and derived ones. A name that both have means the derived one. */
   readonly columns: Registry<Column>;
 }
 
@@ -54,12 +55,9 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     registry.declare(written, at, column);
     return column;
   });
-  const derived = Object.entries(given.derive ?? {}).map(([written, { type, sql, description }]): DerivedColumn => {
-    const at = [...path, "derive", written];
-    const column = { ...declare(written, at, type, description), sql };
-    registry.declare(written, at, column);
-    return column;
-  });
+  const derived = resolveDerived(draft, registry, declare, problems);
+  const [fixedSource, sourceColumn] =
+    typeof given.recordSource === "object" ? [undefined, given.recordSource.column] : [given.recordSource];
 
   const mayStream = origin.kind === "table" && given.capture !== "scan" && !settings.readOnly;
   const version = origin.kind === "query" ? `:v${given.version ?? 1}` : "";
@@ -72,8 +70,8 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     columns,
     derived,
     file: resolveFile(draft, columns, problems),
-    where: given.where,
-    deletedWhen: given.deletedWhen,
+    where: seeing(derived, given.where),
+    deletedWhen: seeing(derived, given.deletedWhen),
     appliedAt: registry.find(given.appliedAt, [...path, "appliedAt"]),
     extractedAt: registry.find(given.extractedAt, [...path, "extractedAt"]),
     maxFuture: readMaxFuture(given.maxFuture, path, problems) ?? settings.maxFuture,
@@ -81,7 +79,8 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     extract: given.extract ?? "delta",
     badRows: given.badRows ?? defaults.badRows ?? "fail",
     group: given.group?.toUpperCase(),
-    recordSource: `${given.recordSource ?? name.toUpperCase()}${version}`,
+    recordSource: `${fixedSource ?? name.toUpperCase()}${version}`,
+    recordSourceColumn: registry.find(sourceColumn, [...path, "recordSource", "column"]),
     streamed: settings.mode === "kappa" && mayStream,
     // Without a time of their own, the rows are news on each run.
     tracked: settings.mode === "standard" && mayStream && origin.owned && given.appliedAt !== undefined,

@@ -50,7 +50,7 @@ export function readUserSql<Tree>(
   return { tokens };
 }
 
-function attempt<Result>(read: () => Result): Result | SqlSyntaxError {
+export function attempt<Result>(read: () => Result): Result | SqlSyntaxError {
   try {
     return read();
   } catch (error) {

@@ -104,6 +104,10 @@ function checkTimes({ owner, columns }: Dataset, problems: Problems): void {
     const cause = `${owner[key]?.name} puts the rows in order, so it can be neither masked nor erased, and it is personal.`;
     problems.add("personal", ["sources", owner.label, key], cause, "Name another column.");
   }
+  if (columns.some(({ name, personal }) => personal && name === owner.recordSourceColumn?.name)) {
+    const cause = `${owner.recordSourceColumn?.name} is the rows' record source, which is neither masked nor erased, and it is personal.`;
+    problems.add("personal", ["sources", owner.label, "recordSource"], cause, "Name another column.");
+  }
 }
 
 function checkReaders(plan: Plan, problems: Problems): void {

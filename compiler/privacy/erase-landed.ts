@@ -5,7 +5,7 @@ import { tableEntry } from "../deployment/manifest";
 import { earlierRowsTable, isOfEdition, rowHash as editionHash } from "../editions/editions";
 import { rowHash } from "../hashing/row-hash";
 import type { LineageColumn } from "../lineage/graph";
-import { namesIn } from "../lineage/user-sql";
+import { namesIn, withInputs } from "../lineage/user-sql";
 import { inUtilities } from "../names";
 import type { PersonalColumn, Plan, TablePlan } from "../plan";
 import { quarantinedRows } from "../replay";
@@ -50,10 +50,7 @@ export function sourceHoldings(plan: Plan, source: Source): SourceHolding[] {
     ...keysOf(vault, source).flatMap(({ table, key }) => hashedInto(table, key).map(({ name }) => name)),
     ...[source.where, source.deletedWhen].flatMap((each) => namesIn(each, source.columns)),
   ];
-  const structural = new Set([
-    ...structure,
-    ...source.derived.flatMap((rule) => (structure.includes(rule.name) ? namesIn(rule.sql, source.columns) : [])),
-  ]);
+  const structural = withInputs(source, structure);
   return distinctPeople([...columns.flatMap(({ personal }) => personal?.people ?? []), ...formerly]).map((person) => {
     const names = columns.flatMap(({ name, personal }) =>
       personal?.people.some((each) => isSamePerson(each, person)) ? name : [],

@@ -1,4 +1,6 @@
 // The model's `personal` and `mask` keys, resolved.
+import { names } from "../layout";
+import { withInputs } from "../lineage/user-sql";
 import { storedName, storedParts, tableLabel } from "../model/identifiers";
 import type { Path, Problems } from "../model/problems";
 import type { SourceEntry } from "../model/sources";
@@ -24,15 +26,17 @@ export function resolveDeclarations(vault: Vault, sources: readonly SourceEntry[
         return [];
       }
       const mask = value.mask === undefined ? undefined : readMask(value.mask, vault, [...at, "mask"], problems);
-      const kind = columns.get(name)?.type.kind ?? "";
+      const landed = section === "columns" ? source.columns.find((each) => each.name === storedName(name)) : undefined;
+      const { name: column = storedName(name), type } = landed ?? columns.get(name) ?? {};
+      const kind = type?.kind ?? "";
       const before = (mask && maskTypes.get(tableLabel(mask))) ?? kind;
       if (mask) maskTypes.set(tableLabel(mask), before);
       if (before !== kind) {
         const cause = `A policy is for one type, and ${value.mask} is also named for a ${before} column.`;
         problems.add("invalid-type", [...at, "mask"], cause, `Name a policy for ${kind}.`);
       }
-      const whose = findPerson(vault, source, value.personal, [...at, "personal"], problems);
-      return whose ? { ...whose, source, column: storedName(name), mask } : [];
+      const whose = findPerson(vault, source, column, value.personal, [...at, "personal"], problems);
+      return whose ? { ...whose, source, column, mask } : [];
     });
   });
 }
@@ -52,6 +56,7 @@ function readMask(written: string, { settings }: Vault, path: Path, problems: Pr
 function findPerson(
   vault: Vault,
   source: Source,
+  column: string,
   written: string,
   path: Path,
   problems: Problems,
@@ -61,15 +66,22 @@ function findPerson(
   const hub = vault.hubs.find((each) => linkName === undefined && each.name === name);
   const asRole = all.filter(({ role, link }) => role === name && (linkName ?? link?.name) === link?.name);
   const feed = hub?.feeds.find((each) => each.source === source && !each.inferred);
-  const declared = hub && feed ? feed.keys.slice(0, 1).map((key) => ({ hub, key })) : [];
+  const declared = hub && feed ? feed.keys.slice(0, feed.declared).map((key) => ({ hub, key })) : [];
   const candidates = [asRole, declared, all.filter((each) => each.hub === hub)];
-  const people = distinctPeople(candidates.find(({ length }) => length > 0) ?? []);
+  const possible = distinctPeople(candidates.find(({ length }) => length > 0) ?? []);
+  // Of several keys, each is its own person's.
+  const own = possible.filter(({ key }) => withInputs(source, names(key.columns)).has(column));
+  const people = own.length > 0 ? own : possible;
   const roles = [
     ...new Set(all.flatMap(({ link, role }) => (link && role ? `${link.label}.${role.toLowerCase()}` : []))),
   ];
   if (people.length > 1) {
     const cause = `Source "${source.label}" holds several keys for "${written}", so it is unclear whose value this is.`;
-    problems.add("key-mismatch", path, cause, `Name the role: ${roles.join(", ")}.`);
+    const fix =
+      roles.length > 0
+        ? `Name the role: ${roles.join(", ")}.`
+        : "Add a link with a role for each key, and name the role.";
+    problems.add("key-mismatch", path, cause, fix);
   }
   const found = people[0]?.hub ?? hub;
   if (found) return { hubs: [found], people };

@@ -4,6 +4,7 @@ import { and, columnOf, list, sql, type Sql } from "../../sql";
 import type { Satellite } from "../../vault";
 import type { Load } from "../../loaders/load";
 import { presenceLoader } from "../../loaders/presence";
+import { decidedRecordSource, type StagedKeys } from "../../loaders/record-source";
 import { isLive, satelliteRows, sequenceAssignment } from "../../loaders/satellite-rows";
 import { storedVersions, timelineColumns } from "../../loaders/timeline/rows";
 import type { Timeline } from "../../loaders/timeline/timeline";
@@ -20,7 +21,8 @@ export function effectivityLoader(load: Load, satellite: Satellite): string {
     gone,
     initialState: gone,
     stored: storedPartners(load, satellite),
-    store: (timeline) => storePeriods(load, satellite, timeline),
+    store: (timeline) =>
+      storePeriods(load, satellite, timeline, { stagedKey: drivingKey ?? rows.parentKey, usable: rows.usable }),
   });
 }
 
@@ -68,7 +70,12 @@ function storedPartners(load: Load, satellite: Satellite): Timeline["stored"] {
     GROUP BY e.${key}, e.applied, e.loaded`;
 }
 
-function storePeriods(load: Load, satellite: Satellite, { columns, decisions, stored }: Timeline): Sql {
+function storePeriods(
+  load: Load,
+  satellite: Satellite,
+  { columns, decisions, stored }: Timeline,
+  staged: StagedKeys,
+): Sql {
   const gone = load.hashing.unknown;
   const key = columns.firstKey;
   const hasChanged = columns.keysIn(decisions, sql`decision = 'NEW'`);
@@ -78,6 +85,7 @@ function storePeriods(load: Load, satellite: Satellite, { columns, decisions, st
     { ...START_DATE, sql: sql`r.start_date` },
     { ...END_DATE, sql: sql`r.end_date` },
   ];
+  const origin = decidedRecordSource(load, staged, sql`r.${key}`, sql`r.applied`);
   const insert = load.insert(
     [
       [satellite.hashKey, sql`r.link`],
@@ -85,7 +93,7 @@ function storePeriods(load: Load, satellite: Satellite, { columns, decisions, st
       ...dates.map(({ name, sql: value }) => [name, value] as const),
       [DRIVING_KEY, sql`r.${key}`],
       ...sequenceAssignment(satellite.source.orderBy && sql`r.sequence_no`),
-      ...load.audit(sql`r.applied`),
+      ...load.audit(sql`r.applied`, origin.value),
     ],
     sql`
       FROM (
@@ -131,7 +139,7 @@ function storePeriods(load: Load, satellite: Satellite, { columns, decisions, st
           SELECT * FROM in_force
         ) c
         ${sequence && sql`JOIN partners p ON p.${key} = c.${key} AND p.applied = c.applied`}
-      ) r`,
+      ) r${origin.joins}`,
   );
   return sql`
     -- Work out the periods of each changed driving key, and store the rows that differ from those in force.

@@ -2,7 +2,7 @@ import { VARCHAR } from "../../../syntax/data-types";
 import { textColumns } from "../../audit/hashes";
 import type { Scope } from "../../audit/scope";
 import { duplicates, seedChecks } from "../../audit/structure";
-import { hubKeyTraits, inWords } from "../../deployment/identity";
+import { hubKeyTraits, inWords, ofMappings } from "../../deployment/identity";
 import type { Identity, Traits } from "../../deployment/manifest";
 import { sourcesOf } from "../../graph/dependencies";
 import { optionalColumn, requiredColumn } from "../../layout";
@@ -75,10 +75,12 @@ function hubMappings(hub: Hub): Mapping[] {
 }
 
 function hubIdentity(hub: Hub): Identity {
-  const feeds = hub.feeds.map(({ source, keys: [key], inferred }): [string, Traits] => {
+  const feeds = hub.feeds.map(({ source, keys, declared, inferred }): [string, Traits] => {
+    const [key] = keys;
     if (!key) return [source.name, {}];
     // An inferred feed follows its link or satellite, which answers for the columns.
-    return [source.name, inferred ? { "the collision code": key.collisionCode } : hubKeyTraits(source, key)];
+    if (inferred) return [source.name, { "the collision code": key.collisionCode }];
+    return [source.name, ofMappings(keys.slice(0, declared).map((each) => hubKeyTraits(source, each)))];
   });
   return {
     table: { "the kind": "hub", "the keys": inWords(hub.keys), "the hash key column": hub.hashKey },

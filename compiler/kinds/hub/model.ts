@@ -1,5 +1,5 @@
 import { Registry, readName } from "../../model/identifiers";
-import { hubKey, sameHubKey } from "../../model/keys";
+import { distinctKeys, hubKey, sameHubKey } from "../../model/keys";
 import type { Path } from "../../model/problems";
 import { columnsOf, isDerived, loadedTable, tablePath, type HubEntry, type Scope } from "../../model/scope";
 import type { Draft } from "../../model/shape";
@@ -31,13 +31,15 @@ export function resolveHub(draft: Draft<"hubs">, scope: Scope): HubEntry {
   const entry: HubEntry = { ...draft, hub, feeds: new Map() };
   for (const { from, mapping, at } of mappings) {
     mayFeed(hub, from.source, at, scope);
-    entry.feeds.set(from.source, {
-      source: from.source,
-      keys: [hubKey(entry, from, mapping, at, scope)],
-      inferred: false,
-    });
+    const resolve = (columns: readonly string[], place: Path): HubKey => hubKey(entry, from, columns, place, scope);
+    const keys = isOneMapping(mapping) ? [resolve(mapping, at)] : distinctKeys(mapping, resolve, sameHubKey, at, scope);
+    entry.feeds.set(from.source, { source: from.source, keys, declared: keys.length, inferred: false });
   }
   return entry;
+}
+
+function isOneMapping(mapping: readonly (string | readonly string[])[]): mapping is readonly string[] {
+  return typeof mapping[0] === "string";
 }
 
 /** The known sources among a hub's or link's `sources`, each once. */
@@ -68,7 +70,12 @@ export function mayFeed(table: LoadedTable, source: Source, path: Path, { settin
 /** `orphans: infer`: the source also feeds the hub, by the loader that it has there already or by a new, last one. */
 export function inferHub({ hub, feeds }: HubEntry, source: Source, key: HubKey, path: Path, scope: Scope): void {
   if (!mayFeed(hub, source, path, scope)) return;
-  const feed: Feed<HubKey> & { keys: HubKey[] } = feeds.get(source) ?? { source, keys: [], inferred: true };
+  const feed: Feed<HubKey> & { keys: HubKey[] } = feeds.get(source) ?? {
+    source,
+    keys: [],
+    declared: 0,
+    inferred: true,
+  };
   if (!feed.keys.some((known) => sameHubKey(known, key))) feed.keys.push(key);
   feeds.set(source, feed);
 }

@@ -3,12 +3,13 @@ import { chosenKeyChecks } from "../../adopted/audit";
 import { textColumns } from "../../audit/hashes";
 import type { Scope } from "../../audit/scope";
 import { duplicates, orphanRows, seedChecks } from "../../audit/structure";
-import { hubKeyTraits, inWords, keyExpression } from "../../deployment/identity";
+import { hubKeyTraits, inWords, keyExpression, ofMappings } from "../../deployment/identity";
 import type { Identity, Traits } from "../../deployment/manifest";
 import { sourcesOf } from "../../graph/dependencies";
 import type { BusinessKey } from "../../hashing";
 import { optionalColumn, requiredColumn } from "../../layout";
 import { mapperOf, timeMappings, type Mapping } from "../../lineage/mappings";
+import { modelName } from "../../model/derive";
 import { beyondKey, linkKeyColumns } from "../../model/keys";
 import { tablePath } from "../../model/scope";
 import { and, columnOf, lines, or, sql, type Sql } from "../../sql";
@@ -95,13 +96,19 @@ function linkMappings(link: Link): Mapping[] {
       ...link.roles.map(({ hashKey }, index) => map(hashKey, key.roles[index]?.columns ?? [], "hash")),
       ...link.childKeys.map((name, index) => map(name, [key.childKeys[index]], "copy")),
     ]);
-    return [...ofKeys, ...payload.map((column) => map(column.name, [column], "copy")), ...timeMappings(link, source)];
+    return [
+      ...ofKeys,
+      ...payload.map((column) => map(modelName(column), [column], "copy")),
+      ...timeMappings(link, source),
+    ];
   });
 }
 
 function linkIdentity(link: Link): Identity {
-  const feeds = link.feeds.flatMap(({ source, keys: [key], inferred }): [string, Traits][] =>
-    key && !inferred ? [[source.name, linkKeyTraits(source, link, key)]] : [],
+  const feeds = link.feeds.flatMap(({ source, keys, declared }): [string, Traits][] =>
+    declared > 0
+      ? [[source.name, ofMappings(keys.slice(0, declared).map((key) => linkKeyTraits(source, link, key)))]]
+      : [],
   );
   return {
     table: {

@@ -1,5 +1,6 @@
+import { modelName } from "../../model/derive";
 import { Registry, readName, storedName } from "../../model/identifiers";
-import { linkKey, sameLinkKey } from "../../model/keys";
+import { distinctKeys, linkKey, sameLinkKey } from "../../model/keys";
 import { fit } from "../../model/layouts";
 import { isList } from "../../model/places";
 import type { Path } from "../../model/problems";
@@ -38,7 +39,8 @@ export function resolveLink(draft: Draft<"links">, scope: Scope): LinkEntry {
 
   const payload = (given.payload ?? []).flatMap((written, index) => {
     columns.claim(readName(written, [...path, "payload", index], problems), `the payload "${written}"`, path);
-    return mappings[0]?.from.columns.get(written) ?? [];
+    const column = mappings[0]?.from.columns.get(written);
+    return column ? { ...column, name: modelName(column) } : [];
   });
   if (given.payload && mappings.length === 0 && !problems.isUnreadable([...path, "sources"])) {
     problems.add("missing-key", [...path, "sources"], "A link with a payload needs a source.", "Map one.");
@@ -57,7 +59,14 @@ export function resolveLink(draft: Draft<"links">, scope: Scope): LinkEntry {
   };
   const entry: LinkEntry = { ...draft, link, feeds: new Map(), roles, sound };
   for (const { from, mapping, at } of mappings) {
-    feedLink(entry, from.source, linkKey(entry, from, mapping, at, scope), { inferred: false, path: at }, scope);
+    const resolve = (columns: Parameters<typeof linkKey>[2], place: Path): LinkKey =>
+      linkKey(entry, from, columns, place, scope);
+    const keys = isList(mapping) ? distinctKeys(mapping, resolve, sameLinkKey, at, scope) : [resolve(mapping, at)];
+    if (keys.length > 1 && given.hashedColumns) {
+      const cause = `With \`hashedColumns\`, all the mappings of source "${from.label}" would give one hash key.`;
+      problems.add("key-mismatch", at, cause, "Give one mapping, or declare the table as a second source.");
+    }
+    for (const key of keys) feedLink(entry, from.source, key, { declared: keys.length, path: at }, scope);
   }
   return entry;
 }
@@ -109,7 +118,7 @@ function payloadIn({ label }: Source, { link, path, given }: LinkEntry, { source
   return (given.payload ?? []).flatMap((written, index) => {
     const at = [...path, "payload", index];
     const column = sources.get(label)?.columns.find(written, at);
-    const stored = link.payload.find(({ name }) => name === column?.name);
+    const stored = link.payload.find(({ name }) => name === storedName(written));
     if (column && stored && fit(column.type, stored.type) !== "fits") {
       const cause = `"${written}" of source "${label}" does not fit the type that it has in the link's first source.`;
       problems.add("invalid-type", at, cause, "Give both the same type.");
@@ -118,12 +127,12 @@ function payloadIn({ label }: Source, { link, path, given }: LinkEntry, { source
   });
 }
 
-/** Has the source feed the link and, under `orphans: infer`, its hubs. */
+/** Has the source feed the link and, under `orphans: infer`, its hubs. `declared` is 0 for an inferred feed. */
 export function feedLink(
   entry: LinkEntry,
   source: Source,
   key: LinkKey,
-  { inferred, path }: { readonly inferred: boolean; readonly path: Path },
+  { declared, path }: { readonly declared: number; readonly path: Path },
   scope: Scope,
 ): void {
   if (!mayFeed(entry.link, source, path, scope)) return;
@@ -136,7 +145,8 @@ export function feedLink(
   const feed = entry.feeds.get(source) ?? {
     source,
     keys: [] as LinkKey[],
-    inferred,
+    declared,
+    inferred: declared === 0,
     orphans,
     payload: payloadIn(source, entry, scope),
   };

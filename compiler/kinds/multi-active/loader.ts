@@ -5,6 +5,7 @@ import type { Satellite } from "../../vault";
 import type { Finding } from "../../loaders/findings";
 import type { Load } from "../../loaders/load";
 import { Payload } from "../../loaders/payload";
+import { ownRecordSource, winnerFirst } from "../../loaders/record-source";
 import { rehash } from "../../loaders/rehash";
 import { isLive, satelliteRows } from "../../loaders/satellite-rows";
 import { recordHeldRows, withSightings } from "../../loaders/sightings";
@@ -48,14 +49,15 @@ export function setsLoader(load: Load, satellite: Satellite): string {
       ]),
   });
 
+  const origin = ownRecordSource(load);
   const storeSets = load.insert(
-    versionRow(load, satellite, payload.assignments),
+    versionRow(load, satellite, payload.assignments, origin),
     sql`
       FROM ${load.batch} b
       JOIN ${members} m ON ${rows.parentKey} = m.${columns.firstKey} AND ${load.applied} = m.applied AND ${payload.staged} = m.hashdiff
       JOIN ${timeline.decisions} v ON ${columns.sameInstant("m", "v")}
       WHERE v.decision = 'NEW'
-      QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.instant("m")}, m.hashdiff ORDER BY m.applied) = 1`,
+      QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.instant("m")}, m.hashdiff ORDER BY ${origin ? winnerFirst(load, origin) : sql`m.applied`}) = 1`,
   );
   const stagedMembers = observedVersions(load, satellite, staged, payload.stagedTraits);
   const setHashdiff = sql`${columnOf("t", satellite.hashdiff)} AS stored_hashdiff`;

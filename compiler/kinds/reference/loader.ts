@@ -5,6 +5,7 @@ import { MERGE_COUNTS } from "../../loaders/keys";
 import type { Load } from "../../loaders/load";
 import { Payload } from "../../loaders/payload";
 import { storedTwice } from "../../loaders/read-back";
+import { ownRecordSource, winnerFirst } from "../../loaders/record-source";
 import { isLive } from "../../loaders/satellite-rows";
 import { countedSightings, withSightings } from "../../loaders/sightings";
 import { decide, ifChanged, isDecisionOn } from "../../loaders/timeline/decide";
@@ -42,9 +43,10 @@ export function lookupLoader(load: Load, reference: Reference): string {
     value,
     alias: sql`value_${index + 1}`,
   }));
+  const origin = ownRecordSource(load);
   const newest = sql`
     (
-      SELECT ${list([columns.all("v"), ...attributes.map(({ value, alias }) => sql`${value} AS ${alias}`)])}
+      SELECT ${list([columns.all("v"), ...attributes.map(({ value, alias }) => sql`${value} AS ${alias}`), origin && sql`${origin} AS value_origin`])}
       FROM ${load.batch} b
       JOIN (
         SELECT * FROM (
@@ -52,7 +54,7 @@ export function lookupLoader(load: Load, reference: Reference): string {
         )
         QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.key()} ORDER BY applied DESC, loaded DESC) = 1
       ) v ON ${isDecisionOn(load, timeline, staged)}
-      QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.key("v")} ORDER BY v.applied) = 1
+      QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.key("v")} ORDER BY ${origin ? winnerFirst(load, origin) : sql`v.applied`}) = 1
     ) v`;
   const storedKey = versionKey(reference).map((name) => columnOf("t", name));
   const hashdiff = columnOf("t", reference.hashdiff);
@@ -60,6 +62,7 @@ export function lookupLoader(load: Load, reference: Reference): string {
     load,
     reference,
     attributes.map(({ name, alias }) => [name, sql`v.${alias}`]),
+    origin && sql`v.value_origin`,
   );
 
   const merge = sql`

@@ -20,7 +20,13 @@ export function resolveReference(draft: Draft<"references">, scope: Scope): Refe
     scope.problems.add("invalid-value", [...path, "keys"], "The code has no column.", "Name at least one.");
   }
   const keys = resolveKeyAttributes(given.keys ?? [], [...path, "keys"], from, columns, scope);
-  const attributes = resolveAttributes(draft, from, columns, scope);
+  const attributes = resolveAttributes(
+    draft,
+    from,
+    keys.map((key) => key.from),
+    columns,
+    scope,
+  );
   if (!from) return null;
   checkAppliedColumn(base, path, from, scope);
   return {

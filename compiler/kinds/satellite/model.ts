@@ -35,18 +35,20 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
     columns.claim(name, "a column of the vault's own", path);
   }
   const childKeys = resolveKeyAttributes(given.childKeys ?? [], [...path, "childKeys"], from, columns, scope);
-  const attributes = resolveAttributes(draft, from, columns, scope);
+  const parent =
+    from && owner && ("hub" in owner ? hubParent(owner, from, draft, scope) : linkParent(owner, from, draft, scope));
+  const keys = [...(parent?.table.kind.keyColumns(parent.key) ?? []), ...childKeys.map((key) => key.from)];
+  const attributes = resolveAttributes(draft, from, keys, columns, scope);
   const drivingKey =
     kind.modelKeys.includes("drivingKey") && owner && "link" in owner ? resolveDrivingKey(owner, draft, scope) : [];
-  if (!from || !owner || hashKey === undefined) return null;
+  if (!from || !owner || !parent || hashKey === undefined) return null;
 
   const { source } = from;
   checkAppliedColumn(base, path, from, scope, extractTime({ kind, source }) && "extractedAt");
   const orphans = orphanPolicy(draft.given.orphans, source, scope);
-  const parent = "hub" in owner ? hubParent(owner, from, draft, scope) : linkParent(owner, from, draft, scope);
   if (orphans === "infer" && base.load) {
     if ("hub" in owner && parent.type === "hub") inferHub(owner, source, parent.key, path, scope);
-    if ("link" in owner && parent.type === "link") feedLink(owner, source, parent.key, { inferred: true, path }, scope);
+    if ("link" in owner && parent.type === "link") feedLink(owner, source, parent.key, { declared: 0, path }, scope);
   }
   const lateRows = given.lateRows ?? "keep";
   const maxDeletedShare = resolveDeleteLimit(kind, draft, from, scope);

@@ -2,6 +2,7 @@
 import type { Feed, HubKey, LinkKey, Parent } from "../../vault";
 import { hubKey, hubKeyByName, linkKey } from "../../model/keys";
 import { isList } from "../../model/places";
+import type { Path } from "../../model/problems";
 import type { HubEntry, LinkEntry, Scope } from "../../model/scope";
 import type { Draft } from "../../model/shape";
 import type { SourceEntry } from "../../model/sources";
@@ -31,7 +32,7 @@ export function hubParent(hub: HubEntry, from: SourceEntry, draft: Draft<"satell
     scope.problems.add("key-mismatch", at, "`keys` is not shaped like the mapping of a hub.", fix);
   } else if (isMappingReadable(hub, from, draft, scope)) {
     if (keys) return parent(hubKey(hub, from, keys, at, scope));
-    return parent(declaredKey(hub.feeds.get(from.source)) ?? hubKeyByName(hub, from, at, scope));
+    return parent(declaredKey(hub.feeds.get(from.source), at, scope) ?? hubKeyByName(hub, from, at, scope));
   }
   return parent({ columns: [], collisionCode: "" });
 }
@@ -45,13 +46,17 @@ export function linkParent(link: LinkEntry, from: SourceEntry, draft: Draft<"sat
     scope.problems.add("key-mismatch", at, "`keys` is not shaped like the mapping of a link.", fix);
   } else if (isMappingReadable(link, from, draft, scope)) {
     if (keys) return parent(linkKey(link, from, keys, at, scope));
-    return parent(declaredKey(link.feeds.get(from.source)) ?? linkKey(link, from, undefined, at, scope));
+    return parent(declaredKey(link.feeds.get(from.source), at, scope) ?? linkKey(link, from, undefined, at, scope));
   }
   return parent({ roles: [], childKeys: [] });
 }
 
 /** The key as the parent's own `sources` maps it. */
-function declaredKey<Key>(feed: Feed<Key> | undefined): Key | undefined {
+function declaredKey<Key>(feed: Feed<Key> | undefined, path: Path, { problems }: Scope): Key | undefined {
+  if (feed && feed.declared > 1) {
+    const cause = `Source "${feed.source.label}" has ${feed.declared} mappings to the parent, so it is unclear which key this describes.`;
+    problems.add("key-mismatch", path, cause, "Say which columns hold the key, with `keys`.");
+  }
   return feed?.inferred === false ? feed.keys[0] : undefined;
 }
 

@@ -4,8 +4,9 @@ import { sourceKey } from "../../layout";
 import { deletionColumns, mapperOf } from "../../lineage/mappings";
 import type { Load } from "../../loaders/load";
 import { presenceLoader } from "../../loaders/presence";
+import { decidedRecordSource } from "../../loaders/record-source";
 import { satelliteRows } from "../../loaders/satellite-rows";
-import { storedVersions, versionRow } from "../../loaders/timeline/rows";
+import { storedVersions, timelineColumns, versionRow } from "../../loaders/timeline/rows";
 import { tablePath } from "../../model/scope";
 import { columnOf, sql, text, type Sql } from "../../sql";
 import type { Column, Satellite } from "../../vault";
@@ -47,7 +48,9 @@ function statusLoader(load: Load, satellite: Satellite): string {
   const rows = satelliteRows(load, satellite);
   const stateOf = (status: string): Sql => load.hashing.hashdiff([{ ...STATUS, sql: text(status) }]);
   const gone = stateOf("D");
-  const row = versionRow(load, satellite, [[STATUS.name, sql`IFF(v.hashdiff = ${gone}, 'D', 'I')`]]);
+  const key = sql`v.${timelineColumns(load, satellite).firstKey}`;
+  const origin = decidedRecordSource(load, { stagedKey: rows.parentKey, usable: rows.usable }, key, sql`v.applied`);
+  const row = versionRow(load, satellite, [[STATUS.name, sql`IFF(v.hashdiff = ${gone}, 'D', 'I')`]], origin.value);
   return presenceLoader(load, satellite, {
     rows,
     version: { key: [rows.parentKey], state: stateOf("I") },
@@ -55,6 +58,6 @@ function statusLoader(load: Load, satellite: Satellite): string {
     stored: storedVersions(load, satellite, columnOf("t", satellite.hashdiff)),
     store: ({ decisions }) => sql`
       -- Store each change of status.
-      ${load.insert(row, sql`FROM ${decisions} v WHERE v.decision = 'NEW'`)}`,
+      ${load.insert(row, sql`FROM ${decisions} v${origin.joins} WHERE v.decision = 'NEW'`)}`,
   });
 }

@@ -64,14 +64,19 @@ export function storedVersions(
 }
 
 /** The row to store for a decision `v`. */
-export function versionRow(load: Load, table: Versioned, payload: readonly Assignment[]): Assignment[] {
+export function versionRow(
+  load: Load,
+  table: Versioned,
+  payload: readonly Assignment[],
+  recordSource?: Sql,
+): Assignment[] {
   const { keyNames } = timelineColumns(load, table);
   return [
     ...ownKey(table).map((name, index): Assignment => [name, sql`v.${keyNames[index]}`]),
     [table.hashdiff, sql`v.hashdiff`],
     ...payload,
     ...sequenceAssignment(table.source.orderBy && sql`v.sequence_no`),
-    ...load.audit(sql`v.applied`),
+    ...load.audit(sql`v.applied`, recordSource),
   ];
 }
 

@@ -1,0 +1,80 @@
+# Derived columns, record sources, mappings and member lists in the shapes that sources have.
+cases:
+  - name: a derive sees the ones before it, and one that is named like a column replaces it for all that follows
+    model:
+      vault: {name: depot, database: DEPOT, badRows: quarantine}
+      sources:
+        fuel:
+          appliedAt: at
+          columns: {van: varchar, litres: varchar, at: date}
+          derive:
+            as_typed: {type: varchar, sql: litres}
+            litres: {type: "number(9,2)", sql: "TRY_TO_NUMBER(REPLACE(litres, ',', '.'), 9, 2)"}
+            half: {type: "number(9,2)", sql: "litres / 2"}
+            van: {type: varchar, sql: "'V' || van"}
+            quarter: {type: "number(9,2)", sql: "half / 2"}
+          where: litres > 9
+      hubs: {van: {keys: [van], sources: {fuel: [van]}}}
+      satellites: {tank: {hub: van, source: fuel, attributes: {except: [half]}}}
+    steps:
+      - load: {fuel: [["1", "10,4", 2026-01-01], ["2", "8", 2026-01-01], ["3", "12,0", null]]}
+      - query: >
+          SELECT van, litres, as_typed, quarter FROM VC_SAT_TANK JOIN HUB_VAN USING (dv_hashkey_hub_van)
+        rows: [[V1, 10.4, "10,4", 2.6]]
+      - query: SELECT DISTINCT row_data['VAN']::VARCHAR, row_data['LITRES']::VARCHAR FROM UTILITIES.DV_QUARANTINE
+        rows: [["3", "12,0"]]
+
+  - name: every kind of table stores the record source of the row that it stands for
+    model:
+      vault: {name: depot, database: DEPOT}
+      sources:
+        rota:
+          appliedAt: at
+          extract: full
+          recordSource: {column: path}
+          columns: {van: varchar, driver: varchar, path: varchar, at: date}
+      hubs: {van: {keys: [van], omit: [task]}, driver: {keys: [driver]}}
+      links: {crew: {hubs: [van, driver], sources: {rota: {van: [van], driver: [driver]}}}}
+      satellites:
+        plain: {hub: van, source: rota, attributes: {except: []}}
+        members: {kind: multiActive, hub: van, source: rota, attributes: [driver]}
+        seen: {kind: recordTracking, hub: van, source: rota}
+        alive: {kind: status, hub: van, source: rota}
+        crew: {kind: effectivity, link: crew, source: rota, drivingKey: [van]}
+      references: {driver: {source: rota, keys: [van], attributes: {except: []}}}
+    steps:
+      - load:
+          rota: [[V1, D1, a, 2026-01-01], [V2, D2, b, 2026-01-01], [V3, D3, null, 2026-01-01], [V1, D2, c, 2026-01-02]]
+      - query: SELECT van, dv_recordsource FROM HUB_VAN WHERE van LIKE 'V%'
+        rows: [[V1, a], [V2, b], [V3, ROTA]]
+      - query: SELECT dv_recordsource FROM LNK_CREW WHERE YEAR(dv_applied_timestamp) = 2026
+        rows: [[a], [b], [ROTA], [c]]
+      - query: SELECT driver, dv_recordsource FROM VH_SAT_PLAIN UNION ALL SELECT driver, dv_recordsource FROM VH_SAT_MEMBERS
+        rows: [[D1, a], [D2, b], [D3, ROTA], [D2, c], [D1, a], [D2, b], [D3, ROTA], [D2, c]]
+      - query: SELECT dv_recordsource FROM VH_SAT_SEEN
+        rows: [[a], [b], [ROTA], [c]]
+      - query: SELECT dv_status, dv_recordsource FROM VH_SAT_ALIVE
+        rows: [[I, a], [I, b], [I, ROTA], [D, c], [D, c]]
+      - query: SELECT dv_end_date, dv_recordsource FROM VC_SAT_CREW
+        rows: [[2026-01-02, c], [2026-01-02, c], [2026-01-02, c], [9999-12-31, c]]
+      - query: SELECT van, dv_recordsource FROM REF_DRIVER
+        rows: [[V1, c], [V2, b], [V3, ROTA]]
+
+  - name: one row brings a key for each of its mappings
+    model:
+      vault: {name: depot, database: DEPOT}
+      sources:
+        staff: {appliedAt: at, columns: {driver: varchar, home: varchar, work: varchar, at: date}}
+      hubs:
+        driver: {keys: [driver]}
+        email: {keys: [email], sources: {staff: [[home], [work]]}}
+      links:
+        reach: {hubs: [driver, email], sources: {staff: [{driver: [driver], email: [home]}, {driver: [driver], email: [work]}]}}
+    steps:
+      - load: {staff: [[D1, A, B, 2026-01-01], [D2, B, B, 2026-01-01]]}
+      - query: SELECT email FROM HUB_EMAIL WHERE dv_recordsource = 'STAFF'
+        rows: [[A], [B]]
+      - query: >
+          SELECT driver, email FROM LNK_REACH l JOIN HUB_DRIVER USING (dv_hashkey_hub_driver)
+          JOIN HUB_EMAIL USING (dv_hashkey_hub_email) WHERE l.dv_recordsource = 'STAFF'
+        rows: [[D1, A], [D1, B], [D2, B]]
