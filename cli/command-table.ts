@@ -34,6 +34,11 @@ const ERASE_FLAGS = [
 
 const EXPECT_NO_CHANGES = { usage: "--expect-no-changes", help: "exit 1 on any change or drift" } as const;
 
+const DIFF_FLAGS = [
+  { usage: "--markdown", help: "print the diff for a pull request, with the SQL folded" },
+  { usage: "--sql", help: "print how the SQL differs too" },
+] as const satisfies Flag[];
+
 const QUARANTINE_FLAGS = [
   { usage: "--source <name>", help: "only this source's rows" },
   { usage: "--target <table>", help: "only the rows meant for this table, such as SAT_CUSTOMER" },
@@ -70,6 +75,16 @@ const MODEL: readonly CommandSpec[] = [
     help: "validate the model",
     flags: [{ usage: "--live", help: "connect, and compare the sources with their tables" }, ...CHECK_FLAGS],
     load: () => import("./commands/check"),
+  }),
+  command({
+    usage: "diff",
+    help: "compare the model with an earlier one, with no connection; exit 1 if up would refuse",
+    flags: [
+      { usage: "--base <file-or-ref>", help: "a model file, or a git commit or branch; required" },
+      ...DIFF_FLAGS,
+    ],
+    examples: ["dv diff --base main", "dv diff --base origin/main --stack prod --markdown"],
+    load: () => import("./commands/diff"),
   }),
   command({
     usage: "privacy",
@@ -129,7 +144,11 @@ const DEPLOY: readonly CommandSpec[] = [
   command({
     usage: "preview",
     help: "show what a deployment would change, and any drift",
-    flags: [EXPECT_NO_CHANGES],
+    flags: [
+      EXPECT_NO_CHANGES,
+      { usage: "--diff", help: "compare the model with the deployed one, in the terms of dv diff" },
+      ...DIFF_FLAGS,
+    ],
     load: () => import("./commands/preview"),
   }),
   command({

@@ -16,6 +16,11 @@ export {
 export type { WarehouseCost } from "./cost/estimate";
 export type { TaskUsage } from "./cost/usage";
 export { type CompareOptions, compareVault, type Comparison, type TableComparison } from "./compare";
+export { type DeployedDiffOptions, diffDeployed, diffModels, type DiffOptions } from "./diff";
+export type { DiffChange } from "./diff/change";
+export type { ModelDiff } from "./diff/compare";
+export { formatDiffAsMarkdown } from "./diff/format";
+export type { Touched } from "./diff/touched";
 export { OperationError } from "./errors";
 export { type HistoryOptions, type HistoryVersion, readHistory } from "./history";
 export { type DbtImport, type DbtImportOptions, importDbt } from "./import";

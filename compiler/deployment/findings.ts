@@ -50,7 +50,7 @@ export function formatFinding({ action, object, reason }: Finding): string {
 const MOST_OBJECTS_NAMED = 4;
 
 /** A new hash algorithm gives every table the same reason, which is said once. */
-function byReason(findings: readonly Finding[]): string[] {
+export function byReason(findings: readonly Pick<Finding, "object" | "reason">[]): string[] {
   const objects = new Map<string, string[]>();
   for (const { object, reason } of findings) objects.set(reason, [...(objects.get(reason) ?? []), object]);
   return [...objects].map(([reason, names]) => {
