@@ -134,6 +134,17 @@ export interface LastChange extends CatalogObject {
   readonly token: string;
 }
 
+export interface LoadedFile {
+  readonly loadedOn: number;
+  readonly changedOn: number;
+  readonly checksum: string;
+}
+
+/** The files that COPY has loaded into a table, stored under the table's id. It is created by the first of them. */
+export interface LoadHistory extends CatalogObject {
+  readonly files: readonly (readonly [name: string, LoadedFile])[];
+}
+
 export const ACCOUNT: ObjectKind<Configurable> = { name: "ACCOUNT", depth: 1 };
 export const ROLE: ObjectKind<CatalogObject> = { name: "ROLE", depth: 1 };
 export const WAREHOUSE: ObjectKind<Configurable> = { name: "WAREHOUSE", depth: 1 };
@@ -146,6 +157,7 @@ export const STREAM: ObjectKind<Stream> = { name: "STREAM", depth: 3 };
 export const FUNCTION: ObjectKind<SqlFunction> = { name: "FUNCTION", depth: 3, hasSignature: true };
 export const PROCEDURE: ObjectKind<StoredProcedure> = { name: "PROCEDURE", depth: 3, hasSignature: true };
 export const LAST_CHANGE: ObjectKind<LastChange> = { name: "LAST CHANGE", depth: 1 };
+export const LOAD_HISTORY: ObjectKind<LoadHistory> = { name: "LOAD HISTORY", depth: 1 };
 export const OFFSET: ObjectKind<Offset> = { name: "OFFSET", depth: 1 };
 
 /** What can stand in FROM. They share one set of names. */

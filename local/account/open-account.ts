@@ -46,7 +46,7 @@ export class OpenAccount implements Account {
   private constructor(
     readonly store: Store,
     readonly registry: Registry,
-    private readonly directory?: string,
+    readonly directory?: string,
     patience: Patience = {},
   ) {
     this.queries = new QueryLog(directory);

@@ -24,6 +24,7 @@ export class Transaction {
   private readonly effects: Effects[] = [];
   /** How many of the effects belong to statements that have finished. */
   private settled = 0;
+  private readonly cleanups: (() => void)[] = [];
   private readonly offsets = new Map<number, Offset>();
 
   constructor(
@@ -53,6 +54,11 @@ export class Transaction {
 
   record(effects: Effects): void {
     this.effects.push(effects);
+  }
+
+  /** However it ends. */
+  atEnd(cleanUp: () => void): void {
+    this.cleanups.push(cleanUp);
   }
 
   settleStatement(): void {
@@ -113,5 +119,6 @@ export class Transaction {
   private end(changedTables: readonly number[]): void {
     this.account.store.ledger.end(this.id, changedTables);
     this.account.locks.releaseAll(this);
+    for (const cleanUp of this.cleanups.splice(0)) cleanUp();
   }
 }

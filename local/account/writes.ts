@@ -1,12 +1,11 @@
-import type { Path } from "./catalog";
 import { SqlError } from "../../syntax/connection";
 import { INTEGER } from "../../syntax/data-types";
-import { INSERTED, translateInsert, type Relation, type TranslatedDml } from "../query";
+import { INSERTED, type Relation, type TranslatedDml } from "../query";
 import { displayName } from "./errors";
 import type { Outcome } from "./extension";
 import type { LocalSession } from "./session";
 import { keepPastVersions } from "./storage";
-import { Translation } from "./translation";
+import type { Translation } from "./translation";
 
 /** Runs one writing statement, with its locks, its change tracking and its effect on streams. Call it within `atomically`. */
 export async function write(translation: Translation, { counts, steps }: TranslatedDml): Promise<Outcome> {
@@ -53,18 +52,4 @@ function withColumnName(error: unknown, target: Relation | undefined): unknown {
 export async function runDml(session: LocalSession, run: () => Promise<Outcome>): Promise<Outcome> {
   if (session.parameter("AUTOCOMMIT") === "false") await session.begin();
   return session.atomically(run);
-}
-
-/** `INSERT INTO table (columns) SELECT * FROM rows`, for rows that DuckDB reads by itself, such as a file's. */
-export function insertRows(
-  session: LocalSession,
-  table: Path,
-  rows: Relation,
-  columns?: readonly string[],
-): Promise<Outcome> {
-  return runDml(session, () => {
-    const translation = new Translation(session);
-    const { environment } = translation;
-    return write(translation, translateInsert(environment.target(table, ["INSERT"]), rows, environment, columns));
-  });
 }

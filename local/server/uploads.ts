@@ -5,7 +5,7 @@ import { quoteText } from "../../syntax/quoting";
 import type { Session } from "../account/extension";
 import { flag, oneOf, readSettings, whole } from "../account/settings";
 import { makeScratch, type Scratch } from "../../common/scratch-folder";
-import { readAddress } from "../stages/user-stage";
+import { readAddress } from "../stages/locations";
 import { type Reply, success } from "./replies";
 
 const OPTIONS = {

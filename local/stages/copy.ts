@@ -1,133 +1,137 @@
-import type { Expression } from "../../syntax/ast";
+/** `COPY INTO` a table: it loads all its files, or none. */
+import { join } from "node:path";
+import { makeScratch } from "../../common/scratch-folder";
+import { SqlError } from "../../syntax/connection";
 import type { Cursor } from "../../syntax/cursor";
-import {
-  BINARY,
-  BOOLEAN,
-  type DataType,
-  DATE,
-  FLOAT,
-  formatDataType,
-  INTEGER,
-  parseDataType,
-  TIMESTAMP_NTZ,
-  VARCHAR,
-  VARIANT,
-} from "../../syntax/data-types";
-import { readExpression } from "../../syntax/parse";
-import { notSupported } from "../account/errors";
+import { isSemiStructured } from "../../syntax/data-types";
+import { compilationError, invalidIdentifier } from "../account/errors";
 import type { Executable } from "../account/extension";
+import { TABLE, type Column, type Table } from "../account/objects";
 import { type Layout, numberColumn, status, tabulate } from "../account/results";
 import type { LocalSession } from "../account/session";
 import { Translation } from "../account/translation";
-import { insertRows } from "../account/writes";
-import { type Relation, translateExpression } from "../query";
-import { cast, NULL, type Typed } from "../values";
-import { text } from "../../common/duckdb-sql";
+import { runDml, write } from "../account/writes";
+import { translateInsert } from "../query";
+import { readCopy, type Copy } from "./copy-syntax";
+import { copiedValues } from "./copy-values";
+import { formatOf, type Format } from "./file-format";
+import { parquetRows, recordRows, type FileRows } from "./file-rows";
+import { listFiles, type StagedFile } from "./folders";
+import { LoadedFiles } from "./load-history";
+import { openStage, shownName } from "./locations";
 import { inLittleMemory } from "./memory";
-import { readLocation, readOptions, type StagedFile, stageOf } from "./user-stage";
+import { FILE_FORMAT } from "./objects";
+import { csvRecords, jsonRecords, RecordError } from "./text-files";
 
-const OPTIONS = { TYPE: ["PARQUET"], USE_LOGICAL_TYPE: ["TRUE"], ON_ERROR: ["ABORT_STATEMENT"], FORCE: ["TRUE"] };
-
-const PARQUET_TYPES: Readonly<Record<string, DataType>> = {
-  VARCHAR,
-  BOOLEAN,
-  DATE,
-  BLOB: BINARY,
-  DOUBLE: FLOAT,
-  TIMESTAMP: TIMESTAMP_NTZ,
-};
-
-function typeOf(stored: string): DataType {
-  if (stored.startsWith("DECIMAL")) return parseDataType(stored);
-  const type = /^U?(TINY|SMALL|BIG)?INT(EGER)?$/.test(stored) ? INTEGER : PARQUET_TYPES[stored];
-  if (type) return type;
-  throw notSupported(`a staged column of the type ${stored}`);
-}
-
-/** The name in `$1:name`. */
-function fieldName(node: Expression): string | undefined {
-  if (node.kind !== "element" || node.operand.kind !== "position" || node.operand.position !== 1) return undefined;
-  return node.key.kind === "literal" ? node.key.value : undefined;
-}
-
-/** Makes a variable of each `$1:name`. It is a VARIANT, but one that is cast at once need never become one. */
-function withFieldsAsVariables(node: Expression, isCast = false): Expression {
-  const name = fieldName(node);
-  if (name !== undefined) {
-    const operand = { kind: "variable", sigil: ":", name } as const;
-    return isCast ? operand : { kind: "cast", operand, type: VARIANT, try: false };
-  }
-  if (node.kind === "cast") return { ...node, operand: withFieldsAsVariables(node.operand, !node.try) };
-  if (node.kind === "call") return { ...node, args: node.args.map((argument) => withFieldsAsVariables(argument)) };
-  if (node.kind === "literal") return node;
-  throw notSupported("a COPY transformation with more than $1:name, literals, casts and functions");
-}
-
-function readParquet({ path }: StagedFile): string {
-  return `read_parquet(${text(path)}, hive_partitioning = false)`;
-}
-
-async function transformed(session: LocalSession, file: StagedFile, items: readonly Expression[]): Promise<Relation> {
-  const source = readParquet(file);
-  const { rows: fields } = await session.channel.run(`DESCRIBE FROM ${source}`);
-  const { environment } = new Translation(session);
-  const variable = ({ name }: { readonly name: string }): Typed => {
-    const index = fields.findIndex(([field]) => field === name);
-    return index < 0
-      ? cast(NULL, VARIANT, environment.values)
-      : { sql: `file.f${index}`, type: typeOf(String(fields[index]?.[1])) };
-  };
-  const values = items.map((item) => translateExpression(item, Object.assign(environment, { variable })));
-  const selected = values.map(({ sql }, index) => `${sql} AS c${index}`);
-  return {
-    sql: `(SELECT ${selected.join(", ")} FROM ${source} AS file(${fields.map((_, index) => `f${index}`).join(", ")}))`,
-    columns: values.map(({ type }, index) => ({ name: `$${index + 1}`, type, physical: `c${index}` })),
-  };
-}
-
-/** One insert takes all the files, so that it loads them all or none. */
-function together(relations: readonly Relation[]): Relation {
-  const layouts = new Set(relations.map(({ columns }) => columns.map(({ type }) => formatDataType(type)).join()));
-  if (layouts.size > 1) throw notSupported("COPY of files whose fields differ in type, without casts");
-  return { sql: `(${relations.map(({ sql }) => sql).join(" UNION ALL ")})`, columns: relations[0]?.columns ?? [] };
-}
-
-const LOADED: Layout<[file: StagedFile, rows: string]> = {
-  file: ({ name }) => name,
+const LOADED: Layout<[file: string, rows: number]> = {
+  file: (file) => file,
   status: () => "LOADED",
   rows_parsed: numberColumn((_file, rows) => rows),
   rows_loaded: numberColumn((_file, rows) => rows),
 };
 
-/** `COPY INTO table (columns) FROM (SELECT … FROM @~/path) FILE_FORMAT = (TYPE = PARQUET) FORCE = TRUE` */
-export function parseCopy(cursor: Cursor): Executable {
-  cursor.expect("COPY", "INTO");
-  const table = cursor.name();
-  const columns = cursor.at("(") ? cursor.parenthesized(() => cursor.columnName()) : undefined;
-  if (!cursor.accept("FROM", "(", "SELECT")) throw notSupported("COPY without FROM (SELECT … FROM @~/…)");
-  const items = cursor.list(() => withFieldsAsVariables(readExpression(cursor)));
-  cursor.expect("FROM");
-  const prefix = readLocation(cursor);
-  cursor.expect(")");
-  const options = readOptions(cursor, OPTIONS);
-  cursor.expectEnd();
-  if (!options.has("TYPE")) throw notSupported("COPY without FILE_FORMAT = (TYPE = PARQUET)");
-  if (!options.has("FORCE")) throw notSupported("COPY without FORCE = TRUE: it keeps no history of loaded files");
-  return async (caller) => {
-    const session = caller as LocalSession;
-    const files = stageOf(session.account).list(prefix);
+interface Loading {
+  readonly session: LocalSession;
+  readonly copy: Copy;
+  readonly format: Format;
+  readonly table: Table;
+  readonly columns: readonly Column[];
+  /** A folder that lasts as long as the transaction. */
+  readonly scratch: string;
+}
+
+export function parseCopy(cursor: Cursor): Executable<LocalSession> {
+  const copy = readCopy(cursor);
+  const { location, pattern } = copy;
+  return async (session) => {
+    const table = session.require(TABLE, copy.table);
+    const options =
+      "name" in copy.format ? session.require(FILE_FORMAT, copy.format.name).settings : copy.format.options;
+    const format = formatOf(options);
+    const columns = copy.columns?.map((name) => columnOf(table, name)) ?? table.columns;
+    for (const name of copy.nameColumns) columnOf(table, name);
+    checkOptions(copy, format, columns);
+
+    const history = new LoadedFiles(session, table, location.stage?.at(-1) ?? "~");
+    const files: StagedFile[] = [];
+    for (const file of await listFiles(openStage(session, location, "READ"), location.prefix)) {
+      if ((pattern?.test(file.name) ?? true) && (copy.force || (await history.isNew(file)))) files.push(file);
+    }
     const [largest] = files.toSorted((a, b) => b.size - a.size);
     if (!largest) return status("Copy executed with 0 files processed.");
-    const relations: Relation[] = [];
-    const loaded: [StagedFile, string][] = [];
-    for (const file of files) {
-      relations.push(await transformed(session, file, items));
-      const { rows } = await session.channel.run(`SELECT count(*) FROM ${readParquet(file)}`);
-      loaded.push([file, String(rows[0]?.[0])]);
-    }
-    const { rowsAffected } = await inLittleMemory(session.account.store, largest, () =>
-      insertRows(session, table, together(relations), columns),
-    );
-    return { ...tabulate(LOADED, loaded), rowsAffected };
+
+    const load = (): ReturnType<typeof runDml> =>
+      runDml(session, async () => {
+        // A transaction does its writes again after a statement has failed, and so reads these files again.
+        const scratch = makeScratch("dv-copy-");
+        session.transaction.atEnd(() => scratch.remove());
+        const loading = { session, copy, format, table, columns, scratch: scratch.folder };
+        const loaded: [string, number][] = [];
+        for (const file of files) {
+          const rows = await loadFile(loading, file, loaded.length).catch((error: unknown) => {
+            throw inFile(error, file);
+          });
+          loaded.push([shownName(location, file.name), rows]);
+        }
+        // The user stage is gone with the process.
+        if (location.stage || !copy.force)
+          session.transaction.record({ catalog: { put: [await history.with(files)] } });
+        return { ...tabulate(LOADED, loaded), rowsAffected: loaded.reduce((sum, [, rows]) => sum + rows, 0) };
+      });
+    return format.TYPE === "PARQUET" ? inLittleMemory(session.account.store, largest, load) : load();
   };
+}
+
+function columnOf(table: Table, name: string): Column {
+  const column = table.columns.find((each) => each.name === name);
+  if (!column) throw invalidIdentifier(name);
+  return column;
+}
+
+function checkOptions({ items, matchByName, nameColumns }: Copy, format: Format, columns: readonly Column[]): void {
+  if (format.TYPE !== "CSV") {
+    if (items || matchByName || (columns.length === 1 && columns.every(({ type }) => isSemiStructured(type)))) return;
+    const problem = "file format can produce one and only one column of type variant, object, or array.";
+    throw compilationError(`${format.TYPE} ${problem}`, "002019", "0A000");
+  }
+  if ((format.PARSE_HEADER === "true") !== (matchByName !== undefined)) {
+    throw compilationError("For CSV, PARSE_HEADER = TRUE and MATCH_BY_COLUMN_NAME go only together.");
+  }
+  if (nameColumns.length > 0 && format.ERROR_ON_COLUMN_COUNT_MISMATCH === "true") {
+    throw compilationError(
+      "For CSV, INCLUDE_METADATA needs a file format with ERROR_ON_COLUMN_COUNT_MISMATCH = FALSE.",
+    );
+  }
+}
+
+async function rowsOf(loading: Loading, file: StagedFile, place: number): Promise<FileRows> {
+  const { session, copy, format, columns, scratch } = loading;
+  if (format.TYPE === "PARQUET") return parquetRows(session, file);
+  // A transformation counts no fields.
+  const records = await (format.TYPE === "JSON"
+    ? jsonRecords(file, format, copy.matchByName !== undefined)
+    : csvRecords(file, format, copy.items ? undefined : columns.length));
+  return recordRows(records, format.TYPE === "JSON", join(scratch, `${place}.json`));
+}
+
+/** Gives the number of its rows. */
+async function loadFile(loading: Loading, file: StagedFile, place: number): Promise<number> {
+  const { session, copy, format, table, columns } = loading;
+  const rows = await rowsOf(loading, file, place);
+  const translation = new Translation(session);
+  const { environment } = translation;
+  const values = copiedValues({ copy, format, fileName: file.name, rows, environment }, columns);
+  const relation = {
+    sql: `(SELECT ${values.map(({ sql }, index) => `${sql} AS c${index}`).join(", ")} FROM ${rows.from})`,
+    columns: values.map(({ type }, index) => ({ name: `$${index + 1}`, type, physical: `c${index}` })),
+  };
+  const target = environment.target(table.path, ["INSERT"]);
+  const { rowsAffected = 0 } = await write(translation, translateInsert(target, relation, environment, copy.columns));
+  return rowsAffected;
+}
+
+function inFile(error: unknown, { name }: StagedFile): unknown {
+  if (!(error instanceof SqlError)) return error;
+  const line = error instanceof RecordError && error.line !== undefined ? `, line ${error.line}` : "";
+  return new SqlError(`${error.message}\n  File '${name}'${line}`, error.code, error.sqlState);
 }

@@ -1,39 +1,54 @@
-/** As much of staged loading as `dv land` uses: the user stage, and Parquet files. All else is refused. */
+/** Stages, file formats, and loading tables from them. */
 import { basename, posix } from "node:path";
 import type { Cursor } from "../../syntax/cursor";
 import { notSupported } from "../account/errors";
 import type { Executable, Extension } from "../account/extension";
 import { numberColumn, tabulate } from "../account/results";
+import type { LocalSession } from "../account/session";
 import { parseCopy } from "./copy";
-import { readAddress, readLocation, readOptions, type StagedFile, stageOf } from "./user-stage";
+import { closeFolders, listFiles, putFile, removeFiles, type StagedFile } from "./folders";
+import { openStage, readAddress, readChoice, readLocation, shownName } from "./locations";
+import { FILE_FORMAT, OBJECT_STATEMENTS, STAGE } from "./objects";
 
-function parsePut(cursor: Cursor): Executable {
+const PUT_OPTIONS: Readonly<Record<string, readonly string[]>> = {
+  AUTO_COMPRESS: ["FALSE"],
+  OVERWRITE: ["TRUE", "FALSE"],
+};
+
+function parsePut(cursor: Cursor): Executable<LocalSession> {
   cursor.expect("PUT");
   const url = readAddress(cursor);
   if (!url.startsWith("file://")) throw cursor.error("PUT takes a path that starts with file://.");
   const source = url.slice("file://".length);
-  const name = posix.join(readLocation(cursor), basename(source));
-  const options = readOptions(cursor, { AUTO_COMPRESS: ["FALSE"], OVERWRITE: ["TRUE", "FALSE"] });
+  const location = readLocation(cursor);
+  const name = posix.join(location.prefix, basename(source));
+  const options = new Map<string, string>();
+  while (cursor.peek().kind === "word") {
+    const option = cursor.next().value;
+    cursor.expect("=");
+    options.set(option, readChoice(cursor, option, PUT_OPTIONS[option]));
+    cursor.accept(",");
+  }
   cursor.expectEnd();
   if (!options.has("AUTO_COMPRESS")) throw notSupported("PUT without AUTO_COMPRESS = FALSE");
-  return async ({ account }) => {
-    const stage = stageOf(account);
-    const isSkipped = stage.has(name) && options.get("OVERWRITE") !== "TRUE";
-    if (!isSkipped) await stage.put(source, name);
+  return async (session) => {
+    const folder = openStage(session, location, "WRITE");
+    const isThere = (await listFiles(folder, name)).some((file) => file.name === name);
+    const isSkipped = isThere && options.get("OVERWRITE") !== "TRUE";
+    if (!isSkipped) await putFile(source, folder, name);
     const file = (): string => basename(source);
     return tabulate({ source: file, target: file, status: () => (isSkipped ? "SKIPPED" : "UPLOADED") }, [[]]);
   };
 }
 
-function parseListing(cursor: Cursor): Executable {
+function parseListing(cursor: Cursor): Executable<LocalSession> {
   const removes = cursor.expectAny("LIST", "LS", "REMOVE", "RM").startsWith("R");
-  const prefix = readLocation(cursor);
+  const location = readLocation(cursor);
   cursor.expectEnd();
-  return async ({ account }) => {
-    const stage = stageOf(account);
-    const files = stage.list(prefix);
-    if (removes) await stage.remove(files);
-    const name = (file: StagedFile): string => file.name;
+  return async (session) => {
+    const files = await listFiles(openStage(session, location, removes ? "WRITE" : "READ"), location.prefix);
+    if (removes) await removeFiles(files);
+    const name = (file: StagedFile): string => shownName(location, file.name);
     const items = files.map((file): [StagedFile] => [file]);
     return tabulate<[StagedFile]>(
       removes ? { name, result: () => "removed" } : { name, size: numberColumn(({ size }) => size) },
@@ -43,10 +58,12 @@ function parseListing(cursor: Cursor): Executable {
 }
 
 export const STAGES: Extension = {
+  kinds: [STAGE, FILE_FORMAT],
   statements: [
+    ...OBJECT_STATEMENTS,
     { starts: ["PUT"], parse: parsePut },
     { starts: ["LIST", "LS", "REMOVE", "RM"], parse: parseListing },
     { starts: ["COPY INTO"], parse: parseCopy },
   ],
-  close: async (account) => stageOf(account).close(),
+  close: async (account) => closeFolders(account),
 };

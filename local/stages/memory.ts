@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import type { Store } from "../account/store";
 import { text } from "../../common/duckdb-sql";
-import type { StagedFile } from "./user-stage";
+import type { StagedFile } from "./folders";
 
 const MEGABYTE = 1024 * 1024;
 const LARGE_FILE = 16 * MEGABYTE;

@@ -4,6 +4,7 @@ export { toCell } from "./cells";
 export { assign, coerce, commonType, condition, unify } from "./coercion";
 export { raise, toSqlError } from "./errors";
 export { callFunction, functionKind, type FunctionKind } from "./functions/call";
+export { jsonDocuments } from "./json/parse";
 export { element } from "./json/paths";
 export { binaryLiteral, booleanLiteral, fromCell, NULL, numberLiteral, textLiteral } from "./literals";
 export { between, binary, type BinaryOperator, caseWhen, inList, isNull, like, unary } from "./operators";

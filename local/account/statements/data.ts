@@ -1,7 +1,7 @@
 /** Queries, DML and TRUNCATE. */
 import { readDml, readObjectName, readQuery } from "../../../syntax/parse";
 import { translateDml } from "../../query";
-import { TABLE } from "../objects";
+import { LOAD_HISTORY, TABLE } from "../objects";
 import { status } from "../results";
 import { Translation } from "../translation";
 import { runDml, write } from "../writes";
@@ -57,6 +57,8 @@ const truncate: Handler = {
           counts: [],
           steps: [{ sql: `DELETE FROM ${target.sql}`, effect: { target, action: "DELETE" } }],
         });
+        const loadedFiles = session.account.catalog.get(LOAD_HISTORY, [String(table.id)]);
+        if (loadedFiles) session.transaction.record({ catalog: { remove: [loadedFiles] } });
         return status();
       });
   },

@@ -19,6 +19,7 @@ import {
   isKind,
   isTemporary,
   LAST_CHANGE,
+  LOAD_HISTORY,
   OFFSET,
   RELATION_KINDS,
   ROLE,
@@ -53,8 +54,8 @@ export function stage(session: LocalSession, { put = [], remove = [], sql = [] }
   const kept = new Set(put.map(({ id }) => id));
   const { catalog } = session.account;
   const gone = remove.filter(({ id }) => !kept.has(id));
-  const apart = gone.flatMap(
-    ({ id }) => catalog.get(OFFSET, [String(id)]) ?? catalog.get(LAST_CHANGE, [String(id)]) ?? [],
+  const apart = gone.flatMap(({ id }) =>
+    [OFFSET, LAST_CHANGE, LOAD_HISTORY].flatMap((kind) => catalog.get<CatalogObject>(kind, [String(id)]) ?? []),
   );
   const drops = gone.flatMap((object) => (isKind(TABLE, object) ? dropStorage(object) : []));
   session.transaction.record({ catalog: { put, remove: [...remove, ...apart] }, sql: [...sql, ...drops] });

@@ -1,6 +1,6 @@
 import { dataError } from "../errors";
 import { routine } from "../routines";
-import { encode, MARK, SHORT_INTEGER, type Stored, TAGS, UNDEFINED } from "./stored";
+import { encode, isObject, MARK, SHORT_INTEGER, type Stored, TAGS, UNDEFINED } from "./stored";
 
 const TOKEN = /\s*("[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|[\w.+$-]+|\S)/gs;
 const DEEPEST = 1000;
@@ -52,6 +52,12 @@ class JsonReader {
     return this.position < this.tokens.length ? fail("more than one document in the input") : value;
   }
 
+  documents(): Stored[] {
+    const values: Stored[] = [];
+    while (this.position < this.tokens.length) values.push(this.value(0));
+    return values;
+  }
+
   private next(): string {
     return this.tokens[this.position++] ?? fail("incomplete value at the end of the input");
   }
@@ -95,9 +101,30 @@ class JsonReader {
   }
 }
 
+const tokensOf = (json: string): string[] => [...json.trimEnd().matchAll(TOKEN)].map(([, token = ""]) => token);
+
+/** Gives values in their stored form. */
+export interface JsonDocument {
+  whole(): string;
+  /** Undefined unless it is an object. */
+  members(): Map<string, string> | undefined;
+}
+
+/** The documents of a file, one after another. `stripsArrays` takes each element of an outer array for one. */
+export function jsonDocuments(json: string, stripsArrays: boolean): JsonDocument[] {
+  const values = new JsonReader(tokensOf(json)).documents();
+  return values
+    .flatMap((value) => (stripsArrays && Array.isArray(value) ? value : [value]))
+    .map((value) => ({
+      whole: () => encode(value),
+      members: () =>
+        isObject(value) ? new Map(Object.entries(value).map(([key, member]) => [key, encode(member)])) : undefined,
+    }));
+}
+
 /** JSON text in its stored form. Blank text is SQL's NULL. */
 export function readJson(json: string): string | null {
-  const tokens = [...json.trimEnd().matchAll(TOKEN)].map(([, token = ""]) => token);
+  const tokens = tokensOf(json);
   return tokens.length === 0 ? null : encode(new JsonReader(tokens).document());
 }
 

@@ -26,9 +26,9 @@ test("a staged file is copied by its exact field names, and streams see its rows
 
 test.each([
   ["PUT file:///no/such/file @~ AUTO_COMPRESS = FALSE", /doesn't exist/],
-  ["PUT file:///a.csv @named AUTO_COMPRESS = FALSE", /only the user stage/],
+  ["PUT file:///a.csv @%t AUTO_COMPRESS = FALSE", /has named stages, and the user stage/],
   [`COPY INTO t FROM (SELECT $1:n FROM @~) ${OPTIONS} ON_ERROR = CONTINUE`, /ON_ERROR = CONTINUE/],
-  ["COPY INTO t FROM (SELECT $1:n FROM @~) FILE_FORMAT = (TYPE = CSV)", /TYPE = CSV/],
+  ["COPY INTO t FROM (SELECT $1:n FROM @~) FILE_FORMAT = (TYPE = AVRO)", /the value AVRO/],
 ])("%s is refused", async (statement, message) => {
   await expect(run(statement)).rejects.toThrow(message);
 });
