@@ -1,7 +1,8 @@
 import type { CatalogObject, ObjectKind } from "../catalog";
 import { DATABASE, ROLE, SCHEMA, type Container } from "../objects";
 import { readSettings, RETENTION } from "../settings";
-import { readCreateHead, type Handler } from "./grammar";
+import { cloneContents, readCloned } from "./clone";
+import { pathOf, readCreateHead, type Handler } from "./grammar";
 import { alterStatement, COMMENT, create, define } from "./lifecycle";
 
 function createContainer(kind: ObjectKind<Container>): Handler {
@@ -10,6 +11,7 @@ function createContainer(kind: ObjectKind<Container>): Handler {
     ddl: true,
     parse(cursor) {
       const head = readCreateHead(cursor, kind, "TRANSIENT");
+      const cloned = readCloned(cursor);
       const managedAccess = kind === SCHEMA && cursor.accept("WITH", "MANAGED", "ACCESS");
       const { COMMENT: comment, ...settings } = readSettings(cursor, { ...COMMENT, ...RETENTION });
       const transient = head.modifier === "TRANSIENT";
@@ -19,7 +21,11 @@ function createContainer(kind: ObjectKind<Container>): Handler {
           const path = kind === DATABASE ? [...base.path, "PUBLIC"] : base.path;
           const id = session.account.store.nextId();
           const schema: Container = { ...container, kind: SCHEMA.name, path, id, comment: null, settings: {} };
-          await define(session, { remove, put: kind === DATABASE ? [container, schema] : [container] });
+          const original = cloned && session.require(kind, pathOf(cloned, session, binds));
+          if (original) {
+            const inherited = { settings: { ...original.settings, ...settings }, comment: comment ?? original.comment };
+            await cloneContents(session, original, { ...container, ...inherited }, remove);
+          } else await define(session, { remove, put: kind === DATABASE ? [container, schema] : [container] });
           session.use({ database: path[0], schema: path[1] });
         });
     },

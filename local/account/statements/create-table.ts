@@ -12,6 +12,7 @@ import { flag, readSettings, RETENTION, type SettingRules } from "../settings";
 import { createStorage, startTracking } from "../storage";
 import { Translation } from "../translation";
 import { write } from "../writes";
+import { cloneTable, readCloned } from "./clone";
 import {
   atKey,
   readColumn,
@@ -33,6 +34,7 @@ interface CreateTable extends Creation {
   copyGrants: boolean;
   clusterBy: string | null;
   like?: ObjectName;
+  cloned?: ObjectName;
   query?: Query;
 }
 
@@ -44,6 +46,8 @@ export function readClusterBy(cursor: Cursor): string {
 function readCreateTable(cursor: Cursor): CreateTable {
   const head = readCreateHead(cursor, TABLE, "TEMPORARY", "TRANSIENT");
   const table: CreateTable = { ...head, columns: [], keys: [], settings: {}, copyGrants: false, clusterBy: null };
+  const cloned = readCloned(cursor);
+  if (cloned) return { ...table, cloned, copyGrants: cursor.accept("COPY", "GRANTS") };
   const readElement = (): unknown =>
     atKey(cursor) ? table.keys.push(readKey(cursor)) : table.columns.push(readColumn(cursor));
   for (let start = -1; start < cursor.index;) {
@@ -109,6 +113,19 @@ async function build(session: LocalSession, binds: Binds, statement: CreateTable
   return { put: [table] };
 }
 
+/** COPY GRANTS takes the original's, unless the copy replaces a table. */
+function copyOf(session: LocalSession, original: Table, empty: Table, takesGrants: boolean): Definition {
+  session.requirePrivilege("SELECT", original);
+  if (original.durability !== "PERMANENT" && empty.durability === "PERMANENT")
+    throw compilationError(
+      `A ${original.durability.toLowerCase()} table cannot be cloned to a permanent one.`,
+      "002120",
+    );
+  const { kind, id, path, owner, createdOn, durability } = empty;
+  const grants = takesGrants ? original.grants : empty.grants;
+  return cloneTable(original, { kind, id, path, owner, createdOn, durability, grants, comment: original.comment });
+}
+
 export const createTable: Handler = {
   starts: ["CREATE TABLE"],
   ddl: true,
@@ -117,7 +134,11 @@ export const createTable: Handler = {
     return (session, binds) =>
       create(session, binds, TABLE, { ...statement, comment: statement.settings.COMMENT }, (base, remove) =>
         session.atomically(async () => {
-          const made = await build(session, binds, statement, emptyTable(session, base, statement));
+          const empty = emptyTable(session, base, statement);
+          const original = statement.cloned && session.require(TABLE, pathOf(statement.cloned, session, binds));
+          const made = original
+            ? copyOf(session, original, empty, statement.copyGrants && remove.length === 0)
+            : await build(session, binds, statement, empty);
           stage(session, { ...made, remove });
         }),
       );

@@ -1,4 +1,5 @@
 import { BLOCK_PROBES } from "./blocks";
+import { CLONE_PROBES } from "./clones";
 import { POLICY_PROBES } from "./policies";
 import type { Probe } from "./probe";
 import { ROLE_PROBES } from "./roles";
@@ -11,4 +12,5 @@ export const PROBES: readonly Probe[] = [
   ...ROLE_PROBES,
   ...POLICY_PROBES,
   ...TASK_PROBES,
+  ...CLONE_PROBES,
 ];
