@@ -10,6 +10,7 @@ import { inUtilities, stagingView } from "./names";
 import type { GraphPlan, LoadStep, Plan, PlannedObject, StreamPlan, ViewPlan } from "./plan";
 import type { Retained } from "./privacy/people";
 import { protect } from "./privacy/protect";
+import { planFreshnessTimer } from "./quality/freshness";
 import { Bodies } from "./run/bodies";
 import { wakeStatement } from "./run/root";
 import type { Settings } from "./settings";
@@ -29,6 +30,7 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
   const streams = planStreams(settings, steps);
   const bodies = new Bodies(context, steps, streams);
   const graphs = [...planGraphs(vault, steps, streams, bodies), ...planTimers(vault)];
+  if (steps.length > 0) graphs.push(...planFreshnessTimer(vault));
 
   // A read-only vault's raw sources only describe its tables. Nothing reads them.
   const sources = vault.sources.filter(({ origin }) => !settings.readOnly || origin.kind === "query");

@@ -12,6 +12,8 @@ const TIMER = "TASK_TICK_";
 
 /** The task that keeps the schedule of a PIT or bridge. */
 export const timerTask = (table: string): string => `${TIMER}${table}`;
+/** The timer that alerts on sources that bring no rows. */
+export const FRESHNESS_TASK = `${TIMER}DV_FRESHNESS`;
 export const isTimer = (task: string): boolean => task.startsWith(TIMER);
 
 type Place = Pick<Settings, "database" | "schemas">;
@@ -32,8 +34,10 @@ export function inMarts({ database, schemas }: Place, name: string): ObjectName 
 export const tableName = (place: Place, table: VaultTable): ObjectName =>
   (isMart(table) ? inMarts : inVault)(place, table.table);
 
+export const STAGING_PREFIX = "STG_";
+
 export const stagingView = (place: Place, source: Pick<Source, "name">): ObjectName =>
-  inStaging(place, `STG_${source.name}`);
+  inStaging(place, `${STAGING_PREFIX}${source.name}`);
 
 /** A loader's temporary table or procedure, such as `BATCH_SAT_CUSTOMER`. */
 export const ofTask = (place: Place, purpose: string, task: string): ObjectName =>

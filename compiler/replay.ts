@@ -4,7 +4,7 @@ import { QUARANTINE } from "./bookkeeping";
 import { Context } from "./context";
 import { EarlierRows } from "./editions/earlier-rows";
 import type { Editions } from "./editions/editions";
-import { UNSET, readingOf, uptakeOf, type Reading } from "./editions/reading";
+import { NEVER_PASSED, UNSET, readingOf, uptakeOf, withChecks, type Reading } from "./editions/reading";
 import type { Value } from "./hashing";
 import { inUtc, valueText } from "./hashing/value-text";
 import { inUtilities } from "./names";
@@ -49,7 +49,9 @@ export function stagedFromQuarantine(
   // A row keeps the meaning that it arrived under. But it may be held for lack of a time or an order, which an edit gives.
   const today = readingOf(source, uptakeOf(edited.target));
   const completed = (reading: Reading): Reading => ({
-    ...reading,
+    ...withChecks(reading, undefined),
+    // To replay a row is to ask what today's checks say of it.
+    [NEVER_PASSED]: "TRUE",
     appliedAt: `COALESCE(${reading.appliedAt}, ${today.appliedAt})`,
     ...(reading.orderBy === UNSET && { orderBy: today.orderBy ?? UNSET }),
   });

@@ -2,7 +2,16 @@
 import { BOOLEAN, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../syntax/data-types";
 import { quoteName } from "../syntax/quoting";
 import { NEVER_EDITED, rowHash, type Edition, type Editions, type SourceEditions } from "./editions/editions";
-import { UNSET, carriers, columnSql, readingOf, type Reading } from "./editions/reading";
+import {
+  NEVER_PASSED,
+  REFUSED,
+  UNSET,
+  carriers,
+  columnSql,
+  isBroken,
+  readingOf,
+  type Reading,
+} from "./editions/reading";
 import { allTables } from "./graph/dependencies";
 import type { BusinessKey, Hashing, Value } from "./hashing";
 import { convert, inUtc } from "./hashing/value-text";
@@ -11,7 +20,19 @@ import { inLayers, modelName } from "./model/derive";
 import { inVault } from "./names";
 import type { Settings } from "./settings";
 import { expression, id, join, list, objectId, raw, sql, typeName, type Sql } from "./sql";
-import type { Column, Hub, HubKey, Link, LinkKey, LoadedTable, ObjectName, QueryOrigin, Source, Vault } from "./vault";
+import type {
+  Column,
+  Hub,
+  HubKey,
+  Link,
+  LinkKey,
+  LoadedTable,
+  ObjectName,
+  QueryOrigin,
+  RowCheck,
+  Source,
+  Vault,
+} from "./vault";
 
 interface Computed extends Column {
   readonly value: () => Sql;
@@ -31,6 +52,8 @@ export class Staging {
   /** In UTC. Null where the source has no `appliedAt`, which the loaders read as the load time. */
   readonly applied: Column;
   readonly deleted?: Column;
+  /** Whether a row broke a rule that kept rows out when it arrived. Only a row of an earlier edition can have. */
+  readonly wasRefused?: Column;
   private readonly computed = new Map<string, Computed>();
   private readonly editionHashes = new Map<Column, Edition>();
   private readonly taken: Set<string>;
@@ -49,12 +72,20 @@ export class Staging {
     if (deletedWhen !== undefined || readings.some(({ reading }) => (reading.deletedWhen ?? UNSET) !== UNSET)) {
       this.deleted = this.add("deleted", "DV_DELETED", BOOLEAN, () => isTrue(deletedWhen ?? "FALSE"));
     }
+    for (const check of source.checks) this.breaks(check);
+    if (readings.some(({ reading }) => REFUSED in reading)) {
+      this.wasRefused = this.add("refused", "DV_WAS_REFUSED", BOOLEAN, () => sql`FALSE`);
+    }
     for (const edition of editions.editions) this.editionHashes.set(this.editionHash(edition), edition);
   }
 
   /** A stream's view cannot look a row's edition up, so it shows the hash by which a loader does. */
   editionHash({ number }: Edition): Column {
     return this.add(`edition ${number}`, `DV_ROW_HASH_${number}`, VARCHAR, () => sql`''`);
+  }
+
+  breaks(check: RowCheck): Column {
+    return this.add(check.code, `DV_BREAKS_${check.name}`, BOOLEAN, () => expression(isBroken(check.sql)));
   }
 
   hubKey(hub: Hub, key: HubKey): Column {
@@ -136,14 +167,21 @@ export class Staging {
     const given = new Map<Column | undefined, Sql>([
       [applied, expression(reading.appliedAt ?? UNSET)],
       [deleted, isTrue(reading.deletedWhen ?? UNSET)],
+      [this.wasRefused, expression(earlier[REFUSED] ?? "FALSE")],
     ]);
+    // A row that the rules have once let in is not kept out by later ones.
+    const barring = source.checks.flatMap((check) => (check.onFail === "warn" ? [] : this.breaks(check)));
+    const isJudged = barring.length > 0 && sql`${expression(earlier[NEVER_PASSED] ?? "FALSE")} AS "DV$JUDGED"`;
+    const outerValue = (column: Computed): Sql =>
+      barring.includes(column) ? sql`IFF("DV$JUDGED", ${column.value()}, FALSE)` : column.value();
     const computed = [...this.computed.values()];
     const inner = [
       ...values,
+      ...(isJudged ? [isJudged] : []),
       ...computed.flatMap((column) => (given.has(column) ? sql`${given.get(column)} AS ${id(column.name)}` : [])),
     ];
     const outer = computed.map((column) =>
-      given.has(column) ? id(column.name) : sql`${column.value()} AS ${id(column.name)}`,
+      given.has(column) ? id(column.name) : sql`${outerValue(column)} AS ${id(column.name)}`,
     );
     return sql`
       SELECT

@@ -58,6 +58,10 @@ export interface Source {
   readonly orderBy?: Column;
   readonly extract: "full" | "delta";
   readonly badRows: "fail" | "quarantine";
+  readonly checks: readonly RowCheck[];
+  readonly freshness?: Freshness;
+  /** Whether a table stores all its columns but some, and so would store a new one. */
+  readonly isStoredWhole?: boolean;
   readonly group?: string;
   /** Such as `CRM`, or `EXPOSURE:v2` for a derived source. */
   readonly recordSource: string;
@@ -67,6 +71,23 @@ export interface Source {
   readonly streamed: boolean;
   /** In standard mode: whether streams can tell its loaders which rows are new. */
   readonly tracked: boolean;
+}
+
+/** A rule on each row of a source. */
+export interface RowCheck {
+  readonly name: string;
+  /** Such as `CHECK:POSITIVE`. */
+  readonly code: string;
+  /** Like that of a derived column. A row breaks the rule where it is false. */
+  readonly sql: string;
+  readonly onFail: "warn" | "quarantine" | "fail";
+  readonly description?: string;
+}
+
+/** In seconds: how long ago the last load that brought rows may be. */
+export interface Freshness {
+  readonly warn?: number;
+  readonly fail?: number;
 }
 
 /** How a file is written. Whatever is left out is worked out from the file. */
@@ -250,6 +271,8 @@ interface VersionedBase extends LoadedTableBase {
   readonly childKeys: readonly Attribute[];
   /** Of an effectivity satellite, in the link's order; otherwise empty. */
   readonly drivingKey: readonly Role[];
+  /** Of an effectivity satellite whose driving key has several partners at a time. */
+  readonly partners?: "many";
   readonly lateRows: "keep" | "repair";
 }
 

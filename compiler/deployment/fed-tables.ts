@@ -1,5 +1,14 @@
 // How each table goes on reading the rows that a source has already brought, once the source is edited.
-import { NOTHING, UNSET, attributePart, differences, readingOf, uptakeOf } from "../editions/reading";
+import {
+  NOTHING,
+  REFUSED,
+  UNSET,
+  attributePart,
+  differences,
+  readingOf,
+  uptakeOf,
+  withChecks,
+} from "../editions/reading";
 import type { Reading, Uptake } from "../editions/reading";
 import { columnsIn, sameMeaning } from "../editions/user-sql";
 import { allTables, sourcesOf } from "../graph/dependencies";
@@ -78,9 +87,12 @@ export class FedTables {
     // TRY_CAST in place of CAST must reach the earlier rows too, since one of them may be what fails.
     const respelled = (reading: Reading): Reading =>
       mapValues(reading, (text, part) => (sameMeaning(text, today[part]) ? (today[part] ?? text) : text));
-    const reading = table ? { ...old.reading, ...today } : today;
+    const reading = table ? { ...withChecks(old.reading, undefined), ...today } : today;
     const completed = (base: Reading): Earlier =>
-      old.earlier.map((some) => ({ ...some, reading: { ...respelled(some.reading), ...lacking(base, some.reading) } }));
+      old.earlier.map((some) => ({
+        ...some,
+        reading: { ...respelled(some.reading), ...lacking(withChecks(base, undefined), some.reading) },
+      }));
 
     if (changed.length === 0) return { ...fresh, reading, earlier: completed({}), since: old.since };
     const hasTakenOver = old.earlier.some((some) => some.reading.where === NOTHING.where);
@@ -100,7 +112,7 @@ export class FedTables {
     const added = source.columns.filter(
       (column) => !landed.some(({ name }) => name === (column.renamedFrom ?? column.name) || name === column.name),
     );
-    for (const part of changed) {
+    for (const part of changed.filter((each) => each !== REFUSED)) {
       const [before, after] = [columnsIn(old[part] ?? UNSET), columnsIn(today[part] ?? UNSET)];
       const dropped = before.find((column) => !after.includes(column));
       const empty = added.find(({ name }) => after.includes(name) && !before.includes(name));
@@ -129,7 +141,8 @@ export class FedTables {
     if (isModelled && this.isHeldUp(name)) {
       // A reading that no load has got through has read no row.
       if (this.succeededAt(name) === old.since) return old.earlier;
-      if (!isEmpty) notes.refuseWhileFailing();
+      // The new checks do judge the rows that the old ones failed on.
+      if (!isEmpty && changed.some((part) => part !== REFUSED)) notes.refuseWhileFailing();
     }
     if (isModelled) notes.accept(changed);
     const closed = [...old.earlier, { through: closing, reading: old.reading }];

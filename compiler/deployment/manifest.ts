@@ -101,12 +101,14 @@ export interface SourceFacts {
   /** With those that have left the model and stay in the landing table. */
   readonly columns: readonly Column[];
   readonly where: string;
+  /** Holds for a row that its checks keep out, if it has such checks. */
+  readonly checks?: string;
   /** Of a derived source. */
   readonly rule?: { readonly query: string; readonly recordSource: string };
   /** How many editions have been closed. */
   readonly closed: number;
-  /** Those that may still have rows, each with the filter that they arrived under. */
-  readonly editions: readonly (Edition & { readonly where: string })[];
+  /** Those that may still have rows, each with the filter and the checks that they arrived under. */
+  readonly editions: readonly (Edition & Pick<SourceFacts, "where" | "checks">)[];
   readonly tables: Readonly<Record<string, FedTable>>;
   /** What this revision did. */
   readonly changes: {

@@ -182,10 +182,12 @@ export function renamedFacts(facts: SourceFacts, { from, columns }: Renaming): S
     renamedColumns: [...facts.renamedColumns, ...columns],
     columns: inList(facts.columns),
     where: inSql(facts.where),
+    checks: facts.checks && inSql(facts.checks),
     editions: facts.editions.map((edition) => ({
       ...edition,
       columns: inList(edition.columns),
       where: inSql(edition.where),
+      checks: edition.checks && inSql(edition.checks),
     })),
     tables: mapValues(facts.tables, (fed) => ({
       ...fed,

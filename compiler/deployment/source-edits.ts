@@ -2,7 +2,15 @@
 import type { Connection } from "../../syntax/connection";
 import { formatDataType } from "../../syntax/data-types";
 import type { Editions } from "../editions/editions";
-import { NOTHING, overloadedColumns, readingOf, uptakeOf, type Reading } from "../editions/reading";
+import {
+  NOTHING,
+  REFUSED,
+  overloadedColumns,
+  readingOf,
+  uptakeOf,
+  withChecks,
+  type Reading,
+} from "../editions/reading";
 import { columnsIn, extendsQuery, sameMeaning, widest } from "../editions/user-sql";
 import { objectId } from "../sql";
 import type { Column, Source, Vault } from "../vault";
@@ -116,6 +124,7 @@ class SourceEdit {
       table: origin.kind === "table" && !origin.owned ? String(objectId(origin.table)) : undefined,
       columns,
       where: this.where,
+      checks: readingOf(source, { attributes: {}, heeds: [] })[REFUSED],
       rule: this.rule(),
       closed: closes ? closing : closing - 1,
       editions,
@@ -159,7 +168,7 @@ class SourceEdit {
     const columns = [...declared, ...kept];
     if (!closes) return { columns, editions: before?.editions ?? [] };
     const isSpent = isEmpty && !this.fed.loads.some(({ quarantined }) => quarantined);
-    const closed = { number: this.closing, columns, where: before?.where ?? this.where };
+    const closed = { number: this.closing, columns, where: before?.where ?? this.where, checks: before?.checks };
     return { columns, editions: [...(isSpent ? [] : (before?.editions ?? [])), closed] };
   }
 
@@ -181,12 +190,18 @@ class SourceEdit {
     else if (source.appliedAt && wasTimed === false) notes.warnOfFirstTime();
   }
 
-  /** A new table is back-filled by today's model, but not with rows that were filtered out, whose keys no hub has. */
+  /**
+   * A new table is back-filled by today's model, but not with rows that were filtered out, whose keys no hub has. And
+   * like the other tables it takes the rows that passed the checks of their time.
+   */
   private admitted(today: Reading, editions: SourceFacts["editions"]): FedTable["earlier"] {
-    if (!isTimed(today) || editions.every(({ where }) => sameMeaning(where, this.where))) return [];
-    return editions.map(({ number, where }) => ({
+    const isAsToday = editions.every(
+      ({ where, checks }) => sameMeaning(where, this.where) && sameMeaning(checks, today[REFUSED]),
+    );
+    if (!isTimed(today) || isAsToday) return [];
+    return editions.map(({ number, where, checks }) => ({
       through: number,
-      reading: { ...today, where: `(${where}\n) AND (${this.where}\n)` },
+      reading: withChecks({ ...today, where: `(${where}\n) AND (${this.where}\n)` }, checks),
     }));
   }
 
@@ -211,7 +226,9 @@ class SourceEdit {
       const today = readingOf(this.source, uptakeOf(table));
       for (const { reading } of tables[name]?.earlier ?? []) {
         if (reading.where === NOTHING.where) continue;
-        const used = Object.entries(reading).flatMap(([part, text]) => (part in today ? columnsIn(text) : []));
+        const used = Object.entries(reading).flatMap(([part, text]) =>
+          part in today || part === REFUSED ? columnsIn(text) : [],
+        );
         for (const column of used) if (hasColumn(this.before?.columns ?? [], column)) needed.add(column);
         for (const column of overloadedColumns(this.source, table, reading)) this.notes.refuseOverloaded(name, column);
       }

@@ -1,10 +1,10 @@
 // How a table's loader tells the rows of closed editions from the others, and reads them.
 import type { Settings } from "../settings";
-import { and, id, objectId, or, sql, unionAll, type Sql } from "../sql";
+import { and, expression, id, objectId, or, sql, unionAll, type Sql } from "../sql";
 import type { Staging } from "../staging";
 import type { LoadedTable } from "../vault";
 import { earlierReadings, isOfEdition, rowHash, type Edition } from "./editions";
-import { NOTHING, type Reading } from "./reading";
+import { NEVER_PASSED, NOTHING, REFUSED, type Reading } from "./reading";
 
 export class EarlierRows {
   private readonly readings: ReturnType<typeof earlierReadings>;
@@ -53,7 +53,7 @@ export class EarlierRows {
     adapt: (reading: Reading) => Reading,
     also?: (edition: Edition) => Sql | undefined,
   ): Sql[] {
-    return this.readings.flatMap(({ reading, editions }) => {
+    return this.readings.flatMap(({ reading, editions }, index) => {
       if (editions.length === 0 || reading.where === NOTHING.where) return [];
       const isTheirs = or(
         editions.map((edition) => and([this.isOf(edition, rowHash(this.staging.source, edition)), also?.(edition)])),
@@ -63,7 +63,14 @@ export class EarlierRows {
           SELECT * FROM ${rows}
           WHERE ${isTheirs}
         )`;
-      return this.staging.queryAsEarlier(theirs, this.table, adapt(reading));
+      const since = this.readings.slice(index).map((later) => later.reading[REFUSED]);
+      const neverPassed =
+        since.every((each) => each !== undefined) && [...new Set(since)].map(expression).join(" AND ");
+      return this.staging.queryAsEarlier(
+        theirs,
+        this.table,
+        adapt({ ...reading, [NEVER_PASSED]: neverPassed || "FALSE" }),
+      );
     });
   }
 

@@ -18,6 +18,13 @@ export interface Uptake {
 /** The part of a reading for a key that the source does not have. */
 export const UNSET = "NULL";
 
+/** The part that holds for a row that a check quarantines or fails on. A reading without it has no such check. */
+export const REFUSED = "checks";
+/** Not stored: it holds for a row that the checks of its edition and of every later one refuse. */
+export const NEVER_PASSED = "checks since";
+
+export const isBroken = (condition: string): string => `NOT COALESCE(${expression(condition)}::BOOLEAN, TRUE)`;
+
 /** It admits no row. */
 export const NOTHING: Reading = { where: "FALSE" };
 
@@ -39,6 +46,8 @@ export function uptakeOf(table: LoadedTable): Uptake {
 export function readingOf(source: Source, { attributes, heeds }: Uptake): Reading {
   const value = (column: Column | undefined): string => (column && columnSql(source, column.name)) ?? UNSET;
   const { appliedAt } = source;
+  // A query's rows have no editions, and a check takes nothing away that is stored.
+  const refusing = source.origin.kind === "table" ? source.checks.filter(({ onFail }) => onFail !== "warn") : [];
   const keys = {
     deletedWhen: overColumns(source, source.deletedWhen ?? UNSET),
     orderBy: value(source.orderBy),
@@ -48,6 +57,9 @@ export function readingOf(source: Source, { attributes, heeds }: Uptake): Readin
   return {
     where: overColumns(source, source.where ?? "TRUE"),
     appliedAt: appliedAt ? String(inUtc({ sql: raw(value(appliedAt)), type: appliedAt.type })) : UNSET,
+    ...(refusing.length > 0 && {
+      [REFUSED]: refusing.map((check) => isBroken(overColumns(source, check.sql))).join(" OR "),
+    }),
     ...Object.fromEntries(heeds.map((key) => [key, keys[key]])),
     ...Object.fromEntries(
       Object.entries(attributes).flatMap(([name, column]) => {
@@ -77,9 +89,15 @@ function overColumns(source: Source, text: string): string {
   return replaceColumns(text, (name) => columnSql(source, name));
 }
 
-/** The parts that both readings have, and in which they differ. */
+/** The parts that both readings have, and in which they differ. Checks also differ from none. */
 export function differences(before: Reading, after: Reading): string[] {
-  return Object.keys(after).filter((part) => part in before && !sameMeaning(before[part], after[part]));
+  const shared = Object.keys(after).filter((part) => part in before && part !== REFUSED);
+  return [...shared, REFUSED].filter((part) => !sameMeaning(before[part], after[part]));
+}
+
+export function withChecks(reading: Reading, checks: string | undefined): Reading {
+  const others = Object.entries(reading).filter(([part]) => part !== REFUSED);
+  return Object.fromEntries(checks === undefined ? others : [...others, [REFUSED, checks]]);
 }
 
 /** The source's columns through which a table's loader sees the parts of a reading. */

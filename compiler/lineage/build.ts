@@ -91,7 +91,11 @@ class LineageBuilder {
     const used = (expression: string | undefined): LineageColumn[] =>
       this.columnsNamed(dataset, namesIn(expression, source.columns));
     for (const target of dataset.columns) connect(target, inputsVia("expression", used(target.expression)));
-    const filters = new Set([...used(source.where), ...used(source.deletedWhen)]);
+    const filters = new Set([
+      ...used(source.where),
+      ...used(source.deletedWhen),
+      ...source.checks.flatMap(({ sql, onFail }) => (onFail === "warn" ? [] : used(sql))),
+    ]);
     dataset.influences.push(...inputsVia("filter", [...filters]));
     if (origin.kind === "table") return;
 

@@ -1,11 +1,20 @@
 // A row that cannot load either fails its task or goes to the quarantine. It is never dropped.
 import type { BadRowReason } from "../bookkeeping";
+import { screenByRules } from "../quality/screening";
 import { and, join, or, sql, text, where, type Sql } from "../sql";
 import type { FindingCode } from "./findings";
 import type { Load } from "./load";
 
 /** A reason, and the condition on the batch `b` under which a row has it. */
 type Fault = readonly [BadRowReason, Sql];
+
+export interface Screening {
+  /** Other rows are none of this table's business. */
+  readonly relevant?: Sql;
+  readonly keyIsUnknown?: Sql;
+  /** What the rows have in common that make one version. */
+  readonly set?: readonly Sql[];
+}
 
 const DAY = 24 * 60 * 60;
 
@@ -14,7 +23,10 @@ const DAY = 24 * 60 * 60;
  * The task fails on them only after it has written the others, and then rolls back.
  * Gives the condition that holds for the rows of the batch `b` that go on to load.
  */
-export function screenRows(load: Load, { relevant, keyIsUnknown }: { relevant?: Sql; keyIsUnknown?: Sql }): Sql {
+export function screenRows(load: Load, { relevant: wanted, keyIsUnknown, set }: Screening): Sql {
+  // The source's rules come first, and ask every row, so that all its tables come to the same verdict.
+  const passesRules = screenByRules(load, set);
+  const relevant = passesRules ? and([wanted, passesRules]) : wanted;
   const faults: Fault[] = [...(keyIsUnknown ? [["NULL_KEY", keyIsUnknown] as const] : []), ...timeFaults(load)];
   const isFaulty = faults.length > 0 && or(faults.map(([, condition]) => condition));
   const isHeld = isFaulty && load.source.badRows === "quarantine";

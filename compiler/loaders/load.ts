@@ -10,6 +10,7 @@ import { extractTime } from "../layout";
 import { inVault, ofTask, stagingView } from "../names";
 import type { LoadStep } from "../plan";
 import { batchErasure, errorText } from "../privacy/in-run";
+import { ruleTraits, withRuleCounts } from "../quality/screening";
 import type { Settings } from "../settings";
 import {
   and,
@@ -203,15 +204,18 @@ export class Load {
             ${lines([quarantineStep(this, held), ifHeld])}
           END IF;`,
       ],
-      log: {
-        input,
-        inserted: sql`:inserted`,
-        quarantined: held.length > 0 ? sql`:quarantined` : undefined,
-        checks: ["ACCOUNTED", "DUPLICATES", ...(orphans ? ["ORPHANS"] : [])],
-        found: orphans === "pass" ? passed : undefined,
-        ...counts,
-      },
-      traits: { parents: orphans && true, kappa: source.streamed || undefined, higherRank },
+      log: withRuleCounts(
+        {
+          input,
+          inserted: sql`:inserted`,
+          quarantined: held.length > 0 ? sql`:quarantined` : undefined,
+          checks: ["ACCOUNTED", "DUPLICATES", ...(orphans ? ["ORPHANS"] : [])],
+          found: orphans === "pass" ? passed : undefined,
+          ...counts,
+        },
+        source,
+      ),
+      traits: { parents: orphans && true, kappa: source.streamed || undefined, higherRank, checks: ruleTraits(source) },
       afterCommit,
       errorText: errorText(this),
     });

@@ -2,6 +2,7 @@
 import { VARCHAR } from "../../syntax/data-types";
 import { appliedColumn } from "../layout";
 import { inVault, stagingView } from "../names";
+import { passesRules } from "../quality/screening";
 import { and, columnOf, id, join, objectId, or, sql, text, unionAll, where, type Part, type Sql } from "../sql";
 import type { Column, Feed, Hub, HubKey, Link, LinkKey, OrphanPolicy, Source } from "../vault";
 import { isAppliedAfter } from "./bad-rows";
@@ -116,7 +117,7 @@ function comingKeys(load: Load, parent: Hub | Link): Sql[] {
     const isFuture = source.maxFuture !== undefined && isAppliedAfter([applied], source.maxFuture);
     const hasApplied = source.appliedAt && (isFuture ? sql`NOT (${isFuture})` : sql`${applied} IS NOT NULL`);
     const view = objectId(stagingView(load.settings, source));
-    return sql`SELECT ${id(key.name)} FROM ${view} ${where(and([hasApplied, ...conditions]))}`;
+    return sql`SELECT ${id(key.name)} FROM ${view} ${where(and([hasApplied, ...passesRules(load.context.staging(source)), ...conditions]))}`;
   };
 
   const feeds: readonly Feed<HubKey | LinkKey>[] = parent.feeds;

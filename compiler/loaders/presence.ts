@@ -1,6 +1,7 @@
 // What status and effectivity satellites share: a key is gone when a row deletes it, or a full extract lacks it.
 import { extractTime } from "../layout";
 import { hasLostLandedRows } from "../privacy/in-run";
+import { holdsByRule } from "../quality/screening";
 import { and, countWhere, id, join, list, or, sql, text, unionAll, where, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import { timeFaults } from "./bad-rows";
@@ -139,7 +140,7 @@ function absent(load: Load, satellite: Satellite, timeline: Timeline, { rows, ve
   ];
   const isMisdated = or(timeFaults({ ...load, times: [load.applied] }).map(([, condition]) => condition));
   const undated =
-    load.source.badRows === "quarantine" &&
+    (load.source.badRows === "quarantine" || holdsByRule(load)) &&
     load.times.length > 0 &&
     sql`
       -- A row with no time or a wrong one may belong to any of them.

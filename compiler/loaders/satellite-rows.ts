@@ -1,5 +1,6 @@
 // The first steps of every satellite's loader: which rows of the batch it may take.
-import { isChained, SEQUENCE, type Versioned } from "../layout";
+import { deliveryOrder, isChained, SEQUENCE, type Versioned } from "../layout";
+import { holdsByRule } from "../quality/screening";
 import { and, columnOf, sql, type Part, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import { screenRows } from "./bad-rows";
@@ -22,13 +23,18 @@ interface Options {
   readonly keyIsUnknown?: Sql;
   /** Other rows need no parent. */
   readonly needsParent?: Sql;
+  /** The key whose rows of one instant make a set, where that is not the parent's. */
+  readonly setKey?: Sql;
 }
 
 export function satelliteRows(load: Load, satellite: Satellite, options: Options = {}): SatelliteRows {
   const { parent, orphans } = satellite;
   const parentKey = load.staged(parent.table.kind.stagedKey(load.staging, parent.table, parent.key));
   const { relevant, needsParent, keyIsUnknown = sql`${parentKey} = ${load.hashing.unknown}` } = options;
-  const wellFormed = screenRows(load, { relevant, keyIsUnknown });
+  const setKey = options.setKey ?? (satellite.kind.storesSets ? parentKey : undefined);
+  const delivered = setKey && deliveryOrder(satellite);
+  const set = setKey && [setKey, load.applied, ...(delivered && holdsByRule(load) ? [load.staged(delivered)] : [])];
+  const wellFormed = screenRows(load, { relevant, keyIsUnknown, set });
 
   const key = { parent: parent.table, key: parentKey };
   const effect = orphans === "sentinel" ? "quarantine" : orphans;

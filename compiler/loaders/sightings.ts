@@ -43,9 +43,9 @@ export function rankColumn(table: Versioned): Column | undefined {
 
 /** A row that waits in the quarantine may be corrected meanwhile. Where nothing ranks the two, their loads must. */
 function notesHeldRows(table: Versioned): boolean {
-  return (
-    holdsRowsForLater(table.source, table) && keepsSightings(table) && table.kind.keepsHistory && !rankColumn(table)
-  );
+  // A check's `onFail` may change while its rows wait.
+  const mayWait = holdsRowsForLater(table.source, table) || table.source.checks.length > 0;
+  return mayWait && keepsSightings(table) && table.kind.keepsHistory && !rankColumn(table);
 }
 
 export function sightingsColumns(table: Versioned, hashType: DataType): ColumnPlan[] {

@@ -113,6 +113,7 @@ function remainingEntries(
   { problems }: Scope,
 ): Entry[] {
   if (!from) return [];
+  Object.assign(from.source, { isStoredWhole: true });
   const at = [...path, "attributes"];
   const { appliedAt, extractedAt, orderBy, recordSourceColumn, columns: landed } = from.source;
   const listed = except.map((name, index) => from.columns.find(name, [...at, "except", index], "Remove it."));

@@ -15,11 +15,13 @@ const VOLATILE = wordSet(`
   CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER GETDATE LOCALTIME LOCALTIMESTAMP RANDOM SEQ1 SEQ2 SEQ4 SEQ8
   SYSDATE SYSTIMESTAMP UUID_STRING`);
 
-/** Checks `derive`, `where` and `deletedWhen`, which become part of the source's staging view. */
+/** Checks `derive`, `where`, `deletedWhen` and `checks`, which become part of the source's staging view. */
 export function checkExpressions(entry: SourceEntry, problems: Problems): void {
   const { path, given } = entry;
-  for (const [name, { sql }] of Object.entries(given.derive ?? {})) {
-    checkExpression(sql, [...path, "derive", name, "sql"], entry, problems);
+  for (const key of ["derive", "checks"] as const) {
+    for (const [name, { sql }] of Object.entries(given[key] ?? {})) {
+      checkExpression(sql, [...path, key, name, "sql"], entry, problems);
+    }
   }
   for (const key of ["where", "deletedWhen"] as const) {
     if (given[key] !== undefined) checkExpression(given[key], [...path, key], entry, problems);
@@ -66,7 +68,7 @@ function checkExpression(text: string, path: Path, entry: SourceEntry, problems:
       problems.add("expression", path, `${name} works on several rows, and \`${key}\` sees one at a time.`, fix);
     } else if (node.over) unstreamable(`the window function ${name}`);
     else if (node.name.length > 1) unstreamable(`the user-defined function ${name}`);
-    else if (VOLATILE.has(name) && key !== "where") {
+    else if (VOLATILE.has(name) && key !== "where" && key !== "checks") {
       const cause = `${name} gives another value on each read, so loading the same rows again stores new ones.`;
       problems.add("volatile-expression", path, cause, "Compute it from the row's own columns.");
     }

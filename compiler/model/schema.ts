@@ -7,6 +7,7 @@ import { linkSchema } from "../kinds/link/schema";
 import { pitSchema } from "../kinds/pit/schema";
 import { referenceSchema } from "../kinds/reference/schema";
 import { satelliteSchema } from "../kinds/satellite/schema";
+import { qualityKeys } from "../quality/schema";
 import { fileSchema } from "./schema-file";
 import { badRowPolicy, description, mapOf, optional, percentage, text, whole } from "./schema-values";
 import { vaultSchema } from "./schema-vault";
@@ -80,6 +81,7 @@ const sourceSchema = z.strictObject({
   maxDeletes: optional(percentage, "The share of keys that one full extract may delete. Default: the vault's."),
   collisionCodes: optional(mapOf(text), 'For each hub, the code that keeps these keys apart. Default: "default".'),
   badRows: optional(badRowPolicy, "What happens to bad rows. Default: the vault's setting."),
+  ...qualityKeys,
 });
 
 /** The parts of a model that hold named things, with the schema of one such thing. */

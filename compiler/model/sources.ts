@@ -1,4 +1,5 @@
 import { formatDataType, isSemiStructured } from "../../syntax/data-types";
+import { resolveChecks, resolveFreshness } from "../quality/model";
 import type { Settings } from "../settings";
 import type { Column, ObjectName, QueryOrigin, Source, TableOrigin } from "../vault";
 import { resolveDerived, seeing } from "./derive";
@@ -61,6 +62,7 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
 
   const mayStream = origin.kind === "table" && given.capture !== "scan" && !settings.readOnly;
   const version = origin.kind === "query" ? `:v${given.version ?? 1}` : "";
+  const badRows = given.badRows ?? defaults.badRows ?? "fail";
   const source: Source = {
     name,
     label,
@@ -77,7 +79,9 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     maxFuture: readMaxFuture(given.maxFuture, path, problems) ?? settings.maxFuture,
     orderBy: registry.find(given.orderBy, [...path, "orderBy"]),
     extract: given.extract ?? "delta",
-    badRows: given.badRows ?? defaults.badRows ?? "fail",
+    badRows,
+    checks: resolveChecks(draft, { derived, badRows }, problems),
+    freshness: resolveFreshness(draft, problems),
     group: given.group?.toUpperCase(),
     recordSource: `${fixedSource ?? name.toUpperCase()}${version}`,
     recordSourceColumn: registry.find(sourceColumn, [...path, "recordSource", "column"]),

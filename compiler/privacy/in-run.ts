@@ -7,6 +7,7 @@ import { ofRun } from "../loaders/frame";
 import type { Load } from "../loaders/load";
 import { digest } from "../objects/seal";
 import type { LoadStep, Plan } from "../plan";
+import { verdictsOn } from "../quality/screening";
 import { id, list, sql, text, type Sql } from "../sql";
 import type { Column, Satellite } from "../vault";
 import { eraseLanded, eraseQuarantined, keysLast, landingOf, noteRowsToGo, sourceHoldings } from "./erase-landed";
@@ -102,7 +103,9 @@ export function batchErasure(load: Load, columns: readonly Column[], inProcedure
   const holdings = keysLast(sourceHoldings(plan, source));
   const updates = holdings.flatMap(({ person: { hub, key }, staged }) => {
     const hers = staged.filter(({ name }) => columns.some((column) => column.name === name)).map(({ name }) => name);
-    if (hers.length === 0) return [];
+    // Her values may have been erased before the row was read, so a rule on them says nothing.
+    const verdicts = verdictsOn(staging, staged).map(({ name }) => sql`${id(name)} = FALSE`);
+    if (hers.length + verdicts.length === 0) return [];
     const attributes = "source" in target && target.kind.hasAttributes ? hashedAttributes(target) : [];
     const erased = attributes.filter(({ from }) => hers.includes(from.name)).map(({ name }) => name);
     const values = (): Parameters<typeof without>[0] =>
@@ -113,7 +116,7 @@ export function batchErasure(load: Load, columns: readonly Column[], inProcedure
       !target.hashedColumns &&
       sql`${id(staging.hashdiff(target).name)} = ${hashing.hashdiff(without(values(), (name) => erased.includes(name)))}`;
     return sql`
-      UPDATE ${batch} b SET ${list([...hers.map((name) => sql`${id(name)} = NULL`), hashdiff])}
+      UPDATE ${batch} b SET ${list([...hers.map((name) => sql`${id(name)} = NULL`), ...verdicts, hashdiff])}
       WHERE ${load.staged(staging.hubKey(hub, key))} IN (${everErased(load.settings)(hub)})`;
   });
   // A rule that reads an erased business key gets null, and can say nothing more about her.

@@ -58,7 +58,7 @@ function suspension(settings: Settings): Sql | undefined {
     HAVING COUNT(DISTINCT RUN_ID) > 0 AND MOD(COUNT(DISTINCT RUN_ID), ${limit}) = 0`;
 }
 
-function send(alert: Alert, title: string): Sql {
+export function send(alert: Alert, title: string): Sql {
   if (alert.kind === "email") {
     return sql`CALL SYSTEM$SEND_EMAIL(${text(alert.integration)}, ${text(alert.to.join(", "))}, ${text(title)}, :message);`;
   }

@@ -68,6 +68,6 @@ export class Bodies implements TaskBodies {
       };
       return [plan];
     });
-    return [...sharedProcedures(settings, inUtilities(settings, LOAD_LOG)), ...own];
+    return [...sharedProcedures(context.vault, inUtilities(settings, LOAD_LOG)), ...own];
   }
 }

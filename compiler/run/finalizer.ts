@@ -7,9 +7,11 @@ import { stateDigest } from "../loaders/settled";
 import { inUtilities } from "../names";
 import type { LoadStep } from "../plan";
 import { landingErasure } from "../privacy/in-run";
+import { broughtRows, watchedSources } from "../quality/freshness";
 import type { Settings } from "../settings";
 import { hasSchedule, NOT_DUE } from "../snapshots/timers";
 import { id, immediate, join, lines, list, objectId, paragraphs, sql, text, type Part, type Sql } from "../sql";
+import type { Vault } from "../vault";
 import { sendAlerts } from "./alerts";
 import { option } from "./root";
 
@@ -25,7 +27,7 @@ export function finalizerBody(context: Context, own: readonly LoadStep[], all?: 
       ${alerts && sql`message VARCHAR;`}
       ${settling && sql`load_timestamp TIMESTAMP_NTZ; succeeded ARRAY; settled ARRAY DEFAULT ARRAY_CONSTRUCT();`}
     BEGIN
-      ${paragraphs([own.length > 0 && logIdle(settings, own), alerts && sendAlerts(settings), settling, all && landingErasure(context, all), all && forget(settings)])}
+      ${paragraphs([own.length > 0 && logIdle(settings, own), alerts && sendAlerts(settings), settling, all && landingErasure(context, all), all && forget(context.vault)])}
       RETURN 'Done';
     END;`;
   return immediate(filled(block));
@@ -80,11 +82,13 @@ function noteSettled(context: Context, steps: readonly LoadStep[]): Sql | undefi
 }
 
 /** Deployments and `dv status` go by each loader's last attempts, so those stay however old they are. */
-function forget(settings: Settings): Part {
+function forget(vault: Vault): Part {
+  const { settings } = vault;
   if (settings.keepLogs === undefined) return false;
   const [log, runs, checks] = [LOAD_LOG, RUNS, RECONCILIATION].map((name) => objectId(inUtilities(settings, name)));
   const isOld = sql`LOAD_TIMESTAMP < DATEADD(SECOND, ${-settings.keepLogs}, SYSDATE())`;
   const sorts = [sql`TASK`, sql`SOURCE`, sql`STATUS`, sql`STAGED > 0`, sql`QUARANTINED > 0`];
+  if (watchedSources(vault).length > 0) sorts.push(sql`(${broughtRows(vault)})`);
   return sql`
     -- Forget old runs, but for the last of each sort that a loader had.
     DELETE FROM ${log} old USING (

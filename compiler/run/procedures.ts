@@ -6,8 +6,9 @@ import { appliedText } from "../loaders/findings";
 import { STAMP_COLUMNS, runText } from "../loaders/frame";
 import { FAIL_LOAD, REVIEW_LOAD, inUtilities } from "../names";
 import type { ProcedurePlan } from "../plan";
+import { LETS_LOAD_GO_ON, RULE_WARNING, blameRules, countRules } from "../quality/messages";
 import type { Settings } from "../settings";
-import type { Column, ObjectName } from "../vault";
+import type { Column, ObjectName, Vault } from "../vault";
 import { objectId, sql, text, type Sql } from "../sql";
 import { STREAM_PREFIXES } from "../streams";
 
@@ -44,7 +45,8 @@ export function rulesBlock(steps: Sql | undefined): string {
   return String(filled(block));
 }
 
-export function sharedProcedures(settings: Settings, madeWith: ObjectName): ProcedurePlan[] {
+export function sharedProcedures({ settings, sources }: Vault, madeWith: ObjectName): ProcedurePlan[] {
+  const hasRules = sources.some(({ checks }) => checks.length > 0);
   const procedure = (name: keyof typeof PARAMETERS, comment: string, block: Sql): ProcedurePlan => ({
     name: inUtilities(settings, name),
     owner: "vault",
@@ -53,8 +55,8 @@ export function sharedProcedures(settings: Settings, madeWith: ObjectName): Proc
     query: String(filled(block)),
   });
   return [
-    procedure(REVIEW_LOAD, "Stops a load that has found a fault, and otherwise gives its warnings", review()),
-    procedure(FAIL_LOAD, "Logs why a load has failed, and fails its task with that", fail(settings)),
+    procedure(REVIEW_LOAD, "Stops a load that has found a fault, and otherwise gives its warnings", review(hasRules)),
+    procedure(FAIL_LOAD, "Logs why a load has failed, and fails its task with that", fail(settings, hasRules)),
   ];
 }
 
@@ -71,7 +73,9 @@ const FOUND = sql`
 const IS_BAD_ROW = sql`code IN ('NULL_KEY', 'NULL_APPLIED', 'FUTURE_APPLIED', 'CONFLICT', 'MISSING_PARENT')`;
 const IS_HARMLESS = sql`code IN ('QUARANTINED', 'PASSED_ORPHANS', 'FAR_AHEAD', 'SUPERSEDED', 'MERGED_SET', 'PARTIAL_EXTRACT')`;
 
-function review(): Sql {
+const isHarmless = (hasRules: boolean): Sql => (hasRules ? sql`(${IS_HARMLESS} OR ${LETS_LOAD_GO_ON})` : IS_HARMLESS);
+
+function review(hasRules: boolean): Sql {
   return sql`
     DECLARE
       about OBJECT DEFAULT PARSE_JSON(loader);
@@ -82,7 +86,7 @@ function review(): Sql {
       SELECT COUNT(IFF(is_harmless, NULL, 1)), NULLIF(LISTAGG(warning, '\n') WITHIN GROUP (ORDER BY warning), '')
       INTO :faults, :warnings
       FROM (
-        SELECT ${IS_HARMLESS} AS is_harmless,
+        SELECT ${isHarmless(hasRules)} AS is_harmless,
           ': ' || amount || ' row(s) of ' || :about['source']::VARCHAR AS some_rows,
           CASE code
             WHEN 'FAR_AHEAD' THEN 'FUTURE_APPLIED' || some_rows || ' are applied more than a day after their load, '
@@ -94,6 +98,7 @@ function review(): Sql {
               || 'read together. The first is applied ' || earliest || '. If the last delivery was a correction, '
               || 'land it again. Set extractedAt to keep deliveries apart.'
             WHEN 'PARTIAL_EXTRACT' THEN message
+            ${hasRules && RULE_WARNING}
           END AS warning
         FROM ${FOUND}
         WHERE amount > 0
@@ -105,12 +110,15 @@ function review(): Sql {
     END`;
 }
 
-function fail(settings: Settings): Sql {
+function fail(settings: Settings, hasRules: boolean): Sql {
   const table = (name: string): Sql => objectId(inUtilities(settings, name));
   const amountOf = (code: Sql): Sql => sql`COALESCE(:findings[${code}][0]::INTEGER, 0)`;
   const stamp = sql`
     ${runText("id")}, ${runText("loadTimestamp")}::TIMESTAMP_NTZ,
       :about['task']::VARCHAR, :about['target']::VARCHAR, :about['source']::VARCHAR`;
+  const reconcile = sql`
+    INSERT INTO ${table(RECONCILIATION)} (${STAMP_COLUMNS}, CHECK_NAME, ROWS_CHECKED, ROWS_FOUND, PASSED)
+    SELECT ${stamp},`;
   return sql`
     DECLARE
       about OBJECT DEFAULT PARSE_JSON(loader);
@@ -130,6 +138,7 @@ function fail(settings: Settings): Sql {
       INTO :reason, :problem
       FROM ${FOUND}
       WHERE amount > 0 AND ${IS_BAD_ROW};
+      ${hasRules && blameRules(FOUND)}
 
       IF (reason IS NULL) THEN
         SELECT COALESCE(MIN(IFF(message IS NULL, NULL, code)), 'RECONCILIATION'),
@@ -140,7 +149,7 @@ function fail(settings: Settings): Sql {
             || COALESCE(', ' || NULLIF(${amountOf(sql`'ORPHANS'`)}, 0) || ' without a parent', '') || '.')
         INTO :reason, :problem
         FROM ${FOUND}
-        WHERE amount > 0 AND NOT ${IS_HARMLESS}
+        WHERE amount > 0 AND NOT ${isHarmless(hasRules)}
         HAVING COUNT(*) > 0;
       END IF;
       problem := about['task'] || ' wrote nothing to ' || about['target'] || ': ' || COALESCE(problem, sql_error);
@@ -150,8 +159,7 @@ function fail(settings: Settings): Sql {
       SELECT ${stamp},
         'failed', ${runText("input")}, :staged, 0, 0, 0, COALESCE(:reason, 'ERROR'), :problem, :started_at, SYSDATE();
       IF (reason = 'RECONCILIATION' AND about['source'] IS NOT NULL) THEN
-        INSERT INTO ${table(RECONCILIATION)} (${STAMP_COLUMNS}, CHECK_NAME, ROWS_CHECKED, ROWS_FOUND, PASSED)
-        SELECT ${stamp},
+        ${reconcile}
           name, :staged, faulty + IFF(name = 'ORPHANS', ${amountOf(sql`'PASSED_ORPHANS'`)}, 0), faulty = 0
         FROM (
           SELECT name,
@@ -160,6 +168,7 @@ function fail(settings: Settings): Sql {
           WHERE name <> 'ORPHANS' OR :about['parents'] IS NOT NULL
         );
       END IF;
+      ${hasRules && countRules(reconcile)}
       stream_name := ${text(STREAM_PREFIXES.appended)} || about['source'] || '_TO_' || about['target'];
       IF (about['kappa'] IS NOT NULL AND (run['streams'] IS NULL OR GET(run['streams'], stream_name) = 'new')) THEN
         -- The initial rows of a new stream may not fire the root again.

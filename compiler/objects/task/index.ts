@@ -1,5 +1,5 @@
 import type { Notes } from "../../deployment/findings";
-import { inUtilities, isTimer, ROOT_TASK } from "../../names";
+import { FRESHNESS_TASK, inUtilities, isTimer, ROOT_TASK } from "../../names";
 import type { Plan, TaskPlan } from "../../plan";
 import { objectId, sql } from "../../sql";
 import { inSchema, partsOf } from "../ddl";
@@ -76,7 +76,8 @@ function compare({ subject, deployed, found, differing, live }: Comparison, note
   } else if (paused && found.started) {
     notes.drift(`${runsBySelf} was resumed, but the vault is paused. It is suspended again.`);
   } else if (!paused && !found.started) {
-    const effect = isTimer(deployed.name) ? "its tables fall behind" : "nothing loads";
+    const ofTimer = deployed.name === FRESHNESS_TASK ? "no late source is reported" : "its tables fall behind";
+    const effect = isTimer(deployed.name) ? ofTimer : "nothing loads";
     notes.drift(`${runsBySelf} is suspended, so ${effect}. It is resumed.`);
   }
   // The provider itself mends all of a task but its body.

@@ -1,0 +1,86 @@
+// What a loader makes of its source's `checks`. The staging view has judged each row, and the findings count them.
+import { QUARANTINE } from "../bookkeeping";
+import { rowHash } from "../hashing/row-hash";
+import { names } from "../layout";
+import { namesIn } from "../lineage/user-sql";
+import type { LogEntry } from "../loaders/frame";
+import type { Load } from "../loaders/load";
+import { inUtilities } from "../names";
+import { rowData } from "../replay";
+import { and, id, join, list, objectId, or, sql, text, type Sql } from "../sql";
+import type { Staging } from "../staging";
+import type { Column, RowCheck, Source } from "../vault";
+import { CHECK_PREFIX } from "./model";
+
+const holding = ({ checks }: Source): RowCheck[] => checks.filter(({ onFail }) => onFail === "quarantine");
+
+/** Whether a rule can keep some rows out of a load, and let the others in. */
+export const holdsByRule = ({ source, staging }: Pick<Load, "source" | "staging">): boolean =>
+  holding(source).length > 0 || staging.wasRefused !== undefined;
+
+/**
+ * Counts the rows of the batch `b` that break each rule, and quarantines those that have to be. Gives the condition
+ * that holds for the others, where there can be any. Rows with the same `set` are one version, and are held together.
+ */
+export function screenByRules(load: Load, set?: readonly Sql[]): Sql | undefined {
+  const { source, staging, batch, applied } = load;
+  const isWaiting = waiting(load);
+  const breaks = (check: RowCheck): Sql =>
+    and([load.staged(staging.breaks(check)), isWaiting && sql`NOT (${isWaiting})`]);
+  for (const check of source.checks) {
+    load.check({ code: text(check.code), applied, rows: sql`FROM ${batch} b WHERE ${breaks(check)}` });
+  }
+
+  // Unlike the values themselves, their hash is never null.
+  const hash = set && sql`HASH(${list(set)})`;
+  const withItsSet = (condition: Sql): Sql =>
+    hash ? sql`${hash} IN (SELECT ${hash} FROM ${batch} b WHERE ${condition})` : condition;
+  const rules = holding(source).map((check) => ({ ...check, isHeld: withItsSet(load.staged(staging.breaks(check))) }));
+  if (rules.length > 0) {
+    const reasons = rules.map(({ code, isHeld }) => sql`WHEN ${isHeld} THEN ${text(code)}`);
+    load.quarantine({ reason: sql`CASE ${join(reasons, " ")} END`, condition: or(rules.map(({ isHeld }) => isHeld)) });
+  }
+  if (!holdsByRule(load)) return undefined;
+  const flags = rules.map((check) => load.staged(staging.breaks(check)));
+  return sql`NOT (${withItsSet(or([...flags, isWaiting]))})`;
+}
+
+/** A row that an earlier rule has put into the quarantine leaves it by a replay, and not by being read again. */
+function waiting(load: Load): Sql | undefined {
+  const { source, staging, settings, step } = load;
+  if (!staging.wasRefused) return undefined;
+  for (const column of source.columns) load.staged(column);
+  return sql`
+    ${load.staged(staging.wasRefused)} AND ${rowHash(rowData("b", source), names(source.columns))} IN (
+      SELECT ROW_HASH FROM ${objectId(inUtilities(settings, QUARANTINE))}
+      WHERE TARGET = ${text(step.target.table)} AND SOURCE = ${text(source.name)}
+        AND STARTSWITH(REASON, ${text(CHECK_PREFIX)}) AND ROW_HASH IS NOT NULL
+    )`;
+}
+
+/** Over a staging view: the conditions for a row that no rule holds back. */
+export const passesRules = (staging: Staging): Sql[] =>
+  holding(staging.source).map((check) => sql`NOT ${id(staging.breaks(check).name)}`);
+
+/** Adds a row for each rule to a loader's reconciliation. */
+export function withRuleCounts(log: LogEntry, { checks }: Source): LogEntry {
+  if (checks.length === 0) return log;
+  const count = sql`COALESCE(GET(:findings, check_name)[0]::INTEGER, 0)`;
+  return {
+    ...log,
+    checks: [...log.checks, ...checks.map(({ code }) => code)],
+    found: sql`IFF(STARTSWITH(check_name, ${text(CHECK_PREFIX)}), ${count}, ${log.found ?? 0})`,
+  };
+}
+
+/** For the shared procedures: by code, what becomes of a row that breaks the rule. */
+export const ruleTraits = ({ checks }: Source): Record<string, string> | undefined =>
+  checks.length > 0 ? Object.fromEntries(checks.map(({ code, onFail }) => [code, onFail])) : undefined;
+
+/** The staged verdicts of the rules that read one of these columns. */
+export function verdictsOn(staging: Staging, columns: readonly Column[]): Column[] {
+  const { checks, columns: declared } = staging.source;
+  return checks
+    .filter((check) => namesIn(check.sql, declared).some((name) => names(columns).includes(name)))
+    .map((check) => staging.breaks(check));
+}
