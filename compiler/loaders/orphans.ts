@@ -80,7 +80,7 @@ function withoutParent(
   among: Sql,
 ): Finding {
   const rows = (withStaged: boolean): Sql => {
-    const missing = keys.map((key) => isMissing(load, key, withStaged));
+    const missing = keys.map((key) => isMissing(load, key, withStaged, keys.length > 1));
     return sql`
       FROM ${from}
       WHERE ${and([among, keys.length > 1 ? sql`(${or(missing)})` : missing[0]])}`;
@@ -92,13 +92,17 @@ function withoutParent(
 
 /**
  * `withStaged` also counts the parents that a staging view shows. That reads whole views, so it comes second.
- * Snowflake may refuse a correlated subquery under OR, hence NOT IN.
+ * NOT EXISTS lets a few rows be looked up in a large parent, but Snowflake may refuse a correlated subquery under OR.
  */
-function isMissing(load: Load, { parent, key }: ParentKey, withStaged: boolean): Sql {
-  const places = [storedKeys(load, parent), ...(withStaged ? comingKeys(load, parent) : [])];
+function isMissing(load: Load, { parent, key }: ParentKey, withStaged: boolean, isUnderOr = false): Sql {
+  const table = objectId(inVault(load.settings, parent.table));
+  const isNotStored = isUnderOr
+    ? sql`${key} NOT IN (${storedKeys(load, parent)})`
+    : sql`NOT EXISTS (SELECT 1 FROM ${table} p WHERE ${columnOf("p", parent.hashKey)} = ${key})`;
+  const coming = withStaged ? comingKeys(load, parent) : [];
   // Only a link can point at a sentinel.
   const isReal = "feeds" in load.step.target && load.hashing.isReal(key);
-  return and([isReal, ...places.map((keys) => sql`${key} NOT IN (${keys})`)]);
+  return and([isReal, isNotStored, ...coming.map((keys) => sql`${key} NOT IN (${keys})`)]);
 }
 
 /** One null would make NOT IN hold for no key, and only our own tables are sure to have none. */

@@ -18,6 +18,11 @@ export function seesSql({ last, open }: Snapshot, column: string): string {
     : `(${column} <= ${last} AND ${column} NOT IN (${open.join(", ")}))`;
 }
 
+/** Its opposite. The bound comes first and alone, so that DuckDB skips the row groups of older transactions. */
+export function missesSql(snapshot: Snapshot, column: string): string {
+  return `${column} >= ${Math.min(snapshot.last + 1, ...snapshot.open)} AND NOT ${seesSql(snapshot, column)}`;
+}
+
 /** Hands out ids, and knows which transactions changed which tracked tables. */
 export class Ledger {
   private last = 0;

@@ -3,7 +3,7 @@
  * and a row that is updated or deleted is copied to a table of past versions. So any snapshot since can be read.
  */
 import { storageType } from "../values";
-import { seesSql, type Snapshot } from "./ledger";
+import { missesSql, seesSql, type Snapshot } from "./ledger";
 import type { Table, TableColumn } from "./objects";
 
 export const ROW_IDS = "CREATE SEQUENCE account.row_ids";
@@ -90,7 +90,7 @@ export function rowsAt(table: Table, snapshot: Snapshot): string {
 
 /** The rows as they were inserted, whatever became of them, with `row_id`. */
 export function rowsAppended(table: Table, from: Snapshot, to: Snapshot): string {
-  const appended = `updated IS NULL AND ${seesSql(to, "tx")} AND NOT ${seesSql(from, "tx")}`;
+  const appended = `updated IS NULL AND ${seesSql(to, "tx")} AND ${missesSql(from, "tx")}`;
   return versions(table, appended, appended);
 }
 
@@ -101,9 +101,9 @@ export type Change = "INSERT" | "DELETE";
  * between. `isUpdate` keeps the rows that are, or are not, on the other side too.
  */
 export function rowsChanged(table: Table, from: Snapshot, to: Snapshot, side: Change, isUpdate?: boolean): string {
-  const between = (column: string): string => `${seesSql(to, column)} AND NOT ${seesSql(from, column)}`;
+  const between = (column: string): string => `${seesSql(to, column)} AND ${missesSql(from, column)}`;
   const begun = (how: string): string =>
-    versions(table, `${how} AND ${between("tx")}`, `${how} AND ${between("tx")} AND NOT ${seesSql(to, "ended")}`);
+    versions(table, `${how} AND ${between("tx")}`, `${how} AND ${between("tx")} AND ${missesSql(to, "ended")}`);
   const updated = begun("updated");
   const ended = `(SELECT ${versionColumns(table)} FROM ${pastOf(table)} WHERE ${seesSql(from, "tx")} AND ${between("ended")})`;
   const [own, other] = side === "INSERT" ? [updated, ended] : [ended, updated];
