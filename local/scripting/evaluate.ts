@@ -77,8 +77,10 @@ function simpleCall(name: string, args: readonly Value[]): Value | undefined {
   if (name === "IFF" && first?.type.kind === "BOOLEAN" && rest.length === 2 && areTexts(rest)) {
     return rest[first.value === "true" ? 0 : 1];
   }
-  const hasNull = args.some(({ value }) => value === null);
-  if (name === "CONTAINS" && args.length === 2 && hasNull && areTexts(args.map(asText))) return booleanValue(null);
+  if (name === "CONTAINS" && args.length === 2 && areTexts(args.map(asText))) {
+    const [whole, part] = args.map((arg) => asText(arg).value ?? undefined);
+    return booleanValue(whole === undefined || part === undefined ? null : whole.includes(part));
+  }
   return undefined;
 }
 

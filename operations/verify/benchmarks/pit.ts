@@ -55,9 +55,13 @@ function withHistory(
       const inserted = await timed.load("PIT_CUSTOMER");
       strictEqual(inserted.get("TASK_LOAD_PIT_CUSTOMER"), keys, "The task did not add just one snapshot.");
       times.ours.push(await timed.secondsOf("TASK_LOAD_PIT_CUSTOMER"));
+      // As the task does, the baselines insert into a table that is there.
+      await timed.run(
+        ...["TEXTBOOK", "COPIED"].map((table) => `CREATE OR REPLACE TABLE ${table} LIKE PIT_CUSTOMER_DAILY`),
+      );
       times.textbook.push(await timed.run(textbook(day(offset))));
       const snapshot = `SELECT * FROM PIT_CUSTOMER_DAILY WHERE snapshot_date = '${day(offset)}'`;
-      times.copy.push(await timed.run(`CREATE OR REPLACE TABLE COPIED AS ${snapshot}`));
+      times.copy.push(await timed.run(`INSERT INTO COPIED ${snapshot}`));
       const fingerprint = (table: string): Promise<unknown> =>
         timed.row(
           `SELECT COUNT(*), HASH_AGG(${KEY}, ${POINTERS.join(", ")}) FROM ${table} WHERE snapshot_date = '${day(offset)}'`,
@@ -98,7 +102,7 @@ function textbook(date: string): string {
       `LEFT JOIN SAT_${name} ${name} ON ${name}.${KEY} = h.${KEY} AND ${name}.dv_applied_timestamp::DATE <= '${date}'`,
   );
   return `
-    CREATE OR REPLACE TABLE TEXTBOOK AS
+    INSERT INTO TEXTBOOK
     SELECT h.${KEY}, '${date}'::DATE AS snapshot_date, ${pointers.join(", ")}
     FROM HUB_CUSTOMER h ${joins.join(" ")}
     WHERE h.dv_recordsource = 'CRM' GROUP BY h.${KEY}`;

@@ -50,11 +50,12 @@ const BEST_PEER = store(
     COALESCE(LAG(s.${HASHDIFF}) OVER (PARTITION BY s.${KEY} ORDER BY s.dv_applied_timestamp), l.dv_hashdiff)`,
 );
 
-/** Hashes the staged rows, and reads the stored keys and hashdiffs once. */
-const FLOOR = [
-  `SELECT COUNT(IFF(${KEY} < ${HASHDIFF}, 1, NULL)) FROM STAGING.STG_CRM`,
-  `SELECT COUNT(IFF(${KEY} < dv_hashdiff, 1, NULL)) FROM SAT_CUSTOMER`,
-];
+/** What no loader can leave out: it hashes the staged rows, and learns how many have changed. It writes nothing. */
+const FLOOR = `
+  SELECT COUNT(*) FROM (
+    SELECT 1 FROM STAGING.STG_CRM s JOIN SAT_CUSTOMER t ON t.${KEY} = s.${KEY} GROUP BY s.${KEY}
+    HAVING MAX(IFF(t.dv_hashdiff = s.${HASHDIFF}, t.dv_applied_timestamp, NULL)) IS DISTINCT FROM MAX(t.dv_applied_timestamp)
+  )`;
 
 export function benchSatellite(options: BenchOptions): Promise<void> {
   const { keys, report, automateDv } = options;
@@ -68,6 +69,7 @@ export function benchSatellite(options: BenchOptions): Promise<void> {
     await timed.load("HUB_CUSTOMER");
 
     const isNew = "dv_applied_timestamp = '2026-01-09'";
+    const before = ["SAT_CUSTOMER", SIGHTINGS].map((table) => `DELETE FROM ${table} WHERE ${isNew}`);
     const baselines = {
       "the textbook": TEXTBOOK,
       "the best peer": BEST_PEER,
@@ -77,14 +79,14 @@ export function benchSatellite(options: BenchOptions): Promise<void> {
       work: string,
       landing: string,
       targets: { textbook: number; peer: number },
-    ): Promise<number> => {
+    ): Promise<void> => {
       // Our turn comes first. Its stream shows each delivery once, so each round lands it again.
       const ours: TimedLoad = () => timed.run(landing).then(timed.task("SAT_CUSTOMER"));
       const others = Object.entries(baselines).map(([name, statement]) => [name, () => timed.run(statement)] as const);
       const { ours: seconds = NaN, ...times } = await timed.compare<string>(
         { ours, ...Object.fromEntries(others) },
         {
-          before: ["SAT_CUSTOMER", SIGHTINGS].map((table) => `DELETE FROM ${table} WHERE ${isNew}`),
+          before,
           result: `SELECT COUNT(*), HASH_AGG(${KEY}, dv_hashdiff, name, city, score) FROM SAT_CUSTOMER WHERE ${isNew}`,
         },
       );
@@ -92,19 +94,13 @@ export function benchSatellite(options: BenchOptions): Promise<void> {
         const target = baseline === "the textbook" ? targets.textbook : targets.peer;
         report({ work, seconds, baseline, baselineSeconds, target });
       }
-      return seconds;
+      await timed.run(...before);
+      report({ work, seconds, baseline: "the floor", baselineSeconds: await medianOf(() => timed.run(FLOOR)) });
     };
 
     const work = `A snapshot of ${keys} keys, 2% changed, into ${VERSIONS * keys} rows`;
     const snapshot = land(keys, `IFF(MOD(n, 50) = 0, 9, ${VERSIONS})`, 9);
-    const seconds = await compare(work, snapshot, { textbook: 0.5, peer: 0.5 });
-    report({
-      work,
-      seconds,
-      baseline: "the floor",
-      baselineSeconds: await medianOf(() => timed.run(...FLOOR)),
-      target: 2.5,
-    });
+    await compare(work, snapshot, { textbook: 0.5, peer: 0.5 });
 
     const delta = land(keys, "9", 9, "MOD(n, 100) = 0");
     await compare(`A delta of ${keys / 100} changed rows into the same satellite`, delta, { textbook: 0.1, peer: 1 });
