@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { LOAD_BENCHMARKS } from "../../operations/verify/benchmarks";
 import { LocalAccount, serve } from "../../local";
+import { sampled } from "../support/depth";
 import { scratchFolders } from "../support/dv";
 import { allowOnlyLoopback, Relay } from "../support/served";
 import { loadWillibald, willibaldFiles, willibaldTest } from "../support/willibald";
@@ -40,13 +41,15 @@ describe("dv verify", () => {
       expect(stdout).toMatch(/ passed, 1 failed[^]*## Failed: MERGE refuses two updates[^]*Expected: an error like/);
     }));
 
-  test.each(Object.keys(LOAD_BENCHMARKS))("runs the benchmark %s through the driver when asked to", (name) =>
-    withServer(async () => {
-      const { checks } = await folder().json("verify", "--bench", "--keys", "1000", "--only", `benchmark ${name}`);
-      expect(checks).toMatchObject([
-        { kind: "benchmark", status: "passed", message: expect.stringMatching(/\d times/) },
-      ]);
-    }),
+  test.each(sampled(Object.keys(LOAD_BENCHMARKS), { step: 4 }))(
+    "runs the benchmark %s through the driver when asked to",
+    (name) =>
+      withServer(async () => {
+        const { checks } = await folder().json("verify", "--bench", "--keys", "1000", "--only", `benchmark ${name}`);
+        expect(checks).toMatchObject([
+          { kind: "benchmark", status: "passed", message: expect.stringMatching(/\d times/) },
+        ]);
+      }),
   );
 
   test("refuses a scenario that would write outside its database", async () => {

@@ -8,6 +8,7 @@ import { compile } from "../../compiler/compile";
 import { ask, deploymentStatements, inspect } from "../../compiler/deployment";
 import { requireVault } from "../../compiler/model";
 import type { Plan } from "../../compiler/plan";
+import { sampled } from "../support/depth";
 import { scratchFolders } from "../support/dv";
 import { plainStatements } from "./plain-statements";
 import { describeWithPython, python, SCRIPTS } from "./python";
@@ -42,8 +43,10 @@ async function faultsIn(statements: Iterable<string>): Promise<string[]> {
 }
 
 function plansOf(files: readonly string[]): Plan[] {
-  return readScenarios(files).flatMap(({ modes, readModel }) =>
-    modes.map((mode) => compile(requireVault(readModel({ settings: { mode } })))),
+  return readScenarios(files).flatMap(({ modes, readModel }, first) =>
+    sampled(modes, { first, step: modes.length }).map((mode) =>
+      compile(requireVault(readModel({ settings: { mode } }))),
+    ),
   );
 }
 
@@ -67,7 +70,7 @@ describeWithPython("sqlglot", () => {
   test("parses what is only written while the example is deployed, loaded and inspected", async () => {
     const sent: string[] = [];
     const [example] = readScenarios([EXAMPLE]);
-    for (const mode of example!.modes) {
+    for (const mode of sampled(example!.modes)) {
       const target = await inMemory();
       target.account.observe({ beforeStatement: ({ sql }) => void sent.push(sql) });
       const plan = compile(requireVault(example!.readModel({ settings: { mode } })));

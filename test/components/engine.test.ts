@@ -3,6 +3,7 @@ import { cpSync } from "node:fs";
 import { accountDirectory } from "../../operations/stack/home";
 import { splitStatements } from "../../syntax/statements";
 import { kappa, landCustomer, shop, SHOP_ROWS, smallShop, withPit, withRank, type Edit } from "../support/deployer";
+import { inFullRun } from "../support/depth";
 import { stepsOf } from "../support/engine";
 import { type Held, StatementRelay } from "../support/statement-relay";
 import { program, ROOT, RUN, scratchStacks, taskStates, values, warningsOf } from "./on-engine";
@@ -18,7 +19,7 @@ const hubs =
   };
 
 // https://github.com/snowflakedb/terraform-provider-snowflake/issues/4041
-it("keeps new tasks from racing for the root, which without the gates fails with 091421", async () => {
+inFullRun("keeps new tasks from racing for the root, which without the gates fails with 091421", async () => {
   const stack = await newStack();
   const creating = (...hubs: number[]) => hubs.map((n) => new RegExp(`^CREATE TASK \\S*HUB_H${n}"`));
   const suspendedRoot = ({ earlier }: Held) => earlier.some((sql) => /ROOT" SUSPEND$/.test(sql));
@@ -125,56 +126,59 @@ it("keeps its guards and its data through a lost state, a destroy and the next u
   expect(await values(stack, "SELECT COUNT(*) FROM SHOP.VAULT.PIT_CUSTOMER_DAILY")).toEqual(["4"]);
 });
 
-it("changes no other resource for a new satellite, then shows drift of every kind and mends it in one up", async () => {
-  const stack = await newStack();
-  await stack.up(program(shop(kappa)));
-  const vault = program(shop(kappa, withRank));
-  expect(stepsOf(await stack.up(vault)).filter((step) => !/^create .*SAT_RANK$/.test(step))).toEqual([
-    ...["activation", "gate", "manifest-1", "manifest-2", "second-gate"].map((name) => `replace shop-${name}`),
-    ...["HUB_CUSTOMER", "SAT_PROFILE"].map((table) => `replace shop-stream-STR_CRM_TO_${table}`),
-    ...["task-TASK_DV_LOAD_FINALIZER", "task-TASK_DV_LOAD_ROOT", "teardown", "view-STG_CRM"].map(
-      (name) => `update shop-${name}`,
-    ),
-  ]);
+inFullRun(
+  "changes no other resource for a new satellite, then shows drift of every kind and mends it in one up",
+  async () => {
+    const stack = await newStack();
+    await stack.up(program(shop(kappa)));
+    const vault = program(shop(kappa, withRank));
+    expect(stepsOf(await stack.up(vault)).filter((step) => !/^create .*SAT_RANK$/.test(step))).toEqual([
+      ...["activation", "gate", "manifest-1", "manifest-2", "second-gate"].map((name) => `replace shop-${name}`),
+      ...["HUB_CUSTOMER", "SAT_PROFILE"].map((table) => `replace shop-stream-STR_CRM_TO_${table}`),
+      ...["task-TASK_DV_LOAD_FINALIZER", "task-TASK_DV_LOAD_ROOT", "teardown", "view-STG_CRM"].map(
+        (name) => `update shop-${name}`,
+      ),
+    ]);
 
-  const task = (name: string) => `SHOP.UTILITIES.TASK_LOAD_${name}`;
-  const [{ definition }] = (await stack.sql(`SHOW TASKS LIKE 'TASK_LOAD_SAT_PROFILE' IN DATABASE SHOP`)) as [
-    Record<string, string>,
-  ];
-  await stack.sql([
-    ...splitStatements(SHOP_ROWS),
-    RUN,
-    `ALTER TASK ${ROOT} SUSPEND`,
-    ...["SAT_PROFILE", "SAT_HOLDING", "HUB_ACCOUNT"].map((name) => `ALTER TASK ${task(name)} SUSPEND`),
-    `ALTER TASK ${task("SAT_PROFILE")} MODIFY AS ${definition!.replace("'default'", "'DEFAULT'")}`,
-    `ALTER TASK ${task("SAT_HOLDING")} ADD AFTER ${ROOT}`,
-    `DROP TASK ${task("LNK_HOLDS")}`,
-    "DROP STREAM SHOP.STAGING.STR_CORE_TO_SAT_HOLDING",
-    "CREATE OR REPLACE VIEW SHOP.VAULT.VC_SAT_PROFILE AS SELECT 1 AS one",
-    "ALTER WAREHOUSE SHOP_SHOP_HUBS_WH SET WAREHOUSE_SIZE = LARGE",
-    "DELETE FROM SHOP.VAULT.HUB_ACCOUNT WHERE dv_recordsource = 'UNKNOWN'",
-    "DROP TABLE SHOP.VAULT.SAT_HOLDING",
-  ]);
-  const warnings = warningsOf(await stack.preview(vault)).join("\n");
-  for (const finding of [
-    /root task is suspended/,
-    /HUB_ACCOUNT is suspended/,
-    /SAT_PROFILE was edited/,
-    /SAT_HOLDING was rewired/,
-    /task that loads LNK_HOLDS was dropped/,
-    /stream that loads SAT_HOLDING was dropped/,
-    /VC_SAT_PROFILE: The view was edited/,
-    /was resized/,
-    /sentinel UNKNOWN is missing/,
-    /SAT_HOLDING: DATA LOSS/,
-  ]) {
-    expect(warnings).toMatch(finding);
-  }
+    const task = (name: string) => `SHOP.UTILITIES.TASK_LOAD_${name}`;
+    const [{ definition }] = (await stack.sql(`SHOW TASKS LIKE 'TASK_LOAD_SAT_PROFILE' IN DATABASE SHOP`)) as [
+      Record<string, string>,
+    ];
+    await stack.sql([
+      ...splitStatements(SHOP_ROWS),
+      RUN,
+      `ALTER TASK ${ROOT} SUSPEND`,
+      ...["SAT_PROFILE", "SAT_HOLDING", "HUB_ACCOUNT"].map((name) => `ALTER TASK ${task(name)} SUSPEND`),
+      `ALTER TASK ${task("SAT_PROFILE")} MODIFY AS ${definition!.replace("'default'", "'DEFAULT'")}`,
+      `ALTER TASK ${task("SAT_HOLDING")} ADD AFTER ${ROOT}`,
+      `DROP TASK ${task("LNK_HOLDS")}`,
+      "DROP STREAM SHOP.STAGING.STR_CORE_TO_SAT_HOLDING",
+      "CREATE OR REPLACE VIEW SHOP.VAULT.VC_SAT_PROFILE AS SELECT 1 AS one",
+      "ALTER WAREHOUSE SHOP_SHOP_HUBS_WH SET WAREHOUSE_SIZE = LARGE",
+      "DELETE FROM SHOP.VAULT.HUB_ACCOUNT WHERE dv_recordsource = 'UNKNOWN'",
+      "DROP TABLE SHOP.VAULT.SAT_HOLDING",
+    ]);
+    const warnings = warningsOf(await stack.preview(vault)).join("\n");
+    for (const finding of [
+      /root task is suspended/,
+      /HUB_ACCOUNT is suspended/,
+      /SAT_PROFILE was edited/,
+      /SAT_HOLDING was rewired/,
+      /task that loads LNK_HOLDS was dropped/,
+      /stream that loads SAT_HOLDING was dropped/,
+      /VC_SAT_PROFILE: The view was edited/,
+      /was resized/,
+      /sentinel UNKNOWN is missing/,
+      /SAT_HOLDING: DATA LOSS/,
+    ]) {
+      expect(warnings).toMatch(finding);
+    }
 
-  await stack.up(vault);
-  const after = await stack.preview(vault);
-  expect([stepsOf(after), warningsOf(after)]).toEqual([[], []]);
-  const loaded =
-    "SELECT dv_tenant_id FROM SHOP.VAULT.VC_SAT_PROFILE UNION ALL SELECT TO_VARCHAR(balance) FROM SHOP.VAULT.VC_SAT_HOLDING";
-  expect(await values(stack, landCustomer("C1", "Anna"), RUN, loaded)).toEqual(["default", "4.50"]);
-});
+    await stack.up(vault);
+    const after = await stack.preview(vault);
+    expect([stepsOf(after), warningsOf(after)]).toEqual([[], []]);
+    const loaded =
+      "SELECT dv_tenant_id FROM SHOP.VAULT.VC_SAT_PROFILE UNION ALL SELECT TO_VARCHAR(balance) FROM SHOP.VAULT.VC_SAT_HOLDING";
+    expect(await values(stack, landCustomer("C1", "Anna"), RUN, loaded)).toEqual(["default", "4.50"]);
+  },
+);

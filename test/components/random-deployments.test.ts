@@ -2,11 +2,12 @@
 // For the long form: DV_SEEDS=10 DV_ROUNDS=12 npx jest test/components/random-deployments
 import fc from "fast-check";
 import { shop } from "../support/deployer";
+import { IS_FULL } from "../support/depth";
 import { stepsOf, type EngineStack } from "../support/engine";
 import { program, RUN, scratchStacks, taskStates, values, warningsOf } from "./on-engine";
 
 const SEEDS = Number(process.env.DV_SEEDS ?? 1);
-const ROUNDS = Number(process.env.DV_ROUNDS ?? 3);
+const ROUNDS = Number(process.env.DV_ROUNDS ?? (IS_FULL ? 3 : 1));
 const newStack = scratchStacks();
 
 const shape = fc.record({

@@ -3,6 +3,7 @@ import { deploymentStatements } from "../../compiler/deployment";
 import type { Model } from "../../compiler/model";
 import { splitStatements } from "../../syntax/statements";
 import { freshDeployer, planOf, shop, SHOP_ROWS, withPit, withTier, type Edit } from "../support/deployer";
+import { inFullRun } from "../support/depth";
 import { type EngineStack, stepsOf } from "../support/engine";
 import { program, RUN, scratchStacks, values } from "./on-engine";
 
@@ -42,7 +43,7 @@ it("leaves its owner's views and functions through an up and a destroy", async (
   expect(await values(top, FUNCTIONS)).toEqual(["AT_SAT_HOLDING", "AT_SAT_PROFILE"]);
 });
 
-it("leaves them also if it had deployed them itself while their owner was away", async () => {
+inFullRun("leaves them also if it had deployed them itself while their owner was away", async () => {
   const top = await stackAbove(shop());
   await top.sql("UPDATE SHOP.UTILITIES.DV_GATE SET state = 'destroyed'");
   expect(stepsOf(await top.up(program(shop(onTop))))).toContain("create shop-view-VC_SAT_PROFILE");
@@ -54,7 +55,7 @@ it("leaves them also if it had deployed them itself while their owner was away",
   expect(await values(top, FUNCTIONS)).toEqual(["AT_SAT_HOLDING", "AT_SAT_PROFILE"]);
 });
 
-it("leaves them in a script too, and in the deployment that takes over from it", async () => {
+inFullRun("leaves them in a script too, and in the deployment that takes over from it", async () => {
   await vault().loaded(owner);
   await vault().script(shop(onTop));
   await vault().sql(RUN_TOP);

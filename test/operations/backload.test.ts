@@ -1,3 +1,4 @@
+import { sampled } from "../support/depth";
 import { scratchFolders } from "../support/dv";
 import { MODES } from "../support/vault";
 import { insert, shop } from "./shop";
@@ -7,7 +8,7 @@ const TIMELINE = "SELECT TIER, DAY(DV_APPLIED_TIMESTAMP), DV_RECORDSOURCE FROM V
 const OLD = "ID;Tier;at\nC1;tin;02.01.2026\nC1;tin;03.01.2026\nC1;iron;04.01.2026\nC9;lead;05.01.2026\n";
 
 describe("backload", () => {
-  test.each(MODES)(
+  test.each(sampled(MODES, { first: 1 }))(
     "puts old history under newer rows, once, and leaves unread rows unread in %s mode",
     async (mode) => {
       const project = await folder({ ...shop({ vault: { mode } }), "old.csv": OLD }).deploy();

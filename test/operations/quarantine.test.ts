@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { sampled } from "../support/depth";
 import { scratchFolders } from "../support/dv";
 import { MODES } from "../support/vault";
 import { insert, ORDERS, shop } from "./shop";
@@ -6,31 +7,34 @@ import { insert, ORDERS, shop } from "./shop";
 const folder = scratchFolders();
 const HOLDS_ORPHANS = { links: { placed: { orphans: "quarantine" } } };
 
-test.each(MODES)("lists and exports rows, and replays those whose parent has come, in %s mode", async (mode) => {
-  const project = await folder(shop(ORDERS, HOLDS_ORPHANS, { vault: { mode } })).deploy();
-  expect((await project.load(insert("ORDERS", ["O1", "C1", 3], ["=1+1", "C2", 4]))).totals.quarantined).toBe(2);
-  expect(await project.json("quarantine", "--limit", "1")).toMatchObject({
-    total: 2,
-    rows: [{ target: "LNK_PLACED", source: "ORDERS", reason: "MISSING_PARENT", row: { NO: "O1", ID: "C1" } }],
-  });
-  expect((await project.json("quarantine", "list", "--reason", "NULL_KEY")).total).toBe(0);
-  expect((await project.dv("quarantine", "--source", "crm")).stdout).toBe("No such row is in quarantine.\n");
-  expect((await project.json("quarantine", "--target", "lnk_placed")).total).toBe(2);
-  await project.json("quarantine", "export", project.path("held.csv"));
-  expect(readFileSync(project.path("held.csv"), "utf8")).toMatch(
-    /^DV_TARGET,.*,NO,ID,AT\r\n.*,O1,C1,.*\r\n.*,'=1\+1,C2,/,
-  );
-  expect(JSON.parse((await project.dv("quarantine", "export", "--format", "jsonl")).stdout.split("\n")[1]!).NO).toBe(
-    "=1+1",
-  );
+test.each(sampled(MODES))(
+  "lists and exports rows, and replays those whose parent has come, in %s mode",
+  async (mode) => {
+    const project = await folder(shop(ORDERS, HOLDS_ORPHANS, { vault: { mode } })).deploy();
+    expect((await project.load(insert("ORDERS", ["O1", "C1", 3], ["=1+1", "C2", 4]))).totals.quarantined).toBe(2);
+    expect(await project.json("quarantine", "--limit", "1")).toMatchObject({
+      total: 2,
+      rows: [{ target: "LNK_PLACED", source: "ORDERS", reason: "MISSING_PARENT", row: { NO: "O1", ID: "C1" } }],
+    });
+    expect((await project.json("quarantine", "list", "--reason", "NULL_KEY")).total).toBe(0);
+    expect((await project.dv("quarantine", "--source", "crm")).stdout).toBe("No such row is in quarantine.\n");
+    expect((await project.json("quarantine", "--target", "lnk_placed")).total).toBe(2);
+    await project.json("quarantine", "export", project.path("held.csv"));
+    expect(readFileSync(project.path("held.csv"), "utf8")).toMatch(
+      /^DV_TARGET,.*,NO,ID,AT\r\n.*,O1,C1,.*\r\n.*,'=1\+1,C2,/,
+    );
+    expect(JSON.parse((await project.dv("quarantine", "export", "--format", "jsonl")).stdout.split("\n")[1]!).NO).toBe(
+      "=1+1",
+    );
 
-  await project.load(`DELETE FROM LANDING.ORDERS; ${insert("CRM", ["C1", "gold", 9])}`);
-  expect(await project.json("quarantine", "replay")).toMatchObject({ released: 1, remaining: 1 });
-  expect(await project.json("quarantine", "replay")).toMatchObject({ released: 0, remaining: 1 });
-  expect(await project.rows("SELECT DV_APPLIED_TIMESTAMP FROM LNK_PLACED WHERE DV_RECORDSOURCE = 'ORDERS'")).toEqual([
-    ["2026-01-03T00:00:00"],
-  ]);
-});
+    await project.load(`DELETE FROM LANDING.ORDERS; ${insert("CRM", ["C1", "gold", 9])}`);
+    expect(await project.json("quarantine", "replay")).toMatchObject({ released: 1, remaining: 1 });
+    expect(await project.json("quarantine", "replay")).toMatchObject({ released: 0, remaining: 1 });
+    expect(await project.rows("SELECT DV_APPLIED_TIMESTAMP FROM LNK_PLACED WHERE DV_RECORDSOURCE = 'ORDERS'")).toEqual([
+      ["2026-01-03T00:00:00"],
+    ]);
+  },
+);
 
 test("a replay reads no deletion into the rows that it lacks", async () => {
   const status = { kind: "status", hub: "customer", source: "orders", orphans: "quarantine" };

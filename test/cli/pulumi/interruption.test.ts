@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { appendFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { packageFile } from "../../../operations/installation";
+import { inFullRun } from "../../support/depth";
 import { scratchFolders } from "../../support/dv";
 import { StatementRelay } from "../../support/statement-relay";
 import { changesOf, CUSTOMERS, landing, SHOP } from "./shop";
@@ -40,7 +41,7 @@ async function expectToLoad(ids: string[]): Promise<void> {
   expect((await project.rows(CUSTOMERS)).flat()).toEqual(ids);
 }
 
-test("a first deployment that is killed leaves objects without state, which the next takes over", async () => {
+inFullRun("a first deployment that is killed leaves objects without state, which the next takes over", async () => {
   grow("a");
   project.write(".dv/state/.pulumi/locks/organization/datavault/local/killed-in-stack-init.json", "{}");
   await interrupt("SIGKILL", /^CREATE TASK \S*SAT_A1/);
@@ -60,7 +61,7 @@ test("a change that is killed while it creates a task is finished, even by anoth
   expect(await changesOf(project, ["preview"])).toEqual([]);
 });
 
-test("a large stack saves only at the end, so after a kill its objects are taken over too", async () => {
+inFullRun("a large stack saves only at the end, so after a kill its objects are taken over too", async () => {
   appendFileSync(project.path(".dv/state/.pulumi/stacks/datavault/local.json"), " ".repeat(5_000_000));
   grow("d");
   await interrupt("SIGKILL", /SAT_D1" RESUME$/);

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { inFullRun } from "../../support/depth";
 import { scratchFolders } from "../../support/dv";
 
 const ROOT = join(__dirname, "../../..");
@@ -40,7 +41,7 @@ test("npm start finds it deployed, loads it, and can be run twice", () => {
   expect(second).toEqual({ status: 0, output: expect.not.stringMatching(/Run succeeded: [1-9]/) });
 });
 
-test("the example's scenarios pass", async () => {
+inFullRun("the example's scenarios pass", async () => {
   expect(await project.spawn(["test", "stacks/example/scenarios.yaml"])).toMatchObject({ status: 0 });
 });
 

@@ -3,6 +3,7 @@ import { NOTHING_DEPLOYED } from "../../../compiler/deployment/live";
 import { createObject } from "../../../compiler/objects";
 import { ask, inspect, pendingStatements } from "../../../compiler/deployment";
 import { freshDeployer, kappa, planOf, reasons, shop, withPit, withRank, type Edit } from "../../support/deployer";
+import { sampled } from "../../support/depth";
 
 const vault = freshDeployer();
 const attributes =
@@ -10,10 +11,15 @@ const attributes =
   (model) =>
     (model.satellites.profile.attributes = names);
 
-describe.each([
-  ["standard", () => undefined],
-  ["kappa", kappa],
-])("attributes in %s mode", (_mode, mode) => {
+describe.each(
+  sampled<[string, Edit]>(
+    [
+      ["standard", () => undefined],
+      ["kappa", kappa],
+    ],
+    { first: 1 },
+  ),
+)("attributes in %s mode", (_mode, mode) => {
   it("adds, removes and restores one, and keeps its history", async () => {
     await vault().loaded(shop(mode));
     const added = shop(mode, attributes("name", "tier"));
@@ -183,20 +189,23 @@ describe.each(["fail", "external"])("ddl: %s", (ddl) => {
   });
 });
 
-it.each(["standard", "kappa"])("rebuilds a PIT in %s mode, also into a dynamic table and back", async (mode) => {
-  const inMode: Edit = (model) => (model.vault.mode = mode);
-  const model = (more: object) => shop(inMode, withRank, withPit("2026-01-03", more));
-  await vault().loaded(model({}));
-  const cases: [object, string][] = [
-    [{ snapshots: { from: "2026-01-02", to: "2026-01-03", every: ["day"] } }, "2"],
-    [{ satellites: ["profile", "rank"] }, "3"],
-    [{ targetLag: "1 hour" }, "3"],
-    [{}, "3"],
-  ];
-  for (const [more, rows] of cases) {
-    await vault().up(model(more));
-    await vault().run();
-    expect(await vault().sql("SELECT COUNT(*) FROM SHOP.VAULT.PIT_CUSTOMER_DAILY")).toEqual([[rows]]);
-    expect(await vault().preview(model(more))).toEqual([]);
-  }
-});
+it.each(sampled(["standard", "kappa"]))(
+  "rebuilds a PIT in %s mode, also into a dynamic table and back",
+  async (mode) => {
+    const inMode: Edit = (model) => (model.vault.mode = mode);
+    const model = (more: object) => shop(inMode, withRank, withPit("2026-01-03", more));
+    await vault().loaded(model({}));
+    const cases: [object, string][] = [
+      [{ snapshots: { from: "2026-01-02", to: "2026-01-03", every: ["day"] } }, "2"],
+      [{ satellites: ["profile", "rank"] }, "3"],
+      [{ targetLag: "1 hour" }, "3"],
+      [{}, "3"],
+    ];
+    for (const [more, rows] of cases) {
+      await vault().up(model(more));
+      await vault().run();
+      expect(await vault().sql("SELECT COUNT(*) FROM SHOP.VAULT.PIT_CUSTOMER_DAILY")).toEqual([[rows]]);
+      expect(await vault().preview(model(more))).toEqual([]);
+    }
+  },
+);

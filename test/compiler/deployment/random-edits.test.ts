@@ -3,9 +3,10 @@ import fc from "fast-check";
 import { readEditions } from "../../../compiler/deployment/source-edits";
 import { stagedFrom } from "../../../compiler/replay";
 import { freshDeployer, planOf } from "../../support/deployer";
+import { IS_FULL } from "../../support/depth";
 
 const SEED = Number(process.env.DV_TEST_SEED ?? 20260101);
-const ROUNDS = Number(process.env.DV_ROUNDS ?? 3);
+const ROUNDS = Number(process.env.DV_ROUNDS ?? (IS_FULL ? 3 : 2));
 const DAYS_PER_ROUND = 4;
 
 /** Each part of the model that an edit may change, with its values. A history starts from the first. */

@@ -4,18 +4,24 @@ import { teardownStep } from "../../../compiler/deployment/step-sql";
 import { stepsOf } from "../../../compiler/deployment/steps";
 import { sessionOn } from "../../support/account";
 import { freshDeployer, kappa, planOf, shop, SHOP_ROWS, withRank, type Edit } from "../../support/deployer";
+import { sampled } from "../../support/depth";
 
 const vault = freshDeployer();
 const script = (model: unknown) => vault().script(model);
 
-it.each<[string, Edit]>([
-  ["standard mode", (m) => (m.vault.schedule = "15 minutes")],
-  ["Kappa mode", kappa],
-  [
-    "serverless Kappa mode",
-    (m) => Object.assign(m.vault, { mode: "kappa", warehouses: { all: { serverless: true } } }),
-  ],
-])("gives a running vault without drift in %s, and can run twice", async (_what, edit) => {
+it.each(
+  sampled<[string, Edit]>(
+    [
+      ["standard mode", (m) => (m.vault.schedule = "15 minutes")],
+      ["Kappa mode", kappa],
+      [
+        "serverless Kappa mode",
+        (m) => Object.assign(m.vault, { mode: "kappa", warehouses: { all: { serverless: true } } }),
+      ],
+    ],
+    { step: 3, first: 2 },
+  ),
+)("gives a running vault without drift in %s, and can run twice", async (_what, edit) => {
   await script(shop(edit));
   await vault().sql(SHOP_ROWS);
   await vault().run();

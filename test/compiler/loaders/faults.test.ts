@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { quoteBlock } from "../../../syntax/quoting";
 import { sqlStatementsOf } from "../../../syntax/scripting/walk";
+import { sampled } from "../../support/depth";
 import { scratchFolders } from "../../support/dv";
 import { MODES, TestVault } from "../../support/vault";
 
@@ -69,11 +70,18 @@ async function rewrite(vault: TestVault, table: string, change: (statement: stri
 const doNothing = (table: string) => () => `DELETE FROM DEPOT.VAULT.${table} WHERE FALSE`;
 
 describe.each(MODES)("in %s mode", (mode) => {
-  test.each([
-    ["a hub's", /HUB_VAN/, { ...VANS, satellites: {} }],
-    ["a satellite's", /SAT_VAN/, VANS],
-    ["a link's and an effectivity satellite's", /_BASE/, { ...FLEET, satellites: { base: FLEET.satellites.base } }],
-  ])("a fault before each statement of %s loader loses and doubles nothing", async (_, tasks, model) => {
+  const first = MODES.indexOf(mode);
+
+  test.each(
+    sampled<[string, RegExp, object]>(
+      [
+        ["a hub's", /HUB_VAN/, { ...VANS, satellites: {} }],
+        ["a satellite's", /SAT_VAN/, VANS],
+        ["a link's and an effectivity satellite's", /_BASE/, { ...FLEET, satellites: { base: FLEET.satellites.base } }],
+      ],
+      { first },
+    ),
+  )("a fault before each statement of %s loader loses and doubles nothing", async (_, tasks, model) => {
     const delivered: unknown[][] = [];
     const disturbed = await TestVault.use(model, { mode }, async (vault) => {
       for (let position = 1, reached = 1; reached > 0; position++) {
@@ -132,7 +140,7 @@ describe.each(MODES)("in %s mode", (mode) => {
     });
   });
 
-  test.each(["infer", "fail", "quarantine"])(
+  test.each(sampled(["infer", "fail", "quarantine"], { first }))(
     "a row that lands between two tasks is no orphan under %s",
     async (orphans) => {
       await TestVault.use(VANS, { mode, orphans }, async (vault) => {
@@ -196,28 +204,31 @@ const RUN_AND_DIE = `
     return account.connect().execute("EXECUTE TASK DEPOT.UTILITIES.TASK_DV_LOAD_ROOT AWAIT");
   });`;
 
-test.each(MODES)("a process killed in mid-run loses and doubles nothing in %s mode", async (mode) => {
-  const vault = await folder({ "vault.yaml": stringify({ ...VANS, vault: { ...VANS.vault, mode } }) }).deploy();
-  const moments = [
-    ["HUB_VAN", "^COMMIT"],
-    ["SAT_VAN", "^COMMIT"],
-    ["FINALIZER", "^INSERT"],
-  ];
-  for (const [n, moment] of moments.entries()) {
-    await vault.json(
-      "sql",
-      `INSERT INTO LANDING.VANS VALUES ('V', 'D', 'C${n}', '${at(n)}'), (NULL, 'D', 'bad', '${at(n)}')`,
-    );
-    const args = [join(__dirname, "../../../dist/local"), vault.path(".dv/account"), ...moment];
-    expect(spawnSync(process.execPath, ["-e", RUN_AND_DIE, ...args]).signal).toBe("SIGKILL");
-  }
-  expect((await vault.json("status")).runs[0].status).toBe("failed");
-  expect((await vault.json("run")).totals.errors).toBe(0);
-  expect(await vault.rows("SELECT COLOUR FROM SAT_VAN WHERE DV_RECORDSOURCE = 'VANS' ORDER BY 1")).toEqual([
-    ["C0"],
-    ["C1"],
-    ["C2"],
-  ]);
-  expect(await vault.rows("SELECT COUNT(*) FROM UTILITIES.DV_QUARANTINE WHERE TARGET = 'SAT_VAN'")).toEqual([[3]]);
-  expect((await vault.json("audit")).findings).toEqual([]);
-});
+test.each(sampled(MODES, { first: 1 }))(
+  "a process killed in mid-run loses and doubles nothing in %s mode",
+  async (mode) => {
+    const vault = await folder({ "vault.yaml": stringify({ ...VANS, vault: { ...VANS.vault, mode } }) }).deploy();
+    const moments = [
+      ["HUB_VAN", "^COMMIT"],
+      ["SAT_VAN", "^COMMIT"],
+      ["FINALIZER", "^INSERT"],
+    ];
+    for (const [n, moment] of moments.entries()) {
+      await vault.json(
+        "sql",
+        `INSERT INTO LANDING.VANS VALUES ('V', 'D', 'C${n}', '${at(n)}'), (NULL, 'D', 'bad', '${at(n)}')`,
+      );
+      const args = [join(__dirname, "../../../dist/local"), vault.path(".dv/account"), ...moment];
+      expect(spawnSync(process.execPath, ["-e", RUN_AND_DIE, ...args]).signal).toBe("SIGKILL");
+    }
+    expect((await vault.json("status")).runs[0].status).toBe("failed");
+    expect((await vault.json("run")).totals.errors).toBe(0);
+    expect(await vault.rows("SELECT COLOUR FROM SAT_VAN WHERE DV_RECORDSOURCE = 'VANS' ORDER BY 1")).toEqual([
+      ["C0"],
+      ["C1"],
+      ["C2"],
+    ]);
+    expect(await vault.rows("SELECT COUNT(*) FROM UTILITIES.DV_QUARANTINE WHERE TARGET = 'SAT_VAN'")).toEqual([[3]]);
+    expect((await vault.json("audit")).findings).toEqual([]);
+  },
+);

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { audit } from "../../../operations/audit";
+import { sampled } from "../../support/depth";
 import { MODES, TestVault } from "../../support/vault";
 import {
   batches,
@@ -43,7 +44,7 @@ function partnerModel(source: object): object {
 const storedRows = (vault: TestVault, table: string, values: string) =>
   byKey(vault, `SELECT h.ID, ${DAY}, r.LOAD, ${values} FROM ${table} ${OF_HUB} ${LOAD_NUMBER}`);
 
-describe.each(MODES)("in %s mode", (mode) => {
+describe.each(sampled(MODES))("in %s mode", (mode) => {
   test("sets, dependent children, events and sightings are stored as the reference says", async () => {
     const histories = sample(batches(fc.record({ day, value: fc.constantFrom("A", "B", null) }), LOADS, 5));
     const satellites = {

@@ -1,6 +1,7 @@
 // A status or effectivity satellite that gets its rows in any order reads as one that got them all at once.
 import fc from "fast-check";
 import { audit } from "../../../operations/audit";
+import { sampled } from "../../support/depth";
 import { TestVault } from "../../support/vault";
 import { backload, feed, loadAfterFailure, model, PRESENCE, type Row } from "./every-kind";
 import { byKey, date, DAY, day, DAYS, dealt, expectAgreement, KEYS, OF_HUB, OF_PAIR, readings, sample } from "./random";
@@ -47,7 +48,7 @@ async function expectNoDifference(mode: string, source: object, histories: reado
 }
 
 // Of two rows that contradict each other at one instant, the later load is a correction. So there are none.
-test.each(["standard", "kappa"])("inserts and deletes in %s mode", async (mode) => {
+test.each(sampled(["standard", "kappa"], { first: 1 }))("inserts and deletes in %s mode", async (mode) => {
   const rows = fc.uniqueArray(fc.record({ day, value, op }), { maxLength: 6, selector: (row) => row.day });
   await expectNoDifference(
     mode,

@@ -1,5 +1,6 @@
 // Reading rows again changes nothing. This needs no reference, so the histories may be as wild as a source can be.
 import fc from "fast-check";
+import { sampled } from "../../support/depth";
 import { TestVault } from "../../support/vault";
 import { backload, EVERY_KIND, feed, loadAfterFailure, model, type Row } from "./every-kind";
 import { batches, byKey, expectAgreement, OF_HUB, OF_PAIR, sample } from "./random";
@@ -25,12 +26,17 @@ async function contents(vault: TestVault): Promise<(key: number) => string[]> {
   return byKey(vault, [...queries, ...codes].join(" UNION ALL "));
 }
 
-test.each([
-  ["standard", {}],
-  ["kappa", { extract: "full" }],
-  ["kappa", { orderBy: "seq" }],
-  ["standard", { extract: "full", extractedAt: "taken" }],
-])("in %s mode with %j, no table changes when earlier deliveries are read again", async (mode, source) => {
+test.each(
+  sampled<[string, object]>(
+    [
+      ["standard", {}],
+      ["standard", { extract: "full", extractedAt: "taken" }],
+      ["kappa", { orderBy: "seq" }],
+      ["kappa", { extract: "full" }],
+    ],
+    { step: 3, first: 0 },
+  ),
+)("in %s mode with %j, no table changes when earlier deliveries are read again", async (mode, source) => {
   const histories = sample(batches(row, LOADS, 3));
   const deliveries = (...loads: number[]) => feed(histories.map((history) => loads.flatMap((load) => history[load]!)));
   await TestVault.use(model({ ...source, badRows: "quarantine" }, EVERY_KIND), { mode }, async (vault) => {

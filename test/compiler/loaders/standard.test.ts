@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { audit } from "../../../operations/audit";
+import { sampled } from "../../support/depth";
 import { MODES, TestVault } from "../../support/vault";
 import {
   batches,
@@ -58,7 +59,7 @@ const orderedRows = fc.uniqueArray(fc.record({ day, payload, sequence: fc.nat(3)
   selector: (row) => `${row.day} ${row.sequence}`,
 });
 
-describe.each(MODES)("a standard satellite in %s mode", (mode) => {
+describe.each(sampled(MODES, { first: 1 }))("a standard satellite in %s mode", (mode) => {
   test("stores what the reference does, through corrections, conflicts, late rows and replays", async () => {
     const histories = sample(batches(fc.record({ day, payload }), LOADS, 4));
     const expected =

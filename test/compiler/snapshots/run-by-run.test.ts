@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { sampled } from "../../support/depth";
 import { TestVault } from "../../support/vault";
 import { SUFFIXES, clockOf, dayOf, snapshotDates, sorted, type Cadence } from "./timeline";
 
@@ -135,11 +136,16 @@ test("a PIT that advances from its last snapshot misses no version", () => {
   ]);
 });
 
-test.each<[Cadence[], Keep]>([
-  [["day", "week", "month"], {}],
-  [["day", "week"], { day: 2, week: 1 }],
-  [["week", "month"], { month: 1 }],
-])(
+test.each(
+  sampled<[Cadence[], Keep]>(
+    [
+      [["day", "week", "month"], {}],
+      [["day", "week"], { day: 2, week: 1 }],
+      [["week", "month"], { month: 1 }],
+    ],
+    { step: 3, first: 1 },
+  ),
+)(
   "built run by run every %j, keeping %j, they equal a new build, the dynamic tables and the history",
   async (every, keep) => {
     await fc.assert(

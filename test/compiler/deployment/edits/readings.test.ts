@@ -5,9 +5,10 @@ import { readEditions } from "../../../../compiler/deployment/source-edits";
 import { stepsOf } from "../../../../compiler/deployment/steps";
 import { stagedFrom, stagedFromQuarantine } from "../../../../compiler/replay";
 import { planOf, reasons, type Edit } from "../../../support/deployer";
+import { sampled } from "../../../support/depth";
 import { AS_LEVEL, both, club, derived, history, IN_EACH_MODE, land, level, loaded, paid, vault } from "./club";
 
-describe.each(IN_EACH_MODE)("in %s mode", (_, mode) => {
+describe.each(sampled(IN_EACH_MODE, { first: 1 }))("in %s mode", (_, mode) => {
   it("reads each row as the model was when it arrived, with no run between edits, and after they are undone", async () => {
     await loaded(club(mode));
     await land({ 3: "tin" });

@@ -2,9 +2,10 @@
 import { lineageOf } from "../../../../compiler/lineage/build";
 import { lineageJson } from "../../../../compiler/lineage/json";
 import { planOf, reasons, type Edit } from "../../../support/deployer";
+import { sampled } from "../../../support/depth";
 import { both, club, derived, IN_EACH_MODE, land, level, loaded, mapped, paid, sourceNamed, vault } from "./club";
 
-describe.each(IN_EACH_MODE)("in %s mode", (_, mode) => {
+describe.each(sampled(IN_EACH_MODE, { first: 1 }))("in %s mode", (_, mode) => {
   it("renames a source and its columns, with unread rows, earlier readings and guards", async () => {
     await loaded(club(mode));
     await vault().up(club(mode, paid));
