@@ -159,6 +159,17 @@ const DEPLOY: readonly CommandSpec[] = [
     load: () => import("./commands/up"),
   }),
   command({
+    usage: "clone",
+    help: "make this stack's database a zero-copy clone of another stack's, and deploy to it, paused",
+    flags: [
+      { usage: "--from <stack>", help: "the stack to clone; required" },
+      { usage: "--replace", help: "drop an earlier clone, and take a new one" },
+      { ...YES, help: "with --replace: do not ask" },
+    ],
+    examples: ["dv clone --from prod --stack dev"],
+    load: () => import("./commands/clone"),
+  }),
+  command({
     usage: "destroy",
     help: "remove tasks, streams, views and warehouses, and keep the data",
     flags: [YES],

@@ -1,6 +1,7 @@
 // Names that other resources produce. The model is checked with placeholders for them, so that its resources exist
 // even in a preview that does not know the names, and again once they are known.
 import * as pulumi from "@pulumi/pulumi";
+import { PLACEHOLDER } from "../compiler/model/definition";
 import { formatPath, type Path } from "../compiler/model/problems";
 
 const MAY_BE_OUTPUT =
@@ -51,7 +52,7 @@ export function withValues<Layers extends readonly unknown[]>(
   return mapLeaves(layers, (leaf, [, section]) => {
     if (!isPending(leaf)) return leaf;
     const index = count++;
-    return values?.[index] ?? `${section === "sources" ? "PENDING.PENDING." : ""}PENDING_${index}`;
+    return values?.[index] ?? `${section === "sources" ? "PENDING.PENDING." : ""}${PLACEHOLDER}${index}`;
   }) as Layers;
 }
 

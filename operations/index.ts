@@ -5,6 +5,7 @@ export type { TableReport as AdoptedTable } from "./adopt/compare";
 export { type CopiedHistory, copyHistory, type HistoryCopyOptions } from "./adopt/history";
 export type { Finding as AuditFinding } from "./audit/check";
 export { type AuditOptions, type AuditReport, auditVault } from "./audit/vault";
+export { type Clone, type CloneOptions, cloneVault } from "./clone";
 export {
   type CostEstimate,
   type CostOptions,

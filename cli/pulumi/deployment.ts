@@ -64,6 +64,12 @@ export class Deployment {
     return describeChanges(steps, [], DESTROYED);
   }
 
+  /** Those that the state has objects in. */
+  async databases(): Promise<string[]> {
+    const names = (await this.engine.resources()).map(({ inputs }) => inputs?.database);
+    return [...new Set(names.filter((name) => typeof name === "string"))];
+  }
+
   async destroy(): Promise<Report> {
     return this.report(await this.pastBrokenStreams(() => this.engine.destroy()), DESTROYED);
   }

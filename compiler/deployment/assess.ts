@@ -11,6 +11,7 @@ import type { Plan } from "../plan";
 import type { History } from "../vault";
 import type { Addition } from "./additions";
 import { borrow, type Borrowing } from "./borrowing";
+import { copyFindings, isCopiedByHand, pausedIfClone } from "./copies";
 import { findDrift } from "./drift";
 import { gateDrops, leftoversOf } from "./drops";
 import { Notes, objectLabel, type Finding } from "./findings";
@@ -64,7 +65,7 @@ export interface AssessOptions {
 }
 
 export function assess(whole: Plan, found: Live, options: AssessOptions = {}): Deployment {
-  const { plan: written, findings: leftForLater } = leaveForLater(whole, found);
+  const { plan: written, findings: leftForLater } = leaveForLater(pausedIfClone(whole, found), found);
   const asWritten = followRenames(written, found);
   const retained = retainedColumns(asWritten.tables, asWritten.live.manifest);
   const modelled = retained.size > 0 ? compile(written.vault, {}, undefined, retained) : written;
@@ -74,8 +75,10 @@ export function assess(whole: Plan, found: Live, options: AssessOptions = {}): D
   const previous = live.manifest.deployment;
   const manifestLost = !live.manifest.foundation && showsEarlierDeployment(live);
   const firstRevision = manifestLost ? (options.clock ?? 1) : 1;
-  const nextRevision = Math.max(live.gate?.revision ?? 0, previous?.revision ?? 0, firstRevision - 1) + 1;
-  const settled = live.gate?.state === "open" && live.gate.revision === previous?.revision;
+  // The stack's state may remember an earlier copy, and would not run the steps of the same revision again.
+  const leastRevision = isCopiedByHand(live) ? (options.clock ?? 1) : firstRevision;
+  const nextRevision = Math.max(live.gate?.revision ?? 0, previous?.revision ?? 0, leastRevision - 1) + 1;
+  const settled = live.gate?.state === "open" && live.gate.revision === previous?.revision && !live.copiedFrom;
 
   const context = { settings, live, firstRevision, adopt: options.adopt ?? false };
   const tables = renamed.tables.filter(({ readOnly }) => !readOnly).map((table) => assessTable(table, context));
@@ -110,7 +113,7 @@ export function assess(whole: Plan, found: Live, options: AssessOptions = {}): D
     ...guardSchemas(plan, live),
     ...guardOwner(plan, live, options.aliased ? undefined : options.owner),
     ...guardNames(plan, content.records, live),
-    ...progressFindings(plan, live, settled, manifestLost),
+    ...(live.copiedFrom ? copyFindings(plan, live) : progressFindings(plan, live, settled, manifestLost)),
     ...plan.tables.filter(({ readOnly }) => readOnly).flatMap((table) => checkForeignTable(table, live)),
     ...leftForLater,
     ...renamed.findings,
@@ -152,7 +155,7 @@ function repairedObjects(plan: Plan, tables: readonly TableState[], live: Live, 
   const unrepaired = objectsOf(plan, repairs, oldGeneration);
   const planned = new Set(recordsOf(unrepaired).map(objectKey));
   const drift = [findDrift(live, planned), findUnmasked(live, planned)];
-  const edited = new Set(drift.flatMap(({ damaged }) => [...damaged]));
+  const edited = isCopiedByHand(live) ? planned : new Set(drift.flatMap(({ damaged }) => [...damaged]));
   const damaged = [...edited, ...brokenStreams(unrepaired, tables, live, edited)];
   for (const key of damaged) repairs.set(key, revision);
 

@@ -33,6 +33,7 @@ export function guardSchemas({ vault: { settings } }: Plan, live: Live): Finding
 export function guardOwner({ vault: { settings } }: Plan, live: Live, owner: string | undefined): Finding[] {
   const before = live.manifest.deployment?.facts.owner;
   if (owner === undefined || before === undefined || before === owner || live.gate?.state === "destroyed") return [];
+  if (live.copiedFrom !== undefined) return [];
   const stackOf = (urn: string): string => urn.split("::", 2).join("::");
   if (stackOf(before) === stackOf(owner)) {
     const reason =
@@ -40,7 +41,8 @@ export function guardOwner({ vault: { settings } }: Plan, live: Live, owner: str
       "give it an alias, or run destroy first, which keeps the data.";
     return [refusal(settings.name, reason)];
   }
-  const reason = `Another stack deployed this vault (${before}). This one takes it over: never deploy or destroy that one again.`;
+  const unlessCopy = live.deployedTo ? "" : " But if this database is a copy of that stack's, the two are independent.";
+  const reason = `Another stack deployed this vault (${before}). This one takes it over: never deploy or destroy that one again.${unlessCopy}`;
   return [{ action: "update", object: settings.name, reason, severity: "warning" }];
 }
 

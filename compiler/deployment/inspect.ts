@@ -8,6 +8,7 @@ import type { Plan } from "../plan";
 import type { Settings } from "../settings";
 import { id, objectId, sql, text } from "../sql";
 import { storedAdditions } from "./additions";
+import { originOf, relocated } from "./copies";
 import { GATE, gateTable, type Gate } from "./gate";
 import { asDeployed, NOTHING_DEPLOYED, type Live, type LiveObject } from "./live";
 import { lastLoadsQuestion } from "./loads";
@@ -42,7 +43,9 @@ export function* inspect(plan: Plan): Inquiry<Live> {
     feeders: has(LOAD_LOG) ? feedersQuestion(settings) : undefined,
     loads: has(LOAD_LOG) ? lastLoadsQuestion(settings) : undefined,
   });
-  const manifest = parseManifest(settings, stored.manifest);
+  const written = parseManifest(settings, stored.manifest);
+  const origin = originOf(settings, written, stored.manifest);
+  const manifest = origin.copiedFrom === undefined ? written : relocated(written, origin.copiedFrom, settings);
   const objects = byKey(yield* readObjects(settings, schemas, manifest));
   // INFORMATION_SCHEMA also lists as a base table what a table can turn into.
   const others = OBJECT_TYPES.filter(({ turnsInto }) => turnsInto?.includes("table"));
@@ -60,6 +63,7 @@ export function* inspect(plan: Plan): Inquiry<Live> {
     new Map([...all].map(([key, found]) => [key, masks.has(key) ? { ...found, masks: masks.get(key) } : found]));
 
   return {
+    ...origin,
     databaseExists,
     schemas,
     manifest,

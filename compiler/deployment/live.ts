@@ -4,6 +4,7 @@ import { stagingView } from "../names";
 import type { LiveMasks } from "../objects/masking-policy/attached";
 import type { Settings } from "../settings";
 import type { Addition } from "./additions";
+import type { Origin } from "./copies";
 import type { Gate } from "./gate";
 import type { LastLoad } from "./loads";
 import { NO_MANIFEST, objectKey, type Entry, type Manifest, type ObjectKey, type Traits } from "./manifest";
@@ -40,7 +41,7 @@ export interface LiveObject extends ObjectKey {
   readonly after?: readonly string[];
 }
 
-export interface Live {
+export interface Live extends Origin {
   readonly databaseExists: boolean;
   readonly schemas: ReadonlySet<string>;
   /** By `objectKey`. */

@@ -14,6 +14,6 @@ export function* prepare(plan: Plan, options?: AssessOptions): Inquiry<Deploymen
   const kept = refusalOf(assessed.findings) ? assessed : yield* keepAdditions(assessed);
   const sight = kept.pending && !refusalOf(kept.findings) ? yield* guardSight(kept.plan, live) : [];
   const deployment = { ...kept, findings: [...kept.findings, ...sight] };
-  if (refusalOf(deployment.findings) || live.gate?.state !== "open") return deployment;
+  if (refusalOf(deployment.findings) || live.gate?.state !== "open" || live.copiedFrom) return deployment;
   return { ...deployment, findings: [...deployment.findings, ...(yield* guardUnreadRows(deployment, live))] };
 }

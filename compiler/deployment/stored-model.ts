@@ -4,13 +4,14 @@ import { quoteName } from "../../syntax/quoting";
 import { checkDefinition, checkModel, requireVault } from "../model";
 import type { Vault } from "../vault";
 import { NO_SUCH_OBJECT } from "./blocks";
+import { originOf, type Origin } from "./copies";
 import { manifestQuestion } from "./inspect";
 import { withReadOnly } from "./left-tables";
 import { parseManifest, type Place } from "./manifest";
 import { definitionIn } from "./model-entries";
 import { ask, together } from "./probes";
 
-export interface StoredVault {
+export interface StoredVault extends Origin {
   /** Only its name, database and schemas, unless `isWhole`. */
   readonly vault: () => Vault;
   /** False if the version that deployed it stored no model. */
@@ -30,7 +31,8 @@ export async function readStoredVault(connection: Connection, place: Place): Pro
     if (error instanceof SqlError && Number(error.code) === NO_SUCH_OBJECT) return { rows: [] };
     throw error;
   });
-  const { foundation, deployment, objects, left } = parseManifest(place, rows);
+  const manifest = parseManifest(place, rows);
+  const { foundation, deployment, objects, left } = manifest;
   if (!foundation || !deployment) return undefined;
   const { database } = place;
   const { vault: name, schemas } = foundation.facts;
@@ -40,6 +42,7 @@ export async function readStoredVault(connection: Connection, place: Place): Pro
   const here = { database: quoteName(database) };
   const outline = { vault: { name, ...here, schemas: Object.fromEntries(quoted) } };
   return {
+    ...originOf(place, manifest, rows),
     vault: () => withReadOnly(requireVault(definition ? checkDefinition(definition, here) : checkModel(outline)), left),
     left,
     isWhole: definition !== undefined,

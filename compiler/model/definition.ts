@@ -7,6 +7,15 @@ export interface Definition {
   readonly harvests: Record<string, ReturnType<HarvestedColumns>>;
 }
 
+/** Begins what a definition has in the place of a name that is a secret output of a program. */
+export const PLACEHOLDER = "PENDING_";
+
+/** The `vault` section of a definition, as it was written. */
+export function settingsIn(definition: string | undefined): Readonly<Record<string, unknown>> {
+  const { model } = JSON.parse(definition || "{}") as { model?: { vault?: Record<string, unknown> } };
+  return model?.vault ?? {};
+}
+
 /** `concealed` has texts that must be written another way. */
 export function formatDefinition(definition: Definition, concealed: ReadonlyMap<unknown, string>): string {
   return JSON.stringify(definition, (_key, value: unknown) => concealed.get(value) ?? value);

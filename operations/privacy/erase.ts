@@ -12,6 +12,7 @@ import { id, objectId, sql, text, type Sql } from "../../compiler/sql";
 import type { Hub, ObjectName, Vault } from "../../compiler/vault";
 import { SqlError, type Connection } from "../../syntax/connection";
 import { VARCHAR } from "../../syntax/data-types";
+import { listClones } from "../clone/known-clones";
 import { isMissing, OperationError, UsageError } from "../errors";
 import { count } from "../format";
 import { lookUp, lookUpPart } from "../lookup";
@@ -93,7 +94,7 @@ export async function erase(
     erased: held.flatMap(({ name, rows }) =>
       left.some(({ table }) => table === objectLabel(name)) ? [] : { table: objectLabel(name), rows },
     ),
-    elsewhere: [...left, ...(await listElsewhere(connection, plan, hub))],
+    elsewhere: [...left, ...(await listElsewhere(connection, plan, hub)), ...(await listClones(connection, plan))],
     // Not only those that hold a value now: a repeated erasure finds none, and their past still has it.
     expires: await expiryOf(connection, plan, tablesOf(plan, hub)),
     unknownKeys: Number(rows[0]?.[0]),

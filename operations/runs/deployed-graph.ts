@@ -1,10 +1,11 @@
 // The task graph as the database has it, which is not always what the model says.
 import { readDeployed } from "../../compiler/deployment/deployed";
+import { GATE, gateTable } from "../../compiler/deployment/gate";
 import { isTimer, ROOT_TASK } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
 import { type Connection, records } from "../../syntax/connection";
 import { parseName } from "../../syntax/parse";
-import { quoteName } from "../../syntax/quoting";
+import { quoteName, quoteText } from "../../syntax/quoting";
 import { OperationError } from "../errors";
 import { listNames } from "../format";
 import { notDeployed } from "../session";
@@ -53,6 +54,7 @@ export async function readDeployedGraph(connection: Connection, plan: Plan): Pro
     throw new OperationError("No table of the deployed vault has a task, so nothing runs.");
   const schema = quoteName(settings.database, settings.schemas.utilities);
   const shown = records(await connection.execute(`SHOW TASKS IN SCHEMA ${schema}`));
+  requireOwnGate(shown.find(({ name }) => name === ROOT_TASK)?.definition ?? "", plan);
   const planned = new Map(deployed.tasks.map((task) => [task.name, task]));
   const awaited = new Map(plan.graphs.flatMap(({ tasks }) => tasks.map(({ name, awaits }) => [name.name, awaits])));
   const all = shown.map((row): DeployedTask => {
@@ -95,6 +97,17 @@ export async function readDeployedGraph(connection: Connection, plan: Plan): Pro
     groups: deployed.groups,
     isWhole: deployed.state === "open",
   };
+}
+
+/** The tasks of a cloned database still name the original's objects, from its gate on. */
+function requireOwnGate(rootBody: string, { vault: { settings } }: Plan): void {
+  const own = String(gateTable(settings));
+  const spellings = [own, quoteText(own).slice(1, -1)];
+  if (!rootBody.includes(quoteName(GATE)) || spellings.some((gate) => rootBody.includes(gate))) return;
+  throw new OperationError(
+    `The tasks in ${settings.database} were deployed to another database or schema, and would load that one. ` +
+      "If this is a copy, do not resume them. Run dv up, which gives it tasks of its own.",
+  );
 }
 
 /** Leaves out whatever does not hang under the root, such as a user's own task in the same schema. */

@@ -98,7 +98,7 @@ function isNamed({ name, place: { database } }: StoredVault, chosen: string): bo
   return [name, database, `${database}.${name}`].some((each) => each.toUpperCase() === chosen.toUpperCase());
 }
 
-async function storedVaults(connection: Connection): Promise<StoredVault[]> {
+export async function storedVaults(connection: Connection): Promise<StoredVault[]> {
   const found: StoredVault[] = [];
   for (const row of records(await connection.execute(`SHOW TERSE TABLES LIKE '${MANIFEST}' IN ACCOUNT`))) {
     if (row.name !== MANIFEST) continue;

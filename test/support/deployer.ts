@@ -93,6 +93,7 @@ export class Deployer {
   private constructor(
     readonly account: LocalAccount,
     readonly sql: Sql,
+    private readonly owner?: string,
   ) {}
 
   static async create(): Promise<Deployer> {
@@ -100,8 +101,14 @@ export class Deployer {
     return new Deployer(account, sessionOn(account, { database: undefined, schema: undefined }));
   }
 
+  /** A named stack on the same account, with a state and a session of its own. */
+  stack(name: string): Deployer {
+    const sql = sessionOn(this.account, { database: undefined, schema: undefined });
+    return new Deployer(this.account, sql, `urn:pulumi:${name}::shop::datavault:index:DataVault::vault`);
+  }
+
   prepare(model: unknown): Promise<Deployment> {
-    return ask(this.sql.connection, prepare(planOf(model), { clock: 1000 }));
+    return ask(this.sql.connection, prepare(planOf(model), { clock: 1000, owner: this.owner }));
   }
 
   async findings(model: unknown): Promise<readonly Finding[]> {
