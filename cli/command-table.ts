@@ -44,8 +44,7 @@ const QUARANTINE_FLAGS = [
   { usage: "--target <table>", help: "only the rows meant for this table, such as SAT_CUSTOMER" },
   {
     usage: "--reason <reason>",
-    help: "only the rows with this reason",
-    choices: ["NULL_KEY", "NULL_APPLIED", "CONFLICT", "MISSING_PARENT"],
+    help: "only the rows with this reason, such as NULL_KEY, MISSING_PARENT or CHECK:POSITIVE",
   },
   VAULT,
 ] as const satisfies Flag[];
@@ -361,8 +360,14 @@ const INSPECT: readonly CommandSpec[] = [
         help: "write the vault's tables, views and marts as dbt sources, with descriptions, key tests and freshness",
         flags: [
           { usage: "--out <file>", help: "the file to write" },
-          { usage: "--warn-after <time>", help: "a table without a new row for this long is stale (default: 2 days)" },
-          { usage: "--error-after <time>", help: "and after this long, dbt source freshness fails (default: never)" },
+          {
+            usage: "--warn-after <time>",
+            help: "a table without a new row for this long is stale (default: its source's freshness, or 2 days)",
+          },
+          {
+            usage: "--error-after <time>",
+            help: "and after this long, dbt source freshness fails (default: its source's freshness, or never)",
+          },
           VAULT,
         ],
         examples: ["dv export dbt --out ../analytics/models/vault_sources.yml"],

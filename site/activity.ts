@@ -3,6 +3,7 @@ import type { Plan } from "../compiler/plan";
 import type { Connection } from "../syntax/connection";
 import { readDeployedGraph } from "../operations/runs/deployed-graph";
 import { LoadLog, type RowCounts, type Status } from "../operations/runs/load-log";
+import { type CheckStatus, type FreshnessStatus, readChecks, readFreshness } from "../operations/runs/quality";
 import { hasFailed, isActive, TaskHistory, type TaskRun } from "../operations/runs/task-history";
 
 export interface TaskOutcome {
@@ -26,6 +27,8 @@ export interface LastRun {
 export interface Activity {
   readonly deployedTasks: ReadonlySet<string>;
   readonly lastRun?: LastRun;
+  readonly checks?: readonly CheckStatus[];
+  readonly freshness?: readonly FreshnessStatus[];
 }
 
 export type TaskState = TaskOutcome["status"] | "did not run" | "no record" | "not deployed";
@@ -40,7 +43,12 @@ export function stateOf(task: string, { deployedTasks, lastRun }: Activity): Tas
 export async function readActivity(connection: Connection, plan: Plan): Promise<Activity> {
   const tasks = (await readDeployed(connection, plan.vault.settings))?.tasks ?? [];
   if (tasks.length === 0) return NO_ACTIVITY;
-  return { deployedTasks: new Set(tasks.map(({ name }) => name)), lastRun: await readLastRun(connection, plan) };
+  return {
+    deployedTasks: new Set(tasks.map(({ name }) => name)),
+    lastRun: await readLastRun(connection, plan),
+    checks: await readChecks(connection, plan.vault),
+    freshness: await readFreshness(connection, plan.vault),
+  };
 }
 
 /** The log outlives task history, but only history knows of tasks that load nothing, are running, or timed out. */

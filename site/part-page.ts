@@ -26,6 +26,7 @@ import { folded, html, isEmpty, separated, table, type Content, type Row } from 
 import type { Activity } from "./activity";
 import { hasLineage, lineagePictures } from "./lineage-diagram";
 import { neighbourhood } from "./model-diagram";
+import { checksSection, freshnessFact } from "./quality";
 import { factsJoining, star } from "./stars";
 import { taskTable } from "./task-table";
 
@@ -58,6 +59,7 @@ export function partPage(
       html`<br />`,
     ),
     ...("type" in part ? tableFacts(part) : sourceFacts(part, vault, dependants(columns, lineage))),
+    Freshness: "origin" in part && freshnessFact(part, activity),
     "Joined by": "type" in part && links(factsJoining(vault, part)),
     "Rows depend on": folded((datasets[0]?.influences ?? []).map(inputLink)),
   };
@@ -80,7 +82,7 @@ export function partPage(
       ${"type" in part && neighbourhood(vault, part)}
     </div>
     ${"origin" in part && part.origin.kind === "query" && [html`<h2>Rule</h2>`, highlighted(part.origin.query)]}
-    ${fact && [html`<h2>Star</h2>`, star(fact, ROOT)]}
+    ${"origin" in part && checksSection(part, activity)} ${fact && [html`<h2>Star</h2>`, star(fact, ROOT)]}
     <h2 id="columns">Columns</h2>
     ${table(["Column", "Type", "Description", "Comes from", "Feeds", "Lineage"], columns.map(columnRow))}
     ${lineagePictures(columns)} ${tasks.length > 0 && [html`<h2>Loaders</h2>`, taskTable(tasks, activity, ROOT)]}

@@ -1,5 +1,5 @@
 import { ERASURE_RUN } from "../../compiler/bookkeeping";
-import { count, formatTable } from "../../operations/format";
+import { count, duration, formatTable } from "../../operations/format";
 import { describeIdle, UNFINISHED_DEPLOYMENT } from "../../operations/runs/deployed-graph";
 import { readStatus, type RunSummary, type VaultStatus } from "../../operations/runs/status";
 import type { StreamStatus } from "../../operations/runs/streams";
@@ -9,7 +9,7 @@ import { formatFailure, formatWarnings } from "../run-summary";
 export async function run(context: Context, _args: string[], options: { runs: number }): Promise<void> {
   const plan = await context.plan();
   const status = await readStatus(await context.connection(), plan, options);
-  const { runs, failures, idle, streams, quarantined } = status;
+  const { runs, failures, idle, streams, quarantined, checks, freshness } = status;
   const paragraphs = [
     status.deployment === "finished" ? describeRoot(status) : UNFINISHED_DEPLOYMENT,
     runs.length > 0 ? formatRuns(runs) : options.runs > 0 && "It has not run yet.",
@@ -18,6 +18,8 @@ export async function run(context: Context, _args: string[], options: { runs: nu
     failures.length > 0 && "Mend the cause, then go on with dv run --retry or dv run.",
     idle.length > 0 && describeIdle(idle),
     streams.length > 0 && formatStreams(streams),
+    freshness.length > 0 && formatFreshness(freshness),
+    checks.length > 0 && formatChecks(checks),
     quarantined > 0 && `${count(quarantined, "row")} in quarantine. See dv quarantine.`,
   ];
   context.out.result(status, paragraphs.filter(Boolean).join("\n\n"));
@@ -38,6 +40,34 @@ function formatRuns(runs: readonly RunSummary[]): string {
   return formatTable(
     ["Load time", "Status", "Sources", "Inserted", "Updated", "Quarantined"],
     runs.map((run) => [run.loadTimestamp, run.status, scope(run), run.inserted, run.updated, run.quarantined]),
+  );
+}
+
+function formatFreshness(sources: VaultStatus["freshness"]): string {
+  return formatTable(
+    ["Source", "Freshness", "Last rows", "Age", "Warn after", "Fail after"],
+    sources.map(({ source, state, loadTimestamp, ageSeconds, warn, fail }) => [
+      source,
+      state === "fresh" ? state : state.toUpperCase(),
+      loadTimestamp ?? "none yet",
+      ageSeconds === null ? "" : duration(ageSeconds * 1000),
+      warn ?? "",
+      fail ?? "",
+    ]),
+  );
+}
+
+function formatChecks(checks: VaultStatus["checks"]): string {
+  return formatTable(
+    ["Source", "Check", "On failure", "Last load", "Rows", "Broken"],
+    checks.map((each) => [
+      each.source,
+      each.check,
+      each.onFail,
+      each.loadTimestamp ?? "none yet",
+      each.checked,
+      each.broken,
+    ]),
   );
 }
 

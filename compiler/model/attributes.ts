@@ -27,6 +27,15 @@ export function resolveAttributes(
   const written = isAllBut(attributes)
     ? remainingEntries(attributes, draft, source, keys, scope)
     : entriesOf(attributes, [...path, "attributes"]);
+  if ("except" in attributes && typeof attributes.except === "string") {
+    const cause = `This stores the column "${attributes.except}" in an attribute named except.`;
+    problems.add(
+      "except-attribute",
+      [...path, "attributes", "except"],
+      cause,
+      `To store all the others, write it in brackets.`,
+    );
+  }
   const names = new Set(written.map(({ label }) => storedName(label)));
 
   const oldNames = new Map<string, string>();

@@ -79,6 +79,15 @@ export function compareLayout(
     );
   }
   const found = new Map(columns.map(({ name, type }) => [name, type]));
+  const undeclared = columns.filter(
+    ({ name, type }) => readableType(type) && !source.columns.some((column) => column.name === name),
+  );
+  if (source.isStoredWhole && undeclared.length > 0) {
+    const cause = `${where} has ${undeclared.map(({ name }) => name).join(", ")}, which the source lacks, so \`attributes: {except}\` does not store that.`;
+    const fix =
+      "Add it to `columns`, or with `columns: harvest` run `dv harvest`. To leave it out, list it under `except` too.";
+    problems.add("new-column", [...path, "columns"], cause, fix);
+  }
   for (const { name, type } of source.columns) {
     const at = [...path, "columns", writtenName(name)];
     const described = found.get(name);

@@ -51,6 +51,8 @@ export const ADJUSTABLE_RULES = {
   "first-row-only": "warning",
   "lossy-type": "warning",
   "unknown-column": "warning",
+  "new-column": "warning",
+  "except-attribute": "warning",
   unerasable: "warning",
   "masked-input": "error",
   "outside-table": "error",

@@ -37,7 +37,7 @@ function oneWarehouse(demands: readonly Demand[]): Change[] {
   const compute: Compute = { kind: "managed", name: "", size: "XSMALL" };
   const text =
     "run everything on one warehouse, with vault.warehouses: {all: {size: x-small}}. Take a larger size once loads last minutes.";
-  return [{ text, demands: demands.map((demand) => ({ ...demand, compute })) }];
+  return [{ text, demands: demands.map((demand) => (demand.isFixed ? demand : { ...demand, compute })) }];
 }
 
 function longerGap(plan: Plan, runsPerMonth: number): Change[] {

@@ -1,5 +1,6 @@
 // The least that a plan costs: what Snowflake bills for waking its compute, before any row is read.
 import { parseDuration } from "../../compiler/model/time";
+import { FRESHNESS_TASK } from "../../compiler/names";
 import type { Plan, TaskPlan } from "../../compiler/plan";
 import type { Compute } from "../../compiler/settings";
 import { timesPerMonth } from "./frequency";
@@ -9,6 +10,8 @@ import { creditsFor, MONTH_MINUTES } from "./rates";
 export interface Demand {
   readonly compute: Compute;
   readonly timesPerMonth: number;
+  /** Whether it has this compute whatever `vault.warehouses` says. */
+  readonly isFixed?: boolean;
 }
 
 export interface WarehouseCost {
@@ -28,7 +31,11 @@ const SECONDS_PER_SERVERLESS_TASK = 1;
 export function demandsOf({ graphs, dynamicTables, vault }: Plan, runsPerMonth: number): Demand[] {
   const tasks = graphs
     .flatMap((graph) => graph.tasks)
-    .map((task) => ({ compute: task.compute, timesPerMonth: timesOf(task, runsPerMonth) }));
+    .map((task) => ({
+      compute: task.compute,
+      timesPerMonth: timesOf(task, runsPerMonth),
+      isFixed: task.name.name === FRESHNESS_TASK,
+    }));
   // A dynamic table wakes its warehouse only when its inputs have changed, which a read-only vault cannot tell.
   const changes = graphs.length > 0 && !vault.settings.readOnly ? runsPerMonth : Infinity;
   const refreshes = dynamicTables.map(({ targetLag, warehouse }): Demand => ({
@@ -41,10 +48,10 @@ export function demandsOf({ graphs, dynamicTables, vault }: Plan, runsPerMonth: 
   return [...tasks, ...refreshes];
 }
 
-function timesOf({ role, owner }: TaskPlan, runsPerMonth: number): number {
+function timesOf({ role, owner, schedule: own }: TaskPlan, runsPerMonth: number): number {
+  if (role === "timer" && own) return timesPerMonth(own);
   const schedule = owner !== "vault" && "tables" in owner ? owner.schedule : undefined;
-  if (!schedule) return runsPerMonth;
-  return role === "timer" ? timesPerMonth(schedule) : Math.min(runsPerMonth, timesPerMonth(schedule));
+  return schedule ? Math.min(runsPerMonth, timesPerMonth(schedule)) : runsPerMonth;
 }
 
 /** Demands on one warehouse share its resumes at best, while each serverless task is billed by itself. */

@@ -73,6 +73,7 @@ function estimate(plan: Plan, options: CostOptions, sizes: KnownSizes): CostEsti
   const demands = demandsOf(plan, runs.perMonth);
   const costs = price(demands, sizes);
   const computes = demands.map(({ compute }) => compute);
+  const watching = demands.find(({ isFixed }) => isFixed)?.timesPerMonth;
   const unknown = computes.flatMap((each) => (each.kind === "existing" && !sizes.has(each.name) ? each.name : []));
   return {
     creditsPerMonth: rounded(total(costs)),
@@ -87,6 +88,8 @@ function estimate(plan: Plan, options: CostOptions, sizes: KnownSizes): CostEsti
       `A month has ${MONTH_DAYS} days. Each run resumes a standard warehouse for its least billed time, a minute, and nothing else keeps it awake.`,
       unknown.length > 0 && `The size of ${listNames([...new Set(unknown)])} is taken to be X-Small.`,
       computes.some(({ kind }) => kind === "serverless") && "A serverless task takes a second, at a warehouse's rate.",
+      watching !== undefined &&
+        `The sources' freshness is looked at ${count(rounded(watching), "time")} a month, serverless.`,
       plan.dynamicTables.length > 0 &&
         "A dynamic table refreshes once in its target lag, if a run has changed its inputs.",
     ].filter((assumption) => assumption !== false),

@@ -1,4 +1,5 @@
 /** What the deploying role needs for this model. Nothing here changes the account. */
+import { hasFreshnessTimer } from "../../compiler/quality/freshness";
 import type { ObjectName, Source, Vault } from "../../compiler/vault";
 import { type Cell, type Connection, records, SqlError } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
@@ -22,6 +23,7 @@ export class AccountChecks {
         checks.push(this.needs("the vault's warehouses", "CREATE WAREHOUSE"));
       } else checks.push(await this.uses("WAREHOUSE", compute.name, "the tasks"));
     }
+    if (hasFreshnessTimer(vault)) checks.push(this.needs("the alerts on freshness", "EXECUTE MANAGED TASK"));
     const { reader, loader, readers } = settings.roles;
     for (const { warehouse } of readers) {
       if (warehouse && !(await this.shown("WAREHOUSES", warehouse)))

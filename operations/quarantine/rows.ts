@@ -1,15 +1,17 @@
 import { type BadRowReason, QUARANTINE } from "../../compiler/bookkeeping";
 import { inUtilities } from "../../compiler/names";
+import { CHECK_PREFIX } from "../../compiler/quality/model";
 import { and, objectId, sql, type Sql, text } from "../../compiler/sql";
 import type { Vault } from "../../compiler/vault";
 import { type Cell, type Connection, records } from "../../syntax/connection";
+import { UsageError } from "../errors";
 import { lookUp, lookUpPart } from "../lookup";
 import { loadedTables } from "../vault-parts";
 
 export interface Filter {
   readonly source?: string;
   readonly target?: string;
-  readonly reason?: BadRowReason;
+  readonly reason?: string;
 }
 
 export interface QuarantinedRow {
@@ -32,6 +34,15 @@ export function totalRows(tallies: readonly Tally[]): number {
   return tallies.reduce((sum, { rows }) => sum + rows, 0);
 }
 
+const REASONS: readonly BadRowReason[] = ["NULL_KEY", "NULL_APPLIED", "FUTURE_APPLIED", "CONFLICT", "MISSING_PARENT"];
+
+/** A reason may name a check after a colon. That may have left the model while its rows wait, so any name will do. */
+function knownReason(given: string): string {
+  const reason = given.toUpperCase();
+  if (REASONS.some((known) => known === reason) || reason.includes(":")) return reason;
+  throw new UsageError(`"${given}" is no reason. Use ${REASONS.join(", ")}, or ${CHECK_PREFIX}NAME.`);
+}
+
 /** The part of `DV_QUARANTINE` that a filter selects. */
 export class Quarantine {
   readonly table: Sql;
@@ -50,7 +61,7 @@ export class Quarantine {
       sql`TRUE`,
       source !== undefined && sql`SOURCE = ${text(lookUpPart("source", source, vault.sources).name)}`,
       target !== undefined && sql`TARGET = ${text(lookUp("table", target, targets, (name) => [name]))}`,
-      reason !== undefined && sql`REASON = ${text(reason)}`,
+      reason !== undefined && sql`REASON = ${text(knownReason(reason))}`,
     ]);
     this.whenEmpty = `No ${(source ?? target ?? reason) === undefined ? "" : "such "}row is in quarantine.`;
   }

@@ -6,6 +6,7 @@ import { objectId } from "../../compiler/sql";
 import type { Connection } from "../../syntax/connection";
 import { blockedBy, type DeployedGraph, readDeployedGraph } from "./deployed-graph";
 import { LoadLog, type LoggedRun, type RowCounts } from "./load-log";
+import { type CheckStatus, type FreshnessStatus, readChecks, readFreshness } from "./quality";
 import type { TaskReport } from "./report";
 import { readStreams, type StreamStatus } from "./streams";
 import { CANCELLED, causes, hasFailed, optionsOf, TaskHistory, type TaskRun } from "./task-history";
@@ -43,6 +44,8 @@ export interface VaultStatus {
   readonly deployment: "finished" | "unfinished";
   readonly streams: readonly StreamStatus[];
   readonly quarantined: number;
+  readonly checks: readonly CheckStatus[];
+  readonly freshness: readonly FreshnessStatus[];
 }
 
 /** The last runs, five unless `runs` says otherwise, and whatever needs attention. */
@@ -73,6 +76,8 @@ export async function readStatus(
     deployment: graph.isWhole ? "finished" : "unfinished",
     streams: (await readStreams(connection, settings, await history.now())).filter(({ name }) => name !== WAKE_STREAM),
     quarantined: Number(quarantined.rows[0]?.[0]),
+    checks: await readChecks(connection, plan.vault),
+    freshness: await readFreshness(connection, plan.vault),
   };
 }
 
