@@ -13,7 +13,10 @@ const CLASSES: Record<Type, unknown> = { DynamicTable, StreamOnTable, StreamOnVi
 export const PROVIDER_CLASSES = CLASSES as Record<Type, Class>;
 
 export function providerArgs({ inputs, mayHoldOutputs }: ProviderResource, toInput: ToInput): pulumi.Inputs {
-  const convert = (value: unknown): unknown =>
-    Array.isArray(value) ? value.map(convert) : typeof value === "string" ? toInput(value) : value;
+  const convert = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(convert);
+    if (typeof value !== "object" || value === null) return typeof value === "string" ? toInput(value) : value;
+    return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, convert(each)]));
+  };
   return { ...inputs, ...Object.fromEntries(mayHoldOutputs.map((name) => [name, convert(inputs[name])])) };
 }

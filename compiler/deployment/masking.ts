@@ -12,7 +12,7 @@ import { POLICY_PREFIX, policyName } from "../privacy/policies";
 import type { Settings } from "../settings";
 import { immediate, objectId, sql, text, type Sql } from "../sql";
 import type { Content, Deployment } from "./assess";
-import { block, NO_SUCH_OBJECT, POLICY_IS_ATTACHED, statements, unlessGone } from "./blocks";
+import { NO_SUCH_OBJECT, POLICY_IS_ATTACHED, statements, unlessGone } from "./blocks";
 import type { Drift } from "./drift";
 import { Notes, objectLabel } from "./findings";
 import type { Live } from "./live";
@@ -128,17 +128,6 @@ export function policiesStep({ plan, objects, foundation }: Content): string | u
 export function maskEarlierRows(settings: Settings): Sql {
   const hash = { column: "ROW_HASH", type: VARCHAR, hubs: [], policy: policyName(settings, VARCHAR) };
   return setMask("table", inUtilities(settings, EARLIER_ROWS), hash);
-}
-
-/** The provider makes a staging view, whose policies follow. The vault grants nobody anything on it. */
-export function viewMasks({ plan }: Objects["views"][number]): Sql[] {
-  return maskedColumns(plan).map((column) => setMask("view", plan.name, column));
-}
-
-export function viewMasksStep(view: Objects["views"][number]): string {
-  return immediate(sql`
-    -- View ${text(view.record.traits?.query)}
-    ${block(viewMasks(view))}`);
 }
 
 /** After the tables have let go of them. One that somebody has attached elsewhere stays. */

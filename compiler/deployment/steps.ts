@@ -206,13 +206,6 @@ function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
       object,
     });
   });
-  const viewMasks = objects.views.flatMap((object) => {
-    if (!object.plan.personal) return [];
-    return add({
-      ...base("masks", { ...object.plan, reads: [object.plan.name] }),
-      execute: masking.viewMasksStep(object),
-    });
-  });
   const streams = objects.streams.map((object) => {
     const { on, source, appendOnly } = object.plan;
     const owner: Scope = !source ? "graph" : appendOnly ? `streams.${source.label}` : scopeOf(source);
@@ -234,10 +227,7 @@ function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
       steps: dynamicTables,
       script: (options) => objects.dynamicTables.map((each) => script.create(each, options)),
     },
-    views: {
-      steps: [...views, ...viewMasks],
-      script: (options) => objects.views.flatMap((each) => [script.create(each, options), ...masking.viewMasks(each)]),
-    },
+    views: created(views),
     streams: created(streams),
   } satisfies Record<Exclude<keyof Objects, "tasks" | "maskingPolicies">, Omit<Stage, "heading">>;
   return Object.entries(stages).map(([list, stage]) => ({ ...stage, heading: inWords(list) }));

@@ -8,6 +8,7 @@ import type { ObjectType } from "../object-type";
 import { partOf } from "../outputs";
 import { datasetOf, isMisread, liveQuery, queryType, type QueryObject, type QueryRow } from "../query-object";
 import { sealedIn } from "../seal";
+import { columnInputs, columnList } from "./columns";
 
 interface ViewRow extends QueryRow {
   secure?: string | boolean;
@@ -32,6 +33,7 @@ export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
   ...queryType("view", (plan) => plan.views),
   create({ plan, statement }, existing) {
     const options = [
+      columnList(plan),
       plan.changeTracking && sql`CHANGE_TRACKING = TRUE`,
       existing === "replace" && sql`COPY GRANTS`,
       commentClause(plan.comment),
@@ -81,11 +83,14 @@ export const views: ObjectType<"view", QueryObject<ViewPlan>> = {
       const trackedByOthers = found && String(found.tracked === true && unmodelled("changeTracking").length > 0);
       const changeTracking = plan.changeTracking ? "true" : trackedByOthers;
       const isSecure = found?.secure?.toString();
-      const ignored = [...unmodelled(SETTINGS), "showOutputs", ...(isMisread(plan.name) ? ["statement"] : [])];
+      const columns = columnInputs(plan);
+      // The provider finds the end of a column list by its spaces and brackets, which a name may hold too.
+      const mayBeMisread = isMisread(plan.name) || columns !== undefined;
+      const ignored = [...unmodelled(SETTINGS), "showOutputs", ...(mayBeMisread ? ["statement"] : [])];
       return {
         type: "View",
-        inputs: { ...plan.name, statement, changeTracking, copyGrants: true, isSecure, comment: plan.comment },
-        mayHoldOutputs: ["database", "statement"],
+        inputs: { ...plan.name, statement, columns, changeTracking, copyGrants: true, isSecure, comment: plan.comment },
+        mayHoldOutputs: ["database", "statement", "columns"],
         options: { retainOnDelete: record.mart ?? shared, ignoreChanges: stays ? ignored : [] },
       };
     },

@@ -207,7 +207,12 @@ it("refuses to deploy while somebody else's policy hides values or rows from the
   );
   await vault().sql("ALTER MASKING POLICY RAW.PUBLIC.HASHED SET BODY -> IFF(CURRENT_ROLE() = 'BI', MD5(v), v)");
   const model = shop(foreign, personal, readers);
+  const sent: string[] = [];
+  vault().account.observe({ beforeStatement: ({ sql }) => void sent.push(sql) });
   await vault().up(model);
+  expect(sent.filter((sql) => /^(CREATE|ALTER)[A-Z ]* VIEW \S*STG_CRM/.test(sql))).toEqual([
+    expect.stringMatching(/^CREATE.*NAME"? WITH MASKING POLICY/s),
+  ]);
   await vault().sql(
     "GRANT USAGE ON SCHEMA SHOP.STAGING TO ROLE LANDER; GRANT SELECT ON VIEW SHOP.STAGING.STG_CRM TO ROLE LANDER",
   );

@@ -37,7 +37,54 @@ async function load(project: Folder, day: string, mode: string): Promise<void> {
 const PLANS_OF_R1 = `SELECT plan_code FROM HUB_RIDER JOIN SAT_RIDER_PROFILE s USING (dv_hashkey_hub_rider)
   WHERE rider_no = 'R1' ORDER BY s.dv_applied_timestamp`;
 
+/** Personal values in a landing table, in somebody else's table and in a dynamic mart. */
+const personal = (more = ""): string => `
+vault:
+  name: shop
+  database: SHOP
+  privacy: {clear: [DPO]}
+  roles: {readers: {BI: {tables: [SAT_PROFILE, DIM_CUSTOMER], warehouse: BI_WH}, DPO: {}}}
+sources:
+  crm: {columns: {no: varchar, email: {type: varchar, personal: customer}}}
+  erp: {table: ERP.PUBLIC.PEOPLE, columns: {no: varchar, phone: {type: varchar, personal: customer}${more}}}
+hubs:
+  customer: {keys: [no]}
+satellites:
+  profile: {hub: customer, source: crm, attributes: [email]}
+  phone: {hub: customer, source: erp, attributes: [phone]}
+dimensions:
+  customer: {hub: customer, type: 2, attributes: {profile: [email]}, targetLag: 1 hour}
+`;
+
 describeOnRealPlugin("on the real provider", () => {
+  test("personal columns and readers go from first up to destroy", () => {
+    const project = folder({ "vault.yaml": personal() });
+    const asBi = (query: string): Promise<unknown[][]> => project.rows(`USE ROLE BI; USE WAREHOUSE BI_WH; ${query}`);
+    return onRealPlugin(project, async () => {
+      await project.json(
+        "sql",
+        `CREATE DATABASE ERP;
+        CREATE TABLE ERP.PUBLIC.PEOPLE (no VARCHAR, phone VARCHAR, fax VARCHAR) CHANGE_TRACKING = TRUE;
+        INSERT INTO ERP.PUBLIC.PEOPLE VALUES ('C1', '555', '556')`,
+      );
+      expect(await changesOf(project, UP)).toContain("create VAULT.SAT_PROFILE");
+      expect(await changesOf(project, UNCHANGED)).toEqual([]);
+      await project.load("INSERT INTO LANDING.CRM VALUES ('C1', 'ann@example.com')");
+      expect(await asBi("SELECT COUNT(*), COUNT(email) FROM VAULT.VC_SAT_PROFILE")).toEqual([[1, 0]]);
+
+      project.write("vault.yaml", personal(", fax: {type: varchar, personal: customer}"));
+      await changesOf(project, UP);
+      expect(await changesOf(project, UNCHANGED)).toEqual([]);
+      await project.json("erase", "customer", "C1", "--ticket", "T1", "--yes");
+      expect(await project.rows("SELECT COUNT(*), COUNT(phone) FROM VAULT.VC_SAT_PHONE")).toEqual([[1, 0]]);
+
+      await changesOf(project, ["destroy", "--yes"]);
+      for (const kinds of ["TASKS", "STREAMS", "DYNAMIC TABLES"]) {
+        expect(await project.rows(`SHOW ${kinds} IN DATABASE SHOP`)).toEqual([]);
+      }
+    });
+  });
+
   test.each(["standard", "kappa"])("the example goes from first up to destroy in %s mode", (mode) => {
     const project = folder({ "vault.yaml": example(mode) });
     return onRealPlugin(project, async () => {

@@ -44,6 +44,7 @@ beforeEach(async () => {
   provider = new Provider(async () => connect(), ["snowflake_dynamic_table_resource", "snowflake_table_resource"]);
   for (const text of ["CREATE DATABASE D", "CREATE SCHEMA D.S", "CREATE TABLE D.S.T (A NUMBER)", "CREATE ROLE R"])
     await sql(text);
+  await sql("CREATE MASKING POLICY D.S.HIDE AS (V NUMBER) RETURNS NUMBER -> NULL");
 });
 afterEach(() => account.close());
 
@@ -63,6 +64,15 @@ test.each<[string, Properties, Properties]>([
     "View",
     { ...within("V"), statement: "SELECT A AS B FROM D.S.T", comment: "as is", changeTracking: "true" },
     { ...within("W"), statement: "SELECT 1 AS B" },
+  ],
+  [
+    "View",
+    {
+      ...within("V"),
+      statement: "SELECT A, A AS B FROM D.S.T",
+      columns: [{ columnName: "A", maskingPolicy: { policyName: "D.S.HIDE", usings: ["A"] } }, { columnName: "B" }],
+    },
+    { ...within("V"), statement: "SELECT A, A AS B FROM D.S.T" },
   ],
   [
     "StreamOnTable",
