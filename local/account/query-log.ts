@@ -42,8 +42,11 @@ export class QueryLog {
   }
 
   add({ text, failure, ...rest }: QueryRecord): void {
-    const shortened = failure && { ...failure, message: failure.message.slice(0, KEPT_TEXT) };
-    this.unsaved.push(JSON.stringify({ ...rest, text: text.slice(0, KEPT_TEXT), failure: shortened }));
+    const [statement, message] = [text.slice(0, KEPT_TEXT), failure?.message.slice(0, KEPT_TEXT) ?? ""];
+    const shown = failure && { ...failure, message: this.files ? beforeValues(message) : message };
+    this.unsaved.push(
+      JSON.stringify({ ...rest, text: this.files ? withoutValues(statement) : statement, failure: shown }),
+    );
     if (this.unsaved.length >= 2 * STATEMENTS_KEPT) this.unsaved = this.unsaved.slice(-STATEMENTS_KEPT);
   }
 
@@ -62,6 +65,15 @@ export class QueryLog {
     return [...saved, ...this.unsaved].filter(Boolean).slice(-STATEMENTS_KEPT).flatMap(wholeRecord);
   }
 }
+
+/** A quoted name, or else a string, comment or number. The text is cut short, so one may lack its end. */
+const NAME_OR_VALUE =
+  /("[^"]*")|'(?:[^'\\]|\\.?|'')*'?|\$\$.*?(?:\$\$|$)|(?:--|\/\/)[^\n]*|\/\*.*?(?:\*\/|$)|(?<![\w$])\d[\w.]*/gs;
+
+/** Nothing takes a line out of the files again, so a value in them would outlive its deletion from a table. */
+const withoutValues = (statement: string): string =>
+  statement.replace(NAME_OR_VALUE, (_, name?: string) => name ?? "?");
+const beforeValues = (message: string): string => message.replace(/['"[(:].*/s, "...");
 
 function wholeRecord(line: string): QueryRecord[] {
   try {

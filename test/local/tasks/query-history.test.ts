@@ -1,5 +1,5 @@
 // sql-reference/functions/query_history
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { LocalAccount } from "../../../local";
 import { sessionOn } from "../../support/account";
@@ -94,4 +94,18 @@ test("an account on disk keeps its history, also past a line that a killed proce
     const count = await again.value(`SELECT COUNT(*) FROM ${history()}`).finally(() => again.account.close());
     expect(count).toBe(expected);
   }
+});
+
+test("an account on disk writes no value of a statement or an error into its history", async () => {
+  const { directory } = folder();
+  const sandbox = await Sandbox.create(directory);
+  await sandbox.run(
+    `SELECT 'it''s \\'ann' AS "it's", $$ann$$, 4711.5 AS a1 /* ann */`,
+    `SELECT '${"ann ".repeat(200)}'`,
+  );
+  await expect(sandbox.run("SELECT 'ann'::NUMBER")).rejects.toThrow("ann");
+  const texts = await sandbox.value(`SELECT LISTAGG(QUERY_TEXT, ';') FROM ${history()}`);
+  await sandbox.account.close();
+  expect(texts).toContain(`SELECT ? AS "it's", ?, ? AS a1`);
+  expect(readFileSync(join(directory, "queries.jsonl"), "utf8")).not.toMatch(/ann|4711\.5/);
 });
