@@ -1,4 +1,4 @@
-// A type 2 dimension over five satellites, read whole. Each satellite changes on days of its own.
+// A type 2 dimension over five satellites, read whole, in CPU seconds. Each satellite changes on days of its own.
 import { FULL_SIZE } from "../operations/verify/benchmarks";
 import { TimedVault, audit, numbers, type BenchOptions } from "../operations/verify/benchmarks/timed-vault";
 
@@ -46,9 +46,16 @@ function measure(options: BenchOptions, keys: number, versions: number): Promise
     await timed.run(
       `INSERT INTO LANDING.CRM (id, at) SELECT n, '2020-01-01'::TIMESTAMP_NTZ FROM ${numbers(keys)}`,
       `INSERT INTO HUB_CUSTOMER (${KEY}, id, ${hub.columns}) SELECT ${KEY}, id, ${hub.values} FROM STAGING.STG_CRM`,
+      // Once for each key: the local target's exact arithmetic would take most of the time if done for each row.
+      `CREATE TABLE PHASES AS SELECT ${KEY}, MOD(id::NUMBER, 3) AS phase FROM HUB_CUSTOMER WHERE id IS NOT NULL`,
       ...SATELLITES.map((name, index) => history(name, index, versions)),
     );
-    const store = (query: string) => (): Promise<number> => timed.run(`CREATE TABLE RESULT AS ${query}`);
+    const store = (query: string) => async (): Promise<number> => {
+      const before = process.cpuUsage();
+      await timed.run(`CREATE TABLE RESULT AS ${query}`);
+      const { user, system } = process.cpuUsage(before);
+      return (user + system) / 1e6;
+    };
     return timed.compare(
       { ours: store("SELECT * FROM MARTS.DIM_CUSTOMER WHERE id IS NOT NULL"), textbook: store(TEXTBOOK) },
       { before: ["DROP TABLE IF EXISTS RESULT"], result: "SELECT COUNT(*), HASH_AGG(*) FROM RESULT" },
@@ -58,12 +65,17 @@ function measure(options: BenchOptions, keys: number, versions: number): Promise
 
 /** All start on one day. A later version changes the attribute that the dimension shows two times in three. */
 function history(name: string, index: number, versions: number): string {
-  const applied = `DATEADD('day', IFF(n = 0, 0, ${SATELLITES.length} * n + ${index}), '2020-01-01'::TIMESTAMP_NTZ)`;
-  const { columns, values } = audit(applied, "SYSDATE()");
+  const { columns, values } = audit("DATEADD('day', day, '2020-01-01'::TIMESTAMP_NTZ)", "SYSDATE()");
+  const rows = [0, 1, 2].flatMap((phase) =>
+    Array.from({ length: versions }, (_, n) => {
+      const day = n === 0 ? 0 : SATELLITES.length * n + index;
+      return `(${phase}, ${n}, ${day}, 'value ${Math.floor((2 * (n + phase + index)) / 3)}')`;
+    }),
+  );
   return `
     INSERT INTO SAT_${name} (${KEY}, dv_hashdiff, value, visits, ${columns})
-    SELECT ${KEY}, ${KEY}, 'value ' || TO_VARCHAR(FLOOR(2 * (n + MOD(id::NUMBER, 3) + ${index}) / 3)), n, ${values}
-    FROM HUB_CUSTOMER CROSS JOIN ${numbers(versions)} WHERE id IS NOT NULL`;
+    SELECT ${KEY}, ${KEY}, value, n, ${values}
+    FROM PHASES JOIN (VALUES ${rows.join(", ")}) v (phase, n, day, value) USING (phase)`;
 }
 
 /** Collects each key's instants, joins every satellite's history to them by range, and drops what did not change. */

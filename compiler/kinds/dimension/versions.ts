@@ -1,5 +1,6 @@
-// Several satellites as one history. Their rows are stacked and sorted by key and time, and each value is carried on
-// from the last row that had it. No satellite is joined to another, so the work grows only as the rows do.
+// Several satellites as one history. Each gives only its changes. These are stacked and sorted once by key and time, and
+// each value is carried on from the last row that had it. No satellite is joined to another, so the work grows only as
+// the rows do.
 import type { Context } from "../../context";
 import type { NamedValue } from "../../hashing";
 import { columnOf, join, list, or, sql, typeName, unionAll, type Sql } from "../../sql";
@@ -12,25 +13,20 @@ export interface Strand {
   readonly values: readonly NamedValue[];
 }
 
-const BY_ROW = sql`PARTITION BY hash_key ORDER BY applied, loaded, part`;
+interface StackedValue extends NamedValue {
+  /** Its strand's number. */
+  readonly part: number;
+  readonly alias: Sql;
+}
+
 const BY_INSTANT = sql`PARTITION BY hash_key ORDER BY applied`;
+const BY_ROW = sql`${BY_INSTANT}, part`;
 
 /** Common tables that end in `versions`: `hash_key`, `applied`, `ended`, and all strands' values from `value_1` on. */
 export function versionsOf(context: Context, strands: readonly Strand[]): Sql {
   const values = strands
     .flatMap((strand, index) => strand.values.map((value) => ({ ...value, part: index + 1 })))
     .map((value, index) => ({ ...value, alias: sql`value_${index + 1}` }));
-  const rowsOf = ({ satellite }: Strand, part: number): Sql => sql`
-    SELECT ${list([
-      sql`${columnOf("t", satellite.hashKey)} AS hash_key`,
-      sql`${appliedTime("t", satellite)} AS applied`,
-      sql`${columnOf("t", satellite.audit.loaded)} AS loaded`,
-      sql`${part} AS part`,
-      ...values.map(
-        (value) => sql`${value.part === part ? value.sql : sql`NULL::${typeName(value.type)}`} AS ${value.alias}`,
-      ),
-    ])}
-    FROM ${context.table(satellite)} t`;
   const last = (value: Sql): Sql =>
     sql`LAST_VALUE(${value}) IGNORE NULLS OVER (${BY_ROW} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)`;
   const carried = values.map(
@@ -38,24 +34,38 @@ export function versionsOf(context: Context, strands: readonly Strand[]): Sql {
       IFF(${last(sql`IFF(part = ${part}, r.${alias} IS NULL, NULL)`)},
         NULL, ${last(sql`r.${alias}`)}) AS ${alias}`,
   );
-  const changed = values.map(({ alias }) => sql`${alias} IS DISTINCT FROM LAG(${alias}) OVER (${BY_INSTANT})`);
-
   return sql`
-    WITH stacked AS (
-      ${unionAll(strands.map((strand, index) => rowsOf(strand, index + 1)))}
+    WITH changes AS (
+      ${unionAll(strands.map(({ satellite }, index) => changesOf(context, satellite, index + 1, values)))}
     ),
-    -- Each satellite's latest values, nulls included. An instant's last row has seen all its corrections.
-    states AS (
-      SELECT hash_key, applied,
-        ${join(carried, ",\n")}
-      FROM stacked r
-      QUALIFY applied IS DISTINCT FROM LEAD(applied) OVER (${BY_ROW})
-    ),
-    changed AS (
-      SELECT * FROM states
-      QUALIFY ${or([sql`LAG(applied) OVER (${BY_INSTANT}) IS NULL`, ...changed])}
-    ),
+    -- Each satellite's latest values, nulls included, at a key's first instant and at the last change of any.
     versions AS (
-      SELECT *, LEAD(applied) OVER (${BY_INSTANT}) AS ended FROM changed
+      SELECT hash_key, applied, LEAD(IFF(is_change, applied, NULL)) IGNORE NULLS OVER (${BY_ROW}) AS ended,
+        ${join(carried, ",\n")}
+      FROM changes r
+      QUALIFY ended IS DISTINCT FROM applied AND (is_change OR ROW_NUMBER() OVER (${BY_ROW}) = 1)
     )`;
+}
+
+/** One satellite's changes after its corrections, and its first version. That is no change if all its values are null. */
+function changesOf(context: Context, satellite: Satellite, part: number, all: readonly StackedValue[]): Sql {
+  const own = all.filter((value) => value.part === part);
+  const corrected = [
+    sql`${columnOf("t", satellite.hashKey)} AS hash_key`,
+    sql`${appliedTime("t", satellite)} AS applied`,
+    ...own.map((value) => sql`MAX_BY(${value.sql}, ${columnOf("t", satellite.audit.loaded)}) AS ${value.alias}`),
+  ];
+  const differs = own.map(({ alias }) => sql`${alias} IS DISTINCT FROM LAG(${alias}) OVER (${BY_INSTANT})`);
+  const shown = all.map((value) =>
+    own.includes(value) ? value.alias : sql`NULL::${typeName(value.type)} AS ${value.alias}`,
+  );
+  return sql`
+    SELECT ${list([sql`hash_key`, sql`applied`, sql`${part} AS part`, ...shown])},
+      ${own.length > 0 ? or(differs) : sql`FALSE`} AS is_change
+    FROM (
+      SELECT ${list(corrected)}
+      FROM ${context.table(satellite)} t
+      GROUP BY 1, 2
+    )
+    QUALIFY is_change OR LAG(applied) OVER (${BY_INSTANT}) IS NULL`;
 }
