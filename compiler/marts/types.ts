@@ -62,7 +62,7 @@ export interface FactTable extends MartBase {
   /** The attribute that dates a row. Left out: its applied time. */
   readonly at?: Column;
   readonly roles: readonly FactRole[];
-  /** The date dimensions that its `DATE_KEY` joins. */
+  /** The date dimensions that its `DATE_KEY` joins. All have the same days. */
   readonly calendars: readonly Calendar[];
 }
 

@@ -47,10 +47,9 @@ function tableTests(table: LoadedTable): KeyTest[] {
 
 function martTests(mart: Mart): KeyTest[] {
   if ("key" in mart) return [{ column: mart.key, isUnique: true }];
-  // Of several calendars, none need have every date.
-  const [calendar, other] = mart.calendars;
+  const [calendar] = mart.calendars;
   return [
-    { column: DATE_KEY.name, refersTo: calendar && !other ? { table: calendar, column: calendar.key } : undefined },
+    { column: DATE_KEY.name, refersTo: calendar && { table: calendar, column: calendar.key } },
     ...mart.roles.map(({ key, dimension }) => ({ column: key, refersTo: { table: dimension, column: dimension.key } })),
   ];
 }

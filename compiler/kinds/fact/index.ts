@@ -2,11 +2,11 @@ import type { Check, Scope } from "../../audit/scope";
 import { appliedColumn } from "../../layout";
 import { copied, mapperOf, type Mapping } from "../../lineage/mappings";
 import { shownAs, storageFacts } from "../../marts/facts";
-import { DATE_KEY, UNKNOWN_DATE } from "../../marts/keys";
-import type { FactRole, FactTable } from "../../marts/types";
-import { and, columnOf, id, sql, text } from "../../sql";
+import { DATE_KEY } from "../../marts/keys";
+import type { Calendar, FactRole, FactTable } from "../../marts/types";
+import { columnOf, sql } from "../../sql";
 import type { Fact, MartKind } from "../kind";
-import { factQuery, factRows, linkChildKeys } from "./query";
+import { factQuery, factRows, isAmongDays, linkChildKeys, timeOf } from "./query";
 
 /** A satellite's current rows or events, each with the keys of its dimensions. */
 export const FACT: MartKind = {
@@ -25,7 +25,7 @@ export const FACT: MartKind = {
   audit: (scope, fact: FactTable) => [
     rowCount(scope, fact),
     ...fact.roles.map((role) => missingMembers(scope, fact, role)),
-    ...(fact.calendars.length > 0 ? [missingDays(scope, fact)] : []),
+    ...fact.calendars.slice(0, 1).map((calendar) => missingDays(scope, fact, calendar)),
   ],
   facts: ({ satellite, measures, roles, calendars, at, targetLag }: FactTable) => ({
     "A row for": satellite.kind.storesEvents ? "each event" : "each current row",
@@ -82,15 +82,11 @@ function missingMembers(scope: Scope, fact: FactTable, { key, dimension }: FactR
   return { name: "grain", fault: `${key} is not in ${dimension.table}, so a join loses rows`, query };
 }
 
-function missingDays(scope: Scope, fact: FactTable): Check {
-  const day = id(DATE_KEY.name);
-  const outside = fact.calendars.map(
-    ({ from, to }) => sql`${day} NOT BETWEEN ${text(from)}::DATE AND ${text(to)}::DATE`,
-  );
+function missingDays(scope: Scope, fact: FactTable, calendar: Calendar): Check {
   const query = sql`
-    SELECT TO_VARCHAR(${day}, 'YYYY-MM-DD') AS KEY FROM ${scope.table(fact)}
-    WHERE ${and([sql`${day} <> ${UNKNOWN_DATE}`, ...outside])}`;
-  const calendars = fact.calendars.map(({ table }) => table).join(" or ");
-  const fault = `${DATE_KEY.name} is not in ${calendars}, so a join loses rows. Widen its from and to`;
+    SELECT TO_VARCHAR(dv_day, 'YYYY-MM-DD') AS KEY
+    FROM (SELECT ${timeOf(fact)}::DATE AS dv_day ${factRows(scope, fact.satellite)})
+    WHERE NOT ${isAmongDays(sql`dv_day`, calendar)}`;
+  const fault = `a row's date is not in ${calendar.table}, so it joins the unknown date. Widen its from and to`;
   return { name: "grain", fault, query };
 }

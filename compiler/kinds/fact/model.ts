@@ -52,7 +52,15 @@ export function resolveFact(draft: Draft<"facts">, scope: Scope): FactTable | nu
     problems.add("invalid-type", [...path, "at"], cause, "Name a date or a timestamp.");
   }
   const calendars = scope.dimensions.things.filter((each): each is Calendar => each !== null && "from" in each);
+  checkSameDays(calendars, path, problems);
   return { ...base, type: "fact", columns: columns.all, satellite, measures, at, roles, calendars };
+}
+
+function checkSameDays([first, ...others]: readonly Calendar[], path: Path, problems: Problems): void {
+  const other = others.find(({ from, to }) => from !== first?.from || to !== first.to);
+  if (!first || !other) return;
+  const cause = `The fact's one date_key joins both "${first.label}" and "${other.label}", whose days differ, so one join would lose rows.`;
+  problems.add("mart", path, cause, "Give all date dimensions the same `from` and `to`.");
 }
 
 /** Snowflake refreshes dynamic tables together. Beside a view, stored keys could name versions that are gone. */

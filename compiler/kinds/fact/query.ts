@@ -3,8 +3,8 @@ import type { Context } from "../../context";
 import { inUtc } from "../../hashing/value-text";
 import { DRIVING_KEY, END_DATE, END_OF_TIME } from "../../layout";
 import { DATE_KEY, UNKNOWN_DATE, memberKey, memberOf, unknownMember } from "../../marts/keys";
-import type { Dimension, FactRole, FactTable, Hop } from "../../marts/types";
-import { and, columnOf, id, join, lines, list, raw, sql, where, type Sql } from "../../sql";
+import type { Calendar, Dimension, FactRole, FactTable, Hop } from "../../marts/types";
+import { and, columnOf, id, join, lines, list, raw, sql, text, where, type Sql } from "../../sql";
 import type { Column, Satellite } from "../../vault";
 import { appliedTime, isLatest } from "../../views";
 import { VALID_FROM } from "../dimension/columns";
@@ -24,16 +24,31 @@ export function factRows(context: Context, satellite: Satellite): Sql {
     ${!satellite.kind.storesEvents && sql`QUALIFY ${isLatest(satellite)}`}`;
 }
 
+/** When the row `t` happened. Null where its `at` is. */
+export function timeOf({ satellite, at }: FactTable): Sql {
+  return at ? inUtc({ type: at.type, sql: columnOf("t", at.name) }) : appliedTime("t", satellite);
+}
+
+export const isAmongDays = (day: Sql, { from, to }: Calendar): Sql =>
+  sql`${day} BETWEEN ${text(from)}::DATE AND ${text(to)}::DATE`;
+
+/** Always a member of the date dimension. */
+function dateKey(fact: FactTable): Sql {
+  const [day, [calendar]] = [sql`${timeOf(fact)}::DATE`, fact.calendars];
+  if (calendar) return sql`IFF(${isAmongDays(day, calendar)}, ${day}, ${UNKNOWN_DATE})`;
+  return fact.at ? sql`COALESCE(${day}, ${UNKNOWN_DATE})` : day;
+}
+
 export function factQuery(context: Context, fact: FactTable): Sql {
   const { satellite, measures, at } = fact;
   const { parent } = satellite;
   const applied = appliedTime("t", satellite);
-  const time = at ? inUtc({ type: at.type, sql: columnOf("t", at.name) }) : applied;
+  const time = timeOf(fact);
   const stored = [...satellite.childKeys.map(({ name }) => ({ name, from: name })), ...measures];
   const taken = [
     sql`${columnOf("t", satellite.hashKey)} AS dv_hash_key`,
     sql`${at ? sql`COALESCE(${time}, ${applied})` : time} AS dv_time`,
-    sql`${at ? sql`COALESCE(${time}::DATE, ${UNKNOWN_DATE})` : sql`${time}::DATE`} AS dv_date`,
+    sql`${dateKey(fact)} AS dv_date`,
     ...stored.map(({ from }, index) => sql`${columnOf("t", from)} AS dv_value_${index + 1}`),
   ];
   const joins = new Joins(context, fact.targetLag !== undefined);

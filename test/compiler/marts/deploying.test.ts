@@ -65,7 +65,7 @@ test("the audit finds a broken grain, and dates that the calendar lacks", async 
     const { findings } = await auditVault(sql.connection, planOf(model), { tables: ["DIM_CUSTOMER", "FCT_BALANCES"] });
     return findings.map(({ check, table, message }) => `${check} ${table}: ${message.split(",")[0]}`);
   };
-  const outside = "grain FCT_BALANCES: DATE_KEY is not in DIM_DATE";
+  const outside = "grain FCT_BALANCES: a row's date is not in DIM_DATE";
   expect(await faults()).toEqual([outside]);
 
   await sql(`

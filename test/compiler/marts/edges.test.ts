@@ -40,7 +40,7 @@ const MODEL = {
     fare: { kind: "nonHistorized", hub: "van", source: "fares", attributes: ["fare", "due"], orphans: "pass" },
   },
   references: { town: towns, former: { ...towns, history: true } },
-  dimensions: { ...views.dimensions, ...dynamic.dimensions },
+  dimensions: { ...views.dimensions, ...dynamic.dimensions, date: { from: "2026-01-01", to: "2026-01-02" } },
   facts: { ...views.facts, ...dynamic.facts },
 };
 
@@ -90,6 +90,15 @@ describe.each([
 
   test("an open relationship lasts through the last day of time", async () => {
     expect(await depotsOf("2, 3")).toEqual([["BN"], ["BN"]]);
+  });
+
+  test("a row dated outside the date dimension joins its unknown member", async () => {
+    const dated = `SELECT f.fare, d.date FROM MARTS.FCT_FARES${suffix} f JOIN MARTS.DIM_DATE d USING (date_key) ORDER BY 1`;
+    expect(await vault.query(dated)).toEqual([
+      ["1", "2026-01-02"],
+      ["2", null],
+      ["3", null],
+    ]);
   });
 
   test("a business key finds its own spelling of a code, or else the only other", async () => {

@@ -80,6 +80,12 @@ test.each<[string, object, string, string]>([
     "mart",
     "Swap",
   ],
+  [
+    "a fact beside calendars of different days",
+    { dimensions: { date: { from: "2026-01-01", to: "2026-01-02" }, due: { from: "2026-01-01", to: "2026-01-03" } } },
+    "mart",
+    "whose days differ",
+  ],
   ["a dimension of nothing", { dimensions: { other: {} } }, "missing-key", "has no hub"],
   ["a wait for a mart", profile({ after: ["DIM_CUSTOMER"] }), "mart", "No task loads"],
 ])("%s is refused", (_, change, rule, words) => {
