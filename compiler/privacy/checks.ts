@@ -1,11 +1,13 @@
 // What a model's personal columns and readers must meet, once its lineage is known.
 import { compile } from "../compile";
 import type { Dataset } from "../lineage/graph";
+import { DATE_KEY } from "../marts/keys";
 import type { Problems } from "../model/problems";
 import { tablePath } from "../model/scope";
 import type { Plan } from "../plan";
 import type { Satellite, Vault } from "../vault";
 import { landingOf, sourceHoldings, undeclaredInputs } from "./erase-landed";
+import { mixedColumns } from "./mixing";
 import { isShared, personalValues, reachesOf, reachOf } from "./reach";
 import { matching, readables } from "./readers";
 
@@ -17,8 +19,14 @@ export function checkPrivacy(vault: Vault, problems: Problems): void {
     checkTimes(dataset, problems);
     checkDerivedFrom(dataset, problems);
     checkChosenHashdiff(dataset, problems);
+    if (vault.settings.privacy.masking === "policies") checkStoredDate(dataset, problems);
   }
   for (const satellite of plan.lineage ? vault.satellites : []) checkWholeDeliveries(plan, satellite, problems);
+  for (const { source, column, hub } of mixedColumns(plan)) {
+    const cause = `The query may put one ${hub.label}'s ${column.name} beside another's key. \`dv erase\` goes by the key, and would miss it.`;
+    const fix = "Select that person's key too, pair the two in a link, and name her role in `personal`.";
+    problems.add("unerasable", ["sources", source.label, "query"], cause, fix);
+  }
   for (const { table, columns } of personalValues(plan.lineage ?? [])) {
     const path = tablePath(table);
     const listed = (some: typeof columns): string => some.map(({ name }) => name).join(", ");
@@ -83,6 +91,14 @@ function checkChosenHashdiff({ owner, kind, columns }: Dataset, problems: Proble
     cause,
     "Remove `hashedColumns` once the table is adopted.",
   );
+}
+
+/** A view turns a masked date into the unknown one. A dynamic table has stored the real one, and its policy gives null. */
+function checkStoredDate({ owner, columns }: Dataset, problems: Problems): void {
+  if (!("calendars" in owner) || owner.targetLag === undefined || owner.calendars.length === 0) return;
+  if (!columns.some(({ name, personal }) => personal && name === DATE_KEY.name)) return;
+  const cause = `${owner.table} is dated by a personal column. A masked reader would get a null ${DATE_KEY.name}, and lose every row in a join to the date dimension.`;
+  problems.add("personal", [...tablePath(owner), "at"], cause, "Remove `targetLag`, or date it by another column.");
 }
 
 function checkDerivedFrom({ owner, columns }: Dataset, problems: Problems): void {

@@ -9,7 +9,7 @@ import { inVault, sightingsTable, stagingView } from "../names";
 import type { Plan } from "../plan";
 import { and, columnOf, id, list, objectId, or, sql, typeName, unionAll, type Sql } from "../sql";
 import { holdsRowsForLater } from "../streams";
-import type { Hub, LoadedTable, Satellite } from "../vault";
+import type { Hub, LoadedTable, Satellite, Source } from "../vault";
 import type { Erased } from "./erasures";
 import { occurrencesOf } from "./people";
 import { personalValues, reachesOf, reachOf, type Pairing, type Reach } from "./reach";
@@ -69,18 +69,49 @@ export function isHerRow(context: Context, reaches: readonly Reach[], erased: Er
 }
 
 /** Not the sentinels, with which a link pairs anybody whose row lacks the other key. */
-function pairedKeys(context: Context, hub: Hub, { link, column, person, staged }: Pairing, erased: Erased): Sql {
-  const staging = context.staging(staged.source);
+function pairedKeys(context: Context, hub: Hub, pairing: Pairing, erased: Erased): Sql {
+  const { link, column, person, staged } = pairing;
   const paired = (rows: Sql, key: string, hers: string): Sql =>
     sql`SELECT ${id(key)} FROM ${rows} WHERE ${id(hers)} IN (${erased(hub)}) AND ${context.hashing.isReal(id(key))}`;
   return unionAll([
     paired(context.table(link), column, person),
     paired(
       objectId(stagingView(context.settings, staged.source)),
-      staged.table.kind.stagedKey(staging, staged.table, staged.key).name,
-      staging.hubKey(hub, staged.person.key).name,
+      stagedColumn(context, pairing),
+      context.staging(staged.source).hubKey(hub, staged.person.key).name,
     ),
   ]);
+}
+
+const stagedColumn = (context: Context, { staged: { source, table, key } }: Pairing): string =>
+  table.kind.stagedKey(context.staging(source), table, key).name;
+
+/** Holds for the rows `t` that may be hers, although neither the link nor the source says so any more. */
+export function mayBeHers(context: Context, { columns, reaches }: Holding, hub: Hub, erased: Erased): Sql[] {
+  const { hashing, settings } = context;
+  const pairings = reaches.flatMap((reach) => (reach.hub === hub && reach.through) || []);
+  const hasValue = sql`(${or(columns.map((name) => sql`${columnOf("t", name)} IS NOT NULL`))})`;
+  const own = reaches.find(({ through }) => through && pairings.includes(through));
+  if (!own) return [];
+  const key = columnOf("t", own.column);
+  const shown = (source: Source, column: string): Sql =>
+    sql`SELECT ${id(column)} FROM ${objectId(stagingView(settings, source))}`;
+  const known = pairings.flatMap((each) => [
+    sql`SELECT ${id(each.column)} FROM ${context.table(each.link)} WHERE ${id(each.column)} IS NOT NULL`,
+    shown(each.staged.source, stagedColumn(context, each)),
+  ]);
+  const bySentinel = pairings.flatMap(({ link, column, person }) => {
+    const stillShown = link.feeds.flatMap(({ source, keys }) =>
+      keys.map((each) => shown(source, link.kind.stagedKey(context.staging(source), link, each).name)),
+    );
+    const forgotten = sql`FROM ${context.table(link)} WHERE ${id(link.hashKey)} NOT IN (${unionAll(stillShown)})`;
+    return [
+      sql`${key} IN (SELECT ${id(column)} ${forgotten} AND ${id(person)} = ${hashing.invalid})`,
+      sql`(SELECT COUNT(*) ${forgotten} AND ${id(column)} = ${hashing.invalid} AND ${id(person)} IN (${erased(hub)})) > 0`,
+    ];
+  });
+  const isUntied = or([sql`${key} NOT IN (${unionAll(known)})`, ...bySentinel]);
+  return [and([hasValue, hashing.isReal(key), sql`NOT ${isHerRow(context, reaches, erased)}`, sql`(${isUntied})`])];
 }
 
 export function holdsHerValue(context: Context, { columns, reaches }: Holding, erased: Erased): Sql {

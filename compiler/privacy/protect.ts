@@ -5,6 +5,7 @@ import type { Context } from "../context";
 import { tableEntry } from "../deployment/manifest";
 import { lineageOf } from "../lineage/build";
 import type { Dataset } from "../lineage/graph";
+import { DATE_KEY, UNKNOWN_DATE } from "../marts/keys";
 import { inUtilities, maskedView } from "../names";
 import type { PersonalColumn, Plan, PolicyPlan, TablePlan, ViewPlan } from "../plan";
 import { id, list, objectId, sql, typeName } from "../sql";
@@ -139,10 +140,11 @@ class Protector {
     const readable = this.lineage.filter(({ owner, kind }) => !("origin" in owner) && kind !== "function");
     return readable
       .filter((dataset) => isBarred(dataset, tables))
-      .map(({ object, columns }) => {
-        const values = columns.map(({ name, type = VARCHAR, personal }) =>
-          personal ? sql`NULL::${typeName(type)} AS ${id(name)}` : id(name),
-        );
+      .map(({ object, columns, kind }) => {
+        const values = columns.map(({ name, type = VARCHAR, personal }) => {
+          const mask = kind === "fact" && name === DATE_KEY.name ? UNKNOWN_DATE : sql`NULL::${typeName(type)}`;
+          return personal ? sql`${mask} AS ${id(name)}` : id(name);
+        });
         const query = sql`
         SELECT ${list(values)}
         FROM ${objectId(object)}`;

@@ -31,6 +31,10 @@ export const isShared = ({ through }: Reach): boolean =>
 const roleColumn = (link: Link, key: LinkKey | HubKey, person: Person): string | undefined =>
   link.roles[occurrencesIn(link, key).findIndex((each) => isSamePerson(each, person))]?.hashKey;
 
+/** Whether a row may have `INVALID` in place of a key that the hub lacked. */
+const pointsAtSentinels = (link: Link): boolean =>
+  link.feeds.some(({ source }) => link.kind.orphanPolicy(link, source) === "sentinel");
+
 export function reachOf(vault: Vault, table: LoadedTable, source: Source, person: Person): Reach[] {
   const { hub } = person;
   const holders = "parent" in table ? [table.parent] : keysOf(vault, source).filter((each) => each.table === table);
@@ -40,7 +44,7 @@ export function reachOf(vault: Vault, table: LoadedTable, source: Source, person
     if ("roles" in holder) {
       const role = roleColumn(holder, key, person);
       if (role === undefined) return [];
-      if (holder === table) return [{ hub, column: role }];
+      if (holder === table && !pointsAtSentinels(holder)) return [{ hub, column: role }];
       return [{ hub, column: table.hashKey, through: { link: holder, column: holder.hashKey, person: role, staged } }];
     }
     const [own] = occurrencesIn(holder, key);

@@ -8,6 +8,7 @@ import { tableLabel } from "../../compiler/model/identifiers";
 import { inVault } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
 import { ERASURES, erasuresTable, type Erased } from "../../compiler/privacy/erasures";
+import { holdsPersonal } from "../../compiler/privacy/protect";
 import { id, objectId, sql, text, type Sql } from "../../compiler/sql";
 import type { Hub, ObjectName, Vault } from "../../compiler/vault";
 import { SqlError, type Connection } from "../../syntax/connection";
@@ -94,7 +95,11 @@ export async function erase(
     erased: held.flatMap(({ name, rows }) =>
       left.some(({ table }) => table === objectLabel(name)) ? [] : { table: objectLabel(name), rows },
     ),
-    elsewhere: [...left, ...(await listElsewhere(connection, plan, hub)), ...(await listClones(connection, plan))],
+    elsewhere: [
+      ...left,
+      ...(await listElsewhere(connection, plan, hub, erased)),
+      ...(await listClones(connection, plan)),
+    ],
     // Not only those that hold a value now: a repeated erasure finds none, and their past still has it.
     expires: await expiryOf(connection, plan, tablesOf(plan, hub)),
     unknownKeys: Number(rows[0]?.[0]),
@@ -216,9 +221,12 @@ async function enter(
 /** Gives those that could not be refreshed. */
 async function refreshMarts({ connection, plan }: OpenVault): Promise<Elsewhere[]> {
   const stale: Elsewhere[] = [];
-  for (const { name, targetLag } of plan.dynamicTables) {
-    const dataset = plan.lineage?.find(({ object }) => tableLabel(object) === tableLabel(name));
-    if (!dataset?.columns.some(({ personal }) => personal)) continue;
+  const changed = new Set(plan.lineage?.filter(holdsPersonal).map(({ object }) => tableLabel(object)));
+  for (const { name, targetLag, reads } of plan.dynamicTables) {
+    // Her versions may have run together, and a fact must not keep the keys of those that are gone.
+    const readsChanged = reads.some((each) => changed.has(tableLabel(each)));
+    if (!changed.has(tableLabel(name)) && !(readsChanged && plan.vault.facts.some(({ table }) => table === name.name)))
+      continue;
     await connection.execute(`ALTER DYNAMIC TABLE ${objectId(name)} REFRESH`).catch((error: unknown) => {
       if (!(error instanceof SqlError)) throw error;
       stale.push({

@@ -2,8 +2,7 @@
 import { INPUT_PREFIX, QUARANTINE } from "../../compiler/bookkeeping";
 import { Context } from "../../compiler/context";
 import { objectLabel } from "../../compiler/deployment/findings";
-import { tableEntry } from "../../compiler/deployment/manifest";
-import type { LineageColumn } from "../../compiler/lineage";
+import { trace, type LineageColumn } from "../../compiler/lineage";
 import { tableLabel } from "../../compiler/model/identifiers";
 import { inUtilities, inVault } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
@@ -14,13 +13,16 @@ import {
   sourceHoldings,
   undeclaredInputs,
 } from "../../compiler/privacy/erase-landed";
-import { holdsHerValue, storedHoldings } from "../../compiler/privacy/erase-stored";
+import { holdsHerValue, mayBeHers, storedHoldings } from "../../compiler/privacy/erase-stored";
 import type { Erased } from "../../compiler/privacy/erasures";
-import { isShared } from "../../compiler/privacy/reach";
+import { mixedColumns } from "../../compiler/privacy/mixing";
+import { isShared, personalValues } from "../../compiler/privacy/reach";
 import { columnOf, id, objectId, or, sql, text, type Sql } from "../../compiler/sql";
 import type { Hub, ObjectName, Source } from "../../compiler/vault";
 import { records, type Connection } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
+import { count } from "../format";
+import { retainedTables } from "./deployed";
 
 export interface Held {
   readonly name: ObjectName;
@@ -95,7 +97,12 @@ async function countRows(connection: Connection, places: readonly Place[]): Prom
 }
 
 /** The tables that may hold values of this hub's people, and that an erasure leaves as they are. */
-export async function listElsewhere(connection: Connection, plan: Plan, hub: Hub): Promise<Elsewhere[]> {
+export async function listElsewhere(
+  connection: Connection,
+  plan: Plan,
+  hub: Hub,
+  erased: Erased,
+): Promise<Elsewhere[]> {
   const { settings, sources } = plan.vault;
   const columnsOf = (source: Source): LineageColumn[] =>
     (plan.lineage?.find(({ owner }) => owner === source)?.columns ?? []).filter(({ personal }) =>
@@ -126,14 +133,9 @@ export async function listElsewhere(connection: Connection, plan: Plan, hub: Hub
     return kept === "" ? [] : { table: objectLabel(quarantine), reason: `It holds rows of ${name}. ${kept}` };
   });
 
-  const planned = new Set(plan.tables.map(tableEntry));
-  const left = [...(plan.retained ?? [])].flatMap(([entry, columns]) => {
-    const [, purpose, ...name] = entry.split("/");
-    const schema = settings.schemas[purpose as "landing" | "vault" | "utilities"];
-    return !planned.has(entry) && columns.some(({ hubs }) => hubs.includes(hub.table))
-      ? `${schema}.${name.join("/")}`
-      : [];
-  });
+  const left = retainedTables(plan).flatMap(({ name, hasLeft, columns }) =>
+    hasLeft && columns.some(({ hubs }) => hubs.includes(hub.table)) ? `${name.schema}.${name.name}` : [],
+  );
   const { rows } = await connection.execute(
     String(sql`
       SELECT TABLE_SCHEMA, TABLE_NAME FROM ${id(settings.database)}.INFORMATION_SCHEMA.TABLES
@@ -149,7 +151,34 @@ export async function listElsewhere(connection: Connection, plan: Plan, hub: Hub
       ? "It has left the model. Put it back and erase again, or drop it."
       : "It holds the rows of a backload or replay. Drop it, unless that is still running.",
   }));
-  return [...ofSources, ...ofTables, ...ofQuarantine, ...strays];
+  const untied = await listUntied(connection, plan, hub, erased);
+  return [...ofSources, ...ofTables, ...untied, ...listMixed(plan, hub), ...ofQuarantine, ...strays];
+}
+
+/** The tables with rows whose person cannot be told. */
+async function listUntied(connection: Connection, plan: Plan, hub: Hub, erased: Erased): Promise<Elsewhere[]> {
+  const context = new Context(plan.vault);
+  const places = storedHoldings(plan).map(({ table, holdings }) => ({
+    name: inVault(plan.vault.settings, table.table),
+    conditions: holdings.flatMap((holding) => mayBeHers(context, holding, hub, erased)),
+  }));
+  return (await countRows(connection, places)).map(({ name, rows }) => ({
+    table: objectLabel(name),
+    reason: `${count(rows, "row")} may be hers: no link says whose, and the source no longer shows it. Land those rows again, and repeat the erasure.`,
+  }));
+}
+
+/** The tables that store what a query may have put under somebody else's key. */
+function listMixed(plan: Plan, hub: Hub): Elsewhere[] {
+  const stored = personalValues(plan.lineage ?? []);
+  return mixedColumns(plan).flatMap(({ source, column, hub: whose }) => {
+    const reached = new Set(trace(whose === hub ? [column] : [], "outputs").map(({ to }) => to));
+    return stored.flatMap(({ table, columns }) => {
+      const names = columns.flatMap((each) => (reached.has(each) ? each.name : [])).join(", ");
+      const reason = `Its ${names} may hold her value under somebody else's key, from the query of "${source.label}".`;
+      return names === "" ? [] : { table: objectLabel(inVault(plan.vault.settings, table.table)), reason };
+    });
+  });
 }
 
 /** Why a source's rows keep the values of some of these columns. Empty if they keep none. */

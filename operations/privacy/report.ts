@@ -5,6 +5,7 @@ import type { Plan } from "../../compiler/plan";
 import { readableBy } from "../../compiler/privacy/readers";
 import type { Reader } from "../../compiler/settings";
 import type { ObjectName } from "../../compiler/vault";
+import { retainedTables } from "./deployed";
 
 export interface PersonalColumnReport {
   readonly object: string;
@@ -19,9 +20,11 @@ export interface PersonalColumnReport {
   readonly clear: readonly string[];
   /** Those that read a mask. */
   readonly masked: readonly string[];
+  /** The column or its table has left the model, and its values are still stored. */
+  readonly retired?: true;
 }
 
-/** Every column that holds or shows personal values, by the model. Grants made by hand are not in it. */
+/** Every column that holds or shows personal values, by the model and what its plan retains. Grants made by hand are not in it. */
 export function reportPersonalData(plan: Plan): PersonalColumnReport[] {
   const { roles, privacy } = plan.vault.settings;
   const readers: Reader[] = [...(roles.reader === undefined ? [] : [{ name: roles.reader }]), ...roles.readers];
@@ -33,6 +36,11 @@ export function reportPersonalData(plan: Plan): PersonalColumnReport[] {
     [...plan.tables, ...plan.dynamicTables, ...plan.views].map((each) => [tableLabel(each.name), each]),
   );
   const loader = roles.loader === undefined ? [] : [roles.loader];
+
+  const holdersOf = ({ name }: ObjectName): string[] =>
+    granted.flatMap(({ role, names }) => (names.has(name) ? role : []));
+  const labelsOf = (hubs: readonly string[]): string[] =>
+    hubs.map((table) => plan.vault.hubs.find((hub) => hub.table === table)?.label ?? table);
 
   function report(
     object: ObjectName,
@@ -62,8 +70,9 @@ export function reportPersonalData(plan: Plan): PersonalColumnReport[] {
       sources: origins([column]).flatMap((origin) => (origin.personal ? columnId(origin) : [])),
     };
     if (!("origin" in owner)) {
-      const holders = granted.flatMap(({ role, names }) => (names.has(object.name) ? role : []));
-      return [report(object, name, found, holders, "readOnly" in owner && owner.readOnly && kind === owner.type)];
+      return [
+        report(object, name, found, holdersOf(object), "readOnly" in owner && owner.readOnly && kind === owner.type),
+      ];
     }
     const isLanding = owner.origin.kind === "table" && owner.origin.owned;
     return [report(object, name, found, isLanding ? loader : [], kind === "source" && !isLanding)];
@@ -72,13 +81,21 @@ export function reportPersonalData(plan: Plan): PersonalColumnReport[] {
   const inBookkeeping = plan.tables
     .filter(({ role }) => role === "bookkeeping" || role === "sightings")
     .flatMap(({ name, personal = [] }) =>
-      personal.map(({ column, hubs }) => {
-        const labels = plan.vault.hubs.flatMap(({ table, label }) => (hubs.includes(table) ? label : []));
-        return report(name, column, { personal: labels, sources: [] }, loader);
-      }),
+      personal.map(({ column, hubs }) => report(name, column, { personal: labelsOf(hubs), sources: [] }, loader)),
     );
+  const retired = retainedTables(plan).flatMap(({ name, purpose, columns }) =>
+    columns.map(({ column, hubs, policy }): PersonalColumnReport => {
+      // The one `reader` is granted all of the schema's tables.
+      const readsAll = privacy.masking === "policies" ? (roles.reader ?? []) : [];
+      const holders = purpose === "vault" ? [...new Set(holdersOf(name).concat(readsAll))] : loader;
+      const found = report(name, column, { personal: labelsOf(hubs), sources: [] }, holders);
+      const protection = found.protection === "inherited" ? (policy?.name ?? "none") : found.protection;
+      return { ...found, protection, retired: true };
+    }),
+  );
   return [
     ...(plan.lineage ?? []).flatMap((dataset) => dataset.columns.flatMap((column) => ofColumn(dataset, column))),
     ...inBookkeeping,
+    ...retired,
   ];
 }

@@ -2,6 +2,8 @@ import { compile } from "../../../compiler/compile";
 import { tableEntry } from "../../../compiler/deployment/manifest";
 import { checkModel } from "../../../compiler/model";
 import { readableBy } from "../../../compiler/privacy/readers";
+import { withRetained } from "../../../operations/privacy/deployed";
+import { reportPersonalData } from "../../../operations/privacy/report";
 import { QUIET } from "../../../operations/reporter";
 import { planOf } from "../../support/deployer";
 import { Clinic } from "./clinic";
@@ -45,6 +47,69 @@ describe("a value that SQL takes without naming its column", () => {
   });
 });
 
+describe("a derived source's query", () => {
+  const KEY = "dv_hashkey_hub_patient";
+  const OWN = `hub_patient h JOIN vc_sat_profile p USING (${KEY})`;
+  const model = (query: string): object => ({
+    vault,
+    sources: {
+      crm: {
+        columns: { no: "varchar", kin: "varchar", email: personal, kin_email: { ...personal, personal: "kin" } },
+      },
+      visits: { columns: { id: "varchar", no: "varchar", note: personal } },
+      rule: { query, columns: { no: "varchar", copy: "varchar" } },
+    },
+    hubs: { patient: { keys: ["no"], sources: { crm: ["no"] } }, visit: { keys: ["id"] } },
+    links: {
+      family: { hubs: { patient: "patient", kin: "patient" }, sources: { crm: { patient: ["no"], kin: ["kin"] } } },
+      saw: { hubs: ["patient", "visit"], sources: { visits: { patient: ["no"], visit: ["id"] } } },
+    },
+    satellites: {
+      profile: { hub: "patient", source: "crm", attributes: ["email", "kin", "kin_email"] },
+      visit: { hub: "visit", source: "visits", attributes: ["note"] },
+      rule: { hub: "patient", source: "rule", attributes: ["copy"] },
+    },
+  });
+  const BESIDE_KIN = `SELECT h.no, p.email AS copy FROM hub_patient h JOIN lnk_family f ON f.${KEY} = h.${KEY}
+    JOIN vc_sat_profile p ON p.${KEY} = f.dv_hashkey_hub_kin`;
+
+  it.each([
+    `SELECT h.no, UPPER(p.email) AS copy FROM ${OWN}`,
+    `SELECT h.no, LAG(p.email) OVER (PARTITION BY h.no ORDER BY p.email) AS copy FROM ${OWN}`,
+    `WITH notes AS (SELECT ${KEY}, MAX(note) AS copy FROM lnk_saw JOIN vc_sat_visit USING (dv_hashkey_hub_visit) GROUP BY 1)
+      SELECT h.no, n.copy FROM hub_patient h LEFT JOIN notes n ON n.${KEY} = h.${KEY} AND h.no <> ''`,
+  ])("keeps a value with its person: %s", (query) => {
+    expect(checkModel(model(query)).problems).toEqual([]);
+  });
+
+  it.each([
+    BESIDE_KIN,
+    `SELECT h.no, p.kin_email AS copy FROM ${OWN}`,
+    "SELECT p.kin AS no, p.email AS copy FROM vc_sat_profile p",
+    "SELECT h.no, p.email AS copy FROM hub_patient h JOIN vc_sat_profile p ON p.kin = h.no",
+    `SELECT h.no, FIRST_VALUE(p.email) OVER (PARTITION BY p.kin ORDER BY h.no) AS copy FROM ${OWN}`,
+    "SELECT h.no, (SELECT MAX(email) FROM vc_sat_profile) AS copy FROM hub_patient h",
+    `SELECT h.no, p.email AS copy FROM lnk_saw a JOIN lnk_saw b USING (dv_hashkey_hub_visit)
+      JOIN hub_patient h ON h.${KEY} = a.${KEY} JOIN vc_sat_profile p ON p.${KEY} = b.${KEY}`,
+  ])("is warned of where it may not: %s", (query) => {
+    expect(checkModel(model(query)).problems).toMatchObject([
+      { rule: "unerasable", message: expect.stringContaining("COPY beside another's key") },
+    ]);
+  });
+
+  it("has its table listed, which still holds her value", async () => {
+    const clinic = await deploy(model(BESIDE_KIN));
+    await clinic.land("CRM", [
+      ["P0", null, MARKER, null],
+      ["P1", "P0", "bob", null],
+    ]);
+    await clinic.run();
+    const { elsewhere } = await clinic.erase("P0");
+    expect(await clinic.holding(MARKER)).toEqual(["VAULT.SAT_RULE"]);
+    expect(elsewhere.map(({ table }) => table)).toEqual(["VAULT.SAT_RULE"]);
+  });
+});
+
 it("erases a personal key where a source only refers to it, and keeps the key beside it", async () => {
   const clinic = await deploy({
     vault,
@@ -80,6 +145,12 @@ it("finds her values where the link has no row that names her, and leaves the gh
     hubs: { patient: { keys: ["no"], sources: { crm: ["no"] } }, visit: { keys: ["id"], sources: { visits: ["id"] } } },
     links: {
       saw: { hubs: ["patient", "visit"], sources: { visits: { patient: ["no"], visit: ["id"] } }, orphans: "sentinel" },
+      paid: {
+        hubs: ["patient", "visit"],
+        sources: { visits: { patient: ["no"], visit: ["id"] } },
+        orphans: "sentinel",
+        payload: ["note"],
+      },
     },
     satellites: {
       saw: { link: "saw", source: "visits", attributes: ["note"] },
@@ -100,8 +171,17 @@ it("finds her values where the link has no row that names her, and leaves the gh
   await clinic.erase(" p0 ", { reporter: { ...QUIET, warn } });
   expect(warn.mock.calls).toEqual([[expect.stringMatching(/SAT_NOTES, .* 2 rows whose key is also linked/)]]);
   expect(await clinic.holding(MARKER)).toEqual([]);
-  expect(await clinic.holding("bob")).toEqual(["LANDING.VISITS", "VAULT.SAT_NOTES", "VAULT.SAT_SAW"]);
+  const tables = ["VAULT.LNK_PAID", "VAULT.SAT_NOTES", "VAULT.SAT_SAW"];
+  expect(await clinic.holding("bob")).toEqual(["LANDING.VISITS", ...tables]);
   expect(await ghost()).toEqual(before);
+
+  const listed = async (): Promise<string[]> => (await clinic.erase("P1")).elsewhere.map(({ table }) => table).sort();
+  await clinic.deployer.sql("DELETE FROM SHOP.LANDING.VISITS WHERE no = 'P1'");
+  expect(await listed()).toEqual(tables);
+  expect(await clinic.holding("bob")).toEqual(tables);
+  await clinic.land("VISITS", [["V2", "P1", null, "2026-01-01"]]);
+  expect(await listed()).toEqual([]);
+  expect(await clinic.holding("bob")).toEqual([]);
 });
 
 it("erases a retired column of somebody else's table from the quarantine, and names a document that keeps her value", async () => {
@@ -134,6 +214,10 @@ it("erases a retired column of somebody else's table from the quarantine, and na
   await clinic.run();
   await clinic.up(model(false));
   expect(await clinic.holding(MARKER)).toEqual(["UTILITIES.DV_QUARANTINE"]);
+  const report = reportPersonalData(await withRetained(clinic.deployer.sql.connection, planOf(model(false))));
+  expect(report.filter(({ retired }) => retired)).toMatchObject([
+    { object: "SHOP.VAULT.SAT_PROFILE", column: "EMAIL", personal: ["patient"], protection: "DV_MASK_VARCHAR" },
+  ]);
   const { elsewhere } = await clinic.erase("P0");
   expect(await clinic.holding(MARKER)).toEqual([]);
   expect(elsewhere.map(({ table }) => table)).toEqual(await clinic.holding("inside"));
