@@ -16,6 +16,8 @@ export interface StoredVault extends Origin {
   readonly vault: () => Vault;
   /** False if the version that deployed it stored no model. */
   readonly isWhole: boolean;
+  /** As it is stored. That of `vault` has the database in which it was found. */
+  readonly definition?: string;
   readonly tables: readonly string[];
   /** Those that wait for their adoption. */
   readonly left: ReadonlySet<string>;
@@ -46,6 +48,7 @@ export async function readStoredVault(connection: Connection, place: Place): Pro
     vault: () => withReadOnly(requireVault(definition ? checkDefinition(definition, here) : checkModel(outline)), left),
     left,
     isWhole: definition !== undefined,
+    definition,
     tables: objects.flatMap((object) => (object.kind === "table" ? object.name : [])),
     name,
     place: { database, schemas },

@@ -3,7 +3,7 @@ import { ask, assess, inspect, prepare } from "../../compiler/deployment";
 import { Notes } from "../../compiler/deployment/findings";
 import { abreast } from "../../compiler/deployment/probes";
 import { guardProviderNames, providerNameRefusals } from "../../compiler/deployment/provider";
-import { readStoredVault } from "../../compiler/deployment/stored-model";
+import { readStoredVault, type StoredVault } from "../../compiler/deployment/stored-model";
 import { checkDefinition, requireVault, type Variables } from "../../compiler/model";
 import type { Plan } from "../../compiler/plan";
 import type { Vault } from "../../compiler/vault";
@@ -58,14 +58,14 @@ export async function diffDeployed(
       "The version that deployed this vault stored no model to compare with. Use dv preview and dv diff until the next dv up.",
     );
   }
-  const base = stored && { plan: compile(filledIn(stored.vault(), variables)), variables };
+  const base = stored && { plan: compile(filledIn(stored, variables)), variables };
   const isDestroyed = deployment.live.gate?.state === "destroyed";
   const before = base && !isDestroyed ? assess(base.plan, await ask(connection, inspect(base.plan))) : undefined;
   const after = { ...deployment, findings: [...names, ...deployment.findings] };
   return { ...explain(base, { plan, variables }, before, after), pending: deployment.pending };
 }
 
-function filledIn({ definition = "", settings }: Vault, variables: Variables): Vault {
-  const checked = checkDefinition(withSecrets(definition, variables), { database: quoteName(settings.database) });
+function filledIn({ definition = "", place }: StoredVault, variables: Variables): Vault {
+  const checked = checkDefinition(withSecrets(definition, variables), { database: quoteName(place.database) });
   return { ...requireVault(checked), definition };
 }

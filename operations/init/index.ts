@@ -6,6 +6,7 @@ import type { Draft } from "./draft";
 import { type Files, housekeeping, pulumiProject, vaultSection } from "./project";
 import { SAMPLE_MODEL, sampleFiles } from "./sample";
 import { label } from "./tables";
+import { PULL_REQUEST_WORKFLOW } from "./workflow";
 
 const DRAFT_NOTE =
   "# A draft. Check each GUESS before the first load, since a hub's key is fixed once rows are stored.\n";
@@ -29,14 +30,14 @@ export function placeProject(given: string | undefined, model: string | undefine
 /** Writes a project with a model drafted from the tables, or else with the sample. It overwrites no file. */
 export function writeProject({ folder, modelPath }: ProjectPlace, draft: Draft | undefined): Files {
   const name = projectName(folder);
+  // A draft may be for the project whose stack it was read through.
+  const joinsProject = draft !== undefined && existsSync(join(folder, "Pulumi.yaml"));
+  const optional = { ...housekeeping(name, packageFile(".")), ...(joinsProject ? {} : PULL_REQUEST_WORKFLOW) };
   const files: Files = {
     [modelPath]: `${draft ? DRAFT_NOTE : ""}${vaultSection(name)}\n${draft ?? SAMPLE_MODEL}`,
     ...(draft ? {} : sampleFiles(modelPath)),
-    // A draft may be for the project whose stack it was read through.
-    ...(draft && existsSync(join(folder, "Pulumi.yaml")) ? {} : pulumiProject(name, modelPath)),
-    ...Object.fromEntries(
-      Object.entries(housekeeping(name, packageFile("."))).filter(([path]) => !existsSync(join(folder, path))),
-    ),
+    ...(joinsProject ? {} : pulumiProject(name, modelPath)),
+    ...Object.fromEntries(Object.entries(optional).filter(([path]) => !existsSync(join(folder, path)))),
   };
   write(folder, files);
   return files;

@@ -1,9 +1,12 @@
 import { auditVault, cloneVault, compareVault, erasePeople, runVault } from "../../operations";
 import { sessionOn } from "../support/account";
+import { IS_FULL, inFullRun } from "../support/depth";
 import { Deployer, kappa, landCustomer, planOf, reasons, smallShop, withTier, type Edit } from "../support/deployer";
 
 /** A kill is tried at every so many statements. */
-const STRIDE = process.env.DV_TEST_EVERY_KILL ? { copying: 1, deploying: 1 } : { copying: 4, deploying: 70 };
+const STRIDE = process.env.DV_TEST_EVERY_KILL
+  ? { copying: 1, deploying: 1 }
+  : { copying: IS_FULL ? 1 : 5, deploying: IS_FULL ? 20 : 90 };
 
 const personal: Edit = (model) => (model.sources.crm.columns.name = { type: "varchar(20)", personal: "customer" });
 const withReader: Edit = (model) => (model.vault.roles = { reader: "BI" });
@@ -117,7 +120,7 @@ describe("a clone", () => {
     expect(elsewhere.map(({ table }) => table).sort()).toEqual(["DEEPER", "DEV"]);
   });
 
-  test("takes a column's own policy off when the model says so", async () => {
+  inFullRun("takes a column's own policy off when the model says so", async () => {
     const open = smallShop(kappa, (edited) => (edited.vault.database = "DEEPER"));
     await prod.stack("deeper").up(open);
     await prod.sql("GRANT USAGE ON DATABASE DEEPER TO ROLE BI");
@@ -130,7 +133,7 @@ describe("a clone", () => {
     const reversed = cloneVault(dev.sql.connection, planOf(original), { from: "DEV", replace: true });
     await expect(reversed).rejects.toThrow("SHOP exists, and dv clone did not make it");
     await expect(clone({ from: "DEV" })).rejects.toThrow("Both stacks deploy to the database DEV");
-    await expect(clone({ from: "DEEPER" })).rejects.toThrow("DEV is a clone of SHOP. Pass --replace");
+    await expect(clone({ from: "OTHER" })).rejects.toThrow("DEV is a clone of SHOP. Pass --replace");
     await expect(clone({ from: "NOWHERE", replace: true })).rejects.toThrow("No vault is deployed in NOWHERE");
     expect(await profiles("DEV")).toHaveLength(3);
   });
