@@ -59,8 +59,13 @@ async function databaseOf(context: Context, stack: string): Promise<string> {
     throw new OperationError("A clone is made within one account, and only one of the two stacks is local.");
   const owner = `urn:pulumi:${stack}::${projectName(await other.stack())}::`;
   const { name } = (await context.vault()).settings;
-  const [deployed, ...more] = (await storedVaults(await context.connection())).filter(
+  const all = await storedVaults(await context.connection());
+  const [deployed, ...more] = all.filter(
     (vault) => vault.owner?.startsWith(owner) && vault.name === name && vault.copiedFrom === undefined,
   );
-  return deployed && more.length === 0 ? deployed.place.database : (await other.vault()).settings.database;
+  if (deployed && more.length === 0) return deployed.place.database;
+  const { database } = (await other.vault()).settings;
+  const found = all.find((vault) => vault.place.database === database && vault.name === name)?.owner;
+  if (found === undefined || found.startsWith(owner)) return database;
+  throw new OperationError(`The stack ${stack} has not deployed the vault in ${database}. Another one has (${found}).`);
 }

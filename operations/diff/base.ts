@@ -57,7 +57,9 @@ function stackAt(
   const folder = atBase(project.directory);
   mkdirSync(folder, { recursive: true });
   // Where the config names the model, that of the commit knows where it was.
-  return resolveStack({ ...options, model: named ?? (options.model && modelFile) }, folder);
+  const isNamedByConfig =
+    !named && !options.model && resolveStack(options, project.directory).modelFile === stack.modelFile;
+  return resolveStack({ ...options, model: isNamedByConfig ? undefined : modelFile }, folder);
 }
 
 function versionOf(stack: Stack, base: string, shorten = (text: string): string => text): Version {

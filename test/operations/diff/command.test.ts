@@ -108,6 +108,15 @@ test("a base that is missing, broken or elsewhere is said to be", async () => {
   expect((await moved("main:vault.yaml")).changes).toEqual([]);
 });
 
+test("a model in a folder of its own is not compared with that of the project above", async () => {
+  const files = {
+    "vault.yaml": "vault: {name: other, database: OTHER}",
+    "Pulumi.yaml": "name: other\nruntime: nodejs\n",
+  };
+  const made = commit(folder({ ...files, "own/vault.yaml": MODEL, "own/parts/crm.yaml": crm() }));
+  expect(await dvIn(made.path("own"), "diff", "--base", "main")).toMatchObject({ status: 0, stdout: "No changes.\n" });
+});
+
 test("preview --diff goes by what is deployed, and by the rows that are there", async () => {
   const made = await folder({ "vault.yaml": MODEL, "parts/crm.yaml": crm() }).deploy();
   expect(said(await made.json("preview", "--diff"), "model")).toEqual([]);
