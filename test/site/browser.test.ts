@@ -325,6 +325,11 @@ describeWithChromium("The site in a browser", () => {
     }
   });
 
+  test("a long name leaves the other columns of its table in sight", async () => {
+    await open(`sources/crm.html#column-${LONG_NAME}`);
+    expect(await seen(page.locator(`#column-${LONG_NAME}`).getByText("Draw"))).toBe(1);
+  });
+
   describe("at 390 pixels", () => {
     beforeAll(() => page.setViewportSize(PHONE));
 
