@@ -1,4 +1,5 @@
-// A type 2 dimension over five satellites, read whole, in CPU seconds. Each satellite changes on days of its own.
+// A type 2 dimension over five satellites, read whole once, in CPU seconds. Each satellite changes on days of its own.
+import { deepStrictEqual } from "node:assert";
 import { FULL_SIZE } from "../operations/verify/benchmarks";
 import { TimedVault, audit, numbers, type BenchOptions } from "../operations/verify/benchmarks/timed-vault";
 
@@ -50,16 +51,18 @@ function measure(options: BenchOptions, keys: number, versions: number): Promise
       `CREATE TABLE PHASES AS SELECT ${KEY}, MOD(id::NUMBER, 3) AS phase FROM HUB_CUSTOMER WHERE id IS NOT NULL`,
       ...SATELLITES.map((name, index) => history(name, index, versions)),
     );
-    const store = (query: string) => async (): Promise<number> => {
+    const store = async (query: string): Promise<{ seconds: number; result: unknown }> => {
       const before = process.cpuUsage();
       await timed.run(`CREATE TABLE RESULT AS ${query}`);
       const { user, system } = process.cpuUsage(before);
-      return (user + system) / 1e6;
+      const result = await timed.row("SELECT COUNT(*), HASH_AGG(*) FROM RESULT");
+      await timed.run("DROP TABLE RESULT");
+      return { seconds: (user + system) / 1e6, result };
     };
-    return timed.compare(
-      { ours: store("SELECT * FROM MARTS.DIM_CUSTOMER WHERE id IS NOT NULL"), textbook: store(TEXTBOOK) },
-      { before: ["DROP TABLE IF EXISTS RESULT"], result: "SELECT COUNT(*), HASH_AGG(*) FROM RESULT" },
-    );
+    const ours = await store("SELECT * FROM MARTS.DIM_CUSTOMER WHERE id IS NOT NULL");
+    const textbook = await store(TEXTBOOK);
+    deepStrictEqual(ours.result, textbook.result, "The dimension's rows differ from the textbook's.");
+    return { ours: ours.seconds, textbook: textbook.seconds };
   });
 }
 
