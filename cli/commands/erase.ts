@@ -24,16 +24,16 @@ export async function run(context: Context, [hub = "", ...values]: string[], opt
   const parts = lookUpPart("hub", hub, plan.vault.hubs).keys.length;
   if (file !== undefined && values.length > 0) throw new UsageError("Give either keys or --file.");
   const keys = file === undefined ? chunks(values, parts) : readKeys(file);
-  const erasure = await erase(
-    await context.connection(),
-    plan,
-    { ...options, hub, keys, ticket },
-    context,
-    (outlook) => {
-      if (!yes) out.progress(describe(outlook, true));
-      return out.confirm(`Erase the personal values of ${count(keys.length, "key")}? This cannot be undone.`, yes);
-    },
-  );
+  const connection = await context.connection();
+  const erasure = await erase(connection, plan, { ...options, hub, keys, ticket }, context, (outlook) => {
+    if (!yes) out.progress(describe(outlook, true));
+    return out.confirm(`Erase the personal values of ${count(keys.length, "key")}? This cannot be undone.`, yes);
+  });
+  if (connection.isLocal && !dryRun) {
+    out.warn(
+      "No query shows the values any more, but the local account's file keeps their bytes until you delete .dv/.",
+    );
+  }
   out.result(erasure, () => describe(erasure, dryRun ?? false));
 }
 

@@ -1,5 +1,6 @@
 import { checkModel } from "../../../compiler/model";
 import { sessionOn } from "../../support/account";
+import { sampled } from "../../support/depth";
 import { Clinic } from "./clinic";
 
 const of = (type: string): object => ({ type, personal: "patient" });
@@ -33,11 +34,16 @@ const star = (masking: string, marts: object = {}, at = "came"): object => ({
 });
 const DYNAMIC = { targetLag: "1 hour" };
 
-it.each([
-  ["views behind policies", star("policies"), "", null],
-  ["dynamic tables", star("policies", DYNAMIC, "paid"), "", "2026-01-20"],
-  ["masked views", star("views", DYNAMIC), "VM_", null],
-])(
+it.each(
+  sampled<[string, object, string, string | null]>(
+    [
+      ["views behind policies", star("policies"), "MARTS.", null],
+      ["dynamic tables", star("policies", DYNAMIC, "paid"), "MARTS.", "2026-01-20"],
+      ["masked views", star("views", DYNAMIC), "VM_", null],
+    ],
+    { first: 2, step: 3 },
+  ),
+)(
   "a masked reader of %s sees no personal value and loses no row, also after an erasure",
   async (_, model, prefix, day) => {
     const clinic = await Clinic.deploy(model);
@@ -56,7 +62,7 @@ it.each([
       const report = (schema: string): string => `SELECT f.fee, d.date, p.town, p.label FROM ${schema}FCT_FEES f
       JOIN ${schema}DIM_PATIENT p USING (patient_key) JOIN SHOP.MARTS.DIM_DATE d USING (date_key)`;
       const asBi = sessionOn(account, { role: "BI", warehouse: "BI_WH", database: "SHOP", schema: "VAULT" });
-      const masked = report(prefix ? prefix : "MARTS.");
+      const masked = report(prefix);
       expect(await sql(report("SHOP.MARTS."))).toEqual([["7", day ?? "2026-01-10", "ULM", "Ulm"]]);
       expect(await asBi(masked)).toEqual([["7", day, null, null]]);
       await clinic.erase("P0");
