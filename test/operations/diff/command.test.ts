@@ -33,7 +33,7 @@ function commit(made: Folder): Folder {
     execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.org", ...args], {
       cwd: made.directory,
     });
-  git("init", "--quiet", "--initial-branch", "main");
+  git("-c", "init.defaultBranch=main", "init", "--quiet");
   git("add", "--all");
   git("commit", "--quiet", "--no-gpg-sign", "--message", "A model");
   return made;
