@@ -54,7 +54,7 @@ export function showsEarlierDeployment({ objects }: Live): boolean {
 export function guardNames({ views }: Plan, planned: readonly DeployedObject[], live: Live): Finding[] {
   const deployed = deployedKeys(live);
   const listIsLost = !live.manifest.deployment && showsEarlierDeployment(live);
-  const listIsWhole = !listIsLost && (live.gate?.state ?? "open") === "open";
+  const listIsWhole = !listIsLost && !live.copiedFrom && (live.gate?.state ?? "open") === "open";
   // A script, or a vault whose manifest this role cannot see, may have made these. They must then be the same.
   const shared = new Set(views.filter(isOverForeignTable).map((view) => objectKey(keyOf("view", view))));
   return planned.flatMap((object) => {

@@ -27,9 +27,9 @@ async function snapshot(): Promise<unknown> {
 }
 
 /** The tasks and procedures of a database that name the original. */
-async function aimedAtOriginal(database: string): Promise<unknown[]> {
-  const tasks = await prod.sql.records(`SHOW TASKS IN DATABASE ${database}`);
-  const procedures = await prod.sql.records(
+async function aimedAtOriginal(database: string, sql = prod.sql): Promise<unknown[]> {
+  const tasks = await sql.records(`SHOW TASKS IN DATABASE ${database}`);
+  const procedures = await sql.records(
     `SELECT procedure_name AS "name", procedure_definition AS "definition" FROM ${database}.INFORMATION_SCHEMA.PROCEDURES`,
   );
   return [...tasks, ...procedures].filter(({ definition }) => definition?.includes('"SHOP".')).map(({ name }) => name);
@@ -170,3 +170,32 @@ test("it is refused while a deployment is unfinished, or only a stream has an un
   await expect(clone()).rejects.toThrow("is under way or did not finish");
   expect(await prod.sql("SHOW DATABASES LIKE 'LATE%'")).toEqual([]);
 });
+
+inFullRun(
+  "a copy by hand over a stack's database is made independent each time, also with a rule that names it",
+  async () => {
+    const ruled = (database: string) =>
+      smallShop((model) => {
+        model.vault.database = database;
+        const query = `SELECT no, '2026-01-01'::date AS since FROM ${database}.VAULT.HUB_CUSTOMER WHERE no LIKE 'C%'`;
+        model.sources.rule = { query, columns: { no: "varchar", since: "date" }, appliedAt: "since" };
+        model.satellites.since = { hub: "customer", source: "rule", attributes: ["since"] };
+      });
+    const live = await Deployer.create();
+    const [first, second] = [live.stack("first"), live.stack("second")];
+    await first.up(ruled("SHOP"));
+    await first.sql(landCustomer("C1", "Ann"));
+    await first.run();
+    for (const round of [1, 2]) {
+      await second.sql("CREATE OR REPLACE DATABASE COPY CLONE SHOP");
+      second.clock += 60;
+      await second.up(ruled("COPY"));
+      expect([round, await aimedAtOriginal("COPY", second.sql), await second.preview(ruled("COPY"))]).toEqual([
+        round,
+        [],
+        [],
+      ]);
+    }
+    await live.account.close();
+  },
+);

@@ -87,6 +87,8 @@ const USE_OWN_WAREHOUSE = `USE WAREHOUSE ${DEFAULT_WAREHOUSE}`;
 export class Deployer {
   /** The steps that have run, by name and in order. Clear it for a stack that has lost its state. */
   readonly state = new Map<string, Resource>();
+  /** In seconds. */
+  clock = 1000;
   /** Those that a newer step has replaced. They wait for a deployment that gets to its end. */
   private readonly replaced: Resource[] = [];
 
@@ -108,7 +110,7 @@ export class Deployer {
   }
 
   prepare(model: unknown): Promise<Deployment> {
-    return ask(this.sql.connection, prepare(planOf(model), { clock: 1000, owner: this.owner }));
+    return ask(this.sql.connection, prepare(planOf(model), { clock: this.clock, owner: this.owner }));
   }
 
   async findings(model: unknown): Promise<readonly Finding[]> {
