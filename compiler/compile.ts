@@ -12,12 +12,13 @@ import type { Retained } from "./privacy/people";
 import { protect } from "./privacy/protect";
 import { planFreshnessTimer } from "./quality/freshness";
 import { Bodies } from "./run/bodies";
-import { wakeStatement } from "./run/root";
+import { findNewStreams, wakeStatement } from "./run/root";
 import type { Settings } from "./settings";
 import { planSnapshots } from "./snapshots/plan";
 import { planTimers } from "./snapshots/timers";
+import { planStreamWatch } from "./sources/stream-watch";
 import { stagingQuery } from "./staging";
-import { streamOf } from "./streams";
+import { startsRuns, streamOf } from "./streams";
 import { landingTables, vaultTables } from "./tables";
 import type { History, ObjectName, Source, Vault } from "./vault";
 import { asOf, versionViews } from "./views";
@@ -31,6 +32,9 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
   const bodies = new Bodies(context, steps, streams);
   const graphs = [...planGraphs(vault, steps, streams, bodies), ...planTimers(vault)];
   if (steps.length > 0) graphs.push(...planFreshnessTimer(vault));
+  if (graphs[0]?.tasks[0]?.when !== undefined && streams.some(({ source }) => source?.updatedInPlace)) {
+    graphs.push(planStreamWatch(settings, findNewStreams(settings, streams)));
+  }
 
   // A read-only vault's raw sources only describe its tables. Nothing reads them.
   const sources = vault.sources.filter(({ origin }) => !settings.readOnly || origin.kind === "query");
@@ -83,7 +87,7 @@ function planStagingView(context: Context, source: Source, overTable: ObjectsOve
     role: "staging",
     query: String(query),
     reads: [...reads, ...throughViews],
-    changeTracking: source.streamed || source.tracked,
+    changeTracking: !source.flatten && (source.streamed || source.tracked || source.updatedInPlace === true),
   };
 }
 
@@ -91,11 +95,19 @@ function planStreams(settings: Settings, steps: readonly LoadStep[]): StreamPlan
   const streams = steps.flatMap((step): StreamPlan[] => {
     const [stream, { source, target }] = [streamOf(settings, step), step];
     if (!stream || !source) return [];
-    return [{ ...stream, owner: target, source, on: { kind: "view", name: stagingView(settings, source) } }];
+    return [{ ...stream, owner: target, source, on: streamedObject(settings, source) }];
   });
-  if (!streams.some(({ appendOnly }) => appendOnly)) return streams;
+  if (!streams.some(({ source }) => source && startsRuns(settings, source))) return streams;
   const on = { kind: "table", name: inUtilities(settings, WAKE_CALLS) } as const;
   return [...streams, { name: inUtilities(settings, WAKE_STREAM), owner: "vault", on, appendOnly: true }];
+}
+
+/** No stream can be on a view that flattens. Its loaders then stage the rows of a stream on the table. */
+function streamedObject(settings: Settings, source: Source): StreamPlan["on"] {
+  const { flatten, origin } = source;
+  return flatten && origin.kind === "table"
+    ? { kind: "table", name: origin.table }
+    : { kind: "view", name: stagingView(settings, source) };
 }
 
 function usedWarehouses(

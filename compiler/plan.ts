@@ -125,7 +125,7 @@ export interface StreamPlan extends PlannedObject {
   /** In Kappa mode, where a stream on a view starts with the rows that are there. Otherwise it gives net changes. */
   readonly appendOnly: boolean;
   readonly on: { readonly kind: "view" | "table"; readonly name: ObjectName };
-  /** The source whose staging view it is on. `owner` is the table that it feeds. */
+  /** The source whose staging view or table it is on. `owner` is the table that it feeds. */
   readonly source?: Source;
 }
 
@@ -136,7 +136,7 @@ export interface GraphPlan {
 }
 
 export interface TaskPlan extends PlannedObject {
-  readonly role: "root" | "loader" | "relay" | "finalizer" | "timer";
+  readonly role: "root" | "copy" | "loader" | "relay" | "finalizer" | "timer";
   /** What a loader loads. */
   readonly step?: LoadStep;
   /** Of a relay in a split vault: loaders of earlier graphs. It fails unless they all succeeded in this run. */

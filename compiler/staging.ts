@@ -1,4 +1,4 @@
-// A staging view shows a source's rows with their hashes. It holds nothing that would bar a stream on it.
+// A staging view shows a source's rows with their hashes. Unless it flattens, it holds nothing that bars a stream on it.
 import { BOOLEAN, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../syntax/data-types";
 import { quoteName } from "../syntax/quoting";
 import { NEVER_EDITED, rowHash, type Edition, type Editions, type SourceEditions } from "./editions/editions";
@@ -19,9 +19,12 @@ import { hashedAttributes, type Versioned } from "./layout";
 import { inLayers, modelName } from "./model/derive";
 import { inVault } from "./names";
 import type { Settings } from "./settings";
-import { expression, id, join, list, objectId, raw, sql, typeName, type Sql } from "./sql";
+import { flattened, INDEX, isNoArray } from "./sources/flatten";
+import { BAD_VALUE, guardedRule, marksBadValues, misfitIn } from "./sources/json-casts";
+import { expression, id, join, list, objectId, raw, sql, text, typeName, type Sql } from "./sql";
 import type {
   Column,
+  DerivedColumn,
   Hub,
   HubKey,
   Link,
@@ -45,6 +48,8 @@ interface Input {
   readonly applied?: string;
   /** Whether the rows come from elsewhere than the source's table, and so belong to none of its editions. */
   readonly isReplay?: boolean;
+  /** More columns of the rows to pass on. */
+  readonly kept?: readonly Sql[];
 }
 
 /** The columns of one source's staging view. Asking for a hash adds it. */
@@ -52,6 +57,10 @@ export class Staging {
   /** In UTC. Null where the source has no `appliedAt`, which the loaders read as the load time. */
   readonly applied: Column;
   readonly deleted?: Column;
+  /** Whether a row is a delete that the satellites with attributes do not take. */
+  readonly withheld?: Column;
+  /** The reason why a row is bad, if one of its JSON values does not fit. */
+  readonly badValue?: Column;
   /** Whether a row broke a rule that kept rows out when it arrived. Only a row of an earlier edition can have. */
   readonly wasRefused?: Column;
   private readonly computed = new Map<string, Computed>();
@@ -71,6 +80,18 @@ export class Staging {
     const readings = Object.values(editions.earlier).flat();
     if (deletedWhen !== undefined || readings.some(({ reading }) => (reading.deletedWhen ?? UNSET) !== UNSET)) {
       this.deleted = this.add("deleted", "DV_DELETED", BOOLEAN, () => isTrue(deletedWhen ?? "FALSE"));
+    }
+    const wasWithheld = readings.some(({ reading }) => (reading.deletedWhen ?? UNSET) !== UNSET);
+    if (!source.keepDeleted) this.withheld = this.deleted;
+    else if (wasWithheld) this.withheld = this.add("withheld", "DV_WITHHELD", BOOLEAN, () => sql`FALSE`);
+    if (marksBadValues(source)) {
+      this.badValue = this.add("bad value", "DV_BAD_VALUE", VARCHAR, () =>
+        firstBadValue(
+          source,
+          (rule) => guardedRule(source, rule),
+          source.flatten && isNoArray(source.flatten.array, id(source.flatten.index.name)),
+        ),
+      );
     }
     for (const check of source.checks) this.breaks(check);
     if (readings.some(({ reading }) => REFUSED in reading)) {
@@ -121,23 +142,26 @@ export class Staging {
   }
 
   /** The view's query over `rows`. */
-  query(rows: Sql, { cast, applied, isReplay }: Input): Sql {
-    const { columns, derived, where } = this.source;
+  query(rows: Sql, { cast, applied, isReplay, kept = [] }: Input): Sql {
+    const { columns, derived, where, flatten } = this.source;
     const hashes = isReplay ? new Map<Column, Edition>() : this.editionHashes;
     const carried = [
       ...(applied === undefined ? [] : [id(applied)]),
       ...[...hashes.keys()].map(({ name }) => id(name)),
+      ...kept,
     ];
     const hashed = [...hashes].map(([{ name }, edition]) => sql`${rowHash(this.source, edition)} AS ${id(name)}`);
     const declared = columns.map(({ name }) => id(name));
     const typed = columns.map(({ name, type }) => sql`CAST(${id(name)} AS ${typeName(type)}) AS ${id(name)}`);
 
-    let from = hashed.length > 0 ? subquery([...declared, ...hashed], rows) : rows;
+    let from = hashed.length > 0 ? subquery([...declared, ...hashed, ...kept], rows) : rows;
     if (cast) from = subquery([...typed, ...carried], from);
+    if (flatten) from = flattened(from, flatten.array, [...declared, ...carried]);
     const known = [...declared];
     for (const layer of inLayers(derived)) {
       const rules = layer.map(
-        (rule) => sql`CAST(${expression(rule.sql)} AS ${typeName(rule.type)}) AS ${id(rule.name)}`,
+        (rule) =>
+          sql`CAST(${expression(guardedRule(this.source, rule) ?? rule.sql)} AS ${typeName(rule.type)}) AS ${id(rule.name)}`,
       );
       from = subquery([...known, ...rules, ...carried], from);
       known.push(...layer.map(({ name }) => id(name)));
@@ -149,7 +173,7 @@ export class Staging {
     });
     return sql`
       SELECT
-        ${join([...declared, ...derived.map(({ name }) => id(name)), ...computed], ",\n")}
+        ${join([...declared, ...derived.map(({ name }) => id(name)), ...computed, ...kept], ",\n")}
       FROM ${from}
       ${where !== undefined && sql`WHERE ${expression(where)}`}`;
   }
@@ -157,16 +181,20 @@ export class Staging {
   /** A query with the view's columns, in which `table` finds what an earlier reading took from `rows`. */
   queryAsEarlier(rows: Sql, table: LoadedTable, earlier: Reading): Sql {
     const { source, applied, deleted } = this;
-    const reading = { ...readingOf(source, { attributes: {}, heeds: ["deletedWhen"] }), ...earlier };
+    const reading = { ...readingOf(source, { attributes: {}, heeds: ["deletedWhen", "extract"] }), ...earlier };
     const carried = new Map(carriers(source, table).map(([part, column]) => [column, earlier[part]]));
     const columns = [...source.columns, ...source.derived];
-    const values = columns.map(({ name, type }) => {
-      const value = expression(carried.get(name) ?? columnSql(source, name) ?? UNSET);
-      return sql`CAST(${value} AS ${typeName(type)}) AS ${id(name)}`;
-    });
+    const sqlOf = ({ name }: Column): string => carried.get(name) ?? columnSql(source, name) ?? UNSET;
+    const values = columns.map(
+      (column) => sql`CAST(${expression(sqlOf(column))} AS ${typeName(column.type)}) AS ${id(column.name)}`,
+    );
+    // Rows from before a `flatten` had no array that could be wrong.
+    const noArray = earlier.flatten === undefined ? undefined : isNoArray(earlier.flatten, id(INDEX));
     const given = new Map<Column | undefined, Sql>([
       [applied, expression(reading.appliedAt ?? UNSET)],
       [deleted, isTrue(reading.deletedWhen ?? UNSET)],
+      [this.withheld, isTrue(reading.deletedWhen ?? UNSET)],
+      [this.badValue, firstBadValue(source, sqlOf, noArray)],
       [this.wasRefused, expression(earlier[REFUSED] ?? "FALSE")],
     ]);
     // A row that the rules have once let in is not kept out by later ones.
@@ -186,7 +214,7 @@ export class Staging {
     return sql`
       SELECT
         ${join([list(columns.map(({ name }) => id(name))), ...outer], ",\n")}
-      FROM ${subquery([...inner, sql`${expression(reading.where ?? "TRUE")} AS "DV$ADMITTED"`], rows)}
+      FROM ${subquery([...inner, sql`${expression(reading.where ?? "TRUE")} AS "DV$ADMITTED"`], reading.flatten === undefined ? rows : flattened(rows, reading.flatten))}
       WHERE "DV$ADMITTED"`;
   }
 
@@ -247,6 +275,24 @@ function qualified({ query, unqualifiedAt }: QueryOrigin, { database, schemas }:
   const starts = [0, ...unqualifiedAt.toSorted((a, b) => a - b)];
   const pieces = starts.map((start, index) => query.slice(start, starts[index + 1]));
   return pieces.join(`${quoteName(database, schemas.vault)}.`).trim();
+}
+
+/** `sqlOf` gives a rule's SQL with its guard. */
+function firstBadValue(
+  source: Source,
+  sqlOf: (rule: DerivedColumn) => string | undefined,
+  noArray: Sql | undefined,
+): Sql {
+  const element = source.flatten?.element;
+  const cases = source.derived.flatMap((rule) => {
+    const isBad = rule === element ? noArray : misfitIn(sqlOf(rule) ?? UNSET);
+    return isBad ? sql`WHEN ${isBad} THEN ${text(`${BAD_VALUE}${modelName(rule)}`)}` : [];
+  });
+  if (cases.length === 0) return sql`NULL::VARCHAR`;
+  return sql`
+    CASE
+      ${join(cases, "\n")}
+    END`;
 }
 
 function isTrue(condition: string): Sql {

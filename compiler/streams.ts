@@ -13,12 +13,23 @@ export interface LoaderStream {
 }
 
 /** The prefixes are of one length, so that the root can tell a stream's loader from its name. */
-export const STREAM_PREFIXES = { appended: "STR_", changes: "CHG_" } as const;
+export const STREAM_PREFIXES = { appended: "STR_", changes: "CHG_", inPlace: "CDC_" } as const;
 
 /** Such a stream holds no row that its table lacks, so nothing is lost with it. */
-export const showsChanges = ({ name }: { readonly name: string }): boolean => name.startsWith(STREAM_PREFIXES.changes);
+export const showsChanges = ({ name }: { readonly name: string }): boolean =>
+  name.startsWith(STREAM_PREFIXES.changes) || name.startsWith(STREAM_PREFIXES.inPlace);
+
+/** Whether its streams fire the root. */
+export const startsRuns = ({ mode }: Settings, source: Source): boolean =>
+  source.streamed || (mode === "kappa" && source.updatedInPlace === true);
 
 export function streamOf(settings: Settings, { source, target }: LoadWork): LoaderStream | undefined {
+  if (source?.updatedInPlace) {
+    return {
+      name: inStaging(settings, `${STREAM_PREFIXES.inPlace}${source.name}_TO_${target.table}`),
+      appendOnly: false,
+    };
+  }
   if (!source || !(source.streamed || (source.tracked && !holdsRowsForLater(source, target)))) return undefined;
   const prefix = STREAM_PREFIXES[source.streamed ? "appended" : "changes"];
   const name = `${prefix}${source.name}_TO_${target.table}`;

@@ -50,6 +50,10 @@ export interface Source {
   readonly file?: FileSettings;
   readonly where?: string;
   readonly deletedWhen?: string;
+  /** Whether a delete also feeds the satellites with attributes. */
+  readonly keepDeleted?: boolean;
+  readonly flatten?: Flattening;
+  readonly stage?: Stage;
   readonly appliedAt?: Column;
   /** When the delivery was taken. */
   readonly extractedAt?: Column;
@@ -71,6 +75,29 @@ export interface Source {
   readonly streamed: boolean;
   /** In standard mode: whether streams can tell its loaders which rows are new. */
   readonly tracked: boolean;
+  /** With `capture: changes`, in either mode. It is then neither `streamed` nor `tracked`. */
+  readonly updatedInPlace?: boolean;
+}
+
+export interface Flattening {
+  readonly column: Column;
+  readonly path?: string;
+  /** The array, as SQL over the source's declared columns. */
+  readonly array: string;
+  /** Both are among the source's derived columns. */
+  readonly element: DerivedColumn;
+  readonly index: DerivedColumn;
+}
+
+/** Where the files are that fill a landing table. */
+export interface Stage {
+  readonly name: ObjectName;
+  /** How their paths start. */
+  readonly path: string;
+  readonly format: ObjectName;
+  readonly pattern?: string;
+  /** The column that takes each file's path, and is not in the file. */
+  readonly fileColumn?: Column;
 }
 
 /** A rule on each row of a source. */

@@ -5,7 +5,7 @@ import { VaultComponent } from "./vault-component";
 import type { VaultSource } from "./vault-source";
 
 export interface KappaStreamArgs {
-  /** The source to stream. Its rows must only ever be added, and it needs `appliedAt`. */
+  /** The source to stream. Unless it has `capture: changes`, its rows must only ever be added, and it needs `appliedAt`. */
   readonly source: VaultSource;
 }
 

@@ -2,6 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { compile } from "../compiler/compile";
 import type { Scope } from "../compiler/objects/outputs";
 import type { Section } from "../compiler/model";
+import { startsRuns } from "../compiler/streams";
 import type { VaultTable } from "./args";
 import type { DataVault } from "./data-vault";
 import { declarationOf, type Declaration } from "./declaration";
@@ -71,10 +72,12 @@ function modelOf({ base, sections, streamed }: Declaration, tables: readonly Vau
 }
 
 function declareStreams(declaration: Declaration, { vault }: Draft): void {
-  const unfit = vault.sources.find(({ label, streamed }) => declaration.streamed.has(label) && !streamed);
+  const unfit = vault.sources.find(
+    (source) => declaration.streamed.has(source.label) && !startsRuns(vault.settings, source),
+  );
   if (unfit) {
     declaration.refuse(
-      `The source "${unfit.label}" cannot have a KappaStream: that takes a table with \`capture: append\`, ` +
+      `The source "${unfit.label}" cannot have a KappaStream: that takes a table with \`capture: append\` or \`changes\`, ` +
         "in a vault whose mode is not standard.",
     );
   }

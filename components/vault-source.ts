@@ -16,8 +16,12 @@ export interface VaultSourceArgs extends MemberArgs, Omit<SourceModel, "table" |
   readonly renamedFrom?: string;
   /** Somebody else's table, as `DATABASE.SCHEMA.TABLE`. Left out, a landing table is created. */
   readonly table?: Input<string>;
-  /** `append` if rows are only ever added, `scan` to read the table whole. Kappa mode needs it with `table`. */
+  /** `append` if rows are only ever added, `changes` if they are updated in place, `scan` to read the table whole. */
   readonly capture?: SourceModel["capture"];
+  /** Each run first copies the new files of this stage into the landing table. */
+  readonly stage?: SourceModel["stage"];
+  /** Reads one row for each element of a JSON array. */
+  readonly flatten?: SourceModel["flatten"];
   /** A `SELECT` over vault tables and views. It makes this a derived source, for a business vault. */
   readonly query?: string;
   /**
@@ -33,6 +37,8 @@ export interface VaultSourceArgs extends MemberArgs, Omit<SourceModel, "table" |
   readonly where?: string;
   /** A condition that marks a row as a delete. */
   readonly deletedWhen?: string;
+  /** Whether such a row also feeds the satellites with attributes. */
+  readonly keepDeleted?: boolean;
   /** Columns computed by hard rules. One that is part of a key is fixed once rows are stored. */
   readonly derive?: SourceModel["derive"];
   /**

@@ -6,6 +6,8 @@ import { dependants, origins, trace, type Dataset, type Input, type LineageColum
 import { tableLabel } from "../compiler/model/identifiers";
 import { inLargestUnit } from "../compiler/model/time";
 import type { Plan } from "../compiler/plan";
+import { locationOf } from "../compiler/sources/copy-task";
+import { objectId } from "../compiler/sql";
 import type { Source, Vault, VaultTable } from "../compiler/vault";
 import { shortType } from "../operations/format/data-type";
 import {
@@ -132,6 +134,13 @@ function sourceFacts(source: Source, vault: Vault, downstream: readonly Dataset[
     Extract: source.extract,
     Where: code(source.where),
     "Deleted when": code(source.deletedWhen),
+    Deletes: source.keepDeleted ? "also feed the satellites with attributes" : undefined,
+    Capture: source.updatedInPlace ? "changes: the table is updated in place" : undefined,
+    "One row for each element of": code(source.flatten?.array),
+    "Copied from": code(source.stage && locationOf(source.stage)),
+    "File format": code(source.stage && String(objectId(source.stage.format))),
+    "File pattern": code(source.stage?.pattern),
+    "File name in": code(source.stage?.fileColumn?.name),
     Group: source.group,
     Files: separated(
       Object.entries(source.file ?? {})

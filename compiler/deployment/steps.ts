@@ -2,6 +2,7 @@
 //
 // Each step needs only what it needs directly, and the gate: Pulumi orders deletions by direct dependencies, and the
 // replaced gate, whose revert resumes the graph, must go last.
+import { stagingView } from "../names";
 import type { ManagedObject, Objects } from "../objects";
 import { scopeOf, type Scope } from "../objects/outputs";
 import type { Owner, Plan, PlannedObject } from "../plan";
@@ -209,7 +210,9 @@ function objectStages(deployment: Deployment, first: readonly Step[]): Stage[] {
   const streams = objects.streams.map((object) => {
     const { on, source, appendOnly } = object.plan;
     const owner: Scope = !source ? "graph" : appendOnly ? `streams.${source.label}` : scopeOf(source);
-    return add({ ...base("stream", { ...object.plan, reads: [on.name] }), owner, object });
+    // Only the staging view waits for somebody else's table.
+    const reads = source?.flatten ? [on.name, stagingView(deployment.plan.vault.settings, source)] : [on.name];
+    return add({ ...base("stream", { ...object.plan, reads }), owner, object });
   });
   const created = (steps: readonly ObjectStep[]): Omit<Stage, "heading"> => ({
     steps,

@@ -2,9 +2,9 @@
 // rows survive it. But they are lost if the table no longer has them, or if nothing reads that table any more.
 // And it shows old and new rows as one delivery, so an unread correction of a set or an extract would merge with it.
 import { Context } from "../context";
-import { deliveryOrder, extractTime } from "../layout";
+import { deliveryOrder, extractTime, names } from "../layout";
 import type { Settings } from "../settings";
-import { id, list, objectId, sql, text, type Sql } from "../sql";
+import { id, list, objectId, raw, sql, text, type Sql } from "../sql";
 import { showsChanges } from "../streams";
 import type { Column } from "../vault";
 import type { Deployment } from "./assess";
@@ -26,6 +26,8 @@ interface Loader {
   readonly leaves?: "source" | "table";
   /** The staged columns in which rows agree that the table takes as a whole, where it does. */
   readonly whole?: readonly Column[];
+  /** The source's columns that both the deployed view and the model have. */
+  readonly declared: readonly string[];
 }
 
 interface Count {
@@ -93,7 +95,9 @@ function loadersAtRisk({ plan, objects, sources }: Deployment, live: Live): Load
         ? undefined
         : "table";
     const whole = context && stream && !leaves ? wholeOf(context, table) : undefined;
-    return stream || leaves ? [{ table, source, stream, leaves, whole }] : [];
+    const deployed = live.manifest.sources.get(source)?.facts.columns ?? [];
+    const declared = names(successor?.source.columns ?? []).filter((name) => names(deployed).includes(name));
+    return stream || leaves ? [{ table, source, stream, leaves, whole, declared }] : [];
   });
 }
 
@@ -116,7 +120,7 @@ function selectsFor({ database, schemas }: Settings, source: string, loaders: re
   const viewName = `STG_${source}`;
   if (!live.objects.has(objectKey({ kind: "view", schema: schemas.staging, name: viewName }))) return [];
   const hasLanding = live.tables.has(objectKey({ kind: "table", schema: schemas.landing, name: source }));
-  const ofStreams = loaders.flatMap(({ stream, leaves, whole }) => {
+  const ofStreams = loaders.flatMap(({ stream, leaves, whole, declared }) => {
     if (!stream) return [];
     if (showsChanges(stream)) {
       return leaves
@@ -125,14 +129,23 @@ function selectsFor({ database, schemas }: Settings, source: string, loaders: re
     }
     const unread = sql`SELECT * EXCLUDE (METADATA$ACTION, METADATA$ISUPDATE, METADATA$ROW_ID) FROM ${staged(stream.name)}`;
     const all = sql`SELECT * FROM ${staged(viewName)}`;
+    // Under a view that flattens, the stream is on the table.
+    const isOnTable = stream.traits?.source !== stream.view;
+    const foreign = live.manifest.sources.get(source)?.facts.table;
+    const table = foreign === undefined ? objectId({ database, schema: schemas.landing, name: source }) : raw(foreign);
+    const hash = sql`HASH(${list(declared.map(id))})`;
+    const shown = sql`(SELECT ${hash} FROM ${staged(stream.name)})`;
+    const [read, toRead] = isOnTable
+      ? [sql`(${all} WHERE ${hash} NOT IN ${shown})`, sql`(${all} WHERE ${hash} IN ${shown})`]
+      : [sql`(${all} EXCEPT ${unread})`, staged(stream.name)];
     const corrected = (columns: Sql): Sql => sql`
       (
-        SELECT ${columns} FROM (${all} EXCEPT ${unread})
+        SELECT ${columns} FROM ${read}
         INTERSECT
-        SELECT ${columns} FROM ${staged(stream.name)}
+        SELECT ${columns} FROM ${toRead}
       )`;
     return [
-      select(`lost ${stream.name}`, sql`(${unread} EXCEPT ${all})`),
+      select(`lost ${stream.name}`, sql`(${unread} EXCEPT ${isOnTable ? sql`SELECT * FROM ${table}` : all})`),
       ...(whole ? [select(`corrected ${stream.name}`, corrected(list(whole.map(({ name }) => id(name)))))] : []),
       ...(leaves ? [select(`stream ${stream.name}`, staged(stream.name))] : []),
     ];

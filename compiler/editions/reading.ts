@@ -2,11 +2,12 @@
 import { quoteName } from "../../syntax/quoting";
 import { inUtc } from "../hashing/value-text";
 import { hashedAttributes, isChained, sourceKey } from "../layout";
+import { guardedRule } from "../sources/json-casts";
 import { expression, id, raw, sql, typeName } from "../sql";
 import type { Column, LoadedTable, Source } from "../vault";
 import { replaceColumns, sameMeaning, widest } from "./user-sql";
 
-/** By the model's word for each part: `where`, `appliedAt`, `deletedWhen`, `orderBy`, `extractedAt`, `attribute TIER`. */
+/** By the model's word for each part: `where`, `appliedAt`, `deletedWhen`, `orderBy`, `flatten`, `attribute TIER`. */
 export type Reading = Readonly<Record<string, string>>;
 
 /** What a table takes from its source: for each attribute its column, and which of the source's keys it heeds. */
@@ -49,7 +50,9 @@ export function readingOf(source: Source, { attributes, heeds }: Uptake): Readin
   // A query's rows have no editions, and a check takes nothing away that is stored.
   const refusing = source.origin.kind === "table" ? source.checks.filter(({ onFail }) => onFail !== "warn") : [];
   const keys = {
-    deletedWhen: overColumns(source, source.deletedWhen ?? UNSET),
+    // Only a table that records presence heeds `extract`.
+    deletedWhen:
+      source.keepDeleted && !heeds.includes("extract") ? UNSET : overColumns(source, source.deletedWhen ?? UNSET),
     orderBy: value(source.orderBy),
     extractedAt: value(source.extractedAt),
     extract: `'${source.extract}'`,
@@ -57,6 +60,7 @@ export function readingOf(source: Source, { attributes, heeds }: Uptake): Readin
   return {
     where: overColumns(source, source.where ?? "TRUE"),
     appliedAt: appliedAt ? String(inUtc({ sql: raw(value(appliedAt)), type: appliedAt.type })) : UNSET,
+    ...(source.flatten && { flatten: overColumns(source, source.flatten.array) }),
     ...(refusing.length > 0 && {
       [REFUSED]: refusing.map((check) => isBroken(overColumns(source, check.sql))).join(" OR "),
     }),
@@ -76,7 +80,7 @@ export function columnSql(source: Source, name: string): string | undefined {
   const rule = derived.find((column) => column.name === name);
   if (rule) {
     const before = { ...source, derived: derived.slice(0, derived.indexOf(rule)) };
-    const text = replaceColumns(rule.sql, (used) => columnSql(before, used));
+    const text = replaceColumns(guardedRule(source, rule) ?? rule.sql, (used) => columnSql(before, used));
     return String(sql`CAST(${expression(text)} AS ${typeName(widest(rule.type))})`);
   }
   const column = columns.find((candidate) => candidate.name === name);

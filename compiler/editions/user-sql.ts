@@ -62,14 +62,33 @@ export function normalForm(root: unknown, definition?: (column: string) => Expre
       const defined = definition?.(node.name);
       return defined ? JSON.parse(normalForm(defined)) : [...node.table, node.name];
     }
+    const guarded = node.kind === "call" && guardedValue(node);
+    if (guarded) return simplified("", guarded);
     if (node.kind === "call") return { ...node, name: node.name.map((part) => part.replace(/^TRY_/, "")) };
     if (node.kind !== "cast") return value;
     const type = widest(node.type);
-    const { operand } = node;
+    const operand = guardedValue(node.operand) ?? node.operand;
     const isRepeated = operand.kind === "cast" && JSON.stringify(widest(operand.type)) === JSON.stringify(type);
     return isRepeated ? simplified("", operand) : { operand, to: JSON.stringify(type) };
   };
   return JSON.stringify(root, simplified);
+}
+
+/** The `v` of `IFF(TRY_CAST(v::VARCHAR AS …) IS NULL OR …, NULL, v)`, by which a cast of JSON gives null and no error. */
+export function guardedValue(node: Expression): Expression | undefined {
+  if (node.kind !== "call" || node.name.join(".") !== "IFF") return undefined;
+  const [test, then, value] = node.args;
+  const isTest = (each: Expression): boolean => {
+    if (each.kind === "binary") return each.operator === "OR" && isTest(each.left) && isTest(each.right);
+    const tried =
+      each.kind === "isNull" &&
+      !each.negated &&
+      each.operand.kind === "cast" &&
+      each.operand.try &&
+      each.operand.operand;
+    return tried !== false && tried.kind === "cast" && normalForm(tried.operand) === normalForm(value);
+  };
+  return test && then?.kind === "literal" && then.type === "null" && isTest(test) ? value : undefined;
 }
 
 export function sameMeaning(a: string | undefined, b: string | undefined): boolean {

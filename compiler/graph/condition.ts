@@ -1,14 +1,22 @@
 import type { LoadStep, StreamPlan } from "../plan";
+import type { Settings } from "../settings";
 import { objectId, text } from "../sql";
+import { startsRuns } from "../streams";
 
 /** Half of Snowflake's limit for a statement, since the root's definition holds its body too. */
 const LONGEST_CONDITION = 500_000;
 /** Brackets keep the expression shallow, however many streams there are. */
 const MOST_IN_BRACKETS = 50;
 
-/** The root's WHEN: some stream has data. There is none if a source is scanned, since no stream tells of its changes. */
-export function rootCondition(steps: readonly LoadStep[], streams: readonly StreamPlan[]): string | undefined {
-  const scans = steps.some(({ source }) => source?.origin.kind === "table" && !source.streamed);
+/** The root's WHEN: some stream has data. There is none if a source is scanned or in a stage, since no stream tells of its changes. */
+export function rootCondition(
+  settings: Settings,
+  steps: readonly LoadStep[],
+  streams: readonly StreamPlan[],
+): string | undefined {
+  const scans = steps.some(
+    ({ source }) => source?.origin.kind === "table" && (source.stage ?? !startsRuns(settings, source)),
+  );
   if (scans || !streams.some(({ source }) => source)) return undefined;
   const whole = anyHasData(streams);
   if (Buffer.byteLength(whole) <= LONGEST_CONDITION) return whole;

@@ -1,6 +1,7 @@
 import { FINALIZER_TASK, ROOT_TASK, inUtilities } from "../names";
 import type { GraphPlan, LoadStep, StreamPlan, TaskPlan } from "../plan";
 import type { Settings } from "../settings";
+import { copyTask, hasStage, type StagedSource } from "../sources/copy-task";
 import type { Vault } from "../vault";
 import { rootCondition } from "./condition";
 import { MOST_TASKS } from "./limits";
@@ -18,6 +19,7 @@ export interface TaskBodies {
   /** `own` are the loaders of its graph. The first graph's finalizer is the last to run. */
   finalizer(own: readonly LoadStep[], isLast: boolean): string;
   loader(step: LoadStep, root: string): string;
+  copy(source: StagedSource, root: string): string;
 }
 
 const RUNNER_TASK = "TASK_DV_RUN_GRAPHS";
@@ -32,7 +34,7 @@ export function planGraphs(
   if (steps.length === 0) return [];
   const { settings } = vault;
   const { schedule, suspendAfterFailures, errorIntegration } = settings;
-  const when = rootCondition(steps, streams);
+  const when = rootCondition(settings, steps, streams);
   const root = task(settings, ROOT_TASK, () => bodies.root(), {
     role: "root",
     comment: "Starts a run, and gives it its load time",
@@ -43,6 +45,10 @@ export function planGraphs(
     errorIntegration,
   });
   const byTask = new Map(steps.map((step) => [step.task, step]));
+  const staged = new Map(
+    steps.flatMap(({ source }) => (source && hasStage(source) ? [[copyTask(source), source] as const] : [])),
+  );
+  const copies = [...staged.keys()].map((name) => ({ task: name, after: [] }));
   const finalizer = (finalize: string, shape?: GraphShape): TaskPlan => {
     const own = [...(shape?.edges.keys() ?? [])].flatMap((name) => byTask.get(name) ?? []);
     const isLast = finalize === ROOT_TASK;
@@ -56,6 +62,12 @@ export function planGraphs(
   const members = ({ root: first, edges, awaits }: GraphShape): TaskPlan[] =>
     inOrder([...edges].map(([name, after]) => ({ task: name, after }))).map(({ task: name, after }) => {
       const step = byTask.get(name);
+      const source = staged.get(name);
+      if (source) {
+        const comment = `Copies the new files of ${source.name} from its stage`;
+        const compute = settings.warehouses.satellites;
+        return task(settings, name, () => bodies.copy(source, first), { role: "copy", comment, after, compute });
+      }
       if (!step) return relay(settings, name, after, awaits.get(name));
       const compute = settings.warehouses[step.target.kind.workload];
       return task(settings, name, () => bodies.loader(step, first), {
@@ -67,17 +79,22 @@ export function planGraphs(
       });
     });
 
-  const whole = steps.length < MOST_TASKS ? shapeGraph(ROOT_TASK, steps) : undefined;
+  const afterCopies = steps.map(({ task: name, after, source }) => ({
+    task: name,
+    after: source?.stage ? [...after, copyTask(source)] : after,
+  }));
+  const whole = steps.length < MOST_TASKS ? shapeGraph(ROOT_TASK, [...copies, ...afterCopies]) : undefined;
   if (whole && whole.edges.size + 2 <= MOST_TASKS) {
     return [{ root: ROOT_TASK, tasks: [root, ...members(whole), finalizer(ROOT_TASK, whole)] }];
   }
 
   const parts = splitGraphs(ROOT_TASK, steps);
   const starts = parts.map((part) => part.root);
+  const opening = members(shapeGraph(ROOT_TASK, [...copies, { task: RUNNER_TASK, after: [...staged.keys()] }]));
   const runner = task(settings, RUNNER_TASK, () => runGraphs(settings, starts), {
     role: "relay",
     comment: "Runs the graphs that hold the loaders, one after another",
-    after: [ROOT_TASK],
+    after: opening.pop()?.after,
     starts,
   });
   const subRoot = {
@@ -87,7 +104,7 @@ export function planGraphs(
     errorIntegration,
   } as const;
   return [
-    { root: ROOT_TASK, tasks: [root, runner, finalizer(ROOT_TASK)] },
+    { root: ROOT_TASK, tasks: [root, ...opening, runner, finalizer(ROOT_TASK)] },
     ...parts.map((part) => ({
       root: part.root,
       tasks: [task(settings, part.root, () => bodies.subRoot(), subRoot), ...members(part), finalizer(part.root, part)],

@@ -16,7 +16,7 @@ export interface GraphShape {
 }
 
 /** One graph of the given steps. What they wait for outside it becomes a relay that checks the log. */
-export function shapeGraph(root: string, steps: readonly LoadStep[]): GraphShape {
+export function shapeGraph(root: string, steps: readonly Pick<LoadStep, "task" | "after">[]): GraphShape {
   const inside = new Set(steps.map(({ task }) => task));
   const edges = new Map<string, readonly string[]>([[root, []]]);
   const awaits = new Map<string, readonly string[]>();

@@ -77,7 +77,11 @@ class LineageBuilder {
 
   private addSource(source: Source): void {
     const { origin } = source;
-    const withSql = (column: DerivedColumn): Described => ({ ...column, expression: column.sql });
+    const { flatten } = source;
+    const withSql = (column: DerivedColumn): Described => ({
+      ...column,
+      expression: column === flatten?.element || column === flatten?.index ? `FLATTEN(${flatten.array})` : column.sql,
+    });
     const dataset = this.add(
       {
         name: this.inVault.has(source.name) ? `SOURCES.${source.name}` : source.name,

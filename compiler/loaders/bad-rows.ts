@@ -1,9 +1,10 @@
 // A row that cannot load either fails its task or goes to the quarantine. It is never dropped.
 import type { BadRowReason } from "../bookkeeping";
 import { screenByRules } from "../quality/screening";
-import { and, join, or, sql, text, where, type Sql } from "../sql";
+import { and, join, list, or, sql, text, where, type Sql } from "../sql";
 import type { FindingCode } from "./findings";
 import type { Load } from "./load";
+import { hasOwnElement } from "./partial-rows";
 
 /** A reason, and the condition on the batch `b` under which a row has it. */
 type Fault = readonly [BadRowReason, Sql];
@@ -26,7 +27,8 @@ const DAY = 24 * 60 * 60;
 export function screenRows(load: Load, { relevant: wanted, keyIsUnknown, set }: Screening): Sql {
   // The source's rules come first, and ask every row, so that all its tables come to the same verdict.
   const passesRules = screenByRules(load, set);
-  const relevant = passesRules ? and([wanted, passesRules]) : wanted;
+  const conditions = [wanted, passesRules, screenValues(load, set), hasOwnElement(load)];
+  const relevant = conditions.some(Boolean) ? and(conditions) : undefined;
   const faults: Fault[] = [...(keyIsUnknown ? [["NULL_KEY", keyIsUnknown] as const] : []), ...timeFaults(load)];
   const isFaulty = faults.length > 0 && or(faults.map(([, condition]) => condition));
   const isHeld = isFaulty && load.source.badRows === "quarantine";
@@ -41,6 +43,21 @@ export function screenRows(load: Load, { relevant: wanted, keyIsUnknown, set }: 
     load.check({ code: firstOf(reported), applied: load.applied, rows });
   }
   return and([relevant, isFaulty && sql`NOT (${isFaulty})`]);
+}
+
+/** Rejects the rows with a JSON value that does not fit, whatever the table takes from them. Holds for the others. */
+function screenValues(load: Load, set: Screening["set"]): Sql | undefined {
+  const { staging, source, batch, applied } = load;
+  if (!staging.badValue) return undefined;
+  const reason = load.staged(staging.badValue);
+  const isBad = sql`${reason} IS NOT NULL`;
+  // A set without one of its rows would be another set.
+  const hash = set && sql`HASH(${list(set)})`;
+  const isOut = hash ? sql`${hash} IN (SELECT ${hash} FROM ${batch} b WHERE ${isBad})` : isBad;
+  if (source.badRows === "quarantine") {
+    load.quarantine({ reason: hash ? sql`MIN(${reason}) OVER (PARTITION BY ${hash})` : reason, condition: isOut });
+  } else load.check({ code: reason, applied, rows: sql`FROM ${batch} b WHERE ${isBad}` });
+  return sql`NOT (${isOut})`;
 }
 
 function firstOf(cases: readonly (readonly [FindingCode, Sql])[]): Sql {

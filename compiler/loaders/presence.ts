@@ -7,8 +7,9 @@ import type { Satellite } from "../vault";
 import { timeFaults } from "./bad-rows";
 import { appliedText, type Verdict } from "./findings";
 import { runText } from "./frame";
+import { TablePresence } from "./in-place";
 import type { Load } from "./load";
-import { isLive, type SatelliteRows } from "./satellite-rows";
+import { isDelete, isLive, type SatelliteRows } from "./satellite-rows";
 import { keepsSightings, recordHeldRows, recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged } from "./timeline/decide";
 import { applyPresenceRules } from "./timeline/presence-rules";
@@ -42,21 +43,30 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
   });
   if (isFull) load.whole = { time: extractTime(satellite) ?? load.staging.applied };
 
-  const { deleted } = load.staging;
+  const deleted = isDelete(load);
+  const inTable =
+    satellite.source.updatedInPlace &&
+    new TablePresence(load, timeline, {
+      version,
+      gone,
+      parentKey: rows.parentKey,
+      parentIsState: satellite.drivingKey.length > 0,
+      isLive: isLive(load),
+    });
   const present = (usable: Sql): StagedVersion => ({
     ...version,
     closes: undefined,
     usable: and([usable, isLive(load)]),
   });
   const deletes = (usable: Sql): Sql | undefined =>
-    deleted &&
-    observedVersions(load, satellite, { ...version, state: gone, usable: and([usable, load.staged(deleted)]) });
+    deleted && observedVersions(load, satellite, { ...version, state: gone, usable: and([usable, deleted]) });
   const goneFrom = (key: Sql, table: Sql): Sql =>
     sql`SELECT ${list(columns.named([key], sql`applied`, gone, undefined))} FROM ${table}`;
   const sayings = [
     sql`SELECT * FROM present`,
     deletes(rows.usable),
     isFull && goneFrom(columns.firstKey, sql`absent`),
+    inTable && goneFrom(columns.firstKey, inTable.removed),
     notesExtracts &&
       sql`
         -- Each extract is itself remembered, as a sighting of the unknown key.
@@ -79,6 +89,7 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
     tooManyDeletes(load, satellite, timeline, gone),
   );
   const steps = [
+    inTable && inTable.steps,
     rows.screen,
     observe,
     decide(load, satellite, timeline, {

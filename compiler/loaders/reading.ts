@@ -33,6 +33,21 @@ export function reading(load: Load): Reading {
 
 const viewOf = ({ settings, source }: Load): Sql => objectId(stagingView(settings, source));
 
+/** What a loader's stream shows, with the staging view's columns. */
+export function streamRows({ stream, source, staging }: Load): Sql {
+  if (!stream) throw new Error(`The source ${source.name} is not read through streams.`);
+  const { flatten, origin } = source;
+  if (!flatten) return objectId(stream.name);
+  const input = {
+    cast: origin.kind === "table" && !origin.owned,
+    kept: stream.appendOnly ? [] : [sql`METADATA$ACTION`],
+  };
+  return sql`
+    (
+      ${staging.query(objectId(stream.name), input)}
+    )`;
+}
+
 function readView(load: Load): Reading {
   const { origin } = load.source;
   const isOwn = origin.kind === "table" && origin.owned;
@@ -94,7 +109,7 @@ function readShownEarlierRows(load: Load, stream: Sql): Part {
 
 /** Kappa mode. */
 function readAppended(load: Load, given: LoaderStream): Reading {
-  const stream = objectId(given.name);
+  const stream = streamRows(load);
   const consumeTheRest = sql`
     ${load.fill(stream)}
     EXCEPT SELECT * FROM ${load.batch};`;
@@ -149,14 +164,22 @@ function dropCorrected(load: Load, stream: Sql): Part {
 
 /** Standard mode. The stream gives net changes, so a row that was mended or replaced before it was read never shows. */
 function readChanges(load: Load, given: LoaderStream): Reading {
-  const [stream, view] = [objectId(given.name), viewOf(load)];
+  const [stream, view] = [streamRows(load), viewOf(load)];
   const consume = sql`
     INSERT INTO ${load.batch} (${id(load.staging.applied.name)})
-    SELECT NULL FROM ${stream} WHERE FALSE;`;
-  const time = load.whole && id(load.whole.time.name);
+    SELECT NULL FROM ${objectId(given.name)} WHERE FALSE;`;
+  const { updatedInPlace } = load.source;
+  const setKey = updatedInPlace ? load.whole?.key : undefined;
+  const time = load.whole && !updatedInPlace && id(load.whole.time.name);
   const earlier = load.earlierRows.query();
   const isTouched = time && or([sinceEarliestChange(time, stream, view), afterChangedSet(load, stream, view)]);
   const added = sql`METADATA$ACTION = 'INSERT'`;
+  const ofChangedKeys =
+    setKey &&
+    sql`
+      -- A key's set is all the rows that the table has for it.
+      INSERT INTO ${load.batch}
+      ${load.selectAgain(sql`${setKey} IN (SELECT ${setKey} FROM ${stream} b)`)}`;
   const changed = time
     ? sql`
       -- A set or an extract counts as a whole, so all is read from the earliest time at which a row came or went.
@@ -164,20 +187,34 @@ function readChanges(load: Load, given: LoaderStream): Reading {
     : sql`
       ${load.fill(stream, added)}
       ${load.mayHoldConflicts && heldRivals(load, stream, load.select(stream, added))}`;
+  const parts = streamParts(load, given);
+  const earlierToo = time
+    ? readEarlierRows(load, sql`NOT (${IS_REPLAY})`, earlier)
+    : setKey
+      ? readEarlierRows(load, sql`stream_state IS NOT NULL`, earlier)
+      : readShownEarlierRows(load, stream);
   return {
-    ...streamParts(load, given),
+    ...parts,
+    variables: { ...parts.variables, ...(updatedInPlace && { warnings: [VARCHAR, staleWarning(load, given)] }) },
     read: sql`
       -- Read once. Every later step sees these very rows, and the commit moves the stream's offset.
       IF (input_name IS NULL) THEN
         ${time && earlier && consume}
-        ${changed};
+        ${ofChangedKeys ?? changed};
       ELSE
         ${ifThen(sql`stream_state = 'new'`, consume)}
         ${load.fill(sql`IDENTIFIER(:input_name)`)};
       END IF;
       staged := SQLROWCOUNT;
-      ${time ? readEarlierRows(load, sql`NOT (${IS_REPLAY})`, earlier) : readShownEarlierRows(load, stream)}`,
+      ${earlierToo}`,
   };
+}
+
+function staleWarning({ source }: Load, { name }: LoaderStream): Sql {
+  const words =
+    `STALE_STREAM: the table of ${source.name} was replaced, or its stream went unread for too long. ` +
+    "Each run reads it whole, until dv up makes the stream anew.";
+  return sql`IFF(${ofRun("streams")}[${text(name.name)}] = 'stale', ${text(words)}, NULL)`;
 }
 
 /** Old deliveries that were deleted whole do not count. */

@@ -1,11 +1,12 @@
 // The first steps of every satellite's loader: which rows of the batch it may take.
-import { deliveryOrder, isChained, SEQUENCE, type Versioned } from "../layout";
+import { deliveryOrder, isChained, SEQUENCE, sourceKey, type Versioned } from "../layout";
 import { holdsByRule } from "../quality/screening";
-import { and, columnOf, sql, type Part, type Sql } from "../sql";
+import { and, columnOf, or, sql, type Part, type Sql } from "../sql";
 import type { Satellite } from "../vault";
 import { screenRows } from "./bad-rows";
 import type { Assignment, Load } from "./load";
 import { screenOrphans } from "./orphans";
+import { hasElement, hasOwnElement, namesItsLink } from "./partial-rows";
 
 export interface SatelliteRows {
   readonly screen: Part;
@@ -30,7 +31,8 @@ interface Options {
 export function satelliteRows(load: Load, satellite: Satellite, options: Options = {}): SatelliteRows {
   const { parent, orphans } = satellite;
   const parentKey = load.staged(parent.table.kind.stagedKey(load.staging, parent.table, parent.key));
-  const { relevant, needsParent, keyIsUnknown = sql`${parentKey} = ${load.hashing.unknown}` } = options;
+  const { needsParent, keyIsUnknown = sql`${parentKey} = ${load.hashing.unknown}` } = options;
+  const relevant = options.relevant ?? (needsParent ? undefined : namesItsLink(load, satellite, parentKey));
   const setKey = options.setKey ?? (satellite.kind.storesSets ? parentKey : undefined);
   const delivered = setKey && deliveryOrder(satellite);
   const set = setKey && [setKey, load.applied, ...(delivered && holdsByRule(load) ? [load.staged(delivered)] : [])];
@@ -48,9 +50,23 @@ export function satelliteRows(load: Load, satellite: Satellite, options: Options
   };
 }
 
-/** Holds for the rows of the batch that `deletedWhen` does not mark, where the source has it. */
+/** Holds for the rows of the batch that `deletedWhen` marks. An empty array of partners leaves its driving key none. */
+export function isDelete(load: Load): Sql | undefined {
+  const { staging, step } = load;
+  const marked = staging.deleted && load.staged(staging.deleted);
+  const hasPartner = "parent" in step.target && !hasOwnElement(load) && hasElement(load, sourceKey(step.target));
+  return hasPartner ? sql`(${or([marked, sql`NOT (${hasPartner})`])})` : marked;
+}
+
+/** Holds for the rows that are no deletes, where there can be any. */
 export function isLive(load: Load): Sql | undefined {
-  return load.staging.deleted && sql`NOT ${load.staged(load.staging.deleted)}`;
+  const deleted = isDelete(load);
+  return deleted && sql`NOT ${deleted}`;
+}
+
+/** The same for a table with attributes, which may take deletes too. */
+export function givesAttributes(load: Load): Sql | undefined {
+  return load.staging.withheld && sql`NOT ${load.staged(load.staging.withheld)}`;
 }
 
 /** The source's `orderBy` in the batch, where the table stores it. */

@@ -7,7 +7,7 @@ import type { Load } from "./load";
 import { Payload } from "./payload";
 import { ownRecordSource, winnerFirst } from "./record-source";
 import { rehash } from "./rehash";
-import { isLive, satelliteRows } from "./satellite-rows";
+import { givesAttributes, satelliteRows } from "./satellite-rows";
 import { recordHeldRows, recordSightings, withSightings } from "./sightings";
 import { decide, ifChanged, isDecisionOn } from "./timeline/decide";
 import { reconcile } from "./timeline/reconcile";
@@ -15,7 +15,7 @@ import { observedVersions, storedVersions, timelineColumns, versionIdentity, ver
 import { decisionsTable, type StagedVersion } from "./timeline/timeline";
 
 export function versionsLoader(load: Load, satellite: Satellite): string {
-  const rows = satelliteRows(load, satellite, { relevant: isLive(load) });
+  const rows = satelliteRows(load, satellite, { relevant: givesAttributes(load) });
   const key = [rows.parentKey, ...stagedKeys(load, satellite.childKeys)];
   return loadVersions(load, satellite, { ...rows, key });
 }
@@ -89,6 +89,6 @@ export function loadVersions(load: Load, table: Versioned, { key, usable, screen
     notesLater && recordSightings(load, table, timeline),
   ];
   const versionsOf = (held: Sql): Sql =>
-    observedVersions(load, table, { ...staged, usable: and([isLive(load), held]) });
+    observedVersions(load, table, { ...staged, usable: and([givesAttributes(load), held]) });
   return load.body(steps, { ifHeld: recordHeldRows(load, table, timeline, usable, versionsOf) });
 }

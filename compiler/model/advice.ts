@@ -4,6 +4,7 @@ import { allTables, sourcesOf } from "../graph/dependencies";
 import { loadersOf } from "../graph/order";
 import { LOADED_SECTIONS, type LoadedSection } from "../kinds";
 import type { HashSettings } from "../settings";
+import { startsRuns } from "../streams";
 import type { Hub, Source, Vault } from "../vault";
 import { storedName } from "./identifiers";
 import { tablePath, type Scope } from "./scope";
@@ -102,7 +103,8 @@ function adviseOnRecipe({ recipe, version }: HashSettings, { problems }: Scope):
 function checkTrigger(vault: Vault, { problems }: Scope): void {
   if (vault.settings.schedule || problems.hasErrors) return;
   const loaders = allTables(vault).flatMap(loadersOf);
-  if (loaders.length === 0 || loaders.some(({ work }) => work.source?.streamed)) return;
+  if (loaders.length === 0 || loaders.some(({ work }) => work.source && startsRuns(vault.settings, work.source)))
+    return;
   const cause = "No loader of this Kappa vault reads a stream, so nothing would start it.";
   problems.add("schedule", ["vault", "mode"], cause, 'Give the vault a `schedule`, such as "15 minutes".');
 }

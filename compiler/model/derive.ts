@@ -18,8 +18,9 @@ export function resolveDerived(
   registry: Registry<Column>,
   declare: Declare,
   problems: Problems,
+  first: readonly DerivedColumn[] = [],
 ): DerivedColumn[] {
-  const derived: DerivedColumn[] = [];
+  const derived = [...first];
   const lengths = new Map<string, number>();
   for (const [written, { type, sql, description }] of Object.entries(given.derive ?? {})) {
     const at = [...path, "derive", written];

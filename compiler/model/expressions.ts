@@ -34,7 +34,7 @@ function checkExpression(text: string, path: Path, entry: SourceEntry, problems:
   const readWhole = (): void => void Object.assign(entry.source, { tracked: false });
   const unstreamable = (what: string): void => {
     readWhole();
-    if (!entry.source.streamed) return;
+    if (!entry.source.streamed && !entry.source.updatedInPlace) return;
     const fix = "Leave it to a derived source, or set `capture: scan`.";
     problems.add("stream", path, `A stream cannot read a view that has ${what}.`, fix);
   };

@@ -9,7 +9,7 @@ import { referenceSchema } from "../kinds/reference/schema";
 import { satelliteSchema } from "../kinds/satellite/schema";
 import { qualityKeys } from "../quality/schema";
 import { fileSchema } from "./schema-file";
-import { badRowPolicy, description, mapOf, optional, percentage, text, whole } from "./schema-values";
+import { badRowPolicy, description, flag, mapOf, optional, percentage, text, whole } from "./schema-values";
 import { vaultSchema } from "./schema-vault";
 
 const personal = {
@@ -37,6 +37,19 @@ const derivedColumn = z.strictObject({
   ...personal,
 });
 
+const stage = z.strictObject({
+  location: text.describe("As @DATABASE.SCHEMA.STAGE/path/."),
+  format: text.describe("The file format, as DATABASE.SCHEMA.FORMAT."),
+  pattern: optional(text, "A regular expression for the whole path of each file to copy."),
+  fileColumn: optional(text, "The column that takes each file's path. The files do not have it."),
+});
+
+const flatten = z.strictObject({
+  column: text.describe("The column that holds the JSON."),
+  path: optional(text, "Where the array is in it, such as order.lines. Default: the column is the array."),
+  as: text.describe("The element's name for `derive`. Its place, from 0, has that name with _index."),
+});
+
 const sourceSchema = z.strictObject({
   description,
   renamedFrom: optional(text, "The source's old name. It keeps its landing table and its unread rows."),
@@ -46,9 +59,11 @@ const sourceSchema = z.strictObject({
   harvest: optional(text, "The id of the harvest that the columns come from. Default: the latest."),
   table: optional(text, "Somebody else's table, as DATABASE.SCHEMA.TABLE. Left out, a landing table is created."),
   capture: optional(
-    z.enum(["append", "scan"]),
-    "append if rows are only ever added; scan to read the table whole on each run. Kappa mode needs it with `table`.",
+    z.enum(["append", "changes", "scan"]),
+    "append if rows are only ever added; changes if the table is updated in place; scan to read it whole on each run. Kappa mode needs it with `table`.",
   ),
+  stage: optional(stage, "Each run first copies the new files of this stage into the landing table."),
+  flatten: optional(flatten, "Reads one row for each element of a JSON array."),
   file: optional(fileSchema, "How its files are written: defaults for the flags of `dv land` and `dv backload`."),
   query: optional(text, "A SELECT over vault tables and views. It makes this a derived source."),
   version: optional(whole(1), "The version of a derived source's rule, stored in the record source. Default: 1."),
@@ -78,6 +93,7 @@ const sourceSchema = z.strictObject({
     "full if the rows of one `extractedAt`, or else of one applied time, are the whole source.",
   ),
   deletedWhen: optional(text, "A condition that marks a row as a delete."),
+  keepDeleted: optional(flag, "Whether such a row also feeds the satellites with attributes. Default: false."),
   maxDeletes: optional(percentage, "The share of keys that one full extract may delete. Default: the vault's."),
   collisionCodes: optional(mapOf(text), 'For each hub, the code that keeps these keys apart. Default: "default".'),
   badRows: optional(badRowPolicy, "What happens to bad rows. Default: the vault's setting."),

@@ -2,6 +2,7 @@ import { formatDataType, isSemiStructured } from "../../syntax/data-types";
 import { resolveChecks, resolveFreshness } from "../quality/model";
 import type { Settings } from "../settings";
 import type { Column, ObjectName, QueryOrigin, Source, TableOrigin } from "../vault";
+import { checkArrival, resolveFlatten, resolveStage } from "./arrival";
 import { resolveDerived, seeing } from "./derive";
 import { resolveFile } from "./file-settings";
 import { Registry, storedName, storedParts } from "./identifiers";
@@ -56,11 +57,14 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     registry.declare(written, at, column);
     return column;
   });
-  const derived = resolveDerived(draft, registry, declare, problems);
+  const stage = resolveStage(draft, registry, settings, problems);
+  const flatten = resolveFlatten(draft, registry, problems);
+  const derived = resolveDerived(draft, registry, declare, problems, flatten && [flatten.element, flatten.index]);
   const [fixedSource, sourceColumn] =
     typeof given.recordSource === "object" ? [undefined, given.recordSource.column] : [given.recordSource];
 
-  const mayStream = origin.kind === "table" && given.capture !== "scan" && !settings.readOnly;
+  const isRead = origin.kind === "table" && !settings.readOnly;
+  const mayStream = isRead && (given.capture ?? "append") === "append";
   const version = origin.kind === "query" ? `:v${given.version ?? 1}` : "";
   const badRows = given.badRows ?? defaults.badRows ?? "fail";
   const source: Source = {
@@ -74,6 +78,9 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     file: resolveFile(draft, columns, problems),
     where: seeing(derived, given.where),
     deletedWhen: seeing(derived, given.deletedWhen),
+    keepDeleted: given.keepDeleted,
+    flatten,
+    stage,
     appliedAt: registry.find(given.appliedAt, [...path, "appliedAt"]),
     extractedAt: registry.find(given.extractedAt, [...path, "extractedAt"]),
     maxFuture: readMaxFuture(given.maxFuture, path, problems) ?? settings.maxFuture,
@@ -88,8 +95,10 @@ export function resolveSource(draft: Draft<"sources">, surroundings: Surrounding
     streamed: settings.mode === "kappa" && mayStream,
     // Without a time of their own, the rows are news on each run.
     tracked: settings.mode === "standard" && mayStream && origin.owned && given.appliedAt !== undefined,
+    updatedInPlace: (isRead && given.capture === "changes") || undefined,
   };
   checkSource(source, draft, surroundings);
+  checkArrival(source, draft, settings, problems);
   return { ...draft, source, columns: registry };
 }
 
@@ -124,7 +133,7 @@ function resolveOrigin(
   if (given.table === undefined) return { kind: "table", table: landing, owned: true } satisfies TableOrigin;
   const [name = "", schema, database = settings.database, ...more] = storedParts(given.table).reverse();
   if (FILE_PLACE.test(given.table)) {
-    const fix = "Copy its files into a table and name that, or leave `table` out and use `dv land`.";
+    const fix = "Name it as `stage`, or leave `table` out and use `dv land`.";
     problems.add("invalid-name", [...path, "table"], `"${given.table}" is a place for files, not a table.`, fix);
   } else if (schema === undefined || more.length > 0) {
     const fix = "Write DATABASE.SCHEMA.TABLE, or SCHEMA.TABLE for one in the vault's database.";
@@ -180,13 +189,13 @@ function checkSource(
     const cause = `The record source ${source.recordSource} marks the vault's own rows.`;
     problems.add("name-collision", [...path, "recordSource"], cause, "Give the source another `recordSource`.");
   }
-  if (given.maxDeletes !== undefined && source.extract !== "full") {
+  if (given.maxDeletes !== undefined && source.extract !== "full" && given.capture !== "changes") {
     const cause = "`maxDeletes` limits what a full extract deletes, and this source is not one.";
     problems.add("misplaced-key", [...path, "maxDeletes"], cause, "Remove it, or set `extract: full`.");
   }
   if (source.streamed && given.table !== undefined && lacks("capture")) {
     const cause = `In Kappa mode, source "${label}" must say how its table changes, since a stream misses updates.`;
-    const fix = "Set `capture: append` if rows are only ever added, or else `capture: scan`.";
+    const fix = "Set `capture: append` if rows are only ever added, or else `capture: changes` or `capture: scan`.";
     problems.add("stream", [...path, "capture"], cause, fix);
   }
   if (source.streamed && lacks("appliedAt")) {

@@ -5,7 +5,8 @@ import { DATE_KEY } from "../marts/keys";
 import type { Problems } from "../model/problems";
 import { tablePath } from "../model/scope";
 import type { Plan } from "../plan";
-import type { Satellite, Vault } from "../vault";
+import { differByElement } from "../sources/flatten";
+import type { Satellite, Source, Vault } from "../vault";
 import { landingOf, sourceHoldings, undeclaredInputs } from "./erase-landed";
 import { mixedColumns } from "./mixing";
 import { isShared, personalValues, reachesOf, reachOf } from "./reach";
@@ -27,6 +28,7 @@ export function checkPrivacy(vault: Vault, problems: Problems): void {
     const fix = "Select that person's key too, pair the two in a link, and name her role in `personal`.";
     problems.add("unerasable", ["sources", source.label, "query"], cause, fix);
   }
+  for (const source of plan.lineage ? vault.sources : []) checkSharedRows(plan, source, problems);
   for (const { table, columns } of personalValues(plan.lineage ?? [])) {
     const path = tablePath(table);
     const listed = (some: typeof columns): string => some.map(({ name }) => name).join(", ");
@@ -77,6 +79,19 @@ function checkWholeDeliveries(plan: Plan, satellite: Satellite, problems: Proble
       tablePath(satellite),
       cause,
       `Put it on ${person.hub.table}, or on a link that has that hub.`,
+    );
+  }
+}
+
+function checkSharedRows(plan: Plan, source: Source, problems: Problems): void {
+  for (const { person, landed } of sourceHoldings(plan, source)) {
+    if (landed.length === 0 || !differByElement(source, person.key.columns)) continue;
+    const cause = `Each element names another person of ${person.hub.table}, so ${landed.map(({ name }) => name).join(", ")} is several people's, and cannot be erased for one.`;
+    problems.add(
+      "personal",
+      ["sources", source.label, "flatten"],
+      cause,
+      "Declare the derived columns personal instead.",
     );
   }
 }

@@ -6,6 +6,7 @@ import { columnSql } from "../editions/reading";
 import { inUtilities } from "../names";
 import type { TablePlan } from "../plan";
 import type { Settings } from "../settings";
+import { differByElement } from "../sources/flatten";
 import { expression, id, objectId, sql, text, typeName, type Sql } from "../sql";
 import type { Hub, Source } from "../vault";
 import type { Person } from "./people";
@@ -52,6 +53,8 @@ export function erasureTables({ settings, hashing }: Context): TablePlan[] {
 
 /** Holds for her rows among some that have the source's declared columns. */
 export function isHers({ hashing }: Context, source: Source, { hub, key }: Person, erased: Erased): Sql {
+  // Such a row is several people's, and the model lets none of its own columns be hers.
+  if (differByElement(source, key.columns)) return sql`FALSE`;
   const parts = key.columns.map(({ name, type }) => {
     const isDerived = source.derived.some((each) => each.name === name);
     return {

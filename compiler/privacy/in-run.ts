@@ -148,7 +148,7 @@ export function hasLostLandedRows({ context, source }: Load, satellite: Satellit
 }
 
 /** Snowflake's errors about a row quote its value, and the log and the alerts must not. */
-export function errorText({ context, source }: Load): Sql | undefined {
+export function errorText({ context, source }: Pick<Load, "context" | "source">): Sql | undefined {
   const holdsPersonal = context.protectedPlan?.lineage?.some(
     ({ owner, columns }) => owner === source && columns.some(({ personal }) => personal),
   );

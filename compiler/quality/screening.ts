@@ -59,8 +59,10 @@ function waiting(load: Load): Sql | undefined {
 }
 
 /** Over a staging view: the conditions for a row that no rule holds back. */
-export const passesRules = (staging: Staging): Sql[] =>
-  holding(staging.source).map((check) => sql`NOT ${id(staging.breaks(check).name)}`);
+export const passesRules = (staging: Staging): Sql[] => [
+  ...holding(staging.source).map((check) => sql`NOT ${id(staging.breaks(check).name)}`),
+  ...(staging.badValue ? [sql`${id(staging.badValue.name)} IS NULL`] : []),
+];
 
 /** Adds a row for each rule to a loader's reconciliation. */
 export function withRuleCounts(log: LogEntry, { checks }: Source): LogEntry {

@@ -7,6 +7,7 @@ import type { GraphPlan, LoadStep, ProcedurePlan, StreamPlan } from "../plan";
 import { rootErasure } from "../privacy/in-run";
 import { snapshotLoader } from "../snapshots/loader";
 import { restingSnapshots } from "../snapshots/timers";
+import { copyBody, type StagedSource } from "../sources/copy-task";
 import { finalizerBody } from "./finalizer";
 import { rulesBlock, sharedProcedures } from "./procedures";
 import { rootBody, subRootBody } from "./root";
@@ -45,6 +46,10 @@ export class Bodies implements TaskBodies {
     const load = new Load(this.context, step, root);
     this.loads.set(step, load);
     return step.target.kind.loader(load, step.target);
+  }
+
+  copy(source: StagedSource, root: string): string {
+    return copyBody(this.context, source, root);
   }
 
   procedures(graphs: readonly GraphPlan[]): ProcedurePlan[] {

@@ -8,6 +8,7 @@ import { FAIL_LOAD, REVIEW_LOAD, inUtilities } from "../names";
 import type { ProcedurePlan } from "../plan";
 import { LETS_LOAD_GO_ON, RULE_WARNING, blameRules, countRules } from "../quality/messages";
 import type { Settings } from "../settings";
+import { BAD_VALUE, marksBadValues } from "../sources/json-casts";
 import type { Column, ObjectName, Vault } from "../vault";
 import { objectId, sql, text, type Sql } from "../sql";
 import { STREAM_PREFIXES } from "../streams";
@@ -47,6 +48,9 @@ export function rulesBlock(steps: Sql | undefined): string {
 
 export function sharedProcedures({ settings, sources }: Vault, madeWith: ObjectName): ProcedurePlan[] {
   const hasRules = sources.some(({ checks }) => checks.length > 0);
+  const isBadRow = sources.some(marksBadValues)
+    ? sql`(${IS_BAD_ROW} OR STARTSWITH(code, ${text(BAD_VALUE)}))`
+    : IS_BAD_ROW;
   const procedure = (name: keyof typeof PARAMETERS, comment: string, block: Sql): ProcedurePlan => ({
     name: inUtilities(settings, name),
     owner: "vault",
@@ -56,7 +60,11 @@ export function sharedProcedures({ settings, sources }: Vault, madeWith: ObjectN
   });
   return [
     procedure(REVIEW_LOAD, "Stops a load that has found a fault, and otherwise gives its warnings", review(hasRules)),
-    procedure(FAIL_LOAD, "Logs why a load has failed, and fails its task with that", fail(settings, hasRules)),
+    procedure(
+      FAIL_LOAD,
+      "Logs why a load has failed, and fails its task with that",
+      fail(settings, hasRules, isBadRow),
+    ),
   ];
 }
 
@@ -110,7 +118,7 @@ function review(hasRules: boolean): Sql {
     END`;
 }
 
-function fail(settings: Settings, hasRules: boolean): Sql {
+function fail(settings: Settings, hasRules: boolean, isBadRow: Sql): Sql {
   const table = (name: string): Sql => objectId(inUtilities(settings, name));
   const amountOf = (code: Sql): Sql => sql`COALESCE(:findings[${code}][0]::INTEGER, 0)`;
   const stamp = sql`
@@ -137,7 +145,7 @@ function fail(settings: Settings, hasRules: boolean): Sql {
           END
       INTO :reason, :problem
       FROM ${FOUND}
-      WHERE amount > 0 AND ${IS_BAD_ROW};
+      WHERE amount > 0 AND ${isBadRow};
       ${hasRules && blameRules(FOUND)}
 
       IF (reason IS NULL) THEN

@@ -5,6 +5,7 @@ import { chunks } from "../deployment/blocks";
 import { BEGINNING_OF_TIME } from "../layout";
 import { GRAPH_RUN_ID, type RunKey } from "../loaders/frame";
 import { filled } from "../fill";
+import { lostPlace } from "../sources/stream-watch";
 import { LONGEST_STREAM_LIST, STREAM_PREFIXES } from "../streams";
 import { ROOT_TASK, inUtilities } from "../names";
 import type { LoadStep, StreamPlan } from "../plan";
@@ -111,10 +112,11 @@ function handDown(settings: Settings, resting: Sql | undefined, erasures: Sql | 
     CALL SYSTEM$SET_RETURN_VALUE(:run);`;
 }
 
-function findNewStreams(settings: Settings, streams: readonly StreamPlan[]): Sql {
+export function findNewStreams(settings: Settings, streams: readonly StreamPlan[]): Sql {
   const { database, schemas } = settings;
   const { changes } = STREAM_PREFIXES;
-  const mayGoWithout = streams.some(({ appendOnly }) => !appendOnly);
+  const mayGoWithout = streams.some(({ name }) => name.name.startsWith(changes));
+  const lost = lostPlace(streams);
   // Snowflake soon stops showing a stream as stale whose table was replaced, and says that it has no data.
   const replaced = sql`
     LEFT JOIN ${id(database)}.INFORMATION_SCHEMA.TABLES replaced
@@ -128,6 +130,7 @@ function findNewStreams(settings: Settings, streams: readonly StreamPlan[]): Sql
     FROM (
       SELECT DISTINCT s."name" AS name, CASE
         ${mayGoWithout && sql`WHEN ${isStale} THEN 'stale'`}
+        ${lost && sql`WHEN ${lost.condition} THEN 'stale'`}
         WHEN COALESCE(last_run.LOAD_TIMESTAMP <= CONVERT_TIMEZONE('UTC', s."created_on")::TIMESTAMP_NTZ, TRUE) THEN 'new'
         WHEN ARRAY_CONTAINS(s."name"::VARIANT, last_run.NEW_STREAMS) AND done.TASK IS NULL THEN 'new' END AS state
       FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) s
@@ -139,6 +142,7 @@ function findNewStreams(settings: Settings, streams: readonly StreamPlan[]): Sql
         ON done.LOAD_TIMESTAMP = last_run.LOAD_TIMESTAMP AND done.STATUS = 'succeeded' AND last_run.REPLAY_INPUT IS NULL
           AND done.SOURCE || '_TO_' || done.TARGET = SUBSTR(s."name", ${changes.length + 1})
       ${mayGoWithout && replaced}
+      ${lost?.join}
     ) WHERE state IS NOT NULL;
     `;
 }
@@ -167,7 +171,8 @@ const STREAMS_PER_LOOK = 10;
 export function wakeStatement(settings: Settings, steps: readonly LoadStep[], streams: readonly StreamPlan[]): string {
   const signs = [
     ...(steps.some(({ source }) => !source?.streamed) ? [inUtilities(settings, RUNS)] : []),
-    ...streams.filter(({ source }) => source).map(({ name }) => name),
+    // A stream of changes starts empty.
+    ...new Set(streams.flatMap(({ source, name, on, appendOnly }) => (source ? (appendOnly ? name : on.name) : []))),
   ];
   const looks = chunks(signs.map(objectId), STREAMS_PER_LOOK).map(
     (some) => sql`

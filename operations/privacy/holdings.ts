@@ -17,6 +17,7 @@ import { holdsHerValue, mayBeHers, storedHoldings } from "../../compiler/privacy
 import type { Erased } from "../../compiler/privacy/erasures";
 import { mixedColumns } from "../../compiler/privacy/mixing";
 import { isShared, personalValues } from "../../compiler/privacy/reach";
+import { locationOf } from "../../compiler/sources/copy-task";
 import { columnOf, id, objectId, or, sql, text, type Sql } from "../../compiler/sql";
 import type { Hub, ObjectName, Source } from "../../compiler/vault";
 import { records, type Connection } from "../../syntax/connection";
@@ -118,6 +119,11 @@ export async function listElsewhere(
       : `It is somebody else's, and holds ${columns.flatMap(({ name, expression }) => (expression ? [] : name)).join(", ") || "what personal values are derived from"}. Ask its owner to erase there too.`;
     return { table: (origin.owned ? objectLabel : tableLabel)(origin.table), reason };
   });
+  const ofStages = sources.flatMap((source) =>
+    source.stage && columnsOf(source).length > 0
+      ? { table: locationOf(source.stage), reason: "Its files stay as they are. Remove those that have been copied." }
+      : [],
+  );
   const ofTables = storedHoldings(plan).flatMap(({ table, lost }) => {
     const columns = lost.flatMap(({ column, hubs }) => (hubs.includes(hub.table) ? column : [])).join(", ");
     const reason = table.readOnly
@@ -152,7 +158,7 @@ export async function listElsewhere(
       : "It holds the rows of a backload or replay. Drop it, unless that is still running.",
   }));
   const untied = await listUntied(connection, plan, hub, erased);
-  return [...ofSources, ...ofTables, ...untied, ...listMixed(plan, hub), ...ofQuarantine, ...strays];
+  return [...ofSources, ...ofStages, ...ofTables, ...untied, ...listMixed(plan, hub), ...ofQuarantine, ...strays];
 }
 
 /** The tables with rows whose person cannot be told. */

@@ -1,7 +1,7 @@
 import { ask } from "../../compiler/deployment";
 import { findLostStreams, type LostStream } from "../../compiler/objects/stream/lost";
 import type { Settings } from "../../compiler/settings";
-import { showsChanges } from "../../compiler/streams";
+import { startsRuns, STREAM_PREFIXES } from "../../compiler/streams";
 import type { Vault } from "../../compiler/vault";
 import { type Connection, records, SqlError } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
@@ -28,7 +28,7 @@ export async function readStreams(connection: Connection, settings: Settings, no
   for (const shown of records(await connection.execute(`SHOW STREAMS IN SCHEMA ${schema}`))) {
     const name = shown.name ?? "";
     // Its loader does without it if need be.
-    if (showsChanges({ name })) continue;
+    if (name.startsWith(STREAM_PREFIXES.changes)) continue;
     const staleAfter = shown.stale_after ?? null;
     const replacedTable = lost.find((stream) => stream.name === name)?.replacedTable ?? null;
     const stale = shown.stale === "true" || replacedTable !== null;
@@ -45,7 +45,7 @@ export async function readStreams(connection: Connection, settings: Settings, no
 
 /** Those that load nothing, although no run need fail on them. */
 export async function readLostStreams(connection: Connection, { sources, settings }: Vault): Promise<LostStream[]> {
-  return sources.some(({ streamed }) => streamed) ? ask(connection, findLostStreams(settings)) : [];
+  return sources.some((source) => startsRuns(settings, source)) ? ask(connection, findLostStreams(settings)) : [];
 }
 
 export function describeLostStreams(streams: readonly LostStream[]): string {

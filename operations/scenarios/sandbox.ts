@@ -105,12 +105,13 @@ export class Sandbox {
   }
 }
 
-/** Deploys a plan, and before it the tables that its sources expect somebody else to own. */
+/** Deploys a plan, and before it the tables and stages that its sources expect somebody else to own. */
 export async function deployPlan(connection: Connection, plan: Plan): Promise<void> {
   const { database, schemas } = plan.vault.settings;
   const statements = [
     "ALTER SESSION SET TIMEZONE = 'UTC'",
     ...foreignTables(plan.vault),
+    ...emptyStages(plan.vault),
     ...deploymentStatements(plan),
     `USE SCHEMA ${quoteName(database, schemas.vault)}`,
   ];
@@ -128,10 +129,28 @@ function foreignTables({ sources }: Vault): string[] {
   }
   // Without IF NOT EXISTS: a test empties its tables, so it must stop if a real one is there.
   return [...tables].flatMap(([name, { table, columns }]) => [
-    `CREATE DATABASE IF NOT EXISTS ${quoteName(table.database)}`,
-    `CREATE SCHEMA IF NOT EXISTS ${quoteName(table.database, table.schema)}`,
+    ...containersOf(table),
     `CREATE TABLE ${name} (${[...columns.values()].map((c) => sql`${id(c.name)} ${typeName(c.type)}`).join(", ")})`,
   ]);
+}
+
+/** A test lands its rows itself. */
+function emptyStages({ sources }: Vault): string[] {
+  const create = (kind: string, name: ObjectName): string[] => [
+    ...containersOf(name),
+    `CREATE ${kind} ${objectId(name)}`,
+  ];
+  const statements = sources.flatMap(({ stage }) =>
+    stage ? [...create("STAGE", stage.name), ...create("FILE FORMAT", stage.format)] : [],
+  );
+  return [...new Set(statements)];
+}
+
+function containersOf({ database, schema }: ObjectName): string[] {
+  return [
+    `CREATE DATABASE IF NOT EXISTS ${quoteName(database)}`,
+    `CREATE SCHEMA IF NOT EXISTS ${quoteName(database, schema)}`,
+  ];
 }
 
 function tableOf({ origin, label }: Source): ObjectName {

@@ -13,10 +13,10 @@ export function readCases(
   const cases = readScenarios(files, defaultModel);
   for (const { name, readModel } of cases) {
     const { sources } = requireVault(readModel(options));
-    const foreign = sources.find(({ origin }) => origin.kind === "table" && !origin.owned);
+    const foreign = sources.find(({ origin, stage }) => stage ?? (origin.kind === "table" && !origin.owned));
     if (!foreign) continue;
     throw new OperationError(
-      `The case "${name}" would fill the table of ${foreign.label}, which lies outside the scratch database. Run it with dv test.`,
+      `The case "${name}" would make the ${foreign.stage ? "stage" : "table"} of ${foreign.label}, which lies outside the scratch database. Run it with dv test.`,
     );
   }
   return [...readScenarios([packageFile("operations/verify/scenarios.yaml")]), ...cases];

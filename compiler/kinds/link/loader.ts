@@ -3,6 +3,7 @@ import { screenRows } from "../../loaders/bad-rows";
 import { anyKnown, feedOf, mergeKeys } from "../../loaders/keys";
 import type { Load } from "../../loaders/load";
 import { screenOrphans } from "../../loaders/orphans";
+import { isPartialDelete } from "../../loaders/partial-rows";
 import { columnOf, or, sql } from "../../sql";
 import type { Link } from "../../vault";
 
@@ -12,6 +13,7 @@ export function linkLoader(load: Load, link: Link): string {
     const roleKeys = load.staging.roleKeys(link, key);
     return {
       hashKey: load.staged(load.staging.linkKey(link, key)),
+      isPartial: isPartialDelete(load, link, key),
       parents: link.roles.flatMap(({ hub }, index) => {
         const column = roleKeys[index];
         return column ? { parent: hub, key: load.staged(column) } : [];
@@ -27,14 +29,14 @@ export function linkLoader(load: Load, link: Link): string {
   const { step, isOrphan } = screenOrphans(load, parentKeys, usable, orphans === "sentinel" ? "mark" : orphans);
 
   const marks = orphans === "sentinel" ? isOrphan : undefined;
-  const occurrences = mappings.map(({ hashKey, parents, childKeys }) => ({
+  const occurrences = mappings.map(({ hashKey, isPartial, parents, childKeys }) => ({
     hashKey,
     values: [
       ...parents.map((role) => (marks ? sql`IFF(${marks(role)}, ${load.hashing.invalid}, ${role.key})` : role.key)),
       ...childKeys,
       ...payload.map((column) => load.staged(column)),
     ],
-    isHeldBack: isOrphan && !marks ? or(parents.map(isOrphan)) : undefined,
+    isHeldBack: isOrphan && !marks ? or([...parents.map(isOrphan), isPartial]) : isPartial,
   }));
   const columns = [
     ...link.roles.map((role) => role.hashKey),

@@ -1,5 +1,6 @@
 // A multi-active satellite: all rows of a key and instant are one version, and the hash of their hashdiffs the state.
 import { deliveryOrder } from "../../layout";
+import { dateSets } from "../../loaders/in-place";
 import { and, columnOf, countWhere, list, or, sql, unionAll, type Sql } from "../../sql";
 import type { Satellite } from "../../vault";
 import type { Finding } from "../../loaders/findings";
@@ -7,7 +8,7 @@ import type { Load } from "../../loaders/load";
 import { Payload } from "../../loaders/payload";
 import { ownRecordSource, winnerFirst } from "../../loaders/record-source";
 import { rehash } from "../../loaders/rehash";
-import { isLive, satelliteRows } from "../../loaders/satellite-rows";
+import { givesAttributes, satelliteRows } from "../../loaders/satellite-rows";
 import { recordHeldRows, withSightings } from "../../loaders/sightings";
 import { decide, ifChanged } from "../../loaders/timeline/decide";
 import { reconcile } from "../../loaders/timeline/reconcile";
@@ -21,7 +22,7 @@ import {
 } from "../../loaders/timeline/rows";
 
 export function setsLoader(load: Load, satellite: Satellite): string {
-  const rows = satelliteRows(load, satellite, { relevant: isLive(load) });
+  const rows = satelliteRows(load, satellite, { relevant: givesAttributes(load) });
   const payload = new Payload(load, satellite);
   const columns = timelineColumns(load, satellite);
   const staged = { key: [rows.parentKey], state: payload.staged, usable: rows.usable };
@@ -68,6 +69,7 @@ export function setsLoader(load: Load, satellite: Satellite): string {
   load.check(mergedInQuarantine(timeline));
   reconcile(load, timeline, identity);
   const steps = [
+    dateSets(load, timeline, rows.parentKey),
     rows.screen,
     rehashed?.step,
     rehashed && load.settings.hash.recipe === "automatedv" && hashStoredSets(load, columns, rehashed.table),
@@ -85,7 +87,7 @@ export function setsLoader(load: Load, satellite: Satellite): string {
     ]),
   ];
   const setsOf = (held: Sql): Sql => {
-    const heldMembers = observedVersions(load, satellite, { ...staged, usable: and([isLive(load), held]) });
+    const heldMembers = observedVersions(load, satellite, { ...staged, usable: and([givesAttributes(load), held]) });
     return asSets(sql`SELECT DISTINCT * FROM (${heldMembers})`, ofMembers);
   };
   return load.body(steps, { ifHeld: recordHeldRows(load, satellite, timeline, rows.usable, setsOf) });

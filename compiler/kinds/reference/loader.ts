@@ -6,7 +6,7 @@ import type { Load } from "../../loaders/load";
 import { Payload } from "../../loaders/payload";
 import { storedTwice } from "../../loaders/read-back";
 import { ownRecordSource, winnerFirst } from "../../loaders/record-source";
-import { isLive } from "../../loaders/satellite-rows";
+import { givesAttributes } from "../../loaders/satellite-rows";
 import { countedSightings, withSightings } from "../../loaders/sightings";
 import { decide, ifChanged, isDecisionOn } from "../../loaders/timeline/decide";
 import { observedVersions, timelineColumns, versionRow } from "../../loaders/timeline/rows";
@@ -22,7 +22,7 @@ export function referenceLoader(load: Load, reference: Reference): string {
 function referenceRows(load: Load, reference: Reference): { key: Sql[]; usable: Sql } {
   const key = stagedKeys(load, reference.keys);
   const isBlank = reference.keys.map(({ from }) => sql`${load.hashing.storedPart(load.stagedValue(from))} IS NULL`);
-  return { key, usable: screenRows(load, { relevant: isLive(load), keyIsUnknown: or(isBlank) }) };
+  return { key, usable: screenRows(load, { relevant: givesAttributes(load), keyIsUnknown: or(isBlank) }) };
 }
 
 /** Without history, a code has one row. The sightings are then the timeline, so a replay undoes nothing. */

@@ -105,7 +105,7 @@ function resolveDeleteLimit(
   scope: Scope,
 ): number | undefined {
   if (!kind.modelKeys.includes("maxDeletes")) return undefined;
-  if (from.source.extract === "full") {
+  if (from.source.extract === "full" || from.source.updatedInPlace) {
     const limit = given.maxDeletes ?? from.given.maxDeletes ?? scope.defaults.maxDeletes;
     return limit === undefined ? undefined : Number(`${parseFloat(limit)}e-2`);
   }

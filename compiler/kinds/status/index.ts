@@ -30,7 +30,7 @@ export const STATUS_TRACKING: SatelliteKind = satelliteKind({
   check: () => {},
   advise(satellite, problems) {
     const { label, source } = satellite;
-    if (source.extract === "full" || source.deletedWhen !== undefined) return;
+    if (source.extract === "full" || source.deletedWhen !== undefined || source.updatedInPlace) return;
     const cause = `Satellite "${label}" can never record a delete, since source "${source.label}" shows none.`;
     problems.add("never-deleted", tablePath(satellite), cause, "Give the source `extract: full` or `deletedWhen`.");
   },

@@ -79,7 +79,9 @@ function quarantineConflicts(load: Load, timeline: Timeline, version: StagedVers
 }
 
 /** In standard mode the result is that of reading the whole landing table, of which a stream shows only the news. */
-function readsAfterLateRows({ stream }: Load, { kind }: Versioned, { sightings }: Timeline): boolean {
+function readsAfterLateRows({ stream, source }: Load, { kind }: Versioned, { sightings }: Timeline): boolean {
+  // Such a table holds no later version of a row.
+  if (source.updatedInPlace) return false;
   return (
     stream?.appendOnly === false && sightings?.counted !== undefined && !sightings.repairs && !kind.recordsPresence
   );

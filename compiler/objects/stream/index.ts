@@ -1,7 +1,9 @@
 import { quoteName } from "../../../syntax/quoting";
 import { keyOf, objectKey } from "../../deployment/manifest";
+import { stagingView } from "../../names";
 import type { StreamPlan } from "../../plan";
 import { objectId, raw, sql } from "../../sql";
+import { STREAM_PREFIXES } from "../../streams";
 import { commentClause, lastName, partsOf } from "../ddl";
 import { listAll, NAMED, type Named } from "../listings";
 import type { Defined, ObjectType } from "../object-type";
@@ -29,21 +31,23 @@ export const streams: ObjectType<"stream", Stream> = {
       tasks.map((task) => [JSON.stringify([task.step?.target.table, task.step?.source?.name]), task]),
     );
     return all.streams.map((plan) => {
-      const { owner, source, on, appendOnly } = plan;
+      const { owner, source, on } = plan;
       const key = recordOf(keyOf("stream", plan));
-      const query = earlier.get(objectKey(keyOf("view", on)))?.traits?.query;
+      const view = source && stagingView(all.vault.settings, source);
+      const query = view && earlier.get(objectKey(keyOf("view", { name: view })))?.traits?.query;
       const table = owner !== "vault" && "table" in owner ? owner.table : undefined;
       const { name } = on.name;
-      const record = { ...key, table, source: source?.name, view: query && name, traits: { source: name } };
+      const record = { ...key, table, source: source?.name, view: query && view.name, traits: { source: name } };
       // In standard mode a loader that has changed reads the whole table once, and may now take what it passed over.
-      const loader = appendOnly ? "" : loaders.get(JSON.stringify([table, source?.name]))?.body;
+      const isOptional = plan.name.name.startsWith(STREAM_PREFIXES.changes);
+      const loader = isOptional ? loaders.get(JSON.stringify([table, source?.name]))?.body : "";
       return { plan, record, comment: `${MANAGED}, version ${digest(`${query}:${key.repair}${loader}`)}` };
     });
   },
-  create: ({ plan: { name, on, appendOnly }, comment }) => sql`
+  create: ({ plan: { name, on, appendOnly, source }, comment }) => sql`
     CREATE OR REPLACE STREAM ${objectId(name)} COPY GRANTS ON ${raw(on.kind.toUpperCase())} ${objectId(on.name)}
       ${appendOnly && sql`APPEND_ONLY = TRUE`}
-      ${appendOnly && on.kind === "view" && sql`SHOW_INITIAL_ROWS = TRUE`}
+      ${appendOnly && source && sql`SHOW_INITIAL_ROWS = TRUE`}
       ${commentClause(comment)}`,
   fingerprint: ({ comment }) => comment,
   grants: {},
@@ -76,14 +80,14 @@ export const streams: ObjectType<"stream", Stream> = {
   provider: {
     types: ["StreamOnView", "StreamOnTable"],
     names: (plan) => [...plan.streams, ...plan.streams.map(({ on }) => on)].flatMap(({ name }) => partsOf(name)),
-    resource: ({ plan: { name, on, appendOnly }, comment }) => ({
+    resource: ({ plan: { name, on, appendOnly, source }, comment }) => ({
       type: on.kind === "view" ? "StreamOnView" : "StreamOnTable",
       inputs: {
         ...name,
         appendOnly: String(appendOnly),
         comment,
         [on.kind]: quoteName(...partsOf(on.name)),
-        showInitialRows: appendOnly && on.kind === "view" ? "true" : undefined,
+        showInitialRows: appendOnly && source ? "true" : undefined,
       },
       mayHoldOutputs: ["database", "comment", on.kind],
       options: { replaceOnChanges: ["comment"], deleteBeforeReplace: true },

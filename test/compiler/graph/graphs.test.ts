@@ -9,7 +9,14 @@ import type { GraphPlan, LoadWork, StreamPlan } from "../../../compiler/plan";
 import { vaultOf } from "../../support/models";
 import { ancestors } from "../../support/reachability";
 
-const bodies = { config: "{}", root: () => "", subRoot: () => "", finalizer: () => "", loader: () => "" };
+const bodies = {
+  config: "{}",
+  root: () => "",
+  subRoot: () => "",
+  finalizer: () => "",
+  copy: () => "",
+  loader: () => "",
+};
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 
 function plan(hubs: number, satellitesEach: number, vault = {}, source = {}, more = {}) {

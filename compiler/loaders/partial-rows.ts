@@ -1,0 +1,57 @@
+// Some rows lack part of a key by their nature: a delete that carries only its own key, and the row of an empty array.
+// They say nothing of a link, or of whatever else needs the missing part.
+import { sourceKey } from "../layout";
+import { inVault } from "../names";
+import { differByElement } from "../sources/flatten";
+import { id, objectId, or, sql, type Sql } from "../sql";
+import type { Column, Link, LinkKey, Satellite } from "../vault";
+import type { Load } from "./load";
+
+/** Holds for the rows of the batch `b` that have an element, where these columns come from one. */
+export function hasElement(load: Load, columns: readonly Column[]): Sql | undefined {
+  const { source } = load;
+  return source.flatten && differByElement(source, columns)
+    ? sql`${load.staged(source.flatten.index)} IS NOT NULL`
+    : undefined;
+}
+
+/** The same for the key of the table that is loaded. An effectivity satellite's is its driving key. */
+export function hasOwnElement(load: Load): Sql | undefined {
+  const { source, step } = load;
+  const { target } = step;
+  if (!source.flatten) return undefined;
+  if ("feeds" in target) {
+    const keys = target.feeds.flatMap((feed) => (feed.source === source ? [...feed.keys] : []));
+    const mappings = keys.map((key) => target.kind.keyColumns(key));
+    return mappings.every((columns) => differByElement(source, columns))
+      ? hasElement(load, mappings.flat())
+      : undefined;
+  }
+  if ("parent" in target && target.drivingKey.length > 0) return hasElement(load, drivingColumns(target));
+  return hasElement(load, [...sourceKey(target), ...target.childKeys.map(({ from }) => from)]);
+}
+
+function drivingColumns({ parent, drivingKey }: Satellite): Column[] {
+  if (!("roles" in parent.key && "roles" in parent.table)) return [];
+  const { roles } = parent.table;
+  if (drivingKey.length === roles.length) return [...parent.table.kind.keyColumns(parent.key)];
+  return parent.key.roles.flatMap(({ columns }, index) =>
+    drivingKey.some((role) => role === roles[index]) ? columns : [],
+  );
+}
+
+/** Holds for a delete that leaves one of the link's roles unknown. */
+export function isPartialDelete(load: Load, link: Link, key: LinkKey): Sql | undefined {
+  const { staging, hashing } = load;
+  if (!staging.deleted) return undefined;
+  const unknown = staging.roleKeys(link, key).map((column) => sql`${load.staged(column)} = ${hashing.unknown}`);
+  return sql`(${load.staged(staging.deleted)} AND (${or(unknown)}))`;
+}
+
+/** Holds for all rows but such a delete, unless the link has its row from one that was no delete. */
+export function namesItsLink(load: Load, { parent }: Satellite, parentKey: Sql): Sql | undefined {
+  if (!("roles" in parent.key && "roles" in parent.table)) return undefined;
+  const isPartial = isPartialDelete(load, parent.table, parent.key);
+  const stored = sql`SELECT ${id(parent.table.hashKey)} FROM ${objectId(inVault(load.settings, parent.table.table))}`;
+  return isPartial && sql`(NOT ${isPartial} OR ${parentKey} IN (${stored}))`;
+}

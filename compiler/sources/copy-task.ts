@@ -1,0 +1,134 @@
+// The task that copies a stage's new files into a landing table, before the source's loaders run.
+import { isSemiStructured } from "../../syntax/data-types";
+import { quoteName } from "../../syntax/quoting";
+import { LOAD_LOG } from "../bookkeeping";
+import type { Context } from "../context";
+import { filled } from "../fill";
+import { ofRun, runText } from "../loaders/frame";
+import { FAIL_LOAD, inUtilities } from "../names";
+import { errorText } from "../privacy/in-run";
+import { id, ifThen, immediate, list, objectId, or, sql, text, type Sql } from "../sql";
+import type { Source, Stage, TableOrigin } from "../vault";
+
+export type StagedSource = Source & { readonly stage: Stage; readonly origin: TableOrigin };
+
+export const hasStage = (source: Source): source is StagedSource => source.stage !== undefined;
+
+export const copyTask = ({ name }: Source): string => `TASK_COPY_${name}`;
+
+export function locationOf({ name: { database, schema, name }, path }: Stage): string {
+  return `@${quoteName(database, schema, name)}/${path}`;
+}
+
+export function copyBody(context: Context, source: StagedSource, root: string): string {
+  const { settings } = context;
+  const { stage, origin, group } = source;
+  const [task, target] = [copyTask(source), `${origin.table.schema}.${origin.table.name}`];
+  const isLeftOut = or([
+    sql`${ofRun("input")} IS NOT NULL`,
+    sql`${ofRun("source")} <> ${text(source.name)}`,
+    sql`${ofRun("group")} ${group === undefined ? sql`IS NOT NULL` : sql`<> ${text(group)}`}`,
+  ]);
+  const property = (name: string): Sql => sql`MAX(IFF("property" = ${text(name)}, UPPER("property_value"), NULL))`;
+  const copies = new Copies(source, objectId(inUtilities(settings, `FILES_${source.name}`)));
+  const concealed = errorText({ context, source });
+  const inFile = sql`COALESCE(REGEXP_SUBSTR(:SQLERRM, ${text("\n +File '.*")}), '')`;
+  const block = sql`
+    DECLARE
+      loader VARCHAR DEFAULT ${text(JSON.stringify({ task, target }))};
+      run VARIANT DEFAULT PARSE_JSON(SYSTEM$GET_PREDECESSOR_RETURN_VALUE(${text(root)}));
+      started_at TIMESTAMP_NTZ DEFAULT SYSDATE(); staged INTEGER DEFAULT 0; findings OBJECT;
+      file_type VARCHAR; has_header VARCHAR; files VARCHAR; recount VARCHAR;
+    BEGIN
+      ${ifThen(isLeftOut, sql`RETURN 'Left out';`)}
+      DESCRIBE FILE FORMAT ${objectId(stage.format)};
+      SELECT ${property("TYPE")}, ${property("PARSE_HEADER")}
+      INTO :file_type, :has_header FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()));
+      ${copies.scratchTable}
+      BEGIN TRANSACTION;
+
+      -- The table remembers its files, and one bad row stops them all.
+      ${copies.steps}
+
+      INSERT INTO ${objectId(inUtilities(settings, LOAD_LOG))} (RUN_ID, LOAD_TIMESTAMP, TASK, TARGET, STATUS, INPUT,
+        STAGED, INSERTED, UPDATED, QUARANTINED, STARTED_AT, FINISHED_AT)
+      SELECT ${runText("id")}, ${runText("loadTimestamp")}::TIMESTAMP_NTZ, ${text(task)}, ${text(target)}, 'succeeded',
+        ${text(locationOf(stage))}, :staged, 0, 0, 0, :started_at, SYSDATE();
+      COMMIT;
+    EXCEPTION WHEN OTHER THEN
+      ROLLBACK;
+      CALL ${objectId(inUtilities(settings, FAIL_LOAD))}(:loader, :run, :staged, :started_at, :findings,
+        ${concealed ? sql`${concealed} || ${inFile}` : sql`:SQLERRM`});
+    END;`;
+  return immediate(filled(block));
+}
+
+/** The ways to copy a source's files. Its file format, which somebody else owns, says which one it is. */
+class Copies {
+  private readonly inFiles: Source["columns"];
+
+  constructor(
+    private readonly source: StagedSource,
+    private readonly scratch: Sql,
+  ) {
+    this.inFiles = source.columns.filter((column) => column !== source.stage.fileColumn);
+  }
+
+  get scratchTable(): Sql {
+    const fields = this.inFiles.map((_, index) => sql`C${index + 1} VARCHAR`);
+    return sql`CREATE OR REPLACE TEMPORARY TABLE ${this.scratch} (${list(fields)});`;
+  }
+
+  get steps(): Sql {
+    const isOneDocument = this.inFiles.length === 1 && this.inFiles.every(({ type }) => isSemiStructured(type));
+    const isByPosition = sql`file_type = 'CSV' AND has_header IS DISTINCT FROM 'TRUE'`;
+    // A COPY of no file has no such columns.
+    return sql`
+      IF (${isOneDocument ? sql`file_type <> 'CSV' OR has_header IS DISTINCT FROM 'TRUE'` : isByPosition}) THEN
+        ${this.byPosition};
+      ELSE
+        ${this.byName};
+      END IF;
+      SELECT COALESCE(SUM(r['rows_loaded']::INTEGER), 0),
+        LISTAGG(REGEXP_REPLACE(REGEXP_SUBSTR(REGEXP_REPLACE(r['file']::VARCHAR, '^([a-z0-9]+://)?[^/]*/', ''),
+          '([^/]+/)?[^/]+$'), '[^a-zA-Z0-9/_-]', '.'), '|')
+      INTO :staged, :files FROM (SELECT OBJECT_CONSTRUCT(*) AS r FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())));
+      IF (${isByPosition} AND files <> '') THEN
+        -- A COPY that selects counts no fields, and would load a row that is cut short. A plain one fails on it.
+        recount := ${text(`COPY INTO ${this.scratch} FROM ${this.location} ${this.format} PATTERN = '(.*/)?(`)} || files || ')''';
+        EXECUTE IMMEDIATE :recount;
+      END IF;`;
+  }
+
+  private get byPosition(): Sql {
+    const { origin, stage } = this.source;
+    const columns = [...this.inFiles, ...(stage.fileColumn ? [stage.fileColumn] : [])];
+    const fields = this.inFiles.map((_, index) => sql`$${index + 1}`);
+    return sql`
+      COPY INTO ${objectId(origin.table)} (${list(columns.map(({ name }) => id(name)))})
+      FROM (SELECT ${list([...fields, stage.fileColumn && sql`METADATA$FILENAME`])} FROM ${this.location})
+      ${this.options}`;
+  }
+
+  private get byName(): Sql {
+    const { origin, stage } = this.source;
+    return sql`
+      COPY INTO ${objectId(origin.table)} FROM ${this.location}
+      MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE
+      ${stage.fileColumn && sql`INCLUDE_METADATA = (${id(stage.fileColumn.name)} = METADATA$FILENAME)`}
+      ${this.options}`;
+  }
+
+  private get location(): Sql {
+    return text(locationOf(this.source.stage));
+  }
+
+  private get format(): Sql {
+    return sql`FILE_FORMAT = (FORMAT_NAME = ${text(String(objectId(this.source.stage.format)))})`;
+  }
+
+  private get options(): Sql {
+    const { pattern } = this.source.stage;
+    return sql`${this.format}${pattern !== undefined && sql` PATTERN = ${text(pattern)}`} ON_ERROR = ABORT_STATEMENT`;
+  }
+}

@@ -1,0 +1,79 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { sampled } from "../../support/depth";
+import { MODES, TestVault } from "../../support/vault";
+
+const stage = {
+  location: "@RAW.FILES.DROP_ZONE/crm/",
+  format: "RAW.FILES.F",
+  pattern: ".*[.](csv|json)",
+  fileColumn: "path",
+};
+const model = (columns: object, derive?: object) => ({
+  sources: {
+    crm: { stage, appliedAt: "at", recordSource: { column: "path" }, columns: { path: "varchar", ...columns }, derive },
+    web: { appliedAt: "at", columns: { page: "varchar", at: "date" } },
+  },
+  hubs: { customer: { keys: ["no"], sources: { crm: ["no"] } }, page: { keys: ["page"], sources: { web: ["page"] } } },
+});
+const COLUMNS = { no: "varchar", tier: { type: "number", personal: "customer" }, at: "date" };
+
+async function filesOf(vault: TestVault) {
+  const [[folder]] = (await vault.query(`SHOW STAGES IN SCHEMA RAW.FILES ->> SELECT "url" FROM $1`)) as [[string]];
+  return {
+    put(name: string, content: string) {
+      mkdirSync(dirname(join(folder, name)), { recursive: true });
+      writeFileSync(join(folder, name), content);
+    },
+    remove: (name: string) => rmSync(join(folder, name)),
+    format: (options: string) => vault.query(`CREATE OR REPLACE FILE FORMAT RAW.FILES.F ${options}`),
+    copy: async () => (await vault.run()).tasks.find(({ name }) => name === "TASK_COPY_CRM"),
+    customers: () => vault.query("SELECT no, dv_recordsource FROM HUB_CUSTOMER WHERE no LIKE 'C%' ORDER BY 1"),
+  };
+}
+
+test.each(sampled(MODES.toReversed()))("in %s mode each file loads once, and a bad one stops only its source", (mode) =>
+  TestVault.use(model(COLUMNS), { mode, schedule: "1 hour" }, async (vault) => {
+    const { put, remove, format, copy, customers } = await filesOf(vault);
+    await format("SKIP_HEADER = 1");
+    put("crm/a (1).csv", "no,tier,at\nC1,1,2026-01-01\n");
+    put("crm/notes.txt", "?");
+    put("other/a.csv", "?\n?");
+    expect(await copy()).toMatchObject({ status: "succeeded", staged: 1 });
+
+    put("crm/b.csv", "no,tier,at\nC2,1,2026-01-02\n");
+    put("crm/it's cut.csv", "no,tier,at\nC3,1,2026-01-03\nC4,1");
+    const { tasks } = await vault.tryLoad({ web: [["home", "2026-01-01"]] });
+    expect(tasks.filter(({ error }) => error)).toMatchObject([
+      { error: expect.stringContaining("File 'crm/it's cut.csv', line 3"), blocks: ["TASK_LOAD_HUB_CUSTOMER"] },
+    ]);
+    expect(tasks.find(({ table }) => table === "HUB_PAGE")).toMatchObject({ inserted: 1 });
+    expect(await vault.query("SELECT COUNT(*) FROM LANDING.CRM")).toEqual([["1"]]);
+
+    remove("crm/it's cut.csv");
+    put("crm/c.csv", "no,tier,at\nC3,secret,2026-01-03\n");
+    const { error } = (await copy()) ?? {};
+    expect(error).toContain("File 'crm/c.csv'");
+    expect(error).not.toContain("secret");
+
+    await format("PARSE_HEADER = TRUE ERROR_ON_COLUMN_COUNT_MISMATCH = FALSE");
+    put("crm/c.csv", "AT,No,more\n2026-01-03,C3,x\n");
+    expect(await copy()).toMatchObject({ staged: 2 });
+    expect(await customers()).toEqual([
+      ["C1", "crm/a (1).csv"],
+      ["C2", "crm/b.csv"],
+      ["C3", "crm/c.csv"],
+    ]);
+  }),
+);
+
+test("a source with one variant column takes each document whole", () => {
+  const derive = { no: { type: "varchar", sql: "body:no" }, at: { type: "date", sql: "body:at" } };
+  return TestVault.use(model({ body: "variant" }, derive), { schedule: "1 hour" }, async (vault) => {
+    const { put, format, copy, customers } = await filesOf(vault);
+    await format("TYPE = JSON STRIP_OUTER_ARRAY = TRUE");
+    put("crm/a.json", '[{"no": "C1", "at": "2026-01-01"}]');
+    await copy();
+    expect(await customers()).toEqual([["C1", "crm/a.json"]]);
+  });
+});
