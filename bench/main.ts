@@ -3,6 +3,7 @@ import { cpus, totalmem } from "node:os";
 import { inMemory } from "../operations/scenarios/in-memory";
 import type { TestAccount } from "../operations/scenarios/sandbox";
 import { compileWithAutomateDv } from "./automate-dv";
+import { benchChanges } from "./changes";
 import { benchDeliveries } from "./deliveries";
 import { benchDeploy } from "./deploy";
 import { benchDimension } from "./dimension";
@@ -54,6 +55,7 @@ const LOADS = ["statements", "trickle", "deliveries", "satellite", "keys", "pit"
 const BENCHMARKS = new Map<string, Benchmark>([
   ["statements", benchStatements],
   ["trickle", benchTrickle],
+  ["changes", benchChanges],
   ["deliveries", benchDeliveries],
   ["satellite", timed(LOAD_BENCHMARKS.satellite, realPeers)],
   ["keys", timed(LOAD_BENCHMARKS.keys)],

@@ -32,6 +32,13 @@ export class FileRows {
     return true;
   }
 
+  /** Without nulls. */
+  async first(column: string, most: number): Promise<string[]> {
+    const values = `SELECT ${this.values.get(column)} AS value FROM (${this.queries[0]})`;
+    const rows = await this.workspace.query(`FROM (${values}) WHERE value IS NOT NULL LIMIT ${most}`);
+    return rows.map(([value]) => String(value));
+  }
+
   /** Looks for the values of the first rows in all of the other's. */
   async overlap(columns: readonly string[], other: FileRows, targets: readonly string[]): Promise<Overlap> {
     const own = await this.valuesOf(columns, this.queries[0]);

@@ -4,7 +4,7 @@ import { inlineYaml } from "../format/yaml";
 import type { Key, KeyedTable } from "./keys";
 import { appliedAt, describesDelivery, singular, stemOf, subjectOf } from "./names";
 import { looksPersonal, namesPeople } from "./personal";
-import { type FoundTable, label, type Reference } from "./tables";
+import { type FoundTable, label, type Reference, unused } from "./tables";
 
 export interface Guess {
   readonly path: string;
@@ -21,12 +21,6 @@ type Section = "sources" | "hubs" | "links" | "satellites";
 interface Role {
   readonly hub: string;
   readonly columns: readonly string[];
-}
-
-function unused(wanted: string, taken: { has(name: string): boolean }): string {
-  let name = wanted;
-  for (let number = 2; taken.has(name); number++) name = `${wanted}_${number}`;
-  return name;
 }
 
 export class Draft {
@@ -53,9 +47,9 @@ export class Draft {
   /** The sections of the model, as YAML. */
   toString(): string {
     const field = ([key, value]: [string, unknown]): string[] =>
-      key === "columns"
+      key === "columns" || key === "derive"
         ? [
-            "    columns:",
+            `    ${key}:`,
             ...Object.entries(value as object).map(([name, type]) => `      ${inlineYaml(name)}: ${inlineYaml(type)}`),
           ]
         : [`    ${key}: ${inlineYaml(value)}`];
@@ -131,9 +125,11 @@ export class Draft {
   }
 
   private addTable(table: KeyedTable): void {
-    const { origin, isSingle } = table;
-    const applied = appliedAt(table);
-    const columns = Object.fromEntries(table.columns.map(({ name, type }) => [name, shortType(type).toLowerCase()]));
+    const { origin, isSingle, connector } = table;
+    const applied = connector?.appliedAt ?? appliedAt(table);
+    const columns = Object.fromEntries(
+      (connector ?? table).columns.map(({ name, type }) => [name, shortType(type).toLowerCase()]),
+    );
     const pointers = table.references.flatMap(({ value, guess }) => {
       const role = this.target(value);
       return role ? { ...role, guess } : [];
@@ -160,13 +156,21 @@ export class Draft {
       looksPersonal(name, person !== undefined && person === own?.hub) ? name : [],
     );
     const file = "file" in origin ? origin.settings : undefined;
+    const identity = table.declaredKey ?? own?.columns ?? pointers.flatMap((pointer) => pointer.columns);
     this.add(
       "sources",
       table.name,
-      { table: "table" in origin ? origin.table : undefined, file, appliedAt: applied, columns },
+      {
+        table: "table" in origin ? origin.table : undefined,
+        file,
+        appliedAt: applied,
+        columns,
+        ...connector?.keys(identity),
+      },
+      connector?.guess,
       "file" in origin && "The types come from the file's first rows.",
       Boolean(file?.nulls?.length) && "The texts in file.nulls stand for no value.",
-      applied && `By its name, ${applied} says when a row was true.`,
+      !connector && applied && `By its name, ${applied} says when a row was true.`,
       ofDelivery.length > 0 && `No satellite stores ${ofDelivery.join(", ")}, or each delivery would be a new version.`,
       "file" in origin &&
         strays.length > 0 &&
@@ -175,6 +179,9 @@ export class Draft {
         `By their names, ${personal.join(", ")} may be personal. To mask one, and be able to erase it, write {type: …, personal: ${person ?? "HUB"}}.`,
       !parent && "No column looks like a key, so nothing loads from this source yet.",
     );
+    if (parent && connector?.showsDeletes && (own ?? parent.link)) {
+      this.add("satellites", `${table.name}_status`, { kind: "status", ...parent, source: table.name });
+    }
     const attributes = rest.map(({ name }) => name).filter((name) => !ofDelivery.includes(name));
     if (!parent || attributes.length === 0) return;
 

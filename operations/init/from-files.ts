@@ -5,7 +5,7 @@ import { OperationError, UsageError } from "../errors";
 import { guessTable, idleSettings, idleSettingWarnings, type PlainFile, unpack, type Workspace } from "../files";
 import { FileError, type FileOptions, naming } from "../files/table";
 import type { Reporter } from "../reporter";
-import { type FoundTable, label } from "./tables";
+import { type FoundTable, label, SAMPLE_SIZE } from "./tables";
 
 const TABLE_FILE = /^[^.~].*\.([ctp]sv|tbl|jsonl?|ndjson|parquet|xls[xm]?)(\.gz)?$/i;
 const UNNAMED_SHEET = /^(sheet|tabelle|feuil|hoja) ?\d*$/i;
@@ -85,6 +85,7 @@ export class FileTables {
       file,
       settings: settings.length > 0 ? (Object.fromEntries(settings) as SourceModel["file"]) : undefined,
     };
-    return [{ name: label(name), origin, columns, rows, declaredReferences: [] }];
+    const firstValues = (column: string): Promise<string[]> => rows.first(column, SAMPLE_SIZE);
+    return [{ name: label(name), origin, columns, rows, firstValues, declaredReferences: [] }];
   }
 }

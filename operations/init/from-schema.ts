@@ -1,12 +1,12 @@
-import { storedParts, writtenName } from "../../compiler/model/identifiers";
+import { storedName, storedParts, writtenName } from "../../compiler/model/identifiers";
 import { readableType } from "../../compiler/model/layouts";
 import { MOST_SHOWN } from "../../compiler/objects/listings";
-import { type Connection, records } from "../../syntax/connection";
+import { type Connection, records, SqlError } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import { OperationError } from "../errors";
 import type { Reporter } from "../reporter";
 import { describeTable } from "../sources/describe";
-import { type FoundTable, label, type Reference } from "./tables";
+import { type FoundTable, label, type Reference, SAMPLE_SIZE } from "./tables";
 
 type Row = Record<string, string | null>;
 
@@ -71,10 +71,22 @@ export async function readSchema(connection: Connection, input: string, reporter
     const table = [database, schema, name]
       .map((part) => (/^[A-Z0-9_$]+$/.test(part) ? part : quoteName(part)))
       .join(".");
+    const firstValues = async (column: string): Promise<string[]> => {
+      const value = `TO_JSON(${quoteName(storedName(column))})`;
+      const query = `SELECT ${value} FROM ${quoteName(database, schema, name)} WHERE ${value} IS NOT NULL LIMIT ${SAMPLE_SIZE}`;
+      try {
+        return (await connection.execute(query)).rows.map(([text]) => text ?? "");
+      } catch (error) {
+        if (!(error instanceof SqlError)) throw error;
+        reporter.warn(`${name} may hold change events, and its rows cannot be read: ${error.message}`);
+        return [];
+      }
+    };
     tables.push({
       name: label(name),
       origin: { table },
       columns,
+      firstValues,
       declaredKey: key && listed(key, "column_name"),
       declaredReferences,
     });

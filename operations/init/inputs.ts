@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { withScratch, Workspace } from "../files";
 import type { FileOptions } from "../files/table";
 import type { StackContext } from "../stack/context";
+import { recognize } from "./connectors";
 import { FileTables } from "./from-files";
 import { readSchema } from "./from-schema";
 import { findStructure, type KeyedTable } from "./keys";
@@ -27,7 +28,7 @@ export function findTables(
         const written = "file" in origin ? origin.file : origin.table;
         if (tables.has(name))
           context.reporter.warn(`${written} is left out, since there already is a source named ${name}.`);
-        else tables.set(name, table);
+        else tables.set(name, await recognize(table));
       }
     }
     context.reporter.activity("Looking for keys");

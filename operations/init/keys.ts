@@ -54,7 +54,7 @@ const usableIn = (table: FoundTable): string[] =>
     .map(({ name }) => name);
 
 async function isUniqueAtATime(table: FoundTable, columns: readonly string[]): Promise<boolean> {
-  const time = appliedAt(table);
+  const time = table.connector?.appliedAt ?? appliedAt(table);
   return (await table.rows?.isUnique(time && columns.length > 0 ? [...columns, time] : columns)) ?? false;
 }
 

@@ -10,8 +10,24 @@ export interface FoundTable {
   readonly columns: readonly FoundColumn[];
   /** At hand for files only. */
   readonly rows?: FileRows;
+  /** As text, and without nulls. */
+  firstValues(column: string): Promise<string[]>;
+  /** Of a table that a known connector fills. `columns` are then those of the data, whether declared or derived. */
+  readonly connector?: Connector;
   readonly declaredKey?: readonly string[];
   readonly declaredReferences: readonly Reference[];
+}
+
+export const SAMPLE_SIZE = 1000;
+
+export interface Connector {
+  readonly guess: string;
+  /** The table's own. */
+  readonly columns: readonly FoundColumn[];
+  readonly appliedAt: string;
+  readonly showsDeletes: boolean;
+  /** More keys of its source. `identity` are the columns that tell its rows apart. */
+  keys(identity: readonly string[]): Record<string, unknown>;
 }
 
 export interface FoundColumn {
@@ -32,6 +48,12 @@ export interface Reference {
 export interface Finding<T> {
   readonly value: T;
   readonly guess?: string;
+}
+
+export function unused(wanted: string, taken: { has(name: string): boolean }): string {
+  let name = wanted;
+  for (let number = 2; taken.has(name); number++) name = `${wanted}_${number}`;
+  return name;
 }
 
 /** A name for a source or hub: words in lower case, joined by underscores. */
