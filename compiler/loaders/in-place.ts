@@ -19,29 +19,39 @@ const unlessReplay = (steps: readonly Part[]): Sql => ifThen(sql`${ofRun("input"
 const nowOrAfter = (...times: readonly Sql[]): Sql =>
   sql`GREATEST(:load_timestamp, ${list(times.map((time) => sql`DATEADD(MILLISECOND, 1, ${time})`))})`;
 
-/** For a multi-active satellite, whose batch has all the rows of each key that has changed. */
-export function dateSets(load: Load, { columns, stored, sightings }: Timeline, key: Sql): Part {
-  if (!load.source.updatedInPlace || !load.source.appliedAt) return false;
-  const isStaged: KeyFilter = (each) => sql`${each} IN (SELECT ${key} FROM ${load.batch} b)`;
+const isStaged =
+  ({ batch }: Load, key: Sql): KeyFilter =>
+  (each) =>
+    sql`${each} IN (SELECT ${key} FROM ${batch} b)`;
+
+/** For each `hash_key` of the batch: its `latest` time there, and the last that is `known` of it, stored or only seen. */
+function stagedTimes(load: Load, { columns, stored, sightings }: Timeline, key: Sql): Sql {
   const times = [stored, sightings?.all].map(
     (rows) =>
       rows &&
       sql`
         SELECT ${columns.instant()} FROM (
-          ${rows(isStaged)}
+          ${rows(isStaged(load, key))}
         )`,
   );
+  return sql`
+    SELECT n.hash_key, n.latest, MAX(k.applied) AS known
+    FROM (SELECT ${key} AS hash_key, MAX(${load.applied}) AS latest FROM ${load.batch} b GROUP BY ${key}) n
+    LEFT JOIN (
+      ${unionAll(times)}
+    ) k ON k.${columns.firstKey} = n.hash_key
+    GROUP BY n.hash_key, n.latest`;
+}
+
+/** For a multi-active satellite, whose batch has all the rows of each key that has changed. */
+export function dateSets(load: Load, timeline: Timeline, key: Sql): Part {
+  if (!load.source.updatedInPlace || !load.source.appliedAt) return false;
   return unlessReplay([
     sql`
       -- All the rows of a key are its set, from its latest row's time. If that is no later than the last set's, from now.
       UPDATE ${load.batch} b SET ${id(load.staging.applied.name)} = IFF(s.latest <= s.known, ${nowOrAfter(sql`s.known`)}, s.latest)
       FROM (
-        SELECT n.hash_key, n.latest, MAX(k.applied) AS known
-        FROM (SELECT ${key} AS hash_key, MAX(${load.applied}) AS latest FROM ${load.batch} b GROUP BY ${key}) n
-        LEFT JOIN (
-          ${unionAll(times)}
-        ) k ON k.${columns.firstKey} = n.hash_key
-        GROUP BY n.hash_key, n.latest
+        ${stagedTimes(load, timeline, key)}
       ) s
       WHERE s.hash_key = ${key} AND ${load.applied} IS NOT NULL;`,
   ]);
@@ -91,15 +101,16 @@ export class TablePresence {
   }
 
   private dropMarkedRows(): Part {
-    const { batch } = this.load;
+    const { batch, applied } = this.load;
     const { parentKey, isLive } = this.sayings;
     if (!isLive) return false;
+    const row = sql`HASH(${parentKey}, ${applied})`;
     return sql`
       IF (EXISTS (SELECT 1 FROM ${batch} b WHERE NOT (${isLive}))) THEN
-        -- A row that is marked as deleted does not speak for a key that another row still has.
-        DELETE FROM ${batch} b WHERE NOT (${isLive}) AND ${parentKey} IN (
+        -- A row that is marked as deleted does not speak for a key that another row still has, or had for longer.
+        DELETE FROM ${batch} b WHERE NOT (${isLive}) AND (${parentKey} IN (
           ${this.stillThere()}
-        );
+        ) OR ${row} IN (SELECT ${row} FROM ${batch} b QUALIFY ${applied} < MAX(${applied}) OVER (PARTITION BY ${parentKey})));
       END IF;`;
   }
 
@@ -115,7 +126,7 @@ export class TablePresence {
   private dateByLoad(): Part {
     const { load, key } = this;
     if (!load.source.appliedAt) return false;
-    const { version, gone, isLive } = this.sayings;
+    const { version, gone, isLive, parentIsState } = this.sayings;
     const { firstKey, state } = this.timeline.columns;
     const ends = and([
       sql`s.${state} <> ${gone}`,
@@ -124,17 +135,26 @@ export class TablePresence {
     const [isOther, wasGone] = [sql`s.${state} <> ${version.state}`, sql`s.${state} = ${gone}`];
     const differs = isLive ? sql`IFF(${isLive}, ${isOther}, ${ends})` : isOther;
     const comesOrGoes = isLive ? sql`IFF(${isLive}, ${wasGone}, ${ends})` : wasGone;
+    const wasDatedByLoad = sql`s.applied >= s.loaded`;
+    const isOverdue = and([
+      sql`s.latest <= s.known AND (${wasDatedByLoad} OR ${comesOrGoes})`,
+      parentIsState ? sql`${load.applied} = s.latest` : sql`${load.applied} IS NOT NULL`,
+    ]);
+    const isOldNews = sql`${load.applied} <= s.applied AND (${or([wasDatedByLoad, isLive && sql`NOT (${isLive})`])})`;
     return sql`
-      -- A key that comes back or goes under an old time does so now.
-      UPDATE ${load.batch} b SET ${id(load.staging.applied.name)} = IFF(${differs}, ${nowOrAfter(sql`s.applied`)}, s.applied)
+      -- A key that comes back or goes under an old time does so now. Read again, its row repeats what is in force.
+      UPDATE ${load.batch} b SET ${id(load.staging.applied.name)} = IFF(${differs}, ${nowOrAfter(sql`s.known`)}, s.applied)
       FROM (
-        SELECT f.*, n.latest FROM (
-          ${this.inForce((each) => sql`${each} IN (SELECT ${key} FROM ${load.batch} b)`)}
+        SELECT f.*, n.latest, n.known FROM (
+          ${this.inForce(isStaged(load, key))}
         ) f
-        JOIN (SELECT ${key} AS hash_key, MAX(${load.applied}) AS latest FROM ${load.batch} b GROUP BY ${key}) n
-          ON n.hash_key = f.${firstKey} AND n.latest <= f.applied
+        JOIN (
+          ${stagedTimes(load, this.timeline, key)}
+        ) n ON n.hash_key = f.${firstKey}
       ) s
-      WHERE s.${firstKey} = ${key} AND ${load.applied} = s.latest AND (s.applied >= s.loaded OR ${comesOrGoes});`;
+      WHERE s.${firstKey} = ${key} AND IFF(${differs},
+        ${isOverdue},
+        ${isOldNews});`;
   }
 
   private findRemoved(): Sql {
