@@ -43,10 +43,13 @@ function mayMix(plan: Plan, origin: QueryOrigin, { source, column, hub }: MixedC
   const query = parsed(origin.query, parseQuery);
   const read = query && tablesIn(query, plan.lineage ?? []);
   if (!query || !read || new Set(read).size < read.length) return true;
-  const roles = read.flatMap((table) => (table.type === "link" ? table.roles.filter((role) => role.hub === hub) : []));
+  const roles = read.flatMap((table) =>
+    "feeds" in table && "roles" in table ? table.roles.filter((role) => role.hub === hub) : [],
+  );
   return (
     roles.length > 1 ||
-    read.some(({ type }) => type === "bridge") ||
+    // A bridge pairs keys too.
+    read.some((table) => !("feeds" in table || "source" in table)) ||
     keys.flatMap(queriedFrom).some(({ dataset }) => dataset.owner !== hub) ||
     column.inputs.some((input) => isAnothers(plan, input.column, hub, read)) ||
     !followsHashKeys(query, hashKeysOf(plan), [hub.hashKey, ...hub.keys])

@@ -84,13 +84,16 @@ export function reportPersonalData(plan: Plan): PersonalColumnReport[] {
       personal.map(({ column, hubs }) => report(name, column, { personal: labelsOf(hubs), sources: [] }, loader)),
     );
   const retired = retainedTables(plan).flatMap(({ name, purpose, columns }) =>
-    columns.map(({ column, hubs, policy }): PersonalColumnReport => {
+    columns.flatMap(({ column, hubs, policy }): PersonalColumnReport[] => {
       // The one `reader` is granted all of the schema's tables.
       const readsAll = privacy.masking === "policies" ? (roles.reader ?? []) : [];
       const holders = purpose === "vault" ? [...new Set(holdersOf(name).concat(readsAll))] : loader;
       const found = report(name, column, { personal: labelsOf(hubs), sources: [] }, holders);
       const protection = found.protection === "inherited" ? (policy?.name ?? "none") : found.protection;
-      return { ...found, protection, retired: true };
+      const shown = versionViewsOver(plan, name).map((view) =>
+        report(view, column, { personal: found.personal, sources: [] }, holdersOf(view)),
+      );
+      return [{ ...found, protection }, ...shown].map((each) => ({ ...each, retired: true }));
     }),
   );
   return [
@@ -98,4 +101,11 @@ export function reportPersonalData(plan: Plan): PersonalColumnReport[] {
     ...inBookkeeping,
     ...retired,
   ];
+}
+
+/** They go on showing an attribute that has left the model. */
+function versionViewsOver({ views, functions }: Plan, table: ObjectName): ObjectName[] {
+  return [...views.filter(({ role }) => role === "current" || role === "history"), ...functions].flatMap(
+    ({ name, reads }) => (reads.some((each) => tableLabel(each) === tableLabel(table)) ? name : []),
+  );
 }

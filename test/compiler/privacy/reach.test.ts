@@ -217,6 +217,7 @@ it("erases a retired column of somebody else's table from the quarantine, and na
   const report = reportPersonalData(await withRetained(clinic.deployer.sql.connection, planOf(model(false))));
   expect(report.filter(({ retired }) => retired)).toMatchObject([
     { object: "SHOP.VAULT.SAT_PROFILE", column: "EMAIL", personal: ["patient"], protection: "DV_MASK_VARCHAR" },
+    ...["VC", "VH", "AT"].map((view) => ({ object: `SHOP.VAULT.${view}_SAT_PROFILE`, protection: "inherited" })),
   ]);
   const { elsewhere } = await clinic.erase("P0");
   expect(await clinic.holding(MARKER)).toEqual([]);
