@@ -79,6 +79,12 @@ export function grantsTo({ name, grants }: Role): Sql[] {
   return grants.map((grant) => sql`GRANT ${grant} TO ROLE ${id(name)}`);
 }
 
+/** A reader may have its warehouse from the original of a clone too, so the clone must not revoke that. */
+export function withoutOwnWarehouse(role: Role): Role {
+  const usage = role.warehouse && String(sql`USAGE ON WAREHOUSE ${id(role.warehouse)}`);
+  return { ...role, grants: role.grants.filter((grant) => String(grant) !== usage) };
+}
+
 export function revocationsFrom({ name, grants }: Role): Sql[] {
   return grants.map((grant) => sql`REVOKE ${grant} FROM ROLE ${id(name)}`);
 }

@@ -5,13 +5,13 @@
 import { stagingView } from "../names";
 import type { ManagedObject, Objects } from "../objects";
 import { scopeOf, type Scope } from "../objects/outputs";
-import type { Owner, Plan, PlannedObject } from "../plan";
+import type { Owner, PlannedObject } from "../plan";
 import { immediate, type Sql } from "../sql";
 import type { ObjectName } from "../vault";
 import type { Deployment } from "./assess";
 import { block } from "./blocks";
 import { closeGate } from "./gate";
-import { rolesOf } from "./grants";
+import { rolesOf, withoutOwnWarehouse } from "./grants";
 import * as masking from "./masking";
 import * as script from "./script-sql";
 import * as text from "./step-sql";
@@ -82,7 +82,7 @@ export function stagesOf(deployment: Deployment): Stage[] {
     revert: text.gateRevert(deployment),
   };
   // Where grants are what protects, they go before a table can lose a policy or gain a personal column.
-  const early = rolesOf(plan).some(({ barred }) => barred?.length) ? roleSteps(plan, [gate]) : [];
+  const early = rolesOf(plan).some(({ barred }) => barred?.length) ? roleSteps(deployment, [gate]) : [];
   const contents = objectStages(deployment, [gate, adoption, ...early]);
   const allObjects = contents.flatMap(({ steps }) => steps);
   const graph = objects.tasks.length > 0 ? graphSteps(deployment, gate, allObjects) : { steps: [], last: allObjects };
@@ -94,7 +94,7 @@ export function stagesOf(deployment: Deployment): Stage[] {
     const needs = index === 0 ? [gate, ...graph.last] : manifest.slice(-1);
     manifest.push({ name: `manifest-${index + 1}`, owner: "vault", needs, execute: immediate(block(part)) });
   }
-  const roles = early.length > 0 ? early : roleSteps(plan, [gate], manifest.slice(-1));
+  const roles = early.length > 0 ? early : roleSteps(deployment, [gate], manifest.slice(-1));
   const activation: Step = {
     name: "activation",
     owner: "graph",
@@ -146,12 +146,15 @@ export function stagesOf(deployment: Deployment): Stage[] {
  * share one, since the revert of a step that has left would take from a role what another step has just given it.
  * Those that are granted objects by name wait for `late`, to be without them for as short a time as can be.
  */
-function roleSteps(plan: Plan, first: readonly Step[], late: readonly Step[] = []): Step[] {
+function roleSteps({ plan, live }: Deployment, first: readonly Step[], late: readonly Step[] = []): Step[] {
   return (["reader", "loader"] as const).flatMap((purpose) => {
     const roles = rolesOf(plan).filter((role) => role.purpose === purpose);
     if (roles.length === 0) return [];
     const needs = roles.some(({ barred }) => barred) ? [...first, ...late] : first;
-    const [execute, revert] = [text.rolesStep(roles), text.rolesRevert(roles)];
+    const [execute, revert] = [
+      text.rolesStep(roles),
+      text.rolesRevert(live.cloneOf ? roles.map(withoutOwnWarehouse) : roles),
+    ];
     return { name: `role-${purpose}`, owner: "vault", needs, execute, revert, revertsFirst: true };
   });
 }

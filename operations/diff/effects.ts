@@ -58,8 +58,9 @@ function rebuiltDynamicTables({ objects, live }: Deployment): Finding[] {
   });
 }
 
-function rereadSources({ entry, live, sources }: Deployment): Finding[] {
-  const dropped = new Set(entry.facts.drops.map(objectKey));
+function rereadSources({ entry, live, sources, pending }: Deployment): Finding[] {
+  // With nothing pending, the entry is that of the last deployment.
+  const dropped = new Set(pending ? entry.facts.drops.map(objectKey) : []);
   const streams = live.manifest.objects.filter((object) => object.kind === "stream" && dropped.has(objectKey(object)));
   return sources.flatMap(({ source, formerName, entry: { facts } }) => {
     const notes = new Notes(`sources.${source.label}`);

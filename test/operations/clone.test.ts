@@ -9,12 +9,13 @@ const STRIDE = process.env.DV_TEST_EVERY_KILL
   : { copying: IS_FULL ? 1 : 5, deploying: IS_FULL ? 20 : 90 };
 
 const personal: Edit = (model) => (model.sources.crm.columns.name = { type: "varchar(20)", personal: "customer" });
-const withReader: Edit = (model) => (model.vault.roles = { reader: "BI" });
+const withReader: Edit = (model) => (model.vault.roles = { readers: { BI: { warehouse: "BI_WH" } } });
 const original = smallShop(kappa, personal, withReader);
 const into = (database: string, ...edits: Edit[]) =>
   smallShop(kappa, personal, withReader, (model) => (model.vault.database = database), ...edits);
 
 let prod: Deployer;
+let dev: Deployer;
 let untouched: unknown;
 
 /** All rows of the original, its definitions and states, and what its streams have yet to give. */
@@ -61,6 +62,7 @@ async function isKilled(at: number, start: RegExp, work: () => Promise<unknown>)
 
 beforeAll(async () => {
   prod = (await Deployer.create()).stack("prod");
+  dev = prod.stack("dev");
   await prod.up(original);
   await prod.sql(`${landCustomer("C1", "Ann")}; ${landCustomer("C2", "Bob")}`);
   await prod.run();
@@ -72,9 +74,7 @@ afterAll(() => prod.account.close());
 
 describe("a clone", () => {
   const model = into("DEV");
-  let dev: Deployer;
   const clone = (options = {}) => cloneVault(dev.sql.connection, planOf(model), { from: "SHOP", ...options });
-  beforeAll(() => void (dev = prod.stack("dev")));
 
   test("can run nothing of the original's, wherever it is killed, and is finished by running it again", async () => {
     let at = 1;
@@ -160,6 +160,12 @@ test("once both have loaded, the clone equals the original", async () => {
     { table: "HUB_CUSTOMER", onlyHere: 0, onlyThere: 0 },
     { table: "SAT_PROFILE", onlyHere: 0, onlyThere: 0 },
   ]);
+});
+
+test("destroying the clone leaves the original's reader its warehouse", async () => {
+  await dev.destroy();
+  const reader = sessionOn(prod.account, { role: "BI", warehouse: "BI_WH" });
+  expect(await profiles("SHOP", reader)).toHaveLength(3);
 });
 
 test("it is refused while a deployment is unfinished, or only a stream has an unread row", async () => {

@@ -6,7 +6,7 @@ import { asLoaded } from "../../../compiler/deployment/as-loaded";
 import { formatFinding } from "../../../compiler/deployment/findings";
 import { requireVault } from "../../../compiler/model";
 import { readModelFile } from "../../../components/model-file";
-import { erasePeople } from "../../../operations";
+import { diffDeployed, erasePeople } from "../../../operations";
 import { diffVersions } from "../../../operations/diff/compare";
 import {
   Deployer,
@@ -19,7 +19,7 @@ import {
   withTier,
   type Edit,
 } from "../../support/deployer";
-import { IS_FULL, sampled } from "../../support/depth";
+import { IS_FULL, inFullRun, sampled } from "../../support/depth";
 
 const start: Edit = (model) => {
   withPit("2026-01-02", {})(model);
@@ -142,6 +142,15 @@ describe.each(
   )("and of %s with %s", (_first, _second, ...edits) =>
     expectAgreement(shop(...setUp, ...edits)).then(() => undefined),
   );
+
+  inFullRun("against the account, an edit shows until it is deployed", async () => {
+    const model = shop(...setUp, withTier);
+    const against = () => diffDeployed(deployer.sql.connection, planOf(model));
+    const { changes, touched } = diffVersions(base, version(model));
+    expect(await against()).toEqual({ changes, touched, refusals: [], pending: true });
+    await deployer.up(model);
+    expect(await against()).toMatchObject({ changes: [], pending: false });
+  });
 });
 
 test("the account that a diff imagines has nothing to deploy, for every kind of table", () => {
