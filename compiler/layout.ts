@@ -28,6 +28,19 @@ export function hasPartners(table: Versioned): boolean {
   return table.drivingKey.length < table.parent.table.kind.parents(table.parent.table).length;
 }
 
+/** Whether it is a tracking satellite that several sources or satellites may share, as in both dbt packages. */
+export function isTracker(table: LoadedTable): table is Satellite & Required<Pick<Satellite, "otherTracks">> {
+  return "otherTracks" in table && table.otherTracks !== undefined;
+}
+
+export function tracksOf(satellite: Satellite): Satellite[] {
+  return [satellite, ...(satellite.otherTracks ?? [])];
+}
+
+function trackColumns(table: Versioned): string[] {
+  return isTracker(table) ? (table.layout?.constants ?? []).map(([name]) => name) : [];
+}
+
 export function appliedColumn({ audit }: LoadedTable): string {
   return audit.applied ?? audit.loaded;
 }
@@ -64,7 +77,7 @@ export function payloadColumns(table: Versioned): readonly Column[] {
 
 /** The columns that say whose version a row is. */
 export function versionKey(table: Versioned): string[] {
-  return [...ownKey(table), ...names(table.childKeys)];
+  return [...ownKey(table), ...names(table.childKeys), ...trackColumns(table)];
 }
 
 /** The same without child keys. */
@@ -93,6 +106,7 @@ export function versionColumns(table: Versioned, hashType: DataType): ColumnPlan
   const sequence = sequenceType(table);
   return [
     requiredColumn(table.hashdiff, hashType),
+    ...trackColumns(table).map((name) => optionalColumn(name, VARCHAR)),
     ...table.kind.ownColumns.map(({ name, type }) => optionalColumn(name, type)),
     ...hashedAttributes(table).map((attribute) => attributeColumn(table, attribute)),
     ...(table.drivingKey.length > 0 ? [optionalColumn(DRIVING_KEY, hashType)] : []),

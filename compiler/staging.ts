@@ -1,6 +1,7 @@
 // A staging view shows a source's rows with their hashes. Unless it flattens, it holds nothing that bars a stream on it.
 import { BOOLEAN, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../syntax/data-types";
 import { quoteName } from "../syntax/quoting";
+import { chosenHashdiff } from "./adopted/stored-rows";
 import { NEVER_EDITED, rowHash, type Edition, type Editions, type SourceEditions } from "./editions/editions";
 import {
   NEVER_PASSED,
@@ -15,7 +16,7 @@ import {
 import { allTables } from "./graph/dependencies";
 import type { BusinessKey, Hashing, Value } from "./hashing";
 import { convert, inUtc } from "./hashing/value-text";
-import { hashedAttributes, type Versioned } from "./layout";
+import { hashedAttributes, tracksOf, type Versioned } from "./layout";
 import { inLayers, modelName } from "./model/derive";
 import { inVault } from "./names";
 import type { Settings } from "./settings";
@@ -134,10 +135,15 @@ export class Staging {
 
   hashdiff(table: Versioned): Column {
     return this.addHash(["hashdiff", table.table], `DV_HASHDIFF_${table.table}`, () =>
-      this.hashing.hashdiff(
-        table.hashedColumns?.map((column) => ({ ...valueOf(column), name: modelName(column) })) ??
-          hashedAttributes(table).map(({ name, type, from }) => ({ name, type, sql: convert(valueOf(from), type) })),
-      ),
+      table.hashedColumns
+        ? chosenHashdiff(
+            table,
+            this.hashing,
+            table.hashedColumns.map((column) => ({ ...column, ...valueOf(column) })),
+          )
+        : this.hashing.hashdiff(
+            hashedAttributes(table).map(({ name, type, from }) => ({ name, type, sql: convert(valueOf(from), type) })),
+          ),
     );
   }
 
@@ -246,7 +252,7 @@ export function planStaging(vault: Vault, hashing: Hashing, editions: Editions):
   for (const table of allTables(vault).filter((each) => "feeds" in each)) {
     for (const { source, keys } of table.feeds) for (const key of keys) addKey(source, table, key);
   }
-  for (const { source, parent } of vault.satellites) addKey(source, parent.table, parent.key);
+  for (const { source, parent } of vault.satellites.flatMap(tracksOf)) addKey(source, parent.table, parent.key);
   for (const table of allTables(vault).filter((each) => "source" in each)) {
     if (table.kind.hasAttributes) stagings.get(table.source.name)?.hashdiff(table);
   }

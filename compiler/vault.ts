@@ -1,5 +1,6 @@
 // A model after its checks: defaults filled in, references resolved, and every name as Snowflake stores it.
 import type { DataType } from "../syntax/data-types";
+import type { StoredLayout } from "./adopted/types";
 import type { KeyListKind, SatelliteKind, SnapshotKind, VersionedKind } from "./kinds/kind";
 import type { Calendar, Dimension, FactTable, Mart } from "./marts/types";
 import type { Declaration } from "./privacy/people";
@@ -185,19 +186,6 @@ export interface LoadedTableBase {
   readonly after: readonly string[];
 }
 
-/** How a table that another tool made differs from ours, beyond its names. */
-export interface StoredLayout {
-  /** Left out: a timestamp without a zone. */
-  readonly loadedType?: DataType;
-  readonly appliedType?: DataType;
-  /** True where rows that the other tool stored have no load time. */
-  readonly isLoadTimeAdded: boolean;
-  readonly lacksHashdiff: boolean;
-  /** The boolean column that stands for a status. */
-  readonly activeFlag?: string;
-  readonly constants: readonly (readonly [column: string, value: string])[];
-}
-
 /** The names of the audit columns. An adopted table may lack the optional ones. */
 export interface AuditColumns {
   readonly tenant?: string;
@@ -247,6 +235,8 @@ export interface Hub extends LoadedTableBase {
   /** Such as `DV_HASHKEY_HUB_CUSTOMER`. */
   readonly hashKey: string;
   readonly keys: readonly string[];
+  /** What it stores beside its keys. */
+  readonly payload?: readonly Column[];
   /** In chain order: declared ones, then inferred ones. At most one for each source. */
   readonly feeds: readonly Feed<HubKey>[];
 }
@@ -312,6 +302,10 @@ export interface Satellite extends VersionedBase {
   readonly orphans: OrphanPolicy;
   /** The share of present keys, from 0 to 1, that one full extract may delete or close. */
   readonly maxDeletedShare?: number;
+  /** Of an effectivity satellite in AutomateDV's layout: the source's columns that state its dates. */
+  readonly period?: { readonly start?: Column; readonly end?: Column };
+  /** Of a tracking satellite whose constants tell its tracks apart: itself, as each further track fills it. */
+  readonly otherTracks?: readonly Satellite[];
 }
 
 /** A code list, keyed by its code without a hash. */

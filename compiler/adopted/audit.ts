@@ -4,6 +4,7 @@ import type { NamedValue } from "../hashing";
 import { hasHashKey, hashedAttributes, type Versioned } from "../layout";
 import { and, columnOf, lines, raw, sql, type Sql } from "../sql";
 import type { Column, Hub, HubKey, Link, LinkKey, Parent } from "../vault";
+import { chosenHashdiff } from "./stored-rows";
 
 /** Where a query over the row `t` finds the values of a source's columns. */
 class StoredValues {
@@ -63,7 +64,7 @@ export function chosenHashdiffChecks(scope: Scope, table: Versioned, columns: re
   const query = sql`
     SELECT ${scope.key(table)} AS KEY FROM ${scope.table(table)} t
     ${lines(stored.joins)}
-    WHERE ${isReal} AND ${hashdiff} <> ${scope.hashing.hashdiff(values)}`;
+    WHERE ${isReal} AND ${hashdiff} <> ${chosenHashdiff(table, scope.hashing, values)}`;
   return [{ name: "hash", fault: "the hashdiff does not match its hashedColumns", query }];
 }
 

@@ -73,6 +73,11 @@ export class HistoryCopy {
             ON ${and(set.map((name) => sql`EQUAL_NULL(${columnOf("m", name)}, ${columnOf("s", name)})`))}`;
       }
     }
+    if (table.layout?.period) {
+      this.faults.push(
+        `${table.table} is in AutomateDV's layout. Take startDate, endDate and roles out of its columnNames.`,
+      );
+    }
     const row = storedRow(
       table,
       columns.map(({ name }) => [name, id(name)]),

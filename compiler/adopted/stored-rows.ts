@@ -1,11 +1,23 @@
 // Between a table as another tool laid it out and the vault's own layout, which is all that other SQL knows.
 import { BOOLEAN, TIMESTAMP_NTZ, VARCHAR, isZoned, type DataType } from "../../syntax/data-types";
-import type { Hashing } from "../hashing";
+import type { Hashing, NamedValue } from "../hashing";
 import { inUtc, valueText } from "../hashing/value-text";
-import { appliedColumn, optionalColumn, payloadColumns, tableColumns, type Versioned } from "../layout";
+import {
+  DRIVING_KEY,
+  END_DATE,
+  END_OF_TIME,
+  START_DATE,
+  appliedColumn,
+  hasPartners,
+  optionalColumn,
+  payloadColumns,
+  tableColumns,
+  type Versioned,
+} from "../layout";
+import { modelName } from "../model/derive";
 import type { ColumnPlan } from "../plan";
 import { id, join, list, sql, text, typeName, type Sql } from "../sql";
-import type { Column, LoadedTable } from "../vault";
+import type { Column, LoadedTable, Satellite } from "../vault";
 import { isAppliedAtLoad } from "./model";
 
 type Assignment = readonly [column: string, value: Sql];
@@ -17,12 +29,19 @@ export function storedColumns(table: LoadedTable, hashType: DataType): ColumnPla
   if (!layout) return own;
   const stored = own.flatMap((column): ColumnPlan | [] => {
     if (isOmitted(table, column.name)) return [];
+    const date = periodDate(table, column.name);
+    if (date) return optionalColumn(date.name, date.type);
     if (column.name === statusColumn(table)) return optionalColumn(layout.activeFlag ?? "", BOOLEAN);
     if (column.name === audit.loaded && layout.isLoadTimeAdded)
       return table.readOnly ? [] : { ...column, required: false };
     return { ...column, type: timeType(table, column.name) ?? column.type };
   });
-  return [...stored, ...layout.constants.map(([name]) => optionalColumn(name, VARCHAR))];
+  const constants = layout.constants.filter(([name]) => !own.some((column) => column.name === name));
+  return [
+    ...stored,
+    ...(layout.period?.roles ?? []).map(({ column }) => optionalColumn(column, hashType)),
+    ...constants.map(([name]) => optionalColumn(name, VARCHAR)),
+  ];
 }
 
 /** A row in the vault's own layout, as the table stores it. */
@@ -32,10 +51,13 @@ export function storedRow(table: LoadedTable, row: readonly Assignment[]): Assig
   const stored = row.flatMap(([name, value]): Assignment[] => {
     if (isOmitted(table, name)) return [];
     if (name === statusColumn(table)) return [[layout.activeFlag ?? "", sql`${value} = 'I'`]];
+    const date = periodDate(table, name);
+    if (date) return [[date.name, fromUtc(value, date.type)]];
     const type = timeType(table, name);
     return [[name, type ? fromUtc(value, type) : value]];
   });
-  return [...stored, ...layout.constants.map(([name, value]): Assignment => [name, text(value)])];
+  const constants = layout.constants.filter(([name]) => !row.some(([column]) => column === name));
+  return [...stored, ...constants.map(([name, value]): Assignment => [name, text(value)])];
 }
 
 export interface ReadOptions {
@@ -58,8 +80,8 @@ export function inOwnLayout(table: LoadedTable, stored: Sql, hashing: Hashing, o
   if (!table.layout) return stored;
   const columns = [...tableColumns(table, hashing.type), ...(options.retired ?? [])];
   const values = columns.flatMap((column) => {
-    if (isOmitted(table, column.name)) return [];
-    const value = readValue(table, column, options);
+    if ("hashdiff" in table && column.name === table.hashdiff && table.layout?.lacksHashdiff) return [];
+    const value = ("parent" in table && periodValue(table, column.name, hashing)) || readValue(table, column, options);
     return value ? sql`${value} AS ${id(column.name)}` : id(column.name);
   });
   const rows = sql`
@@ -82,6 +104,30 @@ export function hashdiffOf(table: Versioned, hashing: Hashing): Sql {
       ? payloadColumns(table).map(({ name, type }) => ({ name, type, sql: id(name) }))
       : [{ name: "DV_APPLIED_TIMESTAMP", type: TIMESTAMP_NTZ, sql: id(appliedColumn(table)) }],
   );
+}
+
+export function chosenHashdiff({ layout }: Versioned, hashing: Hashing, values: readonly NamedValue[]): Sql {
+  if (layout?.hashesAsKey) return hashing.keyOver(values);
+  return hashing.hashdiff(values.map((value) => ({ ...value, name: modelName(value) })));
+}
+
+function periodValue(table: Satellite, name: string, hashing: Hashing): Sql | undefined {
+  const period = table.layout?.period;
+  if (!period) return undefined;
+  const isReal = hashing.isReal(id(table.hashKey));
+  if (name === DRIVING_KEY) {
+    const driving = table.drivingKey.flatMap((role) => period.roles.find((each) => each.role === role.name) ?? []);
+    const [first, ...more] = hasPartners(table) ? driving.map(({ column }) => id(column)) : [id(table.hashKey)];
+    return first && sql`IFF(${isReal}, ${more.length === 0 ? first : hashing.combined([first, ...more])}, NULL)`;
+  }
+  const date = periodDate(table, name);
+  const time = date && inUtc({ sql: id(date.name), type: date.type });
+  if (name !== END_DATE.name) return time;
+  return sql`IFF(${isReal} AND COALESCE(YEAR(${id(period.end.name)}), 9999) = 9999, ${END_OF_TIME}, ${time})`;
+}
+
+function periodDate({ layout }: LoadedTable, name: string): Column | undefined {
+  return name === START_DATE.name ? layout?.period?.start : name === END_DATE.name ? layout?.period?.end : undefined;
 }
 
 /** Undefined where the column is read as it is. */
@@ -117,6 +163,7 @@ function timeType({ layout, audit }: LoadedTable, name: string): DataType | unde
 }
 
 function isOmitted(table: LoadedTable, name: string): boolean {
+  if (name === DRIVING_KEY) return table.layout?.period !== undefined;
   return "hashdiff" in table && name === table.hashdiff && table.layout?.lacksHashdiff === true;
 }
 

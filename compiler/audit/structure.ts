@@ -65,8 +65,8 @@ function seeded(scope: Scope, table: LoadedTable, { name, where }: SeedPlan): Ch
   // An adopted table has the ghosts and sentinels of the tool that made it.
   const isAdopted = scope.factsOf(table)?.adopted;
   const counted = isAdopted ? sql`COUNT(*)` : countWhere(isIntact);
-  // datavault4dbt's effectivity gives its ghost a version each time that it comes or goes.
-  const hasVersions = isAdopted && table.layout?.activeFlag !== undefined;
+  // datavault4dbt's effectivity gives its ghost a version each time that it comes or goes, and its tracking notes null keys.
+  const hasVersions = isAdopted && (table.layout?.activeFlag !== undefined || !!table.layout?.constants.length);
   return {
     name: "ghost",
     fault: `the ${name === "GHOST" ? "ghost" : `sentinel ${name}`} is missing, changed or not alone`,

@@ -19,7 +19,9 @@ export function servesAsItIs(table: TablePlan, { name }: ColumnPlan, stored: Dat
   // Nothing is put into somebody else's table, and its keys are read as text.
   if (owner.readOnly && "feeds" in owner && ("keys" in owner ? owner.keys : owner.childKeys).includes(name))
     return true;
-  const { loadedType, appliedType } = owner.layout ?? {};
+  const { loadedType, appliedType, period } = owner.layout ?? {};
+  const date = [period?.start, period?.end].find((column) => column?.name === name);
+  if (date) return date.type.kind === stored.kind;
   const declared = name === owner.audit.loaded ? loadedType : name === owner.audit.applied ? appliedType : undefined;
   if (declared)
     return (

@@ -52,6 +52,8 @@ function layoutTraits({ layout }: LoadedTable): Traits {
     layout?.isLoadTimeAdded && "an added load time",
     layout?.lacksHashdiff && "no hashdiff",
     layout?.activeFlag !== undefined && `the status in ${layout.activeFlag}`,
+    layout?.hashesAsKey && "a hashdiff that is hashed as a key",
+    layout?.period && `the period in ${layout.period.start.name} and ${layout.period.end.name}`,
   ].filter(Boolean);
   return parts.length > 0 ? { [LAYOUT]: `one with ${parts.join(" and ")}` } : {};
 }

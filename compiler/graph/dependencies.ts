@@ -1,4 +1,5 @@
 // Which table waits for which. The order of tasks and the check for cycles both follow from this.
+import { tracksOf } from "../layout";
 import type { Source, Vault, VaultTable } from "../vault";
 
 export function allTables(vault: Vault): VaultTable[] {
@@ -18,6 +19,7 @@ export function tablesByName(vault: Vault): Map<string, VaultTable> {
 
 export function sourcesOf(table: VaultTable): Source[] {
   if ("feeds" in table) return table.feeds.map(({ source }) => source);
+  if ("parent" in table) return [...new Set(tracksOf(table).map(({ source }) => source))];
   return "source" in table ? [table.source] : [];
 }
 

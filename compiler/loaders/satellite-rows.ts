@@ -1,4 +1,5 @@
 // The first steps of every satellite's loader: which rows of the batch it may take.
+import { hasStoredKeys } from "../adopted/null-keys";
 import { deliveryOrder, isChained, SEQUENCE, sourceKey, type Versioned } from "../layout";
 import { holdsByRule } from "../quality/screening";
 import { and, columnOf, or, sql, type Part, type Sql } from "../sql";
@@ -32,7 +33,9 @@ export function satelliteRows(load: Load, satellite: Satellite, options: Options
   const { parent, orphans } = satellite;
   const parentKey = load.staged(parent.table.kind.stagedKey(load.staging, parent.table, parent.key));
   const { needsParent, keyIsUnknown = sql`${parentKey} = ${load.hashing.unknown}` } = options;
-  const relevant = options.relevant ?? (needsParent ? undefined : namesItsLink(load, satellite, parentKey));
+  const concerned = options.relevant ?? (needsParent ? undefined : namesItsLink(load, satellite, parentKey));
+  const hasKeys = hasStoredKeys(load, satellite, parentKey);
+  const relevant = hasKeys ? and([concerned, hasKeys]) : concerned;
   const setKey = options.setKey ?? (satellite.kind.storesSets ? parentKey : undefined);
   const delivered = setKey && deliveryOrder(satellite);
   const set = setKey && [setKey, load.applied, ...(delivered && holdsByRule(load) ? [load.staged(delivered)] : [])];

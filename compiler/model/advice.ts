@@ -31,6 +31,7 @@ function adviseOnSources(vault: Vault, draft: ModelDraft, { sources, hubs, probl
   const named = loaded.flatMap(({ given }) => [
     ...Object.keys(("sources" in given && given.sources) || {}),
     ...("source" in given && given.source ? [given.source] : []),
+    ...(("alsoTracks" in given && given.alsoTracks) || []).map(({ source }) => source),
   ]);
   const used = new Set(named.map(storedName));
   const mayHideUse = loaded.some(({ path }) =>

@@ -87,6 +87,9 @@ export function columnsOf({ table, audit, layout }: LoadedTableBase, path: Path,
   const columns = new Namespace(problems, table);
   for (const [key, name] of Object.entries(audit)) columns.claim(name, `the audit column "${key}"`, path);
   for (const [name] of layout?.constants ?? []) columns.claim(name, "a constant", path);
+  const { start, end, roles = [] } = layout?.period ?? {};
+  for (const name of [start?.name, end?.name, ...roles.map(({ column }) => column)])
+    columns.claim(name, "a column of the period", path);
   columns.claim(layout?.activeFlag, "the column isActive", path);
   return columns;
 }

@@ -1,4 +1,5 @@
 // Whose data a column is, and where a source says who that is.
+import { tracksOf } from "../layout";
 import type { PersonalColumn } from "../plan";
 import type { Column, Hub, HubKey, Link, LinkKey, ObjectName, Source, Vault } from "../vault";
 
@@ -52,7 +53,7 @@ export function keysOf(vault: Vault, source: Source): { table: Hub | Link; key: 
     ...[...vault.hubs, ...vault.links].flatMap((table) =>
       table.feeds.flatMap((feed) => (feed.source === source ? feed.keys.map((key) => ({ table, key })) : [])),
     ),
-    ...vault.satellites.flatMap((satellite) => (satellite.source === source ? satellite.parent : [])),
+    ...vault.satellites.flatMap(tracksOf).flatMap((satellite) => (satellite.source === source ? satellite.parent : [])),
   ];
 }
 

@@ -1,3 +1,4 @@
+import { periodMappings } from "../../adopted/periods";
 import { hashdiffCheck } from "../../audit/hashes";
 import { duplicates, versionAndLoad } from "../../audit/structure";
 import { DRIVING_KEY, END_DATE, START_DATE, extractTime } from "../../layout";
@@ -32,12 +33,12 @@ export const EFFECTIVITY: SatelliteKind = satelliteKind({
     const driving = drivingKey.flatMap((role) => parent.key.roles[parent.table.roles.indexOf(role)]?.columns ?? []);
     const [map, time] = [mapperOf(source), extractTime(satellite) ?? source.appliedAt];
     const ending = [time, ...deletionColumns(source)];
-    return [
+    return periodMappings(satellite, [
       map(DRIVING_KEY, driving, "hash"),
       map(START_DATE.name, [time], "expression"),
       map(END_DATE.name, ending, "expression"),
       map(hashdiff, ending, "hash"),
-    ];
+    ]);
   },
   auditDuplicates: (scope, table) => [duplicates(scope, table, versionAndLoad(table))],
   auditContent: (scope, table) => [

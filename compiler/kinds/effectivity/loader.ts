@@ -1,11 +1,12 @@
 // An effectivity satellite is a timeline per driving key, whose state is the one open link. So two are never open.
+import { periodsToStore, storedRoles } from "../../adopted/periods";
 import { DRIVING_KEY, END_DATE, END_OF_TIME, START_DATE, hasPartners } from "../../layout";
 import { and, columnOf, list, sql, type Sql } from "../../sql";
 import type { Satellite } from "../../vault";
 import type { Load } from "../../loaders/load";
 import { presenceLoader } from "../../loaders/presence";
 import { decidedRecordSource, type StagedKeys } from "../../loaders/record-source";
-import { isLive, satelliteRows, sequenceAssignment } from "../../loaders/satellite-rows";
+import { isLive, satelliteRows, sequenceAssignment, type SatelliteRows } from "../../loaders/satellite-rows";
 import { storedVersions, timelineColumns } from "../../loaders/timeline/rows";
 import type { Timeline } from "../../loaders/timeline/timeline";
 
@@ -19,10 +20,11 @@ export function effectivityLoader(load: Load, satellite: Satellite): string {
     rows,
     version: { key: [drivingKey ?? rows.parentKey], state: rows.parentKey, closes },
     gone,
-    initialState: gone,
+    // AutomateDV stores a relationship that has ended when it is first seen.
+    initialState: satellite.layout?.period && !drivingKey ? undefined : gone,
     stored: storedPartners(load, satellite),
     store: (timeline) =>
-      storePeriods(load, satellite, timeline, { stagedKey: drivingKey ?? rows.parentKey, usable: rows.usable }),
+      storePeriods(load, satellite, timeline, { stagedKey: drivingKey ?? rows.parentKey, usable: rows.usable }, rows),
   });
 }
 
@@ -75,6 +77,7 @@ function storePeriods(
   satellite: Satellite,
   { columns, decisions, stored }: Timeline,
   staged: StagedKeys,
+  rows: SatelliteRows,
 ): Sql {
   const gone = load.hashing.unknown;
   const key = columns.firstKey;
@@ -86,12 +89,20 @@ function storePeriods(
     { ...END_DATE, sql: sql`r.end_date` },
   ];
   const origin = decidedRecordSource(load, staged, sql`r.${key}`, sql`r.applied`);
+  const roles = storedRoles(load, satellite, rows);
+  const differing = satellite.layout?.period
+    ? periodsToStore(load, satellite, rows, key)
+    : sql`
+      SELECT * FROM (SELECT * FROM wanted UNION ALL SELECT * FROM restated)
+      EXCEPT
+      SELECT * FROM in_force`;
   const insert = load.insert(
     [
       [satellite.hashKey, sql`r.link`],
       [satellite.hashdiff, load.hashing.hashdiff(dates)],
       ...dates.map(({ name, sql: value }) => [name, value] as const),
       [DRIVING_KEY, sql`r.${key}`],
+      ...roles.values,
       ...sequenceAssignment(satellite.source.orderBy && sql`r.sequence_no`),
       ...load.audit(sql`r.applied`, origin.value),
     ],
@@ -134,12 +145,11 @@ function storePeriods(
         )
         SELECT ${list([sql`c.*`, sequence && sql`p.${sequence}`])}
         FROM (
-          SELECT * FROM (SELECT * FROM wanted UNION ALL SELECT * FROM restated)
-          EXCEPT
-          SELECT * FROM in_force
+          ${differing}
         ) c
         ${sequence && sql`JOIN partners p ON p.${key} = c.${key} AND p.applied = c.applied`}
-      ) r${origin.joins}`,
+      ) r${origin.joins}
+      ${roles.join}`,
   );
   return sql`
     -- Work out the periods of each changed driving key, and store the rows that differ from those in force.

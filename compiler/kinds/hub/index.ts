@@ -1,11 +1,12 @@
 import { VARCHAR } from "../../../syntax/data-types";
+import { hubPayloadIn } from "../../adopted/hub-payload";
 import { textColumns } from "../../audit/hashes";
 import type { Scope } from "../../audit/scope";
 import { duplicates, seedChecks } from "../../audit/structure";
 import { hubKeyTraits, inWords, ofMappings } from "../../deployment/identity";
 import type { Identity, Traits } from "../../deployment/manifest";
 import { sourcesOf } from "../../graph/dependencies";
-import { optionalColumn, requiredColumn } from "../../layout";
+import { names, optionalColumn, requiredColumn } from "../../layout";
 import { mapperOf, timeMappings, type Mapping } from "../../lineage/mappings";
 import { screenRows } from "../../loaders/bad-rows";
 import { anyKnown, feedOf, mergeKeys } from "../../loaders/keys";
@@ -27,6 +28,7 @@ export const HUB: KeyListKind = {
   columns: (hub: Hub, hashType) => [
     requiredColumn(hub.hashKey, hashType),
     ...hub.keys.map((name) => optionalColumn(name, VARCHAR)),
+    ...(hub.payload ?? []).map(({ name, type }) => optionalColumn(name, type)),
   ],
   seeds: (context, hub: Hub) => sentinels(context, hub, []),
   orphanPolicy: () => undefined,
@@ -38,7 +40,11 @@ export const HUB: KeyListKind = {
     ...seedChecks(scope, hub),
     { name: "hash", fault: "the hash key does not match the business key", query: wrongKeys(scope, hub) },
   ],
-  facts: (hub: Hub) => ({ "Business key": { code: hub.keys }, "Loaded from": { parts: sourcesOf(hub) } }),
+  facts: (hub: Hub) => ({
+    "Business key": { code: hub.keys },
+    ...(hub.payload?.length && { Payload: { code: names(hub.payload) } }),
+    "Loaded from": { parts: sourcesOf(hub) },
+  }),
   drawing: (hub: Hub) => ({ note: hub.keys.join(", ").toLowerCase() }),
   keyColumns: (key: HubKey) => key.columns,
   columnFor: (hub: Hub, key: HubKey, name) => key.columns[hub.keys.indexOf(name)],
@@ -51,14 +57,20 @@ export const HUB: KeyListKind = {
 function hubLoader(load: Load, hub: Hub): string {
   const { keys } = feedOf(hub.feeds, load.source);
   const { collisionCode } = hub.audit;
+  const payload = hubPayloadIn(hub, load.source);
   const occurrences = keys.map((key) => ({
     hashKey: load.staged(load.staging.hubKey(hub, key)),
     values: [
       ...key.columns.map((column) => load.hashing.storedPart(load.stagedValue(column))),
       ...(collisionCode === undefined ? [] : [text(key.collisionCode)]),
+      ...payload.map(({ from }) => load.staged(from)),
     ],
   }));
-  const columns = [...hub.keys, ...(collisionCode === undefined ? [] : [collisionCode])];
+  const columns = [
+    ...hub.keys,
+    ...(collisionCode === undefined ? [] : [collisionCode]),
+    ...payload.map(({ name }) => name),
+  ];
   const usable = screenRows(load, { relevant: anyKnown(load, occurrences) });
   return mergeKeys(load, hub, { columns, occurrences, usable });
 }
@@ -70,7 +82,11 @@ function hubMappings(hub: Hub): Mapping[] {
       map(hub.hashKey, columns, "hash"),
       ...hub.keys.map((name, index) => map(name, [columns[index]], "copy")),
     ]);
-    return [...ofKeys, ...timeMappings(hub, source)];
+    return [
+      ...ofKeys,
+      ...hubPayloadIn(hub, source).map(({ name, from }) => map(name, [from], "copy")),
+      ...timeMappings(hub, source),
+    ];
   });
 }
 

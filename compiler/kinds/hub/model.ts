@@ -1,3 +1,4 @@
+import { resolveHubPayload } from "../../adopted/hub-payload";
 import { Registry, readName } from "../../model/identifiers";
 import { distinctKeys, hubKey, sameHubKey } from "../../model/keys";
 import type { Path } from "../../model/problems";
@@ -27,7 +28,14 @@ export function resolveHub(draft: Draft<"hubs">, scope: Scope): HubEntry {
     return name;
   });
 
-  const hub: Hub = { ...base, type: "hub", kind: HUB, hashKey, keys, feeds: [] };
+  const payload = resolveHubPayload(
+    draft,
+    mappings.map(({ from }) => from),
+    columns,
+    scope,
+  );
+
+  const hub: Hub = { ...base, type: "hub", kind: HUB, hashKey, keys, payload, feeds: [] };
   const entry: HubEntry = { ...draft, hub, feeds: new Map() };
   for (const { from, mapping, at } of mappings) {
     mayFeed(hub, from.source, at, scope);

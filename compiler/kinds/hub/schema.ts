@@ -9,6 +9,7 @@ export const hubSchema = z.strictObject({
     mapOf(z.union([names, listOf(names)])),
     "Each source with its key columns, in key order, or with a list of such lists. They load in this order.",
   ),
+  payload: optional(names, "Source columns to store beside the keys, from the row that first brings a key."),
   columnNames: optional(z.strictObject({ hashKey, ...systemColumns }), COLUMN_NAMES),
   ...storedTable,
 });

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { nullKeys } from "../../adopted/schema";
 import { COLUMN_NAMES, hashKey, linkMapping, orphans, storedTable } from "../../model/schema-tables";
 import { listOf, mapOf, names, optional, text } from "../../model/schema-values";
 import { systemColumns } from "../../model/schema-vault";
@@ -17,6 +18,7 @@ export const linkSchema = z.strictObject({
     "For each source, the columns that the hash key covers, in order, where they are not the roles and child keys.",
   ),
   payload: optional(names, "Source columns that a transactional link stores beside its keys. They never change."),
+  nullKeys,
   orphans,
   columnNames: optional(
     z.strictObject({

@@ -1,3 +1,4 @@
+import { isTracker } from "../../layout";
 import { formatDataType } from "../../../syntax/data-types";
 import { Namespace, writtenName } from "../../model/identifiers";
 import type { Scope } from "../../model/scope";
@@ -29,7 +30,9 @@ export function resolvePit(draft: Draft<"pits">, scope: Scope): Pit | null {
     const reason =
       own && parent.table !== own
         ? `it describes ${parent.type} "${parent.table.label}", not ${own.type} "${own.label}"`
-        : kind.barsPit && `it is ${kind.name}, and ${kind.barsPit}`;
+        : isTracker(satellite)
+          ? "it has a row for each of its tracks"
+          : kind.barsPit && `it is ${kind.name}, and ${kind.barsPit}`;
     if (reason) {
       const cause = `A PIT cannot point into satellite "${written}": ${reason}.`;
       problems.add("snapshot", at, cause, "Remove it from the PIT, and join its history view instead.");

@@ -3,7 +3,7 @@ import type { Check, Scope } from "../../audit/scope";
 import { orphanRows, seedChecks } from "../../audit/structure";
 import { inWords } from "../../deployment/identity";
 import type { Identity } from "../../deployment/manifest";
-import { requiredColumn, sourceKey, versionColumns } from "../../layout";
+import { requiredColumn, sourceKey, tracksOf, versionColumns } from "../../layout";
 import { mapperOf, versionMappings, type Mapping } from "../../lineage/mappings";
 import type { Load } from "../../loaders/load";
 import type { Problems } from "../../model/problems";
@@ -50,11 +50,12 @@ export function satelliteKind(own: SatelliteDefinition): SatelliteKind {
     ],
     seeds: ghosts,
     orphanPolicy: ({ orphans }: Satellite) => orphans,
-    lineage: (table: Satellite) => [
-      ...versionMappings(table),
-      mapperOf(table.source)(table.hashKey, sourceKey(table), "hash"),
-      ...own.lineage(table),
-    ],
+    lineage: (satellite: Satellite) =>
+      tracksOf(satellite).flatMap((table) => [
+        ...versionMappings(table),
+        mapperOf(table.source)(table.hashKey, sourceKey(table), "hash"),
+        ...own.lineage(table),
+      ]),
     identity: satelliteIdentity,
     audit: (scope, table: Satellite) => [
       ...own.auditDuplicates(scope, table),
@@ -62,11 +63,11 @@ export function satelliteKind(own: SatelliteDefinition): SatelliteKind {
       ...seedChecks(scope, table),
       ...own.auditContent(scope, table),
     ],
-    facts: ({ parent, drivingKey, hashedColumns, source, lateRows, orphans }: Satellite) => ({
+    facts: ({ parent, drivingKey, hashedColumns, source, otherTracks = [], lateRows, orphans }: Satellite) => ({
       Parent: { parts: [parent.table] },
       "Driving key": { code: drivingKey.map(({ name }) => name) },
       ...(hashedColumns && { "Hashdiff over": { code: hashedColumns.map(({ name }) => name) } }),
-      "Loaded from": { parts: [source] },
+      "Loaded from": { parts: [...new Set([source, ...otherTracks.map((track) => track.source)])] },
       "Late rows": lateRows,
       Orphans: orphans,
     }),
@@ -86,7 +87,10 @@ export function requireAttributes(draft: Draft<"satellites">, problems: Problems
 }
 
 function satelliteIdentity(satellite: Satellite): Identity {
-  const { parent, source } = satellite;
+  const { parent } = satellite;
+  const sources = tracksOf(satellite).map(
+    ({ source, parent: { key } }) => [source.name, parent.table.kind.keyIdentity(source, parent.table, key)] as const,
+  );
   return {
     table: {
       "the kind": satellite.kind.name,
@@ -95,6 +99,6 @@ function satelliteIdentity(satellite: Satellite): Identity {
       "the driving key": inWords(satellite.drivingKey.map(({ name }) => name)),
       "the hash columns": inWords([satellite.hashKey, satellite.hashdiff]),
     },
-    sources: { [source.name]: parent.table.kind.keyIdentity(source, parent.table, parent.key) },
+    sources: Object.fromEntries(sources),
   };
 }

@@ -1,4 +1,4 @@
-import { resolveHashedColumns } from "../../adopted/model";
+import { resolveHashedColumns, resolvePeriod, resolveTracks } from "../../adopted/model";
 import { APPLIED_END, SEQUENCE, extractTime, names } from "../../layout";
 import { checkAppliedColumn, resolveAttributes, resolveKeyAttributes } from "../../model/attributes";
 import { Registry, storedName } from "../../model/identifiers";
@@ -67,6 +67,8 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
     lateRows,
     orphans,
     maxDeletedShare,
+    period: resolvePeriod(draft, from, scope),
+    otherTracks: resolveTracks(draft, (track) => resolveSatellite(track, scope)),
   };
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { hashedColumns } from "../../adopted/schema";
+import { constants, hashedAs, hashedColumns, nullKeys, period, periodColumns } from "../../adopted/schema";
 import {
   COLUMN_NAMES,
   attributes,
@@ -9,7 +9,7 @@ import {
   renamedFrom,
   storedTable,
 } from "../../model/schema-tables";
-import { names, optional, percentage, text } from "../../model/schema-values";
+import { listOf, names, optional, percentage, text } from "../../model/schema-values";
 import { systemColumns } from "../../model/schema-vault";
 import { SATELLITE_KINDS } from "..";
 
@@ -22,17 +22,34 @@ export function kindKey<Name extends string>(
   );
 }
 
+const keys = optional(
+  z.union([names, linkMapping]),
+  "The parent's key columns, shaped like its own mapping. Default: that mapping, else columns named like the keys.",
+);
+
+const track = z.strictObject({
+  source: text.describe("The source of its rows."),
+  keys,
+  hashedColumns,
+  hashedAs,
+  constants,
+});
+
 export const satelliteSchema = z.strictObject({
   kind: kindKey(SATELLITE_KINDS),
   hub: optional(text, "The parent, if it is a hub."),
   link: optional(text, "The parent, if it is a link."),
   source: text.describe("The one source that feeds the satellite."),
-  keys: optional(
-    z.union([names, linkMapping]),
-    "The parent's key columns, shaped like its own mapping. Default: that mapping, else columns named like the keys.",
-  ),
+  keys,
   attributes,
   hashedColumns,
+  hashedAs,
+  nullKeys,
+  period,
+  alsoTracks: optional(
+    listOf(track),
+    "For kind recordTracking: further sources or hashdiffs, told apart by their constants.",
+  ),
   renamedFrom,
   childKeys: optional(names, "The columns that tell the children of one parent apart, for kind dependentChild."),
   drivingKey: optional(names, "The roles that have one partner at a time, for kind effectivity. Default: all."),
@@ -46,6 +63,7 @@ export const satelliteSchema = z.strictObject({
     z.strictObject({
       hashKey,
       isActive: optional(text, "For kind status: a boolean column in place of dv_status."),
+      ...periodColumns,
       ...systemColumns,
     }),
     COLUMN_NAMES,
