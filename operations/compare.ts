@@ -1,15 +1,16 @@
 // Compares the vault's tables with those that another tool loads from the same sources.
 import { Context } from "../compiler/context";
-import { sourcesOf } from "../compiler/graph/dependencies";
+import { sourcesOf, tablesByName } from "../compiler/graph/dependencies";
 import { convert } from "../compiler/hashing/value-text";
-import { extractTime, hasHashKey, SEQUENCE, versionKey } from "../compiler/layout";
+import { appliedColumn, extractTime, hasHashKey, SEQUENCE, versionKey } from "../compiler/layout";
 import { storedParts, tableLabel } from "../compiler/model/identifiers";
 import { type FoundColumn, readableType } from "../compiler/model/layouts";
 import { inVault } from "../compiler/names";
 import type { Plan } from "../compiler/plan";
 import { id, list, objectId, raw, sql, type Sql, where } from "../compiler/sql";
 import type { LoadedTable, ObjectName } from "../compiler/vault";
-import type { Cell, Connection } from "../syntax/connection";
+import { type Cell, type Connection, records } from "../syntax/connection";
+import { quoteName } from "../syntax/quoting";
 import { isTimestamp, TIMESTAMP_NTZ, VARCHAR, type DataType } from "../syntax/data-types";
 import { OperationError, UsageError } from "./errors";
 import { listNames } from "./format";
@@ -39,6 +40,8 @@ export interface TableComparison {
     readonly key: string;
     readonly row: Readonly<Record<string, Cell>>;
   }[];
+  /** The columns that say when and by whom a row was loaded, which are not compared. */
+  readonly ignored: readonly string[];
   /** Tables or columns that one side lacks. */
   readonly problems: readonly string[];
 }
@@ -46,6 +49,8 @@ export interface TableComparison {
 export interface Comparison {
   readonly tables: readonly TableComparison[];
   readonly differing: number;
+  /** The other schema's tables that the model lacks. */
+  readonly unmodelled: readonly string[];
 }
 
 /** Load times are left out, but not the order in which a key's versions were loaded. So are ghosts and sentinels. */
@@ -81,7 +86,12 @@ export async function compareVault(
     );
     throw new OperationError(`${database}.${schema} has none of the tables (${names}), or this role cannot see them.`);
   }
-  return { tables, differing: tables.filter(differs).length };
+  const listed = options.tables
+    ? []
+    : records(await connection.execute(`SHOW TERSE TABLES IN SCHEMA ${quoteName(database, schema)}`));
+  const modelled = tablesByName(vault);
+  const unmodelled = listed.flatMap(({ name }) => (name && !modelled.has(name) ? name : []));
+  return { tables, differing: tables.filter(differs).length, unmodelled };
 }
 
 export function differs({ onlyHere, onlyThere, problems }: TableComparison): boolean {
@@ -107,12 +117,14 @@ async function compareTable(
   there: Side,
 ): Promise<TableComparison> {
   const sides = [here, there];
-  const nothing = { table: table.table, onlyHere: 0, onlyThere: 0, examples: [] };
+  const ignored = [...new Set(aboutLoads(table))].flatMap((name) =>
+    name && sides.some(({ columns }) => columns?.has(name)) ? name : [],
+  );
+  const nothing = { table: table.table, onlyHere: 0, onlyThere: 0, examples: [], ignored };
   const absent = sides.filter(({ columns }) => !columns);
   if (absent.length > 0)
     return { ...nothing, problems: absent.map(({ name }) => `${tableLabel(name)} does not exist.`) };
 
-  const ignored = aboutLoads(table);
   const names = [...new Set(sides.flatMap(({ columns }) => [...(columns?.keys() ?? [])]))].filter(
     (name) => !ignored.includes(name),
   );
@@ -122,6 +134,8 @@ async function compareTable(
   });
   const shared = names.filter((name) => sides.every(({ columns }) => columns?.has(name)));
   const key = "source" in table ? versionKey(table) : [table.hashKey];
+  const keyless = key.filter((name) => !names.includes(name));
+  if (keyless.length > 0) problems.push(`Neither table has ${listNames(keyless)}.`);
   if (!key.every((name) => shared.includes(name))) return { ...nothing, problems };
 
   const compared = [...key, ...shared.filter((name) => !key.includes(name))];
@@ -154,7 +168,7 @@ async function compareTable(
     row: Object.fromEntries(compared.map((name, index) => [name, values[index] ?? null])),
   }));
   const [onlyHere = 0, onlyThere = 0] = rows[0]?.slice(0, 2).map(Number) ?? [];
-  return { table: table.table, onlyHere, onlyThere, examples, problems };
+  return { table: table.table, onlyHere, onlyThere, examples, ignored, problems };
 }
 
 /** The columns that say when and by whom a row was loaded. Each tool hashes a multi-active set in its own way, too. */
@@ -162,7 +176,7 @@ function aboutLoads(table: LoadedTable): (string | undefined)[] {
   const { loaded, applied, task, ticket, user, lastSeen } = table.audit;
   const isDated = ("source" in table && extractTime(table)) || sourcesOf(table).every(({ appliedAt }) => appliedAt);
   const ownHash =
-    "source" in table && (table.kind.storesSets || (!table.kind.hasAttributes && !isDated))
+    "source" in table && !table.hashedColumns && (table.kind.storesSets || (!table.kind.hasAttributes && !isDated))
       ? table.hashdiff
       : undefined;
   return [loaded, isDated ? undefined : applied, task, ticket, user, lastSeen, SEQUENCE, ownHash];
@@ -188,5 +202,12 @@ function placeIn(table: LoadedTable, { columns }: Side, compared: readonly strin
 function isReal({ hashing }: Context, table: LoadedTable, { columns }: Side): Sql | undefined {
   if (!hasHashKey(table)) return undefined;
   const isStoredAlike = columns?.get(table.hashKey)?.kind === hashing.type.kind;
-  return isStoredAlike ? sql`COALESCE(${hashing.isReal(id(table.hashKey))}, TRUE)` : undefined;
+  if (!isStoredAlike) return undefined;
+  const hasRealKey = sql`COALESCE(${hashing.isReal(id(table.hashKey))}, TRUE)`;
+  const { loaded, recordSource } = table.audit;
+  const time = table.layout?.isLoadTimeAdded ? appliedColumn(table) : loaded;
+  if (!("source" in table) || !columns.has(time) || !columns.has(recordSource)) return hasRealKey;
+  // datavault4dbt stores a row whose key is null under the ghost's key, and that is no ghost.
+  const isDelivered = sql`YEAR(${id(time)}) BETWEEN 1901 AND 8887 AND ${id(recordSource)} NOT IN ('SYSTEM', 'ERROR')`;
+  return sql`(${hasRealKey} OR ${isDelivered})`;
 }

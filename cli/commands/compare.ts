@@ -1,5 +1,5 @@
 import { compareVault, differs, type TableComparison } from "../../operations/compare";
-import { count, indent } from "../../operations/format";
+import { count, indent, listNames } from "../../operations/format";
 import { oneLine, shortened, unmistakable } from "../../operations/format/text";
 import type { Context } from "../context";
 import { EXIT } from "../exit-status";
@@ -12,13 +12,21 @@ export async function run(
 ): Promise<number> {
   if (options.with === undefined) throw new UsageError("Name the other tables' place with --with DATABASE.SCHEMA.");
   const plan = await context.plan();
-  const { tables, differing } = await compareVault(await context.connection(), plan, {
+  const { tables, differing, unmodelled } = await compareVault(await context.connection(), plan, {
     with: options.with,
     tables: options.table,
     reporter: context.out,
   });
   const verdict = `Compared ${count(tables.length, "table")}: ${differing === 0 ? "all agree" : count(differing, "differs", "differ")}.`;
-  context.out.result({ tables }, [...tables.filter(differs).map(formatTable), verdict].join("\n"));
+  const ignored = [...new Set(tables.flatMap((table) => table.ignored))];
+  const remarks = [
+    ...(ignored.length > 0 ? [`Not compared, where they tell of the load: ${listNames(ignored)}.`] : []),
+    ...(unmodelled.length > 0 ? [`Only there, and not in the model: ${listNames(unmodelled)}.`] : []),
+  ];
+  context.out.result(
+    { tables, unmodelled },
+    [...tables.filter(differs).map(formatTable), ...remarks, verdict].join("\n"),
+  );
   return differing > 0 ? EXIT.failed : EXIT.done;
 }
 

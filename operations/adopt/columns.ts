@@ -61,7 +61,9 @@ function lackOf({ table }: Candidate, lacking: readonly ColumnPlan[], spare: rea
 
 function otherWay(table: LoadedTable, lacking: string): string {
   if (!("source" in table)) return "";
-  if (table.drivingKey.length > 0) return ` ${NEW_TABLE}`;
+  if (table.drivingKey.length > 0 && !table.layout?.period) {
+    return " For AutomateDV's layout, give columnNames its startDate, endDate and roles, and add hashdiff to omit.";
+  }
   if (lacking === table.hashdiff) return " If it has none, add hashdiff to omit.";
   return table.kind.ownColumns.some(({ name }) => name === lacking)
     ? " If it is a boolean, name it as columnNames.isActive."
@@ -90,8 +92,10 @@ function typeDifference({ plan, table }: Candidate, column: ColumnPlan, stored: 
   ];
 }
 
-function typeFix({ audit }: LoadedTable, name: string, type: DataType | undefined): string {
-  const time = name === audit.loaded ? "loadedAt" : name === audit.applied ? "appliedAt" : undefined;
+function typeFix({ audit, layout }: LoadedTable, name: string, type: DataType | undefined): string {
+  const { start, end } = layout?.period ?? {};
+  const times = { loadedAt: audit.loaded, appliedAt: audit.applied, startDate: start?.name, endDate: end?.name };
+  const [time] = Object.entries(times).find(([, column]) => column === name) ?? [];
   if (time && type && isInstant(type) && type.kind !== "TIMESTAMP_NTZ") {
     return `Set timeTypes: {${time}: ${type.kind.toLowerCase()}}, on the table or in vault.naming.`;
   }

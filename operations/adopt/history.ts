@@ -106,6 +106,12 @@ async function faultsIn(connection: Connection, scope: Scope, table: LoadedTable
       WHERE ${id(DRIVING_KEY)} IS NULL AND ${scope.hashing.isReal(id(table.hashKey))}`;
     checks.push({ name: "orphan", fault: "its link is missing, so its driving key is unknown", query });
   }
+  const loaded = id(table.audit.loaded);
+  checks.push({
+    name: "overlap",
+    fault: "the load time is still to come, and would hide what is loaded until then",
+    query: sql`SELECT ${scope.key(table)} AS KEY FROM ${scope.table(table)} t WHERE ${loaded} > SYSDATE() AND YEAR(${loaded}) < 8888`,
+  });
   const findings = await runChecks(connection, table.table, checks);
   return findings
     .filter(({ severity }) => severity === "error")

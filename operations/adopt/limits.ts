@@ -1,9 +1,16 @@
 // What a table that agrees with the model still cannot promise, and hashes that only its source can confirm.
 import { isDatedByDay } from "../../compiler/adopted/model";
 import type { Scope } from "../../compiler/audit/scope";
-import { appliedColumn, hasHashKey, hashedAttributes, versionKey, type Versioned } from "../../compiler/layout";
+import {
+  appliedColumn,
+  hasHashKey,
+  hashedAttributes,
+  isTracker,
+  versionKey,
+  type Versioned,
+} from "../../compiler/layout";
 import { beyondKey } from "../../compiler/model/keys";
-import { and, columnOf, countWhere, id, list, sql, type Sql } from "../../compiler/sql";
+import { and, columnOf, countWhere, id, list, sql, text, type Sql } from "../../compiler/sql";
 import { stagingQuery } from "../../compiler/staging";
 import type { Column, Link, LoadedTable, Source } from "../../compiler/vault";
 import type { Connection } from "../../syntax/connection";
@@ -40,6 +47,8 @@ export async function limitsOf(
     limits.push(
       "It tells loads apart only by their day, so a second load in one day fails if it has a change to store.",
     );
+  if (isTracker(table) && [table.layout?.loadedType, table.layout?.appliedType].some((type) => type?.kind === "DATE"))
+    limits.push("It dates sightings by their day, so those of one day count as one.");
   if (table.kind.storesSets && !scope.hashing.isStable) {
     limits.push(
       "Sets are compared by their values. New rows bear the hashdiff of their whole set, which the old tool would not give.",
@@ -91,13 +100,17 @@ export async function checkAgainstSources(
       ) s ON ${and(alike)}`;
     const [paired = 0, agreeing = 0] =
       (await ifReadable(connection.execute(String(query))))?.rows[0]?.map(Number) ?? [];
-    if (paired === 0) {
+    if (paired === 0 || (agreeing === 0 && isTracker(table))) {
       verdict.limits.push(
         `Its hashedColumns are unchecked: it does not store them all, and "${source.label}" shows none of its rows. If they are wrong, stored rows load once more.`,
       );
     } else if (agreeing === 0) {
       verdict.problems.push(
         `"${source.label}" has ${count(paired, "row")} of the sample, and gives each another hash. Check hashedColumns and vault.hash.`,
+      );
+    } else if (agreeing < paired && "source" in table && !isTracker(table)) {
+      verdict.limits.push(
+        `"${source.label}" gives ${paired - agreeing} of ${count(paired, "row")} another hashdiff than the stored row with the same attributes. Unless a hashed column has changed, they load once more.`,
       );
     }
   }
@@ -122,7 +135,8 @@ function versionPairing(scope: Scope, table: Versioned): Pairing {
     ? [equal(table.hashKey, table.parent.table.kind.stagedKey(staging, table.parent.table, table.parent.key))]
     : table.keys.map(({ name, from }) => equal(name, from));
   const alike = [...key, ...hashedAttributes(table).map(({ name, from }) => same(name, from))];
-  return { source: table.source, alike, hash: equal(table.hashdiff, staging.hashdiff(table)) };
+  const own = (table.layout?.constants ?? []).map(([name, value]) => sql`${columnOf("t", name)} = ${text(value)}`);
+  return { source: table.source, alike: [...alike, ...own], hash: equal(table.hashdiff, staging.hashdiff(table)) };
 }
 
 function linkPairings(scope: Scope, link: Link): Pairing[] {

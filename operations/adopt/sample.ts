@@ -12,6 +12,7 @@ import { readCodes } from "../audit/collision-codes";
 import { inlineYaml } from "../format/yaml";
 import type { Candidate } from "./columns";
 import { checkAgainstSources, limitsOf, type SourceVerdict } from "./limits";
+import { periodProblems, unmetSources } from "./whole-table";
 
 /** Shows one table cut down to its lowest hashes. They are as good as random, and the same in every query. */
 class Sample extends Scope {
@@ -19,7 +20,8 @@ class Sample extends Scope {
     plan: Plan,
     codes: Codes,
     private readonly sampled: LoadedTable,
-    private readonly size: number,
+    /** Left out, it shows the whole table. */
+    private readonly size?: number,
   ) {
     super(plan, codes, () => ({ adopted: true }));
   }
@@ -35,7 +37,7 @@ class Sample extends Scope {
 
   override table(table: LoadedTable): Sql {
     const whole = super.table(table);
-    if (table !== this.sampled) return whole;
+    if (table !== this.sampled || this.size === undefined) return whole;
     const hash = id(hasHashKey(table) ? table.hashKey : table.hashdiff);
     const lowest = sql`SELECT DISTINCT ${hash} FROM ${whole} WHERE ${this.hashing.isReal(hash)} ORDER BY 1 LIMIT ${this.size}`;
     return sql`(SELECT * FROM ${whole} WHERE ${hash} IN (${lowest}))`;
@@ -55,7 +57,8 @@ export async function checkSample(
   size: number,
 ): Promise<Verdict> {
   const { table } = candidate;
-  const sample = new Sample(plan, await readCodes(connection, plan.vault, [table]), table, size);
+  const codes = await readCodes(connection, plan.vault, [table]);
+  const sample = new Sample(plan, codes, table, size);
   const findings = await runChecks(connection, table.table, [
     ...sample.checks("hash"),
     ...sample.checks("orphan", "duplicate"),
@@ -65,7 +68,16 @@ export async function checkSample(
   if (findings.some(({ severity }) => severity === "error")) return verdict;
   const isUnchecked = verdict.rows > 0 && sample.checks("hash").length === 0;
   const { problems, limits } = isUnchecked ? await checkAgainstSources(connection, sample, table) : verdict;
-  return { ...verdict, problems, limits: [...limits, ...(await limitsOf(connection, sample, candidate))] };
+  const whole = new Sample(plan, codes, table);
+  return {
+    ...verdict,
+    problems: [...problems, ...("parent" in table ? await periodProblems(connection, whole, table) : [])],
+    limits: [
+      ...limits,
+      ...(verdict.rows > 0 ? await unmetSources(connection, whole, table, size) : []),
+      ...(await limitsOf(connection, sample, candidate)),
+    ],
+  };
 }
 
 const RECIPES: readonly Partial<HashSettings>[] = [

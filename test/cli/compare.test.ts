@@ -16,11 +16,12 @@ test("dv compare exits with 1 and shows the rows that differ, but not for other 
     tables: [{ table: "HUB_CUSTOMER", onlyHere: 0, onlyThere: 0, examples: [] }],
   });
 
-  await folder.json("sql", "UPDATE shop.old.hub_customer SET no = 'c1'");
+  await folder.json("sql", "UPDATE shop.old.hub_customer SET no = 'c1'; CREATE TABLE shop.old.sat_lost (no INT)");
   expect(await folder.dv("compare", "--with", "shop.old")).toMatchObject({
     status: 1,
     stdout:
-      "HUB_CUSTOMER: 1 row only here, 1 only there\n  here  01: NO=C1\n  there 01: NO=c1\nCompared 1 table: 1 differs.\n",
+      "HUB_CUSTOMER: 1 row only here, 1 only there\n  here  01: NO=C1\n  there 01: NO=c1\n" +
+      "Not compared, where they tell of the load: DV_LOAD_TIMESTAMP.\nOnly there, and not in the model: SAT_LOST.\nCompared 1 table: 1 differs.\n",
   });
   expect(await folder.failure("adopt", "--table", "hub_customer", "--from", "old.hub_customer")).toContain(
     "Run dv up first",
