@@ -42,6 +42,8 @@ export class Draft {
   readonly sources = new Map<string, SourceDraft>();
   readonly notes: { readonly model: string; readonly note: string }[] = [];
   readonly guesses: Guess[] = [];
+  /** The hubs and links that list all their mappings of a stage under one source. */
+  readonly listing = new Set<LoadedSpec>();
   private readonly labels = new Map<string, string>();
 
   /** `viewed` are the stages whose source is the view that dbt builds. */
@@ -103,9 +105,10 @@ export class Draft {
       ...timesOf((isPlainKeyList && leader) || spec, stage),
       isFull: spec.isActive !== undefined || undefined,
       endedAt: spec.period && comesFromRow(stage, spec.period.end) ? spec.period.end : undefined,
+      required: spec.required,
       recordSource: spec.recordSource,
       fixedSource: feed.recordSource === constantIn(stage, spec.recordSource) ? undefined : feed.recordSource,
-      repeat: spec.feeds.filter((each) => each.stage === stage.name).indexOf(feed) || undefined,
+      repeat: (!this.listing.has(spec) && repeatOf(spec, feed)) || undefined,
     };
     const key = JSON.stringify([stage.name, reading]);
     let source = this.sources.get(key);
@@ -123,7 +126,9 @@ export class Draft {
     const { loadedAt, effectiveFrom } = spec;
     const relation = this.relations.model(spec.model);
     // A load time that the rows bring is when they were true. The vault's own then goes into a column beside it.
-    const isDatedByRows = effectiveFrom === undefined && sources.every(({ reading }) => reading.appliedAt === loadedAt);
+    const isDated = ({ reading }: SourceDraft): boolean => reading.appliedAt === loadedAt;
+    const isDatedByRows =
+      effectiveFrom === undefined && (spec.trackColumn ? sources.some(isDated) : sources.every(isDated));
     const isOneColumn = effectiveFrom === loadedAt;
     const adds = isDatedByRows || isOneColumn;
     const applied = adds ? loadedAt : effectiveFrom;
@@ -138,10 +143,21 @@ export class Draft {
     if (!adds && sources.some(({ stage }) => comesFromRow(stage, loadedAt))) {
       this.note(spec, `Its ${loadedAt} came from the source's rows. In new rows it is the time of the run.`);
     }
+    if (effectiveFrom !== undefined && sources.some(({ stage }) => !comesFromRow(stage, effectiveFrom))) {
+      this.note(
+        spec,
+        `Its ${effectiveFrom} does not come from the source's rows. In new rows it is the time of the run.`,
+      );
+    }
+    const period = spec.period && { startDate: typeOf(spec.period.start), endDate: typeOf(spec.period.end) };
     return {
       table: writtenName(relation.name.name),
       omit: applied === undefined ? [...NEVER_STORED, "appliedAt"] : NEVER_STORED,
-      timeTypes: { loadedAt: adds ? "added" : typeOf(loadedAt), appliedAt: servesAsItIs ? undefined : appliedType },
+      timeTypes: {
+        loadedAt: adds ? "added" : typeOf(loadedAt),
+        appliedAt: servesAsItIs ? undefined : appliedType,
+        ...period,
+      },
       columnNames: {
         loadedAt: adds ? "dv_load_timestamp" : writtenName(loadedAt),
         appliedAt: applied && writtenName(applied),
@@ -149,6 +165,12 @@ export class Draft {
       },
     };
   }
+}
+
+/** Which of the table's keys in its stage a feed has. */
+function repeatOf({ feeds }: LoadedSpec, feed: Feed): number {
+  const keyOf = ({ hashKey, keys, payload }: Feed): string => JSON.stringify([hashKey, keys, payload]);
+  return [...new Set(feeds.filter(({ stage }) => stage === feed.stage).map(keyOf))].indexOf(keyOf(feed));
 }
 
 function timesOf({ effectiveFrom, loadedAt }: LoadedSpec, stage: Stage): Pick<Reading, "appliedAt" | "extractedAt"> {

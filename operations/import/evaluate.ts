@@ -24,6 +24,10 @@ export interface DbtModel {
   readonly refs: readonly string[];
   /** The macros that it calls and that are nowhere to be found. */
   readonly unknown: readonly string[];
+  /** The vars and environment variables that it has read, each with its value as text. */
+  readonly vars: Readonly<Record<string, string>>;
+  /** What it has read that only dbt's profile or environment can confirm. */
+  readonly assumed: readonly string[];
   readonly sql: string;
   /** Why it could not be rendered to its end. `sql` is then its template. */
   readonly failure?: string;
@@ -56,16 +60,28 @@ export class Evaluator {
 
   variable(name: string, config: Data = {}): unknown {
     const { settings, name: project } = this.project;
+    const given = textOf(member(this.target.vars, name)) ?? "";
+    // dbt reads --vars as YAML, so a template sees a false or a 1, and no text.
+    if (/^(true|false|0|-?[1-9]\d{0,14}|\[.*\])$/i.test(given)) return readYaml(given);
     const places = [this.target.vars, config.vars, member(settings.vars, project), settings.vars];
     return places.map((place) => member(place, name)).find((value) => value !== undefined);
   }
 
-  model({ name, path, config: inherited }: ModelFile): DbtModel {
-    const record: Recording = { config: { ...inherited }, calls: [], refs: [], unknown: [] };
+  /** As it runs from day to day, which for an incremental model is not as it first ran. */
+  model(file: ModelFile): DbtModel {
+    const first = this.rendered(file, recording(file.config));
+    return first.config.materialized === "incremental" && first.asksIfIncremental
+      ? this.rendered(file, { ...recording(file.config), isIncremental: true })
+      : first;
+  }
+
+  private rendered({ name, path }: ModelFile, record: Recording): DbtModel & Recording {
     this.requireTimeLeft();
     let template = "";
     try {
       template = this.project.read(path);
+      if (/\btarget\.name\b/.test(template) && this.target.vars["target.name"] === undefined)
+        record.assumed.push("target.name");
       return { name, sql: render(template, this.host(record, name)), ...record };
     } catch (error) {
       return { name, sql: template, ...record, failure: messageOf(error).split("\n")[0] };
@@ -78,7 +94,7 @@ export class Evaluator {
     if (!text?.includes("{")) return text;
     this.requireTimeLeft();
     try {
-      const host = this.host({ config: {}, calls: [], refs: [], unknown: [] }, "");
+      const host = this.host(recording({}), "");
       const rendered = render(text, { ...host, variables: { ...host.variables, ...variables } }).trim();
       return rendered.includes(UNKNOWN) ? undefined : rendered;
     } catch {
@@ -122,7 +138,7 @@ export class Evaluator {
         return args.positional.join(".");
       case "var":
       case "env_var":
-        return this.given(name, String(first), second, record.config);
+        return this.given(name, String(first), second, record);
       case "fromyaml":
         return first === UNKNOWN ? first : readYaml(String(first));
       case "fromjson":
@@ -133,7 +149,8 @@ export class Evaluator {
       case "dict":
         return { ...mapOf(first), ...args.named };
       case "is_incremental":
-        return false;
+        record.asksIfIncremental = true;
+        return record.isIncremental ?? false;
       case "log":
       case "print":
         return "";
@@ -156,10 +173,13 @@ export class Evaluator {
     return UNKNOWN;
   }
 
-  private given(kind: string, name: string, otherwise: unknown, config: Data): unknown {
-    const found = kind === "var" ? this.variable(name, config) : member(this.target.vars, name);
+  private given(kind: string, name: string, otherwise: unknown, record: Recording): unknown {
+    const found = kind === "var" ? this.variable(name, record.config) : member(this.target.vars, name);
     const value = found === undefined ? otherwise : found;
     if (value === undefined) return UNKNOWN;
+    if (kind === "env_var" && found === undefined) record.assumed.push(name);
+    const text = textOf(value);
+    if (text) record.vars[name] = text;
     // A var that is a template is often one of the moment, such as run_started_at.
     return typeof value === "string" && value.includes("{{") ? UNKNOWN : value;
   }
@@ -170,4 +190,12 @@ interface Recording {
   readonly calls: MacroCall[];
   readonly refs: string[];
   readonly unknown: string[];
+  readonly vars: Record<string, string>;
+  readonly assumed: string[];
+  readonly isIncremental?: boolean;
+  asksIfIncremental?: boolean;
+}
+
+function recording(config: Data): Recording {
+  return { config: { ...config }, calls: [], refs: [], unknown: [], vars: {}, assumed: [] };
 }

@@ -58,7 +58,7 @@ export async function importDbt(folder: string, options: DbtImportOptions): Prom
   const { tool } = models;
   if (!tool) throw nothingIn(project, models);
 
-  const { hash, version, doubts } = readHashSettings(tool, project, evaluator);
+  const { hash, version, doubts } = readHashSettings(tool, project, models);
   const homes = models.tables.filter((spec) => "feeds" in spec).map(({ model }) => relations.model(model));
   const home = commonest(homes.map(({ name: { database, schema } }) => ({ database, schema }))) ?? target;
   const { draft, model } = translate(models, relations, {

@@ -9,6 +9,9 @@ import type { Feed, LoadedSpec } from "./tables";
 import { Unsupported } from "./values";
 
 export function addHub(draft: Draft, spec: LoadedSpec): void {
+  // Keys that are stored but not hashed are a payload, of which a source has one.
+  if (spec.feeds.every((feed) => hashedIn(draft.stage(feed), feed.hashKey).length === spec.keys.length))
+    draft.listing.add(spec);
   const feeds = spec.feeds.map((feed) => {
     const source = draft.source(spec, feed);
     const hashed = hashedIn(source.stage, feed.hashKey);
@@ -20,12 +23,21 @@ export function addHub(draft: Draft, spec: LoadedSpec): void {
   if (feeds.some(({ hashed }) => hashed.length !== first.hashed.length)) {
     throw new Unsupported("Its stages hash different numbers of columns for its key. Model it by hand.");
   }
-  const stored = feeds.find(({ places }) => !places.includes(-1))?.places.map((place) => spec.keys[place] ?? "");
+  const [whole, ...alike] = feeds.filter(({ places }) => !places.includes(-1));
+  if (alike.some(({ places }) => places.join() !== whole?.places.join())) {
+    throw new Unsupported("Its stages hash its keys in different orders, so one key has two hashes. Model it by hand.");
+  }
+  const stored = whole?.places.map((place) => spec.keys[place] ?? "");
   const keys = stored ?? (first.hashed.length === spec.keys.length ? spec.keys : first.hashed);
   const layout = draft.layout(
     spec,
     feeds.map(({ source }) => source),
   );
+  const payload = [...spec.keys, ...spec.payload].filter((name) => !keys.includes(name));
+  for (const { feed, source } of feeds) {
+    const staged = (name: string): string | undefined => feed.keys[spec.keys.indexOf(name)];
+    for (const name of payload) source.alias(staged(name) ?? name, name);
+  }
   if (keys === first.hashed) {
     layout.table = `${layout.table}_dv`;
     draft.note(
@@ -39,9 +51,6 @@ export function addHub(draft: Draft, spec: LoadedSpec): void {
         `${feed.stage} hashes ${hashed.join(", ")} and stores ${feed.keys.join(", ")}. New rows store what is hashed.`,
       );
     }
-    const unfilled = [...spec.keys.filter((key) => !keys.includes(key)), ...spec.payload];
-    if (unfilled.length > 0)
-      draft.note(spec, `New rows leave ${unfilled.join(", ")} null. Keep such values in a satellite.`);
   }
   const sources = feeds.map(({ feed, source, hashed, places }) => {
     const columns = hashed.map((name, index) => source.column(feed.keys[places[index] ?? -1] ?? name));
@@ -49,11 +58,24 @@ export function addHub(draft: Draft, spec: LoadedSpec): void {
   });
   const hub: HubModel = {
     keys: keys.map(writtenName),
-    sources: Object.fromEntries(sources),
+    sources: bySource(sources),
+    payload: payload.length > 0 ? payload.map(writtenName) : undefined,
     ...layout,
     columnNames: { hashKey: writtenName(spec.hashKey), ...layout.columnNames },
   };
   draft.add(spec, "hubs", hub);
+}
+
+/** A source with several mappings gets them as a list. */
+function bySource<Mapping>(mappings: readonly (readonly [string, Mapping])[]): Record<string, Mapping | Mapping[]> {
+  return Object.fromEntries(
+    mappings.map(([source, own]) => {
+      const all = new Map(
+        mappings.flatMap(([other, each]) => (other === source ? [[JSON.stringify(each), each]] : [])),
+      );
+      return [source, all.size > 1 ? [...all.values()] : own];
+    }),
+  );
 }
 
 interface Role {
@@ -76,6 +98,11 @@ export class LinkShape {
   ) {
     const [first] = spec.feeds;
     if (!first) throw new Unsupported("It has no source model. Give it one.");
+    if (spec.keys.includes(spec.hashKey)) {
+      throw new Unsupported(
+        `It lists its own key ${spec.hashKey} as a foreign key, and so selects that column twice. Give it a key of its own.`,
+      );
+    }
     this.first = first;
     const stage = draft.stage(first);
     for (const [place, stored] of spec.keys.entries()) {
@@ -125,6 +152,12 @@ export class LinkShape {
     ];
   }
 
+  /** Whether the hash key covers just the roles and child keys, in their order. */
+  isUsualIn(stage: Stage, feed: Pick<Feed, "keys" | "hashKey">): boolean {
+    const all = this.partsIn(stage, feed).flatMap(([, columns]) => columns);
+    return sameMeanings(stage, all, hashedIn(stage, feed.hashKey));
+  }
+
   /** The mapping for a source, and the columns that the hash key covers there. */
   mappingIn(source: SourceDraft, feed: Pick<Feed, "keys" | "hashKey">): LinkMapping {
     const { stage } = source;
@@ -135,7 +168,7 @@ export class LinkShape {
       source: source.label,
       mapping: Object.fromEntries(parts.map(([part, columns]) => [part, columns.map((name) => source.column(name))])),
       hashed: hashed.map((name) => source.column(all.find((other) => sameMeanings(stage, [other], [name])) ?? name)),
-      isUsual: sameMeanings(stage, all, hashed),
+      isUsual: this.isUsualIn(stage, feed),
     };
   }
 }
@@ -144,12 +177,13 @@ export interface LinkMapping {
   readonly source: string;
   readonly mapping: Record<string, string[]>;
   readonly hashed: string[];
-  /** Whether the hash key covers just the roles and child keys, in their order. */
   readonly isUsual: boolean;
 }
 
 export function addLink(draft: Draft, spec: LoadedSpec): void {
   const shape = new LinkShape(draft, spec);
+  if (spec.payload.length === 0 && spec.feeds.every((feed) => shape.isUsualIn(draft.stage(feed), feed)))
+    draft.listing.add(spec);
   const feeds = spec.feeds.map((feed) => ({ feed, source: draft.source(spec, feed) }));
   const mappings = feeds.map(({ feed, source }) => shape.mappingIn(source, feed));
   const payload = spec.payload.map(writtenName);
@@ -167,11 +201,12 @@ export function addLink(draft: Draft, spec: LoadedSpec): void {
     hubs: Object.fromEntries(shape.roles.map(({ name, hub }) => [name, draft.labelOf(hub.model)])),
     childKeys:
       shape.childPlaces.length > 0 ? shape.childPlaces.map((place) => writtenName(spec.keys[place] ?? "")) : undefined,
-    sources: Object.fromEntries(mappings.map(({ source, mapping }) => [source, mapping])),
+    sources: bySource(mappings.map(({ source, mapping }) => [source, mapping])),
     hashedColumns: mappings.every(({ isUsual }) => isUsual)
       ? undefined
       : Object.fromEntries(mappings.map(({ source, hashed }) => [source, hashed])),
     payload: payload.length > 0 ? payload : undefined,
+    nullKeys: spec.skipsNullKeys ? "skip" : undefined,
     ...layout,
     columnNames: {
       hashKey: writtenName(spec.hashKey),

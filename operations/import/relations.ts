@@ -20,6 +20,8 @@ export interface Relation {
   readonly name: ObjectName;
   /** Whether a catalog or the account has confirmed the name. */
   isConfirmed: boolean;
+  /** dbt builds nothing of it. */
+  isEphemeral?: boolean;
   /** Left out where nothing lists them. */
   columns?: ReadonlyMap<string, ColumnType>;
 }
@@ -43,13 +45,14 @@ export class Relations {
   model(name: string): Relation {
     const { config = {} } = this.nodes.get(name) ?? {};
     const ids = ["model", "seed", "snapshot"].map((kind) => `${kind}.${this.project.name}.${name}`);
-    return this.lookUp(ids, () => {
+    const relation = this.lookUp(ids, () => {
       const schema = this.generated("schema", config.schema, name, (own) =>
         [this.target.schema, own].filter(Boolean).join("_"),
       );
       const database = this.generated("database", config.database, name, (own) => own ?? this.target.database);
       return [database, schema, this.generated("alias", config.alias, name, (own) => own ?? name)];
     });
+    return Object.assign(relation, { isEphemeral: config.materialized === "ephemeral" });
   }
 
   source(sourceName: string, tableName: string): Relation {

@@ -1,46 +1,72 @@
 // Satellites and reference tables.
 import type { ReferenceModel, SatelliteModel } from "../../compiler/model";
-import { storedName, writtenName } from "../../compiler/model/identifiers";
-import { quoteText } from "../../syntax/quoting";
+import { writtenName } from "../../compiler/model/identifiers";
 import type { Draft, Layout } from "./draft";
 import { LinkShape } from "./key-lists";
 import { findParent, hashedIn } from "./parents";
-import type { SourceDraft } from "./sources";
+import { constantIn, type SourceDraft } from "./sources";
+import type { Stage } from "./stage";
 import type { Feed, LoadedSpec } from "./tables";
 import { Unsupported } from "./values";
 
-/** A table with several stages becomes a satellite for each, since a satellite has one source. */
 export function addSatellite(draft: Draft, spec: LoadedSpec): void {
-  if (spec.feeds.length === 0) throw new Unsupported("It has no source model. Give it one.");
-  for (const feed of spec.feeds) {
+  const [first, ...others] = spec.feeds.map((feed) => {
     const source = draft.source(spec, feed);
-    const label = draft.labelOf(spec.model) + (spec.feeds.length > 1 ? `_${source.label}` : "");
-    const { drivingKey, ...parent } = parentOf(draft, spec, feed, source, label);
-    const layout = draft.layout(spec, [source]);
-    const isAsItIs = spec.feeds.length === 1 && !spec.period && (spec.kind !== "recordTracking" || spec.stageColumn);
-    const stored = isAsItIs ? versionLayout(spec, layout) : newTable(draft, spec, feed, layout, source);
-    const satellite: SatelliteModel = {
-      kind: spec.kind,
-      ...parent,
-      source: source.label,
-      drivingKey,
-      ...payloadOf(draft, spec, source),
-      ...stored,
-      constants:
-        isAsItIs && spec.stageColumn ? { [writtenName(spec.stageColumn)]: feed.stage.toUpperCase() } : undefined,
-      columnNames: {
-        hashKey: writtenName(spec.hashKey),
-        isActive: spec.isActive && writtenName(spec.isActive),
-        ...stored.columnNames,
-      },
-    };
-    if (spec.isActive)
-      draft.note(
-        spec,
-        "Each delivery counts as the whole source. A key that goes gets the source's record source, not SYSTEM.",
-      );
-    draft.add(spec, "satellites", satellite, label);
+    const own = feed.tracked ? hashdiffIn(draft, spec, source, feed.tracked.hashdiff) : payloadOf(draft, spec, source);
+    const constants = spec.trackColumn ? { [writtenName(spec.trackColumn)]: trackOf(source, feed) } : undefined;
+    return { source, parent: parentOf(draft, spec, feed, source), own: { ...own, constants } };
+  });
+  if (!first) throw new Unsupported("It has no source model. Give it one.");
+  if (others.length > 0 && !spec.trackColumn) throw new Unsupported("It has several source models. Unite them in one.");
+  if (others.some(({ parent }) => parent.hub !== first.parent.hub || parent.link !== first.parent.link)) {
+    throw new Unsupported("Its stages give it the keys of different tables. Model it by hand.");
   }
+  if (spec.kind !== undefined && spec.kind !== "multiActive" && spec.payload.length > 0) {
+    draft.note(spec, `New rows leave ${spec.payload.join(", ")} null. Keep such values in a satellite.`);
+  }
+  if (spec.isActive) {
+    draft.note(
+      spec,
+      "Each delivery counts as the whole source. A key that goes gets the source's record source, not SYSTEM.",
+    );
+  }
+  const { source, own } = first;
+  const { roles, drivingKey, ...parent } = first.parent;
+  const { period } = spec;
+  const sources = [first, ...others].map((each) => each.source);
+  const stored = versionLayout(spec, draft.layout(spec, sources));
+  const satellite: SatelliteModel = {
+    kind: spec.kind,
+    ...parent,
+    source: source.label,
+    drivingKey,
+    nullKeys: spec.skipsNullKeys ? "skip" : undefined,
+    period: period && {
+      // When it closes links by itself, AutomateDV starts each at its applied time.
+      start: spec.keys.length > 0 ? undefined : source.column(period.start, "timestamp_ntz"),
+      end: source.column(period.end, "timestamp_ntz"),
+    },
+    ...own,
+    alsoTracks:
+      others.length > 0
+        ? others.map((track) => ({ source: track.source.label, keys: track.parent.keys, ...track.own }))
+        : undefined,
+    ...stored,
+    columnNames: {
+      hashKey: writtenName(spec.hashKey),
+      isActive: spec.isActive && writtenName(spec.isActive),
+      ...(period && { startDate: writtenName(period.start), endDate: writtenName(period.end), roles }),
+      ...stored.columnNames,
+    },
+  };
+  draft.add(spec, "satellites", satellite);
+}
+
+/** The text that tells one feed's rows in a tracking satellite from the others'. */
+function trackOf({ stage }: SourceDraft, { tracked }: Feed): string {
+  const text = tracked ? constantIn(stage, tracked.name) : stage.name.toUpperCase();
+  if (text !== undefined) return text;
+  throw new Unsupported(`The satellite's name in ${tracked?.name} of ${stage.name} is no constant. Make it one.`);
 }
 
 export function addReference(draft: Draft, spec: LoadedSpec): void {
@@ -69,25 +95,12 @@ function versionLayout({ hashdiff }: LoadedSpec, layout: Layout): Layout {
   return { ...layout, columnNames: { hashdiff: writtenName(hashdiff.stored), ...layout.columnNames } };
 }
 
-/** For a table that cannot be loaded on. The new one has the old one's names, by which its rows are brought over. */
-function newTable(draft: Draft, spec: LoadedSpec, feed: Feed, layout: Layout, source: SourceDraft): Layout {
-  const old = storedName(layout.table ?? "");
-  const table = spec.feeds.length > 1 ? `${old}_${source.label.toUpperCase()}` : `${old}_DV`;
-  const filter = spec.stageColumn ? `${spec.stageColumn} = ${quoteText(feed.stage.toUpperCase())}` : undefined;
-  const flags = [
-    spec.period && `--column DV_START_DATE=${spec.period.start} --column DV_END_DATE=${spec.period.end}`,
-    filter && `--where "${filter}"`,
-  ];
-  const why = spec.feeds.length > 1 ? "It has several sources" : "Its columns are not those of our kind";
-  const command = [`dv adopt --table ${table} --from ${old}`, ...flags].filter(Boolean).join(" ");
-  draft.note(spec, `${why}, so it cannot be loaded on. After dv up, bring its history into a new table: ${command}`);
-  const isAdded = layout.timeTypes?.loadedAt === "added";
-  return { ...layout, table: writtenName(table), timeTypes: isAdded ? { loadedAt: "added" } : {} };
-}
+type Parentage = Pick<SatelliteModel, "hub" | "link" | "keys" | "drivingKey"> & {
+  /** For each role, the column in which an effectivity satellite has its key. */
+  readonly roles?: Record<string, string>;
+};
 
-type Parentage = Pick<SatelliteModel, "hub" | "link" | "keys" | "drivingKey">;
-
-function parentOf(draft: Draft, spec: LoadedSpec, feed: Feed, source: SourceDraft, label: string): Parentage {
+function parentOf(draft: Draft, spec: LoadedSpec, feed: Feed, source: SourceDraft): Parentage {
   const { stage } = source;
   const candidates = spec.period ? draft.specsOf("link") : draft.specsOf("hub", "link");
   const match = findParent(candidates, stage, { stored: spec.hashKey, staged: feed.hashKey });
@@ -96,12 +109,13 @@ function parentOf(draft: Draft, spec: LoadedSpec, feed: Feed, source: SourceDraf
   const part = draft.partOf(parent.model, "parent");
   if (match.isGuess) {
     draft.guesses.push({
-      path: ["satellites", label, parent.type],
+      path: ["satellites", draft.labelOf(spec.model), parent.type],
       reason: `only its name says what ${spec.hashKey} points to`,
     });
   }
   const own = parent.feeds.find((each) => each.stage === stage.name && each.hashKey === feed.hashKey);
-  const isMapped = own !== undefined && draft.source(parent, own) === source;
+  const mapped = parent.feeds.filter((each) => each.stage === stage.name && draft.source(parent, each) === source);
+  const isMapped = mapped.length === 1 && mapped[0] === own;
   if (parent.type === "hub") {
     return {
       hub: part.label,
@@ -114,50 +128,54 @@ function parentOf(draft: Draft, spec: LoadedSpec, feed: Feed, source: SourceDraf
   if (part.given.hashedColumns) part.given.hashedColumns = { [source.label]: hashed, ...part.given.hashedColumns };
   else if (!isUsual)
     throw new Unsupported(`Its stage hashes ${feed.hashKey} otherwise than ${parent.model} does. Model it by hand.`);
-  const driving = shape.roles.filter(({ place }) => spec.keys.includes(parent.keys[place] ?? ""));
-  if (driving.length < spec.keys.length)
-    throw new Unsupported(`Its driving key is not among the keys of ${parent.model}. Model it by hand.`);
+  const roleOf = (key: string): string => {
+    const role = shape.roles.find(({ place }) => parent.keys[place] === key);
+    if (role) return role.name;
+    throw new Unsupported(`Its ${key} is no hub's key in ${parent.model}. Model it by hand.`);
+  };
   return {
     link: part.label,
     keys: isMapped ? undefined : mapping,
-    drivingKey: driving.length > 0 ? driving.map(({ name }) => name) : undefined,
+    drivingKey: spec.keys.length > 0 ? spec.keys.map(roleOf) : undefined,
+    roles: spec.period && Object.fromEntries(spec.period.roles.map((key) => [roleOf(key), writtenName(key)])),
   };
 }
 
-function payloadOf(
-  draft: Draft,
-  spec: LoadedSpec,
-  source: SourceDraft,
-): Pick<SatelliteModel, "attributes" | "hashedColumns"> {
-  const { stage } = source;
+type Hashdiff = Pick<SatelliteModel, "hashedColumns" | "hashedAs">;
+
+function payloadOf(draft: Draft, spec: LoadedSpec, source: SourceDraft): Hashdiff & Pick<SatelliteModel, "attributes"> {
+  if (spec.kind !== undefined && spec.kind !== "multiActive") return {};
   const all = [...spec.payload, ...(spec.except ? remaining(spec, source) : [])];
-  if (spec.kind !== undefined && spec.kind !== "multiActive") {
-    if (all.length > 0) draft.note(spec, `New rows leave ${all.join(", ")} null. Keep such values in a satellite.`);
+  const staged = spec.kind === undefined ? spec.hashdiff?.staged : undefined;
+  const covered = staged === undefined ? undefined : coveredBy(source.stage, staged);
+  const isPayload =
+    covered?.length === all.length &&
+    all.every((name) => covered.includes(name)) &&
+    !source.stage.hashes.get(staged ?? "")?.isKeyLike;
+  const names = isPayload ? covered : all;
+  const columns = names.map((name) => source.column(name));
+  return {
+    attributes: names.length > 0 ? listOrMap(names, columns) : undefined,
+    ...(staged !== undefined && !isPayload && hashdiffIn(draft, spec, source, staged)),
+  };
+}
+
+function hashdiffIn(draft: Draft, spec: LoadedSpec, source: SourceDraft, staged: string): Hashdiff {
+  const covered = coveredBy(source.stage, staged);
+  if (!covered) {
+    const doubt = `Nothing says which columns ${staged} covers.`;
+    if (spec.trackColumn) throw new Unsupported(`${doubt} List them in its stage, or import with --live.`);
+    draft.note(spec, `${doubt} If not its payload, list them as hashedColumns, or import with --live.`);
     return {};
   }
-  const hashed = spec.hashdiff && spec.kind === undefined ? stage.hashes.get(spec.hashdiff.staged) : undefined;
-  const input = stage.input?.columns;
-  const covered = hashed?.isExclusion
-    ? input && [...input.keys()].filter((name) => !hashed.columns.includes(name))
-    : hashed?.columns;
-  if (spec.hashdiff && spec.kind === undefined && !covered) {
-    draft.note(
-      spec,
-      `Nothing says which columns ${spec.hashdiff.staged} covers. If not its payload, list them as hashedColumns, or import with --live.`,
-    );
-  }
-  const isPayload = covered?.length === all.length && all.every((name) => covered.includes(name));
-  const names = isPayload ? covered : all;
-  return {
-    attributes:
-      names.length > 0
-        ? listOrMap(
-            names,
-            names.map((name) => source.column(name)),
-          )
-        : undefined,
-    hashedColumns: isPayload ? undefined : covered?.map((name) => source.column(name)),
-  };
+  const hashedAs = source.stage.hashes.get(staged)?.isKeyLike ? "key" : undefined;
+  return { hashedColumns: covered.map((name) => source.column(name)), hashedAs };
+}
+
+function coveredBy({ hashes, input }: Stage, hashdiff: string): readonly string[] | undefined {
+  const hashed = hashes.get(hashdiff);
+  if (!hashed?.isExclusion) return hashed?.columns;
+  return input?.columns && [...input.columns.keys()].filter((name) => !hashed.columns.includes(name));
 }
 
 function remaining(spec: LoadedSpec, { stage }: SourceDraft): string[] {

@@ -23,10 +23,11 @@ export function addSnapshots(draft: Draft, spec: SnapshotSpec): void {
     table: writtenName(draft.relations.model(spec.model).name.name),
   };
   const isImported = (model: string): boolean =>
-    draft.parts.some((part) => part.model === underlying(draft, model).model);
+    draft.parts.some(({ model: own, given }) => own === underlying(draft, model).model && !given.alsoTracks);
   const lost =
     spec.type === "pit" && spec.parts.some(isImported) ? spec.parts.filter((model) => !isImported(model)) : [];
-  if (lost.length > 0) draft.note(spec, `It leaves out what is not imported: ${lost.join(", ")}.`);
+  if (lost.length > 0)
+    draft.note(spec, `It leaves out what is not imported, or tracks several sources: ${lost.join(", ")}.`);
   const parts = spec.parts
     .filter((model) => !lost.includes(model))
     .map((model) => labelOf(model, spec.type === "pit" ? "satellite" : "link"));

@@ -1,13 +1,13 @@
 // A stage as a source of the model, with only the columns that tables ask for.
 import { canonical, columnsIn, parsed } from "../../compiler/editions/user-sql";
 import type { SourceModel } from "../../compiler/model";
-import { tableLabel, writtenName } from "../../compiler/model/identifiers";
+import { storedName, tableLabel, writtenName } from "../../compiler/model/identifiers";
 import { formatDataType } from "../../syntax/data-types";
 import { parseExpression } from "../../syntax/parse";
 import { tokenize } from "../../syntax/tokens";
 import { UNKNOWN } from "./jinja";
 import { columnType, type ColumnType, type Relation } from "./relations";
-import type { Stage } from "./stage";
+import { quoteIfNeeded, type Stage } from "./stage";
 import { Unsupported } from "./values";
 
 /** A stage has a column that only dbt can compute, so its source must be the view that dbt builds. */
@@ -27,6 +27,8 @@ export interface Reading {
   readonly isFull?: boolean;
   /** The column whose date says that a relationship has ended. */
   readonly endedAt?: string;
+  /** Rows in which one of these is null are left out. */
+  readonly required?: readonly string[];
   readonly recordSource: string;
   /** A text in place of that column's. */
   readonly fixedSource?: string;
@@ -48,9 +50,11 @@ export function meaningOf({ derived }: Stage, name: string): string {
 }
 
 /** False for a constant, and for the time of the run. */
-export function comesFromRow({ derived }: Stage, name: string): boolean {
-  const sql = derived.has(name) ? derived.get(name)?.sql : name;
-  return sql !== undefined && !sql.includes(UNKNOWN) && columnsIn(sql).length > 0;
+export function comesFromRow({ derived, hasUnknownMacros = false }: Stage, name: string): boolean {
+  const sql = derived.has(name) ? derived.get(name)?.sql : quoteIfNeeded(name);
+  // What only dbt can compute may well come from the row.
+  if (sql === undefined || (hasUnknownMacros && sql.includes(UNKNOWN))) return true;
+  return columnsIn(sql).some((column) => !column.includes(UNKNOWN));
 }
 
 /** The text that a column always holds. */
@@ -75,7 +79,7 @@ export class SourceDraft {
   readonly relation: Relation;
   readonly columns = new Map<string, ColumnType>();
   readonly derived = new Map<string, ColumnType & { readonly sql: string }>();
-  private readonly inputsOfRules: ReadonlySet<string>;
+  private readonly aliases = new Set<string>();
   private readonly settings: Partial<SourceModel>;
 
   constructor(
@@ -84,15 +88,12 @@ export class SourceDraft {
     readonly reading: Reading,
     readonly readsView: boolean,
   ) {
-    this.inputsOfRules = new Set(
-      [...stage.derived.values()].flatMap(({ sql }) => (sql === undefined ? [] : columnsIn(sql))),
-    );
     this.relation = (!readsView && stage.input) || stage.view;
     const time = (name: string | undefined): string | undefined => name && this.column(name, "timestamp_ntz");
     const endedAt = time(reading.endedAt);
     this.settings = {
-      recordSource: reading.fixedSource ?? constantIn(stage, reading.recordSource),
-      where: readsView ? this.realRows() : undefined,
+      recordSource: reading.fixedSource ?? this.recordSource(),
+      where: this.filter(),
       appliedAt: time(reading.appliedAt),
       extractedAt: time(reading.extractedAt),
       extract: reading.isFull ? "full" : undefined,
@@ -116,39 +117,81 @@ export class SourceDraft {
       throw new NeedsView(stage.name, `only dbt can compute its column ${name}`);
     const isAlias = parsed(sql, parseExpression)?.kind === "column";
     for (const input of columnsIn(sql)) this.declare(input, isAlias ? likely : undefined);
-    // The sign sorts before all else in a name, so the column keeps its place in AutomateDV's hashdiffs.
-    const replacesInput = this.inputsOfRules.has(name);
-    const label = writtenName(replacesInput ? `${name}$DERIVED` : name);
+    const label = writtenName(name);
     const isText = /^'[^']*'$/.test(sql);
     const type = typeIn(stage, name) ?? (isText ? { type: "varchar" } : guessed(likely, this.derived.get(label)));
     this.derived.set(label, { ...type, sql });
+    if (!this.inOrder()) throw new NeedsView(stage.name, `its column ${name} and another replace each other`);
     return label;
   }
 
   /** Adds a column under the name that a table stores it by. */
   alias(name: string, stored: string): void {
     const label = this.column(name);
-    if (label === writtenName(stored)) return;
-    this.derived.set(
-      writtenName(stored),
-      this.derived.get(label) ?? { type: "varchar", ...this.columns.get(label), sql: label },
-    );
+    if (name === stored) return;
+    const rule = this.derived.get(label) ?? { type: "varchar", ...this.columns.get(label), sql: quoteIfNeeded(name) };
+    const rival =
+      this.derived.get(writtenName(stored)) ?? (this.readsView ? undefined : this.stage.derived.get(stored));
+    if (this.columns.has(writtenName(stored)) || (rival && rival.sql !== rule.sql)) throw this.clash(stored);
+    this.aliases.add(stored);
+    this.derived.set(writtenName(stored), rule);
   }
 
   toModel(): SourceModel {
     const { name } = this.relation;
-    const quoted = (part: string): string =>
-      /^[A-Z_][A-Z0-9_$]*$/.test(part) ? part : `"${part.replaceAll('"', '""')}"`;
-    const derive = [...this.derived].map(([label, { type, sql }]) => [label, { type, sql }] as const);
+    const derive = (this.inOrder() ?? []).map(
+      ([label, sql]) => [label, { type: this.derived.get(label)?.type ?? "", sql }] as const,
+    );
     return {
-      table: [name.database, name.schema, name.name].map(quoted).join("."),
+      table: [name.database, name.schema, name.name].map(quoteIfNeeded).join("."),
       ...this.settings,
       columns: Object.fromEntries([...this.columns].map(([label, { type }]) => [label, type])),
       derive: derive.length > 0 ? Object.fromEntries(derive) : undefined,
     };
   }
 
+  /**
+   * A rule of ours sees those before it, and a stage's sees its input. So what reads a column comes before what
+   * replaces it, and what builds on other rules comes last. Undefined where no order will do.
+   */
+  private inOrder(): [label: string, sql: string][] | undefined {
+    const built = new Map([...this.stage.derived.keys()].flatMap((name) => this.asWritten(name)));
+    const plain = [...this.derived].filter(([label]) => !built.has(label));
+    const ordered: [string, string][] = [];
+    while (plain.length > 0) {
+      const next = plain.findIndex(([label]) =>
+        plain.every(([other, { sql }]) => other === label || !columnsIn(sql).includes(storedName(label))),
+      );
+      if (next < 0) return undefined;
+      for (const [label, { sql }] of plain.splice(next, 1)) ordered.push([label, sql]);
+    }
+    return [...ordered, ...built];
+  }
+
+  /** A rule may name another only if that has a sure type, since it is cast to it. */
+  private asWritten(name: string): [label: string, sql: string][] {
+    const { sql, over } = this.stage.derived.get(name)?.written ?? {};
+    if (this.readsView || sql === undefined || !this.derived.has(writtenName(name))) return [];
+    const places = [...this.stage.derived.keys()];
+    const meansTheSame = (used: string): boolean => {
+      const rule = this.derived.get(writtenName(used));
+      if (!over?.has(used)) return !rule;
+      const isInForce = over.get(used) === this.stage.derived.get(used) && places.indexOf(used) < places.indexOf(name);
+      return isInForce && rule !== undefined && !rule.guess;
+    };
+    return columnsIn(sql).every(meansTheSame) ? [[writtenName(name), sql]] : [];
+  }
+
+  /** SQL around a stage may change what looks like a constant. */
+  private recordSource(): SourceModel["recordSource"] {
+    const { stage, reading } = this;
+    const constant = stage.input && constantIn(stage, reading.recordSource);
+    const isOfRun = stage.derived.get(reading.recordSource)?.sql?.includes(UNKNOWN) && !this.readsView;
+    return constant ?? (isOfRun ? undefined : { column: this.column(reading.recordSource) });
+  }
+
   private declare(name: string, likely: string | undefined): string {
+    if (this.aliases.has(name)) throw this.clash(name);
     const { columns, name: table } = this.relation;
     if (name.includes(UNKNOWN))
       throw new Unsupported(`Only dbt can work out the columns of ${this.stage.name}. Write them out.`);
@@ -163,9 +206,17 @@ export class SourceDraft {
     return label;
   }
 
-  private realRows(): string | undefined {
-    for (const name of columnsIn(this.stage.realRows ?? "")) this.column(name);
-    return this.stage.realRows;
+  private clash(name: string): Unsupported {
+    return new Unsupported(`Two tables mean different columns of ${this.stage.name} by ${name}. Rename one of them.`);
+  }
+
+  private filter(): string | undefined {
+    const realRows = this.readsView ? this.stage.realRows : undefined;
+    for (const name of columnsIn(realRows ?? "")) this.column(name);
+    const required = (this.reading.required ?? []).map(
+      (name) => `${quoteIfNeeded(storedName(this.column(name)))} IS NOT NULL`,
+    );
+    return [realRows ?? [], required].flat().join(" AND ") || undefined;
   }
 }
 

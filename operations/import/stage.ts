@@ -2,12 +2,12 @@
 import { columnsIn, parsed, replaceColumns } from "../../compiler/editions/user-sql";
 import { storedName } from "../../compiler/model/identifiers";
 import { parseExpression, parseQuery } from "../../syntax/parse";
-import { quoteText } from "../../syntax/quoting";
+import { quoteName, quoteText } from "../../syntax/quoting";
 import { outputName } from "../../syntax/references";
 import { tokenize } from "../../syntax/tokens";
 import { CALLED, type DbtModel, type Evaluator } from "./evaluate";
 import { UNKNOWN } from "./jinja";
-import type { MacroCall } from "./macros";
+import type { MacroCall, Tool } from "./macros";
 import { columnType, type ColumnType, type Relation, type Relations } from "./relations";
 import { type Data, isTrue, listOf, mapOf, namesOf, textOf, Unsupported } from "./values";
 
@@ -17,12 +17,18 @@ export interface Derived {
   /** Over the input's columns. Left out where only dbt can compute it. */
   readonly sql?: string;
   readonly type?: ColumnType;
+  /** Where it builds on other derived columns: its own text, and what those were at that point. */
+  readonly written?: { readonly sql: string; readonly over: ReadonlyMap<string, Derived> };
 }
 
 export interface Hashed {
   readonly columns: readonly string[];
   /** Whether it covers every column of the input but those. */
   readonly isExclusion: boolean;
+  /** Whether only the recipe for keys, over `columns` in their order, gives it. */
+  readonly isKeyLike?: boolean;
+  /** Of a hashdiff of datavault4dbt: its own `use_trim` and `use_rtrim`. */
+  readonly trimming?: { readonly values?: boolean; readonly lastNulls: boolean };
 }
 
 export interface Stage {
@@ -35,6 +41,8 @@ export interface Stage {
   readonly hashes: ReadonlyMap<string, Hashed>;
   /** A condition on the view that leaves out its ghost rows. */
   readonly realRows?: string;
+  /** Whether it calls macros that are nowhere to be found, and so may read any column. */
+  readonly hasUnknownMacros?: boolean;
 }
 
 export function readStage(model: DbtModel, relations: Relations, evaluator: Evaluator): Stage {
@@ -45,8 +53,9 @@ export function readStage(model: DbtModel, relations: Relations, evaluator: Eval
   const input = only && inputOf(only.args.source_model, relations);
   reader.inputColumns = input?.columns;
   for (const call of model.calls) reader.read(call);
-  const isWhole = reader.readAround(model.sql) && !reader.needsView;
-  return { ...base, input: isWhole ? input : undefined, realRows: reader.realRows };
+  const isWhole = reader.readAround(model.sql) && !reader.needsView && !input?.isEphemeral;
+  const hasUnknownMacros = model.unknown.some((name) => !/^(modules|run_started_at)\./.test(name));
+  return { ...base, input: isWhole ? input : undefined, realRows: reader.realRows, hasUnknownMacros };
 }
 
 function inputOf(given: unknown, relations: Relations): Relation {
@@ -69,18 +78,21 @@ class StageReader {
   constructor(private readonly evaluator: Evaluator) {}
 
   read({ tool, macro, args }: MacroCall): void {
-    if (macro === "hash") return this.addHashes({ [String(args.alias)]: args.columns });
-    if (macro === "hash_columns") return this.addHashes(args.columns);
+    if (macro === "hash") return this.addHashes(tool, { [String(args.alias)]: args });
+    if (macro === "hash_columns") return this.addHashes(tool, args.columns);
     if (macro === "multi_hash") {
       const triples = Array.isArray(args.triples) ? (args.triples as unknown[][]) : [];
-      return this.addHashes(Object.fromEntries(triples.map(([columns, alias]) => [alias, columns])));
+      return this.addHashes(
+        tool,
+        Object.fromEntries(triples.map(([columns, alias, sorts]) => [alias, { columns, is_hashdiff: sorts }])),
+      );
     }
     this.needsView ||= [args.derived_columns, args.null_columns, args.missing_columns, args.prejoined_columns].includes(
       UNKNOWN,
     );
     if (tool === "automatedv") this.automateDv(args);
     else this.datavault4dbt(args);
-    this.addHashes(args.hashed_columns);
+    this.addHashes(tool, args.hashed_columns);
   }
 
   /** Takes the columns that a SELECT around the macro adds. False if it does anything else. */
@@ -126,10 +138,11 @@ class StageReader {
       ["optional", "-2"],
     ] as const) {
       const standIn = quoteText(textOf(this.evaluator.variable(`null_key_${kind}`)) ?? usual);
+      const [, listed] = Object.entries(mapOf(args.null_columns)).findLast(([key]) => key.toLowerCase() === kind) ?? [];
       this.addStep(
-        namesOf(mapOf(args.null_columns)[kind]).flatMap((name): [string, Derived][] => [
-          [`${name}_ORIGINAL`, { sql: name }],
-          [name, { sql: `IFNULL(${name}, ${standIn})` }],
+        namesOf(listed).flatMap((name): [string, Derived][] => [
+          [`${name}_ORIGINAL`, { sql: quoteIfNeeded(name) }],
+          [name, { sql: `IFNULL(${quoteIfNeeded(name)}, ${standIn})` }],
         ]),
       );
     }
@@ -164,7 +177,9 @@ class StageReader {
   private addStep(columns: readonly (readonly [string, Derived])[]): void {
     const visible = new Map(this.derived);
     for (const [name, { sql, type }] of columns) {
-      const derived = { sql: sql === undefined ? undefined : inlined(sql, visible), type };
+      const whole = sql === undefined ? undefined : inlined(sql, visible);
+      const over = new Map([...visible].filter(([other]) => whole !== undefined && mentions(sql, other)));
+      const derived = { sql: whole, type, written: sql !== undefined && over.size > 0 ? { sql, over } : undefined };
       const isCopy = derived.sql !== undefined && storedName(derived.sql) === name && !type;
       if (!isCopy) this.derived.set(name, derived);
       const shadowsInput = this.inputColumns?.has(name) ?? mentions(derived.sql, name);
@@ -172,19 +187,34 @@ class StageReader {
     }
   }
 
-  private addHashes(given: unknown): void {
+  private addHashes(tool: Tool, given: unknown): void {
     for (const [name, value] of Object.entries(mapOf(given))) {
-      const { columns = Object.keys(mapOf(value)).length > 0 ? [] : value, exclude_columns: excludes } = mapOf(value);
-      const parts = listOf(columns).map((column, index) => {
-        const written = textOf(column) ?? UNKNOWN;
+      const { columns = Object.keys(mapOf(value)).length > 0 ? [] : value, ...options } = mapOf(value);
+      const isHashdiff = isTrue(options.is_hashdiff);
+      const listed = listOf(columns).map((column) => textOf(column) ?? UNKNOWN);
+      // AutomateDV sorts a hashdiff's columns as they are written, where our recipe goes by their names.
+      const sorted = listed.toSorted((a, b) =>
+        Buffer.compare(Buffer.from(a.toLowerCase()), Buffer.from(b.toLowerCase())),
+      );
+      const arePlain = listed.every((column) => /^[a-z_][\w$]*$/i.test(column));
+      const isExclusion = isTrue(options.exclude_columns);
+      const isInOurOrder = isHashdiff ? arePlain || isExclusion : arePlain && sorted.join() === listed.join();
+      const isKeyLike = tool === "automatedv" ? !isInOurOrder : !isHashdiff;
+      const parts = (isKeyLike && isHashdiff ? sorted : listed).map((written, index) => {
         if (/^([a-z_][\w$]*|"[^"]+")$/i.test(written)) return storedName(written);
         const part = `${storedName(name)}_PART_${index + 1}`;
         this.addStep([[part, { sql: constantOr(written) }]]);
         return part;
       });
-      this.hashes.set(storedName(name), { columns: parts, isExclusion: isTrue(excludes) });
+      const values = textOf(options.use_trim) === undefined ? undefined : isTrue(options.use_trim);
+      const trimming = isHashdiff ? { values, lastNulls: isTrue(options.use_rtrim) } : undefined;
+      this.hashes.set(storedName(name), { columns: parts, isExclusion, isKeyLike, trimming });
     }
   }
+}
+
+export function quoteIfNeeded(name: string): string {
+  return /^[A-Z_][A-Z0-9_$]*$/.test(name) ? name : quoteName(name);
 }
 
 /** A var of datavault4dbt, which may have a value for each platform. */

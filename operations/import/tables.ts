@@ -15,6 +15,8 @@ export interface Feed {
   readonly payload: readonly string[];
   /** What datavault4dbt's tracking stores in place of the stage's record source. */
   readonly recordSource?: string;
+  /** Of AutomateDV's tracking: the stage's columns with a satellite's name and its hashdiff. */
+  readonly tracked?: { readonly name: string; readonly hashdiff: string };
 }
 
 export interface LoadedSpec {
@@ -34,10 +36,14 @@ export interface LoadedSpec {
   readonly feeds: readonly Feed[];
   /** Of a status satellite. */
   readonly isActive?: string;
-  /** Of a tracking satellite: the column that names the stage. */
-  readonly stageColumn?: string;
-  /** Of an effectivity satellite. */
-  readonly period?: { readonly start: string; readonly end: string };
+  /** Of a tracking satellite: the column that names the stage or the satellite. */
+  readonly trackColumn?: string;
+  /** Of an effectivity satellite. `roles` are its foreign keys. */
+  readonly period?: { readonly start: string; readonly end: string; readonly roles: readonly string[] };
+  /** Whether it passes over rows in which a hash key is null. */
+  readonly skipsNullKeys?: boolean;
+  /** It passes over rows in which one of these is null, too. */
+  readonly required?: readonly string[];
 }
 
 export type TableSpec =
@@ -109,6 +115,7 @@ function automateDv({ name: model, config }: DbtModel, { macro, args }: MacroCal
       loadedAt: one(args, "src_ldts"),
       recordSource: one(args, "src_source"),
       effectiveFrom: namesOf(args.src_eff)[0],
+      skipsNullKeys: true,
       feeds: stages.map((stage) => ({ stage, ...own })),
       ...more,
     };
@@ -117,16 +124,30 @@ function automateDv({ name: model, config }: DbtModel, { macro, args }: MacroCal
     case "hub":
       return loaded("hub", args.src_nk);
     case "ref_table":
-      return loaded("reference", args.src_pk);
+      return loaded("reference", args.src_pk, { required: namesOf(args.src_pk) });
     case "sat":
+      return loaded("satellite", [], { hashdiff: hashdiffOf(args) });
     case "ma_sat":
-      return loaded("satellite", [], { hashdiff: hashdiffOf(args), kind: macro === "sat" ? undefined : "multiActive" });
-    case "xts":
-      return loaded("satellite", [], { kind: "recordTracking", payload: [] });
+      return loaded("satellite", [], {
+        hashdiff: hashdiffOf(args),
+        kind: "multiActive",
+        required: namesOf(args.src_cdk),
+      });
+    case "xts": {
+      const hashdiff = { staged: "HASHDIFF", stored: "HASHDIFF" };
+      const spec = loaded("satellite", [], { kind: "recordTracking", trackColumn: "SATELLITE_NAME", hashdiff });
+      const tracks = Object.values(mapOf(args.src_satellite)).map((satellite) => {
+        const column = (key: string): string => one({ [key]: Object.values(mapOf(mapOf(satellite)[key]))[0] }, key);
+        return { name: column("sat_name"), hashdiff: column("hashdiff") };
+      });
+      if (tracks.length === 0) throw new Unsupported("It gives no src_satellite. Add it, or model the table by hand.");
+      return { ...spec, feeds: spec.feeds.flatMap((feed) => tracks.map((tracked) => ({ ...feed, tracked }))) };
+    }
     case "eff_sat": {
       const closes = isTrue(config.is_auto_end_dating ?? mapOf(config.meta).is_auto_end_dating);
-      const period = { start: one(args, "src_start_date"), end: one(args, "src_end_date") };
-      return loaded("satellite", closes ? args.src_dfk : [], { kind: "effectivity", period, payload: [] });
+      const roles = namesOf([args.src_dfk, args.src_sfk]);
+      const period = { start: one(args, "src_start_date"), end: one(args, "src_end_date"), roles };
+      return loaded("satellite", closes ? args.src_dfk : [], { kind: "effectivity", period });
     }
     default:
       return loaded("link", args.src_fk);
@@ -180,7 +201,8 @@ function datavault4dbt(model: string, { macro, args }: MacroCall, evaluator: Eva
     case "rec_track_sat":
       return loaded("satellite", "tracked_hashkey", [], {
         kind: "recordTracking",
-        stageColumn: column("src_stg", "stg_alias", "stg"),
+        trackColumn: column("src_stg", "stg_alias", "stg"),
+        skipsNullKeys: true,
       });
     case "ref_hub":
       return loaded("reference", undefined, args.ref_keys);

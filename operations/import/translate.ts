@@ -41,7 +41,7 @@ export function translate(
     if (setbacks() > before) continue;
     const model = modelOf(draft, vault);
     const errors = checkModel(model).problems.filter(isError);
-    if (errors.length === 0) return { draft: withSourceNotes(draft, viewed), model };
+    if (errors.length === 0) return { draft: withNotes(draft, viewed), model };
 
     for (const { path, cause } of errors) {
       const isAt = (section: string, label: string): boolean =>
@@ -63,7 +63,7 @@ function add(draft: Draft, spec: TableSpec): void {
   ({ hub: addHub, link: addLink, satellite: addSatellite, reference: addReference })[spec.type](draft, spec);
 }
 
-function withSourceNotes(draft: Draft, viewed: ReadonlyMap<string, string>): Draft {
+function withNotes(draft: Draft, viewed: ReadonlyMap<string, string>): Draft {
   for (const source of draft.sources.values()) {
     const { label, stage, relation, reading } = source;
     const model = { model: stage.name };
@@ -71,10 +71,16 @@ function withSourceNotes(draft: Draft, viewed: ReadonlyMap<string, string>): Dra
       const why = viewed.get(stage.name) ?? "it joins, or has SQL of its own";
       draft.note(model, `Its source is ${tableLabel(relation.name)}, which dbt must go on building, since ${why}.`);
     }
+    if (relation.isEphemeral) draft.note(model, "It is ephemeral. Make it a view, since the vault reads it.");
+    const rules = [...source.derived.values()].map(({ sql }) => sql);
+    for (const [name, value] of Object.entries(draft.models.byName.get(stage.name)?.vars ?? {})) {
+      if (!rules.some((sql) => sql.includes(value))) continue;
+      draft.note(model, `Its var ${name} is now fixed in derive. If it changes from run to run, rewrite that.`);
+    }
     if (!source.hasRecordSource) {
       draft.note(
         model,
-        `Its ${reading.recordSource} is no constant. New rows get ${label.toUpperCase()}, unless you set recordSource.`,
+        `Its ${reading.recordSource} is one that only dbt knows. New rows get ${label.toUpperCase()}, unless you set recordSource.`,
       );
     }
     if (!relation.isConfirmed) draft.guesses.push({ path: ["sources", label, "table"], reason: "no catalog lists it" });
@@ -85,6 +91,17 @@ function withSourceNotes(draft: Draft, viewed: ReadonlyMap<string, string>): Dra
       for (const [name, { guess }] of columns)
         if (guess) draft.guesses.push({ path: ["sources", label, key, name], reason: guess });
     }
+  }
+  for (const model of [
+    ...draft.parts.map((part) => part.model),
+    ...[...draft.sources.values()].map(({ stage }) => stage.name),
+  ]) {
+    const assumed = new Set(draft.models.byName.get(model)?.assumed);
+    if (assumed.size === 0) continue;
+    draft.note(
+      { model },
+      `It depends on ${[...assumed].join(", ")}, for which the import took a default. Give production's with --var.`,
+    );
   }
   return draft;
 }

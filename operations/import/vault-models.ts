@@ -2,6 +2,7 @@
 import type { DbtModel, Evaluator } from "./evaluate";
 import { PACKAGES, type Tool } from "./macros";
 import type { Relations } from "./relations";
+import { comesFromRow } from "./sources";
 import { readStage, type Stage } from "./stage";
 import { readTable, STAGING_MACROS, type TableSpec } from "./tables";
 import { Unsupported } from "./values";
@@ -15,7 +16,7 @@ export class VaultModels {
   readonly stages = new Map<string, Stage>();
   /** The models that cannot be imported, each with the reason. */
   readonly skipped = new Map<string, string>();
-  private readonly byName: ReadonlyMap<string, DbtModel>;
+  readonly byName: ReadonlyMap<string, DbtModel>;
 
   constructor(
     all: readonly DbtModel[],
@@ -72,11 +73,20 @@ export class VaultModels {
     for (const each of upstream)
       if (!this.stages.has(each)) this.byName.get(each)?.refs.forEach((ref) => upstream.add(ref));
     const stages = [...upstream].reverse().flatMap((each) => this.stages.get(each) ?? []);
+    const hashes = stages.flatMap((stage) => [...stage.hashes]);
+    // Stages that are united may each hash other columns under one name.
+    const isDisputed = ([key, { columns }]: (typeof hashes)[number]): boolean =>
+      hashes.some(([other, rival]) => other === key && rival.columns.join() !== columns.join());
+    const derived = stages.flatMap((stage) => [...stage.derived]);
+    const isFromRow = (key: string): boolean =>
+      stages.some((stage) => stage.derived.has(key) && comesFromRow(stage, key));
+    const differs = (key: string, sql?: string): boolean =>
+      derived.some(([other, rival]) => other === key && rival.sql !== sql);
     this.stages.set(name, {
       name,
       view: this.relations.model(name),
-      derived: new Map(stages.flatMap(({ derived }) => [...derived])),
-      hashes: new Map(stages.flatMap(({ hashes }) => [...hashes])),
+      derived: new Map(derived.filter(([key, { sql }]) => !(differs(key, sql) && isFromRow(key)))),
+      hashes: new Map(hashes.filter((hash) => !isDisputed(hash))),
       realRows: stages.at(-1)?.realRows,
     });
   }

@@ -80,7 +80,7 @@ describeWithDemos("moving in from dbt", () => {
   );
 
   test(
-    "so is datavault4dbt's, but for a tracking satellite with two sources, whose history is brought over",
+    "so is datavault4dbt's, with its tracking satellite of two sources",
     () =>
       withDemo("datavault4dbt-snowflake-demo", "DBT_CORE", async ({ project, move, loadWithDbt }) => {
         await loadWithDbt(1);
@@ -88,21 +88,17 @@ describeWithDemos("moving in from dbt", () => {
         const shorten = (model: Move["model"]) =>
           Object.values<Move["model"]>(model.pits).map(({ snapshots }) => (snapshots.keep = { day: 2 }));
         expect(await move.import(project, {}, shorten)).toMatchObject({ skipped: [] });
-        expect(await move.adopt()).toMatchObject({ adopted: true, agreeing: 22 });
-        expect(await move.up()).toEqual({ CUSTOMER_RTS_STG_CUSTOMER: 4, CUSTOMER_RTS_STG_ORDER: 4 });
+        expect(await move.adopt()).toMatchObject({ adopted: true, agreeing: 23 });
+        await move.up();
         await loadWithDbt(3);
         // The demo takes UTC's clock for the account's, which is hours behind, so its load times are still to come.
         expect(await move.run()).toContainEqual(expect.stringContaining("LOADED_LATER"));
         move.deployer.account.advanceClock(9 * 60 * MINUTES);
         expect(await move.run()).toEqual([]);
         const differences = await move.differences();
-        expect(differences.flatMap(({ problems }) => problems)).toEqual(
-          ["CUSTOMER", "ORDER"].map((stage) => `DWH.DBT_CORE.CUSTOMER_RTS_STG_${stage} does not exist.`),
-        );
+        expect(differences.flatMap(({ problems }) => problems)).toEqual([]);
         // Where two sources bring a new key at one time, we credit the first, and dbt either.
-        for (const { table, onlyHere, onlyThere, examples } of differences.filter(
-          ({ problems }) => problems.length === 0,
-        )) {
+        for (const { table, onlyHere, onlyThere, examples } of differences) {
           const rows = (side: string) =>
             examples.filter((each) => each.side === side).map(({ row }) => ({ ...row, RSRC: null }));
           expect(["CUSTOMER_H", "ORDER_H"]).toContain(table);

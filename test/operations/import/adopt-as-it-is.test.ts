@@ -11,7 +11,7 @@ const folderWith = scratchFolders();
 const DAY = 24 * 60 * 60 * 1000;
 
 /** The account after two days of dbt, with the project imported. The tests of one vault build on each other. */
-function afterTwoDays(project: Files, recording: string) {
+function afterTwoDays(project: Files, recording: string, ...edits: Edit[]) {
   const [before = "", thirdDay = ""] = readFileSync(join(__dirname, recording), "utf8").split("-- The third day.");
   let move: Move;
   beforeAll(async () => {
@@ -19,7 +19,7 @@ function afterTwoDays(project: Files, recording: string) {
     await move.deployer.sql(
       `${SOURCE_TABLES}; ${DAYS[0]}; ${DAYS[1]}; CREATE DATABASE dwh; CREATE SCHEMA dbt; ${before}`,
     );
-    await move.import(folderWith(project));
+    await move.import(folderWith(project), {}, ...edits);
   });
   afterAll(() => move.deployer.account.close());
   const sql = (script: string) => move.deployer.sql(`USE SCHEMA dwh.ours; ${script}`);
@@ -33,7 +33,7 @@ function afterTwoDays(project: Files, recording: string) {
       const other = Object.assign(new Move(move.deployer), { model: JSON.parse(JSON.stringify(move.model)) });
       edit(other.model);
       const { tables } = await other.adopt({ tables: [table], dryRun: true });
-      return tables.flatMap(({ problems }) => problems).join("\n");
+      return tables.flatMap(({ problems, limits }) => [...problems, ...limits]).join("\n");
     },
   };
 }
@@ -43,7 +43,6 @@ const PIT = {
   satellites: ["customer"],
   snapshots: { from: "2024-03-01", to: "2024-03-03", every: ["day"] },
 };
-const NEW_TABLE = [expect.stringContaining("does not exist")];
 
 describe("a vault of AutomateDV", () => {
   const { move, sql, lines, thirdDay, problemsOf } = afterTwoDays(AUTOMATE_DV, "automatedv.sql");
@@ -54,10 +53,30 @@ describe("a vault of AutomateDV", () => {
     ["SAT_CUSTOMER", ({ satellites }) => delete satellites.customer.hashedColumns, "list them as hashedColumns"],
     ["SAT_CUSTOMER", ({ satellites }) => satellites.customer.hashedColumns.pop(), "does not match its hashedColumns"],
     ["SAT_PLACE", ({ satellites }) => satellites.place.hashedColumns.push("id"), "gives each another hash"],
-    ["LINK_SALE", ({ links }) => links.sale.hashedColumns.stg_sales.push("id"), "does not match its hashedColumns"],
-    ["EFF_SERVES", ({ satellites }) => (satellites.eff_serves.table = "eff_serves"), "dv adopt --table NEW --from OLD"],
+    ["LINK_SALE", ({ links }) => links.sale.hashedColumns.stg_sales__2.push("id"), "does not match its hashedColumns"],
+    [
+      "EFF_SERVES",
+      ({ satellites }) => (satellites.eff_serves.timeTypes = { loadedAt: "date" }),
+      "timeTypes: {startDate: date}",
+    ],
   ])("%s is refused under a wrong model, with the way forward", async (table, edit, advice) => {
     expect(await problemsOf(table, edit)).toContain(advice);
+  });
+
+  test.each([
+    ["UPDATE eff_serves SET end_date = '9999-12-31'", "Remove drivingKey"],
+    ["UPDATE eff_serves SET end_date = '2999-12-31' WHERE YEAR(end_date) = 9999", "only the year 9999 means open"],
+  ])("periods that would be misread are refused: %s", async (change, advice) => {
+    await sql(`BEGIN TRANSACTION; ${change}`);
+    const problems = await problemsOf("eff_serves", () => {}).finally(() => sql("ROLLBACK"));
+    expect(problems).toContain(advice);
+  });
+
+  test("a source whose keys are written otherwise than the stored ones is pointed out", async () => {
+    const decimals: Edit = ({ sources }) => (sources.stg_contracts.columns.id = "number(20,2)");
+    expect(await problemsOf("link_serves", decimals)).toMatch(
+      /^It has none of the 1 key sampled from "stg_contracts"[^\n]*$/,
+    );
   });
 
   test("a read-only vault takes its numeric keys and dates", async () => {
@@ -92,28 +111,19 @@ describe("a vault of AutomateDV", () => {
     await sql(`DELETE FROM raw.crm.customers WHERE id = 9; DELETE FROM hub_shop WHERE shop = 'E';
       ALTER TABLE sat_place RENAME COLUMN town TO city`);
     const { tables, agreeing } = await move().adopt();
-    expect(agreeing).toBe(7);
+    expect(agreeing).toBe(10);
     expect(tables.find(({ table }) => table === "SAT_CUSTOMER")?.limits).toEqual([
       expect.stringContaining("second load in one day"),
     ]);
   });
 
-  test("tables that cannot be loaded on get their history, with its load times, once", async () => {
-    move().model.pits = { customer: PIT };
-    expect(await move().up()).toEqual({ EFF_SERVES_DV: 4, XTS_CUSTOMER_DV: 3 });
-    expect(await lines("SELECT load_date::DATE, source, COUNT(*) FROM eff_serves_dv GROUP BY 1, 2 ORDER BY 1")).toEqual(
-      ["1900-01-01 GHOST 1", "2024-03-01 CRM 2", "2024-03-02 CRM 2"],
-    );
-    const again = copyHistory(move().deployer.sql.connection, move().plan, {
-      table: "XTS_CUSTOMER_DV",
-      from: "XTS_CUSTOMER",
-    });
-    await expect(again).rejects.toThrow("holds rows already");
-  });
-
   test("both tools load the same third day", async () => {
+    move().model.pits = { customer: PIT };
+    await move().up();
     // A run that finds nothing new leaves the day free, and builds the PIT before the day's rows come.
     expect(await move().run()).toEqual([]);
+    // Tracking notes what that run has seen, which dbt did not.
+    expect(await lines("DELETE FROM xts_customer WHERE load_date > '2024-03-02'")).toEqual(["2"]);
     await thirdDay();
     expect((await move().differences()).find(({ table }) => table === "SAT_CUSTOMER")).toMatchObject({
       onlyHere: 0,
@@ -124,14 +134,7 @@ describe("a vault of AutomateDV", () => {
       ],
     });
     expect(await move().run()).toEqual([]);
-    expect((await move().differences()).map(({ problems }) => problems)).toEqual([NEW_TABLE, NEW_TABLE]);
-    const periods = (table: string, start: string, end: string) =>
-      lines(
-        `SELECT HEX_ENCODE(serves_hk), ${start}::DATE, ${end}::DATE FROM ${table} WHERE source = 'CRM' ORDER BY 1, 2, 3`,
-      );
-    expect(await periods("eff_serves_dv", "dv_start_date", "dv_end_date")).toEqual(
-      await periods("dbt.eff_serves", "start_date", "end_date"),
-    );
+    expect(await move().differences()).toEqual([]);
   });
 
   test("a change fails the second load of a day, and loads on the next; a changed transaction always fails", async () => {
@@ -158,15 +161,28 @@ describe("a vault of AutomateDV", () => {
   test("history that moves out of a DATE is the same, and rows that would not pass the audit are not brought", async () => {
     const { model, deployer } = move();
     Object.assign(model.satellites.phones, { table: "sat_phones_2", timeTypes: {} });
+    const columnNames = { hashKey: "serves_hk" };
+    Object.assign(model.satellites.eff_serves, { table: "eff_2", timeTypes: {}, period: undefined, columnNames });
     await deployer.up(model);
     const copy = (from: string) => copyHistory(deployer.sql.connection, move().plan, { table: "sat_phones_2", from });
     await sql("CREATE VIEW twice AS SELECT * FROM sat_phones UNION ALL SELECT * FROM sat_phones");
     await expect(copy("twice")).rejects.toThrow("more than once");
     await expect(copy("sat_place")).rejects.toThrow("no column KIND");
+    await sql(
+      "CREATE VIEW ahead AS SELECT * EXCLUDE load_date, DATEADD(YEAR, 50, load_date) AS load_date FROM sat_phones",
+    );
+    await expect(copy("ahead")).rejects.toThrow("still to come");
     expect(await copy("sat_phones")).toMatchObject({ rows: 8, leftOut: [] });
+    await expect(copy("sat_phones")).rejects.toThrow("holds rows already");
     const rows = (table: string) =>
       lines(`SELECT phone, effective_from::DATE, load_date::DATE FROM ${table} ORDER BY 1, 2, 3`);
     expect(await rows("sat_phones_2")).toEqual(await rows("sat_phones"));
+
+    const columns = { dv_start_date: "start_date", dv_end_date: "end_date" };
+    await copyHistory(deployer.sql.connection, move().plan, { table: "eff_2", from: "eff_serves", columns });
+    expect(await lines("SELECT start_date, end_date FROM eff_serves WHERE source = 'CRM' ORDER BY 1, 2")).toEqual(
+      await lines("SELECT dv_start_date::DATE, dv_end_date::DATE FROM eff_2 WHERE source = 'CRM' ORDER BY 1, 2"),
+    );
   });
 });
 
@@ -207,13 +223,15 @@ describe("a vault of datavault4dbt", () => {
     expect((await move().deployer.findings(model)).map(({ reason }) => reason).join()).toContain(refusal);
   });
 
-  test("compare sees versions in another order, and a column that one side lacks", async () => {
+  test("compare sees versions in another order, a row without a key, and a column that one side lacks", async () => {
     await sql(
-      `UPDATE dbt.customer_s0 SET ldts = '2020-01-01' WHERE city = 'Bergen'; ALTER TABLE dbt.shop_h ADD COLUMN note VARCHAR`,
+      `UPDATE dbt.customer_s0 SET ldts = '2020-01-01' WHERE city = 'Bergen'; ALTER TABLE dbt.shop_h ADD COLUMN note VARCHAR;
+      INSERT INTO dbt.sale_ns (hk_sale, ldts, rsrc, amount) VALUES (REPEAT('0', 32), '2024-03-03', 'crm', 5)`,
     );
     expect(await move().differences()).toMatchObject([
       { table: "SHOP_H", problems: ["DWH.OURS.SHOP_H has no NOTE."] },
       { table: "CUSTOMER_S0", onlyHere: 2, onlyThere: 2 },
+      { table: "SALE_NS", onlyHere: 0, onlyThere: 1 },
       { table: "SERVES_ES" },
     ]);
     const compare = (place: string) => compareVault(move().deployer.sql.connection, move().plan, { with: place });
@@ -225,5 +243,35 @@ describe("a vault of datavault4dbt", () => {
     await sql(`UPDATE country_rs SET ldts = DATEADD(HOUR, 5, CURRENT_TIMESTAMP()) WHERE code = 'SE';
       UPDATE raw.crm.countries SET name = 'Sverige' WHERE code = 'SE'`);
     expect(await move().run()).toEqual([expect.stringMatching(/COUNTRY_RS.*LOADED_LATER/)]);
+  });
+});
+
+describe.each([
+  ["AutomateDV", AUTOMATE_DV, "automatedv.sql", "xts_customer WHERE load_date > '2024-03-04'", []],
+  [
+    "datavault4dbt",
+    DATAVAULT4DBT,
+    "datavault4dbt.sql",
+    "customer_rts WHERE ldts > '2024-03-04' AND stg = 'STG_CUSTOMERS'",
+    ["SERVES_ES"],
+  ],
+])("in Kappa mode, a vault of %s", (_, project, recording, sightings, differing) => {
+  const { move, sql, thirdDay } = afterTwoDays(project, recording, ({ vault, sources }) => {
+    Object.assign(vault, { mode: "kappa", schedule: "60 minutes" });
+    for (const source of Object.values<Move["model"]>(sources)) source.capture = source.appliedAt ? "append" : "scan";
+  });
+
+  test("gets the same third day from its streams", async () => {
+    expect(await move().adopt()).toMatchObject({ adopted: true });
+    await move().up();
+    expect(move().plan.streams).toContainEqual(
+      expect.objectContaining({ appendOnly: true, source: expect.anything() }),
+    );
+    // The first run takes the streams' initial rows. Tracking notes what it has scanned, which dbt did not.
+    expect(await move().run()).toEqual([]);
+    await sql(`DELETE FROM ${sightings}`);
+    await thirdDay();
+    expect(await move().run()).toEqual([]);
+    expect((await move().differences()).map(({ table }) => table)).toEqual(differing);
   });
 });

@@ -40,20 +40,18 @@ test("every model of an AutomateDV project is imported, and the model passes dv 
   expect(model.sources.stg_customers).toMatchObject({
     table: "RAW.CRM.CUSTOMERS",
     recordSource: "CRM",
-    derive: { name$derived: { sql: "UPPER(NAME)" } },
+    derive: { name: { sql: "UPPER(NAME)" } },
   });
   expect(model.links.serves.hubs).toEqual({ shop: "shop", customer: "customer" });
   expect(model.links.sale).toMatchObject({
     hubs: { buyer: "customer", shop: "shop" },
-    hashedColumns: { stg_sales: ["sale_no"] },
+    hashedColumns: { stg_sales__2: ["sale_no"] },
     payload: ["sale_no", "amount"],
   });
-  expect(model.satellites.customer).toMatchObject({ hub: "customer", hashedColumns: ["id", "name$derived", "city"] });
+  expect(model.satellites.customer).toMatchObject({ hub: "customer", hashedColumns: ["id", "name", "city"] });
   expect(model.satellites.eff_serves).toMatchObject({ kind: "effectivity", link: "serves", drivingKey: ["customer"] });
-  expect(notes).toContainEqual({
-    model: "eff_serves",
-    note: expect.stringContaining("--table EFF_SERVES_DV --from EFF_SERVES"),
-  });
+  expect(model.sources[Object.keys(model.links.sale.sources)[0]!].recordSource).toEqual({ column: "till" });
+  expect(notes.map(({ model }) => model)).toEqual(["ref_country"]);
 });
 
 test("so is every model of a datavault4dbt project", async () => {
@@ -134,6 +132,112 @@ test("columns that a SELECT adds to a stage are derived, and a stage that does m
   expect(filtered.notes).toEqual([{ model: "stg", note: expect.stringContaining("dbt must go on building") }]);
 });
 
+const stageWith = (args: string, hashes = "'HD': {'is_hashdiff': true, 'columns': ['NAME']}", derived = ""): string =>
+  `{{ dbtvault.stage(source_model={'crm': 'customers'}, derived_columns={'SRC': '!CRM', 'LDTS': 'SYSDATE()'${derived}},
+  hashed_columns={'HK': 'ID', ${hashes}}${args}) }}`;
+
+describe("a model keeps its meaning", () => {
+  test("with columns that replace, and build on, each other", async () => {
+    const derived = `, 'NAME': 'TRIM(NAME)', 'RAW': 'NAME', 'DAY': 'TO_DATE(AT)', 'NEXT': 'DAY + 1'`;
+    const { model } = await imported({
+      ...SMALL,
+      "models/stg.sql": stageWith(", null_columns={'Required': 'ID'}", undefined, derived),
+      "models/sat_name.sql": sat("['NEXT', 'NAME', 'RAW', 'DAY', 'ID_ORIGINAL']"),
+    });
+    const rules = Object.entries<{ sql: string }>(model.sources.stg.derive).map(([name, { sql }]) => `${name}: ${sql}`);
+    const before = (one: string, other: string) => rules.includes(one) && rules.indexOf(one) < rules.indexOf(other);
+    expect(before("raw: NAME", "name: TRIM(NAME)")).toBe(true);
+    expect(before("id_original: ID", "id: IFNULL(ID, '-1')")).toBe(true);
+    expect(before("day: TO_DATE(AT)", "next: DAY + 1")).toBe(true);
+  });
+
+  test("with a hashdiff over an expression, which AutomateDV sorts by its text", async () => {
+    const stage = stageWith("", "'HD': {'is_hashdiff': true, 'columns': ['UPPER(ZIP)', 'NAME', '!X']}");
+    const { model } = await imported({ ...SMALL, "models/stg.sql": stage });
+    const { hashedColumns, hashedAs } = model.satellites.name;
+    expect(hashedAs).toBe("key");
+    expect(hashedColumns.map((name: string) => model.sources.stg.derive[name]?.sql ?? name)).toEqual([
+      "'X'",
+      "name",
+      "UPPER(ZIP)",
+    ]);
+  });
+
+  test("with an applied time that only dbt can compute", async () => {
+    const { model } = await imported({
+      ...SMALL,
+      "models/stg.sql": stageWith("", undefined, ", 'EFF': other.parse('AT')"),
+      "models/sat_name.sql": sat("['NAME'], src_eff='EFF'"),
+    });
+    expect(model.sources.stg).toMatchObject({ table: "SMALL.PUBLIC.STG", appliedAt: "eff" });
+  });
+
+  test("with a filter that only incremental runs have", async () => {
+    const filtered = (sql: string) =>
+      `{{ config(materialized='incremental') }}${sql}{% if is_incremental() %} WHERE id > 9{% endif %}`;
+    const { model, reasons } = await imported({
+      ...SMALL,
+      "models/stg.sql": filtered(STAGE),
+      "models/sat_other.sql": filtered(sat("['NAME']")),
+    });
+    expect(model.sources.stg.table).toBe("SMALL.PUBLIC.STG");
+    expect(reasons).toEqual({ sat_other: expect.stringContaining("SQL of its own") });
+  });
+
+  test("with stages that are united, each with its own record source", async () => {
+    const { model } = await imported({
+      ...SMALL,
+      "models/stg_web.sql": STAGE.replace("!CRM", "!WEB"),
+      "models/both.sql": "SELECT * FROM {{ ref('stg') }} UNION ALL SELECT * FROM {{ ref('stg_web') }}",
+      "models/sat_name.sql": sat("['NAME']", "both"),
+    });
+    expect(model.sources.both.recordSource).toEqual({ column: "src" });
+  });
+
+  test("with vars, which are YAML, and says which values it has fixed or assumed", async () => {
+    const { model, notes } = await imported(
+      {
+        ...SMALL,
+        "dbt_project.yml": `{name: small, vars: {concat_string: "{{ env_var('GLUE') }}"}}`,
+        "models/stg.sql": stageWith(
+          "",
+          undefined,
+          ", 'BATCH': '!' ~ var('batch'), 'LAND': '!' ~ env_var('LAND', 'NO')",
+        ),
+        "models/sat_name.sql": sat("['NAME', 'BATCH'] + (['SECRET'] if var('wide') else [])"),
+      },
+      { vars: { wide: "false", batch: "B7" } },
+    );
+    expect(model.satellites.name.attributes).toEqual(["name", "batch"]);
+    expect(notes.map(({ note }) => note)).toEqual(
+      ["var batch is now fixed", "depends on LAND", "work out the var concat_string"].map((part) =>
+        expect.stringContaining(part),
+      ),
+    );
+  });
+
+  test("with a stage that a hub reads twice, unless its keys are then hashed in another order", async () => {
+    const hub = (name: string, second: string) =>
+      `{{ datavault4dbt.hub(hashkey='HK', business_keys=['A', 'B'], source_models=[{'name': 's'}, {'name': 's', 'hk_column': '${name}', 'bk_columns': ${second}}]) }}`;
+    const { model, reasons } = await imported({
+      "dbt_project.yml": "name: small",
+      "models/sources.yml": SMALL["models/sources.yml"]!,
+      "models/s.sql": `{{ datavault4dbt.stage(source_model={'crm': 'customers'}, ldts='SYSDATE()', rsrc='!crm', hashed_columns={'HK': ['A', 'B'],
+        'HK2': ['C', 'D'], 'HD': {'is_hashdiff': true, 'use_trim': false, 'columns': ['C']}}) }}`,
+      "models/hub_twice.sql": hub("HK2", "['C', 'D']"),
+      "models/hub_turned.sql": hub("HK2", "['D', 'C']"),
+    });
+    expect(model.hubs.twice.sources).toEqual({
+      s: [
+        ["a", "b"],
+        ["c", "d"],
+      ],
+    });
+    expect(reasons).toEqual({ hub_turned: expect.stringContaining("different orders") });
+    expect(model.vault.hash.trimHashdiffs).toBe(false);
+  });
+});
+
 test("each model that cannot be imported is listed with its reason, and stops no other", async () => {
   const loop = "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}";
   const doubling = (start: string, step: string): string =>
@@ -154,6 +258,7 @@ test("each model that cannot be imported is listed with its reason, and stops no
     sat_wrapped: [`SELECT * FROM (${sat("['NAME']")}) WHERE name > ''`, /SQL of its own around sat/],
     sat_unknown: [sat("['NAME']", "nowhere"), /not in the project/],
     sat_all: [sat("{'exclude_columns': true}"), /dbt docs generate/],
+    link_own: ["{{ dbtvault.link('HK', ['HK', 'HK2'], 'LDTS', 'SRC', 'stg') }}", /selects that column twice/],
     sat_clash: [sat("['SRC']"), /collide/],
     sat_extension: ["{{ extras.sat_v9() }}", /neither package/],
     sat_manual: ["{{ config(materialized='incremental') }} select * from {{ ref('stg') }}", /SQL of its own/],

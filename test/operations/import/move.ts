@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import type { Plan } from "../../../compiler/plan";
-import { adopt, auditVault, compareVault, copyHistory, importDbt, runVault } from "../../../operations";
+import { adopt, auditVault, compareVault, importDbt, runVault } from "../../../operations";
 import { QUIET } from "../../../operations/reporter";
 import { type Deployer, type Edit, planOf } from "../../support/deployer";
 import type { Folder } from "../../support/dv";
@@ -12,7 +12,6 @@ export class Move {
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- tests edit a model anywhere
   model: any;
   private compiled?: { text: string; plan: Plan };
-  private commands: string[] = [];
 
   constructor(
     readonly deployer: Deployer,
@@ -40,7 +39,6 @@ export class Move {
       vars,
       connection: sql.connection,
     });
-    this.commands = result.notes.flatMap(({ note }) => /dv adopt --table .*/.exec(note) ?? []);
     this.model = parse(readFileSync(file, "utf8"));
     this.model.vault.schemas.vault = "ours";
     for (const edit of edits) edit(this.model);
@@ -51,19 +49,8 @@ export class Move {
     return adopt(this.deployer.sql.connection, this.plan, options);
   }
 
-  /** Deploys, and follows each note that names a command. Gives the rows that those have brought. */
-  async up(): Promise<Record<string, number>> {
-    await this.deployer.up(this.model);
-    const rows: Record<string, number> = {};
-    for (const command of this.commands) {
-      const [, table = "", from = ""] = /--table (\S+) --from (\S+)/.exec(command) ?? [];
-      const columns = Object.fromEntries(
-        [...command.matchAll(/--column (\w+)=(\w+)/g)].map(([, to, old]) => [to, old]),
-      );
-      const where = /--where "(.*)"/.exec(command)?.[1];
-      rows[table] = (await copyHistory(this.deployer.sql.connection, this.plan, { table, from, columns, where })).rows;
-    }
-    return rows;
+  up() {
+    return this.deployer.up(this.model);
   }
 
   /** Gives the errors of the tasks that failed. */

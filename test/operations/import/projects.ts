@@ -6,12 +6,14 @@ export const SOURCE_TABLES = `
   CREATE TABLE customers (id NUMBER, name VARCHAR(20), city VARCHAR(20), shop VARCHAR(5), changed_on DATE);
   CREATE TABLE phones (id NUMBER, kind VARCHAR(5), phone VARCHAR(10), changed_on DATE);
   CREATE TABLE sales (sale_no NUMBER, id NUMBER, shop VARCHAR(5), amount NUMBER(9,2), sold_at TIMESTAMP_NTZ);
+  CREATE TABLE contracts (id NUMBER, shop VARCHAR(5), starts_on DATE, ends_on DATE, changed_on DATE);
   CREATE TABLE countries (code VARCHAR(2), name VARCHAR(20))`;
 
-const delivery = (customers: string, phones: string, sales: string, countries: string): string => `
-  USE SCHEMA raw.crm; DELETE FROM customers; DELETE FROM phones; DELETE FROM countries;
+const delivery = (customers: string, phones: string, sales: string, countries: string, contracts: string): string => `
+  USE SCHEMA raw.crm; DELETE FROM customers; DELETE FROM phones; DELETE FROM countries; DELETE FROM contracts;
   INSERT INTO customers VALUES ${customers}; INSERT INTO phones VALUES ${phones};
-  INSERT INTO sales VALUES ${sales}; INSERT INTO countries VALUES ${countries}`;
+  INSERT INTO sales VALUES ${sales}; INSERT INTO countries VALUES ${countries};
+  INSERT INTO contracts VALUES ${contracts}`;
 
 /** Ann moves away and back, Bo leaves and returns, and Cy comes on the third day. Sales pile up. */
 export const DAYS = [
@@ -20,24 +22,28 @@ export const DAYS = [
     "(1, 'home', '11', '2024-03-01'), (1, 'work', '12', '2024-03-01'), (2, 'home', '21', '2024-03-01')",
     "(1, 1, 'N', 9.50, '2024-03-01 10:00')",
     "('NO', 'Norway')",
+    "(1, 'N', '2020-01-01', '9999-12-31', '2024-03-01'), (2, 'S', '2019-01-01', '2019-06-30', '2024-03-01')",
   ),
   delivery(
     "(1, 'Ann', 'Bergen', 'S', '2024-03-02')",
     "(1, 'home', '11', '2024-03-02'), (1, 'work', '13', '2024-03-02'), (2, 'home', '21', '2024-03-01')",
     "(2, 1, 'S', 4, '2024-03-02 11:00')",
     "('NO', 'Norway'), ('SE', 'Sweden')",
+    "(1, 'N', '2020-01-01', '9999-12-31', '2024-03-01')",
   ),
   delivery(
     "(1, 'Ann', 'Oslo', 'N', '2024-03-03'), (2, 'Bo', NULL, 'S', '2024-03-01'), (3, 'Cy', 'Lund', 'S', '2024-03-03')",
-    "(1, 'home', '11', '2024-03-02'), (1, 'work', '13', '2024-03-02'), (2, 'home', '21', '2024-03-03'), (2, 'work', '22', '2024-03-03')",
+    "(1, 'home', '11', '2024-03-02'), (1, 'work', '13', '2024-03-02'), (1, NULL, '14', '2024-03-02'), (2, 'home', '21', '2024-03-03'), (2, 'work', '22', '2024-03-03')",
     "(3, 3, 'S', 7.25, '2024-03-03 12:00'), (4, 1, 'S', 1, '2024-03-03 13:00')",
     "('NO', 'Norway'), ('SE', 'Sweden'), ('DK', 'Denmark')",
+    `(1, 'N', '2020-01-01', '2024-02-28', '2024-03-03'), (2, 'S', '2024-04-01', '9999-12-31', '2024-03-03'),
+    (3, 'W', '2021-01-01', '2022-01-01', '2024-03-03'), (3, NULL, '2021-01-01', '9999-12-31', '2024-03-03')`,
   ),
 ] as const;
 
 const SOURCES = `
 sources:
-  - {name: crm, database: raw, tables: [{name: customers}, {name: phones}, {name: sales}, {name: countries}]}`;
+  - {name: crm, database: raw, tables: [{name: customers}, {name: phones}, {name: sales}, {name: countries}, {name: contracts}]}`;
 
 const settings = (vars: string): string => `
 name: shop
@@ -66,9 +72,10 @@ export const AUTOMATE_DV: Files = {
   "models/sources.yml": SOURCES,
   "models/stage/stg_customers.sql": stage(
     "customers",
-    `NAME: UPPER(NAME), EFFECTIVE_FROM: CHANGED_ON, START_DATE: CHANGED_ON, END_DATE: "TO_DATE('9999-12-31')", SATELLITE: "!SAT_CUSTOMER"`,
+    `NAME: UPPER(NAME), EFFECTIVE_FROM: CHANGED_ON, START_DATE: "DATEADD(DAY, -9, CHANGED_ON)", END_DATE: "TO_DATE('9999-12-31')",
+  SATELLITE: "!SAT_CUSTOMER", OTHER_SATELLITE: "!SAT_PLACE", SIGN: "'Shop ' || SHOP"`,
     `CUSTOMER_HK: ID, SHOP_HK: SHOP, SERVES_HK: [SHOP, ID],
-  CUSTOMER_HASHDIFF: {is_hashdiff: true, columns: [ID, NAME, CITY]}, PLACE_HASHDIFF: {is_hashdiff: true, columns: [CITY, SHOP]}`,
+  CUSTOMER_HASHDIFF: {is_hashdiff: true, columns: [ID, NAME, CITY]}, PLACE_HASHDIFF: [SHOP, CITY]`,
   ),
   "models/stage/stg_phones.sql": stage(
     "phones",
@@ -77,22 +84,30 @@ export const AUTOMATE_DV: Files = {
   ),
   "models/stage/stg_sales.sql": stage(
     "sales",
-    "EFFECTIVE_FROM: SOLD_AT",
+    `EFFECTIVE_FROM: SOLD_AT, TILL: "'POS ' || SHOP"`,
     "BUYER_HK: ID, CUSTOMER_HK: ID, SHOP_HK: SHOP, SALE_HK: [SALE_NO]",
+  ),
+  "models/stage/stg_contracts.sql": stage(
+    "contracts",
+    `EFFECTIVE_FROM: CHANGED_ON, SIGN: "'Shop ' || SHOP"`,
+    "CUSTOMER_HK: ID, SHOP_HK: SHOP, SERVES_HK: [SHOP, ID]",
   ),
   "models/stage/stg_countries.sql": stage("countries", "", ""),
   "models/vault/hub_customer.sql": table(
     "hub",
     "src_pk: CUSTOMER_HK, src_nk: ID, source_model: [stg_customers, stg_sales]",
   ),
-  "models/vault/hub_shop.sql": table("hub", "src_pk: SHOP_HK, src_nk: SHOP, source_model: stg_customers"),
+  "models/vault/hub_shop.sql": table(
+    "hub",
+    "src_pk: SHOP_HK, src_nk: SHOP, src_extra_columns: SIGN, source_model: [stg_customers, stg_contracts]",
+  ),
   "models/vault/link_serves.sql": table(
     "link",
-    "src_pk: SERVES_HK, src_fk: [CUSTOMER_HK, SHOP_HK], source_model: stg_customers",
+    "src_pk: SERVES_HK, src_fk: [CUSTOMER_HK, SHOP_HK], source_model: [stg_customers, stg_contracts]",
   ),
   "models/vault/link_sale.sql": table(
     "nh_link",
-    "src_pk: SALE_HK, src_fk: [BUYER_HK, SHOP_HK], src_payload: [SALE_NO, AMOUNT], src_eff: EFFECTIVE_FROM, source_model: stg_sales",
+    "src_pk: SALE_HK, src_fk: [BUYER_HK, SHOP_HK], src_payload: [SALE_NO, AMOUNT], src_eff: EFFECTIVE_FROM, src_source: TILL, source_model: stg_sales",
   ),
   "models/vault/sat_customer.sql": table(
     "sat",
@@ -112,10 +127,16 @@ export const AUTOMATE_DV: Files = {
     `src_pk: SERVES_HK, src_dfk: CUSTOMER_HK, src_sfk: SHOP_HK, src_start_date: START_DATE, src_end_date: END_DATE,
   src_eff: EFFECTIVE_FROM, source_model: stg_customers`,
   )}`,
+  "models/vault/eff_contract.sql": table(
+    "eff_sat",
+    `src_pk: SERVES_HK, src_dfk: CUSTOMER_HK, src_sfk: SHOP_HK, src_start_date: STARTS_ON, src_end_date: ENDS_ON,
+  src_eff: EFFECTIVE_FROM, source_model: stg_contracts`,
+  ),
   "models/vault/xts_customer.sql": table(
     "xts",
     `src_pk: CUSTOMER_HK, source_model: stg_customers,
-  src_satellite: {CUSTOMER: {sat_name: {SATELLITE_NAME: SATELLITE}, hashdiff: {HASHDIFF: CUSTOMER_HASHDIFF}}}`,
+  src_satellite: {CUSTOMER: {sat_name: {SATELLITE_NAME: SATELLITE}, hashdiff: {HASHDIFF: CUSTOMER_HASHDIFF}},
+    PLACE: {sat_name: {SATELLITE_NAME: OTHER_SATELLITE}, hashdiff: {HASHDIFF: PLACE_HASHDIFF}}}`,
   ),
   "models/vault/ref_country.sql": table(
     "ref_table",
@@ -184,7 +205,7 @@ export const DATAVAULT4DBT: Files = {
   ),
   "models/vault/customer_rts.sql": direct(
     "rec_track_sat",
-    "{tracked_hashkey: hk_customer, source_models: stg_customers}",
+    "{tracked_hashkey: hk_customer, source_models: [{name: stg_customers}, {name: stg_sales, hk_column: hk_buyer}]}",
   ),
   "models/vault/country_rh.sql": direct("ref_hub", "{ref_keys: code, source_models: stg_countries}"),
   "models/vault/country_rs.sql": direct(
