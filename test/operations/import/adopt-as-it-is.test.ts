@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { compareVault, copyHistory } from "../../../operations";
 import { Deployer, type Edit } from "../../support/deployer";
+import { sampled } from "../../support/depth";
 import { type Files, scratchFolders } from "../../support/dv";
 import { Move } from "./move";
 import { AUTOMATE_DV, DATAVAULT4DBT, DAYS, SOURCE_TABLES } from "./projects";
@@ -246,16 +247,21 @@ describe("a vault of datavault4dbt", () => {
   });
 });
 
-describe.each([
-  ["AutomateDV", AUTOMATE_DV, "automatedv.sql", "xts_customer WHERE load_date > '2024-03-04'", []],
-  [
-    "datavault4dbt",
-    DATAVAULT4DBT,
-    "datavault4dbt.sql",
-    "customer_rts WHERE ldts > '2024-03-04' AND stg = 'STG_CUSTOMERS'",
-    ["SERVES_ES"],
-  ],
-])("in Kappa mode, a vault of %s", (_, project, recording, sightings, differing) => {
+describe.each(
+  sampled<[string, Files, string, string, string[]]>(
+    [
+      ["AutomateDV", AUTOMATE_DV, "automatedv.sql", "xts_customer WHERE load_date > '2024-03-04'", []],
+      [
+        "datavault4dbt",
+        DATAVAULT4DBT,
+        "datavault4dbt.sql",
+        "customer_rts WHERE ldts > '2024-03-04' AND stg = 'STG_CUSTOMERS'",
+        ["SERVES_ES"],
+      ],
+    ],
+    { first: 1 },
+  ),
+)("in Kappa mode, a vault of %s", (_, project, recording, sightings, differing) => {
   const { move, sql, thirdDay } = afterTwoDays(project, recording, ({ vault, sources }) => {
     Object.assign(vault, { mode: "kappa", schedule: "60 minutes" });
     for (const source of Object.values<Move["model"]>(sources)) source.capture = source.appliedAt ? "append" : "scan";
