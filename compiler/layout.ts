@@ -24,6 +24,11 @@ export function hasHashKey<Table extends LoadedTable>(table: Table): table is Ex
 
 /** Whether its rows bear a driving key, under which one link can take the place of another. */
 export function hasPartners(table: Versioned): boolean {
+  return isDrivenByRoles(table) && table.partners !== "many";
+}
+
+/** Whether its driving key is some of its link's roles, and not the link's own key. */
+export function isDrivenByRoles(table: Versioned): boolean {
   if (!hasHashKey(table) || table.drivingKey.length === 0) return false;
   return table.drivingKey.length < table.parent.table.kind.parents(table.parent.table).length;
 }

@@ -40,6 +40,11 @@ export interface VaultSatelliteArgs
    */
   readonly drivingKey?: readonly string[];
   /**
+   * `many` if the rows of one driving key and instant list all its partners. Fixed once rows are stored.
+   * @default "one"
+   */
+  readonly partners?: SatelliteModel["partners"];
+  /**
    * `repair` stores a version again when a late row would otherwise hide it.
    * @default "keep"
    */

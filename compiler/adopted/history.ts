@@ -9,7 +9,7 @@ import {
   SEQUENCE,
   appliedColumn,
   hasHashKey,
-  hasPartners,
+  isDrivenByRoles,
   ownKey,
   tableColumns,
 } from "../layout";
@@ -57,7 +57,7 @@ export class HistoryCopy {
         ",\n",
       )}
       FROM (SELECT * FROM ${objectId(old.name)} ${old.where !== undefined && sql`WHERE ${expression(old.where)}`}) o
-      ${"parent" in table && hasPartners(table) && this.linkJoin(table)}
+      ${"parent" in table && isDrivenByRoles(table) && this.linkJoin(table)}
       ${where(and([isReal]))}`;
     if (rehashed) {
       const hashdiff = id(rehashed.hashdiff);
@@ -135,7 +135,7 @@ export class HistoryCopy {
   }
 
   private drivingKey(table: Satellite): Sql {
-    if (!hasPartners(table)) return this.read({ name: table.hashKey, type: this.context.hashing.type });
+    if (!isDrivenByRoles(table)) return this.read({ name: table.hashKey, type: this.context.hashing.type });
     const [first, ...more] = table.drivingKey.map(({ hashKey }) => columnOf("l", hashKey));
     return first && more.length === 0 ? first : this.context.hashing.combined(first ? [first, ...more] : []);
   }

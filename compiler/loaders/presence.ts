@@ -17,12 +17,20 @@ import { reconcile } from "./timeline/reconcile";
 import { observedVersions, timelineColumns, versionIdentity } from "./timeline/rows";
 import { decisionsTable, type KeyFilter, type StagedVersion, type Timeline } from "./timeline/timeline";
 
+/** Where a row also speaks of keys other than its own. */
+export interface Lists {
+  /** A query for those versions. Its rows with the state `marker` are only noted as sightings. */
+  implied(timeline: Timeline): Sql;
+  readonly marker: Sql;
+}
+
 export interface Presence extends Pick<Timeline, "stored" | "initialState"> {
   readonly rows: SatelliteRows;
   /** What a row of the batch says: its key, its state, and the link that it closes if it is a delete. */
   readonly version: Omit<StagedVersion, "usable">;
   /** The state of a key that has gone. */
   readonly gone: Sql;
+  readonly lists?: Lists;
   /** The step that writes the decisions. */
   readonly store: (timeline: Timeline) => Sql;
 }
@@ -34,10 +42,14 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
   const observations = load.scratch("OBSERVED", columns.definitions);
   const everything = sql`SELECT * FROM ${observations}`;
   const notesExtracts = isFull && keepsSightings(satellite);
+  const lists = isFull ? undefined : presence.lists;
+  const isVersion = notesExtracts
+    ? withoutGhost(load)(columns.firstKey)
+    : lists && sql`${columns.state} <> ${lists.marker}`;
   const timeline = withSightings(load, satellite, {
     columns,
     decisions: decisionsTable(load, columns),
-    observed: notesExtracts ? sql`${everything} WHERE ${withoutGhost(load)(columns.firstKey)}` : everything,
+    observed: isVersion ? sql`${everything} WHERE ${isVersion}` : everything,
     stored,
     initialState,
   });
@@ -67,6 +79,7 @@ export function presenceLoader(load: Load, satellite: Satellite, presence: Prese
     deletes(rows.usable),
     isFull && goneFrom(columns.firstKey, sql`absent`),
     inTable && goneFrom(columns.firstKey, inTable.removed),
+    lists?.implied(timeline),
     notesExtracts &&
       sql`
         -- Each extract is itself remembered, as a sighting of the unknown key.

@@ -31,7 +31,8 @@ export function timelineKey(
   hashType: DataType,
 ): readonly (Column & Pick<Attribute, "renamedFrom">)[] {
   if (!hasHashKey(table)) return table.keys;
-  return [{ name: table.drivingKey.length > 0 ? DRIVING_KEY : table.hashKey, type: hashType }, ...table.childKeys];
+  const isPerDrivingKey = table.drivingKey.length > 0 && table.partners !== "many";
+  return [{ name: isPerDrivingKey ? DRIVING_KEY : table.hashKey, type: hashType }, ...table.childKeys];
 }
 
 /** The column of the sightings that ranks the versions of one instant. */

@@ -3,7 +3,7 @@ import { HistoryCopy } from "../../compiler/adopted/history";
 import { Scope } from "../../compiler/audit/scope";
 import { ask, inspect } from "../../compiler/deployment";
 import { keyOf, objectKey, tableEntry } from "../../compiler/deployment/manifest";
-import { DRIVING_KEY, hasPartners } from "../../compiler/layout";
+import { DRIVING_KEY, isDrivenByRoles } from "../../compiler/layout";
 import { storedName, storedParts, tableLabel } from "../../compiler/model/identifiers";
 import { readableType } from "../../compiler/model/layouts";
 import type { Plan } from "../../compiler/plan";
@@ -100,7 +100,7 @@ async function requireEmpty(connection: Connection, plan: Plan, table: LoadedTab
 
 async function faultsIn(connection: Connection, scope: Scope, table: LoadedTable): Promise<string[]> {
   const checks = table.kind.audit(scope, table);
-  if ("parent" in table && hasPartners(table)) {
+  if ("parent" in table && isDrivenByRoles(table)) {
     const query = sql`
       SELECT ${scope.key(table)} AS KEY FROM ${scope.table(table)} t
       WHERE ${id(DRIVING_KEY)} IS NULL AND ${scope.hashing.isReal(id(table.hashKey))}`;

@@ -78,3 +78,19 @@ cases:
           SELECT driver, email FROM LNK_REACH l JOIN HUB_DRIVER USING (dv_hashkey_hub_driver)
           JOIN HUB_EMAIL USING (dv_hashkey_hub_email) WHERE l.dv_recordsource = 'STAFF'
         rows: [[D1, A], [D1, B], [D2, B]]
+
+  - name: a delta with the whole crew of one van closes only that van's leavers
+    model:
+      vault: {name: depot, database: DEPOT}
+      sources:
+        crews: {appliedAt: at, columns: {van: varchar, driver: varchar, at: date}}
+      hubs: {van: {keys: [van]}, driver: {keys: [driver]}}
+      links: {crew: {hubs: [van, driver], sources: {crews: {van: [van], driver: [driver]}}}}
+      satellites: {crew: {kind: effectivity, link: crew, source: crews, drivingKey: [van], partners: many}}
+    steps:
+      - load: {crews: [[V1, D1, 2026-01-01], [V1, D2, 2026-01-01], [V2, D3, 2026-01-01]]}
+      - load: {crews: [[V1, D1, 2026-01-02]]}
+      - query: >
+          SELECT d.driver, e.dv_end_date FROM VC_SAT_CREW e JOIN LNK_CREW l USING (dv_hashkey_lnk_crew)
+          JOIN HUB_DRIVER d ON d.dv_hashkey_hub_driver = l.dv_hashkey_hub_driver
+        rows: [[D1, 9999-12-31], [D2, 2026-01-02], [D3, 9999-12-31]]

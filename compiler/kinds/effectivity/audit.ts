@@ -1,7 +1,7 @@
 import type { Check, Scope } from "../../audit/scope";
 import { DRIVING_KEY, END_DATE, END_OF_TIME, appliedColumn } from "../../layout";
 import { sameHubKey, sameLinkKey } from "../../model/keys";
-import { columnOf, id, join, list, sql, type Sql } from "../../sql";
+import { and, columnOf, id, join, list, sql, type Sql } from "../../sql";
 import type { Satellite } from "../../vault";
 import { STATUS, STATUS_TRACKING } from "../status";
 
@@ -28,6 +28,23 @@ export function overlaps(scope: Scope, table: Satellite): Check {
     SELECT KEY FROM OPENED WHERE KEY IS NOT NULL
     QUALIFY SINCE < LAG(TILL) OVER (PARTITION BY KEY ORDER BY SINCE, TILL, LINK)`;
   return { name: "overlap", fault: "effectivity overlaps: a driving key has two open partners at once", query };
+}
+
+/** With many partners, any number may be open. But a list closes only the links that are filed under its driving key. */
+export function misfiled(scope: Scope, table: Satellite): Check {
+  const { hashing } = scope;
+  const link = table.parent.table;
+  const roles = table.drivingKey.map((role) => columnOf("l", role.hashKey));
+  const driving = (roles.length === 1 && roles[0]) || hashing.combined(roles);
+  const query = sql`
+    SELECT ${scope.key(table)} AS KEY FROM ${scope.table(table)} t
+    JOIN ${scope.table(link)} l ON ${columnOf("l", link.hashKey)} = ${columnOf("t", table.hashKey)}
+    WHERE ${and([
+      hashing.isReal(columnOf("t", table.hashKey)),
+      ...roles.map((role) => sql`${role} <> ${hashing.invalid}`),
+      sql`${columnOf("t", DRIVING_KEY)} IS DISTINCT FROM ${driving}`,
+    ])}`;
+  return { name: "hash", fault: "the driving key does not match the link's roles", query };
 }
 
 /** A status satellite of the same source records the same deletes, if it is of the link or of the hub that drives it. */

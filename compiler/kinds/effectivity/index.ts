@@ -5,14 +5,14 @@ import { DRIVING_KEY, END_DATE, START_DATE, extractTime } from "../../layout";
 import { deletionColumns, mapperOf } from "../../lineage/mappings";
 import type { SatelliteKind } from "../kind";
 import { satelliteKind } from "../satellite";
-import { overlaps, presenceChecks } from "./audit";
+import { misfiled, overlaps, presenceChecks } from "./audit";
 import { effectivityLoader } from "./loader";
 
 /** A row each time that a relationship opens or closes. */
 export const EFFECTIVITY: SatelliteKind = satelliteKind({
   name: "effectivity",
   title: "Satellite, effectivity",
-  modelKeys: ["drivingKey", "maxDeletes"],
+  modelKeys: ["drivingKey", "partners", "maxDeletes"],
   ownColumns: [START_DATE, END_DATE],
   hasAttributes: false,
   hasTimeline: true,
@@ -42,7 +42,7 @@ export const EFFECTIVITY: SatelliteKind = satelliteKind({
   },
   auditDuplicates: (scope, table) => [duplicates(scope, table, versionAndLoad(table))],
   auditContent: (scope, table) => [
-    overlaps(scope, table),
+    table.partners === "many" ? misfiled(scope, table) : overlaps(scope, table),
     ...presenceChecks(scope, table),
     hashdiffCheck(scope, table),
   ],

@@ -1,6 +1,6 @@
 // An effectivity satellite is a timeline per driving key, whose state is the one open link. So two are never open.
 import { periodsToStore, storedRoles } from "../../adopted/periods";
-import { DRIVING_KEY, END_DATE, END_OF_TIME, START_DATE, hasPartners } from "../../layout";
+import { DRIVING_KEY, END_DATE, END_OF_TIME, START_DATE, isDrivenByRoles } from "../../layout";
 import { and, columnOf, list, sql, type Sql } from "../../sql";
 import type { Satellite } from "../../vault";
 import type { Load } from "../../loaders/load";
@@ -9,9 +9,12 @@ import { decidedRecordSource, type StagedKeys } from "../../loaders/record-sourc
 import { isLive, satelliteRows, sequenceAssignment, type SatelliteRows } from "../../loaders/satellite-rows";
 import { storedVersions, timelineColumns } from "../../loaders/timeline/rows";
 import type { Timeline } from "../../loaders/timeline/timeline";
+import { PartnerLists, type StagedRoles } from "./partner-lists";
 
 export function effectivityLoader(load: Load, satellite: Satellite): string {
-  const { drivingKey, keyIsUnknown, namesNoPartner } = roles(load, satellite);
+  const staged = roles(load, satellite);
+  if (staged && satellite.partners === "many") return manyPartnersLoader(load, satellite, staged);
+  const { drivingKey, keyIsUnknown, namesNoPartner } = staged ?? {};
   const rows = satelliteRows(load, satellite, { keyIsUnknown, needsParent: isLive(load) });
   const gone = load.hashing.unknown;
   // A delete closes its own link if that is the open one, and any link if it names no partner.
@@ -28,19 +31,32 @@ export function effectivityLoader(load: Load, satellite: Satellite): string {
   });
 }
 
+function manyPartnersLoader(load: Load, satellite: Satellite, staged: StagedRoles): string {
+  const lists = new PartnerLists(load, satellite, staged);
+  const { rows } = lists;
+  const gone = load.hashing.unknown;
+  return presenceLoader(load, satellite, {
+    rows,
+    version: { key: [rows.parentKey], state: rows.parentKey },
+    gone,
+    initialState: gone,
+    lists,
+    stored: storedPartners(load, satellite),
+    store: (timeline) =>
+      storePeriods(load, satellite, timeline, { stagedKey: staged.drivingKey, usable: rows.wellFormed }, rows, lists),
+  });
+}
+
 /** Where every role drives, the link's own key is the driving key, and there is no partner. */
-function roles(
-  load: Load,
-  satellite: Satellite,
-): Partial<Record<"drivingKey" | "keyIsUnknown" | "namesNoPartner", Sql>> {
+function roles(load: Load, satellite: Satellite): StagedRoles | undefined {
   const { parent, drivingKey } = satellite;
-  if (parent.type !== "link" || !hasPartners(satellite)) return {};
+  if (parent.type !== "link" || !isDrivenByRoles(satellite)) return undefined;
   const roleKeys = load.staging.roleKeys(parent.table, parent.key).map((column) => load.staged(column));
   const drives = parent.table.roles.map((role) => drivingKey.some(({ name }) => name === role.name));
   const driving = roleKeys.filter((_, index) => drives[index]);
   const allUnknown = (keys: readonly Sql[]): Sql => and(keys.map((key) => sql`${key} = ${load.hashing.unknown}`));
   return {
-    drivingKey: driving.length === 1 ? driving[0] : load.hashing.combined(driving),
+    drivingKey: (driving.length === 1 && driving[0]) || load.hashing.combined(driving),
     keyIsUnknown: allUnknown(driving),
     namesNoPartner: allUnknown(roleKeys.filter((_, index) => !drives[index])),
   };
@@ -78,6 +94,7 @@ function storePeriods(
   { columns, decisions, stored }: Timeline,
   staged: StagedKeys,
   rows: SatelliteRows,
+  lists?: PartnerLists,
 ): Sql {
   const gone = load.hashing.unknown;
   const key = columns.firstKey;
@@ -88,7 +105,9 @@ function storePeriods(
     { ...START_DATE, sql: sql`r.start_date` },
     { ...END_DATE, sql: sql`r.end_date` },
   ];
-  const origin = decidedRecordSource(load, staged, sql`r.${key}`, sql`r.applied`);
+  const drivingKey = lists ? sql`d.driving_key` : sql`r.${key}`;
+  const ofLink = lists && sql` LEFT JOIN ${lists.drivingKeys(hasChanged)} d ON d.link = r.link`;
+  const origin = decidedRecordSource(load, staged, drivingKey, sql`r.applied`);
   const roles = storedRoles(load, satellite, rows);
   const differing = satellite.layout?.period
     ? periodsToStore(load, satellite, rows, key)
@@ -101,7 +120,7 @@ function storePeriods(
       [satellite.hashKey, sql`r.link`],
       [satellite.hashdiff, load.hashing.hashdiff(dates)],
       ...dates.map(({ name, sql: value }) => [name, value] as const),
-      [DRIVING_KEY, sql`r.${key}`],
+      [DRIVING_KEY, drivingKey],
       ...roles.values,
       ...sequenceAssignment(satellite.source.orderBy && sql`r.sequence_no`),
       ...load.audit(sql`r.applied`, origin.value),
@@ -148,7 +167,7 @@ function storePeriods(
           ${differing}
         ) c
         ${sequence && sql`JOIN partners p ON p.${key} = c.${key} AND p.applied = c.applied`}
-      ) r${origin.joins}
+      ) r${ofLink}${origin.joins}
       ${roles.join}`,
   );
   return sql`

@@ -100,7 +100,7 @@ function effectivitiesOf(link: Link, { satellites }: Scope): Satellite[] {
   return satellites.things.flatMap((satellite) => (satellite?.parent.table === link ? satellite : []));
 }
 
-/** A link is safe to enter only by a role that is the whole driving key of one of its effectivity satellites. */
+/** A link is safe to enter only by a role that is the whole driving key of an effectivity satellite with one partner at a time. */
 function cross(stops: readonly Stop[], link: Link, satellites: readonly Satellite[]): Stop[] {
   return satellites.filter(hasPartners).flatMap((effectivity) => {
     const [enters, more] = effectivity.drivingKey;

@@ -63,9 +63,19 @@ export function satelliteKind(own: SatelliteDefinition): SatelliteKind {
       ...seedChecks(scope, table),
       ...own.auditContent(scope, table),
     ],
-    facts: ({ parent, drivingKey, hashedColumns, source, otherTracks = [], lateRows, orphans }: Satellite) => ({
+    facts: ({
+      parent,
+      drivingKey,
+      partners,
+      hashedColumns,
+      source,
+      otherTracks = [],
+      lateRows,
+      orphans,
+    }: Satellite) => ({
       Parent: { parts: [parent.table] },
       "Driving key": { code: drivingKey.map(({ name }) => name) },
+      ...(partners && { Partners: partners }),
       ...(hashedColumns && { "Hashdiff over": { code: hashedColumns.map(({ name }) => name) } }),
       "Loaded from": { parts: [...new Set([source, ...otherTracks.map((track) => track.source)])] },
       "Late rows": lateRows,
@@ -96,7 +106,8 @@ function satelliteIdentity(satellite: Satellite): Identity {
       "the kind": satellite.kind.name,
       "the parent": parent.table.table,
       "the child keys": inWords(satellite.childKeys.map(({ name }) => name).sort()),
-      "the driving key": inWords(satellite.drivingKey.map(({ name }) => name)),
+      "the driving key":
+        inWords(satellite.drivingKey.map(({ name }) => name)) + (satellite.partners ? " with many partners" : ""),
       "the hash columns": inWords([satellite.hashKey, satellite.hashdiff]),
     },
     sources: Object.fromEntries(sources),

@@ -7,6 +7,7 @@ import { columnsOf, loadedTable, orphanPolicy, type LinkEntry, type Scope } from
 import type { Draft } from "../../model/shape";
 import type { SourceEntry } from "../../model/sources";
 import type { Role, Satellite } from "../../vault";
+import { resolvePartners } from "../effectivity/model";
 import { inferHub } from "../hub/model";
 import type { SatelliteKind } from "../kind";
 import { feedLink } from "../link/model";
@@ -64,6 +65,10 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
     hashedColumns: resolveHashedColumns(given.hashedColumns, from, [...path, "hashedColumns"], scope),
     childKeys,
     drivingKey,
+    partners:
+      drivingKey.length > 0 && "link" in owner
+        ? resolvePartners(draft, owner, { ...base, source, drivingKey }, problems)
+        : undefined,
     lateRows,
     orphans,
     maxDeletedShare,

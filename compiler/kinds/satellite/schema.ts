@@ -53,6 +53,10 @@ export const satelliteSchema = z.strictObject({
   renamedFrom,
   childKeys: optional(names, "The columns that tell the children of one parent apart, for kind dependentChild."),
   drivingKey: optional(names, "The roles that have one partner at a time, for kind effectivity. Default: all."),
+  partners: optional(
+    z.enum(["one", "many"]),
+    "many if the rows of one driving key and instant list all its partners, for kind effectivity. Default: one.",
+  ),
   lateRows: optional(
     z.enum(["keep", "repair"]),
     "repair stores a version again when a late row would otherwise hide it. Default: keep.",
