@@ -94,3 +94,36 @@ cases:
           SELECT d.driver, e.dv_end_date FROM VC_SAT_CREW e JOIN LNK_CREW l USING (dv_hashkey_lnk_crew)
           JOIN HUB_DRIVER d ON d.dv_hashkey_hub_driver = l.dv_hashkey_hub_driver
         rows: [[D1, 9999-12-31], [D2, 2026-01-02], [D3, 9999-12-31]]
+
+  - name: many partners in a full extract, in rows without a time, and in a list that a rule holds back
+    modes: [standard]
+    model:
+      vault: {name: depot, database: DEPOT}
+      sources:
+        whole: {appliedAt: at, extract: full, columns: {van: varchar, driver: varchar, at: date}}
+        undated: {columns: {van: varchar, driver: varchar}}
+        checked:
+          appliedAt: at
+          columns: {van: varchar, driver: varchar, at: date}
+          checks: {known: {sql: "driver <> '?'", onFail: quarantine}}
+      hubs: {van: {keys: [van]}, driver: {keys: [driver]}}
+      links: {crew: {hubs: [van, driver]}}
+      satellites:
+        whole: {kind: effectivity, link: crew, source: whole, drivingKey: [van], partners: many}
+        undated: {kind: effectivity, link: crew, source: undated, drivingKey: [van], partners: many}
+        checked: {kind: effectivity, link: crew, source: checked, drivingKey: [van], partners: many}
+    steps:
+      - load:
+          whole: [[V1, D1, 2026-01-01], [V1, D2, 2026-01-01], [V2, D3, 2026-01-01]]
+          undated: [[V1, D1], [V1, D2], [V2, D3]]
+          checked: [[V1, D1, 2026-01-01], [V1, D2, 2026-01-01], [V2, D3, 2026-01-01]]
+      - load:
+          whole: [[V1, D1, 2026-01-02]]
+          undated: [[V1, D1]]
+          checked: [[V1, D1, 2026-01-02], [V1, "?", 2026-01-02], [V2, null, 2026-01-02]]
+      - query: >
+          SELECT e.dv_recordsource, d.driver
+          FROM (SELECT * FROM VC_SAT_WHOLE UNION ALL SELECT * FROM VC_SAT_UNDATED UNION ALL SELECT * FROM VC_SAT_CHECKED) e
+          JOIN LNK_CREW l USING (dv_hashkey_lnk_crew) JOIN HUB_DRIVER d ON d.dv_hashkey_hub_driver = l.dv_hashkey_hub_driver
+          WHERE YEAR(e.dv_end_date) = 9999
+        rows: [[WHOLE, D1], [UNDATED, D1], [UNDATED, D3], [CHECKED, D1], [CHECKED, D2]]

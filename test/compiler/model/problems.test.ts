@@ -100,6 +100,13 @@ test.each<Case>([
   [{ "sources.crm.checks": { a: { sql: "nme > 0" } } }, "unknown-name", "sources.crm.checks.a.sql", '"name"'],
   [{ "sources.crm.checks": { a: { sql: "at" } } }, "expression", "sources.crm.checks.a.sql", "neither true nor false"],
   [{ "sources.crm.checks": { "a'b": { sql: "TRUE" } } }, "invalid-name", "sources.crm.checks.a'b", "code"],
+  [
+    { "satellites.e": { kind: "effectivity", link: "holding", source: "core", partners: "many" } },
+    "missing-key",
+    "satellites.e.drivingKey",
+    "every role drives",
+  ],
+  [{ "satellites.profile.partners": "many" }, "misplaced-key", "satellites.profile.partners", "effectivity"],
   [{ "sources.crm.freshness": {} }, "missing-key", "sources.crm.freshness", "no limit"],
   [{ "sources.crm.freshness": { warn: "soon" } }, "invalid-value", "sources.crm.freshness.warn", "not a time"],
   [
