@@ -68,8 +68,12 @@ function checkExpression(text: string, path: Path, entry: SourceEntry, problems:
       problems.add("expression", path, `${name} works on several rows, and \`${key}\` sees one at a time.`, fix);
     } else if (node.over) unstreamable(`the window function ${name}`);
     else if (node.name.length > 1) unstreamable(`the user-defined function ${name}`);
-    else if (VOLATILE.has(name) && key !== "where" && key !== "checks") {
-      const cause = `${name} gives another value on each read, so loading the same rows again stores new ones.`;
+    else if (VOLATILE.has(name) && key !== "where") {
+      const effect =
+        key === "checks"
+          ? "a row may pass once and then break the rule"
+          : "loading the same rows again stores new ones";
+      const cause = `${name} gives another value on each read, so ${effect}.`;
       problems.add("volatile-expression", path, cause, "Compute it from the row's own columns.");
     }
     return true;
