@@ -32,6 +32,14 @@ const ERASE_FLAGS = [
   YES,
 ] as const satisfies Flag[];
 
+const REBUILD_FLAGS = [
+  { usage: "--dry-run", help: "only check, and count the rows" },
+  { usage: "--revert", help: "restore the vault as it was, unless rows have been loaded since" },
+  { usage: "--ticket <text>", help: "why, for the record" },
+  { usage: "--user <text>", help: "who does it (default: the user who is signed in)" },
+  YES,
+] as const satisfies Flag[];
+
 const EXPECT_NO_CHANGES = { usage: "--expect-no-changes", help: "exit 1 on any change or drift" } as const;
 
 const DIFF_FLAGS = [
@@ -197,6 +205,21 @@ const DEPLOY: readonly CommandSpec[] = [
     ],
   },
   command({
+    usage: "migrate",
+    help: "deploy another hash, collision code or type, or a split satellite, by rebuilding tables",
+    flags: [
+      ...REBUILD_FLAGS,
+      {
+        usage: "--erased-keys <hub=file>",
+        help: "the keys of erased people that the hub lacks, as for dv erase --file",
+        kind: "pairs",
+      },
+      { usage: "--no-deploy", help: "leave the deployment, which starts the loads again, to pulumi up" },
+    ],
+    examples: ["dv migrate --dry-run", "dv migrate --yes", "dv migrate --revert"],
+    load: () => import("./commands/migrate"),
+  }),
+  command({
     usage: "env",
     help: "print the shell settings that plain pulumi needs for a local stack",
     examples: ['eval "$(dv env)" && pulumi up'],
@@ -316,6 +339,13 @@ const INSPECT: readonly CommandSpec[] = [
     ],
     examples: ["dv history customer C1", "dv history customer C1 --as-of 2026-01-31 --known-at 2026-02-01"],
     load: () => import("./commands/history"),
+  }),
+  command({
+    usage: "undo <run-id>",
+    help: "take a run, and all later ones, out of the vault",
+    flags: [...REBUILD_FLAGS, VAULT],
+    examples: ["dv undo RUN_ID --dry-run", "dv undo RUN_ID --ticket INC-42"],
+    load: () => import("./commands/undo"),
   }),
   command({
     usage: "erase <hub> [key...]",

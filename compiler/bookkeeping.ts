@@ -47,6 +47,9 @@ export const OPTION_COLUMNS = {
 /** The `source` of a run that only erases. No source has this name, so the run leaves every loader out. */
 export const ERASURE_RUN = "(erasure)";
 
+/** The same for the run that follows a migration or an undo, and builds only PITs and bridges. */
+export const SNAPSHOT_RUN = "(rebuild)";
+
 export const RUNS = "DV_RUNS";
 export const LOAD_LOG = "DV_LOAD_LOG";
 export const RECONCILIATION = "DV_RECONCILIATION";

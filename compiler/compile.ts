@@ -22,6 +22,7 @@ import { startsRuns, streamOf } from "./streams";
 import { landingTables, vaultTables } from "./tables";
 import type { History, ObjectName, Source, Vault } from "./vault";
 import { asOf, versionViews } from "./views";
+import { undoneRowsTables } from "./rebuild/undo/withheld";
 
 export function compile(vault: Vault, history: History = {}, editions?: Editions, retained?: Retained): Plan {
   const context = new Context(vault, history, editions);
@@ -51,6 +52,7 @@ export function compile(vault: Vault, history: History = {}, editions?: Editions
     warehouses: usedWarehouses(settings, graphs, dynamicTables),
     tables: [
       ...bookkeepingTables(settings),
+      ...undoneRowsTables(vault),
       ...sources.flatMap(landingTables),
       ...loaded.flatMap((table) => vaultTables(context, table)),
       ...snapshots.tables,

@@ -68,7 +68,7 @@ export function rowData(alias: string, source: Source): Sql {
       ${join(pairs, ",\n")})`;
 }
 
-function keptText(value: Value): Sql {
+export function keptText(value: Value): Sql {
   if (value.type.kind === "VARCHAR") return value.sql;
   if (value.type.kind === "TIMESTAMP_TZ") return sql`TO_VARCHAR(${value.sql}, ${ZONED_FORMAT})`;
   return isZoned(value.type) ? sql`${valueText(value)} || ' +00:00'` : valueText(value);
@@ -92,7 +92,7 @@ export function quarantinedRows(
     )`;
 }
 
-function restored({ name, type }: Column): Sql {
+export function restored({ name, type }: Column): Sql {
   const kept = sql`GET(q.ROW_DATA, ${text(name)})::VARCHAR`;
   if (type.kind === "BINARY") return sql`TO_BINARY(${kept}, 'HEX')`;
   return sql`CAST(${isSemiStructured(type) ? sql`PARSE_JSON(${kept})` : kept} AS ${typeName(type)})`;

@@ -300,6 +300,8 @@ export interface Satellite extends VersionedBase {
   /** The column that holds the parent's hash key. */
   readonly hashKey: string;
   readonly orphans: OrphanPolicy;
+  /** The name of the satellite whose history a migration gives it. */
+  readonly splitFrom?: string;
   /** The share of present keys, from 0 to 1, that one full extract may delete or close. */
   readonly maxDeletedShare?: number;
   /** Of an effectivity satellite in AutomateDV's layout: the source's columns that state its dates. */

@@ -14,6 +14,7 @@ import { records, type Connection } from "../syntax/connection";
 import { quoteName } from "../syntax/quoting";
 import { isMissing, OperationError } from "./errors";
 import { count, indent } from "./format";
+import { readKept } from "./rebuild/kept";
 
 type Table = readonly [schema: string, name: string];
 
@@ -74,5 +75,8 @@ async function ownTables(connection: Connection, { vault: { settings }, tables }
       const [, purpose, ...name] = entry.split("/");
       return [settings.schemas[purpose as Exclude<keyof Settings["schemas"], "marts">], name.join("/")];
     });
-  return [...recorded.sort(), ...own.map((name): Table => [settings.schemas.utilities, name])];
+  const kept = (await readKept(connection, settings)).flatMap((each) =>
+    each.tables.map(({ schema, name }): Table => [schema, name]),
+  );
+  return [...kept, ...recorded.sort(), ...own.map((name): Table => [settings.schemas.utilities, name])];
 }

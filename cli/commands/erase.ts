@@ -1,12 +1,11 @@
-import { readFileSync } from "node:fs";
-import { parse } from "csv-parse/sync";
 import { chunks } from "../../compiler/deployment/blocks";
-import { messageOf, OperationError, UsageError } from "../../operations/errors";
+import { UsageError } from "../../operations/errors";
 import { count, formatTable } from "../../operations/format";
 import { lookUpPart } from "../../operations/lookup";
 import { erase, type Erasure } from "../../operations/privacy/erase";
 import { deployedPlan } from "../../operations/stack/deployed-model";
 import type { Context } from "../context";
+import { readKeys } from "../key-file";
 
 export interface Options {
   readonly ticket?: string;
@@ -35,22 +34,6 @@ export async function run(context: Context, [hub = "", ...values]: string[], opt
     );
   }
   out.result(erasure, () => describe(erasure, dryRun ?? false));
-}
-
-/** One key to a line, with commas between its parts. */
-function readKeys(file: string): string[][] {
-  let content: string;
-  try {
-    content = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
-  } catch (error) {
-    throw new OperationError(`${file} cannot be read as UTF-8 text: ${messageOf(error)}`);
-  }
-  try {
-    return parse(content, { skip_empty_lines: true, relax_column_count: true, record_delimiter: ["\r\n", "\n", "\r"] });
-  } catch (error) {
-    // The parser's own message would quote the key.
-    throw new OperationError(`${file} is not CSV: see the quotes in line ${(error as { lines?: number }).lines}.`);
-  }
 }
 
 function describe({ erased, elsewhere, expires, unknownKeys, hashKeysKept }: Erasure, isOutlook: boolean): string {

@@ -1,4 +1,4 @@
-import { ERASURE_RUN } from "../../compiler/bookkeeping";
+import { ERASURE_RUN, SNAPSHOT_RUN } from "../../compiler/bookkeeping";
 import { count, duration, formatTable } from "../../operations/format";
 import { describeIdle, UNFINISHED_DEPLOYMENT } from "../../operations/runs/deployed-graph";
 import { readStatus, type RunSummary, type VaultStatus } from "../../operations/runs/status";
@@ -34,12 +34,21 @@ function describeRoot({ root: { name, state, schedule } }: VaultStatus): string 
 function formatRuns(runs: readonly RunSummary[]): string {
   const scope = ({ options: { group, source, input, tables } }: RunSummary): string => {
     if (source === ERASURE_RUN) return "erasure";
+    if (source === SNAPSHOT_RUN) return "PITs and bridges";
     if (source) return `${tables ? "replay" : input ? "backload" : "rebuild"} of ${source}`;
     return group ? `group ${group}` : "all";
   };
   return formatTable(
-    ["Load time", "Status", "Sources", "Inserted", "Updated", "Quarantined"],
-    runs.map((run) => [run.loadTimestamp, run.status, scope(run), run.inserted, run.updated, run.quarantined]),
+    ["Load time", "Status", "Sources", "Inserted", "Updated", "Quarantined", "Run"],
+    runs.map((run) => [
+      run.loadTimestamp,
+      run.undone ? "undone" : run.status,
+      scope(run),
+      run.inserted,
+      run.updated,
+      run.quarantined,
+      run.runId,
+    ]),
   );
 }
 

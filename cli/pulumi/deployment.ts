@@ -1,7 +1,7 @@
 import { type ResourceTransformation, runtime } from "@pulumi/pulumi";
 import type { PulumiFn } from "@pulumi/pulumi/automation";
 import { type Finding, formatFinding, refusalOf } from "../../compiler/deployment/findings";
-import { DataVault } from "../../components/data-vault";
+import { DataVault, type DataVaultArgs } from "../../components/data-vault";
 import { VAULT_RESOURCE } from "../../components/from-config";
 import { quoteName } from "../../syntax/quoting";
 import type { Context } from "../context";
@@ -12,6 +12,8 @@ import { type Change, describeChanges, describeStep, formatChanges, summarize } 
 import { Engine, type Pass } from "./engine";
 import { type Diagnostic, kindOf, type Listener } from "./events";
 import type { StoredResource } from "./state";
+import type { Definition } from "../../compiler/model/definition";
+import type { Vault } from "../../compiler/vault";
 
 /** What a preview found, or what a deployment did. */
 export interface Report {
@@ -35,13 +37,15 @@ export class Deployment {
     private readonly context: Context,
     private readonly stack: Stack,
     private readonly engine: Engine,
+    private readonly restored?: Vault,
   ) {}
 
-  static async open(context: Context): Promise<Deployment> {
+  /** `restored` is a model from a manifest, which then takes the place of the file. */
+  static async open(context: Context, restored?: Vault): Promise<Deployment> {
     const stack = await context.stack();
     const engine = await Engine.open(stack, listen(context));
     if (stack.project) refuseForeignResources(stack, await engine.resources());
-    return new Deployment(context, stack, engine);
+    return new Deployment(context, stack, engine, restored);
   }
 
   async preview(): Promise<Report> {
@@ -79,7 +83,9 @@ export class Deployment {
     // dv has checked the sources itself, perhaps against a harvest.
     runtime.setConfig("datavault:checkSources", "false");
     runtime.registerStackTransformation(withoutUnsetProperties);
-    const vault = new DataVault(VAULT_RESOURCE, { model: modelFile, variables, settings });
+    const stored = this.restored?.definition && (JSON.parse(this.restored.definition) as Definition).model;
+    const args = stored ? (stored as DataVaultArgs) : { model: modelFile, variables, settings };
+    const vault = new DataVault(VAULT_RESOURCE, args);
     vault.report.apply((findings) => (this.findings = findings));
   };
 

@@ -98,7 +98,7 @@ const named = (database: string, { kind, schema = "", name }: ObjectKey): Sql =>
 
 const keywords = (words: string): Sql => raw(words.toUpperCase().replace(/[^A-Z0-9_ ]/g, ""));
 
-function restoration(database: string, addition: Addition): Sql {
+export function restoration(database: string, addition: Addition): Sql {
   const object = named(database, addition.on);
   if ("column" in addition)
     return sql`ALTER ${object} ALTER COLUMN ${id(addition.column)} COMMENT ${text(addition.comment)}`;
@@ -144,17 +144,22 @@ function* grantsOn({ plan }: Deployment, all: readonly Replacement[], refusals: 
     // SELECT is the only privilege that the two types share.
     if (!replacement || (replacement.from.kind !== replacement.to.kind && privilege !== "SELECT")) return [];
     const on = replacement.to;
-    const bare = to === "DATABASE_ROLE" ? grantee.replace(/^("([^"]|"")*"|[^."]+)\./, "") : grantee;
-    const name = bare.replace(/^"(.*)"$/s, (_, inner: string) => inner.replaceAll('""', '"'));
-    if (to === "ROLE" && ownRoles.includes(name)) return [];
+    const role = granteeOf(database, to, grantee);
+    if (to === "ROLE" && ownRoles.includes(role.join())) return [];
     if (to === "ROLE" || to === "DATABASE_ROLE") {
-      const role = to === "ROLE" ? [name] : [database, name];
       return [{ on, privilege, role, grantable: String(grantable) === "true" }];
     }
     const reason = `It has to be replaced, and would lose the grant of ${privilege} to ${to} ${grantee}. Revoke it, deploy, and grant it again.`;
     refusals.push(refusal(objectLabel(replacement.from), reason, "replace"));
     return [];
   });
+}
+
+/** The parts of a role's name, from a row of SHOW GRANTS. */
+export function granteeOf(database: string, to: string, grantee: string): string[] {
+  const bare = to === "DATABASE_ROLE" ? grantee.replace(/^("([^"]|"")*"|[^."]+)\./, "") : grantee;
+  const name = bare.replace(/^"(.*)"$/s, (_, inner: string) => inner.replaceAll('""', '"'));
+  return to === "DATABASE_ROLE" ? [database, name] : [name];
 }
 
 interface CommentRow {

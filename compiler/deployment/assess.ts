@@ -25,6 +25,8 @@ import { followRenames } from "./renames";
 import { guardCounts, guardSizes } from "./sizes";
 import { assessSource, editionsOf, type SourceState } from "./source-edits";
 import { contentDigest } from "./step-sql";
+import { warnOfRelease } from "../rebuild/undo/withheld";
+import { guardRebuilds } from "../rebuild/journal";
 
 /** All that a deployment consists of. */
 export interface Content {
@@ -107,6 +109,8 @@ export function assess(whole: Plan, found: Live, options: AssessOptions = {}): D
 
   const findings = [
     ...guardReadOnly(plan),
+    ...guardRebuilds(settings.name, live.manifest),
+    ...warnOfRelease(plan.vault, live),
     ...guardSizes(plan),
     ...guardCounts(content.records, live),
     ...missingViews,

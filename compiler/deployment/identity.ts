@@ -129,13 +129,21 @@ export function mergedIdentity(before: Identity | undefined, after: Identity): I
   return { table: after.table, sources };
 }
 
-export function explainIdentityChange({ trait, source, from, to }: IdentityChange): string {
-  const wayForward =
-    source !== undefined
+/** Whether the stored rows say what they would have been under the other value. */
+export function isMigratable({ trait, source, from, to }: IdentityChange): boolean {
+  if (source === undefined)
+    return /^the (hash (?!ed)|hashed tenant|applied time column|load time column|layout)/.test(trait);
+  const untyped = (expression: string): string => expression.replace(/ AS [A-Z_]+(?=[,)]|$)/g, "");
+  return trait.startsWith("the collision code") || untyped(from.replace(/, with the key over .*/s, "")) === untyped(to);
+}
+
+export function explainIdentityChange(change: IdentityChange): string {
+  const { trait, source, from, to } = change;
+  const wayForward = isMigratable(change)
+    ? "Change it back, or run dv migrate, which rebuilds the table."
+    : source !== undefined
       ? "Change it back, or run dv run and declare the source under a new name, without renamedFrom, so that its keys load as new ones. If only a column's name has changed, give that column renamedFrom."
-      : /algorithm|recipe|encoding|tenant/.test(trait)
-        ? "Change it back, or deploy into a new database and move the history there with dv backload."
-        : "Change it back, or declare the table under a new name and fill it with dv backload. This one keeps its rows.";
+      : "Change it back, or declare the table under a new name and fill it with dv backload. This one keeps its rows.";
   const subject = source === undefined ? trait : `${trait} in source ${source}`;
   return `It holds rows, so ${subject} cannot change from ${from} to ${to}. ${wayForward}`;
 }

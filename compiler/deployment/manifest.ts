@@ -10,6 +10,7 @@ import type { Settings } from "../settings";
 import { join, objectId, sql, text, type Sql } from "../sql";
 import type { Column } from "../vault";
 import { DeploymentRefused, refusal } from "./findings";
+import type { RebuildFacts } from "../rebuild/journal";
 
 export const MANIFEST = "DV_MANIFEST";
 const MANIFEST_FORMAT = 1;
@@ -173,15 +174,24 @@ export interface Manifest {
   readonly tables: ReadonlyMap<string, Entry<TableFacts>>;
   /** By source name. A source's entry outlives its place in the model too. */
   readonly sources: ReadonlyMap<string, Entry<SourceFacts>>;
+  /** Each migration and undo, oldest first. */
+  readonly rebuilds: readonly Entry<RebuildFacts>[];
   /** The vault tables that an adoption has left for later, and that are not adopted yet. */
   readonly left: ReadonlySet<string>;
 }
 
-export const NO_MANIFEST: Manifest = { objects: [], tables: new Map(), sources: new Map(), left: new Set() };
+export const NO_MANIFEST: Manifest = {
+  objects: [],
+  tables: new Map(),
+  sources: new Map(),
+  left: new Set(),
+  rebuilds: [],
+};
 
 export const FOUNDATION = "foundation";
 export const DEPLOYMENT = "deployment";
 export const OBJECTS = "objects/";
+export const REBUILDS = "rebuild/";
 const TABLES = "table/";
 const SOURCES = "source/";
 const LEFT = "left/";
@@ -211,9 +221,9 @@ export function manifestTable(place: Place): Sql {
   return objectId(inUtilities(place, MANIFEST));
 }
 
-export function createManifest(place: Place): Sql {
+export function createManifest(place: Place, table = manifestTable(place)): Sql {
   return sql`
-    CREATE TABLE IF NOT EXISTS ${manifestTable(place)} (
+    CREATE TABLE IF NOT EXISTS ${table} (
       "ENTRY" VARCHAR NOT NULL,
       "REVISION" NUMBER(38,0) NOT NULL,
       "FORMAT" NUMBER(38,0) NOT NULL,
@@ -227,17 +237,17 @@ export function unrecorded(place: Place, { entry, revision }: Omit<Entry<unknown
 }
 
 /** Tables deploy side by side, so their entries are only ever inserted: nobody waits for a lock. */
-export function record(place: Place, entries: readonly Entry<unknown>[]): Sql {
+export function record(place: Place, entries: readonly Entry<unknown>[], table = manifestTable(place)): Sql {
   const rows = entries.map(({ entry, revision, facts }) => {
     return sql`(${text(entry)}, ${revision}, ${text(JSON.stringify(facts))})`;
   });
   return sql`
-    INSERT INTO ${manifestTable(place)} ("ENTRY", "REVISION", "FORMAT", "FACTS", "RECORDED_AT")
+    INSERT INTO ${table} ("ENTRY", "REVISION", "FORMAT", "FACTS", "RECORDED_AT")
     SELECT n."ENTRY", n."REVISION", ${MANIFEST_FORMAT}, n."FACTS", SYSDATE()
     FROM (VALUES
       ${join(rows, ",\n")}
     ) n ("ENTRY", "REVISION", "FACTS")
-    WHERE NOT EXISTS (SELECT 1 FROM ${manifestTable(place)} m WHERE m."ENTRY" = n."ENTRY" AND m."REVISION" = n."REVISION")`;
+    WHERE NOT EXISTS (SELECT 1 FROM ${table} m WHERE m."ENTRY" = n."ENTRY" AND m."REVISION" = n."REVISION")`;
 }
 
 /** For the entries that describe the deployment as a whole, which are large and need no history. */
@@ -288,6 +298,7 @@ export function parseManifest(place: Place, rows: readonly ManifestRow[]): Manif
       .sort((a, b) => a.entry.localeCompare(b.entry, "en", { numeric: true }))
       .flatMap(({ facts }) => facts),
     tables,
+    rebuilds: read<RebuildFacts>(REBUILDS).sort((a, b) => a.facts.number - b.facts.number),
     left: new Set(left.filter((name) => !tables.has(vaultEntry(name)))),
     sources: new Map(read<SourceFacts>(SOURCES).map((entry) => [entry.entry.slice(SOURCES.length), entry])),
   };

@@ -13,6 +13,7 @@ import { manifestTable, record, type DeployedObject } from "./manifest";
 import { ownMaskClauses } from "./masking";
 import { editedSources, forgetScripted, otherMeanings } from "./source-steps";
 import { completion } from "./step-sql";
+import { unfinishedRebuilds } from "../rebuild/journal";
 
 const ENTRIES_PER_STATEMENT = 100;
 
@@ -45,7 +46,13 @@ export function guards(deployment: Deployment): string[] {
     DECLARE
       other_version EXCEPTION (-20104, 'This database holds tables of another version of the model. Deploy with dv up, which checks each change.');
       edited_source EXCEPTION (-20107, 'A source of this vault has rows from before an edit, which a script would read anew. Deploy with dv up.');
+      rebuilding EXCEPTION (-20120, 'dv migrate or dv undo is under way or did not finish. Run it again, or with --revert.');
     BEGIN
+      IF (EXISTS (
+        ${unfinishedRebuilds(settings)}
+      )) THEN
+        RAISE rebuilding;
+      END IF;
       IF (EXISTS (
         ${editedSources(settings, sources)}
       )) THEN

@@ -19,7 +19,7 @@ import { tableDdl } from "../objects/table/ddl";
 import type { TableState } from "../objects/table/compare";
 
 /** Keeps each statement that writes the list of objects well under Snowflake's 1 MB. */
-const OBJECTS_PER_ENTRY = 1500;
+export const OBJECTS_PER_ENTRY = 1500;
 
 export function foundationStep({ plan, foundation }: Content): string {
   const { settings } = plan.vault;

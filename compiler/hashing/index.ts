@@ -49,6 +49,11 @@ export class Hashing {
     return this.recipe.stable;
   }
 
+  /** Whether keys that differ only in case are one key. */
+  get ignoresCase(): boolean {
+    return this.recipe.ignoresCase;
+  }
+
   /** Holds for a key that is neither the ghost's nor a sentinel's. */
   isReal(key: Sql): Sql {
     return sql`${key} NOT IN (${this.unknown}, ${this.invalid})`;

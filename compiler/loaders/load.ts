@@ -31,11 +31,12 @@ import type { Staging } from "../staging";
 import { streamOf, type LoaderStream } from "../streams";
 import type { Column, Source } from "../vault";
 import { collect, recounts, wasFound, type Finding, type Verdict } from "./findings";
-import { loaderBlock, ofRun, type LogEntry, type ScratchTable, type Variable } from "./frame";
+import { loaderBlock, ofRun, runText, type LogEntry, type ScratchTable, type Variable } from "./frame";
 import { quarantineStep, type HeldRows } from "./quarantine";
 import { IS_NEW_STREAM, reading } from "./reading";
 import { ownRecordSource } from "./record-source";
 import { unlessSettled } from "./settled";
+import { isNotWithheld } from "../rebuild/undo/withheld";
 
 export type SourceStep = Extract<LoadStep, { source: Source }>;
 
@@ -225,7 +226,13 @@ export class Load {
   fill(from: Sql, condition?: Sql): Sql {
     return sql`
       INSERT INTO ${this.batch}
-      ${this.select(from, condition)}`;
+      ${this.select(from, and([condition, this.isNotUndone]))}`;
+  }
+
+  /** A backload or a replay brings its rows on purpose. */
+  private get isNotUndone(): Sql | undefined {
+    const isFree = isNotWithheld(this.settings, this.source);
+    return isFree && sql`(${runText("input")} IS NOT NULL OR ${isFree})`;
   }
 
   /** Must follow whatever the loader's procedure adds to the batch, which is never to keep an erased person's values. */
@@ -262,7 +269,8 @@ export class Load {
     return sql`
       INSERT INTO ${this.batch}
       SELECT ${this.batchValues}
-      FROM ${from}`;
+      FROM ${from}
+      ${where(this.isNotUndone)}`;
   }
 
   get batchValues(): Sql {

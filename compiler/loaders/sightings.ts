@@ -17,6 +17,8 @@ const APPLIED = "DV_APPLIED_TIMESTAMP";
 const LOADED = "DV_LOAD_TIMESTAMP";
 const HELD = "DV_HELD_TIMESTAMP";
 
+export const SIGHTED = { hashdiff: HASHDIFF, closes: CLOSES, applied: APPLIED, loaded: LOADED, held: HELD };
+
 /** A row that is dated by its load is new each time that it is read, and so is the result of a rule. */
 export function keepsSightings(table: Versioned): boolean {
   if (!table.kind.hasTimeline) return false;

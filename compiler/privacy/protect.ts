@@ -15,6 +15,7 @@ import { erasureTables, ROWS_TO_ERASE } from "./erasures";
 import type { Personal } from "./people";
 import { isOwnPolicy, policyName, QUARANTINE_POLICY, quarantinePolicy, typePolicy } from "./policies";
 import { isBarred } from "./readers";
+import { UNDONE_ROWS } from "../rebuild/undo/withheld";
 
 export function protect(context: Context, plan: Plan): Plan {
   if (!plan.vault.personal && !plan.retained?.size) return plan;
@@ -70,7 +71,7 @@ class Protector {
   private ofTable(table: TablePlan): PersonalColumn[] {
     const { name, owner, role, columns } = table;
     const { settings } = this.context;
-    if (owner === "vault" && name.name === ROWS_TO_ERASE)
+    if (owner === "vault" && [ROWS_TO_ERASE, UNDONE_ROWS].includes(name.name))
       return [this.column({ name: "ROW_HASH", type: INTEGER }, { hubs: [] })];
     if (owner === "vault") return name.name === QUARANTINE ? this.ofQuarantine() : [];
     const dataset = this.datasetOf(owner);

@@ -11,6 +11,7 @@ import { copyBody, type StagedSource } from "../sources/copy-task";
 import { finalizerBody } from "./finalizer";
 import { rulesBlock, sharedProcedures } from "./procedures";
 import { rootBody, subRootBody } from "./root";
+import { releaseCorrected } from "../rebuild/undo/withheld";
 
 /** The SQL of a vault's tasks and of their procedures. Each is compiled when it is first read. */
 export class Bodies implements TaskBodies {
@@ -30,7 +31,13 @@ export class Bodies implements TaskBodies {
   }
 
   root(): string {
-    return rootBody(this.context.settings, this.streams, restingSnapshots(this.context), rootErasure(this.context));
+    return rootBody(
+      this.context.settings,
+      this.streams,
+      restingSnapshots(this.context),
+      rootErasure(this.context),
+      releaseCorrected(this.context.vault),
+    );
   }
 
   subRoot(): string {

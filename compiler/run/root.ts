@@ -25,6 +25,7 @@ export function rootBody(
   streams: readonly StreamPlan[],
   resting?: Sql,
   erasure?: RootErasure,
+  release?: Sql,
 ): string {
   const table = (name: string): Sql => objectId(inUtilities(settings, name));
   const options = Object.keys(OPTION_COLUMNS).map((name) => sql`NULLIF(config:${id(name)}::VARCHAR, '')`);
@@ -56,6 +57,7 @@ export function rootBody(
 
       ${handDown(settings, resting, erasure?.state)}
       ${erasure?.steps}
+      ${release}
     END;`;
   return immediate(filled(block));
 }

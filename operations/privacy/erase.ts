@@ -1,9 +1,6 @@
 // The keys are entered first, and the graph does the rest. So an erasure that is killed is finished by the next run.
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { ERASURE_RUN } from "../../compiler/bookkeeping";
 import { objectLabel } from "../../compiler/deployment/findings";
-import { Hashing } from "../../compiler/hashing";
 import { tableLabel } from "../../compiler/model/identifiers";
 import { inVault } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
@@ -12,20 +9,20 @@ import { holdsPersonal } from "../../compiler/privacy/protect";
 import { id, objectId, sql, text, type Sql } from "../../compiler/sql";
 import type { Hub, ObjectName, Vault } from "../../compiler/vault";
 import { SqlError, type Connection } from "../../syntax/connection";
-import { VARCHAR } from "../../syntax/data-types";
 import { listClones } from "../clone/known-clones";
 import { isMissing, OperationError, UsageError } from "../errors";
 import { count } from "../format";
 import { lookUp, lookUpPart } from "../lookup";
 import { QUIET, type Reporter } from "../reporter";
 import { followRun, type RunControl } from "../runs/follow";
-import { scratchTable } from "../runs/input";
 import { openForRuns, type OpenVault } from "../runs/open";
 import type { TargetConnection } from "../session";
 import { collisionCodes } from "../vault-parts";
 import { withRetained } from "./deployed";
 import { countHeld, countShared, expiryOf, listElsewhere, personalHashKeys, type Elsewhere } from "./holdings";
+import { hashKeys } from "./keys";
 import { requireClearSight } from "./sight";
+import { findInKept } from "../rebuild/kept";
 
 export interface EraseRequest {
   readonly hub: string;
@@ -91,17 +88,23 @@ export async function erase(
   const { rows } = await connection.execute(
     String(sql`SELECT COUNT(DISTINCT HASH_KEY) FROM ${keys} WHERE HASH_KEY NOT IN (${known})`),
   );
+  const kept = await findInKept(connection, plan.vault, {
+    hub,
+    collisionCode,
+    hashKeys: (vault, code) => hashKeys(connection, vault, request.keys, code),
+  });
   const outcome = async (left: readonly Elsewhere[] = []): Promise<Erasure> => ({
-    erased: held.flatMap(({ name, rows }) =>
+    erased: [...held, ...kept.held].flatMap(({ name, rows }) =>
       left.some(({ table }) => table === objectLabel(name)) ? [] : { table: objectLabel(name), rows },
     ),
     elsewhere: [
       ...left,
       ...(await listElsewhere(connection, plan, hub, erased)),
+      ...kept.elsewhere,
       ...(await listClones(connection, plan)),
     ],
     // Not only those that hold a value now: a repeated erasure finds none, and their past still has it.
-    expires: await expiryOf(connection, plan, tablesOf(plan, hub)),
+    expires: await expiryOf(connection, plan, [...tablesOf(plan, hub), ...kept.held.map(({ name }) => name)]),
     unknownKeys: Number(rows[0]?.[0]),
     hashKeysKept: personalHashKeys(plan, hub),
   });
@@ -109,6 +112,7 @@ export async function erase(
   await confirm?.(await outcome());
 
   await enter(connection, plan.vault, hub, keys, request);
+  await kept.erase();
   const errors: string[] = [];
   for (const source of [ERASURE_RUN, ...held.flatMap(({ readFirst }) => readFirst?.name ?? [])]) {
     const { tasks } = await followRun(open, control, (runner) =>
@@ -170,35 +174,6 @@ async function requireErasable({ connection, plan }: OpenVault, hub: Hub): Promi
       : error;
   });
   await requireClearSight(connection, plan);
-}
-
-/** Gives a temporary table of the hash keys. A key may be personal, so it travels in a file and is in no query's text. */
-async function hashKeys(
-  connection: TargetConnection,
-  { settings }: Vault,
-  keys: EraseRequest["keys"],
-  collisionCode: string,
-): Promise<Sql> {
-  const [given, hashed] = [objectId(scratchTable(settings)), objectId(scratchTable(settings))];
-  const columns = (keys[0] ?? []).map((_, index) => ({ name: `PART_${index + 1}`, type: VARCHAR }));
-  await connection.execute(
-    `CREATE TEMPORARY TABLE ${given} (${columns.map(({ name }) => `${name} VARCHAR`).join(", ")})`,
-  );
-  const [{ landFile }, { withScratch }] = await Promise.all([import("../files"), import("../files/workspace")]);
-  await withScratch(async (folder) => {
-    const file = join(folder, "keys.jsonl");
-    const rows = keys.map((key) => Object.fromEntries(columns.map(({ name }, index) => [name, key[index]])));
-    await writeFile(file, rows.map((row) => JSON.stringify(row)).join("\n"), { mode: 0o600 });
-    const { isLocal = false } = connection;
-    await landFile(connection, { file, table: String(given), columns, options: {}, isLocal, warn: () => {} });
-  });
-  const parts = columns.map(({ name, type }) => ({ sql: id(name), type }));
-  const hashKey = new Hashing(settings).hubKey({ parts, collisionCode });
-  await connection.execute(
-    String(sql`CREATE TEMPORARY TABLE ${hashed} AS SELECT ${hashKey} AS HASH_KEY FROM ${given}`),
-  );
-  await connection.execute(`DROP TABLE ${given}`);
-  return hashed;
 }
 
 /** A repeated request keeps its row and its time, and is carried out again. */

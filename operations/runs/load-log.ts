@@ -40,6 +40,8 @@ export interface LoggedRun {
   readonly options: Partial<RunOptions>;
   /** Whether some loader's last attempt failed. */
   readonly failed: boolean;
+  /** Whether `dv undo` has taken it out. */
+  readonly undone: boolean;
   readonly rows: RowCounts;
 }
 
@@ -82,6 +84,7 @@ export class LoadLog {
         FROM ${this.log} WHERE RUN_ID IN (SELECT RUN_ID FROM RECENT)
       )
       SELECT r.RUN_ID, r.LOAD_TIMESTAMP, r.OPTIONS, ${countWhere(sql`l.IS_LAST AND l.STATUS = 'failed'`)} AS FAILED,
+        ${countWhere(sql`l.IS_LAST AND l.STATUS = 'undone'`)} AS UNDONE,
         SUM(l.INSERTED) AS INSERTED, SUM(l.UPDATED) AS UPDATED, SUM(l.QUARANTINED) AS QUARANTINED
       FROM RECENT r LEFT JOIN ATTEMPTS l ON l.RUN_ID = r.RUN_ID
       GROUP BY r.RUN_ID, r.LOAD_TIMESTAMP, r.OPTIONS ORDER BY r.LOAD_TIMESTAMP DESC`);
@@ -92,6 +95,7 @@ export class LoadLog {
         loadTimestamp: row.LOAD_TIMESTAMP ?? "",
         options: Object.fromEntries(options.filter(([name, value]) => value && name !== "request")),
         failed: Number(row.FAILED) > 0,
+        undone: Number(row.UNDONE) > 0,
         rows: countsOf(row),
       };
     });

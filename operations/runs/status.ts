@@ -15,6 +15,8 @@ export interface RunSummary extends RowCounts {
   readonly runId: string;
   readonly loadTimestamp: string;
   readonly status: "running" | "succeeded" | "failed";
+  /** Set once `dv undo` has taken it out. */
+  readonly undone?: true;
   readonly options: Partial<RunOptions>;
 }
 
@@ -84,9 +86,16 @@ export async function readStatus(
 function summarize(runs: readonly LoggedRun[], running: readonly string[], taskRuns: readonly TaskRun[]): RunSummary[] {
   const lastAttempts = new Map(taskRuns.map((run) => [`${run.group} ${run.name}`, run]));
   const failedGroups = new Set([...lastAttempts.values()].filter(hasFailed).map(({ group }) => group));
-  return runs.map(({ runId, loadTimestamp, options, failed, rows }) => {
+  return runs.map(({ runId, loadTimestamp, options, failed, undone, rows }) => {
     const ended = failed || failedGroups.has(runId) ? "failed" : "succeeded";
-    return { runId, loadTimestamp, status: running.includes(runId) ? "running" : ended, options, ...rows };
+    return {
+      runId,
+      loadTimestamp,
+      status: running.includes(runId) ? "running" : ended,
+      ...(undone && { undone }),
+      options,
+      ...rows,
+    };
   });
 }
 

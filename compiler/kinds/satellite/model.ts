@@ -51,6 +51,15 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
     if ("hub" in owner && parent.type === "hub") inferHub(owner, source, parent.key, path, scope);
     if ("link" in owner && parent.type === "link") feedLink(owner, source, parent.key, { declared: 0, path }, scope);
   }
+  const splitFrom = given.splitFrom === undefined ? undefined : storedName(given.splitFrom);
+  if (splitFrom === base.name) {
+    problems.add(
+      "invalid-value",
+      [...path, "splitFrom"],
+      `Satellite "${draft.label}" cannot be split from itself.`,
+      "Name the satellite that has its attributes so far.",
+    );
+  }
   const lateRows = given.lateRows ?? "keep";
   const maxDeletedShare = resolveDeleteLimit(kind, draft, from, scope);
   return {
@@ -74,6 +83,7 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
     maxDeletedShare,
     period: resolvePeriod(draft, from, scope),
     otherTracks: resolveTracks(draft, (track) => resolveSatellite(track, scope)),
+    splitFrom,
   };
 }
 

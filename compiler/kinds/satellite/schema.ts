@@ -51,6 +51,10 @@ export const satelliteSchema = z.strictObject({
     "For kind recordTracking: further sources or hashdiffs, told apart by their constants.",
   ),
   renamedFrom,
+  splitFrom: optional(
+    text,
+    "The deployed satellite that has these attributes so far. dv migrate brings their history.",
+  ),
   childKeys: optional(names, "The columns that tell the children of one parent apart, for kind dependentChild."),
   drivingKey: optional(names, "The roles that have one partner at a time, for kind effectivity. Default: all."),
   partners: optional(

@@ -17,6 +17,7 @@ import {
   keyOf,
   objectKey,
   tableEntry,
+  vaultEntry,
   type Entry,
   type TableChange,
   type TableFacts,
@@ -143,10 +144,28 @@ function missingTable(table: TablePlan, live: Live, notes: Notes): Needs {
     notes.drift(`The table is missing. It is created again.${landed}`);
   }
 
+  if (!wasDeployed && isToBeSplit(table, live)) {
+    notes.refuse(
+      "It is split from a satellite that holds rows, and would start without them. Run dv migrate.",
+      "create",
+    );
+  }
   const causes = causesOf(table);
   const cause = causes.length === 0 ? "" : ` (${causes.slice(0, 3).join(", ")}${causes.length > 3 ? ", …" : ""})`;
   const reason = `The table is created${cause}.`;
   return { columns: freshColumns(table), changes: [{ change: { kind: "create" }, reason, modelled: !wasDeployed }] };
+}
+
+/** The satellite that it names may have left the model, so that is known by its parent and its source. */
+function isToBeSplit({ role, owner, name: { schema } }: TablePlan, live: Live): boolean {
+  if (role !== "vault" || owner === "vault" || !("parent" in owner) || owner.splitFrom === undefined) return false;
+  return live.manifest.objects.some(({ kind, name }) => {
+    const facts = kind === "table" ? live.manifest.tables.get(vaultEntry(name))?.facts : undefined;
+    const isSibling =
+      facts?.identity.table["the parent"] === owner.parent.table.table &&
+      Object.hasOwn(facts.identity.sources, owner.source.name);
+    return isSibling && live.tables.get(objectKey({ kind, schema, name }))?.loaded;
+  });
 }
 
 /** The parts of the model that call for a table. */
@@ -227,8 +246,8 @@ function existingTable(
   notes.findings.push(...columnNotes.findings);
   const wayForward =
     table.role === "landing"
-      ? "Add a column under a new name, or convert the values with derive, or load its rows and then empty the table."
-      : "Keep the type, or store the new type in an attribute with a new name.";
+      ? "Run dv migrate, which converts them. Or add a column under a new name, or convert the values with derive, or load its rows and then empty the table."
+      : "Run dv migrate, which rebuilds the table. Or keep the type, or store the new type in an attribute with a new name.";
   for (const change of impossible) notes.refuse(`It holds rows, and Snowflake cannot change ${change}. ${wayForward}`);
   return { columns: facts, changes };
 }
