@@ -127,3 +127,24 @@ cases:
           JOIN LNK_CREW l USING (dv_hashkey_lnk_crew) JOIN HUB_DRIVER d ON d.dv_hashkey_hub_driver = l.dv_hashkey_hub_driver
           WHERE YEAR(e.dv_end_date) = 9999
         rows: [[WHOLE, D1], [UNDATED, D1], [UNDATED, D3], [CHECKED, D1], [CHECKED, D2]]
+
+  - name: a JSON array is a list of partners, and an empty one closes them all
+    modes: [kappa]
+    model:
+      vault: {name: depot, database: DEPOT}
+      sources:
+        crews:
+          appliedAt: at
+          columns: {van: varchar, crew: variant, at: date}
+          flatten: {column: crew, path: names, as: member}
+          derive: {driver: {type: varchar, sql: "member::VARCHAR"}}
+      hubs: {van: {keys: [van]}, driver: {keys: [driver]}}
+      links: {crew: {hubs: [van, driver]}}
+      satellites: {crew: {kind: effectivity, link: crew, source: crews, drivingKey: [van], partners: many}}
+    steps:
+      - load: {crews: [[V1, {names: [D1, D2]}, 2026-01-01], [V1, {names: []}, 2026-01-03]]}
+      - load: {crews: [[V1, {names: [D1]}, 2026-01-02]]}
+      - query: >
+          SELECT d.driver, e.dv_end_date FROM VC_SAT_CREW e JOIN LNK_CREW l USING (dv_hashkey_lnk_crew)
+          JOIN HUB_DRIVER d ON d.dv_hashkey_hub_driver = l.dv_hashkey_hub_driver
+        rows: [[D1, 2026-01-03], [D2, 2026-01-02]]

@@ -55,12 +55,15 @@ const row = fc.record({
 });
 
 test.each(
-  sampled([
-    ["kappa", { extractedAt: "taken" }],
-    ["kappa", {}],
-    ["standard", {}],
-    ["standard", { orderBy: "seq" }],
-  ]),
+  sampled(
+    [
+      ["kappa", { extractedAt: "taken" }],
+      ["kappa", {}],
+      ["standard", {}],
+      ["standard", { orderBy: "seq" }],
+    ],
+    { step: 4 },
+  ),
 )("lists of partners in %s mode, with %j", async (mode, source) => {
   const isRanked = Object.keys(source).length > 0;
   // Of a row and its delete that nothing ranks, the later load is a correction. So there are none.

@@ -106,6 +106,22 @@ test.each<Case>([
     "satellites.e.drivingKey",
     "every role drives",
   ],
+  [
+    {
+      "satellites.e": {
+        kind: "effectivity",
+        link: "holding",
+        source: "core",
+        drivingKey: ["account"],
+        partners: "many",
+      },
+      "sources.core.table": "RAW.CORE.T",
+      "sources.core.capture": "changes",
+    },
+    "misplaced-key",
+    "satellites.e.partners",
+    "only the rows that changed",
+  ],
   [{ "satellites.profile.partners": "many" }, "misplaced-key", "satellites.profile.partners", "effectivity"],
   [{ "sources.crm.freshness": {} }, "missing-key", "sources.crm.freshness", "no limit"],
   [{ "sources.crm.freshness": { warn: "soon" } }, "invalid-value", "sources.crm.freshness.warn", "not a time"],

@@ -2,6 +2,7 @@ import { parse } from "yaml";
 import { estimateCost } from "../../../operations/cost";
 import { dbtSources } from "../../../operations/export/dbt";
 import { readStatus } from "../../../operations/runs/status";
+import { sampled } from "../../support/depth";
 import { freshDeployer, landCustomer, planOf, smallShop, type Edit } from "../../support/deployer";
 
 const HOUR = 3_600_000;
@@ -10,10 +11,15 @@ const watched: Edit = (model) => (model.sources.crm.freshness = { warn: "6 hours
 const alerting: Edit = (model) => (model.vault.alerts = { email: { integration: "MAIL", to: ["ops@example.com"] } });
 const untimed: Edit = (model) => delete model.sources.crm.appliedAt;
 
-test.each([
-  ["through streams", []],
-  ["whole on each run", [untimed]],
-])("a source that is read %s and stops is told once for each limit, with no run", async (_, edits) => {
+test.each(
+  sampled<[string, Edit[]]>(
+    [
+      ["through streams", []],
+      ["whole on each run", [untimed]],
+    ],
+    { first: 1 },
+  ),
+)("a source that is read %s and stops is told once for each limit, with no run", async (_, edits) => {
   const { sql, account } = deployer();
   const model = smallShop(watched, alerting, ...edits);
   const after = async (hours: number) => {
