@@ -50,7 +50,7 @@ async function realPeers(): Promise<Partial<BenchOptions>> {
 }
 
 /** Each has a place for its table in docs/performance.md. */
-const LOADS = ["statements", "trickle", "deliveries", "satellite", "keys", "pit"];
+const LOADS = ["statements", "trickle", "deliveries", "changes", "satellite", "keys", "pit"];
 
 const BENCHMARKS = new Map<string, Benchmark>([
   ["statements", benchStatements],

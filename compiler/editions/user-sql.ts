@@ -1,6 +1,6 @@
 // Comparing and rewriting the SQL that users write, without running it.
 import type { Expression } from "../../syntax/ast";
-import { VARCHAR, type DataType } from "../../syntax/data-types";
+import { isSemiStructured, isTimestamp, VARCHAR, type DataType } from "../../syntax/data-types";
 import { parseExpression, parseQuery } from "../../syntax/parse";
 import { columnsUsed, type Node } from "../../syntax/references";
 import { SqlSyntaxError, tokenize, type Token } from "../../syntax/tokens";
@@ -67,7 +67,10 @@ export function normalForm(root: unknown, definition?: (column: string) => Expre
     if (node.kind === "call") return { ...node, name: node.name.map((part) => part.replace(/^TRY_/, "")) };
     if (node.kind !== "cast") return value;
     const type = widest(node.type);
-    const operand = guardedValue(node.operand) ?? node.operand;
+    const given = unguarded(node.operand);
+    // TRY_CAST takes JSON only by way of text. A timestamp, or JSON itself, is read otherwise from that.
+    const inText = given.kind === "cast" && given.type.kind === "VARCHAR" ? unguarded(given.operand) : undefined;
+    const operand = inText?.kind === "element" && !isTimestamp(type) && !isSemiStructured(type) ? inText : given;
     const isRepeated = operand.kind === "cast" && JSON.stringify(widest(operand.type)) === JSON.stringify(type);
     return isRepeated ? simplified("", operand) : { operand, to: JSON.stringify(type) };
   };
@@ -90,6 +93,8 @@ export function guardedValue(node: Expression): Expression | undefined {
   };
   return test && then?.kind === "literal" && then.type === "null" && isTest(test) ? value : undefined;
 }
+
+const unguarded = (node: Expression): Expression => guardedValue(node) ?? node;
 
 export function sameMeaning(a: string | undefined, b: string | undefined): boolean {
   if (a === undefined || b === undefined || a === b) return a === b;

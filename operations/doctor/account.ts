@@ -1,6 +1,8 @@
 /** What the deploying role needs for this model. Nothing here changes the account. */
 import { hasFreshnessTimer } from "../../compiler/quality/freshness";
-import type { ObjectName, Source, Vault } from "../../compiler/vault";
+import { locationOf } from "../../compiler/sources/copy-task";
+import { objectId } from "../../compiler/sql";
+import type { ObjectName, Source, Stage, Vault } from "../../compiler/vault";
 import { type Cell, type Connection, records, SqlError } from "../../syntax/connection";
 import { quoteName, quoteText } from "../../syntax/quoting";
 import { type Check, failed, ok } from "./check";
@@ -47,6 +49,7 @@ export class AccountChecks {
     for (const source of sources) {
       if (source.origin.kind === "table" && !source.origin.owned)
         checks.push(await this.source(source, source.origin.table));
+      if (source.stage) checks.push(await this.stage(source, source.stage));
     }
     return [...new Map(checks.map((check) => [check.message, check])).values()];
   }
@@ -81,7 +84,10 @@ export class AccountChecks {
     return failed("Privilege", `The ${kind.toLowerCase()} ${name} does not exist, or ${role} may not see it.`, fix);
   }
 
-  private async source({ label, streamed }: Source, { database, schema, name }: ObjectName): Promise<Check> {
+  private async source(
+    { label, streamed, updatedInPlace }: Source,
+    { database, schema, name }: ObjectName,
+  ): Promise<Check> {
     const table = quoteName(database, schema, name);
     const title = `Source ${label}`;
     try {
@@ -91,7 +97,7 @@ export class AccountChecks {
       const fix = `If it exists, grant ${this.privileges.role} USAGE on its database and schema, and SELECT on it.`;
       return failed(title, `${table} cannot be read: ${error.message.replace(/\s+/g, " ")}`, fix);
     }
-    if (!streamed) return ok(title, `${table} can be read`);
+    if (!streamed && !updatedInPlace) return ok(title, `${table} can be read`);
 
     const scope = `IN SCHEMA ${quoteName(database, schema)}`;
     const shown = await this.shown("TABLES", name, scope);
@@ -101,6 +107,19 @@ export class AccountChecks {
       return ok(title, `${table} is the role's own, so its first stream turns on change tracking`);
     const fix = `As its owner: ALTER ${shown ? "TABLE" : "VIEW"} ${table} SET CHANGE_TRACKING = TRUE;`;
     return failed(title, `${table} does not track its changes, which a stream needs.`, fix);
+  }
+
+  private async stage({ label }: Source, stage: Stage): Promise<Check> {
+    const [title, location] = [`Source ${label}`, locationOf(stage)];
+    try {
+      await this.connection.execute(`DESCRIBE FILE FORMAT ${objectId(stage.format)}`);
+      await this.connection.execute(`LIST ${quoteText(location)}`);
+      return ok(title, `${location} and its file format can be read`);
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+      const fix = `If they exist, grant ${this.privileges.role} USAGE on their schemas and the format, and READ or USAGE on the stage.`;
+      return failed(title, `${location} cannot be copied from: ${error.message.replace(/\s+/g, " ")}`, fix);
+    }
   }
 
   private async shown(kinds: string, name: string, scope = ""): Promise<Row | undefined> {

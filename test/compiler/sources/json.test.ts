@@ -3,10 +3,13 @@ import { lineageOf } from "../../../compiler/lineage/build";
 import { checkModel, formatProblem, isError } from "../../../compiler/model";
 import { sameMeaning } from "../../../compiler/editions/user-sql";
 import { readingOf } from "../../../compiler/editions/reading";
-import { sampled } from "../../support/depth";
+import { inFullRun, sampled } from "../../support/depth";
 import { Deployer, planOf, type Edit } from "../../support/deployer";
 import { MODES, TestVault } from "../../support/vault";
 import { erasePeople } from "../../../operations";
+import { replayQuarantine } from "../../../operations/quarantine/replay";
+import { Quarantine } from "../../../operations/quarantine/rows";
+import { QUIET } from "../../../operations/reporter";
 
 function orders(...edits: Edit[]) {
   const model = {
@@ -93,6 +96,29 @@ test("a personal document makes its elements personal, and an erasure reaches th
   });
 });
 
+inFullRun("a document that was quarantined for one element is replayed whole, once its type is wider", async () => {
+  const deployer = await Deployer.create();
+  const typed = (type: string) => orders(source({ derive: { amount: { type, sql: "line:n" } } }));
+  try {
+    await deployer.up(typed("number(2,0)"));
+    await deployer.sql(
+      `INSERT INTO SHOP.LANDING.ORDERS SELECT 'A', PARSE_JSON('{lines: [{n: 1}, {n: 100}]}'), '2026-01-01'`,
+    );
+    await deployer.run();
+    await deployer.sql("DELETE FROM SHOP.LANDING.ORDERS");
+    await deployer.up(typed("number(9,0)"));
+    const plan = planOf(typed("number(9,0)"));
+    await replayQuarantine(deployer.sql.connection, plan, new Quarantine(plan.vault, { reason: "BAD_VALUE:AMOUNT" }), {
+      reporter: QUIET,
+      interruptible: (wait) => wait(undefined),
+    });
+    expect(await deployer.sql("SELECT amount FROM SHOP.VAULT.VH_SAT_LINES ORDER BY 1")).toEqual([["1"], ["100"]]);
+    expect(await deployer.sql("SELECT COUNT(*) FROM SHOP.UTILITIES.DV_QUARANTINE")).toEqual([["0"]]);
+  } finally {
+    await deployer.account.close();
+  }
+});
+
 test.each(["body:a", "(body:a)::INT", "CAST(body['a'] AS VARCHAR)::NUMBER(5,0) -- why"])(
   "the guard around %s is no change of meaning to a vault that was deployed without it",
   (sql) => {
@@ -102,6 +128,11 @@ test.each(["body:a", "(body:a)::INT", "CAST(body['a'] AS VARCHAR)::NUMBER(5,0) -
     expect(sameMeaning(part, `CAST((${sql}\n) AS NUMBER(38,0))`)).toBe(true);
   },
 );
+
+test("TRY_CAST, which lets such a value load as null, is no change of meaning either", () => {
+  expect(sameMeaning("CAST(body:a AS NUMBER)", "CAST(TRY_CAST(body:a::VARCHAR AS NUMBER) AS NUMBER)")).toBe(true);
+  expect(sameMeaning("body:a::TIMESTAMP", "TRY_CAST(body:a::VARCHAR AS TIMESTAMP)")).toBe(false);
+});
 
 const STAGE = { location: "@A.B.C/d/", format: "A.B.F" };
 

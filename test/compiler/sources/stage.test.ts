@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { planOf } from "../../support/deployer";
 import { sampled } from "../../support/depth";
 import { MODES, TestVault } from "../../support/vault";
 
@@ -76,4 +77,16 @@ test("a source with one variant column takes each document whole", () => {
     await copy();
     expect(await customers()).toEqual([["C1", "crm/a.json"]]);
   });
+});
+
+test("a vault of several graphs copies before it starts any of them", () => {
+  const hubs = Array.from({ length: 1000 }, (_, index) => [`h${index}`, { keys: ["no"], sources: { crm: ["no"] } }]);
+  const vault = { name: "x", database: "X", schedule: "1 hour" };
+  const { graphs } = planOf({ ...model({ no: "varchar", at: "date" }), vault, hubs: Object.fromEntries(hubs) });
+  expect(graphs[0]?.tasks.map(({ name, after }) => [name.name, ...after])).toEqual([
+    ["TASK_DV_LOAD_ROOT"],
+    ["TASK_COPY_CRM", "TASK_DV_LOAD_ROOT"],
+    ["TASK_DV_RUN_GRAPHS", "TASK_COPY_CRM"],
+    ["TASK_DV_LOAD_FINALIZER"],
+  ]);
 });
