@@ -1,4 +1,5 @@
 // What the manifest has to say of a source after a deployment, and whether its edits may be made.
+import { isDeepStrictEqual } from "node:util";
 import type { Connection } from "../../syntax/connection";
 import { formatDataType } from "../../syntax/data-types";
 import type { Editions } from "../editions/editions";
@@ -63,10 +64,12 @@ export function assessSource(source: Source, renaming: Renaming, context: Source
   const edit = new SourceEdit(source, renaming, recorded && renamedFacts(recorded, renaming), context);
   const facts = edit.facts();
 
-  const lasting = (some: SourceFacts): string => JSON.stringify({ ...some, changes: undefined });
+  const lasting = (some: SourceFacts): unknown => JSON.parse(JSON.stringify({ ...some, changes: undefined }));
   const revision = own ? own.revision + 1 : context.firstRevision;
   const entry =
-    own && lasting(own.facts) === lasting(facts) ? own : { entry: sourceEntry(source.name), revision, facts };
+    own && isDeepStrictEqual(lasting(own.facts), lasting(facts))
+      ? own
+      : { entry: sourceEntry(source.name), revision, facts };
   const leavesTable = recorded !== undefined && !recorded.rule && (recorded.table !== facts.table || !!facts.rule);
   return { source, entry, formerName: renaming.from, leavesTable, findings: edit.notes.findings };
 }

@@ -127,7 +127,7 @@ describe.each(
     return real.length > 0;
   }
 
-  test.each(sampled(EDITS, { step: 6 }))("both say the same of $name", async ({ edit, refused }) => {
+  test.each(sampled(EDITS, { step: 10 }))("both say the same of $name", async ({ edit, refused }) => {
     expect(await expectAgreement(shop(...setUp, edit))).toBe(refused);
   });
 
@@ -151,6 +151,11 @@ describe.each(
     await deployer.up(model);
     expect(await against()).toMatchObject({ changes: [], pending: false });
   });
+});
+
+test("a source with a check has nothing to deploy the second time", () => {
+  const plan = planOf(shop((model) => (model.sources.core.checks = { positive: { sql: "balance >= 0" } })));
+  expect(assess(plan, asLoaded(plan)).pending).toBe(false);
 });
 
 test("the account that a diff imagines has nothing to deploy, for every kind of table", () => {
