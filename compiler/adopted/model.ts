@@ -9,7 +9,7 @@ import type { LoadedSection } from "../kinds";
 import type { Scope } from "../model/scope";
 import type { Draft } from "../model/shape";
 import type { SourceEntry } from "../model/sources";
-import type { Column, LoadedTable, Satellite } from "../vault";
+import type { Column, Link, LinkKey, LoadedTable, Satellite } from "../vault";
 import type { StoredLayout, StoredPeriod } from "./types";
 
 const TYPES: Readonly<Partial<Record<string, DataType>>> = {
@@ -86,11 +86,12 @@ export function resolvePeriod(
 /** Each further track is the satellite over again, with another source, key, hashdiff or constants. */
 export function resolveTracks(
   { path, given, ...draft }: Draft<"satellites">,
+  kind: Satellite["kind"],
   resolve: (track: Draft<"satellites">) => Satellite | null,
 ): Satellite["otherTracks"] {
   const { alsoTracks, hashedColumns } = given;
   const shared = { ...given, alsoTracks: undefined, keys: undefined, hashedColumns: undefined, hashedAs: undefined };
-  if (given.kind !== "recordTracking" || !(alsoTracks ?? hashedColumns)) return undefined;
+  if (!kind.modelKeys.includes("alsoTracks") || !(alsoTracks ?? hashedColumns)) return undefined;
   return (alsoTracks ?? []).flatMap(
     (track, index) => resolve({ ...draft, path: [...path, "alsoTracks", index], given: { ...shared, ...track } }) ?? [],
   );
@@ -145,6 +146,10 @@ export function isDatedByDay(table: LoadedTable): boolean {
   return loadedType?.kind === "DATE" || (appliedType?.kind === "DATE" && isAppliedAtLoad(table));
 }
 
+export function linkOf({ parent: { table, key } }: Satellite): { table: Link; key: LinkKey } | undefined {
+  return "roles" in table && "roles" in key ? { table, key } : undefined;
+}
+
 export function isAppliedAtLoad(table: LoadedTable): boolean {
   return "source" in table && !table.source.appliedAt && !extractTime(table);
 }
@@ -180,10 +185,10 @@ function checkVersioned(table: Versioned, path: Path, { problems }: Scope): void
 type Refuse = (key: string, cause: string, fix?: string) => void;
 
 function checkPeriod(table: Versioned, { roles }: StoredPeriod, refuse: Refuse): void {
-  if (!("parent" in table) || table.parent.type !== "link" || table.drivingKey.length === 0) {
+  const link = "parent" in table ? linkOf(table)?.table : undefined;
+  if (!link || table.drivingKey.length === 0) {
     return refuse("columnNames", "Only a satellite of kind effectivity has `startDate` and `endDate`.");
   }
-  const link = table.parent.table;
   for (const { role } of roles.filter(({ role }) => !link.roles.some(({ name }) => name === role))) {
     refuse("columnNames", `Link "${link.label}" has no role ${role}.`);
   }

@@ -6,6 +6,7 @@ import type { Assignment, Load } from "../loaders/load";
 import { isLive, type SatelliteRows } from "../loaders/satellite-rows";
 import { id, list, raw, sql, where, type Sql } from "../sql";
 import type { Column, Satellite } from "../vault";
+import { linkOf } from "./model";
 
 /**
  * The rows to store, where the loader has worked out `periods`, `wanted`, `restated` and `in_force`. A stored row
@@ -52,9 +53,9 @@ export function storedRoles(
   satellite: Satellite,
   rows: SatelliteRows,
 ): { readonly values: Assignment[]; readonly join?: Sql } {
-  const { parent, layout, hashKey } = satellite;
+  const [{ layout, hashKey }, parent] = [satellite, linkOf(satellite)];
   const roles = layout?.period?.roles ?? [];
-  if (parent.type !== "link" || roles.length === 0) return { values: [] };
+  if (!parent || roles.length === 0) return { values: [] };
   const staged = load.staging.roleKeys(parent.table, parent.key);
   const inBatch = roles.flatMap(({ role }) => staged[parent.table.roles.findIndex(({ name }) => name === role)] ?? []);
   const aliases = roles.map((_, index) => raw(`role_${index + 1}`));
@@ -74,9 +75,10 @@ export function storedRoles(
 }
 
 /** The lineage of the stored columns, from that of the vault's own. */
-export function periodMappings({ layout, parent, period, source }: Satellite, own: readonly Mapping[]): Mapping[] {
+export function periodMappings(satellite: Satellite, own: readonly Mapping[]): Mapping[] {
+  const [{ layout, period, source }, parent] = [satellite, linkOf(satellite)];
   const stored = layout?.period;
-  if (!stored || parent.type !== "link") return [...own];
+  if (!stored || !parent) return [...own];
   const map = mapperOf(source);
   const names = new Map([
     [START_DATE.name, stored.start.name],

@@ -82,7 +82,7 @@ export function resolveSatellite(draft: Draft<"satellites">, scope: Scope): Sate
     orphans,
     maxDeletedShare,
     period: resolvePeriod(draft, from, scope),
-    otherTracks: resolveTracks(draft, (track) => resolveSatellite(track, scope)),
+    otherTracks: resolveTracks(draft, kind, (track) => resolveSatellite(track, scope)),
     splitFrom,
   };
 }
