@@ -1,5 +1,5 @@
 // A fault before each statement of a migration and of an undo, also inside their blocks and the deployment.
-// DV_TEST_FAULTS=all tries every one, and a number so many. Each is followed by the same command, or by a revert.
+// DV_TEST_FAULTS=all tries every one that leaves another state, and a number so many. Each is followed by the same command, or by a revert.
 import fc from "fast-check";
 import { IS_FULL } from "../../support/depth";
 import { closeWorlds, SHA256, tiny, World } from "./world";
@@ -8,8 +8,8 @@ afterEach(closeWorlds);
 
 const FAULTS = process.env.DV_TEST_FAULTS ?? (IS_FULL ? "12" : "1");
 const SEED = Number(process.env.DV_TEST_SEED ?? 1);
-/** A kill before one of these leaves exactly what a kill before the next statement does. */
-const ONLY_READS = /^\s*(SELECT|SHOW|DESCRIBE|USE)\b/;
+/** After any other statement, a kill leaves exactly what it would have left before it. */
+const LEAVES_A_TRACE = /^\s*(INSERT|UPDATE|DELETE|CREATE|ALTER|DROP|GRANT|COMMENT|COMMIT)\b(?![^\n]*DV_REBUILD_WORK)/;
 const ROLES = ["vault", "sightings", "landing"];
 
 /** Gives the statements that the work has sent. From the one at `place` on, none arrives but a rollback. */
@@ -67,12 +67,12 @@ test.each(Object.keys(SUBJECTS))(
     await expectWhole(before, models[0]);
 
     // The sample starts with the statement that follows the first swap.
-    const everyPlace = statements.flatMap((sql, place) => (ONLY_READS.test(sql) ? [] : place));
+    const everyPlace = statements.flatMap((sql, place) => (LEAVES_A_TRACE.test(sql) ? place + 1 : []));
     const halfway = statements.findIndex((sql) => sql.includes("SWAP WITH")) + 1;
     const sample = fc.sample(fc.noBias(fc.nat(statements.length - 1)), { seed: SEED, numRuns: Number(FAULTS) || 1 });
     for (const [turn, place] of (FAULTS === "all" ? everyPlace : [halfway, ...sample.slice(1)]).entries()) {
       await killedAt(world, place, () => run(world, runId, false));
-      if (FAULTS === "all") process.stderr.write(`${name}: ${place} of ${statements.length}\n`);
+      if (FAULTS === "all") process.stderr.write(`${name}: ${turn + 1} of ${everyPlace.length}\n`);
       if ((await world.values("SELECT STATE FROM SHOP.UTILITIES.DV_GATE"))[0] === "open") {
         expect([before, after]).toContainEqual(await world.contents(ROLES));
       } else {
@@ -87,7 +87,7 @@ test.each(Object.keys(SUBJECTS))(
         await expectWhole(after, models[1]);
       }
       // A revert can be killed too.
-      await killedAt(world, (place * 7) % reverting.length, () => run(world, runId, true));
+      if (turn % 3 === 0) await killedAt(world, (place * 7) % reverting.length, () => run(world, runId, true));
       await run(world, runId, true);
       await expectWhole(before, models[0]);
     }

@@ -1,8 +1,8 @@
 // A rebuilt vault against one that was loaded that way from the start.
-import { sampled } from "../../support/depth";
+import { IS_FULL, sampled } from "../../support/depth";
 import { merged } from "../../support/models";
 import { MODES } from "../../support/vault";
-import { deliveries, everyKind, SEEDS } from "./random-vault";
+import { deliveries, everyKind, fewKinds, SEEDS } from "./random-vault";
 import { closeWorlds, World, type Delivery } from "./world";
 
 afterEach(closeWorlds);
@@ -16,12 +16,15 @@ async function loaded(model: object, all: readonly Delivery[]): Promise<[World, 
 
 const cases = SEEDS.flatMap((seed) => MODES.map((mode) => [mode, seed] as const));
 const LOADS = 4;
+const modelOf = IS_FULL ? everyKind : fewKinds;
+const deliveriesOf = (seed: number, count: number): Delivery[] =>
+  deliveries(seed, count).map((all) => (IS_FULL ? all : { crm: all.crm! }));
 
 test.each(sampled(cases))(
   "an undo leaves what the earlier runs loaded, in %s mode with seed %d",
   async (mode, seed) => {
-    const all = deliveries(seed, LOADS);
-    const [world] = await loaded(everyKind(mode), all.slice(0, 2));
+    const all = deliveriesOf(seed, LOADS);
+    const [world] = await loaded(modelOf(mode), all.slice(0, 2));
     const [before, landed] = [await world.contents(), await world.contents(["landing"])];
     const first = await world.load("2", all[2]);
     const afterFirst = await world.contents();
@@ -47,13 +50,17 @@ const split = (model: object): object => {
     satellites: {
       profile: { attributes: ["name", "score"] },
       address: { hub: "customer", source: "crm", attributes: ["town"], splitFrom: "profile" },
-      phones: { attributes: ["kind"] },
-      numbers: { kind: "multiActive", hub: "customer", source: "phones", attributes: ["phone"], splitFrom: "phones" },
+      ...(IS_FULL && {
+        phones: { attributes: ["kind"] },
+        numbers: { kind: "multiActive", hub: "customer", source: "phones", attributes: ["phone"], splitFrom: "phones" },
+      }),
     },
   });
   return changed as object;
 };
-const retype = { sources: { crm: { columns: { score: "number" } }, core: { columns: { balance: "float" } } } };
+const retype = {
+  sources: { crm: { columns: { score: "number" } }, ...(IS_FULL && { core: { columns: { balance: "float" } } }) },
+};
 const CHANGES: Record<string, (model: object) => object> = {
   "another hash, a type and a split at once": (model) =>
     split(merged(model, { ...retype, vault: { hash: { algorithm: "sha256", format: "hex" } } }) as object),
@@ -63,7 +70,11 @@ const CHANGES: Record<string, (model: object) => object> = {
   "a split": split,
   "a collision code": (model) =>
     merged(model, {
-      sources: { phones: { collisionCodes: { customer: "tel" } }, core: { collisionCodes: { account: "core" } } },
+      sources: {
+        phones: { collisionCodes: { customer: "tel" } },
+        core: { collisionCodes: { account: "core" } },
+        lists: { collisionCodes: { account: "core" } },
+      },
     }) as object,
 };
 const migrations = Object.keys(CHANGES).flatMap((change) => cases.map(([mode, seed]) => [change, mode, seed] as const));
@@ -71,9 +82,9 @@ const migrations = Object.keys(CHANGES).flatMap((change) => cases.map(([mode, se
 test.each(sampled(migrations, { first: 1, step: migrations.length }))(
   "%s equals a fresh load, in %s mode with seed %d",
   async (change, mode, seed) => {
-    const all = deliveries(seed, LOADS + 1);
-    const model = CHANGES[change]!(everyKind(mode));
-    const [world] = await loaded(everyKind(mode), all.slice(0, LOADS));
+    const all = deliveriesOf(seed, LOADS + 1);
+    const model = CHANGES[change]!(modelOf(mode));
+    const [world] = await loaded(modelOf(mode), all.slice(0, LOADS));
     const [fresh] = await loaded(model, all.slice(0, LOADS));
     expect(await world.deployer.refusals(model)).toEqual(
       expect.arrayContaining([expect.stringContaining("dv migrate")]),

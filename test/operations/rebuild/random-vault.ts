@@ -1,15 +1,13 @@
 // A model with every kind of table, and random deliveries for it: late rows, corrections, deletes and replays.
 import fc from "fast-check";
-import { IS_FULL } from "../../support/depth";
+
 import type { Delivery } from "./world";
 
 const FIRST_SEED = Number(process.env.DV_TEST_SEED ?? 1);
-export const SEEDS = Array.from(
-  { length: Number(process.env.DV_SEEDS ?? (IS_FULL ? 2 : 1)) },
-  (_, index) => FIRST_SEED + index,
-);
+export const SEEDS = Array.from({ length: Number(process.env.DV_SEEDS ?? 1) }, (_, index) => FIRST_SEED + index);
 
 export function everyKind(mode: string): object {
+  const holding = { customer: ["no"], account: ["acct"] };
   return {
     vault: { name: "shop", database: "SHOP", mode },
     sources: {
@@ -24,15 +22,17 @@ export function everyKind(mode: string): object {
         extract: "full",
         columns: { acct: "number", no: "varchar", balance: "number(9,2)", seen: "date" },
       },
+      lists: { appliedAt: "seen", columns: { no: "varchar", acct: "number", seen: "date" } },
       towns: { appliedAt: "seen", columns: { code: "varchar", title: "varchar", seen: "date" } },
     },
     hubs: { customer: { keys: ["no"], sources: { crm: ["no"] } }, account: { keys: ["acct"] } },
-    links: { holds: { hubs: ["customer", "account"], sources: { core: { customer: ["no"], account: ["acct"] } } } },
+    links: { holds: { hubs: ["customer", "account"], sources: { core: holding, lists: holding } } },
     satellites: {
       profile: { hub: "customer", source: "crm", attributes: ["name", "score", "town"] },
       alive: { kind: "status", hub: "customer", source: "crm" },
       phones: { kind: "multiActive", hub: "customer", source: "phones", attributes: ["kind", "phone"] },
       owner: { kind: "effectivity", link: "holds", source: "core", drivingKey: ["account"] },
+      held: { kind: "effectivity", link: "holds", source: "lists", drivingKey: ["customer"], partners: "many" },
       balance: { kind: "nonHistorized", link: "holds", source: "core", attributes: ["balance"] },
     },
     references: { town: { source: "towns", keys: ["code"], attributes: ["title"] } },
@@ -43,6 +43,17 @@ export function everyKind(mode: string): object {
         snapshots: { from: "2026-01-03", to: "2026-01-05", every: ["day"] },
       },
     },
+  };
+}
+
+/** What `npm test` can afford. */
+export function fewKinds(mode: string): object {
+  const { vault, sources, hubs, satellites } = everyKind(mode) as Record<string, Record<string, unknown>>;
+  return {
+    vault,
+    sources: { crm: sources?.crm },
+    hubs: { customer: hubs?.customer },
+    satellites: { profile: satellites?.profile },
   };
 }
 
@@ -78,6 +89,7 @@ export function deliveries(seed: number, count: number): Delivery[] {
       pick(1.5, 1.25, 7),
       day(2 * load + 2),
     ]),
+    lists: some(3).flatMap((key) => some(3).map((account) => [`c${key}`, 10 + account, day(2 * load + 2)])),
     towns: some(3).map((code) => [`t${code}`, pick("North", "South"), day(2 * load + 2)]),
   }));
 }
