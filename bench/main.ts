@@ -19,6 +19,7 @@ import {
   type LoadBenchmark,
 } from "../operations/verify/benchmarks";
 import { benchPrivacy } from "./privacy";
+import { benchRebuild } from "./rebuild";
 import { benchStatements } from "./statements";
 import { Profile } from "./profile";
 import { benchStartup } from "./startup";
@@ -62,6 +63,7 @@ const BENCHMARKS = new Map<string, Benchmark>([
   ["pit", timed(LOAD_BENCHMARKS.pit)],
   ["growth", timed(LOAD_BENCHMARKS.growth)],
   ["dimension", timed(benchDimension)],
+  ["rebuild", benchRebuild],
   ["privacy", timed(benchPrivacy)],
   ["startup", benchStartup],
   ["land", benchLand],

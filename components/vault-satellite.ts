@@ -27,6 +27,8 @@ export interface VaultSatelliteArgs
   readonly attributes?: SatelliteModel["attributes"];
   /** For each renamed attribute, its old name. The column keeps its history, and no version is added. */
   readonly renamedFrom?: SatelliteModel["renamedFrom"];
+  /** The deployed satellite that has these attributes so far. `dv migrate` brings their history. */
+  readonly splitFrom?: SatelliteModel["splitFrom"];
   /**
    * The parent's key columns in the source, shaped like the parent's own mapping.
    * @default That mapping, or else the columns named like the keys

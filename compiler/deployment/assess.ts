@@ -223,7 +223,10 @@ function progressFindings(
     );
   } else if (manifestLost) notes.drift(`The manifest, ${MANIFEST}, is missing. It is written again.`);
   else if (live.manifest.foundation && !settled && live.gate?.state !== "destroyed") {
-    notes.drift("The last deployment did not finish, so the graph is stopped. This one finishes it.");
+    const { command, deployed } = live.manifest.rebuilds.at(-1)?.facts ?? {};
+    if (command && deployed === live.gate?.revision)
+      notes.change("update", `dv ${command} has stopped the graph. This starts it again.`);
+    else notes.drift("The last deployment did not finish, so the graph is stopped. This one finishes it.");
   } else if (settled && wasPaused !== settings.paused) {
     notes.change("update", settings.paused ? "The graph is paused." : "The graph is resumed.");
   }

@@ -35,6 +35,7 @@ export interface LineageJson {
     readonly kind: Dataset["kind"];
     readonly object: string;
     readonly renamedFrom?: string;
+    readonly splitFrom?: string;
     readonly columns: readonly {
       readonly name: string;
       readonly type: string | null;
@@ -63,6 +64,7 @@ export function lineageJson(datasets: readonly Dataset[]): LineageJson {
       kind,
       object: tableLabel(object),
       renamedFrom: "origin" in owner ? owner.renamedFrom : undefined,
+      splitFrom: "parent" in owner && kind === owner.type ? owner.splitFrom : undefined,
       columns: columns.map(({ name, type, renamedFrom, personal }) => ({
         name,
         type: type ? formatDataType(type) : null,

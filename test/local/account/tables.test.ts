@@ -112,6 +112,23 @@ describe("altering", () => {
     await sql("CREATE TABLE u AS SELECT 1 x; ALTER TABLE t SWAP WITH u");
     expect(await sql("SELECT x, v FROM t, u")).toEqual([["1", "a"]]);
   });
+
+  // https://docs.snowflake.com/en/sql-reference/sql/alter-table
+  test("a swap needs both tables, and each takes its grants, its age and its streams along", async () => {
+    await sql(`
+      CREATE SCHEMA other; CREATE TABLE other.u (x INT); USE SCHEMA public; CREATE STREAM s ON TABLE other.u;
+      CREATE ROLE r; GRANT SELECT ON TABLE other.u TO ROLE r; CREATE TEMPORARY TABLE scratch (x INT)`);
+    const created = async (schema: string, name: string) =>
+      (await sql.records(`SHOW TABLES LIKE '${name}' IN SCHEMA ${schema}`))[0]?.created_on;
+    const age = await created("other", "U");
+    await sql("ALTER TABLE t SWAP WITH other.u; INSERT INTO t VALUES (7)");
+    expect(await created("public", "T")).toBe(age);
+    expect((await sql.records("SHOW GRANTS ON TABLE t")).map((row) => row.grantee_name)).toContain("R");
+    expect((await sql.records("SHOW GRANTS ON TABLE other.u")).map((row) => row.grantee_name)).not.toContain("R");
+    expect(await sql("SELECT x FROM s")).toEqual([["7"]]);
+    await expect(sql("ALTER TABLE t SWAP WITH scratch")).rejects.toThrow("temporary");
+    await expect(sql("ALTER TABLE t SWAP WITH nothing")).rejects.toThrow("does not exist");
+  });
 });
 
 // https://docs.snowflake.com/en/sql-reference/sql/create-view

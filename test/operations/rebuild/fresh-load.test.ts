@@ -34,8 +34,9 @@ test.each(sampled(cases))(
     expect(await world.contents()).toEqual(before);
     await world.load("idle");
     expect(await world.contents()).toEqual(before);
+    // A replay, or a delete that repeats one, leaves no trace, and may stay.
     const distinct = (rows: Record<string, string[]>): unknown =>
-      Object.entries(rows).map(([name, each]) => [name, new Set(each)]);
+      Object.entries(rows).map(([name, each]) => [name, new Set(each.filter((row) => !row.includes("OP=D")))]);
     expect(distinct(await world.contents(["landing"]))).toEqual(distinct(landed));
 
     // The very same rows are news again.
