@@ -38,7 +38,7 @@ export function copyBody(context: Context, source: StagedSource, root: string): 
       loader VARCHAR DEFAULT ${text(JSON.stringify({ task, target }))};
       run VARIANT DEFAULT PARSE_JSON(SYSTEM$GET_PREDECESSOR_RETURN_VALUE(${text(root)}));
       started_at TIMESTAMP_NTZ DEFAULT SYSDATE(); staged INTEGER DEFAULT 0; findings OBJECT;
-      file_type VARCHAR; has_header VARCHAR; files VARCHAR; recount VARCHAR;
+      file_type VARCHAR; has_header VARCHAR; files VARCHAR; empty_files VARCHAR; recount VARCHAR;
     BEGIN
       ${ifThen(isLeftOut, sql`RETURN 'Left out';`)}
       DESCRIBE FILE FORMAT ${objectId(stage.format)};
@@ -51,9 +51,10 @@ export function copyBody(context: Context, source: StagedSource, root: string): 
       ${copies.steps}
 
       INSERT INTO ${objectId(inUtilities(settings, LOAD_LOG))} (RUN_ID, LOAD_TIMESTAMP, TASK, TARGET, STATUS, INPUT,
-        STAGED, INSERTED, UPDATED, QUARANTINED, STARTED_AT, FINISHED_AT)
+        STAGED, INSERTED, UPDATED, QUARANTINED, STARTED_AT, FINISHED_AT, WARNINGS)
       SELECT ${runText("id")}, ${runText("loadTimestamp")}::TIMESTAMP_NTZ, ${text(task)}, ${text(target)}, 'succeeded',
-        ${text(locationOf(stage))}, :staged, 0, 0, 0, :started_at, SYSDATE();
+        ${text(locationOf(stage))}, :staged, 0, 0, 0, :started_at, SYSDATE(),
+        'EMPTY_FILE: no row was found in ' || NULLIF(:empty_files, '') || '. Check its line ends, and the file format.';
       COMMIT;
     EXCEPTION WHEN OTHER THEN
       ROLLBACK;
@@ -91,8 +92,9 @@ class Copies {
       END IF;
       SELECT COALESCE(SUM(r['rows_loaded']::INTEGER), 0),
         LISTAGG(REGEXP_REPLACE(REGEXP_SUBSTR(REGEXP_REPLACE(r['file']::VARCHAR, '^([a-z0-9]+://)?[^/]*/', ''),
-          '([^/]+/)?[^/]+$'), '[^a-zA-Z0-9/_-]', '.'), '|')
-      INTO :staged, :files FROM (SELECT OBJECT_CONSTRUCT(*) AS r FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())));
+          '([^/]+/)?[^/]+$'), '[^a-zA-Z0-9/_-]', '.'), '|'),
+        LEFT(LISTAGG(IFF(r['rows_loaded']::INTEGER = 0, r['file']::VARCHAR, NULL), ', '), 2000)
+      INTO :staged, :files, :empty_files FROM (SELECT OBJECT_CONSTRUCT(*) AS r FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())));
       IF (${isByPosition} AND files <> '') THEN
         -- A COPY that selects counts no fields, and would load a row that is cut short. A plain one fails on it.
         recount := ${text(`COPY INTO ${this.scratch} FROM ${this.location} ${this.format} PATTERN = '(.*/)?(`)} || files || ')''';

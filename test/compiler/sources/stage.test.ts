@@ -38,9 +38,10 @@ test.each(sampled(MODES.toReversed()))("in %s mode each file loads once, and a b
     const { put, remove, format, copy, customers } = await filesOf(vault);
     await format("SKIP_HEADER = 1");
     put("crm/a (1).csv", "no,tier,at\nC1,1,2026-01-01\n");
+    put("crm/old mac.csv", "no,tier,at\rC9,1,2026-01-01\r");
     put("crm/notes.txt", "?");
     put("other/a.csv", "?\n?");
-    expect(await copy()).toMatchObject({ status: "succeeded", staged: 1 });
+    expect(await copy()).toMatchObject({ staged: 1, warnings: [expect.stringMatching(/^EMPTY_FILE.*old mac.csv\./)] });
 
     put("crm/b.csv", "no,tier,at\nC2,1,2026-01-02\n");
     put("crm/it's cut.csv", "no,tier,at\nC3,1,2026-01-03\nC4,1");
@@ -59,7 +60,7 @@ test.each(sampled(MODES.toReversed()))("in %s mode each file loads once, and a b
 
     await format("PARSE_HEADER = TRUE ERROR_ON_COLUMN_COUNT_MISMATCH = FALSE");
     put("crm/c.csv", "AT,No,more\n2026-01-03,C3,x\n");
-    expect(await copy()).toMatchObject({ staged: 2 });
+    expect(await copy()).toMatchObject({ staged: 2, warnings: [] });
     expect(await customers()).toEqual([
       ["C1", "crm/a (1).csv"],
       ["C2", "crm/b.csv"],
