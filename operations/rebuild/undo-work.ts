@@ -228,8 +228,19 @@ async function readLoaders(session: RebuildSession, live: Live, runs: UndoneRuns
     );
     // A new stream hides what has landed since it was made, or shows only that.
     const createdAt = created.find((row) => row.NAME === stream?.name)?.CREATED;
+    // The rows that a revert has put back look unread, until a load has passed them.
+    const wasRefilled = live.manifest.rebuilds.some(({ entry, facts }) => {
+      const hasRestored =
+        facts.state === "reverted" && facts.tables.some(({ name, move }) => move === "rows" && name === source);
+      return hasRestored && (recorded.find((row) => row.ENTRY === entry)?.RECORDED ?? "") > (last ?? "");
+    });
     const tells =
-      stream && createdAt && last && createdAt < last && live.objects.get(objectKey(stream))?.stale === false;
+      !wasRefilled &&
+      stream &&
+      createdAt &&
+      last &&
+      createdAt < last &&
+      live.objects.get(objectKey(stream))?.stale === false;
     return {
       table,
       source,
