@@ -1,6 +1,6 @@
 // `capture: changes`: after every step, the vault's current rows say what the table says.
 import { Deployer, reasons, type Edit } from "../../support/deployer";
-import { sampled } from "../../support/depth";
+import { inFullRun, sampled } from "../../support/depth";
 import { MODES, TestVault } from "../../support/vault";
 
 const T = "RAW.FLEET.VANS";
@@ -83,7 +83,7 @@ test.each(sampled(MODES.toReversed()))("%s mode reads only what changed, and del
   }),
 );
 
-test("a key stays while any of its rows does, and its set is all its rows", () => {
+inFullRun("a key stays while any of its rows does, and its set is all its rows", () => {
   const several: Edit = (m) => Object.assign(m.satellites.size, { kind: "multiActive" });
   return TestVault.use(fleet(several), {}, async (vault) => {
     const ask = (text: string) => flat((each) => vault.query(each), text);
@@ -96,18 +96,21 @@ test("a key stays while any of its rows does, and its set is all its rows", () =
   });
 });
 
-test("without a time, and with maxDeletes, a run between a truncate and its reload fails and loses nothing", () => {
-  const guarded: Edit = (m) => Object.assign(m.sources.vans, { appliedAt: undefined, maxDeletes: "50%" });
-  return TestVault.use(fleet(guarded), { mode: "kappa" }, async (vault) => {
-    await change(vault, insert("A x 1 1", "B x 1 1", "C x 1 1"));
-    await vault.query(`TRUNCATE ${T}`);
-    expect((await vault.run()).tasks.flatMap(({ error }) => error ?? [])).toEqual([
-      expect.stringContaining("TOO_MANY_DELETES in 3 of 3"),
-    ]);
-    await change(vault, insert("A x 1 1", "B x 1 1"));
-    expect(await flat((each) => vault.query(each), ofVans("VH_SAT_ALIVE", "dv_status"))).toBe("A I, B I, C I, C D");
-  });
-});
+inFullRun(
+  "without a time, and with maxDeletes, a run between a truncate and its reload fails and loses nothing",
+  () => {
+    const guarded: Edit = (m) => Object.assign(m.sources.vans, { appliedAt: undefined, maxDeletes: "50%" });
+    return TestVault.use(fleet(guarded), { mode: "kappa" }, async (vault) => {
+      await change(vault, insert("A x 1 1", "B x 1 1", "C x 1 1"));
+      await vault.query(`TRUNCATE ${T}`);
+      expect((await vault.run()).tasks.flatMap(({ error }) => error ?? [])).toEqual([
+        expect.stringContaining("TOO_MANY_DELETES in 3 of 3"),
+      ]);
+      await change(vault, insert("A x 1 1", "B x 1 1"));
+      expect(await flat((each) => vault.query(each), ofVans("VH_SAT_ALIVE", "dv_status"))).toBe("A I, B I, C I, C D");
+    });
+  },
+);
 
 describe("deployed", () => {
   const CREATE = `CREATE OR REPLACE TABLE ${T} (van VARCHAR, depot VARCHAR, seats NUMBER, gone BOOLEAN, at TIMESTAMP_NTZ)`;
@@ -149,7 +152,7 @@ describe("deployed", () => {
     expect([await ask(STATUS), await lastWarning()]).toEqual(["A I, B D, C D", ""]);
   });
 
-  test("a stale stream loses no delete, and an edit leaves the rows that are there alone", async () => {
+  inFullRun("a stale stream loses no delete, and an edit leaves the rows that are there alone", async () => {
     await loaded(fleet());
     await deployer.sql(`${insert("C x 1 1", "D x 1 1")}; DELETE FROM ${T} WHERE van = 'A'`);
     deployer.account.advanceClock(15 * 24 * HOUR);

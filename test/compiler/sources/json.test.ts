@@ -3,7 +3,7 @@ import { lineageOf } from "../../../compiler/lineage/build";
 import { checkModel, formatProblem, isError } from "../../../compiler/model";
 import { sameMeaning } from "../../../compiler/editions/user-sql";
 import { readingOf } from "../../../compiler/editions/reading";
-import { inFullRun, sampled } from "../../support/depth";
+import { inFullRun } from "../../support/depth";
 import { Deployer, planOf, type Edit } from "../../support/deployer";
 import { MODES, TestVault } from "../../support/vault";
 import { erasePeople } from "../../../operations";
@@ -34,7 +34,7 @@ const source =
   (model) =>
     Object.assign(model.sources.orders, keys);
 
-test.each(sampled(MODES.toReversed()))("in %s mode a new path holds only for new rows", async (mode) => {
+inFullRun.each(MODES)("in %s mode a new path holds only for new rows", async (mode) => {
   const deployer = await Deployer.create();
   const inMode: Edit = (model) => (model.vault.mode = mode);
   const land = (day: number, body: object) =>
@@ -74,7 +74,7 @@ test.each(sampled(MODES.toReversed()))("in %s mode a new path holds only for new
   }
 });
 
-test("a personal document makes its elements personal, and an erasure reaches them", async () => {
+inFullRun("a personal document makes its elements personal, and an erasure reaches them", async () => {
   const model = orders(
     source({
       columns: { no: "varchar", body: { type: "variant", personal: "order" }, at: "date" },

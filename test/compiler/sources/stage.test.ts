@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { planOf } from "../../support/deployer";
-import { sampled } from "../../support/depth";
+import { inFullRun, sampled } from "../../support/depth";
 import { MODES, TestVault } from "../../support/vault";
 
 const stage = {
@@ -69,7 +69,7 @@ test.each(sampled(MODES.toReversed()))("in %s mode each file loads once, and a b
   }),
 );
 
-test("a source with one variant column takes each document whole", () => {
+inFullRun("a source with one variant column takes each document whole", () => {
   const derive = { no: { type: "varchar", sql: "body:no" }, at: { type: "date", sql: "body:at" } };
   return TestVault.use(model({ body: "variant" }, derive), { schedule: "1 hour" }, async (vault) => {
     const { put, format, copy, customers } = await filesOf(vault);
@@ -80,7 +80,7 @@ test("a source with one variant column takes each document whole", () => {
   });
 });
 
-test("a vault of several graphs copies before it starts any of them", () => {
+inFullRun("a vault of several graphs copies before it starts any of them", () => {
   const hubs = Array.from({ length: 1000 }, (_, index) => [`h${index}`, { keys: ["no"], sources: { crm: ["no"] } }]);
   const vault = { name: "x", database: "X", schedule: "1 hour" };
   const { graphs } = planOf({ ...model({ no: "varchar", at: "date" }), vault, hubs: Object.fromEntries(hubs) });
