@@ -217,12 +217,14 @@ function progressFindings(
 ): Finding[] {
   const notes = new Notes(manifestLost ? settings.database : settings.name);
   const wasPaused = live.manifest.deployment?.facts.paused;
+  // `dv adopt` lays the foundation and no more. A deployment gives the gate its revision.
+  const hasBegun = live.gate?.revision !== 0 || live.manifest.deployment !== undefined;
   if (manifestLost && !live.databaseExists) {
     notes.loss(
       `The database is missing. It is created again, empty. UNDROP DATABASE ${settings.database} may restore it.`,
     );
   } else if (manifestLost) notes.drift(`The manifest, ${MANIFEST}, is missing. It is written again.`);
-  else if (live.manifest.foundation && !settled && live.gate?.state !== "destroyed") {
+  else if (live.manifest.foundation && hasBegun && !settled && live.gate?.state !== "destroyed") {
     const { command, deployed } = live.manifest.rebuilds.at(-1)?.facts ?? {};
     if (command && deployed === live.gate?.revision)
       notes.change("update", `dv ${command} has stopped the graph. This starts it again.`);
