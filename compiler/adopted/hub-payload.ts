@@ -30,9 +30,8 @@ export function resolveHubPayload(
   });
 }
 
-/** The columns that a source fills, each with its own. One that only infers keys fills none. */
-export function hubPayloadIn({ payload = [], feeds }: Hub, source: Source): { name: string; from: Column }[] {
-  if (feeds.some((feed) => feed.source === source && feed.inferred)) return [];
+/** The columns that a source fills, each with its own. */
+export function hubPayloadIn({ payload = [] }: Hub, source: Source): { name: string; from: Column }[] {
   return payload.flatMap(({ name }) => {
     const from = [...source.columns, ...source.derived].findLast((column) => modelName(column) === name);
     return from ? { name, from } : [];

@@ -55,7 +55,10 @@ function layoutTraits({ layout }: LoadedTable): Traits {
     layout?.hashesAsKey && "a hashdiff that is hashed as a key",
     layout?.period && `the period in ${layout.period.start.name} and ${layout.period.end.name}`,
   ].filter(Boolean);
-  return parts.length > 0 ? { [LAYOUT]: `one with ${parts.join(" and ")}` } : {};
+  const roles = (layout?.period?.roles ?? []).map(
+    ({ role, column }) => [`the column of the role ${role}`, column] as const,
+  );
+  return { ...(parts.length > 0 && { [LAYOUT]: `one with ${parts.join(" and ")}` }), ...Object.fromEntries(roles) };
 }
 
 export function hubKeyTraits(source: Source, key: HubKey, role = ""): Traits {

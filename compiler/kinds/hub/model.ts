@@ -84,6 +84,16 @@ export function inferHub({ hub, feeds }: HubEntry, source: Source, key: HubKey, 
     declared: 0,
     inferred: true,
   };
-  if (!feed.keys.some((known) => sameHubKey(known, key))) feed.keys.push(key);
+  if (feed.keys.some((known) => sameHubKey(known, key))) return;
+  if (hub.payload?.length && !hub.readOnly) {
+    const cause = `${hub.table} keeps the payload of a key's first row, so a key that is inferred from "${source.label}" would never get its own.`;
+    scope.problems.add(
+      "misplaced-key",
+      path,
+      cause,
+      "Set `orphans` to other than infer, or map the key under the hub's `sources`.",
+    );
+  }
+  feed.keys.push(key);
   feeds.set(source, feed);
 }

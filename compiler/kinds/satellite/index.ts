@@ -1,8 +1,8 @@
 // What all kinds of satellite share.
 import type { Check, Scope } from "../../audit/scope";
 import { orphanRows, seedChecks } from "../../audit/structure";
-import { inWords } from "../../deployment/identity";
-import type { Identity } from "../../deployment/manifest";
+import { inWords, keyExpression } from "../../deployment/identity";
+import type { Identity, Traits } from "../../deployment/manifest";
 import { requiredColumn, sourceKey, tracksOf, versionColumns } from "../../layout";
 import { mapperOf, versionMappings, type Mapping } from "../../lineage/mappings";
 import type { Load } from "../../loaders/load";
@@ -100,9 +100,18 @@ export function requireAttributes(draft: Draft<"satellites">, problems: Problems
 
 function satelliteIdentity(satellite: Satellite): Identity {
   const { parent } = satellite;
-  const sources = tracksOf(satellite).map(
-    ({ source, parent: { key } }) => [source.name, parent.table.kind.keyIdentity(source, parent.table, key)] as const,
-  );
+  const sources = new Map<string, Traits>();
+  for (const { source, parent: own, hashedColumns, layout } of tracksOf(satellite)) {
+    const track = inWords((layout?.constants ?? []).map(([, value]) => value).sort());
+    const hashed = satellite.otherTracks && hashedColumns && keyExpression(source, hashedColumns);
+    sources.set(source.name, {
+      ...sources.get(source.name),
+      ...parent.table.kind.keyIdentity(source, parent.table, own.key),
+      ...(hashed && {
+        [`the hashed expression of the track ${track}`]: `${hashed}${layout?.hashesAsKey ? " as a key" : ""}`,
+      }),
+    });
+  }
   return {
     table: {
       "the kind": satellite.kind.name,
