@@ -4,6 +4,7 @@ import type { Scope } from "../../compiler/audit/scope";
 import {
   appliedColumn,
   hasHashKey,
+  hasPartners,
   hashedAttributes,
   isTracker,
   versionKey,
@@ -49,6 +50,11 @@ export async function limitsOf(
     );
   if (isTracker(table) && [table.layout?.loadedType, table.layout?.appliedType].some((type) => type?.kind === "DATE"))
     limits.push("It dates sightings by their day, so those of one day count as one.");
+  if (table.layout?.period && hasPartners(table) && table.source.deletedWhen !== undefined) {
+    limits.push(
+      "A link that has ended when it is first seen is not stored, since a delete only closes the open link of its driving key.",
+    );
+  }
   if (table.kind.storesSets && !scope.hashing.isStable) {
     limits.push(
       "Sets are compared by their values. New rows bear the hashdiff of their whole set, which the old tool would not give.",

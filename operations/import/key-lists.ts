@@ -98,9 +98,10 @@ export class LinkShape {
   ) {
     const [first] = spec.feeds;
     if (!first) throw new Unsupported("It has no source model. Give it one.");
-    if (spec.keys.includes(spec.hashKey)) {
+    const ownPlace = spec.keys.indexOf(spec.hashKey);
+    if (ownPlace >= 0 && spec.feeds.some(({ keys, hashKey }) => keys[ownPlace] !== hashKey)) {
       throw new Unsupported(
-        `It lists its own key ${spec.hashKey} as a foreign key, and so selects that column twice. Give it a key of its own.`,
+        `It stores both its own key and another, foreign one as ${spec.hashKey}. Give its key a name of its own.`,
       );
     }
     this.first = first;
@@ -180,6 +181,11 @@ export interface LinkMapping {
   readonly isUsual: boolean;
 }
 
+/** Whether a link lists its own key among its foreign keys. A satellite with that key is the hub's. */
+export function isKeyedByRole({ type, keys, hashKey }: LoadedSpec): boolean {
+  return type === "link" && keys.includes(hashKey);
+}
+
 export function addLink(draft: Draft, spec: LoadedSpec): void {
   const shape = new LinkShape(draft, spec);
   if (spec.payload.length === 0 && spec.feeds.every((feed) => shape.isUsualIn(draft.stage(feed), feed)))
@@ -197,6 +203,13 @@ export function addLink(draft: Draft, spec: LoadedSpec): void {
   const named = shape.roles.filter(
     ({ name, hub, place }) => name !== draft.labelOf(hub.model) || spec.keys[place] !== hub.hashKey,
   );
+  const hashKey = isKeyedByRole(spec) ? `${spec.model.toLowerCase()}_hk` : writtenName(spec.hashKey);
+  if (isKeyedByRole(spec)) {
+    draft.note(
+      spec,
+      `It lists its own key ${spec.hashKey} as a foreign key, so dbt selects that column twice and can build no table. dv up makes one, with the same hash as its key ${hashKey.toUpperCase()}. A load fails if one ${spec.hashKey} comes with other partners: remove hashedColumns before the first, if it may.`,
+    );
+  }
   const link: LinkModel = {
     hubs: Object.fromEntries(shape.roles.map(({ name, hub }) => [name, draft.labelOf(hub.model)])),
     childKeys:
@@ -209,7 +222,7 @@ export function addLink(draft: Draft, spec: LoadedSpec): void {
     nullKeys: spec.skipsNullKeys ? "skip" : undefined,
     ...layout,
     columnNames: {
-      hashKey: writtenName(spec.hashKey),
+      hashKey,
       roles: Object.fromEntries(named.map(({ name, place }) => [name, writtenName(spec.keys[place] ?? "")])),
       ...layout.columnNames,
     },

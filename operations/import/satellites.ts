@@ -2,7 +2,7 @@
 import type { ReferenceModel, SatelliteModel } from "../../compiler/model";
 import { writtenName } from "../../compiler/model/identifiers";
 import type { Draft, Layout } from "./draft";
-import { LinkShape } from "./key-lists";
+import { isKeyedByRole, LinkShape } from "./key-lists";
 import { findParent, hashedIn } from "./parents";
 import { constantIn, type SourceDraft } from "./sources";
 import type { Stage } from "./stage";
@@ -31,6 +31,12 @@ export function addSatellite(draft: Draft, spec: LoadedSpec): void {
     );
   }
   const { source, own } = first;
+  if (spec.keys.length > 0 && spec.keys.length < (spec.period?.roles.length ?? 0) && source.reading.endedAt) {
+    draft.note(
+      spec,
+      `A row with an end in ${source.reading.endedAt} only closes a link that is open, so a link that has ended when it is first seen is not stored. To store it, remove drivingKey: links then close only by their own end.`,
+    );
+  }
   const { roles, drivingKey, ...parent } = first.parent;
   const { period } = spec;
   const sources = [first, ...others].map((each) => each.source);
@@ -70,11 +76,15 @@ function trackOf({ stage }: SourceDraft, { tracked }: Feed): string {
 }
 
 export function addReference(draft: Draft, spec: LoadedSpec): void {
-  const [feed, second] = spec.feeds;
+  const [feed, ...others] = spec.feeds;
   if (!feed) throw new Unsupported("It has no source model. Give it one.");
   const source = draft.source(spec, feed);
-  if (second)
-    draft.note(spec, `A reference table has one source, so only ${feed.stage} loads it. Unite its stages in a view.`);
+  if (others.length > 0) {
+    const unread = others.map(({ stage }) => stage).join(", ");
+    const lack = `only ${feed.stage} loads it, so codes that come only from ${unread} are not stored`;
+    draft.note(spec, `A reference table has one source: ${lack}. Unite its stages in a view.`);
+    draft.guesses.push({ path: ["references", draft.labelOf(spec.model), "source"], reason: lack });
+  }
   if (!spec.hashdiff && spec.payload.length > 0)
     draft.note(spec, "A code whose values change gets another row. Its view VC_ has one row for each code.");
   const reference: ReferenceModel = {
@@ -102,7 +112,9 @@ type Parentage = Pick<SatelliteModel, "hub" | "link" | "keys" | "drivingKey"> & 
 
 function parentOf(draft: Draft, spec: LoadedSpec, feed: Feed, source: SourceDraft): Parentage {
   const { stage } = source;
-  const candidates = spec.period ? draft.specsOf("link") : draft.specsOf("hub", "link");
+  const candidates = spec.period
+    ? draft.specsOf("link")
+    : draft.specsOf("hub", "link").filter((each) => !isKeyedByRole(each));
   const match = findParent(candidates, stage, { stored: spec.hashKey, staged: feed.hashKey });
   if (!match) throw new Unsupported(`No hub or link has its key ${spec.hashKey}. Add its parent.`);
   const { parent } = match;

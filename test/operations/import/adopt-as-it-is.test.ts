@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { compareVault, copyHistory } from "../../../operations";
-import { Deployer, type Edit } from "../../support/deployer";
+import { Deployer, type Edit, planOf } from "../../support/deployer";
 import { sampled } from "../../support/depth";
 import { type Files, scratchFolders } from "../../support/dv";
 import { Move } from "./move";
@@ -80,6 +80,17 @@ describe("a vault of AutomateDV", () => {
     );
   });
 
+  test("adopt says which links a driving key leaves unstored", async () => {
+    const driven: Edit = ({ satellites }) => (satellites.eff_contract.drivingKey = ["customer"]);
+    expect(await problemsOf("eff_contract", driven)).toContain("first seen is not stored");
+  });
+
+  test("no key is inferred into a hub with a payload, which it would lack for good", () => {
+    const model = JSON.parse(JSON.stringify(move().model));
+    model.links.sale.orphans = "infer";
+    expect(() => planOf(model)).toThrow(/HUB_SHOP keeps the payload.*"stg_sales__2"/);
+  });
+
   test("a read-only vault takes its numeric keys and dates", async () => {
     const { vault, sources, hubs, satellites } = move().model;
     const model = {
@@ -99,7 +110,7 @@ describe("a vault of AutomateDV", () => {
     const before = await lines(others);
     await sql(`INSERT INTO raw.crm.customers VALUES (9, 'Di', NULL, 'E', '2024-03-02');
       ALTER TABLE sat_place RENAME COLUMN city TO town`);
-    await move().deployer.up(move().model);
+    expect((await move().up()).filter(({ action }) => action === "drift")).toEqual([]);
     expect(await move().run()).toEqual([]);
     expect(await lines("SELECT shop FROM hub_shop WHERE source = 'CRM' ORDER BY 1")).toEqual(["E", "N", "S"]);
     expect(await lines(others)).toEqual(before);
@@ -136,6 +147,15 @@ describe("a vault of AutomateDV", () => {
     });
     expect(await move().run()).toEqual([]);
     expect(await move().differences()).toEqual([]);
+  });
+
+  test("edits that would misread stored roles, or store sightings again, are refused", async () => {
+    const model = JSON.parse(JSON.stringify(move().model));
+    model.satellites.eff_serves.columnNames.roles = { customer: "shop_hk", shop: "customer_hk" };
+    model.satellites.xts_customer.alsoTracks[0].hashedColumns.reverse();
+    const refusals = (await move().deployer.refusals(model)).join("\n");
+    expect(refusals).toContain("role CUSTOMER cannot change from CUSTOMER_HK to SHOP_HK");
+    expect(refusals).toMatch(/hashed expression of the track SAT_PLACE .*cannot change/);
   });
 
   test("a change fails the second load of a day, and loads on the next; a changed transaction always fails", async () => {

@@ -238,6 +238,43 @@ describe("a model keeps its meaning", () => {
   });
 });
 
+test("a link whose key is one of its foreign keys stays keyed by that, and takes no satellite from the hub", async () => {
+  const { model, notes, skipped } = await imported({
+    ...SMALL,
+    "models/stg.sql": STAGE.replace("'HK': 'ID'", "'HK': 'ID', 'SHOP_HK': 'SHOP'"),
+    "models/hub_shop.sql": "{{ dbtvault.hub('SHOP_HK', 'SHOP', 'LDTS', 'SRC', 'stg') }}",
+    "models/a_link.sql": "{{ dbtvault.link('HK', ['HK', 'SHOP_HK'], 'LDTS', 'SRC', 'stg') }}",
+  });
+  expect(skipped).toEqual([]);
+  expect(model.links.a).toMatchObject({
+    hubs: { customer: "customer", shop: "shop" },
+    hashedColumns: { stg: ["id"] },
+    columnNames: { hashKey: "a_link_hk" },
+  });
+  expect(model.satellites.name.hub).toBe("customer");
+  expect(notes).toEqual([{ model: "a_link", note: expect.stringContaining("can build no table") }]);
+});
+
+test("rows and values that dbt stores and the vault will not are named", async () => {
+  const edited = (name: string, from: string, to: string) => ({ [name]: String(AUTOMATE_DV[name]).replace(from, to) });
+  const { notes, text } = await imported({
+    ...AUTOMATE_DV,
+    ...edited("models/vault/eff_contract.sql", "{%-", "{{ config(is_auto_end_dating=true) }}{%-"),
+    ...edited("models/vault/eff_serves.sql", "src_pk:", "src_extra_columns: SIGN, src_pk:"),
+    ...edited("models/vault/xts_customer.sql", "src_pk:", "src_extra_columns: CITY, src_pk:"),
+    ...edited("models/vault/ref_country.sql", "stg_countries", "[stg_countries, stg_more]"),
+    "models/stage/stg_more.sql": AUTOMATE_DV["models/stage/stg_countries.sql"]!,
+  });
+  expect(notes.map(({ model, note }) => `${model}: ${note}`).sort()).toEqual([
+    expect.stringMatching(/^eff_contract: .*ENDS_ON.*first seen is not stored/),
+    expect.stringMatching(/^eff_serves: New rows leave SIGN null/),
+    expect.stringMatching(/^ref_country: A code whose values change/),
+    expect.stringMatching(/^ref_country: .*only from stg_more are not stored/),
+    expect.stringMatching(/^xts_customer: New rows leave CITY null/),
+  ]);
+  expect(text).toMatch(/GUESS.*only from stg_more/);
+});
+
 test("each model that cannot be imported is listed with its reason, and stops no other", async () => {
   const loop = "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}";
   const doubling = (start: string, step: string): string =>
@@ -258,7 +295,7 @@ test("each model that cannot be imported is listed with its reason, and stops no
     sat_wrapped: [`SELECT * FROM (${sat("['NAME']")}) WHERE name > ''`, /SQL of its own around sat/],
     sat_unknown: [sat("['NAME']", "nowhere"), /not in the project/],
     sat_all: [sat("{'exclude_columns': true}"), /dbt docs generate/],
-    link_own: ["{{ dbtvault.link('HK', ['HK', 'HK2'], 'LDTS', 'SRC', 'stg') }}", /selects that column twice/],
+    link_own: ["{{ dbtvault.link('HK', ['HK', 'HK2'], 'LDTS', 'SRC', 'stg') }}", /fewer than two hubs/],
     sat_clash: [sat("['SRC']"), /collide/],
     sat_extension: ["{{ extras.sat_v9() }}", /neither package/],
     sat_manual: ["{{ config(materialized='incremental') }} select * from {{ ref('stg') }}", /SQL of its own/],
