@@ -171,6 +171,7 @@ const DEPLOY: readonly CommandSpec[] = [
     flags: [
       { usage: "--from <stack>", help: "the stack to clone; required" },
       { usage: "--replace", help: "drop an earlier clone, and take a new one" },
+      { usage: "--unmask", help: "allow a model that shows personal values which the original masks" },
       { ...YES, help: "with --replace: do not ask" },
     ],
     examples: ["dv clone --from prod --stack dev"],

@@ -10,10 +10,11 @@ import { projectName } from "../pulumi/workspace";
 interface Options {
   readonly from?: string;
   readonly replace?: boolean;
+  readonly unmask?: boolean;
   readonly yes?: boolean;
 }
 
-export async function run(context: Context, _args: string[], { from, replace, yes }: Options): Promise<void> {
+export async function run(context: Context, _args: string[], { from, replace, unmask, yes }: Options): Promise<void> {
   const { out } = context;
   const { name } = await context.stack();
   if (!from) throw new UsageError("--from must name the stack to clone, as in dv clone --from prod --stack dev.");
@@ -33,6 +34,7 @@ export async function run(context: Context, _args: string[], { from, replace, ye
   const { copied } = await cloneVault(await context.connection(), plan, {
     from: original,
     replace,
+    unmask,
     reporter: out,
     async beforeCopy({ isReplaced }) {
       if (isReplaced) await out.confirm(`Drop ${database}, with all that it holds, and clone ${original} again?`, yes);

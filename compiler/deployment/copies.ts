@@ -72,12 +72,13 @@ export function relocated(manifest: Manifest, from: string, { database, schemas 
 export const isCopiedByHand = ({ copiedFrom, cloneOf }: Origin): boolean =>
   copiedFrom !== undefined && cloneOf === undefined;
 
-/** A clone is deployed paused, and stays so until its model says `paused: false`. */
+/** A clone is deployed paused, and alerts nobody, until its model says `paused: false`. Its alerts are the original's. */
 export function pausedIfClone(plan: Plan, { cloneOf, copiedFrom }: Origin): Plan {
   const { vault } = plan;
-  if (cloneOf === undefined || vault.settings.paused) return plan;
-  const isResumed = copiedFrom === undefined && (settingsIn(vault.definition).paused ?? null) !== null;
-  return isResumed ? plan : compile({ ...vault, settings: { ...vault.settings, paused: true } });
+  if (cloneOf === undefined) return plan;
+  const saysSo = !vault.settings.paused && (settingsIn(vault.definition).paused ?? null) !== null;
+  if (saysSo && copiedFrom === undefined) return plan;
+  return compile({ ...vault, settings: { ...vault.settings, paused: true, alerts: [], errorIntegration: undefined } });
 }
 
 export function copyFindings({ vault: { settings } }: Plan, live: Live): Finding[] {

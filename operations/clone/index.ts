@@ -1,5 +1,6 @@
 // A cloned task or procedure still writes to the original. So the copy is made under a name that no stack deploys to,
 // loses those, and only then gets its own name. Whenever this is killed, that name is free, or is that of a safe clone.
+import { compile } from "../../compiler/compile";
 import { ask } from "../../compiler/deployment";
 import { block, chunks } from "../../compiler/deployment/blocks";
 import { CLONE, type CloneFacts } from "../../compiler/deployment/copies";
@@ -10,6 +11,7 @@ import { together } from "../../compiler/deployment/probes";
 import { readStoredVault } from "../../compiler/deployment/stored-model";
 import { dropObject, type ObjectKind } from "../../compiler/objects";
 import type { Plan } from "../../compiler/plan";
+import { unmaskedColumns, widenedPrivacy } from "../../compiler/privacy/exposure";
 import { id, immediate, sql, text, type Sql } from "../../compiler/sql";
 import { records, type Connection } from "../../syntax/connection";
 import { OperationError } from "../errors";
@@ -23,6 +25,8 @@ export interface CloneOptions {
   readonly from: string;
   /** Drops an earlier clone, with all that was loaded into it, and takes a new one. */
   readonly replace?: boolean;
+  /** Allows a model that shows personal values which the original masks. */
+  readonly unmask?: boolean;
   /** Awaited after all checks, before anything changes. It can destroy the stack of an earlier clone, or reject. */
   readonly beforeCopy?: (earlier: { readonly isReplaced: boolean }) => Promise<void>;
   readonly reporter?: Reporter;
@@ -40,7 +44,8 @@ const DISARMED: readonly ObjectKind[] = ["task", "procedure", "stream"];
 const DROPS_PER_STATEMENT = 200;
 
 /** Makes the plan's database a clone of another vault's, with no task in it. The next deployment gives it its own, paused. */
-export async function cloneVault(connection: Connection, { vault }: Plan, options: CloneOptions): Promise<Clone> {
+export async function cloneVault(connection: Connection, plan: Plan, options: CloneOptions): Promise<Clone> {
+  const { vault } = plan;
   const { from, replace = false, reporter = QUIET } = options;
   const { database, schemas } = vault.settings;
   const working = `${database}_DV_CLONING`;
@@ -53,13 +58,18 @@ export async function cloneVault(connection: Connection, { vault }: Plan, option
   const ancestors = await readAncestors(connection);
   const exists = ancestors.has(database);
   if (exists) {
-    const cloneOf = (await readStoredVault(connection, vault.settings))?.cloneOf;
-    if (cloneOf === undefined) throw inTheWay(database);
-    if (!replace && cloneOf === from) return { database, from, copied: false };
-    if (!replace) throw new OperationError(`${database} is a clone of ${cloneOf}. Pass --replace to give that up.`);
+    const earlier = await readStoredVault(connection, vault.settings);
+    if (earlier?.cloneOf === undefined) throw inTheWay(database);
+    if (!replace) {
+      if (earlier.cloneOf !== from)
+        throw new OperationError(`${database} is a clone of ${earlier.cloneOf}. Pass --replace to give that up.`);
+      if (!options.unmask) requireSameMasks(compile(earlier.vault()), plan);
+      return { database, from, copied: false };
+    }
   }
   if (ancestors.get(working)?.length === 0) throw inTheWay(working);
-  await requireCloneable(connection, { database: from, schemas });
+  const original = await requireCloneable(connection, { database: from, schemas });
+  if (!options.unmask) requireSameMasks(original, plan);
   await options.beforeCopy?.({ isReplaced: exists });
 
   reporter.progress(`Cloning ${from} to ${database}.`);
@@ -76,6 +86,22 @@ export async function cloneVault(connection: Connection, { vault }: Plan, option
     );
   }
   return { database, from, copied: true };
+}
+
+/** A stack for development may well let its developers read everything, and now it gets real people's values. */
+function requireSameMasks(original: Plan, clone: Plan): void {
+  const columns = unmaskedColumns(original, clone);
+  const reasons = [
+    ...widenedPrivacy(original, clone),
+    ...(columns.length > 0 ? [`These are no longer personal: ${listNames(columns)}.`] : []),
+  ];
+  if (reasons.length === 0) return;
+  throw new OperationError(
+    [
+      "This model would show values that are masked, so nothing was changed. If that is meant, pass --unmask.",
+      ...reasons,
+    ].join("\n  "),
+  );
 }
 
 const inTheWay = (database: string): OperationError =>

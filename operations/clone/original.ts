@@ -14,8 +14,8 @@ export const unsettled = (database: string): OperationError =>
     `A deployment of ${database} is under way or did not finish, so it cannot be cloned. Wait for it, or run dv up there.`,
   );
 
-/** It only reads. */
-export async function requireCloneable(connection: Connection, place: Place): Promise<void> {
+/** Gives the plan that is deployed there. It only reads. */
+export async function requireCloneable(connection: Connection, place: Place): Promise<Plan> {
   const { database, schemas } = place;
   const stored = await readStoredVault(connection, place);
   if (!stored) {
@@ -38,6 +38,7 @@ export async function requireCloneable(connection: Connection, place: Place): Pr
         `have left their table, or correct a set or an extract in it. Let them load in ${database} with dv run, and clone again.`,
     );
   }
+  return plan;
 }
 
 export const isSettled = (gateState: string | null | undefined): boolean =>

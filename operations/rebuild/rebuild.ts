@@ -307,12 +307,18 @@ export class Rebuild {
     if (facts.command === "undo" && gate.revision !== facts.deployed) {
       throw new OperationError("The vault has been deployed since, so the kept tables may no longer fit it.");
     }
-    for (const { side } of facts.tables.filter(({ move }) => move !== "in")) {
+    for (const { side, move, created } of facts.tables.filter((table) => table.move !== "in")) {
       const kept = beside(session.settings, facts.number, side);
       const shown = await showTable(session, kept).catch((error: unknown) =>
         isMissing(error) ? undefined : Promise.reject(error),
       );
       if (!shown) throw new OperationError(`${objectLabel(kept)} has been dropped, so there is nothing to go back to.`);
+      // Only that time tells which of two swapped tables is which.
+      if (move === "swap" && creationOf(shown) !== created) {
+        throw new OperationError(
+          `${objectLabel(kept)} is a copy of the table that was kept, as in a clone, so this cannot be reverted here.`,
+        );
+      }
     }
   }
 

@@ -1,4 +1,5 @@
-import { auditVault, cloneVault, compareVault, erasePeople, runVault } from "../../operations";
+import { createObject } from "../../compiler/objects";
+import { auditVault, cloneVault, compareVault, erasePeople, migrateVault, runVault } from "../../operations";
 import { sessionOn } from "../support/account";
 import { IS_FULL, inFullRun } from "../support/depth";
 import { Deployer, kappa, landCustomer, planOf, reasons, smallShop, withTier, type Edit } from "../support/deployer";
@@ -10,6 +11,7 @@ const STRIDE = process.env.DV_TEST_EVERY_KILL
 
 const personal: Edit = (model) => (model.sources.crm.columns.name = { type: "varchar(20)", personal: "customer" });
 const withReader: Edit = (model) => (model.vault.roles = { readers: { BI: { warehouse: "BI_WH" } } });
+const withAlerts: Edit = (model) => (model.vault.alerts = { webhook: { integration: "PAGER" } });
 const original = smallShop(kappa, personal, withReader);
 const into = (database: string, ...edits: Edit[]) =>
   smallShop(kappa, personal, withReader, (model) => (model.vault.database = database), ...edits);
@@ -103,6 +105,34 @@ describe("a clone", () => {
     expect([await dev.preview(model), await prod.preview(original)]).toEqual([[], []]);
     const resumed = into("DEV", (edited) => (edited.vault.paused = false));
     expect(reasons(await dev.findings(resumed))).toBe("The graph is resumed.");
+  });
+
+  test("alerts nobody until it is resumed", async () => {
+    const alerts = async (paused?: boolean) => {
+      const edit: Edit = ({ vault }) => Object.assign(vault, { paused, errorIntegration: "QUEUE" });
+      const { objects } = await dev.prepare(into("DEV", withAlerts, edit));
+      return ["QUEUE", "PAGER"].filter((name) =>
+        objects.tasks.some((task) => String(createObject(task)).includes(name)),
+      );
+    };
+    expect([await alerts(), await alerts(true), await alerts(false)]).toEqual([[], [], ["QUEUE", "PAGER"]]);
+  });
+
+  test.each<[string, Edit]>([
+    ["DEVELOPER will read every personal value", ({ vault }) => (vault.privacy = { clear: ["DEVELOPER"] })],
+    ["The masking policies come off", ({ vault }) => (vault.privacy = { masking: "views" })],
+    [
+      "no longer personal: LANDING.CRM.NAME, VAULT.SAT_PROFILE.NAME.",
+      ({ sources }) => (sources.crm.columns.name = "varchar(20)"),
+    ],
+  ])("is neither made nor deployed by a model that unmasks: %s", async (reason, edit) => {
+    const open = (options = {}) =>
+      cloneVault(dev.sql.connection, planOf(into("OPEN", edit)), { from: "SHOP", ...options });
+    await expect(open()).rejects.toThrow(reason);
+    await expect(cloneVault(dev.sql.connection, planOf(into("DEV", edit)), { from: "SHOP" })).rejects.toThrow(reason);
+    await expect(open({ unmask: true, beforeCopy: () => Promise.reject(new Error("Passed")) })).rejects.toThrow(
+      "Passed",
+    );
   });
 
   test("loads the original's unread rows, but no erased value, and masks for its readers", async () => {
@@ -205,3 +235,21 @@ inFullRun(
     await live.account.close();
   },
 );
+
+inFullRun("the original's migration is reverted there, and not in a clone", async () => {
+  const rehashed = (database: string) =>
+    smallShop(({ vault }) => Object.assign(vault, { database, hash: { algorithm: "md5" } }));
+  const live = await Deployer.create();
+  const [first, second] = [live.stack("first"), live.stack("second")];
+  await first.up(smallShop());
+  await first.sql(landCustomer("C1", "Ann"));
+  await first.run();
+  const deploy = async () => void (await first.up(rehashed("SHOP")));
+  await migrateVault(first.sql.connection, planOf(rehashed("SHOP")), { deploy });
+  await cloneVault(second.sql.connection, planOf(rehashed("COPY")), { from: "SHOP" });
+  await second.up(rehashed("COPY"));
+  const revert = (database: string) => migrateVault(live.sql.connection, planOf(rehashed(database)), { revert: true });
+  await expect(revert("COPY")).rejects.toThrow("as in a clone");
+  expect((await revert("SHOP")).tables).toContainEqual(expect.objectContaining({ table: "VAULT.HUB_CUSTOMER" }));
+  await live.account.close();
+});
