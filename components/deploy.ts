@@ -9,8 +9,7 @@ import { KEEP } from "../compiler/deployment/blocks";
 import { NOTHING_DEPLOYED } from "../compiler/deployment/live";
 import { abreast, UnreadableAccount, type Answer, type Inquiry } from "../compiler/deployment/probes";
 import { guardProviderNames } from "../compiler/deployment/provider";
-import { checkSourceTables } from "../compiler/deployment/source-tables";
-import { isError, type Problem } from "../compiler/model";
+import { asFinding, checkSourceTables } from "../compiler/deployment/source-tables";
 import type { Plan } from "../compiler/plan";
 import type { CompleteVault, Declaration, Outcome } from "./declaration";
 import type { ToInput } from "./objects";
@@ -76,13 +75,6 @@ function* checkAndPrepare(plan: Plan, options: AssessOptions, { waits }: Declara
     ...deployment,
     findings: [...names, ...problems.map((problem) => asFinding(problem, early)), ...deployment.findings],
   };
-}
-
-function asFinding(problem: Problem, early: boolean): Finding {
-  const refuses = isError(problem) && !early;
-  const outlook = isError(problem) && !refuses ? " This passes only because the program may yet see to it." : "";
-  const reason = `${problem.message}${outlook} [${problem.rule}]`;
-  return { action: "update", object: problem.path, reason, severity: refuses ? "refusal" : "warning" };
 }
 
 /**

@@ -1,8 +1,9 @@
 // The model's sources against the tables of others that they read, as the provider finds them.
 import { compareLayout, foreignSources } from "../model/layouts";
-import { Problems, type Problem } from "../model/problems";
+import { isError, Problems, type Problem } from "../model/problems";
 import { objectId } from "../sql";
 import type { Vault } from "../vault";
+import type { Finding } from "./findings";
 import type { Inquiry } from "./probes";
 
 /** The provider gives no rows where DESCRIBE fails, and a table has at least one column. */
@@ -19,4 +20,12 @@ export function* checkSourceTables({ sources, settings }: Vault): Inquiry<Proble
     compareLayout(source, columns.length > 0 ? columns : null, "", problems);
   });
   return problems.list(() => ({}), settings.rules);
+}
+
+/** With `early`, an error is let through, since the program may yet make or change the table. */
+export function asFinding(problem: Problem, early = false): Finding {
+  const refuses = isError(problem) && !early;
+  const outlook = isError(problem) && !refuses ? " This passes only because the program may yet see to it." : "";
+  const reason = `${problem.message}${outlook} [${problem.rule}]`;
+  return { action: "update", object: problem.path, reason, severity: refuses ? "refusal" : "warning" };
 }

@@ -6,7 +6,7 @@ export type Variables = Readonly<Record<string, string | undefined>>;
 /** `$${`, which stands for `${` itself; a variable; or the start of one that is badly formed. */
 const REFERENCE = /\$\$\{|\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}|\$\{/g;
 
-const SQL_KEYS = ["derive", "where", "deletedWhen", "query"];
+const SQL_KEYS = ["derive", "where", "deletedWhen", "query", "checks"];
 const QUOTED = String.raw`'(?:[^'\\]|\\.)*'|\$\$(?!\{).*?\$\$`;
 /** The model cannot be read again without such a name. */
 const TABLE_NAME = String.raw`\b(?:IDENTIFIER|TABLE)\s*\(\s*(?:${QUOTED})`;

@@ -8,7 +8,7 @@ import type { Plan } from "../../compiler/plan";
 import type { DiffChange } from "./change";
 import { effectsOn } from "./effects";
 import { modelChanges } from "./model-changes";
-import { concealer, secretChanges, secretsOf } from "./secrets";
+import { concealer, formerLiterals, secretChanges, secretsOf } from "./secrets";
 import { sqlChanges } from "./sql-changes";
 import { touchedBy, type Touched } from "./touched";
 
@@ -48,7 +48,7 @@ export function explain(
 ): ModelDiff {
   const [old, now] = [base?.plan.vault.definition, head.plan.vault.definition];
   const secrets = [secretsOf(old, base?.variables ?? {}), secretsOf(now, head.variables)] as const;
-  const conceal = concealer(...secrets);
+  const conceal = concealer(secrets, formerLiterals(before, after));
   const refusals = after.findings.filter(({ severity }) => severity === "refusal");
   const sql = sqlChanges(before, after, conceal);
   // A deployment that is refused has no effect.

@@ -6,10 +6,12 @@ import { objectKey } from "../../compiler/deployment/manifest";
 import { columnsIn, sameMeaning } from "../../compiler/editions/user-sql";
 import { sourcesOf } from "../../compiler/graph/dependencies";
 import type { TableState } from "../../compiler/objects/table/compare";
+import { widenedPrivacy } from "../../compiler/privacy/exposure";
 
 export function effectsOn(before: Deployment, after: Deployment): Finding[] {
   return [
     ...constantFilters(before, after),
+    ...newSight(before, after),
     ...after.tables.flatMap((table) => backFills(table, after)),
     ...rebuiltDynamicTables(after),
     ...rereadSources(after),
@@ -25,6 +27,12 @@ function constantFilters(before: Deployment, after: Deployment): Finding[] {
     notes.change("update", "Its where reads no column, so it lets in either every row or none at all.", "warning");
     return notes.findings;
   });
+}
+
+function newSight(before: Deployment, after: Deployment): Finding[] {
+  const notes = new Notes("vault.privacy");
+  for (const reason of widenedPrivacy(before.plan, after.plan)) notes.change("update", reason, "warning");
+  return notes.findings;
 }
 
 function backFills({ plan, needed, entry }: TableState, { sources }: Deployment): Finding[] {

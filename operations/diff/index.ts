@@ -3,14 +3,18 @@ import { ask, assess, inspect, prepare } from "../../compiler/deployment";
 import { Notes } from "../../compiler/deployment/findings";
 import { abreast } from "../../compiler/deployment/probes";
 import { guardProviderNames, providerNameRefusals } from "../../compiler/deployment/provider";
+import { asFinding, checkSourceTables } from "../../compiler/deployment/source-tables";
 import { readStoredVault, type StoredVault } from "../../compiler/deployment/stored-model";
 import { checkDefinition, requireVault, type Variables } from "../../compiler/model";
+import { Problems } from "../../compiler/model/problems";
 import type { Plan } from "../../compiler/plan";
 import type { Vault } from "../../compiler/vault";
+import { readHarvests } from "../../components/harvest-file";
 import { readModelFile } from "../../components/model-file";
 import type { Connection } from "../../syntax/connection";
 import { quoteName } from "../../syntax/quoting";
 import { OperationError, UsageError } from "../errors";
+import { compareWithHarvests } from "../sources/check";
 import { resolveStack, type StackOptions } from "../stack/resolve";
 import { modelOptions } from "../stack/stack";
 import { readBase } from "./base";
@@ -34,7 +38,10 @@ export function diffModels({ base, ...options }: DiffOptions): ModelDiff {
     notes.change("create", reason, "warning");
   }
   const names = stack.target.kind === "local" ? [] : providerNameRefusals(plan);
-  return diffVersions(earlier, { plan, variables: stack.variables }, [...names, ...notes.findings]);
+  const problems = new Problems();
+  compareWithHarvests(plan.vault, readHarvests(stack.modelFile), problems);
+  const unfit = problems.list(() => ({}), plan.vault.settings.rules).map((problem) => asFinding(problem));
+  return diffVersions(earlier, { plan, variables: stack.variables }, [...names, ...unfit, ...notes.findings]);
 }
 
 export interface DeployedDiffOptions {
@@ -48,9 +55,9 @@ export async function diffDeployed(
   plan: Plan,
   { variables = process.env }: DeployedDiffOptions = {},
 ): Promise<ModelDiff & { readonly pending: boolean }> {
-  const { names, deployment } = await ask(
+  const { names, problems, deployment } = await ask(
     connection,
-    abreast({ names: guardProviderNames(plan), deployment: prepare(plan) }),
+    abreast({ names: guardProviderNames(plan), problems: checkSourceTables(plan.vault), deployment: prepare(plan) }),
   );
   const stored = deployment.live.manifest.deployment && (await readStoredVault(connection, plan.vault.settings));
   if (stored && !stored.isWhole) {
@@ -61,7 +68,10 @@ export async function diffDeployed(
   const base = stored && { plan: compile(filledIn(stored, variables)), variables };
   const isDestroyed = deployment.live.gate?.state === "destroyed";
   const before = base && !isDestroyed ? assess(base.plan, await ask(connection, inspect(base.plan))) : undefined;
-  const after = { ...deployment, findings: [...names, ...deployment.findings] };
+  const after = {
+    ...deployment,
+    findings: [...names, ...problems.map((problem) => asFinding(problem)), ...deployment.findings],
+  };
   return { ...explain(base, { plan, variables }, before, after), pending: deployment.pending };
 }
 

@@ -1,6 +1,10 @@
 // A variable inside a literal of a source's SQL may be a secret, such as a salt, and a diff is shown to many.
+import type { Deployment } from "../../compiler/deployment";
+import type { SourceFacts } from "../../compiler/deployment/manifest";
 import type { Variables } from "../../compiler/model";
 import { childOf } from "../../compiler/model/places";
+import { quoteText } from "../../syntax/quoting";
+import { tokenize } from "../../syntax/tokens";
 import type { DiffChange } from "./change";
 
 /** Values by the names of their variables. */
@@ -26,14 +30,50 @@ export function withSecrets(definition: string, variables: Variables): string {
   });
 }
 
+/**
+ * The literals, as written, by which the account reads or has read rows, and which neither model gives with today's
+ * variables. Any of them may be a secret's earlier value.
+ */
+export function formerLiterals(before: Deployment | undefined, after: Deployment): string[] {
+  const today = [...(before?.sources ?? []), ...after.sources].flatMap(({ entry }) => presentSql(entry.facts));
+  const known = new Set(today.flatMap(literalsIn));
+  const recorded = [...after.live.manifest.sources.values()].flatMap(({ facts }) => [
+    ...presentSql(facts),
+    ...Object.values(facts.tables).flatMap(({ earlier }) => earlier.flatMap(({ reading }) => Object.values(reading))),
+    ...facts.editions.flatMap(({ where, checks = "" }) => [where, checks]),
+  ]);
+  return [...new Set(recorded.flatMap(literalsIn))].filter((literal) => !known.has(literal));
+}
+
+const presentSql = ({ where, checks = "", rule, tables }: SourceFacts): string[] => [
+  where,
+  checks,
+  rule?.query ?? "",
+  ...Object.values(tables).flatMap(({ reading }) => Object.values(reading)),
+];
+
+const literalsIn = (sql: string): string[] =>
+  tokenize(sql).flatMap(({ kind, value, start, end }) =>
+    kind === "string" && value.length >= SHORTEST ? sql.slice(start, end) : [],
+  );
+
 /** Puts each variable back in the place of its value. SQL is indented, so that goes line by line. */
-export function concealer(...all: Secrets[]): (text: string) => string {
-  const parts = all
-    .flatMap((secrets) => [...secrets])
-    .flatMap(([name, value]) => value.split("\n").map((line) => [name, line.trim()] as const))
+export function concealer(all: readonly Secrets[], literals: readonly string[] = []): (text: string) => string {
+  const parts = [
+    ...all.flatMap((secrets) => [...secrets].map(([name, value]) => [`\${${name}}`, value] as const)),
+    ...literals.map((literal) => ["'…'", literal] as const),
+  ]
+    .flatMap(([shown, value]) => value.split("\n").map((line) => [shown, line.trim()] as const))
     .filter(([, line]) => line.length >= SHORTEST)
+    .flatMap(([shown, line]) => spellingsOf(line).map((spelling) => [shown, spelling] as const))
     .sort(([, a], [, b]) => b.length - a.length);
-  return (text) => parts.reduce((soFar, [name, line]) => soFar.replaceAll(line, () => `\${${name}}`), text);
+  return (text) => parts.reduce((soFar, [shown, line]) => soFar.replaceAll(line, () => shown), text);
+}
+
+/** SQL may stand in a literal, as a procedure's body does, and that in another. */
+function spellingsOf(line: string): string[] {
+  const escaped = (text: string): string[] => [text, text.replace(/[\\']/g, "$&$&"), quoteText(text).slice(1, -1)];
+  return [...new Set(escaped(line).flatMap(escaped))];
 }
 
 export function secretChanges(before: Secrets, after: Secrets): DiffChange[] {

@@ -1,4 +1,5 @@
 // What an edit reaches: the tables that it changes or feeds otherwise, and all that the lineage leads to from there.
+import { isDeepStrictEqual } from "node:util";
 import type { Deployment } from "../../compiler/deployment";
 import { objectLabel } from "../../compiler/deployment/findings";
 import { differences } from "../../compiler/editions/reading";
@@ -36,8 +37,10 @@ export function touchedBy(before: Deployment | undefined, after: Deployment, sql
   const named = (wanted: (dataset: Dataset) => boolean): string[] =>
     [...new Set(all.filter(wanted).map(labelOf))].sort();
   const labels = new Set(all.map(labelOf));
+  const hasOtherSight =
+    before && !isDeepStrictEqual(before.plan.vault.settings.privacy, after.plan.vault.settings.privacy);
   const personal = [...old, ...now]
-    .filter((dataset) => labels.has(labelOf(dataset)))
+    .filter((dataset) => hasOtherSight || labels.has(labelOf(dataset)))
     .flatMap((dataset) =>
       dataset.columns.flatMap(({ name, personal }) => (personal ? `${labelOf(dataset)}.${name}` : [])),
     );
@@ -49,10 +52,12 @@ export function touchedBy(before: Deployment | undefined, after: Deployment, sql
   };
 }
 
-/** The tables that a source begins or ceases to feed, or whose reading of it is edited. */
+/** The tables that a source begins or ceases to feed, or whose reading of it, or of its files, is edited. */
 function readOtherwise(before: Deployment, after: Deployment): string[] {
   return after.sources.flatMap(({ source, formerName, entry }) => {
-    const old = before.sources.find((each) => each.source.name === (formerName ?? source.name))?.entry.facts;
+    const former = before.sources.find((each) => each.source.name === (formerName ?? source.name));
+    const old = former?.entry.facts;
+    if (!isDeepStrictEqual(former?.source.stage, source.stage)) return Object.keys(entry.facts.tables);
     return Object.entries(entry.facts.tables).flatMap(([table, { reading }]) => {
       const earlier = old?.tables[table]?.reading;
       const hasLeft = !(`${source.name}/${table}` in entry.facts.meanings);

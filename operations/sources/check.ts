@@ -1,6 +1,7 @@
 import { formatProblem, isError, ModelError, type Problem, Problems } from "../../compiler/model";
 import { tableLabel } from "../../compiler/model/identifiers";
-import { compareLayout, foreignSources } from "../../compiler/model/layouts";
+import { compareLayout, type ForeignSource, foreignSources } from "../../compiler/model/layouts";
+import type { Vault } from "../../compiler/vault";
 import { type Harvest, isSameTable, readHarvests } from "../../components/harvest-file";
 import type { Connection } from "../../syntax/connection";
 import { OperationError } from "../errors";
@@ -28,6 +29,20 @@ function harvestsNamed(harvests: readonly Harvest[], id: string): readonly Harve
   );
 }
 
+/** Compares each source with the latest harvest that has its table. Gives the sources that none has. */
+export function compareWithHarvests(
+  { sources }: Vault,
+  harvests: readonly Harvest[],
+  problems: Problems,
+): ForeignSource[] {
+  const saved = harvests.flatMap((each) => each.layouts.map((layout) => ({ ...layout, id: each.id })));
+  return foreignSources(sources).filter((source) => {
+    const layout = saved.findLast(({ table }) => isSameTable(table, source.table));
+    if (layout) compareLayout(source, layout.columns, ` in the harvest ${layout.id}`, problems);
+    return !layout;
+  });
+}
+
 /** The model's own problems, and those against its source tables. Without an option, this does not connect. */
 export async function checkWithSources(
   context: StackContext,
@@ -38,17 +53,13 @@ export async function checkWithSources(
   if (!vault || (sources.length === 0 && harvest === undefined)) return own;
   const id = harvest ?? (live ? undefined : LATEST);
   const harvests = id === undefined ? [] : harvestsNamed(readHarvests((await context.stack()).modelFile), id);
-  const saved = harvests.flatMap((each) => each.layouts.map((layout) => ({ ...layout, id: each.id })));
   const problems = new Problems();
+  const unsaved = compareWithHarvests(vault, harvests, problems);
   let connection: Connection | undefined;
-  for (const source of sources) {
-    const layout = saved.findLast(({ table }) => isSameTable(table, source.table));
-    if (layout) compareLayout(source, layout.columns, ` in the harvest ${layout.id}`, problems);
-    else if (live || harvest !== undefined) {
-      context.reporter.activity(`Reading ${tableLabel(source.table)}`);
-      connection ??= await keepToPrimaryRole(await context.connect());
-      compareLayout(source, await describeTable(connection, source.table), "", problems);
-    }
+  for (const source of live || harvest !== undefined ? unsaved : []) {
+    context.reporter.activity(`Reading ${tableLabel(source.table)}`);
+    connection ??= await keepToPrimaryRole(await context.connect());
+    compareLayout(source, await describeTable(connection, source.table), "", problems);
   }
   await connection?.close();
   return [...own, ...problems.list(locate, vault.settings.rules)];

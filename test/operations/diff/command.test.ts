@@ -2,9 +2,15 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, renameSync } from "node:fs";
 import { delimiter } from "node:path";
 import { parse } from "yaml";
-import { formatDiffAsMarkdown, type DiffChange, type ModelDiff } from "../../../operations";
+import { compile } from "../../../compiler/compile";
+import { deploymentStatements } from "../../../compiler/deployment";
+import { requireVault } from "../../../compiler/model";
+import { readModelFile } from "../../../components/model-file";
+import { diffDeployed, formatDiffAsMarkdown, type DiffChange, type ModelDiff } from "../../../operations";
 import { modelChanges } from "../../../operations/diff/model-changes";
 import { findProgram } from "../../../operations/pulumi/install";
+import { Deployer } from "../../support/deployer";
+import { inFullRun } from "../../support/depth";
 import { dvIn, scratchFolders, type Folder } from "../../support/dv";
 
 const folder = scratchFolders();
@@ -93,6 +99,64 @@ test("a variable in a literal is never shown, and a new value of it still counts
   expect(stdout).not.toMatch(/first-secret|second-secret/);
   expect(said(JSON.parse(stdout), "model")).toEqual([expect.stringMatching(/^\$\{SALT\}: It has another value/)]);
 });
+
+test("nor is one in a check, or one that is escaped in a procedure", async () => {
+  const rules = `checks: {known: {sql: "tier <> '\${CODE}'"}}\n    derive: {tier: {type: varchar, sql: "tier || $$ $$ || '\${SALT}'"}}`;
+  const made = repository();
+  made.write("parts/crm.yaml", crm(rules));
+  const { stdout } = await made.dv(
+    "diff",
+    "--base",
+    "main",
+    "--sql",
+    "--var",
+    "CODE=hidden",
+    "--var",
+    "SALT=hidd''en\\\\salt",
+  );
+  expect(stdout).toMatch(/\$\{CODE\}[^]*\$\{SALT\}/);
+  expect(stdout).not.toContain("hidd");
+});
+
+test("new readers of personal values are a warning, and other files touch what they feed", async () => {
+  const staged = (location: string) => crm(`stage: {location: "@RAW.FILES.INBOX/${location}/", format: RAW.FILES.CSV}`);
+  const scheduled = MODEL.replace("SHOP", "SHOP, schedule: 1 hour");
+  const made = commit(folder({ "vault.yaml": scheduled, "parts/crm.yaml": staged("old") }));
+  made.write("vault.yaml", scheduled.replace("SHOP", "SHOP, privacy: {clear: [BI]}"));
+  const opened: ModelDiff = await made.json("diff", "--base", "main");
+  expect(opened.changes).toContainEqual(
+    expect.objectContaining({ warning: true, reason: expect.stringMatching(/^BI will read/) }),
+  );
+  expect(opened.touched.personalColumns).toContain("VAULT.SAT_PROFILE.NAME");
+  made.write("parts/crm.yaml", staged("new"));
+  expect((await made.json("diff", "--base", "main")).touched.tables).toContain("VAULT.SAT_RANK");
+});
+
+inFullRun(
+  "against the account, neither an earlier secret shows, nor does a source that its table lacks pass",
+  async () => {
+    const salted = (more = "") =>
+      crm(`table: RAW.CRM.PEOPLE\n    derive: {tier: {type: varchar, sql: "tier || '\${SALT}'"}}`).replace(
+        "date}",
+        `date${more}}`,
+      );
+    const made = folder({ "vault.yaml": MODEL, "parts/crm.yaml": salted() });
+    const deployer = await Deployer.create();
+    const variables = (SALT: string) => ({ variables: { SALT } });
+    const plan = (salt: string) => compile(requireVault(readModelFile(made.path("vault.yaml"), variables(salt))));
+    await deployer.sql(`CREATE DATABASE RAW; CREATE SCHEMA RAW.CRM;
+    CREATE TABLE RAW.CRM.PEOPLE AS SELECT 'C1'::varchar no, 'Ann'::varchar name, 'gold'::varchar tier, '2026-01-01'::date seen`);
+    for (const statement of deploymentStatements(plan("first-secret")))
+      await deployer.sql.connection.execute(statement);
+    await deployer.run();
+    made.write("parts/crm.yaml", salted(", absent: date").replace("tier ||", "UPPER(tier) ||"));
+    const diff = await diffDeployed(deployer.sql.connection, plan("second-secret"), variables("second-secret"));
+    await deployer.account.close();
+    expect(diff.refusals).toMatchObject([{ reason: expect.stringContaining("has no column ABSENT") }]);
+    expect(JSON.stringify(diff)).toContain("'…'");
+    expect(JSON.stringify(diff)).not.toContain("-secret");
+  },
+);
 
 test("a base that is missing, broken or elsewhere is said to be", async () => {
   const made = repository("sources: {crm: {colums: {}}}");
