@@ -86,7 +86,7 @@ export function quarantinedRows(
     (
       SELECT ${list([...columns, sql`q.APPLIED_TIMESTAMP AS ${id(OWN_APPLIED)}`, more])}
       FROM (
-        SELECT ROW_DATA, APPLIED_TIMESTAMP${more && sql`, ROW_HASH`} FROM ${objectId(inUtilities(settings, QUARANTINE))}
+        SELECT ROW_DATA, APPLIED_TIMESTAMP${more && sql`, ROW_HASH, REASON`} FROM ${objectId(inUtilities(settings, QUARANTINE))}
         WHERE SOURCE = ${text(source.name)} AND (${raw(where)})
       ) q
     )`;

@@ -4,6 +4,7 @@ import { quoteName } from "../syntax/quoting";
 import { chosenHashdiff } from "./adopted/stored-rows";
 import { NEVER_EDITED, rowHash, type Edition, type Editions, type SourceEditions } from "./editions/editions";
 import {
+  HELD_FOR,
   NEVER_PASSED,
   REFUSED,
   UNSET,
@@ -62,8 +63,8 @@ export class Staging {
   readonly withheld?: Column;
   /** The reason why a row is bad, if one of its JSON values does not fit. */
   readonly badValue?: Column;
-  /** Whether a row broke a rule that kept rows out when it arrived. Only a row of an earlier edition can have. */
-  readonly wasRefused?: Column;
+  /** The reason for which a row still waits in the quarantine, if it broke a rule of an earlier edition. */
+  readonly waitsFor?: Column;
   private readonly computed = new Map<string, Computed>();
   private readonly editionHashes = new Map<Column, Edition>();
   private readonly taken: Set<string>;
@@ -96,7 +97,7 @@ export class Staging {
     }
     for (const check of source.checks) this.breaks(check);
     if (readings.some(({ reading }) => REFUSED in reading)) {
-      this.wasRefused = this.add("refused", "DV_WAS_REFUSED", BOOLEAN, () => sql`FALSE`);
+      this.waitsFor = this.add("waits", "DV_WAITS_FOR", VARCHAR, () => sql`NULL::VARCHAR`);
     }
     for (const edition of editions.editions) this.editionHashes.set(this.editionHash(edition), edition);
   }
@@ -201,7 +202,10 @@ export class Staging {
       [deleted, isTrue(reading.deletedWhen ?? UNSET)],
       [this.withheld, isTrue(reading.deletedWhen ?? UNSET)],
       [this.badValue, firstBadValue(source, sqlOf, noArray)],
-      [this.wasRefused, expression(earlier[REFUSED] ?? "FALSE")],
+      [
+        this.waitsFor,
+        sql`IFF(${expression(earlier[REFUSED] ?? "FALSE")}, ${expression(earlier[HELD_FOR] ?? UNSET)}, NULL)::VARCHAR`,
+      ],
     ]);
     // A row that the rules have once let in is not kept out by later ones.
     const barring = source.checks.flatMap((check) => (check.onFail === "warn" ? [] : this.breaks(check)));

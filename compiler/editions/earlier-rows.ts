@@ -1,10 +1,12 @@
 // How a table's loader tells the rows of closed editions from the others, and reads them.
+import { CHECK_PREFIX } from "../quality/model";
+import { quarantinedRows } from "../replay";
 import type { Settings } from "../settings";
-import { and, expression, id, objectId, or, sql, unionAll, type Sql } from "../sql";
+import { and, expression, id, objectId, or, sql, text, unionAll, type Sql } from "../sql";
 import type { Staging } from "../staging";
 import type { LoadedTable } from "../vault";
 import { earlierReadings, isOfEdition, rowHash, type Edition } from "./editions";
-import { NEVER_PASSED, NOTHING, REFUSED, type Reading } from "./reading";
+import { HELD_FOR, NEVER_PASSED, NOTHING, REFUSED, type Reading } from "./reading";
 
 export class EarlierRows {
   private readonly readings: ReturnType<typeof earlierReadings>;
@@ -54,24 +56,41 @@ export class EarlierRows {
     also?: (edition: Edition) => Sql | undefined,
   ): Sql[] {
     return this.readings.flatMap(({ reading, editions }, index) => {
-      if (editions.length === 0 || reading.where === NOTHING.where) return [];
+      const [oldest] = editions;
+      if (!oldest || reading.where === NOTHING.where) return [];
       const isTheirs = or(
         editions.map((edition) => and([this.isOf(edition, rowHash(this.staging.source, edition)), also?.(edition)])),
       );
+      const since = this.readings.slice(index).map((later) => later.reading[REFUSED]);
+      const neverPassed =
+        since.every((each) => each !== undefined) && [...new Set(since)].map(expression).join(" AND ");
+      const adapted = adapt({ ...reading, [NEVER_PASSED]: neverPassed || "FALSE" });
       const theirs = sql`
         (
           SELECT * FROM ${rows}
           WHERE ${isTheirs}
         )`;
-      const since = this.readings.slice(index).map((later) => later.reading[REFUSED]);
-      const neverPassed =
-        since.every((each) => each !== undefined) && [...new Set(since)].map(expression).join(" AND ");
-      return this.staging.queryAsEarlier(
-        theirs,
-        this.table,
-        adapt({ ...reading, [NEVER_PASSED]: neverPassed || "FALSE" }),
-      );
+      if (!(REFUSED in adapted)) return this.staging.queryAsEarlier(theirs, this.table, adapted);
+      const withReason = { ...adapted, [HELD_FOR]: '"DV$HELD_FOR"' };
+      return this.staging.queryAsEarlier(this.withReasons(theirs, oldest), this.table, withReason);
     });
+  }
+
+  /** Adds the check for which any table holds a row. Columns that have come or gone since the edition do not count. */
+  private withReasons(rows: Sql, edition: Edition): Sql {
+    const { source } = this.staging;
+    const columns = edition.columns.filter(({ name }) => source.columns.some((each) => each.name === name));
+    const hash = rowHash(source, { ...edition, columns });
+    const isByCheck = String(sql`STARTSWITH(REASON, ${text(CHECK_PREFIX)})`);
+    return sql`
+      (
+        SELECT * FROM ${rows} r
+        LEFT JOIN (
+          SELECT ${hash} AS "DV$HELD", MIN("DV$REASON") AS "DV$HELD_FOR"
+          FROM ${quarantinedRows(this.settings, source, columns, isByCheck, sql`q.REASON AS "DV$REASON"`)}
+          GROUP BY 1
+        ) h ON h."DV$HELD" = ${hash}
+      )`;
   }
 
   private isOf(edition: Edition, hash: Sql): Sql {

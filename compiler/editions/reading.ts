@@ -24,6 +24,9 @@ export const REFUSED = "checks";
 /** Not stored: it holds for a row that the checks of its edition and of every later one refuse. */
 export const NEVER_PASSED = "checks since";
 
+/** Not stored: why a row waits in the quarantine, if it does. */
+export const HELD_FOR = "held for";
+
 export const isBroken = (condition: string): string => `NOT COALESCE(${expression(condition)}::BOOLEAN, TRUE)`;
 
 /** It admits no row. */

@@ -38,10 +38,12 @@ export function quarantineStep(load: Load, held: readonly HeldRows[]): Sql {
         ) b
       )
     ) bad
-    LEFT JOIN ${table} held
-      ON held.TARGET = ${text(step.target.table)} AND held.SOURCE = ${text(source.name)}
-        AND held.ROW_HASH = bad.row_hash AND held.REASON = bad.fault AND ${runText("tables")} IS NULL
-    WHERE held.ROW_HASH IS NULL
+    LEFT JOIN (
+      -- The source may have gained or lost a column since a row was entered.
+      SELECT REASON, ${rowHash(sql`ROW_DATA`, keys)} AS row_hash
+      FROM ${table} WHERE TARGET = ${text(step.target.table)} AND SOURCE = ${text(source.name)}
+    ) held ON held.row_hash = bad.row_hash AND held.REASON = bad.fault AND ${runText("tables")} IS NULL
+    WHERE held.row_hash IS NULL
     QUALIFY ROW_NUMBER() OVER (PARTITION BY bad.row_hash ORDER BY bad.applied) = 1;
     quarantined := SQLROWCOUNT;`;
 }

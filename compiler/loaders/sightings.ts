@@ -45,10 +45,14 @@ export function rankColumn(table: Versioned): Column | undefined {
 }
 
 /** A row that waits in the quarantine may be corrected meanwhile. Where nothing ranks the two, their loads must. */
-function notesHeldRows(table: Versioned): boolean {
-  // A check's `onFail` may change while its rows wait.
-  const mayWait = holdsRowsForLater(table.source, table) || table.source.checks.length > 0;
-  return mayWait && keepsSightings(table) && table.kind.keepsHistory && !rankColumn(table);
+function isRankedByLoad(table: Versioned): boolean {
+  return keepsSightings(table) && table.kind.keepsHistory && !rankColumn(table);
+}
+
+function notesHeldRows({ staging }: Load, table: Versioned): boolean {
+  // A check may change or go while its rows wait.
+  const wasChecked = table.source.checks.length > 0 || staging.waitsFor !== undefined;
+  return isRankedByLoad(table) && (wasChecked || holdsRowsForLater(table.source, table));
 }
 
 export function sightingsColumns(table: Versioned, hashType: DataType): ColumnPlan[] {
@@ -60,7 +64,7 @@ export function sightingsColumns(table: Versioned, hashType: DataType): ColumnPl
     ...(hasPartners(table) ? [{ name: CLOSES, type: hashType }] : []),
     ...(rank ? [rank] : []),
     { name: LOADED, type: TIMESTAMP_NTZ },
-    ...(notesHeldRows(table) ? [{ name: HELD, type: TIMESTAMP_NTZ }] : []),
+    ...(isRankedByLoad(table) ? [{ name: HELD, type: TIMESTAMP_NTZ }] : []),
   ].map((column) => ({ ...column, required: false }));
 }
 
@@ -75,7 +79,7 @@ function readSightings(load: Load, table: Versioned, columns: TimelineColumns, f
     rank && columnOf("t", rank.name),
     columnOf("t", CLOSES),
   );
-  const held = notesHeldRows(table) && sql`${columnOf("t", HELD)} AS held`;
+  const held = notesHeldRows(load, table) && sql`${columnOf("t", HELD)} AS held`;
   return sql`
     SELECT ${list([...values, sql`${columnOf("t", LOADED)} AS loaded`, held])}
     FROM ${objectId(sightingsTable(load.settings, table.table))} t
@@ -103,7 +107,9 @@ export function withSightings(load: Load, table: Versioned, timeline: Timeline):
   const names = sightingsColumns(table, load.hashing.type).flatMap(({ name }) => (name === HELD ? [] : id(name)));
   const sightings = {
     into: sql`${objectId(sightingsTable(load.settings, table.table))} (${list(names)})`,
-    held: notesHeldRows(table) ? { mayBeMerged: table.kind.storesSets ? load.isRereading : undefined } : undefined,
+    held: notesHeldRows(load, table)
+      ? { mayBeMerged: table.kind.storesSets ? load.isRereading : undefined }
+      : undefined,
     all: (filter?: KeyFilter) => readSightings(load, table, columns, filter),
     counted: !table.kind.keepsHistory ? undefined : payload?.hasEvolved ? translated : asRecorded,
     contested: load.source.badRows === "quarantine" && canConflict(table) ? contested : undefined,

@@ -1,13 +1,9 @@
 // What a loader makes of its source's `checks`. The staging view has judged each row, and the findings count them.
-import { QUARANTINE } from "../bookkeeping";
-import { rowHash } from "../hashing/row-hash";
 import { names } from "../layout";
 import { namesIn } from "../lineage/user-sql";
 import type { LogEntry } from "../loaders/frame";
 import type { Load } from "../loaders/load";
-import { inUtilities } from "../names";
-import { rowData } from "../replay";
-import { and, id, join, list, objectId, or, sql, text, type Sql } from "../sql";
+import { and, id, join, list, or, sql, text, type Sql } from "../sql";
 import type { Staging } from "../staging";
 import type { Column, RowCheck, Source } from "../vault";
 import { CHECK_PREFIX } from "./model";
@@ -16,7 +12,7 @@ const holding = ({ checks }: Source): RowCheck[] => checks.filter(({ onFail }) =
 
 /** Whether a rule can keep some rows out of a load, and let the others in. */
 export const holdsByRule = ({ source, staging }: Pick<Load, "source" | "staging">): boolean =>
-  holding(source).length > 0 || staging.wasRefused !== undefined;
+  holding(source).length > 0 || staging.waitsFor !== undefined;
 
 /**
  * Counts the rows of the batch `b` that break each rule, and quarantines those that have to be. Gives the condition
@@ -24,7 +20,9 @@ export const holdsByRule = ({ source, staging }: Pick<Load, "source" | "staging"
  */
 export function screenByRules(load: Load, set?: readonly Sql[]): Sql | undefined {
   const { source, staging, batch, applied } = load;
-  const isWaiting = waiting(load);
+  // A row that an earlier rule has put into the quarantine leaves it by a replay, and not by being read again.
+  const waitsFor = staging.waitsFor && load.staged(staging.waitsFor);
+  const isWaiting = waitsFor && sql`${waitsFor} IS NOT NULL`;
   const breaks = (check: RowCheck): Sql =>
     and([load.staged(staging.breaks(check)), isWaiting && sql`NOT (${isWaiting})`]);
   for (const check of source.checks) {
@@ -35,27 +33,16 @@ export function screenByRules(load: Load, set?: readonly Sql[]): Sql | undefined
   const hash = set && sql`HASH(${list(set)})`;
   const withItsSet = (condition: Sql): Sql =>
     hash ? sql`${hash} IN (SELECT ${hash} FROM ${batch} b WHERE ${condition})` : condition;
-  const rules = holding(source).map((check) => ({ ...check, isHeld: withItsSet(load.staged(staging.breaks(check))) }));
-  if (rules.length > 0) {
-    const reasons = rules.map(({ code, isHeld }) => sql`WHEN ${isHeld} THEN ${text(code)}`);
-    load.quarantine({ reason: sql`CASE ${join(reasons, " ")} END`, condition: or(rules.map(({ isHeld }) => isHeld)) });
-  }
   if (!holdsByRule(load)) return undefined;
-  const flags = rules.map((check) => load.staged(staging.breaks(check)));
-  return sql`NOT (${withItsSet(or([...flags, isWaiting]))})`;
-}
-
-/** A row that an earlier rule has put into the quarantine leaves it by a replay, and not by being read again. */
-function waiting(load: Load): Sql | undefined {
-  const { source, staging, settings, step } = load;
-  if (!staging.wasRefused) return undefined;
-  for (const column of source.columns) load.staged(column);
-  return sql`
-    ${load.staged(staging.wasRefused)} AND ${rowHash(rowData("b", source), names(source.columns))} IN (
-      SELECT ROW_HASH FROM ${objectId(inUtilities(settings, QUARANTINE))}
-      WHERE TARGET = ${text(step.target.table)} AND SOURCE = ${text(source.name)}
-        AND STARTSWITH(REASON, ${text(CHECK_PREFIX)}) AND ROW_HASH IS NOT NULL
-    )`;
+  const rules = holding(source).map((check) => ({ code: check.code, isBroken: load.staged(staging.breaks(check)) }));
+  const reasons = [
+    ...rules.map(({ code, isBroken }) => sql`WHEN ${withItsSet(isBroken)} THEN ${text(code)}`),
+    // A table that is new since then has yet to quarantine it.
+    ...(waitsFor ? [sql`WHEN TRUE THEN ${hash ? sql`MIN(${waitsFor}) OVER (PARTITION BY ${hash})` : waitsFor}`] : []),
+  ];
+  const isHeld = withItsSet(or([...rules.map(({ isBroken }) => isBroken), isWaiting]));
+  load.quarantine({ reason: sql`CASE ${join(reasons, " ")} END`, condition: sql`(${isHeld})` });
+  return sql`NOT (${isHeld})`;
 }
 
 /** Over a staging view: the conditions for a row that no rule holds back. */

@@ -64,7 +64,7 @@ function compared(timeline: Timeline): Sql {
     sql`MAX(IFF(${resembles(timeline, "o", "k")}, k.loaded, NULL)) AS alike_loaded`,
     sql`MAX(k.loaded) AS last_loaded`,
     columns.isOrdered && sql`MAX(k.sequence_no) AS known_sequence`,
-    sightings?.held && sql`COALESCE(MAX(k.loaded) > o.held, FALSE) AS is_overtaken`,
+    sightings?.held && sql`COALESCE(MAX(k.loaded) >= o.held, FALSE) AS is_overtaken`,
     sightings?.counted && sql`${countWhere(sql`k.has_gaps`)} > 0 AS has_gaps`,
   ];
   return sql`
