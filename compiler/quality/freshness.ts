@@ -60,9 +60,11 @@ export function freshnessQuery(vault: Vault): Sql {
   });
   return sql`
     WITH deliveries AS (
-      SELECT SOURCE, MAX(LOAD_TIMESTAMP) AS LOADED_AT FROM ${objectId(inUtilities(settings, LOAD_LOG))}
+      SELECT SOURCE, LOAD_TIMESTAMP AS LOADED_AT FROM ${objectId(inUtilities(settings, LOAD_LOG))}
       WHERE ${broughtRows(vault)}
-      GROUP BY SOURCE
+      -- A table that joins its source later is first back-filled with old rows.
+      QUALIFY LOAD_TIMESTAMP > MIN(LOAD_TIMESTAMP) OVER (PARTITION BY SOURCE, TARGET)
+        OR LOAD_TIMESTAMP = MIN(LOAD_TIMESTAMP) OVER (PARTITION BY SOURCE)
     ), ages AS (
       SELECT *, DATEDIFF(SECOND, COALESCE(LOADED_AT, DEPLOYED_AT), SYSDATE()) AS AGE FROM (
         ${unionAll(limits)}

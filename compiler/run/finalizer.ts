@@ -88,12 +88,16 @@ function forget(vault: Vault): Part {
   const [log, runs, checks] = [LOAD_LOG, RUNS, RECONCILIATION].map((name) => objectId(inUtilities(settings, name)));
   const isOld = sql`LOAD_TIMESTAMP < DATEADD(SECOND, ${-settings.keepLogs}, SYSDATE())`;
   const sorts = [sql`TASK`, sql`SOURCE`, sql`STATUS`, sql`STAGED > 0`, sql`QUARANTINED > 0`];
-  if (watchedSources(vault).length > 0) sorts.push(sql`(${broughtRows(vault)})`);
+  const isWatched = watchedSources(vault).length > 0;
+  if (isWatched) sorts.push(sql`(${broughtRows(vault)})`);
+  const ofSort = sql`OVER (PARTITION BY ${list([...sorts, WAS_REPLAY])})`;
+  // Freshness tells a back-fill by its being a table's first load.
+  const isNotFirst = isWatched && sql` AND LOAD_TIMESTAMP > MIN(LOAD_TIMESTAMP) ${ofSort}`;
   return sql`
     -- Forget old runs, but for the last of each sort that a loader had.
     DELETE FROM ${log} old USING (
       SELECT TASK, LOAD_TIMESTAMP, STATUS FROM ${log}
-      QUALIFY LOAD_TIMESTAMP < MAX(LOAD_TIMESTAMP) OVER (PARTITION BY ${list([...sorts, WAS_REPLAY])})
+      QUALIFY LOAD_TIMESTAMP < MAX(LOAD_TIMESTAMP) ${ofSort}${isNotFirst}
     ) outdated
     WHERE old.${isOld} AND old.TASK = outdated.TASK AND old.LOAD_TIMESTAMP = outdated.LOAD_TIMESTAMP
       AND old.STATUS = outdated.STATUS;

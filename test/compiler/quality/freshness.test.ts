@@ -3,7 +3,7 @@ import { estimateCost } from "../../../operations/cost";
 import { dbtSources } from "../../../operations/export/dbt";
 import { readStatus } from "../../../operations/runs/status";
 import { sampled } from "../../support/depth";
-import { freshDeployer, landCustomer, planOf, smallShop, type Edit } from "../../support/deployer";
+import { freshDeployer, landCustomer, planOf, smallShop, withRank, type Edit } from "../../support/deployer";
 
 const HOUR = 3_600_000;
 const deployer = freshDeployer();
@@ -40,6 +40,8 @@ test.each(
   await sql(landCustomer("C1", "Ann"));
   await deployer().run();
   expect(await after(5)).toEqual(["fresh", 1, never]);
+  // Filling a new table is no delivery.
+  await deployer().up(smallShop(watched, alerting, withRank, ...edits));
   await deployer().run();
   expect(await after(2)).toEqual(["warn", 2, expect.stringMatching(/6 hours, since 20\d\d-.* UTC\.$/)]);
   expect((await after(2))[1]).toBe(2);
