@@ -203,6 +203,21 @@ function keptColumns(columns: LiveTable["columns"]): TableFacts["columns"] {
   return columns.flatMap(({ name, type }) => (type ? [{ name, type }] : []));
 }
 
+/** A satellite on the new mapping is back-filled, so its parent has to have the old rows' keys too. */
+function noteAddedMappings(
+  table: TablePlan,
+  before: TableFacts,
+  settings: TableContext["settings"],
+  notes: Notes,
+): void {
+  for (const [source, traits] of Object.entries(identityOf(table, settings).sources)) {
+    const known = before.identity.sources[source];
+    if (!known || !Object.keys(traits).some((trait) => /\(mapping \d+\)$/.test(trait) && !(trait in known))) continue;
+    const reason = `The new mapping of source ${source} also reads the rows that are there, and adds their keys. No stored key changes.`;
+    notes.change("update", reason);
+  }
+}
+
 function existingTable(
   table: TablePlan,
   before: TableFacts | undefined,
@@ -218,6 +233,7 @@ function existingTable(
     for (const change of broken) notes.refuse(explainIdentityChange(change));
     return { columns: freshColumns(table), changes: [] };
   }
+  if (found.loaded && before) noteAddedMappings(table, before, settings, notes);
   if (found.loaded && !before && table.role === "vault" && !adopt) {
     notes.refuse(
       "It holds rows that the manifest does not know, so nothing says how they were hashed. " +
