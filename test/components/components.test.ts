@@ -292,3 +292,46 @@ describe("a mistake", () => {
     expect(() => new VaultHub("x", { keys: ["k"] })).toThrow("does not say which vault");
   });
 });
+
+it("takes checks, freshness, lists of mappings, many partners and `except` as arguments", async () => {
+  const source = {
+    appliedAt: "at",
+    recordSource: { column: "path" },
+    columns: { van: "varchar", driver: "varchar", mate: "varchar", path: "varchar", at: "date" },
+    checks: { manned: { sql: "driver IS NOT NULL", onFail: "warn" as const } },
+    freshness: { warn: "6 hours" },
+  };
+  const [people, seats] = [
+    [["driver"], ["mate"]],
+    ["driver", "mate"].map((seat) => ({ van: ["van"], person: [seat] })),
+  ];
+  const crew = { kind: "effectivity" as const, drivingKey: ["van"], partners: "many" as const, keys: seats[0] };
+  const attributes = { except: ["mate"] };
+  const fromData = await register(
+    () =>
+      new DataVault("depot", {
+        vault: { database: "DEPOT" },
+        sources: { shifts: source },
+        hubs: { van: { keys: ["van"] }, person: { keys: ["name"], sources: { shifts: people } } },
+        links: { crew: { hubs: ["van", "person"], sources: { shifts: seats } } },
+        satellites: {
+          crew: { ...crew, link: "crew", source: "shifts" },
+          van: { hub: "van", source: "shifts", attributes },
+        },
+      }),
+  );
+  const written = await register(() => {
+    const vault = new DataVault("depot", { vault: { database: "DEPOT" } });
+    const shifts = new VaultSource("shifts", { vault, ...source });
+    const van = new VaultHub("van", { vault, keys: ["van"] });
+    const person = new VaultHub("person", { keys: ["name"], sources: [{ source: shifts, keys: people }] });
+    const link = new VaultLink("crew", { hubs: [van, person], sources: [{ source: shifts, keys: seats }] });
+    new VaultSatellite("crew", { ...crew, link, source: shifts });
+    new VaultSatellite("van", { hub: van, source: shifts, attributes });
+    new LoadDag("depot", { vault });
+  });
+  const tasks = (resources: Registered[]) => snowflake(ofType(resources, "Task")).map(({ inputs }) => inputs);
+  expect([fromData.error, written.error]).toEqual([undefined, undefined]);
+  expect(JSON.stringify(tasks(written))).toContain("CHECK:MANNED");
+  expect(tasks(written)).toEqual(tasks(fromData));
+});

@@ -261,3 +261,21 @@ it("marks personal columns in the lineage and the site", () => {
   const marked = pages.flatMap(([path, page]) => (page.includes("Personal data of customer") ? path : []));
   expect(marked.sort()).toEqual(["sources/crm.html", "tables/sat_profile.html"]);
 });
+
+it("hides a replaced column, what is derived from it, a second mapping's key and a row that a check holds", async () => {
+  const shaped: Edit = (model) => {
+    Object.assign(model.sources.crm, {
+      derive: { name: { type: "varchar", sql: "TRIM(name)" }, greeting: { type: "varchar", sql: "'Dear ' || name" } },
+      checks: { free: { sql: "tier <> 'held'", onFail: "quarantine" } },
+    });
+    model.hubs.word = { keys: ["word"], sources: { crm: [["no"], ["greeting"]] } };
+    model.satellites.profile.attributes = { except: [] };
+  };
+  await loaded(shop(personal, readers, shaped));
+  await vault().sql(
+    `GRANT USAGE ON SCHEMA SHOP.STAGING TO ROLE LANDER; GRANT SELECT ON ALL VIEWS IN SCHEMA SHOP.STAGING TO ROLE LANDER`,
+  );
+  expect(await showing("DPO", "Dear Ann")).toEqual(expect.arrayContaining(["VAULT.HUB_WORD", "VAULT.SAT_PROFILE"]));
+  expect([await showing("BI", "Ann"), await showing("LANDER", "Ann")]).toEqual([[], []]);
+  expect(await showing("LANDER", "CHECK:FREE")).toEqual(["UTILITIES.DV_QUARANTINE"]);
+});
