@@ -60,6 +60,19 @@ export const MANIFEST_CHANGES = "DV_MANIFEST_CHANGES";
 
 export const isUnfinished = ({ state }: RebuildFacts): boolean => state !== "done" && state !== "reverted";
 
+/** Each table that migrations have made under a new name, with each that it stems from, and the entry of the one that left it. */
+export function forerunners(rebuilds: readonly Journal[]): { table: string; old: string; entry: string }[] {
+  const found: ReturnType<typeof forerunners> = [];
+  for (const { entry, facts } of rebuilds.filter((each) => each.facts.state === "done")) {
+    for (const { name: table, from } of facts.tables.filter(({ move }) => move === "in")) {
+      const old = facts.tables.find(({ side }) => side === from)?.name ?? from ?? "";
+      const earlier = found.filter((each) => each.table === old);
+      found.push({ table, old, entry }, ...earlier.map((each) => ({ ...each, table })));
+    }
+  }
+  return found;
+}
+
 export function describeUnfinished({ command, state, runs }: RebuildFacts): string {
   const again = runs ? `dv undo ${runs.first}` : `dv ${command}`;
   return state === "reverting"

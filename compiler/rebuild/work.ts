@@ -21,6 +21,8 @@ export interface NewTable {
   readonly personal?: readonly PersonalColumn[];
   /** Old columns whose policy the new table does not take over. */
   readonly unmasked?: readonly string[];
+  /** Roles whose grants it does not take over. */
+  readonly ungranted?: readonly string[];
   /** The columns that `rows` gives. */
   readonly filled: readonly string[];
   readonly rows: Sql;

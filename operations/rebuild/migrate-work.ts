@@ -32,6 +32,7 @@ import { KeyMaps } from "../../compiler/rebuild/migrate/key-maps";
 import { outcomeOf, withoutOutdatedMasks } from "../../compiler/rebuild/migrate/outcome";
 import { converts, Pairs } from "../../compiler/rebuild/migrate/pairs";
 import { Versions } from "../../compiler/rebuild/migrate/versions";
+import { warnOfRelease } from "../../compiler/rebuild/undo/withheld";
 import type { NewTable, Obstacle } from "../../compiler/rebuild/work";
 import { columnOf, objectId, sql, type Sql } from "../../compiler/sql";
 import type { Hub, LoadedTable, ObjectName, Vault } from "../../compiler/vault";
@@ -94,7 +95,12 @@ export async function prepareMigration(
     ...[earlierRows(pairs, landed) ?? []].flat(),
   );
 
-  const tables = all.map((table) => withoutOutdatedMasks(pairs, before, table));
+  // The model says by name what its readers may see, and a deployment revokes only what it has granted.
+  const readers = deployed.settings.roles.readers.map(({ name }) => name);
+  const tables = all.map((table) => ({
+    ...withoutOutdatedMasks(pairs, before, table),
+    ungranted: table.name.name === table.old.name ? [] : readers,
+  }));
   const outcome = outcomeOf(pairs, before, tables, landed);
   const deployment = await requireDeployable(session, plan, outcome.live);
   const policies = deployment.objects.maskingPolicies.filter(({ record }) => !live.objects.has(objectKey(record)));
@@ -104,6 +110,8 @@ export async function prepareMigration(
     first: policies.map((policy) => createObject(policy)),
     warnings: [
       ...leftBehind(pairs, tables),
+      // The deployment would say so only once the tables are swapped.
+      ...warnOfRelease(plan.vault, live).map(({ object, reason }) => `${object}: ${reason}`),
       ...landed.flatMap(({ source }) =>
         source.stage
           ? `The new landing table of ${source.label} copies all the files of its stage again. Remove those of undone runs first.`

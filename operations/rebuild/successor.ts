@@ -111,6 +111,10 @@ export async function successorOf(session: RebuildSession, table: NewTable): Pro
     commentClause(plan?.comment ?? (shown.comment || undefined)),
   ];
 
+  const isTakenOver = ({ privilege, granted_to: to, grantee_name: grantee }: Row): boolean =>
+    privilege !== "OWNERSHIP" &&
+    !(to === "ROLE" && granteeOf(old.database, to, grantee ?? "").some((role) => table.ungranted?.includes(role)));
+
   return {
     created: creationOf(shown),
     statements: (name) => [
@@ -119,7 +123,7 @@ export async function successorOf(session: RebuildSession, table: NewTable): Pro
           ${join(columns, ",\n")}
         ) ${join(options, " ")}`,
       ...filters.map((filter) => sql`ALTER TABLE ${objectId(name)} ${filter}`),
-      ...grants.flatMap((grant) => (grant.privilege === "OWNERSHIP" ? [] : grantOn(name, grant))),
+      ...grants.filter(isTakenOver).map((grant) => grantOn(name, grant)),
     ],
   };
 }

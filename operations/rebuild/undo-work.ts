@@ -8,7 +8,7 @@ import { manifestTable, objectKey, vaultEntry } from "../../compiler/deployment/
 import { editionsOf } from "../../compiler/deployment/source-edits";
 import { inUtilities, stagingView } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
-import { beside, type UndoneRuns } from "../../compiler/rebuild/journal";
+import { beside, forerunners, type UndoneRuns } from "../../compiler/rebuild/journal";
 import { LandedRows } from "../../compiler/rebuild/undo/landed";
 import { earlierLastSeen, updatersOf, type Judged } from "../../compiler/rebuild/undo/last-seen";
 import { UndoScope, type LoaderPast } from "../../compiler/rebuild/undo/scope";
@@ -108,12 +108,24 @@ export async function prepareUndo(
       // The failed loader of a Kappa vault would still be shown the rows. And what was back-filled has to be again.
       const isBehind =
         source.streamed && (await session.count(sql`SELECT COUNT(*) FROM ${objectId(stream)} WHERE ${isUndone}`)) > 0;
-      if (!isBehind && !fresh.has(table) && !each.landed.isWidened(table)) continue;
+      const hasCaughtUp = scope.pastOf(table, source)?.wasBehind;
+      if (!isBehind && !hasCaughtUp && !fresh.has(table) && !each.landed.isWidened(table)) continue;
       streams.push(stream.name);
       if (source.streamed) obstacles.push(lostWith(scope, source, stream));
     }
     const rows = await session.count(sql`SELECT COUNT(*) FROM ${objectId(name)} WHERE ${isUndone}`);
     if (rows === 0) continue;
+    const behind = scope.targetsOf(source).filter((table) => scope.pastOf(table, source)?.wasBehind);
+    if (behind.length > 0) {
+      warnings.push(
+        `${behind.map(({ table }) => table).join(", ")} had failed before these runs, and caught up in them. Rows of the failed run that no other satellite has recorded are undone too, and have to be delivered again.`,
+      );
+    }
+    if (source.stage) {
+      warnings.push(
+        `The files that brought ${count(rows, "row")} of ${source.label} still count as copied. Stage those that were good again, under another name.`,
+      );
+    }
     if (owned) {
       const filled = scope.columnsOf(name);
       const excerpt = sql`SELECT ${list(filled.map(id))} FROM ${objectId(name)} WHERE ${isUndone}`;
@@ -190,15 +202,28 @@ async function backFilled(session: RebuildSession, scope: UndoScope): Promise<Se
 async function readLoaders(session: RebuildSession, live: Live, runs: UndoneRuns): Promise<LoaderPast[]> {
   const { settings } = session;
   const [time, from] = [loadTimeText(sql`LOAD_TIMESTAMP`), sql`${text(runs.from)}::TIMESTAMP_NTZ`];
-  const logged = await session.run(sql`
-    SELECT TARGET, SOURCE, MAX(IFF(LOAD_TIMESTAMP < ${from} AND STAGED > 0, ${time}, NULL)) AS EARLIER,
-      MAX(IFF(${WAS_REPLAY}, NULL, ${time})) AS LATEST,
-      SUM(IFF(LOAD_TIMESTAMP >= ${from}, STAGED, 0)) AS STAGED, SUM(IFF(LOAD_TIMESTAMP >= ${from}, UPDATED, 0)) AS UPDATED
-    FROM ${objectId(inUtilities(settings, LOAD_LOG))}
-    WHERE SOURCE IS NOT NULL AND STATUS = 'succeeded'
-    GROUP BY TARGET, SOURCE`);
   const recorded = await session.run(
     sql`SELECT "ENTRY", ${loadTimeText(sql`MAX("RECORDED_AT")`)} AS RECORDED FROM ${manifestTable(settings)} GROUP BY "ENTRY"`,
+  );
+  const recordedAt = (entry: string): string => recorded.find((row) => row.ENTRY === entry)?.RECORDED ?? "";
+  const log = objectId(inUtilities(settings, LOAD_LOG));
+  const [isBefore, succeeded] = [sql`LOAD_TIMESTAMP < ${from}`, sql`STATUS = 'succeeded'`];
+  const summary = (table: Sql, condition: Sql): Sql => sql`
+    SELECT ${table} AS TARGET, SOURCE, MAX(IFF(${succeeded} AND ${isBefore} AND STAGED > 0, ${time}, NULL)) AS EARLIER,
+      MAX(IFF(STATUS = 'failed' AND ${isBefore} AND NOT ${WAS_REPLAY}, ${time}, NULL)) AS FAILED,
+      MAX(IFF(${succeeded} AND NOT ${WAS_REPLAY}, ${time}, NULL)) AS LATEST,
+      SUM(IFF(${succeeded} AND NOT ${isBefore}, STAGED, 0)) AS STAGED, SUM(IFF(${succeeded} AND NOT ${isBefore}, UPDATED, 0)) AS UPDATED
+    FROM ${log} l
+    WHERE SOURCE IS NOT NULL AND ${condition}
+    GROUP BY l.TARGET, SOURCE
+    HAVING COUNT_IF(${succeeded}) > 0`;
+  const logged = await session.run(
+    unionAll([
+      summary(sql`l.TARGET`, sql`TRUE`),
+      ...forerunners(live.manifest.rebuilds).map(({ table, old, entry }) =>
+        summary(text(table), sql`l.TARGET = ${text(old)} AND ${time} <= ${text(recordedAt(entry))}`),
+      ),
+    ]),
   );
   const created = await session.run(sql`
     SHOW STREAMS IN SCHEMA ${raw(quoteName(settings.database, settings.schemas.staging))}
@@ -222,7 +247,9 @@ async function readLoaders(session: RebuildSession, live: Live, runs: UndoneRuns
     const sum = (column: string): number => own.reduce((total, row) => total + Number(row[column]), 0);
     const last = latest(own.map((row) => row.LATEST));
     const lastGood = latest(loads.map((load) => (load.source === source ? load.row.EARLIER : undefined)));
-    const deployedAt = recorded.find((row) => row.ENTRY === vaultEntry(table))?.RECORDED ?? "";
+    const deployedAt = recordedAt(vaultEntry(table));
+    const before = latest(own.map((row) => row.EARLIER));
+    const failed = latest(own.map((row) => row.FAILED)) ?? "";
     const stream = live.manifest.objects.find(
       (object) => object.kind === "stream" && object.table === table && object.source === source,
     );
@@ -232,7 +259,7 @@ async function readLoaders(session: RebuildSession, live: Live, runs: UndoneRuns
     const wasRefilled = live.manifest.rebuilds.some(({ entry, facts }) => {
       const hasRestored =
         facts.state === "reverted" && facts.tables.some(({ name, move }) => move === "rows" && name === source);
-      return hasRestored && (recorded.find((row) => row.ENTRY === entry)?.RECORDED ?? "") > (last ?? "");
+      return hasRestored && recordedAt(entry) > (last ?? "");
     });
     const tells =
       !wasRefilled &&
@@ -244,7 +271,8 @@ async function readLoaders(session: RebuildSession, live: Live, runs: UndoneRuns
     return {
       table,
       source,
-      before: latest(own.map((row) => row.EARLIER)),
+      before,
+      wasBehind: [failed, lastGood ?? ""].every((each) => each > (before ?? "")) && sum("STAGED") > 0,
       last,
       staged: sum("STAGED"),
       updated: sum("UPDATED"),

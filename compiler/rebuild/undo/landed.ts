@@ -11,14 +11,12 @@ import type { Scratch } from "../work";
 import { isTimed, keyNames, knownVersions, sameKey, stagedVersion } from "./evidence";
 import { ROW_ID, type UndoScope } from "./scope";
 
+/** `overdue` is for `undone` from a table that was behind, and so may have read the row later than the others. */
+const FACTS = ["undone", "overdue", "earlier", "unread", "held", "waits"] as const;
+
 /** A query with one row for each of the source's rows that it has something to say of. */
-function saying(
-  rows: Sql,
-  facts: Partial<Record<"undone" | "earlier" | "unread" | "held" | "waits", Sql | false>>,
-): Sql {
-  const values = (["undone", "earlier", "unread", "held", "waits"] as const).map(
-    (name) => sql`IFF(${facts[name] || sql`FALSE`}, 1, 0) AS ${id(name.toUpperCase())}`,
-  );
+function saying(rows: Sql, facts: Partial<Record<(typeof FACTS)[number], Sql | false>>): Sql {
+  const values = FACTS.map((name) => sql`IFF(${facts[name] || sql`FALSE`}, 1, 0) AS ${id(name.toUpperCase())}`);
   return sql`SELECT row_id, ${list(values)} FROM (${rows})`;
 }
 
@@ -42,6 +40,10 @@ export class LandedRows {
   private isAbreast(table: LoadedTable): boolean {
     const lastOf = (each: LoadedTable): string => this.scope.pastOf(each, this.source)?.last ?? "";
     return this.targets.every((other) => lastOf(other) <= lastOf(table));
+  }
+
+  private undoneBy(table: LoadedTable): "undone" | "overdue" {
+    return this.scope.pastOf(table, this.source)?.wasBehind ? "overdue" : "undone";
   }
 
   private get streams(): Sql[] {
@@ -108,7 +110,7 @@ export class LandedRows {
       GROUP BY ${list([sql`r.row_id`, ...keyNames(table).map((name) => sql`r.${name}`), sql`r.state`])}`;
     const isWhole = timed && table.kind.storesSets && !this.isWidened(table);
     return saying(rows, {
-      undone: sql`${scope.isUndone(sql`loaded`)}${isWhole && sql` OR is_corrected`}`,
+      [this.undoneBy(table)]: sql`${scope.isUndone(sql`loaded`)}${isWhole && sql` OR is_corrected`}`,
       earlier: sql`loaded IS NOT NULL AND NOT ${scope.isUndone(sql`loaded`)}`,
       unread: this.streams.length === 0 && this.isAbreast(table) && sql`loaded IS NULL`,
     });
@@ -119,7 +121,7 @@ export class LandedRows {
       SELECT r.row_id FROM ${this.keysOf(table)} r
       JOIN ${this.scope.table(table)} t ON t.${id(table.hashKey)} = r.hash_key
       WHERE ${this.scope.isUndone(sql`t.${id(table.audit.loaded)}`)}`;
-    return saying(rows, { undone: sql`TRUE` });
+    return saying(rows, { [this.undoneBy(table)]: sql`TRUE` });
   }
 
   private ofQuarantine(isUndone: boolean): Sql {
@@ -172,7 +174,8 @@ export class LandedRows {
     // A satellite has no record of a row that it has quarantined.
     const isRead = sql`(MAX(unread) = 0${unread.length === 0 && sql` OR MAX(held) = 1`})`;
     const verdicts = await scratch.table(sql`
-      SELECT row_id, ${isRead} AS is_read, ${isRead} AND MAX(undone) = 1 AND MAX(waits) = 0 AS is_undone,
+      SELECT row_id, ${isRead} AS is_read,
+        ${isRead} AND (MAX(undone) = 1 OR MAX(overdue) > MAX(earlier)) AND MAX(waits) = 0 AS is_undone,
         MAX(earlier + waits) > 0 AND (MAX(undone) = 0 OR MAX(waits) = 1) AS is_earlier
       FROM (
         ${unionAll(sayings)}

@@ -21,6 +21,8 @@ export interface LoaderPast {
   readonly before?: string;
   /** Its last load of all. */
   readonly last?: string;
+  /** Whether it had failed before the undone runs, on rows that another table of its source took. */
+  readonly wasBehind: boolean;
   /** Over the undone runs. */
   readonly staged: number;
   readonly updated: number;

@@ -212,3 +212,14 @@ inFullRun("an erased business key is asked for, and is hashed without being stor
   ).toEqual(["4 Bo"]);
   expect(await world.faults()).toEqual([]);
 });
+
+inFullRun("a reader gets a satellite that is split off only if the model names it", async () => {
+  const vault = { roles: { readers: { BI: { tables: ["SAT_PROFILE"] }, STAFF: {} } } };
+  const world = await World.of(tiny({ vault }));
+  await world.sql("CREATE ROLE AUDITOR; GRANT SELECT ON TABLE SHOP.VAULT.SAT_PROFILE TO ROLE AUDITOR");
+  const rank = { hub: "customer", source: "crm", attributes: ["tier"], splitFrom: "profile" };
+  await world.migrate(tiny({ vault, satellites: { profile: { attributes: ["name"] }, rank } }));
+  const grants = await world.sql.records("SHOW GRANTS ON TABLE SHOP.VAULT.SAT_RANK");
+  const readers = grants.filter(({ privilege }) => privilege === "SELECT").map((grant) => grant.grantee_name);
+  expect(readers.sort()).toEqual(["AUDITOR", "STAFF"]);
+});

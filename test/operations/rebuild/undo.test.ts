@@ -1,5 +1,5 @@
 import { readStatus } from "../../../operations";
-import { inFullRun, sampled } from "../../support/depth";
+import { inFullRun, IS_FULL, sampled } from "../../support/depth";
 import { MODES } from "../../support/vault";
 import { closeWorlds, PROFILES, tiny, World } from "./world";
 
@@ -136,3 +136,36 @@ inFullRun("a code that was overwritten is refused, unless its source still has w
   await world.undo(bad);
   expect(await world.values("SELECT no, name, dv_jira_id FROM SHOP.VAULT.REF_TIER")).toEqual(["c1 Ann good"]);
 });
+
+inFullRun("a run from before a split is undone in the new satellites, and its rows do not come back", async () => {
+  const world = await World.of(tiny());
+  await world.load("good", { crm: [...GOOD, ["c1", "Ann", "gold", "2026-01-05"]] });
+  const bad = await world.load("bad", { crm: BAD });
+  const part = (attribute: string): object => ({
+    hub: "customer",
+    source: "crm",
+    attributes: [attribute],
+    splitFrom: "profile",
+  });
+  await world.migrate({ ...tiny(), satellites: { person: part("name"), rank: part("tier") } });
+  await world.undo(bad);
+  await world.load("again");
+  expect(await world.values("SELECT name FROM SHOP.VAULT.SAT_PERSON WHERE name IS NOT NULL")).toEqual(["Ann"]);
+  expect(await world.values("SELECT DISTINCT name FROM SHOP.LANDING.CRM")).toEqual(["Ann"]);
+});
+
+(IS_FULL ? test : test.skip).each(MODES)(
+  "a satellite that caught up in the undone run gets the earlier rows again, in %s mode",
+  async (mode) => {
+    const rank = { hub: "customer", source: "crm", attributes: ["tier"] };
+    const world = await World.of(tiny({ vault: { mode }, satellites: { profile: { attributes: ["name"] }, rank } }));
+    await world.sql("ALTER TABLE SHOP.VAULT.SAT_RANK RENAME TO SHOP.VAULT.AWAY");
+    await world.load("good", { crm: GOOD }, { mayFail: true });
+    await world.sql("ALTER TABLE SHOP.VAULT.AWAY RENAME TO SHOP.VAULT.SAT_RANK");
+    await world.undo(await world.load("bad", { crm: BAD }));
+    expect(world.warnings).toEqual([expect.stringContaining("SAT_RANK had failed before these runs")]);
+    await world.load("again");
+    expect(await world.values("SELECT tier FROM SHOP.VAULT.VC_SAT_RANK")).toEqual(["gold"]);
+    expect(await world.values("SELECT name FROM SHOP.VAULT.VC_SAT_PROFILE")).toEqual(["Ann"]);
+  },
+);
