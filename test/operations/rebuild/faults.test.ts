@@ -1,7 +1,7 @@
 // A fault before each statement of a migration and of an undo, also inside their blocks and the deployment.
 // DV_TEST_FAULTS=all tries every one that leaves another state, and a number so many. Each is followed by the same command, or by a revert.
 import fc from "fast-check";
-import { IS_FULL } from "../../support/depth";
+import { IS_FULL, sampled } from "../../support/depth";
 import { closeWorlds, SHA256, tiny, World } from "./world";
 
 afterEach(closeWorlds);
@@ -37,7 +37,7 @@ const SUBJECTS: Record<string, Subject> = {
   undo: { models: [tiny(), tiny()], run: (world, runId, revert) => world.undo(runId, { revert }) },
 };
 
-test.each(Object.keys(SUBJECTS))(
+test.each(process.env.DV_TEST_FAULTS ? Object.keys(SUBJECTS) : sampled(Object.keys(SUBJECTS), { first: 1 }))(
   "%s is finished or reverted, wherever it is killed",
   async (name) => {
     const { models, run } = SUBJECTS[name]!;

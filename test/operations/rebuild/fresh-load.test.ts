@@ -1,5 +1,5 @@
 // A rebuilt vault against one that was loaded that way from the start.
-import { IS_FULL, sampled } from "../../support/depth";
+import { inFullRun, IS_FULL, sampled } from "../../support/depth";
 import { merged } from "../../support/models";
 import { MODES } from "../../support/vault";
 import { deliveries, everyKind, fewKinds, SEEDS } from "./random-vault";
@@ -20,31 +20,29 @@ const modelOf = IS_FULL ? everyKind : fewKinds;
 const deliveriesOf = (seed: number, count: number): Delivery[] =>
   deliveries(seed, count).map((all) => (IS_FULL ? all : { crm: all.crm! }));
 
-test.each(sampled(cases))(
-  "an undo leaves what the earlier runs loaded, in %s mode with seed %d",
-  async (mode, seed) => {
-    const all = deliveriesOf(seed, LOADS);
-    const [world] = await loaded(modelOf(mode), all.slice(0, 2));
-    const [before, landed] = [await world.contents(), await world.contents(["landing"])];
-    const first = await world.load("2", all[2]);
-    const afterFirst = await world.contents();
-    await world.load("3", all[3]);
+// It needs the status satellite of `everyKind`: without one, a delete leaves no trace of when its key was seen.
+inFullRun.each(cases)("an undo leaves what the earlier runs loaded, in %s mode with seed %d", async (mode, seed) => {
+  const all = deliveriesOf(seed, LOADS);
+  const [world] = await loaded(modelOf(mode), all.slice(0, 2));
+  const [before, landed] = [await world.contents(), await world.contents(["landing"])];
+  const first = await world.load("2", all[2]);
+  const afterFirst = await world.contents();
+  await world.load("3", all[3]);
 
-    expect((await world.undo(first)).runs).toBe(2);
-    expect(await world.contents()).toEqual(before);
-    await world.load("idle");
-    expect(await world.contents()).toEqual(before);
-    // A replay, or a delete that repeats one, leaves no trace, and may stay.
-    const distinct = (rows: Record<string, string[]>): unknown =>
-      Object.entries(rows).map(([name, each]) => [name, new Set(each.filter((row) => !row.includes("OP=D")))]);
-    expect(distinct(await world.contents(["landing"]))).toEqual(distinct(landed));
+  expect((await world.undo(first)).runs).toBe(2);
+  expect(await world.contents()).toEqual(before);
+  await world.load("idle");
+  expect(await world.contents()).toEqual(before);
+  // A replay, or a delete that repeats one, leaves no trace, and may stay.
+  const distinct = (rows: Record<string, string[]>): unknown =>
+    Object.entries(rows).map(([name, each]) => [name, new Set(each.filter((row) => !row.includes("OP=D")))]);
+  expect(distinct(await world.contents(["landing"]))).toEqual(distinct(landed));
 
-    // The very same rows are news again.
-    await world.load("2", all[2]);
-    expect(await world.contents()).toEqual(afterFirst);
-    expect(await world.faults()).toEqual([]);
-  },
-);
+  // The very same rows are news again.
+  await world.load("2", all[2]);
+  expect(await world.contents()).toEqual(afterFirst);
+  expect(await world.faults()).toEqual([]);
+});
 
 const split = (model: object): object => {
   const changed = merged(model, {
