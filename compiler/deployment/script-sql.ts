@@ -9,7 +9,7 @@ import { failIfAttached } from "./attachments";
 import { chunks } from "./blocks";
 import { createFoundation } from "./foundation";
 import { openGate } from "./gate";
-import { manifestTable, record, type DeployedObject } from "./manifest";
+import { leftEntry, manifestTable, record, vaultEntry, type DeployedObject } from "./manifest";
 import { ownMaskClauses } from "./masking";
 import { editedSources, forgetScripted, otherMeanings } from "./source-steps";
 import { completion } from "./step-sql";
@@ -42,12 +42,21 @@ export function guards(deployment: Deployment): string[] {
   const { plan, tables, sources, records } = deployment;
   const { settings } = plan.vault;
   const entries = tables.map(({ entry }) => entry);
+  const entryUnder = (prefix: string): Sql =>
+    sql`SUBSTR("ENTRY", ${prefix.length + 1}) FROM ${manifestTable(settings)} WHERE STARTSWITH("ENTRY", ${text(prefix)})`;
   const refuseOtherVersions = sql`
     DECLARE
       other_version EXCEPTION (-20104, 'This database holds tables of another version of the model. Deploy with dv up, which checks each change.');
       edited_source EXCEPTION (-20107, 'A source of this vault has rows from before an edit, which a script would read anew. Deploy with dv up.');
       rebuilding EXCEPTION (-20120, 'dv migrate or dv undo is under way or did not finish. Run it again, or with --revert.');
+      not_adopted EXCEPTION (-20121, 'dv adopt has left tables for later, which a script would load. Adopt them, or deploy with dv up.');
     BEGIN
+      IF (EXISTS (
+        SELECT ${entryUnder(leftEntry(""))}
+        EXCEPT SELECT ${entryUnder(vaultEntry(""))}
+      )) THEN
+        RAISE not_adopted;
+      END IF;
       IF (EXISTS (
         ${unfinishedRebuilds(settings)}
       )) THEN

@@ -1,6 +1,7 @@
 // Vaults that the real packages have loaded are imported, adopted, loaded on, and compared with what those did next.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { deploymentStatements } from "../../../compiler/deployment/script";
 import { compareVault, copyHistory } from "../../../operations";
 import { Deployer, type Edit, planOf } from "../../support/deployer";
 import { sampled } from "../../support/depth";
@@ -119,6 +120,10 @@ describe("a vault of AutomateDV", () => {
     expect(await move().deployer.preview(move().model)).toEqual([
       expect.stringMatching(/not adopted yet.*HUB_CUSTOMER, LINK_SALE/),
     ]);
+    const script = deploymentStatements(planOf(move().model)).filter(
+      (each) => !/^(CREATE|USE).* WAREHOUSE /.test(each),
+    );
+    await expect(sql(script.join(";\n"))).rejects.toThrow("dv adopt has left tables for later");
 
     await sql(`DELETE FROM raw.crm.customers WHERE id = 9; DELETE FROM hub_shop WHERE shop = 'E';
       ALTER TABLE sat_place RENAME COLUMN town TO city`);
