@@ -4,11 +4,12 @@ import { quoteName } from "../../syntax/quoting";
 import { LOAD_LOG } from "../bookkeeping";
 import type { Context } from "../context";
 import { filled } from "../fill";
+import { withInputs } from "../lineage/user-sql";
 import { ofRun, runText } from "../loaders/frame";
 import { FAIL_LOAD, inUtilities } from "../names";
 import { errorText } from "../privacy/in-run";
 import { id, ifThen, immediate, list, objectId, or, sql, text, type Sql } from "../sql";
-import type { Source, Stage, TableOrigin } from "../vault";
+import type { Column, Source, Stage, TableOrigin } from "../vault";
 
 export type StagedSource = Source & { readonly stage: Stage; readonly origin: TableOrigin };
 
@@ -39,6 +40,7 @@ export function copyBody(context: Context, source: StagedSource, root: string): 
       run VARIANT DEFAULT PARSE_JSON(SYSTEM$GET_PREDECESSOR_RETURN_VALUE(${text(root)}));
       started_at TIMESTAMP_NTZ DEFAULT SYSDATE(); staged INTEGER DEFAULT 0; findings OBJECT;
       file_type VARCHAR; has_header VARCHAR; files VARCHAR; empty_files VARCHAR; recount VARCHAR;
+      values_before ARRAY; empty_columns VARCHAR;${copies.replacedBy && sql` paths ARRAY; landed INTEGER;`}
     BEGIN
       ${ifThen(isLeftOut, sql`RETURN 'Left out';`)}
       DESCRIBE FILE FORMAT ${objectId(stage.format)};
@@ -54,7 +56,10 @@ export function copyBody(context: Context, source: StagedSource, root: string): 
         STAGED, INSERTED, UPDATED, QUARANTINED, STARTED_AT, FINISHED_AT, WARNINGS)
       SELECT ${runText("id")}, ${runText("loadTimestamp")}::TIMESTAMP_NTZ, ${text(task)}, ${text(target)}, 'succeeded',
         ${text(locationOf(stage))}, :staged, 0, 0, 0, :started_at, SYSDATE(),
-        'EMPTY_FILE: no row was found in ' || NULLIF(:empty_files, '') || '. Check its line ends, and the file format.';
+        NULLIF(ARRAY_TO_STRING(ARRAY_CONSTRUCT_COMPACT(
+          'EMPTY_FILE: no row was found in ' || NULLIF(:empty_files, '') || '. Check its line ends, and the file format.',
+          'EMPTY_COLUMN: the new files have no value for ' || NULLIF(:empty_columns, '') || '. Check the names of their fields.'
+        ), ${text("\n")}), '');
       COMMIT;
     EXCEPTION WHEN OTHER THEN
       ROLLBACK;
@@ -63,6 +68,11 @@ export function copyBody(context: Context, source: StagedSource, root: string): 
     END;`;
   return immediate(filled(block));
 }
+
+const IS_BY_POSITION = sql`file_type = 'CSV' AND has_header IS DISTINCT FROM 'TRUE'`;
+
+const nameIfUnfilled = ({ name }: Column, place: number): Sql =>
+  sql`IFF(COUNT(${id(name)}) = GET(:values_before, ${place})::INTEGER, ${text(name)}, NULL)`;
 
 /** The ways to copy a source's files. Its file format, which somebody else owns, says which one it is. */
 class Copies {
@@ -80,42 +90,84 @@ class Copies {
     return sql`CREATE OR REPLACE TEMPORARY TABLE ${this.scratch} (${list(fields)});`;
   }
 
+  /** The column that names a row's file, where a file is a whole extract and its name says of when. */
+  get replacedBy(): Column | undefined {
+    const { extract, stage, columns, appliedAt, extractedAt } = this.source;
+    const times = [appliedAt, extractedAt].flatMap((column) => column?.name ?? []);
+    const inputs = withInputs(this.source, times);
+    const read = columns.filter(({ name }) => inputs.has(name));
+    return extract === "full" && read.length === 1 && read[0] === stage.fileColumn ? stage.fileColumn : undefined;
+  }
+
   get steps(): Sql {
-    const isOneDocument = this.inFiles.length === 1 && this.inFiles.every(({ type }) => isSemiStructured(type));
-    const isByPosition = sql`file_type = 'CSV' AND has_header IS DISTINCT FROM 'TRUE'`;
-    // A COPY of no file has no such columns.
     return sql`
-      IF (${isOneDocument ? sql`file_type <> 'CSV' OR has_header IS DISTINCT FROM 'TRUE'` : isByPosition}) THEN
-        ${this.byPosition};
-      ELSE
-        ${this.byName};
-      END IF;
-      SELECT COALESCE(SUM(r['rows_loaded']::INTEGER), 0),
-        LISTAGG(REGEXP_REPLACE(REGEXP_SUBSTR(REGEXP_REPLACE(r['file']::VARCHAR, '^([a-z0-9]+://)?[^/]*/', ''),
-          '([^/]+/)?[^/]+$'), '[^a-zA-Z0-9/_-]', '.'), '|'),
-        LEFT(LISTAGG(IFF(r['rows_loaded']::INTEGER = 0, r['file']::VARCHAR, NULL), ', '), 2000)
-      INTO :staged, :files, :empty_files FROM (SELECT OBJECT_CONSTRUCT(*) AS r FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())));
-      IF (${isByPosition} AND files <> '') THEN
+      ${this.replacedBy ? this.replacing(this.replacedBy) : this.copy}
+      IF (${IS_BY_POSITION} AND files <> '') THEN
         -- A COPY that selects counts no fields, and would load a row that is cut short. A plain one fails on it.
         recount := ${text(`COPY INTO ${this.scratch} FROM ${this.location} ${this.format} PATTERN = '(.*/)?(`)} || files || ')''';
         EXECUTE IMMEDIATE :recount;
+      ELSEIF (values_before IS NOT NULL AND staged > 0) THEN
+        -- A COPY by name takes a field that is missing or misspelt for null.
+        SELECT ARRAY_TO_STRING(ARRAY_CONSTRUCT_COMPACT(${list(this.inFiles.map(nameIfUnfilled))}), ', ')
+        INTO :empty_columns FROM ${this.table};
       END IF;`;
   }
 
+  private get copy(): Sql {
+    const isOneDocument = this.inFiles.length === 1 && this.inFiles.every(({ type }) => isSemiStructured(type));
+    const path = sql`REGEXP_REPLACE(r['file']::VARCHAR, '^(azure://[^/]*/|[a-z0-9]+://)?[^/]*/', '')`;
+    const paths = this.replacedBy && sql`ARRAY_AGG(IFF(r['rows_loaded']::INTEGER > 0, ${path}, NULL))`;
+    // A COPY of no file has no such columns.
+    return sql`
+      IF (${isOneDocument ? sql`file_type <> 'CSV' OR has_header IS DISTINCT FROM 'TRUE'` : IS_BY_POSITION}) THEN
+        ${this.byPosition};
+      ELSE
+        SELECT ARRAY_CONSTRUCT(${list(this.inFiles.map(({ name }) => sql`COUNT(${id(name)})`))})
+        INTO :values_before FROM ${this.table};
+        ${this.byName};
+      END IF;
+      SELECT COALESCE(SUM(r['rows_loaded']::INTEGER), 0),
+        LISTAGG(REGEXP_REPLACE(REGEXP_SUBSTR(${path},
+          '([^/]+/)?[^/]+$'), '[^a-zA-Z0-9/_-]', '.'), '|'),
+        ${list([sql`LEFT(LISTAGG(IFF(r['rows_loaded']::INTEGER = 0, r['file']::VARCHAR, NULL), ', '), 2000)`, paths])}
+      INTO :staged, :files, :empty_files${paths && sql`, :paths`}
+      FROM (SELECT OBJECT_CONSTRUCT(*) AS r FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())));`;
+  }
+
+  /** Only a COPY tells which files are new, and afterwards nothing tells a file's old rows from its new ones. */
+  private replacing(fileColumn: Column): Sql {
+    const rows = sql`FROM ${this.table} WHERE ARRAY_CONTAINS(${id(fileColumn.name)}::VARIANT, :paths)`;
+    return sql`
+      LOOP
+        ${this.copy}
+        ${ifThen(sql`staged = 0`, sql`BREAK;`)}
+        SELECT COUNT(*) INTO :landed ${rows};
+        ${ifThen(sql`landed <= staged`, sql`BREAK;`)}
+        -- A corrected extract takes the place of the earlier one, or a key that it lacks would stay.
+        ROLLBACK;
+        BEGIN TRANSACTION;
+        DELETE ${rows};
+      END LOOP;`;
+  }
+
+  private get table(): Sql {
+    return objectId(this.source.origin.table);
+  }
+
   private get byPosition(): Sql {
-    const { origin, stage } = this.source;
+    const { stage } = this.source;
     const columns = [...this.inFiles, ...(stage.fileColumn ? [stage.fileColumn] : [])];
     const fields = this.inFiles.map((_, index) => sql`$${index + 1}`);
     return sql`
-      COPY INTO ${objectId(origin.table)} (${list(columns.map(({ name }) => id(name)))})
+      COPY INTO ${this.table} (${list(columns.map(({ name }) => id(name)))})
       FROM (SELECT ${list([...fields, stage.fileColumn && sql`METADATA$FILENAME`])} FROM ${this.location})
       ${this.options}`;
   }
 
   private get byName(): Sql {
-    const { origin, stage } = this.source;
+    const { stage } = this.source;
     return sql`
-      COPY INTO ${objectId(origin.table)} FROM ${this.location}
+      COPY INTO ${this.table} FROM ${this.location}
       MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE
       ${stage.fileColumn && sql`INCLUDE_METADATA = (${id(stage.fileColumn.name)} = METADATA$FILENAME)`}
       ${this.options}`;

@@ -66,8 +66,32 @@ test.each(sampled(MODES.toReversed()))("in %s mode each file loads once, and a b
       ["C2", "crm/b.csv"],
       ["C3", "crm/c.csv"],
     ]);
+
+    put("crm/d.csv", "no,teir,at\nC4,1,2026-01-04\n");
+    expect(await copy()).toMatchObject({ warnings: [expect.stringMatching(/^EMPTY_COLUMN.* for TIER\./)] });
   }),
 );
+
+inFullRun.each(MODES)("in %s mode a corrected file replaces the extract that its name dates", (mode) => {
+  const daily = model({ no: "varchar" }, { at: { type: "date", sql: "REGEXP_SUBSTR(path, '[0-9-]{10}')" } });
+  Object.assign(daily.sources.crm, { extract: "full" });
+  const satellites = { listed: { kind: "status", hub: "customer", source: "crm" } };
+  return TestVault.use({ ...daily, satellites }, { mode, schedule: "1 hour" }, async (vault) => {
+    const { put, copy } = await filesOf(vault);
+    put("crm/2026-01-01.csv", "C1\nC2\n");
+    put("crm/2026-01-02.csv", "C1\nC2\n");
+    await copy();
+    put("crm/2026-01-02.csv", "C1\nC3\n");
+    expect(await copy()).toMatchObject({ staged: 2, warnings: [] });
+    const listed =
+      "SELECT no, dv_status FROM VC_SAT_LISTED JOIN HUB_CUSTOMER USING (dv_hashkey_hub_customer) ORDER BY 1";
+    expect((await vault.query(listed)).join(" ")).toBe("C1,I C2,D C3,I");
+
+    put("crm/2026-01-02.csv", "C1\nC4,cut\n");
+    expect((await copy())?.error).toContain("2026-01-02.csv");
+    expect((await vault.query("SELECT no FROM LANDING.CRM ORDER BY path, no")).join(" ")).toBe("C1 C2 C1 C3");
+  });
+});
 
 inFullRun("a source with one variant column takes each document whole", () => {
   const derive = { no: { type: "varchar", sql: "body:no" }, at: { type: "date", sql: "body:at" } };
