@@ -12,7 +12,7 @@ import { lookUpPart } from "./lookup";
 import { concealing } from "./privacy/conceal";
 import type { Reporter } from "./reporter";
 import type { RunControl } from "./runs/follow";
-import { requireDeployedStaging, runOver, scratchTable } from "./runs/input";
+import { catchUp, requireDeployedStaging, runOver, scratchTable } from "./runs/input";
 import { openForRuns, type OpenVault, refuseIfNothingLoads } from "./runs/open";
 import type { RunReport } from "./runs/report";
 import type { TargetConnection } from "./session";
@@ -50,7 +50,9 @@ export async function backload(
       ? await existingTable(connection, vault, options.table ?? "", columns)
       : await tableFromFile(open, control.reporter, source, file, columns, withDefaults(options, source.file));
   const staged = stagedFrom(vault, source, rows, applied && (await asStored(connection, rows, applied)), editions);
-  return runOver(open, control, staged, { source: source.name, recordSource, ticket, user });
+  const report = await runOver(open, control, staged, { source: source.name, recordSource, ticket, user });
+  const after = report.status === "failed" ? undefined : await catchUp(open, control, source);
+  return after?.status === "failed" ? after : report;
 }
 
 /** Under the load time, old rows would go over the newer ones. */

@@ -7,7 +7,7 @@ import { sameMeaning } from "../editions/user-sql";
 import { stagingView } from "../names";
 import { and, id, ifThen, lines, list, objectId, or, sql, unionAll, where, type Part, type Sql } from "../sql";
 import { isAppliedAfter } from "./bad-rows";
-import { ofRun } from "./frame";
+import { ofRun, runText } from "./frame";
 import type { Load } from "./load";
 import { streamRows } from "./reading";
 import type { KeyFilter, StagedVersion, Timeline } from "./timeline/timeline";
@@ -43,17 +43,103 @@ function stagedTimes(load: Load, { columns, stored, sightings }: Timeline, key: 
     GROUP BY n.hash_key, n.latest`;
 }
 
+/** Whether an earlier `where` has let rows in whose removal the stream, which has today's, would not show. */
+function hidesOldRows({ source, staging, step }: Load): boolean {
+  const today = readingOf(source, { attributes: {}, heeds: [] }).where;
+  const earlier = earlierReadings(staging.editions, step.target.table);
+  return earlier.some(({ reading }) => !sameMeaning(reading.where ?? today, today));
+}
+
 /** For a multi-active satellite, whose batch has all the rows of each key that has changed. */
 export function dateSets(load: Load, timeline: Timeline, key: Sql): Part {
   if (!load.source.updatedInPlace || !load.source.appliedAt) return false;
-  return unlessReplay([
+  const isOverdue = sql`s.latest <= s.known AND ${runText("input")} IS NULL`;
+  // The quarantine holds such sets whole, but a backload's rows are dated as they are.
+  return ifThen(
+    sql`${ofRun("input")} IS NULL OR ${ofRun("tables")} IS NOT NULL`,
     sql`
       -- All the rows of a key are its set, from its latest row's time. If that is no later than the last set's, from now.
-      UPDATE ${load.batch} b SET ${id(load.staging.applied.name)} = IFF(s.latest <= s.known, ${nowOrAfter(sql`s.known`)}, s.latest)
+      UPDATE ${load.batch} b SET ${id(load.staging.applied.name)} = IFF(${isOverdue}, ${nowOrAfter(sql`s.known`)}, s.latest)
       FROM (
         ${stagedTimes(load, timeline, key)}
       ) s
       WHERE s.hash_key = ${key} AND ${load.applied} IS NOT NULL;`,
+  );
+}
+
+/** A query for the keys whose set has lost a row that the stream does not show. Undefined if it shows them all. */
+export function shrunkSets(load: Load, { columns }: Timeline, member: StagedVersion, stored: Sql): Sql | undefined {
+  if (!load.source.updatedInPlace || !hidesOldRows(load)) return undefined;
+  const [key, { firstKey }] = [list(member.key), columns];
+  return sql`
+    SELECT n.hash_key FROM (
+      SELECT ${key} AS hash_key, COUNT(DISTINCT ${member.state}) AS members FROM (
+        ${load.selectAgain(member.usable)}
+      ) b GROUP BY ${key}
+    ) n
+    JOIN (
+      SELECT ${firstKey} FROM (
+        ${stored}
+      )
+      QUALIFY RANK() OVER (PARTITION BY ${firstKey} ORDER BY applied DESC, loaded DESC) = 1
+    ) s ON s.${firstKey} = n.hash_key
+    GROUP BY n.hash_key, n.members HAVING COUNT(*) > n.members`;
+}
+
+function inForce({ columns, stored }: Timeline, filter: KeyFilter): Sql {
+  return sql`
+    SELECT * FROM (
+      ${stored(filter)}
+    )
+    QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.key()} ORDER BY applied DESC, loaded DESC) = 1`;
+}
+
+/** For a table in which one row is one version. */
+export function dateVersions(load: Load, timeline: Timeline, { key, state, usable }: StagedVersion): Part {
+  const { columns, sightings } = timeline;
+  const { source, batch, applied } = load;
+  if (!source.updatedInPlace || !source.appliedAt || !sightings?.counted) return false;
+  const firstKey = list(key.slice(0, 1));
+  const overdue = load.scratch("OVERDUE", [
+    ...columns.definitions.slice(0, key.length + 2),
+    { name: "MOVED_AT", type: TIMESTAMP_NTZ },
+  ]);
+  load.declare({ overdue: INTEGER });
+  const versions = list(columns.named(key, applied, state, undefined).slice(0, key.length + 2));
+  const [differs, wasDatedByLoad] = [sql`s.hashdiff <> o.hashdiff`, sql`s.applied >= s.loaded`];
+  // With `orderBy`, that says which row of an instant counts.
+  const wasCorrected = !columns.isOrdered && sql`COUNT(IFF(${columns.sameVersion("t", "o")}, 1, NULL)) > 0`;
+  return unlessReplay([
+    sql`
+      -- A row that goes back to an earlier time, or to what it said before, does so now.
+      -- Read again, it repeats what is in force.
+      INSERT INTO ${overdue}
+      SELECT ${columns.version("o")}, IFF(${differs}, ${nowOrAfter(sql`s.applied`, sql`COALESCE(MAX(t.applied), s.applied)`)}, s.applied)
+      FROM (SELECT DISTINCT ${versions} FROM ${batch} b ${where(usable)}) o
+      JOIN (
+        ${inForce(timeline, isStaged(load, firstKey))}
+      ) s ON ${columns.sameKey("s", "o")} AND s.applied >= o.applied
+      LEFT JOIN (
+        ${sightings.counted(isStaged(load, firstKey))}
+      ) t ON ${columns.sameKey("t", "o")}
+      GROUP BY ${columns.version("o")}, s.hashdiff, s.applied, s.loaded
+      HAVING IFF(${differs}, ${or([sql`o.applied < s.applied`, wasCorrected])}, o.applied < s.applied AND ${wasDatedByLoad});
+      overdue := SQLROWCOUNT;
+      IF (overdue > 0) THEN
+        -- Unless the table has another version of the key that is as late.
+        UPDATE ${batch} b SET ${id(load.staging.applied.name)} = o.moved_at
+        FROM (
+          SELECT ${columns.version("o")}, o.moved_at FROM ${overdue} o
+          JOIN (
+            SELECT ${versions} FROM (
+              ${load.selectAgain(columns.keysIn(overdue)(firstKey))}
+            ) b
+          ) t ON ${columns.sameKey("t", "o")} AND t.applied >= o.applied
+          GROUP BY ${columns.version("o")}, o.moved_at
+          HAVING MAX(t.applied) = o.applied AND COUNT(DISTINCT t.hashdiff) = 1
+        ) o
+        WHERE ${and([columns.sameKey("o", key), sql`o.applied = ${applied} AND o.hashdiff = ${state}`, usable])};
+      END IF;`,
   ]);
 }
 
@@ -114,15 +200,6 @@ export class TablePresence {
       END IF;`;
   }
 
-  private inForce(filter: KeyFilter): Sql {
-    const { columns, stored } = this.timeline;
-    return sql`
-      SELECT * FROM (
-        ${stored(filter)}
-      )
-      QUALIFY ROW_NUMBER() OVER (PARTITION BY ${columns.firstKey} ORDER BY applied DESC, loaded DESC) = 1`;
-  }
-
   private dateByLoad(): Part {
     const { load, key } = this;
     if (!load.source.appliedAt) return false;
@@ -146,7 +223,7 @@ export class TablePresence {
       UPDATE ${load.batch} b SET ${id(load.staging.applied.name)} = IFF(${differs}, ${nowOrAfter(sql`s.known`)}, s.applied)
       FROM (
         SELECT f.*, n.latest, n.known FROM (
-          ${this.inForce(isStaged(load, key))}
+          ${inForce(this.timeline, isStaged(load, key))}
         ) f
         JOIN (
           ${stagedTimes(load, this.timeline, key)}
@@ -172,7 +249,7 @@ export class TablePresence {
     return sql`
       -- Which keys have lost a row, and gained none. Without a stream, any key may have.
       IF (input_name IS NULL) THEN
-        ${this.candidates(this.hidesOldRows() ? everyKey : deletedKeys, lastTimes)}
+        ${this.candidates(hidesOldRows(load) ? everyKey : deletedKeys, lastTimes)}
         removed := SQLROWCOUNT;
       ELSEIF (staged > 0 OR stream_state = 'new') THEN
         ${this.candidates(everyKey)}
@@ -198,7 +275,7 @@ export class TablePresence {
       INSERT INTO ${this.removed}
       SELECT s.${firstKey}, ${nowOrAfter(...times)}, s.${parent}
       FROM (
-        ${this.inForce(filter)}
+        ${inForce(this.timeline, filter)}
       ) s
       ${
         lastTimes &&
@@ -209,13 +286,5 @@ export class TablePresence {
       }
       LEFT JOIN ${load.batch} b ON ${and([sql`${key} = s.${firstKey}`, parentIsState && sql`(${speaksForIt})`])}
       WHERE s.${state} <> ${gone} AND ${parentKey} IS NULL;`;
-  }
-
-  /** Whether an earlier `where` has let rows in whose removal the stream, which has today's, would not show. */
-  private hidesOldRows(): boolean {
-    const { source, staging, step } = this.load;
-    const today = readingOf(source, { attributes: {}, heeds: [] }).where;
-    const earlier = earlierReadings(staging.editions, step.target.table);
-    return earlier.some(({ reading }) => !sameMeaning(reading.where ?? today, today));
   }
 }

@@ -61,8 +61,8 @@ export class Load {
   readonly times: readonly Sql[];
   /** Holds where a new stream has brought all the rows that ever landed, which would otherwise have come one by one. */
   readonly isRereading?: Sql;
-  /** Set by a loader that takes the rows of one time, or of one time and key, as a whole. */
-  whole?: { readonly time: Column; readonly key?: Sql };
+  /** Set by a loader that takes the rows of one time, or of one time and key, as a whole. `alsoChanged` is a query for keys. */
+  whole?: { readonly time: Column; readonly key?: Sql; readonly alsoChanged?: Sql };
   /** Set by a loader that quarantines conflicts. */
   mayHoldConflicts = false;
   /** The block of the loader's own procedure, if it has one. It is asked for after the task's body. */

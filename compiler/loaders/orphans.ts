@@ -1,13 +1,14 @@
 // Rows whose parent is not in the vault: what each policy does before the load, and the count after it.
-import { VARCHAR } from "../../syntax/data-types";
+import { INTEGER, VARCHAR } from "../../syntax/data-types";
 import { appliedColumn } from "../layout";
 import { inVault, stagingView } from "../names";
 import { passesRules } from "../quality/screening";
-import { and, columnOf, id, join, objectId, or, sql, text, unionAll, where, type Part, type Sql } from "../sql";
+import { and, columnOf, id, join, lines, objectId, or, sql, text, unionAll, where, type Part, type Sql } from "../sql";
 import type { Column, Feed, Hub, HubKey, Link, LinkKey, OrphanPolicy, Source } from "../vault";
 import { isAppliedAfter } from "./bad-rows";
 import type { Finding, FindingCode } from "./findings";
 import type { Load } from "./load";
+import { streamRows } from "./reading";
 
 export interface ParentKey {
   readonly parent: Hub | Link;
@@ -27,20 +28,62 @@ interface Keys {
   readonly stored: readonly ParentKey[];
 }
 
-/** `effect` is what happens to an orphan's row: `mark` lets it load. */
-export function screenOrphans(
-  load: Load,
-  { staged, stored }: Keys,
-  among: Sql,
-  effect: Exclude<OrphanPolicy, "sentinel"> | "mark",
-): OrphanScreening {
+/** What happens to an orphan's row: `mark` lets it load. */
+type Effect = Exclude<OrphanPolicy, "sentinel"> | "mark";
+
+export function screenOrphans(load: Load, keys: Keys, among: Sql, effect: Effect): OrphanScreening {
+  const screening = screenBatch(load, keys, among, effect);
+  if (!load.source.updatedInPlace || effect === "pass") return screening;
+  return { ...screening, step: lines([screening.step, findLostParents(load, keys)]) };
+}
+
+/**
+ * A row that comes after its parent's loader has run loads all the same. If it is gone by the next run, that loader
+ * never sees it. Only this loader's stream then shows it, as a delete.
+ */
+function findLostParents(load: Load, { staged, stored }: Keys): Sql {
+  const inTarget = ({ parent }: ParentKey): Sql =>
+    unionAll(stored.map((each) => each.parent === parent && sql`SELECT ${each.key} FROM ${load.target} t`));
+  const lost = staged.map(
+    (each) => sql`
+      SELECT ${each.key} FROM ${streamRows(load)} b
+      WHERE ${and([
+        sql`METADATA$ACTION = 'DELETE'`,
+        isMissing(load, each, false),
+        sql`${each.key} IN (${inTarget(each)})`,
+      ])}`,
+  );
+  const words =
+    ` key(s) came and went in the table of ${load.source.name} before their parent's loader saw them. ` +
+    "dv audit lists their rows, and a backload of those brings the parents.";
+  load.declare({ lost_parents: INTEGER });
+  load.check({
+    query: sql`SELECT 'LOST_PARENT', ('LOST_PARENT: ' || :lost_parents || ${text(words)})::VARIANT WHERE :lost_parents > 0`,
+  });
+  return sql`
+    IF (input_name IS NULL) THEN
+      SELECT COUNT(*) INTO :lost_parents FROM (
+        ${join(lost, "\nUNION\n")}
+      );
+    END IF;`;
+}
+
+/** A key that has gone is closed also where its parent was lost, or no load could ever succeed again. */
+function writtenForBatch(load: Load, { staged, stored }: Keys): Sql {
+  const { source, step, batch } = load;
+  const closesKeys = source.updatedInPlace && "source" in step.target && step.target.kind.recordsPresence;
+  return and([load.isOwnRow("t"), closesKeys && sql`${stored[0]?.key} IN (SELECT ${staged[0]?.key} FROM ${batch} b)`]);
+}
+
+function screenBatch(load: Load, keys: Keys, among: Sql, effect: Effect): OrphanScreening {
+  const { staged, stored } = keys;
   if (effect === "fail") {
     load.check(withoutParent(load, "MISSING_PARENT", staged, sql`${load.batch} b`, load.applied, among));
     return { step: false };
   }
   const applied = columnOf("t", appliedColumn(load.step.target));
   const code = effect === "pass" ? "PASSED_ORPHANS" : "ORPHANS";
-  load.check(withoutParent(load, code, stored, sql`${load.target} t`, applied, load.isOwnRow("t")));
+  load.check(withoutParent(load, code, stored, sql`${load.target} t`, applied, writtenForBatch(load, keys)));
   if (effect === "infer" || effect === "pass") return { step: false };
 
   const table = load.scratch("ORPHANS", [

@@ -2,8 +2,9 @@
 import { VARCHAR } from "../../syntax/data-types";
 import { QUARANTINE, RUNS } from "../bookkeeping";
 import { inUtilities, stagingView } from "../names";
-import { columnOf, id, ifThen, list, objectId, or, sql, text, type Part, type Sql } from "../sql";
+import { columnOf, id, ifThen, list, objectId, or, sql, text, unionAll, type Part, type Sql } from "../sql";
 import type { LoaderStream } from "../streams";
+import type { Verdict } from "./findings";
 import { ofRun, type LoaderParts } from "./frame";
 import type { Load } from "./load";
 
@@ -179,7 +180,7 @@ function readChanges(load: Load, given: LoaderStream): Reading {
     sql`
       -- A key's set is all the rows that the table has for it.
       INSERT INTO ${load.batch}
-      ${load.selectAgain(sql`${setKey} IN (SELECT ${setKey} FROM ${stream} b)`)}`;
+      ${load.selectAgain(sql`${setKey} IN (${unionAll([sql`SELECT ${setKey} FROM ${stream} b`, load.whole?.alsoChanged])})`)}`;
   const changed = time
     ? sql`
       -- A set or an extract counts as a whole, so all is read from the earliest time at which a row came or went.
@@ -188,6 +189,7 @@ function readChanges(load: Load, given: LoaderStream): Reading {
       ${load.fill(stream, added)}
       ${load.mayHoldConflicts && heldRivals(load, stream, load.select(stream, added))}`;
   const parts = streamParts(load, given);
+  if (updatedInPlace) load.check(staleWarning(load));
   const earlierToo = time
     ? readEarlierRows(load, sql`NOT (${IS_REPLAY})`, earlier)
     : setKey
@@ -195,7 +197,6 @@ function readChanges(load: Load, given: LoaderStream): Reading {
       : readShownEarlierRows(load, stream);
   return {
     ...parts,
-    variables: { ...parts.variables, ...(updatedInPlace && { warnings: [VARCHAR, staleWarning(load, given)] }) },
     read: sql`
       -- Read once. Every later step sees these very rows, and the commit moves the stream's offset.
       IF (input_name IS NULL) THEN
@@ -210,11 +211,11 @@ function readChanges(load: Load, given: LoaderStream): Reading {
   };
 }
 
-function staleWarning({ source }: Load, { name }: LoaderStream): Sql {
+function staleWarning({ source }: Load): Verdict {
   const words =
     `STALE_STREAM: the table of ${source.name} was replaced, or its stream went unread for too long. ` +
     "Each run reads it whole, until dv up makes the stream anew.";
-  return sql`IFF(${ofRun("streams")}[${text(name.name)}] = 'stale', ${text(words)}, NULL)`;
+  return { query: sql`SELECT 'STALE_STREAM', ${text(words)}::VARIANT WHERE :stream_state = 'stale'` };
 }
 
 /** Old deliveries that were deleted whole do not count. */

@@ -3,6 +3,7 @@ import { convert } from "../hashing/value-text";
 import { hashedAttributes, versionKey, type Versioned } from "../layout";
 import { and, columnOf, sql, unionAll, type Part, type Sql } from "../sql";
 import type { Attribute, Satellite } from "../vault";
+import { dateVersions } from "./in-place";
 import type { Load } from "./load";
 import { Payload } from "./payload";
 import { ownRecordSource, winnerFirst } from "./record-source";
@@ -78,6 +79,7 @@ export function loadVersions(load: Load, table: Versioned, { key, usable, screen
   const steps = [
     screen,
     rehashed?.step,
+    dateVersions(load, timeline, staged),
     decide(load, table, timeline, { mayConflict: staged, notesLater }),
     ifChanged([
       storeNew,

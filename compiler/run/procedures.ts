@@ -79,7 +79,9 @@ const FOUND = sql`
   )`;
 
 const IS_BAD_ROW = sql`code IN ('NULL_KEY', 'NULL_APPLIED', 'FUTURE_APPLIED', 'CONFLICT', 'MISSING_PARENT')`;
-const IS_HARMLESS = sql`code IN ('QUARANTINED', 'PASSED_ORPHANS', 'FAR_AHEAD', 'SUPERSEDED', 'MERGED_SET', 'PARTIAL_EXTRACT')`;
+const IS_HARMLESS = sql`
+  code IN ('QUARANTINED', 'PASSED_ORPHANS', 'FAR_AHEAD', 'SUPERSEDED', 'MERGED_SET', 'PARTIAL_EXTRACT',
+    'STALE_STREAM', 'LOST_PARENT')`;
 
 const isHarmless = (hasRules: boolean): Sql => (hasRules ? sql`(${IS_HARMLESS} OR ${LETS_LOAD_GO_ON})` : IS_HARMLESS);
 
@@ -106,6 +108,8 @@ function review(hasRules: boolean): Sql {
               || 'read together. The first is applied ' || earliest || '. If the last delivery was a correction, '
               || 'land it again. Set extractedAt to keep deliveries apart.'
             WHEN 'PARTIAL_EXTRACT' THEN message
+            WHEN 'STALE_STREAM' THEN message
+            WHEN 'LOST_PARENT' THEN message
             ${hasRules && RULE_WARNING}
           END AS warning
         FROM ${FOUND}

@@ -125,6 +125,10 @@ export function findNewStreams(settings: Settings, streams: readonly StreamPlan[
       ON replaced.TABLE_SCHEMA = ${text(schemas.landing)} AND replaced.CREATED > s."created_on"
         AND STARTSWITH(s."name", ${text(changes)} || replaced.TABLE_NAME || '_TO_')`;
   const isStale = sql`STARTSWITH(s."name", ${text(changes)}) AND (s."stale"::VARCHAR = 'true' OR replaced.TABLE_NAME IS NOT NULL)`;
+  const followsReplay = sql`
+    -- A table that is updated in place has the last word after a backload or a replay.
+    WHEN last_run.REPLAY_INPUT IS NOT NULL
+      AND STARTSWITH(s."name", ${text(STREAM_PREFIXES.inPlace)} || last_run.ONLY_SOURCE || '_TO_') THEN 'new'`;
   return sql`
     -- A stream is new until a load has read it. Its loader must then read the staging view too.
     SHOW STREAMS IN SCHEMA ${raw(quoteName(database, schemas.staging))};
@@ -133,11 +137,12 @@ export function findNewStreams(settings: Settings, streams: readonly StreamPlan[
       SELECT DISTINCT s."name" AS name, CASE
         ${mayGoWithout && sql`WHEN ${isStale} THEN 'stale'`}
         ${lost && sql`WHEN ${lost.condition} THEN 'stale'`}
+        ${lost && followsReplay}
         WHEN COALESCE(last_run.LOAD_TIMESTAMP <= CONVERT_TIMEZONE('UTC', s."created_on")::TIMESTAMP_NTZ, TRUE) THEN 'new'
         WHEN ARRAY_CONTAINS(s."name"::VARIANT, last_run.NEW_STREAMS) AND done.TASK IS NULL THEN 'new' END AS state
       FROM TABLE(RESULT_SCAN(LAST_QUERY_ID())) s
       LEFT JOIN (
-        SELECT LOAD_TIMESTAMP, NEW_STREAMS, REPLAY_INPUT FROM ${objectId(inUtilities(settings, RUNS))}
+        SELECT LOAD_TIMESTAMP, NEW_STREAMS, REPLAY_INPUT${lost && sql`, ONLY_SOURCE`} FROM ${objectId(inUtilities(settings, RUNS))}
         ORDER BY LOAD_TIMESTAMP DESC LIMIT 1
       ) last_run ON TRUE
       LEFT JOIN ${objectId(inUtilities(settings, LOAD_LOG))} done

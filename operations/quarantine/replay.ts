@@ -7,7 +7,7 @@ import { stagedFromQuarantine } from "../../compiler/replay";
 import { and, id, objectId, sql, type Sql, text } from "../../compiler/sql";
 import type { LoadedTable, Source, Vault } from "../../compiler/vault";
 import type { RunControl } from "../runs/follow";
-import { requireDeployedStaging, runOver, scratchTable } from "../runs/input";
+import { catchUp, requireDeployedStaging, runOver, scratchTable } from "../runs/input";
 import { openForRuns, type OpenVault } from "../runs/open";
 import type { TargetConnection } from "../session";
 import { loadedTables } from "../vault-parts";
@@ -47,10 +47,21 @@ export async function replayQuarantine(
       replays.push(await replay(open, control, quarantine, { target, source }));
     }
   }
+  const errors = new Map<string, string | null | undefined>();
+  for (const source of plan.vault.sources) {
+    if (!replays.some((entry) => entry.source === source.name && entry.released > 0)) continue;
+    const report = await catchUp(open, control, source);
+    errors.set(source.name, report?.tasks.find(({ error }) => error !== null)?.error);
+  }
   const after = await quarantine.tally(connection);
   const left = ({ target, source }: Replayed): number =>
     totalRows(after.filter((tally) => tally.target === target && tally.source === source));
-  return { tables: replays.map((entry) => ({ ...entry, remaining: left(entry) })), before, after };
+  const tables = replays.map((entry) => ({
+    ...entry,
+    error: entry.error ?? errors.get(entry.source) ?? null,
+    remaining: left(entry),
+  }));
+  return { tables, before, after };
 }
 
 async function replay(

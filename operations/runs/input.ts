@@ -65,3 +65,13 @@ export async function runOver(
   await drop();
   return report;
 }
+
+/**
+ * Old rows may say what a table that is updated in place no longer does. The next run reads such a table whole, and
+ * this starts it. Other sources need none.
+ */
+export async function catchUp(open: OpenVault, control: RunControl, source: Source): Promise<RunReport | undefined> {
+  if (!source.updatedInPlace) return undefined;
+  control.reporter.progress(`Reading the table of ${source.label} whole, since it says what is true now.`);
+  return followRun(open, control, (runner) => runner.run({ source: source.name }));
+}

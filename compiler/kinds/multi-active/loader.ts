@@ -1,6 +1,6 @@
 // A multi-active satellite: all rows of a key and instant are one version, and the hash of their hashdiffs the state.
 import { deliveryOrder } from "../../layout";
-import { dateSets } from "../../loaders/in-place";
+import { dateSets, shrunkSets } from "../../loaders/in-place";
 import { and, columnOf, countWhere, list, or, sql, unionAll, type Sql } from "../../sql";
 import type { Satellite } from "../../vault";
 import type { Finding } from "../../loaders/findings";
@@ -65,7 +65,9 @@ export function setsLoader(load: Load, satellite: Satellite): string {
   const storedMembers = rehashed?.before ?? storedVersions(load, satellite, payload.recomputed, [setHashdiff]);
   const delivered = deliveryOrder(satellite) ? latestDelivery(timeline, stagedMembers) : stagedMembers;
   const identity = [...versionIdentity(satellite), ...satellite.attributes.map(({ name }) => columnOf("t", name))];
-  load.whole = { time: deliveryOrder(satellite) ?? load.staging.applied, key: rows.parentKey };
+  const member = { ...staged, usable: givesAttributes(load) ?? sql`TRUE` };
+  const alsoChanged = shrunkSets(load, timeline, member, storedRows());
+  load.whole = { time: deliveryOrder(satellite) ?? load.staging.applied, key: rows.parentKey, alsoChanged };
   load.check(mergedInQuarantine(timeline));
   reconcile(load, timeline, identity);
   const steps = [

@@ -1,5 +1,10 @@
 // `capture: changes`: after every step, the vault's current rows say what the table says.
-import { Deployer, reasons, type Edit } from "../../support/deployer";
+import { backload } from "../../../operations/backload";
+import { replayQuarantine } from "../../../operations/quarantine/replay";
+import { Quarantine } from "../../../operations/quarantine/rows";
+import { QUIET } from "../../../operations/reporter";
+import type { RunControl } from "../../../operations/runs/follow";
+import { Deployer, planOf, reasons, type Edit } from "../../support/deployer";
 import { inFullRun, sampled } from "../../support/depth";
 import { MODES, TestVault } from "../../support/vault";
 
@@ -112,6 +117,37 @@ inFullRun(
   },
 );
 
+test("a row that goes back to an earlier value or time is current, and an old row beside a newer one is not", () =>
+  TestVault.use(fleet(), {}, async (vault) => {
+    const sizes = (view: string) => flat((each) => vault.query(each), ofVans(view, "seats"));
+    await change(vault, insert("A x 1 1", "B x 1 1", "C x 1 1", "C x 2 2"));
+    await change(vault, `UPDATE ${T} SET seats = 2, at = IFF(van = 'B', '2026-01-02', at) WHERE van <> 'C'`);
+    await change(vault, `UPDATE ${T} SET seats = 1, at = '2026-01-01' WHERE van <> 'C'`);
+    expect(await sizes("VC_SAT_SIZE")).toBe("A 1, B 1, C 2");
+    await change(vault, `INSERT OVERWRITE INTO ${T} SELECT * FROM ${T}`);
+    expect(await sizes("VH_SAT_SIZE")).toBe("A 2, A 1, B 1, B 2, B 1, C 1, C 2");
+  }));
+
+inFullRun("a row that only a satellite's loader saw stops no later load", () =>
+  TestVault.use(fleet(withDepots), {}, async (vault) => {
+    const ask = (text: string) => flat((each) => vault.query(each), text);
+    await change(vault, insert("A north 1 1"));
+    // As if these changes had come after the loaders of the hubs and the link.
+    await vault.query(insert("B north 1 1"));
+    await vault.query(`UPDATE ${T} SET depot = 'south', at = '2026-01-02' WHERE van = 'A'`);
+    expect((await vault.run({ tables: JSON.stringify(["SAT_ALIVE", "SAT_BASE"]) })).status).toBe("succeeded");
+    await vault.query(`DELETE FROM ${T} WHERE van = 'B'`);
+    await vault.query(`UPDATE ${T} SET depot = 'east', at = '2026-01-03'`);
+    const { tasks } = await vault.run();
+    expect(tasks.flatMap(({ error, warnings }) => error ?? warnings)).toEqual([
+      expect.stringMatching(/^LOST_PARENT/),
+      expect.stringMatching(/^LOST_PARENT/),
+    ]);
+    expect(await ask(OPEN)).toBe("A east");
+    expect(await ask("SELECT dv_status FROM VC_SAT_ALIVE ORDER BY 1")).toBe("D, I");
+  }),
+);
+
 describe("deployed", () => {
   const CREATE = `CREATE OR REPLACE TABLE ${T} (van VARCHAR, depot VARCHAR, seats NUMBER, gone BOOLEAN, at TIMESTAMP_NTZ)`;
   const HOUR = 60 * 60 * 1000;
@@ -152,8 +188,46 @@ describe("deployed", () => {
     expect([await ask(STATUS), await lastWarning()]).toEqual(["A I, B D, C D", ""]);
   });
 
+  const asSets: Edit = (m) => Object.assign(m.satellites.size, { kind: "multiActive" });
+  const control: RunControl = { reporter: QUIET, interruptible: (wait) => wait(undefined) };
+
+  inFullRun.each(MODES)("in %s mode the table has the last word after a replay or a backload", async (mode) => {
+    const model = fleet(asSets, (m) => {
+      Object.assign(m.vault, { mode, orphans: "quarantine" });
+      m.sources.register = { appliedAt: "at", columns: { van: "varchar", at: "date" } };
+      m.hubs.van.sources = { register: ["van"] };
+    });
+    await loaded(model);
+    await deployer.sql(`DELETE FROM ${T} WHERE van = 'A'; ${insert("B y 2 2")}`);
+    await deployer.run();
+    await deployer.sql("INSERT INTO SHOP.LANDING.REGISTER SELECT $1, '2026-01-01' FROM VALUES ('A'), ('B'), ('C')");
+    await deployer.run();
+    const plan = planOf(model);
+    await replayQuarantine(deployer.sql.connection, plan, new Quarantine(plan.vault, {}), control);
+    expect([await ask(STATUS), await ask(ofVans("VH_SAT_SIZE", "seats"))]).toEqual(["A D, B I", "A 1, B 1, B 2"]);
+    expect(await ask(ofVans("VC_SAT_SIZE", "seats"))).toBe("A 1, B 1, B 2");
+
+    await deployer.sql(`CREATE TABLE RAW.FLEET.OLD LIKE ${T}; ${insert("C x 1 1").replace(T, "RAW.FLEET.OLD")}`);
+    const old = { source: "vans", table: "RAW.FLEET.OLD", recordSource: "PSA" };
+    await backload(deployer.sql.connection, plan, old, control);
+    expect(await ask(STATUS)).toBe("A D, B I, C D");
+  });
+
+  inFullRun("a set loses a row that only an earlier `where` has let in", async () => {
+    await loaded(fleet(asSets));
+    await deployer.sql(insert("B x 2 2"));
+    await deployer.up(fleet(asSets, (m) => (m.sources.vans.where = "depot = 'x'")));
+    await deployer.run();
+    expect(await ask(ofVans("VC_SAT_SIZE", "seats"))).toBe("A 1, B 1, B 2");
+    await deployer.sql(`DELETE FROM ${T} WHERE depot = 'y'`);
+    await deployer.run();
+    expect(await ask(ofVans("VC_SAT_SIZE", "seats"))).toBe("A 1, B 2");
+  });
+
   inFullRun("a stale stream loses no delete, and an edit leaves the rows that are there alone", async () => {
-    await loaded(fleet());
+    const lenient: Edit = (m) => (m.vault.badRows = "quarantine");
+    await loaded(fleet(lenient));
+    await deployer.sql(`INSERT INTO ${T} (depot) VALUES ('no key')`);
     await deployer.sql(`${insert("C x 1 1", "D x 1 1")}; DELETE FROM ${T} WHERE van = 'A'`);
     deployer.account.advanceClock(15 * 24 * HOUR);
     await deployer.run();
@@ -161,7 +235,9 @@ describe("deployed", () => {
 
     const mark = (van: string) => `UPDATE ${T} SET gone = TRUE, seats = 0, at = '2026-01-05' WHERE van = '${van}'`;
     await deployer.sql(mark("C"));
-    await deployer.up(fleet((m) => Object.assign(m.sources.vans, { where: "depot = 'x'", keepDeleted: true })));
+    await deployer.up(
+      fleet(lenient, (m) => Object.assign(m.sources.vans, { where: "depot = 'x'", keepDeleted: true })),
+    );
     await deployer.sql(mark("D"));
     await deployer.run();
     expect(await ask(ofVans("VC_SAT_SIZE", "seats"))).toBe("A 1, B 1, C 1, D 0");
