@@ -3,7 +3,7 @@
 import { sourceKey } from "../layout";
 import { inVault } from "../names";
 import { differByElement } from "../sources/flatten";
-import { id, objectId, or, sql, type Sql } from "../sql";
+import { id, objectId, or, sql, typeName, type Sql } from "../sql";
 import type { Column, Link, LinkKey, Satellite } from "../vault";
 import type { Load } from "./load";
 
@@ -40,12 +40,29 @@ function drivingColumns({ parent, drivingKey }: Satellite): Column[] {
   );
 }
 
+/**
+ * For each role: holds where the row has only those parts of its key that another role has too, such as a tenant.
+ * Undefined for a role without both kinds. It compares hashes, since an erasure empties the columns.
+ */
+export function hasOnlySharedParts(load: Load, link: Link, key: LinkKey): (Sql | undefined)[] {
+  return load.staging.roleKeys(link, key).map((hashKey, index) => {
+    const role = key.roles[index];
+    const others = key.roles.flatMap(({ columns }, other) => (other === index ? [] : columns));
+    const isShared = ({ name }: Column): boolean => others.some((column) => column.name === name);
+    if (!role?.columns.some(isShared) || role.columns.every(isShared)) return undefined;
+    const parts = role.columns.map((column) =>
+      isShared(column) ? load.stagedValue(column) : { sql: sql`NULL::${typeName(column.type)}`, type: column.type },
+    );
+    return sql`${load.staged(hashKey)} = ${load.hashing.hubKey({ parts, collisionCode: role.collisionCode })}`;
+  });
+}
+
 /** Holds for a delete that leaves one of the link's roles unknown. */
 export function isPartialDelete(load: Load, link: Link, key: LinkKey): Sql | undefined {
   const { staging, hashing } = load;
   if (!staging.deleted) return undefined;
   const unknown = staging.roleKeys(link, key).map((column) => sql`${load.staged(column)} = ${hashing.unknown}`);
-  return sql`(${load.staged(staging.deleted)} AND (${or(unknown)}))`;
+  return sql`(${load.staged(staging.deleted)} AND (${or([...unknown, ...hasOnlySharedParts(load, link, key)])}))`;
 }
 
 /** Holds for all rows but such a delete, unless the link has its row from one that was no delete. */

@@ -4,9 +4,10 @@ import { DRIVING_KEY, END_DATE, END_OF_TIME, START_DATE, isDrivenByRoles } from 
 import { and, columnOf, list, sql, type Sql } from "../../sql";
 import type { Satellite } from "../../vault";
 import type { Load } from "../../loaders/load";
+import { hasOnlySharedParts } from "../../loaders/partial-rows";
 import { presenceLoader } from "../../loaders/presence";
 import { decidedRecordSource, type StagedKeys } from "../../loaders/record-source";
-import { isLive, satelliteRows, sequenceAssignment, type SatelliteRows } from "../../loaders/satellite-rows";
+import { isDelete, isLive, satelliteRows, sequenceAssignment, type SatelliteRows } from "../../loaders/satellite-rows";
 import { storedVersions, timelineColumns } from "../../loaders/timeline/rows";
 import type { Timeline } from "../../loaders/timeline/timeline";
 import { PartnerLists, type StagedRoles } from "./partner-lists";
@@ -55,10 +56,15 @@ function roles(load: Load, satellite: Satellite): StagedRoles | undefined {
   const drives = parent.table.roles.map((role) => drivingKey.some(({ name }) => name === role.name));
   const driving = roleKeys.filter((_, index) => drives[index]);
   const allUnknown = (keys: readonly Sql[]): Sql => and(keys.map((key) => sql`${key} = ${load.hashing.unknown}`));
+  const deleted = isDelete(load);
+  const isBare = deleted ? hasOnlySharedParts(load, parent.table, parent.key) : [];
+  const unnamed = roleKeys.map((key, index) =>
+    isBare[index] ? sql`(${allUnknown([key])} OR ${deleted} AND ${isBare[index]})` : allUnknown([key]),
+  );
   return {
     drivingKey: (driving.length === 1 && driving[0]) || load.hashing.combined(driving),
     keyIsUnknown: allUnknown(driving),
-    namesNoPartner: allUnknown(roleKeys.filter((_, index) => !drives[index])),
+    namesNoPartner: and(unnamed.filter((_, index) => !drives[index])),
   };
 }
 
