@@ -44,7 +44,7 @@ const isObject = (value: unknown): value is Json =>
 async function debezium(table: FoundTable): Promise<FoundTable | undefined> {
   const envelope = await findEnvelope(table);
   if (!envelope) return undefined;
-  const { part, rows } = envelope;
+  const { part, rows, origins } = envelope;
   const taken = new Set(table.columns.map(({ name }) => label(name)));
   const take = (wanted: string): string => {
     const name = unused(wanted, taken);
@@ -65,10 +65,13 @@ async function debezium(table: FoundTable): Promise<FoundTable | undefined> {
 
   const field = (side: string, key: string): string =>
     `${part(side)}${/^[A-Za-z_]\w*$/.test(key) ? `:${key}` : `[${quoteText(key)}]`}`;
+  // One transaction's events can share a millisecond, but not their place in PostgreSQL's log.
+  const hasLogPlace = origins.length > 0 && origins.every(({ lsn }) => typeof lsn === "number");
+  const ownOrder = hasLogPlace ? `${part("source")}:lsn` : part("ts_ms");
   const derive = (identity: readonly string[]): Json => ({
     [op]: { type: "varchar", sql: part("op") },
     [appliedAt]: { type: "timestamp_ntz", sql: `TO_TIMESTAMP_NTZ(${part("source")}:ts_ms::NUMBER, 3)` },
-    [orderBy]: { type: "number", sql: metadata ? `${inSql(metadata)}:offset` : part("ts_ms") },
+    [orderBy]: { type: "number", sql: metadata ? `${inSql(metadata)}:offset` : ownOrder },
     // Of a deleted row, only the key can be relied on.
     ...Object.fromEntries(
       fields.map(({ key, name, type }) => {
@@ -104,6 +107,8 @@ interface Envelope {
   readonly part: (name: string) => string;
   /** Some rows, as they were before or after a change. */
   readonly rows: readonly Json[];
+  /** The `source` of some events. */
+  readonly origins: readonly Json[];
 }
 
 /** It is spread over columns, or whole in one, perhaps beside its schema. */
@@ -119,7 +124,8 @@ async function findEnvelope(table: FoundTable): Promise<Envelope | undefined> {
       // A file without a delete or an update has nothing to tell the type of `before` by.
       return column === before && before && !isSemiStructured(before.type) ? `PARSE_JSON(${sql})` : sql;
     };
-    return { part, rows: [...(await sample(table, after)), ...(await sample(table, before))] };
+    const rows = [...(await sample(table, after)), ...(await sample(table, before))];
+    return { part, rows, origins: await sample(table, columns.get("source")) };
   }
   const whole = named(table, "RECORD_CONTENT") ?? named(table, "PAYLOAD");
   const messages = await sample(table, whole);
@@ -132,6 +138,7 @@ async function findEnvelope(table: FoundTable): Promise<Envelope | undefined> {
   return {
     part: (name) => `${inSql(whole)}${isWrapped ? ":payload" : ""}:${name}`,
     rows: events.flatMap(({ after, before }) => [after, before]).filter(isObject),
+    origins: events.map(({ source }) => source).filter(isObject),
   };
 }
 

@@ -39,8 +39,9 @@ test("a draft from a schema reads Fivetran's and Debezium's tables as they mean 
 });
 
 inFullRun("a draft from a file of change events loads that file", async () => {
+  const ofOneMoment = EVENTS.map((event, lsn) => ({ ...event, source: { ...source, lsn }, ts_ms: 1 }));
   const made = folder({
-    "orders.jsonl": EVENTS.map((event) => JSON.stringify(event).replaceAll("ref", "id")).join("\n"),
+    "orders.jsonl": ofOneMoment.map((event) => JSON.stringify(event).replaceAll("ref", "id")).join("\n"),
   });
   expect(await made.json("init", "--from", made.path("orders.jsonl"))).toMatchObject({ problems: [] });
   await made.deploy();
