@@ -110,6 +110,7 @@ export async function prepareMigration(
     first: policies.map((policy) => createObject(policy)),
     warnings: [
       ...leftBehind(pairs, tables),
+      ...(await forgottenHolds(session, versions)),
       // The deployment would say so only once the tables are swapped.
       ...warnOfRelease(plan.vault, live).map(({ object, reason }) => `${object}: ${reason}`),
       ...landed.flatMap(({ source }) =>
@@ -170,6 +171,20 @@ async function requireDeployable({ connection }: RebuildSession, plan: Plan, liv
   refuse((await ask(connection, keepAdditions(deployment))).findings);
   refuse(await ask(connection, guardUnreadRows(deployment, live)));
   return deployment;
+}
+
+/** Of a set, or of a link's partners, the quarantine's single rows do not give the version that was held. */
+async function forgottenHolds(session: RebuildSession, versions: readonly Versions[]): Promise<string[]> {
+  const warnings: string[] = [];
+  for (const { pair, forgotten } of versions) {
+    const found = forgotten ? await session.count(forgotten) : 0;
+    if (found > 0) {
+      warnings.push(
+        `${pair.table.table}: A replay would take ${count(found, "quarantined version")} for new, and so undo a correction. Replay them first, or delete them from the quarantine.`,
+      );
+    }
+  }
+  return warnings;
 }
 
 /** The columns that no new table takes. */

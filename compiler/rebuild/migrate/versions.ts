@@ -1,6 +1,7 @@
 // The rows and sightings of a satellite or reference table under the new model.
 
 import { hashdiffOf } from "../../adopted/stored-rows";
+import { QUARANTINE } from "../../bookkeeping";
 import type { Context } from "../../context";
 import { convert } from "../../hashing/value-text";
 import {
@@ -15,20 +16,21 @@ import {
   type Versioned,
 } from "../../layout";
 import { SIGHTED, sightingsColumns, timelineKey } from "../../loaders/sightings";
-import { sightingsTable, stagingView } from "../../names";
+import { inUtilities, sightingsTable } from "../../names";
 import { and, columnOf, id, lines, list, objectId, raw, sql, text, typeName, type Sql } from "../../sql";
-import { holdsRowsForLater } from "../../streams";
 import type { Column, Satellite } from "../../vault";
 import type { NewTable, Obstacle, Scratch } from "../work";
 import { withoutRepeats } from "./changes";
 import type { ColumnMap } from "./columns";
-import { tryConvert } from "./conversions";
 import { role, type KeyMaps } from "./key-maps";
 import { converts, type Pair, type Pairs } from "./pairs";
+import { unstoredHashdiffs, unstoredKeys } from "./unstored";
 
 export class Versions {
   readonly obstacles: Obstacle[] = [];
-  private readonly pair: Pair<Versioned>;
+  /** Once `tables` has run: a query for how many held versions lose the note of when they came. */
+  forgotten?: Sql;
+  readonly pair: Pair<Versioned>;
   /** Of the parent, if its keys change. */
   private map?: Sql;
 
@@ -190,6 +192,13 @@ export class Versions {
       SELECT ${list(values)} FROM ${objectId(from)} t
       ${lines(joins)}
       WHERE ${and(isKnown)}`;
+    if (found.columns.some(({ name }) => name === SIGHTED.held)) {
+      this.forgotten = sql`
+        SELECT COUNT(*) FROM ${objectId(from)} t
+        ${lines(joins)}
+        WHERE NOT (${and([sql`TRUE`, ...isKnown])}) AND ${columnOf("t", SIGHTED.held)} IN (
+          SELECT LOAD_TIMESTAMP FROM ${objectId(inUtilities(before.settings, QUARANTINE))} WHERE TARGET = ${text(old.table)})`;
+    }
     return {
       name: planned.name,
       old: from,
@@ -237,7 +246,10 @@ export class Versions {
     }
     if (hasHashKey(table) && hasHashKey(old) && this.map) {
       const key = columnOf("t", old.hashKey);
-      follow(table.hashKey, key, sql`m.new_key`, this.parentJoin(table, key));
+      const held = unstoredKeys(this.pairs, this.pair);
+      const mapped = held ? sql`COALESCE(m.new_key, q.dv_new)` : sql`m.new_key`;
+      follow(table.hashKey, key, mapped, this.parentJoin(table, key));
+      if (held) result.joins.push(sql`LEFT JOIN (${held}) q ON q.dv_old = ${key}`);
     }
     if (table.kind.recordsPresence) {
       const of = ({ hashing }: Context, status: string): Sql =>
@@ -252,7 +264,7 @@ export class Versions {
       (name) => sql`EQUAL_NULL(${columnOf("p", name)}, ${result.given.get(name) ?? this.keyValue(name)})`,
     );
     result.joins.push(sql`LEFT JOIN (${stored}) p ON ${and([...isSame, sql`p.dv_old_hashdiff = ${said}`])}`);
-    const landed = this.landedHashdiffs();
+    const landed = unstoredHashdiffs(this.pairs, this.columns);
     if (landed) result.joins.push(sql`LEFT JOIN (${landed}) l ON l.dv_old = ${said}`);
     const hashdiff = landed ? sql`COALESCE(p.dv_new, l.dv_new)` : sql`p.dv_new`;
     result.given.set(SIGHTED.hashdiff, hashdiff);
@@ -272,25 +284,5 @@ export class Versions {
         FROM ${this.map} m JOIN ${before.table(link)} l ON ${columnOf("l", link.hashKey)} = m.old_key
         GROUP BY 1
       )`;
-  }
-
-  /** Versions that were sighted and never stored, as a conflict's or an overwritten code's: `dv_old` and `dv_new`. */
-  private landedHashdiffs(): Sql | undefined {
-    const { before, after } = this.pairs;
-    const { table, old } = this.pair;
-    const mayLack =
-      !table.kind.keepsHistory || old.source.badRows === "quarantine" || holdsRowsForLater(old.source, old);
-    if (!mayLack || table.kind.storesSets || old.source.origin.kind !== "table") return undefined;
-    const values = hashedAttributes(table).map(({ name, type }) => {
-      const origin = hashedAttributes(old).find((each) => each.name === this.columns.origins.get(name)?.name);
-      const stored = origin && {
-        sql: convert({ sql: id(origin.from.name), type: origin.from.type }, origin.type),
-        type: origin.type,
-      };
-      return { name, type, sql: stored ? tryConvert(stored, type) : sql`NULL::${typeName(type)}` };
-    });
-    return sql`
-      SELECT ${id(before.staging(old.source).hashdiff(old).name)} AS dv_old, MIN(${after.hashing.hashdiff(values)}) AS dv_new
-      FROM ${objectId(stagingView(before.settings, old.source))} GROUP BY 1`;
   }
 }

@@ -223,3 +223,22 @@ inFullRun("a reader gets a satellite that is split off only if the model names i
   const readers = grants.filter(({ privilege }) => privilege === "SELECT").map((grant) => grant.grantee_name);
   expect(readers.sort()).toEqual(["AUDITOR", "STAFF"]);
 });
+
+inFullRun("a held row keeps the time at which it came, or the command warns that it does not", async () => {
+  const model = (change: object = {}): object => {
+    const crm = { checks: { named: { sql: "name <> 'Oops'", onFail: "quarantine" } } };
+    const phones = { kind: "multiActive", hub: "customer", source: "crm", attributes: ["name"] };
+    return merged(tiny({ vault: { mode: "kappa" }, sources: { crm }, satellites: { phones } }), change) as object;
+  };
+  const world = await World.of(model());
+  await world.load("held", { crm: [["c1", "Oops", "gold", "2026-01-01"]] });
+  await world.land({ crm: [] }, { replace: true });
+  await world.migrate(model(SHA256));
+  expect(world.warnings).toEqual([expect.stringContaining("SAT_PHONES: A replay would take 1 quarantined version")]);
+
+  const fresh = await World.of(model(SHA256));
+  await fresh.load("held", { crm: [["c1", "Oops", "gold", "2026-01-01"]] });
+  const held = (await fresh.contents()).TRK_SAT_PROFILE;
+  expect(held).toEqual([expect.stringContaining("DV_HELD_TIMESTAMP=run held")]);
+  expect((await world.contents()).TRK_SAT_PROFILE).toEqual(held);
+});
