@@ -102,6 +102,11 @@ export async function prepareUndo(
       );
       continue;
     }
+    for (const { table } of scope.targetsOf(source).filter((target) => each.landed.isWidened(target))) {
+      warnings.push(
+        `${table} has gained an attribute, so a row that corrects an earlier one of the same applied time cannot be told from it, and may load again. Take such rows out of ${objectLabel(name)}.`,
+      );
+    }
     const undone = await session.scratch.table(undoneIn(scope, each, lastSeen));
     const isUndone = sql`${scope.rowId(source)} IN (SELECT row_id FROM ${undone})`;
     for (const { table, stream } of streamsOf(scope, source)) {
@@ -202,9 +207,15 @@ async function backFilled(session: RebuildSession, scope: UndoScope): Promise<Se
 async function readLoaders(session: RebuildSession, live: Live, runs: UndoneRuns): Promise<LoaderPast[]> {
   const { settings } = session;
   const [time, from] = [loadTimeText(sql`LOAD_TIMESTAMP`), sql`${text(runs.from)}::TIMESTAMP_NTZ`];
-  const recorded = await session.run(
-    sql`SELECT "ENTRY", ${loadTimeText(sql`MAX("RECORDED_AT")`)} AS RECORDED FROM ${manifestTable(settings)} GROUP BY "ENTRY"`,
-  );
+  const recorded = await session.run(sql`
+    SELECT "ENTRY", ${loadTimeText(sql`MAX("RECORDED_AT")`)} AS RECORDED,
+      ${loadTimeText(sql`MAX(IFF(added <> '[]' AND added <> earlier, "RECORDED_AT", NULL))`)} AS WIDENED
+    FROM (
+      SELECT *, LAG(added) OVER (PARTITION BY "ENTRY" ORDER BY "REVISION") AS earlier
+      FROM (SELECT "ENTRY", "REVISION", "RECORDED_AT", TO_JSON(PARSE_JSON("FACTS"):added) AS added FROM ${manifestTable(settings)})
+    )
+    GROUP BY "ENTRY"`);
+  const moved = forerunners(live.manifest.rebuilds);
   const recordedAt = (entry: string): string => recorded.find((row) => row.ENTRY === entry)?.RECORDED ?? "";
   const log = objectId(inUtilities(settings, LOAD_LOG));
   const [isBefore, succeeded] = [sql`LOAD_TIMESTAMP < ${from}`, sql`STATUS = 'succeeded'`];
@@ -220,7 +231,7 @@ async function readLoaders(session: RebuildSession, live: Live, runs: UndoneRuns
   const logged = await session.run(
     unionAll([
       summary(sql`l.TARGET`, sql`TRUE`),
-      ...forerunners(live.manifest.rebuilds).map(({ table, old, entry }) =>
+      ...moved.map(({ table, old, entry }) =>
         summary(text(table), sql`l.TARGET = ${text(old)} AND ${time} <= ${text(recordedAt(entry))}`),
       ),
     ]),
@@ -248,6 +259,8 @@ async function readLoaders(session: RebuildSession, live: Live, runs: UndoneRuns
     const last = latest(own.map((row) => row.LATEST));
     const lastGood = latest(loads.map((load) => (load.source === source ? load.row.EARLIER : undefined)));
     const deployedAt = recordedAt(vaultEntry(table));
+    const lineage = [table, ...moved.flatMap((each) => (each.table === table ? each.old : []))];
+    const widenedAt = latest(lineage.map((name) => recorded.find((row) => row.ENTRY === vaultEntry(name))?.WIDENED));
     const before = latest(own.map((row) => row.EARLIER));
     const failed = latest(own.map((row) => row.FAILED)) ?? "";
     const stream = live.manifest.objects.find(
@@ -278,6 +291,7 @@ async function readLoaders(session: RebuildSession, live: Live, runs: UndoneRuns
       updated: sum("UPDATED"),
       stream: tells ? { database: settings.database, schema: stream.schema ?? "", name: stream.name } : undefined,
       isRedeployed: lastGood !== undefined && deployedAt > lastGood,
+      isWidened: lastGood !== undefined && (widenedAt ?? "") > lastGood,
     };
   });
 }

@@ -1,6 +1,5 @@
 // Which of the rows that a source's table still holds came with the undone runs.
 
-import { vaultEntry } from "../../deployment/manifest";
 import { extractTime, type Versioned } from "../../layout";
 import { rankColumn } from "../../loaders/sightings";
 import { feedOf } from "../../loaders/keys";
@@ -55,8 +54,7 @@ export class LandedRows {
 
   /** Whether an attribute has come, so that the undone runs gave old rows a new hashdiff. */
   isWidened(table: LoadedTable): boolean {
-    const added = this.scope.live.manifest.tables.get(vaultEntry(table.table))?.facts.added ?? [];
-    return added.length > 0 && (this.scope.pastOf(table, this.source)?.isRedeployed ?? false);
+    return this.scope.pastOf(table, this.source)?.isWidened ?? false;
   }
 
   /** `row_id` beside the columns of `knownVersions`. */

@@ -30,6 +30,8 @@ export interface LoaderPast {
   readonly stream?: ObjectName;
   /** Whether its table has been deployed anew since the last load of its source that stays. */
   readonly isRedeployed: boolean;
+  /** Whether it has gained an attribute since then. */
+  readonly isWidened: boolean;
 }
 
 /** The column of `staged` that tells a source's rows apart. */

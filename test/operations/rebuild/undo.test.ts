@@ -1,7 +1,7 @@
 import { readStatus } from "../../../operations";
 import { inFullRun, IS_FULL, sampled } from "../../support/depth";
 import { MODES } from "../../support/vault";
-import { closeWorlds, PROFILES, tiny, World } from "./world";
+import { closeWorlds, PROFILES, SHA256, tiny, World } from "./world";
 
 afterEach(closeWorlds);
 
@@ -169,3 +169,25 @@ inFullRun("a run from before a split is undone in the new satellites, and its ro
     expect(await world.values("SELECT name FROM SHOP.VAULT.VC_SAT_PROFILE")).toEqual(["Ann"]);
   },
 );
+
+inFullRun(
+  "a correction is undone for good after a migration, in a satellite that once gained an attribute",
+  async () => {
+    const world = await World.of(tiny({ satellites: { profile: { attributes: ["name"] } } }));
+    await world.up(tiny());
+    await world.load("good", { crm: GOOD });
+    await world.migrate(tiny(SHA256));
+    await world.undo(await world.load("bad", { crm: [["c1", "Oops", "gold", "2026-01-01"]] }));
+    await world.load("again");
+    expect(await world.values(PROFILES)).toEqual(FIRST);
+  },
+);
+
+inFullRun("earlier rows stay landed when the undone run was the first with a new attribute", async () => {
+  const world = await World.of(tiny({ satellites: { profile: { attributes: ["name"] } } }));
+  await world.load("good", { crm: GOOD });
+  await world.up(tiny());
+  await world.undo(await world.load("bad", { crm: BAD }));
+  expect(world.warnings).toEqual([expect.stringContaining("SAT_PROFILE has gained an attribute")]);
+  expect(await world.values("SELECT name FROM SHOP.LANDING.CRM")).toEqual(["Ann"]);
+});
