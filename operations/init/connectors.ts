@@ -81,6 +81,10 @@ async function debezium(table: FoundTable): Promise<FoundTable | undefined> {
       }),
     ),
   });
+  // A field that has only held whole numbers may yet bring a fraction, which its cast would round.
+  const areWhole = fields
+    .filter(({ type }) => type === INTEGER)
+    .map(({ key }) => `MOD(TRY_TO_DOUBLE(${field("after", key)}::VARCHAR), 1) = 0`);
   return {
     ...table,
     columns: fields.map(({ name, type }) => ({ name, type })),
@@ -97,6 +101,7 @@ async function debezium(table: FoundTable): Promise<FoundTable | undefined> {
         where: `${op} IN ('r', 'c', 'u', 'd')`,
         deletedWhen: `${op} = 'd'`,
         derive: derive(identity),
+        checks: areWhole.length > 0 ? { whole_numbers: { sql: areWhole.join(" AND ") } } : undefined,
       }),
     },
   };

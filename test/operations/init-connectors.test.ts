@@ -36,6 +36,10 @@ test("a draft from a schema reads Fivetran's and Debezium's tables as they mean 
   const stored = `SELECT unit_price, op, dv_status, (SELECT COUNT(*) FROM hub_customer WHERE id IN ('0', '1'))
     FROM vc_sat_orders_details, vc_sat_orders_status`;
   expect(await made.rows(stored)).toEqual([[1.5, "x", "D", 1]]);
+
+  const fraction = JSON.stringify({ payload: { op: "c", after: { ref: 8, customer_id: 1.5 }, source } });
+  await made.json("sql", `INSERT INTO raw.shop.orders SELECT {'offset': 9}, PARSE_JSON($$${fraction}$$)`);
+  expect(await made.dv("run")).toMatchObject({ status: 1, stdout: expect.stringContaining("CHECK:WHOLE_NUMBERS") });
 });
 
 inFullRun("a draft from a file of change events loads that file", async () => {
