@@ -3,7 +3,7 @@ import { QUARANTINE } from "../bookkeeping";
 import { earlierRowsTable, isOfEdition, rowHash } from "../editions/editions";
 import { rowHash as heldRowHash } from "../hashing/row-hash";
 import { inUtilities } from "../names";
-import { quarantinedRows } from "../replay";
+import { quarantinedRows } from "../quarantined-rows";
 import type { Settings } from "../settings";
 import { and, list, objectId, sql, text, where, type Sql } from "../sql";
 import { when } from "./blocks";

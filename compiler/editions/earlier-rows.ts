@@ -1,6 +1,6 @@
 // How a table's loader tells the rows of closed editions from the others, and reads them.
 import { CHECK_PREFIX } from "../quality/model";
-import { quarantinedRows } from "../replay";
+import { quarantinedRows } from "../quarantined-rows";
 import type { Settings } from "../settings";
 import { and, expression, id, objectId, or, sql, text, unionAll, type Sql } from "../sql";
 import type { Staging } from "../staging";

@@ -1,7 +1,7 @@
 import { QUARANTINE } from "../bookkeeping";
 import { rowHash } from "../hashing/row-hash";
 import { inUtilities } from "../names";
-import { rowData } from "../replay";
+import { rowData } from "../quarantined-rows";
 import { objectId, sql, text, unionAll, type Sql } from "../sql";
 import { STAMP_COLUMNS, runText, stamp } from "./frame";
 import type { Load } from "./load";

@@ -8,7 +8,7 @@ import type { LineageColumn } from "../lineage/graph";
 import { namesIn, withInputs } from "../lineage/user-sql";
 import { inUtilities } from "../names";
 import type { PersonalColumn, Plan, TablePlan } from "../plan";
-import { quarantinedRows } from "../replay";
+import { quarantinedRows } from "../quarantined-rows";
 import { and, id, list, objectId, or, sql, text, typeName, unionAll, type Sql } from "../sql";
 import type { Column, ObjectName, Source } from "../vault";
 import { isHers, ROWS_TO_ERASE, type Erased } from "./erasures";

@@ -8,7 +8,7 @@ import { rowHash } from "../../hashing/row-hash";
 import { convert } from "../../hashing/value-text";
 import { inUtilities } from "../../names";
 import { ERASURES, erasuresTable } from "../../privacy/erasures";
-import { keptText, quarantinedRows, restored } from "../../replay";
+import { keptText, quarantinedRows, restored } from "../../quarantined-rows";
 import { columnOf, id, join, list, objectId, sql, text, typeName, unionAll, type Sql } from "../../sql";
 import type { Column, ObjectName, Source } from "../../vault";
 import type { NewTable, Obstacle } from "../work";

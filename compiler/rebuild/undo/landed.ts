@@ -3,7 +3,7 @@
 import { extractTime, type Versioned } from "../../layout";
 import { rankColumn } from "../../loaders/sightings";
 import { feedOf } from "../../loaders/keys";
-import { quarantinedRows } from "../../replay";
+import { quarantinedRows } from "../../quarantined-rows";
 import { and, id, list, objectId, sql, unionAll, type Sql } from "../../sql";
 import type { Feed, Hub, HubKey, Link, LinkKey, LoadedTable, Source } from "../../vault";
 import type { Scratch } from "../work";
