@@ -63,9 +63,8 @@ export function benchSatellite(options: BenchOptions): Promise<void> {
     for (let day = 1; day <= VERSIONS; day++) {
       await timed.run(land(keys, String(day), day), store(`'2026-01-0${day}'::TIMESTAMP_NTZ`, ""));
     }
-    await timed.run(
-      `INSERT INTO ${SIGHTINGS} SELECT ${KEY}, dv_applied_timestamp, dv_hashdiff, dv_load_timestamp FROM SAT_CUSTOMER`,
-    );
+    const sighted = `${KEY}, dv_applied_timestamp, dv_hashdiff, dv_load_timestamp`;
+    await timed.run(`INSERT INTO ${SIGHTINGS} (${sighted}) SELECT ${sighted} FROM SAT_CUSTOMER`);
     await timed.load("HUB_CUSTOMER");
 
     const isNew = "dv_applied_timestamp = '2026-01-09'";
