@@ -41,7 +41,7 @@ async function expectToLoad(ids: string[]): Promise<void> {
   expect((await project.rows(CUSTOMERS)).flat()).toEqual(ids);
 }
 
-inFullRun("a first deployment that is killed leaves objects without state, which the next takes over", async () => {
+test("a first deployment that is killed leaves objects without state, which the next takes over", async () => {
   grow("a");
   project.write(".dv/state/.pulumi/locks/organization/datavault/local/killed-in-stack-init.json", "{}");
   await interrupt("SIGKILL", /^CREATE TASK \S*SAT_A1/);
@@ -50,7 +50,7 @@ inFullRun("a first deployment that is killed leaves objects without state, which
   await expectToLoad(["C1"]);
 });
 
-test("a change that is killed while it creates a task is finished, even by another model", async () => {
+inFullRun("a change that is killed while it creates a task is finished, even by another model", async () => {
   grow("b");
   await interrupt("SIGKILL", /SAT_B1" RESUME$/, /^CREATE TASK \S*SAT_B2/);
   grow("c");
