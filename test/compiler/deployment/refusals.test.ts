@@ -28,7 +28,7 @@ describe("a loaded vault", () => {
     [
       "the algorithm",
       (m) => (m.vault.hash = { algorithm: "md5" }),
-      /hash algorithm cannot change from sha1 to md5.*dv backload/,
+      /hash algorithm cannot change from sha1 to md5.*dv migrate/,
     ],
     ["the recipe", (m) => (m.vault.hash = { recipe: "dvos" }), /hash recipe cannot change from safe to dvos/],
     ["the encoding", (m) => (m.vault.hash = { format: "hex" }), /hash encoding/],
