@@ -20,5 +20,9 @@ export function quoteText(text: string): string {
 /** SQL as a literal: between `$$` where possible, since that reads best, and escaped otherwise. */
 export function quoteBlock(text: string): string {
   if (!text.includes("$$") && !text.endsWith("$")) return `$$${text}$$`;
-  return `'${text.replaceAll("\\", "\\\\").replaceAll("'", "''")}'`;
+  return `'${escapeBlock(text)}'`;
+}
+
+export function escapeBlock(text: string): string {
+  return text.replaceAll("\\", "\\\\").replaceAll("'", "''");
 }

@@ -31,19 +31,17 @@ export function quarantineStep(load: Load, held: readonly HeldRows[]): Sql {
       SELECT fault, applied, row_data,
         ${rowHash(sql`row_data`, keys)} AS row_hash
       FROM (
-        SELECT b.dv_fault AS fault, ${load.applied} AS applied,
-          ${rowData("b", source)} AS row_data
+        SELECT b.dv_fault AS fault, ${load.applied} AS applied, 0 AS is_held,
+          ${rowData("b", source)}::VARIANT AS row_data
         FROM (
           ${unionAll(rows)}
         ) b
-      )
+        -- These are hashed anew, since the source may have gained or lost a column since they were entered.
+        UNION ALL SELECT REASON, APPLIED_TIMESTAMP, 1, ROW_DATA::VARIANT FROM ${table}
+        WHERE TARGET = ${text(step.target.table)} AND SOURCE = ${text(source.name)} AND ${runText("tables")} IS NULL
+      ) q
+      QUALIFY MAX(q.is_held) OVER (PARTITION BY row_hash, q.fault) = 0
     ) bad
-    LEFT JOIN (
-      -- The source may have gained or lost a column since a row was entered.
-      SELECT REASON, ${rowHash(sql`ROW_DATA`, keys)} AS row_hash
-      FROM ${table} WHERE TARGET = ${text(step.target.table)} AND SOURCE = ${text(source.name)}
-    ) held ON held.row_hash = bad.row_hash AND held.REASON = bad.fault AND ${runText("tables")} IS NULL
-    WHERE held.row_hash IS NULL
     QUALIFY ROW_NUMBER() OVER (PARTITION BY bad.row_hash ORDER BY bad.applied) = 1;
     quarantined := SQLROWCOUNT;`;
 }

@@ -5,7 +5,7 @@ import { isTimer, ROOT_TASK } from "../../compiler/names";
 import type { Plan } from "../../compiler/plan";
 import { type Connection, records } from "../../syntax/connection";
 import { parseName } from "../../syntax/parse";
-import { quoteName, quoteText } from "../../syntax/quoting";
+import { escapeBlock, quoteName } from "../../syntax/quoting";
 import { OperationError } from "../errors";
 import { listNames } from "../format";
 import { notDeployed } from "../session";
@@ -102,7 +102,7 @@ export async function readDeployedGraph(connection: Connection, plan: Plan): Pro
 /** The tasks of a cloned database still name the original's objects, from its gate on. */
 function requireOwnGate(rootBody: string, { vault: { settings } }: Plan): void {
   const own = String(gateTable(settings));
-  const spellings = [own, quoteText(own).slice(1, -1)];
+  const spellings = [own, escapeBlock(own)];
   if (!rootBody.includes(quoteName(GATE)) || spellings.some((gate) => rootBody.includes(gate))) return;
   throw new OperationError(
     `The tasks in ${settings.database} were deployed to another database or schema, and would load that one. ` +
