@@ -64,7 +64,11 @@ function allowVariables(node: Node): Node {
     allowVariables,
   );
   const { description, ...constraints } = copy;
-  const isNarrow = ["boolean", "integer"].includes(copy.type as string) || "enum" in copy || "pattern" in copy;
+  // A map of properties may have one that is named like a keyword.
+  const isNarrow =
+    ["boolean", "integer"].includes(copy.type as string) ||
+    Array.isArray(copy.enum) ||
+    typeof copy.pattern === "string";
   if (isNarrow) return without({ description, anyOf: [constraints, VARIABLE] });
   return copy.type === "string" && !("const" in copy) ? { ...copy, type: ["string", "number"] } : copy;
 }
