@@ -31,7 +31,8 @@ export function makeScratch(prefix: `dv-${string}-`): Scratch {
     rmSync(folder, { recursive: true, force: true });
   };
   process.on("exit", remove);
-  for (const signal of ENDING_SIGNALS) process.on(signal, interrupt);
+  // First, since a listener for one signal only is gone once it has been called.
+  for (const signal of ENDING_SIGNALS) process.prependListener(signal, interrupt);
   return { folder, remove };
 }
 

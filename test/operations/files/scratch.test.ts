@@ -18,3 +18,14 @@ test("the folder of a killed process goes with the next, and that of a running o
   run('makeScratch("dv-land-")');
   expect(kinds()).toEqual([]);
 });
+
+test("a process that handles Ctrl-C itself ends in its own way, without the folder", () => {
+  const { directory } = newFolder();
+  const code = `
+    const alive = setInterval(() => {}, 1000);
+    process.once("SIGINT", () => setTimeout(() => clearInterval(alive), 50));
+    require(${JSON.stringify(join(__dirname, "../../../dist/common/scratch-folder"))}).makeScratch("dv-stage-");
+    process.kill(process.pid, "SIGINT");`;
+  const { status } = spawnSync(process.execPath, ["-e", code], { env: { ...process.env, TMPDIR: directory } });
+  expect([status, readdirSync(directory)]).toEqual([0, []]);
+});
