@@ -1,5 +1,5 @@
 import { readStatus } from "../../../operations";
-import { inFullRun, IS_FULL, sampled } from "../../support/depth";
+import { inFullRun, sampled } from "../../support/depth";
 import { MODES } from "../../support/vault";
 import { closeWorlds, PROFILES, SHA256, tiny, World } from "./world";
 
@@ -154,7 +154,7 @@ inFullRun("a run from before a split is undone in the new satellites, and its ro
   expect(await world.values("SELECT DISTINCT name FROM SHOP.LANDING.CRM")).toEqual(["Ann"]);
 });
 
-(IS_FULL ? test : test.skip).each(MODES)(
+inFullRun.each(MODES)(
   "a satellite that caught up in the undone run gets the earlier rows again, in %s mode",
   async (mode) => {
     const rank = { hub: "customer", source: "crm", attributes: ["tier"] };
